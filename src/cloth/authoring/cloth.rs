@@ -1,0 +1,58 @@
+use bevy::prelude::*;
+
+use super::Fabric;
+
+/// Makes the entity a cloth, and says where its shape comes from.
+///
+/// The cloth starts at the entity's global transform, scale included, and from then on moves
+/// through the world on its own: only [`Pins`](super::Pins) tie it to an entity. The plugin gives
+/// the entity a `Mesh3d` of its own to draw, so add just a material.
+///
+/// Changing or reinserting this component restarts the cloth from its rest shape.
+#[derive(Component, FromTemplate, Reflect, Debug, Clone, Default, PartialEq)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "bevy_drape"]
+#[require(Transform, Visibility, Fabric, SelfCollision)]
+#[non_exhaustive]
+pub enum Cloth {
+    /// Any triangle mesh. It may still be loading, and the asset is left untouched.
+    Mesh(Handle<Mesh>),
+    /// A flat rectangle in the entity's XY plane, centred on its origin and facing +Z.
+    ///
+    /// Vertices run row by row from the top left corner, where the UV is (0, 0).
+    Sheet {
+        /// Width and height, in m.
+        size: Vec2,
+        /// Vertices across and down, at least 2 each.
+        vertices: UVec2,
+    },
+    /// The entity's [`ClothParticles`](super::ClothParticles) and
+    /// [`ClothConstraints`](super::ClothConstraints), as you filled them.
+    #[default]
+    ByHand,
+}
+
+impl Cloth {
+    /// A [`Cloth::Mesh`].
+    pub fn from_mesh(mesh: Handle<Mesh>) -> Self {
+        Self::Mesh(mesh)
+    }
+
+    /// A [`Cloth::Sheet`] of `size` metres.
+    pub fn sheet(size: Vec2, vertices: UVec2) -> Self {
+        Self::Sheet { size, vertices }
+    }
+}
+
+/// How a cloth collides with itself and with other cloths. Changes apply at once.
+#[derive(Component, FromTemplate, Reflect, Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "bevy_drape"]
+#[non_exhaustive]
+pub enum SelfCollision {
+    /// It passes through all cloth, itself included.
+    Off,
+    /// Particles keep about one edge length apart, and never less than the fabric's thickness.
+    #[default]
+    Particles,
+}

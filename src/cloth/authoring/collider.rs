@@ -1,0 +1,88 @@
+use bevy::prelude::*;
+
+use crate::cloth::problem::{ClothProblem, check_not_negative, check_positive};
+
+/// An obstacle for all cloths. It follows the entity's global transform, scale included, and
+/// carries cloth along by friction as it moves and turns.
+#[derive(Component, Reflect, Debug, Clone, Copy, Default, PartialEq)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "bevy_drape"]
+#[require(Transform)]
+pub struct ClothCollider {
+    /// The shape, centred on the entity.
+    pub shape: ClothColliderShape,
+    /// Coefficient of friction against cloth, or `None` to use each fabric's own.
+    pub friction: Option<f32>,
+}
+
+/// The shape of a [`ClothCollider`], in m. Under uneven scale a radius takes the largest factor.
+#[derive(bevy::ecs::VariantDefaults, Reflect, Debug, Clone, Copy, Default, PartialEq)]
+#[reflect(Default, Clone)]
+#[type_path = "bevy_drape"]
+#[non_exhaustive]
+pub enum ClothColliderShape {
+    /// Everything below the entity's XZ plane.
+    #[default]
+    Plane,
+    /// A ball.
+    Sphere {
+        /// The radius.
+        radius: f32,
+    },
+    /// A capsule along the entity's Y axis, measured as Bevy's `Capsule3d::new` is.
+    Capsule {
+        /// The radius.
+        radius: f32,
+        /// The length between the centres of its two ends.
+        length: f32,
+    },
+    /// A box.
+    Cuboid {
+        /// The full width, height and depth.
+        size: Vec3,
+    },
+}
+
+impl ClothCollider {
+    /// A [`ClothColliderShape::Plane`].
+    pub fn plane() -> Self {
+        Self::default()
+    }
+
+    /// A [`ClothColliderShape::Sphere`].
+    pub fn sphere(radius: f32) -> Self {
+        Self { shape: ClothColliderShape::Sphere { radius }, friction: None }
+    }
+
+    /// A [`ClothColliderShape::Capsule`].
+    pub fn capsule(radius: f32, length: f32) -> Self {
+        Self { shape: ClothColliderShape::Capsule { radius, length }, friction: None }
+    }
+
+    /// A [`ClothColliderShape::Cuboid`].
+    pub fn cuboid(size: Vec3) -> Self {
+        Self { shape: ClothColliderShape::Cuboid { size }, friction: None }
+    }
+
+    /// Sets the coefficient of friction, in place of each fabric's own.
+    pub fn with_friction(mut self, friction: f32) -> Self {
+        self.friction = Some(friction);
+        self
+    }
+
+    pub(crate) fn check(&self) -> Result<(), ClothProblem> {
+        check_not_negative("ClothCollider::friction", self.friction.unwrap_or(0.0))?;
+        match self.shape {
+            ClothColliderShape::Plane => Ok(()),
+            ClothColliderShape::Sphere { radius } => check_positive("Sphere::radius", radius),
+            ClothColliderShape::Capsule { radius, length } => {
+                check_positive("Capsule::radius", radius)?;
+                check_not_negative("Capsule::length", length)
+            }
+            ClothColliderShape::Cuboid { size } => size
+                .to_array()
+                .into_iter()
+                .try_for_each(|it| check_not_negative("Cuboid::size", it)),
+        }
+    }
+}

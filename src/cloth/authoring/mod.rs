@@ -1,0 +1,16 @@
+//! The components and resources that users set. All are plain reflected data, so scenes can hold
+//! them; their type paths are pinned to the crate root so that moving a module breaks no file.
+
+mod cloth;
+mod collider;
+mod fabric;
+mod particles;
+mod pins;
+mod settings;
+
+pub use cloth::*;
+pub use collider::*;
+pub use fabric::*;
+pub use particles::*;
+pub use pins::*;
+pub use settings::*;

@@ -1,0 +1,97 @@
+use bevy::prelude::*;
+
+/// Holds some of a cloth's vertices, to the world or to an entity. Changing it restarts the cloth.
+///
+/// Pins keep the place relative to their anchor that they had when the cloth was spawned, however
+/// late its mesh arrives.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_drape::prelude::*;
+/// # let (chest, left_hand, right_hand) = (Entity::PLACEHOLDER, Entity::PLACEHOLDER, Entity::PLACEHOLDER);
+/// let cape = Pins::above(1.45).attached_to(chest);
+/// let towel = Pins::vertices([0])
+///     .attached_to(left_hand)
+///     .and(Pins::vertices([15]).attached_to(right_hand));
+/// ```
+#[derive(Component, FromTemplate, Reflect, Debug, Clone, Default, PartialEq)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "bevy_drape"]
+pub struct Pins {
+    /// The vertices to hold.
+    pub regions: Vec<PinRegion>,
+    /// The entity that they follow, or `None` for the world.
+    #[entities]
+    #[template(built_in)]
+    pub anchor: Option<Entity>,
+    /// Further pins with anchors of their own. A vertex named twice follows the later group.
+    #[entities]
+    pub others: Vec<PinGroup>,
+}
+
+/// Pins that share an anchor, in [`Pins::others`].
+#[derive(bevy::ecs::entity::MapEntities, Reflect, Debug, Clone, Default, PartialEq)]
+#[reflect(Default, Clone)]
+#[type_path = "bevy_drape"]
+pub struct PinGroup {
+    /// The vertices to hold.
+    pub regions: Vec<PinRegion>,
+    /// The entity that they follow, or `None` for the world.
+    #[entities]
+    pub anchor: Option<Entity>,
+}
+
+/// A choice of vertices. Coordinates are the mesh's own, before the entity's transform.
+#[derive(Reflect, Debug, Clone, PartialEq)]
+#[reflect(Clone)]
+#[type_path = "bevy_drape"]
+#[non_exhaustive]
+pub enum PinRegion {
+    /// These vertices of the mesh, or these particles of a cloth filled by hand.
+    Vertices(Vec<u32>),
+    /// Every vertex at or above this Y.
+    Above(f32),
+    /// Every vertex in or on the box between two opposite corners.
+    Inside(Vec3, Vec3),
+}
+
+impl Pins {
+    /// Pins [`PinRegion::Vertices`].
+    pub fn vertices(indices: impl IntoIterator<Item = u32>) -> Self {
+        Self::region(PinRegion::Vertices(indices.into_iter().collect()))
+    }
+
+    /// Pins [`PinRegion::Above`].
+    pub fn above(y: f32) -> Self {
+        Self::region(PinRegion::Above(y))
+    }
+
+    /// Pins [`PinRegion::Inside`].
+    pub fn inside(corner: Vec3, opposite: Vec3) -> Self {
+        Self::region(PinRegion::Inside(corner, opposite))
+    }
+
+    /// Makes all the pins so far follow `anchor`.
+    pub fn attached_to(mut self, anchor: Entity) -> Self {
+        self.anchor = Some(anchor);
+        self.others.iter_mut().for_each(|group| group.anchor = Some(anchor));
+        self
+    }
+
+    /// Adds `more`, which keep their own anchors.
+    pub fn and(mut self, more: Pins) -> Self {
+        self.others.push(PinGroup { regions: more.regions, anchor: more.anchor });
+        self.others.extend(more.others);
+        self
+    }
+
+    fn region(region: PinRegion) -> Self {
+        Self { regions: vec![region], ..default() }
+    }
+
+    /// Each group's regions and anchor, this one's first.
+    pub(crate) fn groups(&self) -> impl Iterator<Item = (&[PinRegion], Option<Entity>)> {
+        let others = self.others.iter().map(|group| (&group.regions[..], group.anchor));
+        std::iter::once((&self.regions[..], self.anchor)).chain(others)
+    }
+}

@@ -1,0 +1,49 @@
+use bevy::prelude::*;
+
+use crate::cloth::problem::{ClothProblem, check_finite, check_not_negative, check_value};
+
+/// The most substeps that a step can have.
+pub(crate) const MAX_SUBSTEPS: u32 = 1000;
+
+/// The world that all cloths share. Changes apply at once.
+///
+/// Cloth takes one step for each tick of `Time<Fixed>`, so `Time<Virtual>` pauses and slows it with
+/// the rest of the game.
+#[derive(Resource, Reflect, Debug, Clone, Copy, PartialEq)]
+#[reflect(Resource, Default, Clone)]
+#[type_path = "bevy_drape"]
+pub struct ClothSettings {
+    /// In m/s².
+    pub gravity: Vec3,
+    /// The velocity of the air, in m/s.
+    pub wind: Vec3,
+    /// In kg/m³. Zero is a vacuum.
+    pub air_density: f32,
+    /// Substeps in each step, from 1 to 1,000. More make cloth stiffer and cost time in proportion.
+    ///
+    /// `None` chooses for the most demanding cloth: at 60 Hz, 10 when all are pinned, and up to 40
+    /// for a fine one that is not.
+    pub substeps: Option<u32>,
+}
+
+impl ClothSettings {
+    pub(crate) fn check(&self) -> Result<(), ClothProblem> {
+        check_finite("ClothSettings::gravity", self.gravity)?;
+        check_finite("ClothSettings::wind", self.wind)?;
+        check_not_negative("ClothSettings::air_density", self.air_density)?;
+        let substeps = self.substeps.unwrap_or(1);
+        let in_range = (1..=MAX_SUBSTEPS).contains(&substeps);
+        check_value("ClothSettings::substeps", substeps as f32, in_range, "1 to 1,000, or `None`")
+    }
+}
+
+impl Default for ClothSettings {
+    fn default() -> Self {
+        Self {
+            gravity: Vec3::new(0.0, -9.81, 0.0),
+            wind: Vec3::ZERO,
+            air_density: 1.2,
+            substeps: None,
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! Lists of lists in two flat arrays.
+
+/// Values grouped by a dense key, each group in the order given.
+pub(crate) struct Groups<T> {
+    starts: Vec<u32>,
+    values: Vec<T>,
+}
+
+impl<T: Copy + Default> Groups<T> {
+    pub fn new(key_count: usize, pairs: impl Iterator<Item = (u32, T)> + Clone) -> Self {
+        let mut starts = vec![0; key_count + 1];
+        for (key, _) in pairs.clone() {
+            starts[key as usize + 1] += 1;
+        }
+        for key in 0..key_count {
+            starts[key + 1] += starts[key];
+        }
+        let mut values = vec![T::default(); starts[key_count] as usize];
+        let mut next = starts.clone();
+        for (key, value) in pairs {
+            values[next[key as usize] as usize] = value;
+            next[key as usize] += 1;
+        }
+        Self { starts, values }
+    }
+
+    pub fn of(&self, key: u32) -> &[T] {
+        &self.values[self.starts[key as usize] as usize..self.starts[key as usize + 1] as usize]
+    }
+}
+
+impl Groups<[u32; 2]> {
+    /// For each point, the next two corners of every triangle around it.
+    pub fn fans(point_count: usize, triangles: &[[u32; 3]]) -> Self {
+        let corners =
+            triangles.iter().flat_map(|&[a, b, c]| [(a, [b, c]), (b, [c, a]), (c, [a, b])]);
+        Self::new(point_count, corners)
+    }
+}

@@ -1,0 +1,18 @@
+//! Pure functions from what users author to the [`BakedCloth`] that a solver consumes.
+
+mod bake;
+mod elements;
+mod groups;
+mod patches;
+mod pinning;
+mod source;
+mod tethers;
+mod weld;
+
+pub(crate) use bake::{BakedCloth, bake};
+pub(crate) use elements::{Element, Triangle};
+pub(crate) use groups::Groups;
+pub(crate) use patches::{COLOR_CAPACITY, Patch};
+pub(crate) use pinning::select_pins;
+pub(crate) use source::{Surface, read_surface, sheet_mesh};
+pub(crate) use weld::weld;

@@ -1,0 +1,89 @@
+//! Shares out the GPU's buffers. It happens here, in the main world, so that a cloth that does not
+//! fit is refused before the device sees it.
+
+use std::{
+    ops::Range,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use bevy::{prelude::*, render::render_resource::WgpuLimits};
+use range_alloc::RangeAllocator;
+
+use crate::{
+    cloth::{
+        problem::ClothProblem,
+        solver::{gpu::particle_limit, records::PackedElement},
+    },
+    compute::max_storage_bytes,
+};
+
+/// Each cloth is compared with every other once a step.
+const MOST_CLOTHS: u64 = 4096;
+
+/// Exists only on a device that can run the solver.
+#[derive(Resource)]
+pub(crate) struct Arenas {
+    pub slots: Arena,
+    pub particles: Arena,
+    pub elements: Arena,
+    pub words: Arena,
+    pub drawing_words: Arena,
+    pub vertex_words: Arena,
+}
+
+impl Arenas {
+    pub fn new(limits: &WgpuLimits) -> Self {
+        let bytes = max_storage_bytes(limits);
+        Self {
+            slots: Arena::new("place among the cloths", MOST_CLOTHS),
+            particles: Arena::new("particles", particle_limit(limits).into()),
+            elements: Arena::new("triangles and links", bytes / size_of::<PackedElement>() as u64),
+            words: Arena::new("words of topology", bytes / 4),
+            drawing_words: Arena::new("words of vertex bindings", bytes / 4),
+            vertex_words: Arena::new("words of vertex data", bytes / 4),
+        }
+    }
+}
+
+pub(crate) struct Arena {
+    what: &'static str,
+    limit: u64,
+    free: Arc<Mutex<RangeAllocator<u32>>>,
+}
+
+impl Arena {
+    fn new(what: &'static str, limit: u64) -> Self {
+        // The cap leaves room to grow a capacity by half in `u32`.
+        let limit = limit.min(1 << 31);
+        Self { what, limit, free: Arc::new(Mutex::new(RangeAllocator::new(0..limit as u32))) }
+    }
+
+    /// Refuses early what could not fit even alone.
+    pub fn check(&self, needed: u64) -> Result<(), ClothProblem> {
+        if needed <= self.limit { Ok(()) } else { Err(self.too_large(needed)) }
+    }
+
+    pub fn lease(&self, needed: usize) -> Result<Lease, ClothProblem> {
+        self.check(needed as u64)?;
+        let mut free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
+        let range =
+            free.allocate_range(needed.max(1) as u32).map_err(|_| self.too_large(needed as u64))?;
+        Ok(Lease { range, free: self.free.clone() })
+    }
+
+    fn too_large(&self, needed: u64) -> ClothProblem {
+        ClothProblem::TooLarge { what: self.what, needed, limit: self.limit }
+    }
+}
+
+/// A range of an [`Arena`], which returns to it when dropped.
+pub(crate) struct Lease {
+    pub range: Range<u32>,
+    free: Arc<Mutex<RangeAllocator<u32>>>,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.free.lock().unwrap_or_else(PoisonError::into_inner).free_range(self.range.clone());
+    }
+}

@@ -1,0 +1,39 @@
+use bevy::prelude::*;
+
+use super::SolverLink;
+use crate::cloth::present::Stamp;
+
+/// Counts the cloth's steps, and pauses them apart from the rest of the game.
+#[derive(Resource, Default)]
+pub struct ClothClock {
+    /// While set, cloth stays as it is and is still drawn.
+    pub paused: bool,
+    single_steps: u32,
+    /// The length in s of each step that this frame's ticks have asked for.
+    pub(super) pending: Vec<f32>,
+    pub(super) now: Stamp,
+}
+
+impl ClothClock {
+    /// The steps taken so far. None is taken while the shaders compile.
+    pub fn steps(&self) -> u64 {
+        self.now.step
+    }
+
+    /// Pauses, and takes one step at the next fixed tick.
+    pub fn step_once(&mut self) {
+        self.paused = true;
+        self.single_steps += 1;
+    }
+}
+
+pub(crate) fn tick_clock(
+    mut clock: ResMut<ClothClock>,
+    time: Res<Time<Fixed>>,
+    link: Res<SolverLink>,
+) {
+    if link.is_ready() && (!clock.paused || clock.single_steps > 0) {
+        clock.single_steps = clock.single_steps.saturating_sub(1);
+        clock.pending.push(time.timestep().as_secs_f32());
+    }
+}

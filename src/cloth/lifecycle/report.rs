@@ -1,0 +1,47 @@
+//! Logs and announces each problem once, however many frames it lasts.
+
+use std::mem::{Discriminant, discriminant};
+
+use bevy::{ecs::system::SystemParam, platform::collections::HashSet, prelude::*};
+
+use crate::cloth::problem::{ClothError, ClothProblem};
+
+/// A problem apart from its figures, so that dragging a slider through bad values is one problem.
+type ProblemKey = (Option<Entity>, Discriminant<ClothProblem>, &'static str);
+
+#[derive(Resource, Default)]
+pub(crate) struct OngoingProblems {
+    last_frame: HashSet<ProblemKey>,
+    this_frame: HashSet<ProblemKey>,
+}
+
+#[derive(SystemParam)]
+pub(crate) struct Reporter<'w, 's> {
+    ongoing: ResMut<'w, OngoingProblems>,
+    errors: MessageWriter<'w, ClothError>,
+    names: Query<'w, 's, NameOrEntity>,
+}
+
+impl Reporter<'_, '_> {
+    /// Call this in every frame that the problem holds.
+    pub fn report(&mut self, entity: Option<Entity>, problem: &ClothProblem) {
+        let field = match problem {
+            ClothProblem::InvalidValue { field, .. } => field,
+            _ => "",
+        };
+        let key = (entity, discriminant(problem), field);
+        if !self.ongoing.this_frame.insert(key) || self.ongoing.last_frame.contains(&key) {
+            return;
+        }
+        match entity.map(|entity| (entity, self.names.get(entity).ok().and_then(|it| it.name))) {
+            Some((entity, Some(name))) => error!("Entity {entity} \"{name}\": {problem}"),
+            Some((entity, None)) => error!("Entity {entity}: {problem}"),
+            None => error!("{problem}"),
+        }
+        self.errors.write(ClothError { entity, problem: problem.clone() });
+    }
+}
+
+pub(crate) fn forget_ended_problems(mut ongoing: ResMut<OngoingProblems>) {
+    ongoing.last_frame = std::mem::take(&mut ongoing.this_frame);
+}

@@ -1,0 +1,125 @@
+//! The cloth's part of the render world: one compute node that steps, draws and reads back.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use bevy::{
+    core_pipeline::schedule::camera_driver,
+    prelude::*,
+    render::{
+        GpuResourceAppExt, MainWorld, Render, RenderApp, RenderSystems,
+        mesh::{RenderMesh, allocator::MeshAllocator},
+        render_asset::RenderAssets,
+        render_resource::{ComputePassDescriptor, PipelineCache},
+        renderer::{RenderContext, RenderDevice, RenderGraph, RenderGraphSystems, RenderQueue},
+    },
+};
+
+use super::{
+    ClothSystems,
+    lifecycle::SolverLink,
+    present::{DrawFrame, SnapshotInbox, SnapshotReader, VertexKernel, VertexWriter},
+    solver::{
+        SolverFrame,
+        gpu::{GpuSolver, SolverKernels},
+    },
+};
+use crate::{compute::CountedPass, spatial_hash::gpu::HashPipelines};
+
+pub(super) fn add_node(app: &mut App) {
+    SolverKernels::embed_shaders(app);
+    VertexKernel::embed_shader(app);
+    let link = app.world().resource::<SolverLink>().clone();
+    let inbox = app.world().resource::<SnapshotInbox>().clone();
+    app.sub_app_mut(RenderApp)
+        .insert_resource(link)
+        .insert_resource(inbox)
+        .init_resource::<SolverFrame>()
+        .init_resource::<DrawFrame>()
+        .init_gpu_resource::<SolverKernels>()
+        .init_gpu_resource::<GpuSolver>()
+        .init_gpu_resource::<VertexKernel>()
+        .init_gpu_resource::<VertexWriter>()
+        .init_gpu_resource::<SnapshotReader>()
+        .add_systems(ExtractSchedule, extract_frames)
+        .add_systems(Render, prepare_buffers.in_set(RenderSystems::PrepareResources))
+        .configure_sets(
+            RenderGraph,
+            ClothSystems::Simulate.in_set(RenderGraphSystems::Render).before(camera_driver),
+        )
+        .add_systems(RenderGraph, (simulate, read_back).chain().in_set(ClothSystems::Simulate));
+}
+
+fn extract_frames(
+    mut main: ResMut<MainWorld>,
+    mut solver: ResMut<SolverFrame>,
+    mut draw: ResMut<DrawFrame>,
+) {
+    *solver = std::mem::take(&mut main.resource_mut());
+    *draw = std::mem::take(&mut main.resource_mut());
+}
+
+fn prepare_buffers(
+    (device, queue, cache): (Res<RenderDevice>, Res<RenderQueue>, Res<PipelineCache>),
+    (solver_kernels, hash_pipelines, vertex_kernel): (
+        Res<SolverKernels>,
+        Res<HashPipelines>,
+        Res<VertexKernel>,
+    ),
+    (solver_frame, draw_frame): (Res<SolverFrame>, Res<DrawFrame>),
+    mut solver: ResMut<GpuSolver>,
+    mut writer: ResMut<VertexWriter>,
+    link: Res<SolverLink>,
+) {
+    solver.upload(&device, &queue, &solver_frame);
+    writer.upload(&device, &queue, &draw_frame);
+    let is_ready = solver_kernels.is_ready(&cache)
+        && hash_pipelines.is_ready(&cache)
+        && vertex_kernel.is_ready(&cache);
+    if is_ready && !solver_frame.cloths.is_empty() {
+        solver.bind(&device, &cache, &solver_kernels, &hash_pipelines);
+        writer.bind(&device, &cache, &vertex_kernel, &solver.storage);
+    }
+    link.ready.store(is_ready, Relaxed);
+    link.gpu_bytes.store(solver.bytes() + writer.bytes(), Relaxed);
+}
+
+fn simulate(
+    mut context: RenderContext,
+    (solver, solver_frame): (Res<GpuSolver>, Res<SolverFrame>),
+    (writer, draw_frame): (Res<VertexWriter>, Res<DrawFrame>),
+    (meshes, allocator): (Res<RenderAssets<RenderMesh>>, Res<MeshAllocator>),
+    link: Res<SolverLink>,
+) {
+    if !link.is_ready() || solver_frame.cloths.is_empty() {
+        return;
+    }
+    let encoder = context.command_encoder();
+    {
+        let mut pass = encoder
+            .begin_compute_pass(&ComputePassDescriptor { label: Some("cloth"), ..default() });
+        let mut pass = CountedPass::new(&mut pass);
+        solver.encode(&mut pass, &solver_frame);
+        if let Some(per_step) = pass.dispatches.checked_div(solver_frame.steps.len() as u32) {
+            link.dispatches_per_step.store(per_step, Relaxed);
+        }
+        writer.encode(&mut pass);
+    }
+    writer.copy_into_meshes(encoder, &draw_frame, &meshes, &allocator);
+}
+
+fn read_back(
+    mut context: RenderContext,
+    mut reader: ResMut<SnapshotReader>,
+    (device, solver): (Res<RenderDevice>, Res<GpuSolver>),
+    (frame, inbox): (Res<DrawFrame>, Res<SnapshotInbox>),
+) {
+    if !frame.requests.is_empty() {
+        reader.encode(
+            &device,
+            context.command_encoder(),
+            &solver.storage,
+            (frame.stamp, &frame.requests),
+            &inbox,
+        );
+    }
+}

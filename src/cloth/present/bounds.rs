@@ -1,0 +1,45 @@
+//! Culling bounds for a cloth whose positions the CPU learns a few frames late.
+
+use bevy::{
+    camera::primitives::Aabb,
+    math::{DAffine3, DVec3},
+    prelude::*,
+};
+
+use crate::cloth::solver::records::ClothState;
+
+/// A whip's tip can gain speed faster than anything that drives it.
+const SAFETY: f64 = 2.0;
+
+/// A moment of the simulation.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Stamp {
+    pub step: u64,
+    pub seconds: f64,
+    /// In m: the sum over all steps of the furthest that the wind, a collider or an anchor moved.
+    pub disturbance: f64,
+}
+
+/// What was last learnt of where a cloth is.
+pub(crate) struct Measurement {
+    pub state: ClothState,
+    pub stamp: Stamp,
+}
+
+impl Measurement {
+    /// The measured box, grown by how far the cloth can have gone by `now`, in the entity's space.
+    pub fn bounds(&self, now: Stamp, gravity: Vec3, local_from_world: DAffine3) -> Aabb {
+        let summary = self.state.summary;
+        let late = now.seconds - self.stamp.seconds;
+        let travel = f64::from(summary.top_speed) * late
+            + 0.5 * f64::from(gravity.length()) * late * late
+            + (now.disturbance - self.stamp.disturbance);
+        let center = self.state.origin.as_dvec3() + summary.low.midpoint(summary.high).as_dvec3();
+        let half_size =
+            0.5 * (summary.high - summary.low).as_dvec3() + DVec3::splat(SAFETY * travel);
+        Aabb {
+            center: local_from_world.transform_point3(center).as_vec3a(),
+            half_extents: (local_from_world.matrix3.abs() * half_size).as_vec3a(),
+        }
+    }
+}

@@ -1,0 +1,34 @@
+use bevy::prelude::*;
+
+/// Add this to a cloth to learn where its particles are.
+///
+/// The copy from the GPU never stalls a frame, so it arrives a few frames late; [`step`](Self::step)
+/// says how late. Particles are in the order of [`ClothParticles`](crate::ClothParticles).
+#[derive(Component, Reflect, Debug, Clone, Default)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "bevy_drape"]
+pub struct ClothReadback {
+    #[reflect(ignore)]
+    pub(crate) positions: Vec<Vec3>,
+    #[reflect(ignore)]
+    pub(crate) velocities: Vec<Vec3>,
+    #[reflect(ignore)]
+    pub(crate) step: Option<u64>,
+}
+
+impl ClothReadback {
+    /// World positions in m. Empty until the first copy arrives.
+    pub fn positions(&self) -> &[Vec3] {
+        &self.positions
+    }
+
+    /// World velocities in m/s. Empty until the first copy arrives.
+    pub fn velocities(&self) -> &[Vec3] {
+        &self.velocities
+    }
+
+    /// The value of [`ClothClock::steps`](crate::ClothClock::steps) that the copy shows.
+    pub fn step(&self) -> Option<u64> {
+        self.step
+    }
+}

@@ -1,0 +1,154 @@
+//! What can be wrong with a cloth, in words that name the remedy.
+
+use bevy::prelude::*;
+
+/// Written, and logged, once when a problem starts. Everything else keeps running.
+#[derive(Message, Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct ClothError {
+    /// The cloth or collider at fault, or `None` for `ClothSettings`.
+    pub entity: Option<Entity>,
+    /// The cause. Its text also names the remedy.
+    pub problem: ClothProblem,
+}
+
+/// The cause of a [`ClothError`].
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ClothProblem {
+    /// There is nothing to simulate.
+    #[error("it is empty; give it a mesh with a triangle that has area, or fill `ClothParticles`")]
+    Empty,
+    /// The mesh is made of lines or points.
+    #[error(
+        "its mesh is made of lines or points; use triangles, or fill `ClothParticles` and \
+         `ClothConstraints` to make a rope or net"
+    )]
+    NotTriangles,
+    /// The mesh cannot be had, or its data cannot be read.
+    #[error("its mesh cannot be used: {0}")]
+    UnusableMesh(String),
+    /// A position is NaN or infinite.
+    #[error(
+        "the position of vertex {vertex} is NaN or infinite; repair the mesh or `ClothParticles`"
+    )]
+    NotFinite {
+        /// The vertex, or the particle of a cloth filled by hand.
+        vertex: u32,
+    },
+    /// A number is outside its range.
+    #[error("`{field}` is {value}; set it to {expected}")]
+    InvalidValue {
+        /// The type and field that hold the number.
+        field: &'static str,
+        /// What it is.
+        value: f32,
+        /// What it may be.
+        expected: &'static str,
+    },
+    /// A pin, triangle or link names a vertex that does not exist.
+    #[error("{what} names vertex {index}, but there are only {count}; use an index below that")]
+    IndexOutOfRange {
+        /// What holds the index.
+        what: &'static str,
+        /// The index.
+        index: u32,
+        /// How many vertices there are.
+        count: u32,
+    },
+    /// A particle has neither a given mass nor a triangle to take one from.
+    #[error(
+        "particle {particle} has no mass; give `ClothParticles::masses` one entry for each particle"
+    )]
+    MissingMass {
+        /// The first such particle.
+        particle: u32,
+    },
+    /// A pin region holds no vertex. The cloth runs without it.
+    #[error(
+        "a region of its `Pins` holds no vertex; regions are in the mesh's own coordinates, before \
+         its `Transform`"
+    )]
+    NothingPinned,
+    /// The entity that pins follow is gone. The pins stay where it last was.
+    #[error(
+        "its pins follow {anchor}, which is despawned or has no usable `Transform`, so they stay \
+         where they are; attach them to a living entity"
+    )]
+    AnchorLost {
+        /// The entity that the pins followed.
+        anchor: Entity,
+    },
+    /// The entity's global transform is not finite, has a zero scale, or cannot be computed.
+    #[error(
+        "its global transform is unusable; give it and each ancestor a finite `Transform` with no \
+         zero scale"
+    )]
+    InvalidTransform,
+    /// The device has no room.
+    #[error(
+        "it needs {needed} {what}, and all cloths together can have {limit} on this device; use a \
+         coarser mesh or fewer cloths"
+    )]
+    TooLarge {
+        /// What ran out.
+        what: &'static str,
+        /// How many this cloth asks for.
+        needed: u64,
+        /// How many the device holds in all.
+        limit: u64,
+    },
+    /// Self-collision passed its work limit and skipped a crowded cell. The cloth keeps running.
+    #[error(
+        "over {limit} particles crowd one cell of the spatial hash, and their contacts are skipped; \
+         lower `Fabric::thickness`, or stop crushing the cloth"
+    )]
+    ContactsCut {
+        /// The most particles that one cell may hold.
+        limit: u32,
+    },
+    /// There is no GPU with compute shaders.
+    #[error(
+        "there is no GPU with compute shaders; add `DefaultPlugins` and run on Vulkan, Metal, \
+         DirectX 12 or WebGPU"
+    )]
+    NoGpu,
+}
+
+/// Passes finite values of which `is_valid` approves.
+pub(crate) fn check_value(
+    field: &'static str,
+    value: f32,
+    is_valid: bool,
+    expected: &'static str,
+) -> Result<(), ClothProblem> {
+    if value.is_finite() && is_valid {
+        Ok(())
+    } else {
+        Err(ClothProblem::InvalidValue { field, value, expected })
+    }
+}
+
+pub(crate) fn check_positive(field: &'static str, value: f32) -> Result<(), ClothProblem> {
+    check_value(field, value, value > 0.0, "a finite number above zero")
+}
+
+pub(crate) fn check_not_negative(field: &'static str, value: f32) -> Result<(), ClothProblem> {
+    check_value(field, value, value >= 0.0, "a finite number, zero or more")
+}
+
+pub(crate) fn check_finite(field: &'static str, vector: Vec3) -> Result<(), ClothProblem> {
+    vector.to_array().into_iter().try_for_each(|it| check_value(field, it, true, "finite numbers"))
+}
+
+pub(crate) fn check_index(
+    what: &'static str,
+    index: u32,
+    count: usize,
+) -> Result<(), ClothProblem> {
+    if (index as usize) < count {
+        Ok(())
+    } else {
+        Err(ClothProblem::IndexOutOfRange { what, index, count: count as u32 })
+    }
+}

@@ -1,0 +1,99 @@
+// The two ends of a substep, for each particle. One dispatch finishes a substep and predicts the
+// next.
+#import bevy_drape::bindings::{
+    carries, cloth_of, cloths, current, drift_of, inputs, is_simulated, particles, points, rests,
+    states, substep_seconds, unlisted,
+}
+#import bevy_drape::contact_sums::take_corrections
+#import bevy_drape::maths::{Symmetric, multiply, safe_length}
+#import bevy_drape::obstacles::avoid_colliders
+#import bevy_drape::strays::{SLACK, chain_particle, clear_chains, clear_levels}
+#import bevy_drape::types::{BLOCK, ClothParams, NONE, Particle}
+
+// The velocity that ends the substep, `elapsed` s into the step, within reach of both tethers.
+fn apply_tethers(id: u32, particle: Particle, cloth: ClothParams, elapsed: f32) -> vec3f {
+    var velocity = particle.velocity;
+    for (var tether = 0u; tether < 2u; tether++) {
+        if rests[id].tether_pins[tether] == NONE {
+            break;
+        }
+        let pin = cloth.first_particle + rests[id].tether_pins[tether];
+        let gap = (particle.position - points[pin].position)
+            + (velocity * substep_seconds() - carries[pin].pin_velocity * elapsed);
+        // A tether allows what a hanging strip of this fabric stretches.
+        let rest_length = rests[id].tether_lengths[tether];
+        let load_length = max(cloth.longest_tether, rest_length) - 0.5 * rest_length;
+        let allowed = rest_length * (1.0 + cloth.strain_per_metre * load_length);
+        velocity -= gap * (max(1.0 - allowed / safe_length(gap), 0.0) / substep_seconds());
+    }
+    return velocity;
+}
+
+fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
+    var particle = start;
+    let seconds = substep_seconds();
+    let elapsed = f32(substep + 1u) * seconds;
+    if particle.inverse_mass == 0.0 {
+        particle.velocity = carries[id].pin_velocity;
+    } else {
+        particle.velocity = (particle.velocity + inputs.gravity * seconds) / (1.0 + cloth.damping * seconds);
+        let air = Symmetric(carries[id].air_diagonal, carries[id].air_coupling);
+        particle.velocity += multiply(air, inputs.wind - particle.velocity);
+        particle.velocity = apply_tethers(id, particle, cloth, elapsed);
+    }
+    particles[id] = particle;
+
+    if points[id].range > 0.0 {
+        let predicted = particle.position + particle.velocity * seconds;
+        let off_course = distance(predicted, points[id].position + drift_of(cloth_of(id)) * elapsed)
+            + states[cloth_of(id)].approach * elapsed;
+        chain_particle(id, substep, particle.size, predicted, off_course > carries[id].slack);
+    }
+}
+
+// Colliders come last, so that nothing can push a particle back into one.
+fn finish(id: u32, cloth: ClothParams) -> Particle {
+    var particle = particles[id];
+    particle.velocity += take_corrections(id, particle.size) / substep_seconds();
+    if particle.inverse_mass != 0.0 {
+        particle = avoid_colliders(particle, points[id].origin, cloth, current.index);
+    }
+    particle.position += particle.velocity * substep_seconds();
+    return particle;
+}
+
+@compute @workgroup_size(BLOCK)
+fn predict_first(@builtin(global_invocation_id) thread: vec3u) {
+    let id = thread.x;
+    if is_simulated(id) {
+        let cloth = cloths[cloth_of(id)];
+        let size = max(rests[id].size, cloth.thickness);
+        let inverse_mass = select(0.0, 1.0 / (rests[id].mass * cloth.mass_scale), rests[id].anchor == NONE);
+        carries[id].slack = select(-1.0, SLACK * size, unlisted[id] == 0u);
+        predict(id, Particle(points[id].position, inverse_mass, particles[id].velocity, size), cloth, 0u);
+    }
+}
+
+@compute @workgroup_size(BLOCK)
+fn finish_and_predict(@builtin(global_invocation_id) thread: vec3u) {
+    let id = thread.x;
+    if is_simulated(id) {
+        let cloth = cloths[cloth_of(id)];
+        predict(id, finish(id, cloth), cloth, current.index + 1u);
+    }
+}
+
+@compute @workgroup_size(BLOCK)
+fn finish_last(@builtin(global_invocation_id) thread: vec3u) {
+    let id = thread.x;
+    clear_chains(id, 0u);
+    clear_levels(id);
+    if is_simulated(id) {
+        var particle = finish(id, cloths[cloth_of(id)]);
+        if particle.inverse_mass == 0.0 {
+            // One sum in place of one for each substep, which would round a slow anchor's motion away.
+            particle.position = points[id].position + particle.velocity * inputs.seconds;
+        }
+        particles[id] = particle;
+    }
+}

@@ -1,0 +1,100 @@
+// Once a step: notes where each particle starts, aims the pins, and weighs the air.
+#import bevy_drape::bindings::{
+    anchors, carries, cloth_of, cloths, drift_of, inputs, is_simulated, particles, points, rests,
+    states, substep_seconds, words,
+}
+#import bevy_drape::cells::HashPoint
+#import bevy_drape::maths::{Symmetric, safe_length, solve}
+#import bevy_drape::strays::LIST_RANGE
+#import bevy_drape::types::{BLOCK, ClothParams, NONE}
+
+// Drag along a triangle, as a share of the drag across it.
+const SKIN_FRICTION: f32 = 0.02;
+
+fn size_of(id: u32, cloth: ClothParams) -> f32 {
+    return max(rests[id].size, cloth.thickness);
+}
+
+// Each triangle gives a third of `½·ρ·C·A·|u|·(u·n)·n` to a corner, where `u` is the relative wind.
+// Held linear in `u` for the step and applied implicitly, this cannot overshoot the wind's speed.
+fn weigh_air(id: u32, cloth: ClothParams) {
+    let particle = particles[id];
+    let fan = cloth.first_word + rests[id].fan;
+    var drag = Symmetric();
+    for (var triangle = 0u; triangle < words[fan]; triangle++) {
+        let second = particles[cloth.first_particle + words[fan + 1u + 2u * triangle]];
+        let third = particles[cloth.first_particle + words[fan + 2u + 2u * triangle]];
+        let area_normal = cross(second.position - particle.position, third.position - particle.position);
+        let double_area = safe_length(area_normal);
+        let normal = area_normal / double_area;
+        let velocity = (particle.velocity + second.velocity + third.velocity) / 3.0;
+        let flow = length(inputs.wind - velocity) * double_area / 6.0;
+        drag.diagonal += flow * mix(vec3f(SKIN_FRICTION), vec3f(1.0), normal * normal);
+        drag.coupling += flow * (1.0 - SKIN_FRICTION) * normal * normal.yzx;
+    }
+    let rate = 0.5 * inputs.air_density * cloth.drag * substep_seconds() / (rests[id].mass * cloth.mass_scale);
+    let diagonal = rate * drag.diagonal;
+    let coupling = rate * drag.coupling;
+    let system = Symmetric(diagonal + 1.0, coupling);
+    let first = solve(system, vec3f(diagonal.x, coupling.xz));
+    let second = solve(system, vec3f(coupling.x, diagonal.y, coupling.y));
+    let third = solve(system, vec3f(coupling.zy, diagonal.z));
+    carries[id].air_diagonal = vec3f(first.x, second.y, third.z);
+    carries[id].air_coupling = vec3f(first.y, second.z, third.x);
+}
+
+@compute @workgroup_size(BLOCK)
+fn begin_step(@builtin(global_invocation_id) thread: vec3u) {
+    let id = thread.x;
+    if !is_simulated(id) {
+        points[id].position = particles[id].position;
+        points[id].range = 0.0;
+        return;
+    }
+    let cloth = cloths[cloth_of(id)];
+    let origin = states[cloth_of(id)].next_origin;
+    let position = particles[id].position - vec3f(origin - states[cloth_of(id)].origin);
+    let range = select(0.0, LIST_RANGE * size_of(id, cloth), cloth.self_collides != 0u);
+    points[id] = HashPoint(position, range, origin);
+    carries[id].was_cut = 0u;
+
+    if rests[id].anchor == NONE {
+        weigh_air(id, cloth);
+    } else {
+        let anchor = anchors[inputs.first_anchor + cloth.first_anchor + rests[id].anchor];
+        let goal = anchor.linear * rests[id].position + (anchor.offset + vec3f(anchor.origin - origin));
+        carries[id].pin_velocity = (goal - position) / inputs.seconds;
+    }
+}
+
+// The corners of the box in which a cloth's lists can hold contacts, measured from `origin`.
+fn course_box(cloth: u32, origin: vec3i) -> mat2x3f {
+    let summary = states[cloth].summary;
+    let shift = vec3f(states[cloth].origin - origin);
+    let travel = drift_of(cloth) * inputs.seconds;
+    let range = LIST_RANGE * max(summary.largest_size, cloths[cloth].thickness);
+    return mat2x3f(
+        summary.low + shift + min(travel, vec3f()) - range,
+        summary.high + shift + max(travel, vec3f()) + range,
+    );
+}
+
+// Two cloths that pass each other wear out their lists even while each keeps its own course.
+@compute @workgroup_size(BLOCK)
+fn compare_cloths(@builtin(global_invocation_id) thread: vec3u) {
+    let cloth = thread.x;
+    if cloth >= arrayLength(&states) || cloths[cloth].self_collides == 0u {
+        return;
+    }
+    let own = course_box(cloth, states[cloth].origin);
+    var approach = 0.0;
+    for (var other = 0u; other < arrayLength(&states); other++) {
+        if cloths[other].self_collides != 0u {
+            let box = course_box(other, states[cloth].origin);
+            if all(box[0] <= own[1]) && all(own[0] <= box[1]) {
+                approach = max(approach, 0.5 * distance(drift_of(cloth), drift_of(other)));
+            }
+        }
+    }
+    states[cloth].approach = approach;
+}

@@ -1,0 +1,56 @@
+// Every buffer of the solver. A kernel binds at most eight of them; `kernels.rs` says which.
+#define_import_path bevy_drape::bindings
+
+#import bevy_drape::cells::{HashPoint, LEVEL_COUNT}
+#import bevy_drape::types::{
+    Carry, ClothParams, ClothState, Element, Particle, Patch, Pose, Rest, Round, StepInputs, Summary,
+    SweptCollider,
+}
+
+// See `strays.wgsl`.
+struct Chains {
+    // One bit for each level.
+    occupied_levels: atomic<u32>,
+    stray_levels: array<atomic<u32>, 2>,
+    largest_size: array<atomic<u32>, LEVEL_COUNT>,
+    slots: array<atomic<u32>>,
+}
+
+@group(0) @binding(0) var<uniform> inputs: StepInputs;
+@group(0) @binding(1) var<uniform> current: Round;
+@group(0) @binding(2) var<storage, read_write> particles: array<Particle>;
+@group(0) @binding(3) var<storage, read> rests: array<Rest>;
+@group(0) @binding(4) var<storage, read_write> carries: array<Carry>;
+// Each particle at the start of the step.
+@group(0) @binding(5) var<storage, read_write> points: array<HashPoint>;
+@group(0) @binding(6) var<storage, read> cloths: array<ClothParams>;
+@group(0) @binding(7) var<storage, read_write> states: array<ClothState>;
+@group(0) @binding(8) var<storage, read> words: array<u32>;
+@group(0) @binding(9) var<storage, read> elements: array<Element>;
+@group(0) @binding(10) var<storage, read> patches: array<Patch>;
+@group(0) @binding(11) var<storage, read> anchors: array<Pose>;
+@group(0) @binding(12) var<storage, read> colliders: array<SweptCollider>;
+@group(0) @binding(13) var<storage, read_write> chains: Chains;
+@group(0) @binding(14) var<storage, read> first_adjacent: array<u32>;
+@group(0) @binding(15) var<storage, read> adjacent_ids: array<u32>;
+@group(0) @binding(16) var<storage, read> unlisted: array<u32>;
+@group(0) @binding(17) var<storage, read_write> block_summaries: array<Summary>;
+
+fn substep_seconds() -> f32 {
+    return inputs.seconds / f32(inputs.substeps);
+}
+
+// Whether a particle's place is taken, by a cloth that is running.
+fn is_simulated(id: u32) -> bool {
+    let tag = rests[id].cloth_tag;
+    return tag != 0u && cloths[tag - 1u].is_running != 0u;
+}
+
+fn cloth_of(id: u32) -> u32 {
+    return rests[id].cloth_tag - 1u;
+}
+
+// A cloth's mean velocity as the step began.
+fn drift_of(cloth: u32) -> vec3f {
+    return states[cloth].summary.velocity_sum / f32(cloths[cloth].particle_count);
+}

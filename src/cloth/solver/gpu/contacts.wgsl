@@ -1,0 +1,121 @@
+// Once a substep: contacts between particles, of one cloth or of two.
+//
+// Each pair is met once, and adds to both particles' sums; `advance.wgsl` applies them.
+#import bevy_drape::bindings::{
+    adjacent_ids, carries, chains, cloth_of, cloths, current, first_adjacent, particles, points,
+    rests, substep_seconds,
+}
+#import bevy_drape::cells::{cell_of, cells_around, level_of, next_cell, slot_of}
+#import bevy_drape::contact_sums::add_correction
+#import bevy_drape::maths::{TINY, contact_correction, safe_length}
+#import bevy_drape::strays::{STRAY, STRAY_RANGE, WORK_LIMIT, clear_chains, head_word, slot_count}
+#import bevy_drape::types::{BLOCK, Particle}
+
+// Particles of one cloth touch at this share of their distance at rest, if that is less than their
+// size. Otherwise close ones would push each other apart for ever.
+const REST_SHARE: f32 = 0.85;
+// In m/s. Particles that start out overlapping part no faster, so that they do not burst apart.
+const PARTING_SPEED: f32 = 0.5;
+
+fn is_stray(id: u32) -> bool {
+    return (carries[id].link & STRAY) != 0u;
+}
+
+fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: bool) {
+    let other = particles[other_id];
+    let gap = own.position - other.position + vec3f(origin - points[other_id].origin);
+    let motion = (own.velocity - other.velocity) * substep_seconds();
+    let nearest = gap + motion * saturate(-dot(gap, motion) / max(dot(motion, motion), TINY));
+    var reach = max(own.size, other.size);
+    if !(dot(nearest, nearest) < reach * reach) {
+        return;
+    }
+    if cloth_of(id) == cloth_of(other_id) {
+        reach = min(reach, REST_SHARE * distance(rests[id].position, rests[other_id].position));
+    }
+    if dot(nearest, nearest) >= reach * reach || (is_from_list && is_stray(other_id)) {
+        return;
+    }
+
+    // The normal is from the substep's start, so a fast pair is sent back the way it came.
+    let apart = safe_length(gap);
+    let normal = select(vec3f(0.0, select(-1.0, 1.0, id > other_id), 0.0), gap / apart, apart > 1e-9);
+    let depth = min(reach - apart, PARTING_SPEED * substep_seconds()) - dot(motion, normal);
+    // A particle shares its mass among its contacts, which stops them overshooting together and
+    // keeps momentum (Tonge et al. 2012, "Mass splitting for jitter-free parallel rigid body
+    // simulation").
+    let weight = own.inverse_mass * max(carries[id].crowding, 1.0)
+        + other.inverse_mass * max(carries[other_id].crowding, 1.0);
+    if depth > 0.0 && weight > 0.0 {
+        let friction = 0.5 * (cloths[cloth_of(id)].friction + cloths[cloth_of(other_id)].friction);
+        let correction = contact_correction(motion, normal, depth, friction) / weight;
+        add_correction(id, own.size, own.inverse_mass * correction);
+        add_correction(other_id, other.size, -other.inverse_mass * correction);
+    }
+}
+
+// Meets the pairs that have a stray in them. The finer particle of a pair does the search; within
+// a level the stray does, and of two strays the lower id.
+fn collide_strays(id: u32, own: Particle, origin: vec3i) {
+    let own_level = level_of(points[id].range);
+    let own_is_stray = is_stray(id);
+    let predicted = carries[id].predicted;
+    var remaining = select(
+        atomicLoad(&chains.stray_levels[current.index & 1u]) & ~(1u << own_level),
+        atomicLoad(&chains.occupied_levels),
+        own_is_stray,
+    ) >> own_level << own_level;
+
+    for (; remaining != 0u; remaining &= remaining - 1u) {
+        let level = firstTrailingBit(remaining);
+        let radius = STRAY_RANGE * bitcast<f32>(atomicLoad(&chains.largest_size[level]));
+        let cells = cells_around(predicted, origin, radius, level);
+        var cell = cells.low;
+        for (var visited = 0u; visited < cells.count; visited++) {
+            let head = head_word(current.index, slot_of(cell, level, slot_count()));
+            var next = atomicLoad(&chains.slots[head]);
+            // The order of a chain varies between runs, so a crowded one is skipped whole.
+            if atomicLoad(&chains.slots[head + 1u]) > WORK_LIMIT {
+                carries[id].was_cut = 1u;
+                next = 0u;
+            }
+            while next != 0u {
+                let other_id = next - 1u;
+                let link = carries[other_id].link;
+                next = link & ~STRAY;
+                let other_is_stray = link != next;
+                let owns_pair = select(!other_is_stray || other_id > id, own_is_stray || other_is_stray, level > own_level);
+                if !owns_pair {
+                    continue;
+                }
+                let other = points[other_id];
+                let other_predicted = carries[other_id].predicted;
+                let gap = predicted - other_predicted + vec3f(origin - other.origin);
+                let range = STRAY_RANGE * max(own.size, particles[other_id].size);
+                if dot(gap, gap) < range * range
+                    && level_of(other.range) == level
+                    && all(cell_of(other_predicted, other.origin, level) == cell) {
+                    collide(id, own, origin, other_id, false);
+                }
+            }
+            cell = next_cell(cells, cell);
+        }
+    }
+}
+
+@compute @workgroup_size(BLOCK)
+fn solve_contacts(@builtin(global_invocation_id) thread: vec3u) {
+    let id = thread.x;
+    clear_chains(id, current.index + 1u);
+    if points[id].range == 0.0 {
+        return;
+    }
+    let own = particles[id];
+    let origin = points[id].origin;
+    if !is_stray(id) {
+        for (var entry = first_adjacent[id]; entry < first_adjacent[id + 1u]; entry++) {
+            collide(id, own, origin, adjacent_ids[entry], true);
+        }
+    }
+    collide_strays(id, own, origin);
+}

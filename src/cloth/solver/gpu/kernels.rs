@@ -1,0 +1,102 @@
+//! The solver's pipelines, and which buffers of `bindings.wgsl` each one uses.
+
+use bevy::{
+    asset::{embedded_asset, load_embedded_asset},
+    prelude::*,
+    render::render_resource::PipelineCache,
+    shader::load_shader_library,
+};
+
+use crate::compute::{
+    Access::{Read, Record, Write},
+    Binding, Kernel,
+};
+
+pub(super) const INPUTS: Binding = Binding(0, Record);
+pub(super) const ROUND: Binding = Binding(1, Record);
+pub(super) const PARTICLES: Binding = Binding(2, Write);
+pub(super) const RESTS: Binding = Binding(3, Read);
+pub(super) const CARRIES: Binding = Binding(4, Write);
+pub(super) const POINTS: Binding = Binding(5, Write);
+pub(super) const CLOTHS: Binding = Binding(6, Read);
+pub(super) const STATES: Binding = Binding(7, Write);
+pub(super) const WORDS: Binding = Binding(8, Read);
+pub(super) const ELEMENTS: Binding = Binding(9, Read);
+pub(super) const PATCHES: Binding = Binding(10, Read);
+pub(super) const ANCHORS: Binding = Binding(11, Read);
+pub(super) const COLLIDERS: Binding = Binding(12, Read);
+pub(super) const CHAINS: Binding = Binding(13, Write);
+pub(super) const FIRST_ADJACENT: Binding = Binding(14, Read);
+pub(super) const ADJACENT_IDS: Binding = Binding(15, Read);
+pub(super) const UNLISTED: Binding = Binding(16, Read);
+pub(super) const BLOCK_SUMMARIES: Binding = Binding(17, Write);
+
+/// The entry points, in the order of [`SolverKernels`].
+#[derive(Clone, Copy)]
+pub(super) enum Stage {
+    CompareCloths,
+    BeginStep,
+    PredictFirst,
+    SolvePatches,
+    SolveContacts,
+    FinishAndPredict,
+    FinishLast,
+    MeasureBlocks,
+    MeasureCloths,
+}
+
+#[derive(Resource)]
+pub(crate) struct SolverKernels(pub(super) [Kernel; 9]);
+
+impl SolverKernels {
+    pub fn embed_shaders(app: &mut App) {
+        load_shader_library!(app, "types.wgsl");
+        load_shader_library!(app, "bindings.wgsl");
+        load_shader_library!(app, "maths.wgsl");
+        load_shader_library!(app, "fabric.wgsl");
+        load_shader_library!(app, "strays.wgsl");
+        load_shader_library!(app, "contact_sums.wgsl");
+        load_shader_library!(app, "obstacles.wgsl");
+        embedded_asset!(app, "begin.wgsl");
+        embedded_asset!(app, "advance.wgsl");
+        embedded_asset!(app, "patches.wgsl");
+        embedded_asset!(app, "contacts.wgsl");
+        embedded_asset!(app, "measure.wgsl");
+    }
+
+    pub fn is_ready(&self, cache: &PipelineCache) -> bool {
+        self.0.iter().all(|kernel| kernel.is_ready(cache))
+    }
+}
+
+impl FromWorld for SolverKernels {
+    fn from_world(world: &mut World) -> Self {
+        let assets = world.resource::<AssetServer>();
+        let begin = load_embedded_asset!(assets, "begin.wgsl");
+        let advance = load_embedded_asset!(assets, "advance.wgsl");
+        let patches = load_embedded_asset!(assets, "patches.wgsl");
+        let contacts = load_embedded_asset!(assets, "contacts.wgsl");
+        let measure = load_embedded_asset!(assets, "measure.wgsl");
+
+        let per_particle = |more: &[Binding]| [&[PARTICLES, RESTS, CARRIES, POINTS], more].concat();
+        let kernel = |shader: &Handle<Shader>, name: &'static str, more: &[Binding]| {
+            let bindings = [&[INPUTS, ROUND, CLOTHS], more].concat();
+            Kernel::queue(world.resource(), shader, name, &bindings)
+        };
+        Self([
+            kernel(&begin, "compare_cloths", &[STATES]),
+            kernel(&begin, "begin_step", &per_particle(&[STATES, WORDS, ANCHORS])),
+            kernel(&advance, "predict_first", &per_particle(&[STATES, CHAINS, UNLISTED])),
+            kernel(&patches, "solve_patches", &[PARTICLES, WORDS, ELEMENTS, PATCHES]),
+            kernel(
+                &contacts,
+                "solve_contacts",
+                &per_particle(&[CHAINS, FIRST_ADJACENT, ADJACENT_IDS]),
+            ),
+            kernel(&advance, "finish_and_predict", &per_particle(&[STATES, CHAINS, COLLIDERS])),
+            kernel(&advance, "finish_last", &per_particle(&[CHAINS, COLLIDERS])),
+            kernel(&measure, "measure_blocks", &per_particle(&[BLOCK_SUMMARIES])),
+            kernel(&measure, "measure_cloths", &[STATES, BLOCK_SUMMARIES]),
+        ])
+    }
+}

@@ -1,0 +1,43 @@
+// Symmetric 3×3 matrices, and the friction that all contacts share.
+#define_import_path bevy_drape::maths
+
+// Keeps divisions finite without changing any length that matters.
+const TINY: f32 = 1e-30;
+
+struct Symmetric {
+    diagonal: vec3f,
+    // Entries 01, 12 and 20.
+    coupling: vec3f,
+}
+
+fn multiply(matrix: Symmetric, vector: vec3f) -> vec3f {
+    return matrix.diagonal * vector + matrix.coupling * vector.yzx + matrix.coupling.zxy * vector.zxy;
+}
+
+// Solves a positive definite system by elimination. Unlike a determinant, no term is a cube, so
+// very soft fabric does not overflow.
+fn solve(matrix: Symmetric, right: vec3f) -> vec3f {
+    let from_first = matrix.coupling.xz / matrix.diagonal.x;
+    // Rounding must not turn a small pivot negative.
+    let least = 1e-6 * matrix.diagonal;
+    let second_pivot = max(matrix.diagonal.y - from_first.x * matrix.coupling.x, least.y);
+    let coupled = matrix.coupling.y - from_first.x * matrix.coupling.z;
+    let from_second = coupled / second_pivot;
+    let third_pivot =
+        max(matrix.diagonal.z - from_first.y * matrix.coupling.z - from_second * coupled, least.z);
+
+    let second_right = right.y - from_first.x * right.x;
+    let z = (right.z - from_first.y * right.x - from_second * second_right) / third_pivot;
+    let y = second_right / second_pivot - from_second * z;
+    return vec3f(right.x / matrix.diagonal.x - from_first.x * y - from_first.y * z, y, z);
+}
+
+fn safe_length(vector: vec3f) -> f32 {
+    return sqrt(max(dot(vector, vector), TINY));
+}
+
+// The correction that lifts `motion` by `depth` along `normal`, with Coulomb friction.
+fn contact_correction(motion: vec3f, normal: vec3f, depth: f32, friction: f32) -> vec3f {
+    let slip = motion - dot(motion, normal) * normal;
+    return depth * normal - min(1.0, friction * depth / safe_length(slip)) * slip;
+}

@@ -1,0 +1,75 @@
+// Once a step: sums up each block of particles, then each cloth. The order of the sums is fixed.
+#import bevy_drape::bindings::{block_summaries, carries, cloths, is_simulated, particles, points, states}
+#import bevy_drape::types::{BLOCK, Summary}
+
+// In m. A cloth whose centre is further than this from its origin takes a new one.
+const ORIGIN_REACH: f32 = 2.0;
+
+var<workgroup> partial: array<Summary, BLOCK>;
+
+fn nothing() -> Summary {
+    return Summary(vec3f(1e30), 0.0, vec3f(-1e30), 0.0, vec3f(), 0u);
+}
+
+fn merge(a: Summary, b: Summary) -> Summary {
+    return Summary(
+        min(a.low, b.low),
+        max(a.top_speed, b.top_speed),
+        max(a.high, b.high),
+        max(a.largest_size, b.largest_size),
+        a.velocity_sum + b.velocity_sum,
+        a.cut_count + b.cut_count,
+    );
+}
+
+// Lane 0 gets the merge of all lanes' summaries.
+fn merge_lanes(lane: u32, own: Summary) -> Summary {
+    var merged = own;
+    for (var stride = BLOCK / 2u; stride > 0u; stride /= 2u) {
+        if lane < 2u * stride && lane >= stride {
+            partial[lane] = merged;
+        }
+        workgroupBarrier();
+        if lane < stride {
+            merged = merge(merged, partial[lane + stride]);
+        }
+    }
+    return merged;
+}
+
+@compute @workgroup_size(BLOCK)
+fn measure_blocks(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let id = thread.x;
+    var own = nothing();
+    if is_simulated(id) {
+        // Both ends of the step, since the cloth is drawn anywhere between them.
+        let particle = particles[id];
+        let low = min(particle.position, points[id].position);
+        let high = max(particle.position, points[id].position);
+        own = Summary(low, length(particle.velocity), high, particle.size, particle.velocity, carries[id].was_cut);
+    }
+    let merged = merge_lanes(lane, own);
+    if lane == 0u {
+        block_summaries[id / BLOCK] = merged;
+    }
+}
+
+@compute @workgroup_size(BLOCK)
+fn measure_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let cloth = cloths[group.x];
+    if cloth.is_running == 0u {
+        return;
+    }
+    var own = nothing();
+    for (var block = lane; block * BLOCK < cloth.particle_count; block += BLOCK) {
+        own = merge(own, block_summaries[cloth.first_particle / BLOCK + block]);
+    }
+    let merged = merge_lanes(lane, own);
+    if lane == 0u {
+        let center = 0.5 * (merged.low + merged.high);
+        let origin = states[group.x].next_origin;
+        states[group.x].origin = origin;
+        states[group.x].next_origin = origin + select(vec3i(), vec3i(round(center)), abs(center) > vec3f(ORIGIN_REACH));
+        states[group.x].summary = merged;
+    }
+}

@@ -1,0 +1,145 @@
+//! Runs the steps of a [`SolverFrame`] on the GPU.
+
+mod kernels;
+mod storage;
+
+use bevy::{
+    prelude::*,
+    render::{
+        render_resource::PipelineCache,
+        renderer::{RenderDevice, RenderQueue},
+    },
+};
+
+use super::{
+    SolverFrame,
+    records::{BLOCK, StepInputs},
+};
+use crate::{
+    compute::{BoundKernel, CountedPass},
+    spatial_hash::gpu::{GpuSpatialHash, HashPipelines, HashSizes},
+};
+pub(crate) use kernels::SolverKernels;
+use kernels::{ADJACENT_IDS, FIRST_ADJACENT, Stage, UNLISTED};
+pub(crate) use storage::{Storage, particle_limit};
+
+/// The most particles in one slot of the hash that self-collision takes on. `strays.wgsl` has the
+/// same number.
+pub(crate) const WORK_LIMIT: u32 = 512;
+/// Room in the adjacency lists, on average. A flat grid needs 4 and a heap about 10; a particle
+/// that finds no room loses no contact, but searches for itself in every substep.
+const PAIRS_PER_PARTICLE: u32 = 16;
+
+#[derive(Resource)]
+pub(crate) struct GpuSolver {
+    pub storage: Storage,
+    bound: Option<Bound>,
+}
+
+/// Whatever refers to the buffers of one generation of [`Storage`].
+struct Bound {
+    generation: u64,
+    hash: GpuSpatialHash,
+    stages: Vec<BoundKernel>,
+}
+
+impl FromWorld for GpuSolver {
+    fn from_world(world: &mut World) -> Self {
+        Self { storage: Storage::new(world.resource()), bound: None }
+    }
+}
+
+impl GpuSolver {
+    pub fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue, frame: &SolverFrame) {
+        self.storage.upload(device, queue, frame);
+        self.bound.take_if(|bound| bound.generation != self.storage.generation);
+    }
+
+    /// Binds the buffers, unless they are bound already or the pipelines are still compiling.
+    pub fn bind(
+        &mut self,
+        device: &RenderDevice,
+        cache: &PipelineCache,
+        kernels: &SolverKernels,
+        hash: &HashPipelines,
+    ) {
+        if self.bound.is_some() {
+            return;
+        }
+        let points = self.storage.points.capacity();
+        let sizes = HashSizes {
+            points,
+            slots: 2 * points,
+            pairs: PAIRS_PER_PARTICLE * points,
+            work_limit: WORK_LIMIT,
+        };
+        let Ok(hash) = GpuSpatialHash::new(device, cache, hash, &self.storage.points.buffer, sizes)
+        else {
+            return;
+        };
+        let lists = [
+            (FIRST_ADJACENT, hash.first_adjacent()),
+            (ADJACENT_IDS, hash.adjacent_ids()),
+            (UNLISTED, hash.unlisted()),
+        ];
+        let buffers = [&self.storage.bindings()[..], &lists].concat();
+        let stages: Option<_> =
+            kernels.0.iter().map(|kernel| kernel.bind(device, cache, &buffers)).collect();
+        self.bound =
+            stages.map(|stages| Bound { generation: self.storage.generation, hash, stages });
+    }
+
+    /// Records the frame's steps.
+    pub fn encode(&self, pass: &mut CountedPass, frame: &SolverFrame) {
+        let Some(bound) = &self.bound else { return };
+        let self_collides = frame.cloths.iter().any(|cloth| cloth.params.self_collides != 0);
+        for (index, step) in (0..).zip(&frame.steps) {
+            pass.records[0] = index;
+            self.encode_step(pass, bound, step, self_collides);
+        }
+    }
+
+    fn encode_step(
+        &self,
+        pass: &mut CountedPass,
+        bound: &Bound,
+        step: &StepInputs,
+        self_collides: bool,
+    ) {
+        let blocks = self.storage.particles.capacity() / BLOCK;
+        let slots = self.storage.states.capacity();
+        let run = |pass: &mut CountedPass, stage: Stage, round: u32, workgroups: u32| {
+            pass.records[1] = round;
+            pass.dispatch(&bound.stages[stage as usize], workgroups);
+        };
+
+        run(pass, Stage::BeginStep, 0, blocks);
+        if self_collides {
+            run(pass, Stage::CompareCloths, 0, slots.div_ceil(BLOCK));
+            bound.hash.encode_counted(pass);
+        }
+        run(pass, Stage::PredictFirst, 0, blocks);
+        for substep in 0..step.substeps {
+            for (phase, &patches) in (0..).zip(&self.storage.phases) {
+                run(pass, Stage::SolvePatches, phase, patches);
+            }
+            if self_collides {
+                run(pass, Stage::SolveContacts, substep, blocks);
+            }
+            let is_last = substep + 1 == step.substeps;
+            run(
+                pass,
+                if is_last { Stage::FinishLast } else { Stage::FinishAndPredict },
+                substep,
+                blocks,
+            );
+        }
+        run(pass, Stage::MeasureBlocks, 0, blocks);
+        run(pass, Stage::MeasureCloths, 0, slots);
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let shared: u64 = self.storage.bindings().iter().map(|(_, buffer)| buffer.size()).sum();
+        shared + self.bound.as_ref().map_or(0, |bound| bound.hash.bytes())
+    }
+}

@@ -1,0 +1,103 @@
+// Once for each phase of a substep: a workgroup solves all the colours of one patch.
+#import bevy_drape::bindings::{cloths, current, elements, particles, patches, substep_seconds, words}
+#import bevy_drape::fabric::{Wings, bend, stretch}
+#import bevy_drape::maths::{Symmetric, safe_length}
+#import bevy_drape::types::{BLOCK, ClothParams, Element}
+
+const PATCH_CAPACITY: u32 = 512u;
+const NO_WING: u32 = 0x3ffu;
+
+// Each member's position as the substep began, with its inverse mass; and its motion since.
+var<workgroup> starts: array<vec4f, PATCH_CAPACITY>;
+var<workgroup> motions: array<vec3f, PATCH_CAPACITY>;
+
+fn unpack_ids(packed: u32) -> vec3u {
+    return (vec3u(packed) >> vec3u(0u, 10u, 20u)) & vec3u(NO_WING);
+}
+
+// Positions and motions are subtracted apart, so that rounding the one does not lose the other.
+fn measured_from(base: u32, member: u32) -> vec3f {
+    return (starts[member].xyz - starts[base].xyz) + (motions[member] - motions[base]);
+}
+
+fn positions_from(base: u32, members: vec3u) -> mat3x3f {
+    return mat3x3f(measured_from(base, members.x), measured_from(base, members.y), measured_from(base, members.z));
+}
+
+fn weights_of(members: vec3u) -> vec3f {
+    return vec3f(starts[members.x].w, starts[members.y].w, starts[members.z].w);
+}
+
+fn add_motions(members: vec3u, moves: mat3x3f) {
+    motions[members.x] += moves[0];
+    motions[members.y] += moves[1];
+    motions[members.z] += moves[2];
+}
+
+fn solve_triangle(element: Element, cloth: ClothParams, per_square_substep: f32) {
+    let ids = unpack_ids(element.corners);
+    let weights = weights_of(ids);
+    let corners = positions_from(ids.x, ids);
+
+    // A missing wing stands on corner 0, and moves it by nothing.
+    let packed_wings = unpack_ids(element.wings);
+    let present = packed_wings != vec3u(NO_WING);
+    let wing_ids = select(vec3u(ids.x), packed_wings, present);
+    let wings = Wings(positions_from(ids.x, wing_ids), weights_of(wing_ids), present, wing_ids == wing_ids.yzx);
+    let softness = cloth.bending_compliance * per_square_substep;
+    let compliance = Symmetric(softness * element.hinge_diagonal, softness * element.hinge_coupling);
+    let bent = bend(corners, weights, wings, element.rest_angles, compliance);
+
+    let stretched = stretch(corners + bent.corners, weights, element.shape, cloth.stretch_compliance * per_square_substep);
+    add_motions(ids, bent.corners + stretched);
+    add_motions(wing_ids, bent.wings);
+}
+
+fn solve_link(element: Element, per_square_substep: f32) {
+    let ids = unpack_ids(element.corners);
+    let gap = measured_from(ids.x, ids.y);
+    let apart = safe_length(gap);
+    let weight = starts[ids.x].w + starts[ids.y].w + element.shape.y * per_square_substep;
+    if weight > 0.0 {
+        let pull = gap / apart * ((apart - element.shape.x) / weight);
+        motions[ids.x] += starts[ids.x].w * pull;
+        motions[ids.y] -= starts[ids.y].w * pull;
+    }
+}
+
+@compute @workgroup_size(BLOCK)
+fn solve_patches(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let job = patches[current.first_patch + group.x];
+    let cloth = cloths[job.cloth];
+    if cloth.is_running == 0u {
+        return;
+    }
+    let seconds = substep_seconds();
+    let per_square_substep = 1.0 / (seconds * seconds);
+    let members = cloth.first_word + job.first_member;
+    let colors = members + job.member_count;
+
+    for (var member = lane; member < job.member_count; member += BLOCK) {
+        let particle = particles[cloth.first_particle + words[members + member]];
+        starts[member] = vec4f(particle.position, particle.inverse_mass);
+        motions[member] = particle.velocity * seconds;
+    }
+    workgroupBarrier();
+
+    for (var color = 0u; color < job.color_count; color++) {
+        let index = words[colors + color] + lane;
+        if index < words[colors + color + 1u] {
+            let element = elements[cloth.first_element + index];
+            if element.is_link != 0u {
+                solve_link(element, per_square_substep);
+            } else {
+                solve_triangle(element, cloth, per_square_substep);
+            }
+        }
+        workgroupBarrier();
+    }
+
+    for (var member = lane; member < job.member_count; member += BLOCK) {
+        particles[cloth.first_particle + words[members + member]].velocity = motions[member] / seconds;
+    }
+}

@@ -1,0 +1,4 @@
+//! Bridges to other crates, each behind a feature and built on the public API alone.
+
+#[cfg(feature = "egui")]
+pub mod widgets;

@@ -1,0 +1,62 @@
+//! Widgets that edit cloth in an egui panel. Each returns whether the user changed something.
+
+use std::ops::RangeInclusive;
+
+use bevy_egui::egui::{Slider, SliderClamping, Ui};
+
+use crate::{ClothSettings, Fabric};
+
+/// Edits every field of a [`Fabric`].
+pub fn fabric_ui(ui: &mut Ui, fabric: &mut Fabric) -> bool {
+    let wide = [
+        ("density, kg/m²", &mut fabric.density, 0.02..=2.0),
+        ("warp, N/m", &mut fabric.warp_stiffness, 5.0..=50_000.0),
+        ("weft, N/m", &mut fabric.weft_stiffness, 5.0..=50_000.0),
+        ("shear, N/m", &mut fabric.shear_stiffness, 1.0..=10_000.0),
+        ("bending, N·m", &mut fabric.bending, 1e-6..=0.1),
+        ("thickness, m", &mut fabric.thickness, 1e-4..=0.03),
+    ];
+    let narrow = [
+        ("friction", &mut fabric.friction, 0.0..=1.5),
+        ("damping, 1/s", &mut fabric.damping, 0.0..=5.0),
+        ("drag", &mut fabric.drag, 0.0..=3.0),
+    ];
+    sliders(ui, wide, true) | sliders(ui, narrow, false)
+}
+
+/// Edits gravity's pull, the wind, the air and the substeps.
+pub fn settings_ui(ui: &mut Ui, settings: &mut ClothSettings) -> bool {
+    let rows = [
+        ("gravity y, m/s²", &mut settings.gravity.y, -20.0..=0.0),
+        ("wind x, m/s", &mut settings.wind.x, -15.0..=15.0),
+        ("wind y, m/s", &mut settings.wind.y, -15.0..=15.0),
+        ("wind z, m/s", &mut settings.wind.z, -15.0..=15.0),
+        ("air, kg/m³", &mut settings.air_density, 0.0..=5.0),
+    ];
+    let mut is_changed = sliders(ui, rows, false);
+
+    let mut is_automatic = settings.substeps.is_none();
+    if ui.checkbox(&mut is_automatic, "automatic substeps").changed() {
+        settings.substeps = (!is_automatic).then_some(10);
+        is_changed = true;
+    }
+    if let Some(substeps) = &mut settings.substeps {
+        is_changed |= ui
+            .add(Slider::new(substeps, 1..=100).clamping(SliderClamping::Edits).text("substeps"))
+            .changed();
+    }
+    is_changed
+}
+
+fn sliders<'a>(
+    ui: &mut Ui,
+    rows: impl IntoIterator<Item = (&'a str, &'a mut f32, RangeInclusive<f32>)>,
+    is_logarithmic: bool,
+) -> bool {
+    rows.into_iter().fold(false, |is_changed, (label, value, range)| {
+        // Clamping only edits leaves alone a value that code set beyond the slider's range.
+        let slider =
+            Slider::new(value, range).clamping(SliderClamping::Edits).logarithmic(is_logarithmic);
+        is_changed | ui.add(slider.text(label)).changed()
+    })
+}

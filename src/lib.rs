@@ -1,0 +1,64 @@
+//! Real-time cloth for Bevy: XPBD on the GPU, with self-collision through a spatial hash.
+//!
+//! ```no_run
+//! use bevy::prelude::*;
+//! use bevy_drape::prelude::*;
+//!
+//! fn main() {
+//!     App::new()
+//!         .add_plugins((DefaultPlugins, ClothPlugin::default()))
+//!         .add_systems(Startup, spawn)
+//!         .run();
+//! }
+//!
+//! fn spawn(mut commands: Commands, mut materials: ResMut<Assets<StandardMaterial>>) {
+//!     commands.spawn((
+//!         Cloth::sheet(Vec2::new(1.0, 1.5), UVec2::new(30, 45)),
+//!         Pins::above(0.75),
+//!         MeshMaterial3d(materials.add(StandardMaterial {
+//!             double_sided: true,
+//!             cull_mode: None,
+//!             ..default()
+//!         })),
+//!     ));
+//!     commands.spawn((ClothCollider::sphere(0.3), Transform::from_xyz(0.0, 0.0, -0.2)));
+//! }
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Make a cloth | [`Cloth`], or [`ClothParticles`] and [`ClothConstraints`] |
+//! | Say what it is and what holds it | [`Fabric`], [`Pins`], [`SelfCollision`] |
+//! | Put things in its way | [`ClothCollider`] |
+//! | Set gravity and wind, or pause | [`ClothSettings`], [`ClothClock`] |
+//! | Learn where it is | [`ClothReadback`], [`ClothInfo`] |
+//! | Learn what went wrong | [`ClothError`], [`ClothStatus`] |
+//! | Order your systems | [`ClothSystems`] |
+//!
+//! The feature `egui` adds the module `widgets`, which edits these in a `bevy_egui` panel.
+
+mod cloth;
+mod compute;
+mod integrations;
+mod pool;
+pub mod spatial_hash;
+
+pub use cloth::{
+    ClothPlugin, ClothSystems,
+    authoring::*,
+    lifecycle::{ClothClock, ClothInfo, ClothStats, ClothStatus},
+    present::ClothReadback,
+    problem::{ClothError, ClothProblem},
+};
+#[cfg(feature = "egui")]
+pub use integrations::widgets;
+
+/// The types that most programs need.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use crate::{
+        Cloth, ClothClock, ClothCollider, ClothColliderShape, ClothConstraints, ClothError,
+        ClothInfo, ClothParticles, ClothPlugin, ClothProblem, ClothReadback, ClothSettings,
+        ClothStats, ClothStatus, ClothSystems, Fabric, Link, PinRegion, Pins, SelfCollision,
+    };
+}
