@@ -1,0 +1,193 @@
+//! Settles a mesh without a window, through the real plugin: to pre-drape a prop, or to reproduce a
+//! bug. Run it with `--help` for the options.
+
+mod options;
+
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+    time::{Duration, Instant},
+};
+
+use bevy::{
+    log::{Level, LogPlugin},
+    prelude::*,
+};
+use bevy_drape::prelude::*;
+use clap::Parser;
+use drape_support::{
+    headless::{Headless, HeadlessOptions},
+    measure::{strain, top_speed},
+    model::Model,
+    output::{check_writable, write_whole},
+    studio::{StudioPlugin, spawn_camera},
+};
+use indicatif::ProgressBar;
+use options::Options;
+
+fn main() -> ExitCode {
+    match drape(&Options::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(cause) => {
+            eprintln!("error: {cause}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn drape(options: &Options) -> Result<(), String> {
+    let mut model = Model::read(&options.mesh, options.node.as_deref())?;
+    model.positions.iter_mut().for_each(|position| *position *= options.scale);
+    let writes_every_step = options.out.as_deref().is_some_and(|out| numbered(out, 1) != out);
+    let first_out = options.out.as_deref().map(|out| numbered(out, 1));
+    first_out.iter().chain(&options.png).try_for_each(|path| check_writable(path))?;
+
+    let mut job = Job::start(options, model)?;
+    let progress = ProgressBar::new(options.steps().into());
+    let mut step_times = Vec::new();
+    for step in 1..=options.steps() {
+        let (start, timestep) = (Instant::now(), job.app.timestep());
+        job.app.frame(timestep)?;
+        step_times.push(start.elapsed());
+        if let Some(out) = options.out.as_deref().filter(|_| writes_every_step) {
+            write_whole(&numbered(out, step), job.current_model()?.to_obj().as_bytes())?;
+        }
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+
+    let result = job.current_model()?.to_obj();
+    if let Some(png) = &options.png {
+        write_whole(png, &job.picture()?)?;
+    }
+    if let Some(out) = options.out.as_deref().filter(|_| !writes_every_step) {
+        write_whole(out, result.as_bytes())?;
+    }
+    job.report(options, step_times)
+}
+
+/// `path` with the step in place of `%d`.
+fn numbered(path: &Path, step: u32) -> PathBuf {
+    path.to_str().map_or_else(|| path.into(), |path| path.replace("%d", &step.to_string()).into())
+}
+
+/// Problems that arise once the cloth runs do not stop it.
+fn print_warnings(mut errors: MessageReader<ClothError>) {
+    errors.read().for_each(|error| eprintln!("warning: {}", error.problem));
+}
+
+struct Job {
+    app: Headless,
+    cloth: Entity,
+    model: Model,
+    vertex_of_position: Vec<Option<u32>>,
+}
+
+impl Job {
+    fn start(options: &Options, model: Model) -> Result<Self, String> {
+        // The plugin's errors are printed once, by `main`.
+        let log = LogPlugin { level: Level::ERROR, filter: "bevy_drape=off".into(), ..default() };
+        let mut app = Headless::new(HeadlessOptions { log: Some(log), ..default() }, |app| {
+            app.insert_resource(options.settings()).add_plugins(StudioPlugin);
+        })?;
+
+        let world = app.world_mut();
+        if let Some(height) = options.floor {
+            world.spawn((ClothCollider::plane(), Transform::from_xyz(0.0, height, 0.0)));
+        }
+        for &[x, y, z, radius] in &options.sphere {
+            world.spawn((ClothCollider::sphere(radius), Transform::from_xyz(x, y, z)));
+        }
+        let (mesh, vertex_of_position) = model.mesh();
+        let mesh = world.resource_mut::<Assets<Mesh>>().add(mesh);
+        let parts =
+            (options.fabric(), options.pins(), options.self_collision(), ClothReadback::default());
+        let cloth = world.spawn((Cloth::from_mesh(mesh), parts)).id();
+        app.frame(Duration::ZERO)?;
+
+        let first_error = app.world_mut().resource_mut::<Messages<ClothError>>().drain().next();
+        match first_error.map(|error| error.problem) {
+            Some(ClothProblem::NothingPinned) => {
+                Err("a --pin-box holds no vertex; give it in metres, after --scale".into())
+            }
+            Some(problem) => Err(format!("cannot drape {}: {problem}", options.mesh.display())),
+            None => {
+                app.add_systems(Last, print_warnings);
+                Ok(Self { app, cloth, model, vertex_of_position })
+            }
+        }
+    }
+
+    fn component<T: Component>(&self) -> Result<&T, String> {
+        self.app.world().get(self.cloth).ok_or_else(|| "the cloth has stopped".into())
+    }
+
+    /// The model, with its positions as of the last step.
+    fn current_model(&mut self) -> Result<&Model, String> {
+        let cloth = self.cloth;
+        self.app.wait_until("the GPU", |world| {
+            world.get::<ClothReadback>(cloth).and_then(ClothReadback::step)
+                == Some(world.resource::<ClothClock>().steps())
+        })?;
+        let (info, now) =
+            (self.component::<ClothInfo>()?, self.component::<ClothReadback>()?.positions());
+        if !now.iter().all(|position| position.is_finite()) {
+            return Err("the cloth blew up; try more --substeps, or less extreme values".into());
+        }
+        let moved =
+            self.vertex_of_position.iter().zip(&self.model.positions).map(|(vertex, &unmoved)| {
+                vertex
+                    .and_then(|it| info.particle_of_vertex(it))
+                    .map_or(unmoved, |particle| now[particle as usize])
+            });
+        self.model.positions = moved.collect();
+        Ok(&self.model)
+    }
+
+    fn picture(&mut self) -> Result<Vec<u8>, String> {
+        let positions = self.component::<ClothReadback>()?.positions().iter().copied();
+        let (low, high) =
+            (positions.clone().fold(Vec3::MAX, Vec3::min), positions.fold(Vec3::MIN, Vec3::max));
+        let camera =
+            spawn_camera(self.app.world_mut(), low.midpoint(high), 0.5 * low.distance(high));
+        // A paused cloth is drawn at the end of its last step, not part of the way through it.
+        self.app.world_mut().resource_mut::<ClothClock>().paused = true;
+        self.app.png(camera)
+    }
+
+    fn report(&self, options: &Options, mut step_times: Vec<Duration>) -> Result<(), String> {
+        step_times.sort();
+        let ms_per_step =
+            step_times.get(step_times.len() / 2).map_or(0.0, |it| it.as_secs_f64() * 1e3);
+        let stats = self.app.world().resource::<ClothStats>();
+        let strain = strain(self.app.world().entity(self.cloth)).unwrap_or_default();
+        let speed = top_speed(self.component()?);
+        eprintln!(
+            "{} particles, {} steps of {} substeps, {ms_per_step:.2} ms each on {}\n\
+             worst edge stretched {:.2}%, mean strain {:.3}%, fastest particle {speed:.4} m/s",
+            stats.particles,
+            step_times.len(),
+            stats.substeps,
+            self.app.adapter(),
+            100.0 * strain.worst,
+            100.0 * strain.mean,
+        );
+        if options.json {
+            let figures = serde_json::json!({
+                "backend": options.backend_name(),
+                "adapter": self.app.adapter(),
+                "particles": stats.particles,
+                "steps": step_times.len(),
+                "substeps": stats.substeps,
+                "ms_per_step": ms_per_step,
+                "dispatches_per_step": stats.dispatches_per_step,
+                "gpu_bytes": stats.gpu_bytes,
+                "worst_stretch": strain.worst,
+                "mean_strain": strain.mean,
+                "top_speed": speed,
+            });
+            println!("{figures}");
+        }
+        Ok(())
+    }
+}

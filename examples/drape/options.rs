@@ -1,0 +1,166 @@
+//! The command line. Scripts depend on its spelling.
+
+use std::path::PathBuf;
+
+use bevy::prelude::*;
+use bevy_drape::prelude::*;
+use clap::{Parser, ValueEnum};
+
+/// Settles a mesh as cloth, without a window. Lengths are in metres, after --scale.
+#[derive(Parser)]
+#[command(name = "drape", allow_negative_numbers = true)]
+pub struct Options {
+    /// An .obj, .gltf or .glb file. All of an OBJ is one cloth
+    pub mesh: PathBuf,
+    /// Which node of a glTF file, if several have meshes
+    #[arg(long, value_name = "NAME")]
+    pub node: Option<String>,
+    /// Metres per file unit
+    #[arg(long, value_name = "S", default_value_t = 1.0, value_parser = positive)]
+    pub scale: f32,
+    /// Pin the vertices inside this box; repeatable
+    #[arg(long, value_name = "x0,y0,z0,x1,y1,z1", value_parser = numbers::<6>, allow_hyphen_values = true)]
+    pub pin_box: Vec<[f32; 6]>,
+    /// A level floor at this height
+    #[arg(long, value_name = "Y", value_parser = finite, allow_hyphen_values = true)]
+    pub floor: Option<f32>,
+    /// A ball; repeatable
+    #[arg(long, value_name = "x,y,z,r", value_parser = numbers::<4>, allow_hyphen_values = true)]
+    pub sphere: Vec<[f32; 4]>,
+
+    /// In m/s² [default: 0,-9.81,0]
+    #[arg(long, value_name = "x,y,z", value_parser = numbers::<3>, allow_hyphen_values = true)]
+    gravity: Option<[f32; 3]>,
+    /// In m/s [default: 0,0,0]
+    #[arg(long, value_name = "x,y,z", value_parser = numbers::<3>, allow_hyphen_values = true)]
+    wind: Option<[f32; 3]>,
+    /// In kg/m³ [default: 1.2]
+    #[arg(long, value_name = "D")]
+    air_density: Option<f32>,
+
+    /// The fabric that the next five options override
+    #[arg(long, value_name = "NAME", default_value = "cotton", ignore_case = true)]
+    fabric: Preset,
+    /// In kg/m²
+    #[arg(long)]
+    density: Option<f32>,
+    /// Bending rigidity in N·m
+    #[arg(long)]
+    bending: Option<f32>,
+    /// In m
+    #[arg(long)]
+    thickness: Option<f32>,
+    /// The coefficient of every contact
+    #[arg(long)]
+    friction: Option<f32>,
+    /// In 1/s
+    #[arg(long)]
+    damping: Option<f32>,
+    /// How the cloth collides with itself
+    #[arg(long, default_value = "particles")]
+    self_collision: Mode,
+
+    /// How long to simulate, in steps of 1/60 s
+    #[arg(long, value_name = "S", default_value_t = 5.0, value_parser = not_negative)]
+    seconds: f32,
+    /// Substeps in each step [default: chosen from the mesh]
+    #[arg(long, value_name = "N")]
+    substeps: Option<u32>,
+    /// Where to simulate; `gpu` fails rather than fall back
+    #[arg(long, default_value = "auto")]
+    backend: Backend,
+
+    /// Write the result as OBJ; %d in the name writes every step, from 1
+    #[arg(long, value_name = "FILE.obj")]
+    pub out: Option<PathBuf>,
+    /// Write a picture of the result
+    #[arg(long, value_name = "FILE")]
+    pub png: Option<PathBuf>,
+    /// Print the figures as one JSON object on standard output
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Preset {
+    Cotton,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Mode {
+    Off,
+    Particles,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Backend {
+    Auto,
+    Gpu,
+}
+
+impl Options {
+    pub fn steps(&self) -> u32 {
+        (self.seconds * 60.0).round() as u32
+    }
+
+    pub fn backend_name(&self) -> &'static str {
+        match self.backend {
+            Backend::Auto | Backend::Gpu => "gpu",
+        }
+    }
+
+    pub fn settings(&self) -> ClothSettings {
+        let usual = ClothSettings::default();
+        ClothSettings {
+            gravity: self.gravity.map_or(usual.gravity, Vec3::from),
+            wind: self.wind.map_or(usual.wind, Vec3::from),
+            air_density: self.air_density.unwrap_or(usual.air_density),
+            substeps: self.substeps,
+        }
+    }
+
+    pub fn fabric(&self) -> Fabric {
+        let preset = match self.fabric {
+            Preset::Cotton => Fabric::COTTON,
+        };
+        Fabric {
+            density: self.density.unwrap_or(preset.density),
+            bending: self.bending.unwrap_or(preset.bending),
+            thickness: self.thickness.unwrap_or(preset.thickness),
+            friction: self.friction.unwrap_or(preset.friction),
+            damping: self.damping.unwrap_or(preset.damping),
+            ..preset
+        }
+    }
+
+    pub fn self_collision(&self) -> SelfCollision {
+        match self.self_collision {
+            Mode::Off => SelfCollision::Off,
+            Mode::Particles => SelfCollision::Particles,
+        }
+    }
+
+    pub fn pins(&self) -> Pins {
+        let region =
+            |it: &[f32; 6]| PinRegion::Inside(Vec3::from_slice(it), Vec3::from_slice(&it[3..]));
+        Pins { regions: self.pin_box.iter().map(region).collect(), ..default() }
+    }
+}
+
+fn finite(text: &str) -> Result<f32, String> {
+    let number = text.trim().parse().ok().filter(|it: &f32| it.is_finite());
+    number.ok_or_else(|| format!("\"{text}\" is not a finite number"))
+}
+
+fn positive(text: &str) -> Result<f32, String> {
+    Some(finite(text)?).filter(|&it| it > 0.0).ok_or_else(|| "it must be above zero".into())
+}
+
+fn not_negative(text: &str) -> Result<f32, String> {
+    Some(finite(text)?).filter(|&it| it >= 0.0).ok_or_else(|| "it must be zero or more".into())
+}
+
+fn numbers<const COUNT: usize>(text: &str) -> Result<[f32; COUNT], String> {
+    let numbers: Vec<f32> = text.split(',').map(finite).collect::<Result<_, _>>()?;
+    numbers.try_into().map_err(|_| format!("give {COUNT} numbers with commas between them"))
+}

@@ -1,0 +1,41 @@
+//! Figures that say how well a cloth has settled.
+
+use bevy::{platform::collections::HashSet, prelude::*};
+use bevy_drape::prelude::*;
+
+/// How far a cloth's edges are from their rest lengths, as shares of them.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Strain {
+    /// The greatest lengthening.
+    pub worst: f32,
+    /// The mean change in length, either way.
+    pub mean: f32,
+}
+
+/// The strain of a cloth that has a `ClothReadback` and a scale of 1.
+pub fn strain(cloth: EntityRef) -> Option<Strain> {
+    let (rest, now) =
+        (&cloth.get::<ClothParticles>()?.positions, cloth.get::<ClothReadback>()?.positions());
+    let triangles = &cloth.get::<ClothConstraints>()?.triangles;
+    let edges: HashSet<(usize, usize)> = (triangles.iter())
+        .flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)])
+        .map(|(a, b)| (a.min(b) as usize, a.max(b) as usize))
+        .collect();
+    let mut strain = Strain::default();
+    for &(a, b) in &edges {
+        let change = now.get(a)?.distance(*now.get(b)?) / rest[a].distance(rest[b]) - 1.0;
+        strain.worst = greater(strain.worst, change);
+        strain.mean += change.abs() / edges.len() as f32;
+    }
+    Some(strain)
+}
+
+/// The speed of the fastest particle, in m/s.
+pub fn top_speed(readback: &ClothReadback) -> f32 {
+    readback.velocities().iter().map(|it| it.length()).fold(0.0, greater)
+}
+
+/// Unlike `f32::max`, this keeps a NaN, so that a cloth that has blown up fails every check.
+pub fn greater(first: f32, second: f32) -> f32 {
+    if first.is_nan() || first > second { first } else { second }
+}

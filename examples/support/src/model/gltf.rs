@@ -1,0 +1,96 @@
+use std::path::Path;
+
+use bevy::prelude::*;
+use gltf::{Document, Gltf, Node, Primitive, buffer::Data, mesh::Mode};
+
+use super::{Corner, Model, flip_v};
+
+/// The triangles of one node, placed as the file's hierarchy places them.
+pub(super) fn read(
+    bytes: &[u8],
+    folder: Option<&Path>,
+    name: Option<&str>,
+) -> Result<Model, String> {
+    let invalid = |error: gltf::Error| {
+        format!("it is not valid glTF ({error}); export it again, uncompressed")
+    };
+    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    let Gltf { document, blob } = Gltf::from_slice(bytes).map_err(invalid)?;
+    let buffers = gltf::import_buffers(&document, folder, blob).map_err(|error| {
+        format!("one of its buffers cannot be read ({error}); keep its .bin files beside it")
+    })?;
+
+    let node = choose_node(&document, name)?;
+    let world_from_node = world_transform(&document, &node);
+    let mut model = Model::default();
+    for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
+        append(&mut model, &primitive, &buffers, world_from_node)?;
+    }
+    Ok(model)
+}
+
+fn choose_node<'a>(document: &'a Document, name: Option<&str>) -> Result<Node<'a>, String> {
+    let with_meshes: Vec<Node> = document.nodes().filter(|node| node.mesh().is_some()).collect();
+    let label =
+        |node: &Node| node.name().map_or_else(|| format!("Node{}", node.index()), str::to_owned);
+    let names = with_meshes.iter().map(label).collect::<Vec<_>>().join(", ");
+    match (name, &with_meshes[..]) {
+        (_, []) => Err("it has no mesh; export it with one".into()),
+        (None, [only]) => Ok(only.clone()),
+        (None, _) => Err(format!("it has several meshes; choose one with --node: {names}")),
+        (Some(name), nodes) => (nodes.iter().find(|node| label(node) == name).cloned())
+            .ok_or_else(|| format!("it has no mesh node \"{name}\"; give --node one of: {names}")),
+    }
+}
+
+fn world_transform(document: &Document, node: &Node) -> Mat4 {
+    let parent = |child: &Node| {
+        document.nodes().find(|it| it.children().any(|it| it.index() == child.index()))
+    };
+    std::iter::successors(Some(node.clone()), parent)
+        // A broken file's nodes can be their own ancestors.
+        .take(document.nodes().len())
+        .fold(Mat4::IDENTITY, |below, node| {
+            Mat4::from_cols_array_2d(&node.transform().matrix()) * below
+        })
+}
+
+fn append(
+    model: &mut Model,
+    primitive: &Primitive,
+    buffers: &[Data],
+    world_from_node: Mat4,
+) -> Result<(), String> {
+    if primitive.mode() != Mode::Triangles {
+        return Err(format!("its mesh is made of {:?}; export it as triangles", primitive.mode()));
+    }
+    let reader = primitive.reader(|buffer| buffers.get(buffer.index()).map(|data| &data[..]));
+    let (first_position, first_uv) = (model.positions.len() as u32, model.uvs.len() as u32);
+    let positions =
+        reader.read_positions().ok_or("its positions are missing or cut short; export it again")?;
+    let count = positions.len() as u32;
+    model.positions.extend(positions.map(|it| world_from_node.transform_point3(it.into())));
+    let uvs = reader
+        .read_tex_coords(0)
+        .map(|uvs| uvs.into_f32())
+        .filter(|uvs| uvs.len() == count as usize);
+    let has_uvs = uvs.is_some();
+    model.uvs.extend(uvs.into_iter().flatten().map(|uv| flip_v(uv.into())));
+
+    let indices: Vec<u32> = match (primitive.indices(), reader.read_indices()) {
+        (None, _) => (0..count).collect(),
+        (Some(_), indices) => {
+            indices.ok_or("its indices are cut short; export it again")?.into_u32().collect()
+        }
+    };
+    for &index in indices.as_chunks::<3>().0.as_flattened() {
+        if index >= count {
+            return Err(format!("a triangle names vertex {index} of {count}; export it again"));
+        }
+        model.corners.push(Corner {
+            position: first_position + index,
+            uv: has_uvs.then_some(first_uv + index),
+        });
+    }
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! The scenes of the gallery and the tests, as physics alone. [`crate::studio`] makes them visible.
+
+use std::f32::consts::FRAC_PI_2;
+
+use bevy::prelude::*;
+use bevy_drape::prelude::*;
+
+use crate::grid::Grid;
+
+/// The radius of the ball in [`sheet_over_sphere`], in m.
+pub const BALL_RADIUS: f32 = 0.25;
+/// The centre of that ball.
+pub const BALL_CENTER: Vec3 = Vec3::new(0.0, 0.55, 0.0);
+/// The scene file, within `assets`.
+pub const SCENE_FILE: &str = "washing_line.scn.ron";
+
+/// Marks the top entities of a scene, so that it can be cleared.
+#[derive(Component, Default)]
+pub struct InScene;
+
+/// Makes an entity swing along Z and turn about Y. [`swing`] moves it.
+#[derive(Component)]
+pub struct Swinging {
+    /// In m.
+    pub amplitude: f32,
+    /// In radians a second.
+    pub spin: f32,
+}
+
+/// Turns a sheet to lie level at `height`, facing up.
+pub fn level(height: f32) -> Transform {
+    Transform::from_xyz(0.0, height, 0.0).with_rotation(Quat::from_rotation_x(-FRAC_PI_2))
+}
+
+/// The ground, at a height of zero.
+pub fn floor(world: &mut World) -> Entity {
+    world.spawn((InScene, ClothCollider::plane())).id()
+}
+
+/// A 1 m sheet with `vertices` along each side, about to fall on a ball.
+pub fn sheet_over_sphere(world: &mut World, vertices: u32) -> Entity {
+    world.spawn((
+        InScene,
+        ClothCollider::sphere(BALL_RADIUS),
+        Transform::from_translation(BALL_CENTER),
+    ));
+    let sheet = Cloth::sheet(Vec2::ONE, UVec2::splat(vertices));
+    world.spawn((InScene, sheet, level(BALL_CENTER.y + BALL_RADIUS + 0.05))).id()
+}
+
+/// A level 1 m sheet, held by two adjacent corners.
+pub fn hanging_sheet(world: &mut World, vertices: u32) -> Entity {
+    let sheet = Cloth::sheet(Vec2::ONE, UVec2::splat(vertices));
+    world.spawn((InScene, sheet, Pins::vertices([0, vertices - 1]), level(1.5))).id()
+}
+
+/// A strip of 1 cm cells about to fall on its edge: tilted 5°, with 0.1 mm of noise.
+pub fn piling_strip(world: &mut World, vertices: UVec2) -> Entity {
+    let size = (vertices - 1).as_vec2() * 0.01;
+    let mesh = Grid::new(size, vertices).with_noise(1e-4, 1).mesh();
+    let mesh = world.resource_mut::<Assets<Mesh>>().add(mesh);
+    let tilted = Transform::from_xyz(0.0, 0.5 * size.y + 0.05, 0.0)
+        .with_rotation(Quat::from_rotation_x(5_f32.to_radians()));
+    world.spawn((InScene, Cloth::from_mesh(mesh), tilted)).id()
+}
+
+/// Square sheets about to fall on each other, lowest first: each a side in m and its vertices.
+pub fn stacked_sheets(world: &mut World, sheets: &[(f32, u32)]) -> Vec<Entity> {
+    (1..)
+        .zip(sheets)
+        .map(|(layer, &(side, vertices))| {
+            let mut place = level(0.12 * layer as f32);
+            place.rotate_y(0.3 * layer as f32);
+            world
+                .spawn((InScene, Cloth::sheet(Vec2::splat(side), UVec2::splat(vertices)), place))
+                .id()
+        })
+        .collect()
+}
+
+/// A curtain that a capsule and a turning box pass through, to and fro.
+pub fn swept_curtain(world: &mut World) -> Entity {
+    let capsule = (ClothCollider::capsule(0.12, 0.35), Transform::from_xyz(-0.35, 0.4, 0.0));
+    let cuboid = (ClothCollider::cuboid(Vec3::splat(0.25)), Transform::from_xyz(0.35, 0.35, 0.0));
+    for (collider, spin) in [(capsule, 0.0), (cuboid, 1.0)] {
+        world.spawn((InScene, collider, Swinging { amplitude: 0.7, spin }));
+    }
+    let curtain = Cloth::sheet(Vec2::new(1.4, 1.1), UVec2::new(57, 45));
+    world
+        .spawn((
+            InScene,
+            curtain,
+            Pins::vertices((0..57).step_by(8)),
+            Transform::from_xyz(0.0, 0.65, -0.3),
+        ))
+        .id()
+}
+
+/// Moves everything [`Swinging`]. Add it to `FixedUpdate`.
+pub fn swing(
+    mut movers: Query<(&Swinging, &mut Transform)>,
+    clock: Res<ClothClock>,
+    time: Res<Time<Fixed>>,
+) {
+    let seconds = clock.steps() as f32 * time.timestep().as_secs_f32();
+    for (swinging, mut transform) in &mut movers {
+        transform.translation.z = swinging.amplitude * seconds.cos();
+        transform.rotation = Quat::from_rotation_y(swinging.spin * seconds);
+    }
+}
+
+/// Starts loading [`SCENE_FILE`].
+pub fn scene_file(world: &mut World) -> Entity {
+    let file = world.resource::<AssetServer>().load(SCENE_FILE);
+    world.spawn((InScene, DynamicWorldRoot(file))).id()
+}

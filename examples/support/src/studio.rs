@@ -1,0 +1,161 @@
+//! Lights, a camera, and looks for every cloth and collider that has none.
+
+use bevy::{
+    asset::RenderAssetUsages,
+    image::ImageSampler,
+    light::{CascadeShadowConfigBuilder, DirectionalLightShadowMap},
+    prelude::*,
+    render::render_resource::{Extent3d, TextureDimension, TextureFormat},
+};
+use bevy_drape::prelude::*;
+
+const BACKDROP: Color = Color::srgb(0.80, 0.78, 0.75);
+const DYES: [Srgba; 5] = [
+    Srgba::rgb(0.72, 0.10, 0.12),
+    Srgba::rgb(0.93, 0.62, 0.10),
+    Srgba::rgb(0.05, 0.47, 0.48),
+    Srgba::rgb(0.13, 0.22, 0.55),
+    Srgba::rgb(0.88, 0.42, 0.34),
+];
+const UNDYED: Srgba = Srgba::rgb(0.96, 0.93, 0.85);
+const TEXTURE_SIZE: u32 = 512;
+
+/// Gives cloths and colliders their looks as they appear.
+pub struct StudioPlugin;
+
+impl Plugin for StudioPlugin {
+    fn build(&self, app: &mut App) {
+        app.insert_resource(ClearColor(BACKDROP))
+            .insert_resource(GlobalAmbientLight {
+                color: Color::srgb(0.9, 0.93, 1.0),
+                brightness: 330.0,
+                ..default()
+            })
+            .insert_resource(DirectionalLightShadowMap { size: 4096 })
+            .add_systems(Update, (dye_cloths, show_colliders));
+    }
+}
+
+/// Spawns lights and a camera for a subject about `radius` metres around `focus`, and gives the
+/// camera.
+pub fn spawn_camera(world: &mut World, focus: Vec3, radius: f32) -> Entity {
+    let sun = DirectionalLight {
+        color: Color::srgb(1.0, 0.96, 0.9),
+        illuminance: 5200.0,
+        shadow_maps_enabled: true,
+        shadow_depth_bias: 0.004 * radius,
+        ..default()
+    };
+    let cascades = CascadeShadowConfigBuilder {
+        num_cascades: 1,
+        minimum_distance: 0.01 * radius,
+        maximum_distance: 9.0 * radius,
+        ..default()
+    };
+    let from = |direction: Vec3| Transform::default().looking_to(-direction, Vec3::Y);
+    world.spawn((crate::scenes::InScene, sun, cascades.build(), from(Vec3::new(-0.8, 1.0, 0.55))));
+    let fill =
+        DirectionalLight { color: Color::srgb(0.8, 0.88, 1.0), illuminance: 1100.0, ..default() };
+    world.spawn((crate::scenes::InScene, fill, from(Vec3::new(1.0, 0.3, 0.1))));
+
+    let lens =
+        PerspectiveProjection { fov: 0.55, near: 0.02 * radius, far: 200.0 * radius, ..default() };
+    let fog = DistanceFog {
+        color: BACKDROP,
+        falloff: FogFalloff::Linear { start: 5.0 * radius, end: 12.0 * radius },
+        ..default()
+    };
+    let eye = focus + 3.7 * radius * Vec3::new(0.5, 0.42, 1.0).normalize();
+    let place = Transform::from_translation(eye).looking_at(focus, Vec3::Y);
+    world
+        .spawn((crate::scenes::InScene, Camera3d::default(), Projection::from(lens), fog, place))
+        .id()
+}
+
+/// Fabric in one of the studio's dyes, with a stripe along its hem.
+pub fn fabric_material(dye: usize, images: &mut Assets<Image>) -> StandardMaterial {
+    let texels = (0..TEXTURE_SIZE * TEXTURE_SIZE).flat_map(|texel| {
+        let uv = (UVec2::new(texel % TEXTURE_SIZE, texel / TEXTURE_SIZE).as_vec2() + 0.5)
+            / TEXTURE_SIZE as f32;
+        let from_hem = uv.min(1.0 - uv).min_element();
+        let stripe = |middle: f32, half_width: f32| {
+            ((half_width - (from_hem - middle).abs()) * 250.0).clamp(0.0, 1.0)
+        };
+        DYES[dye % DYES.len()]
+            .mix(&UNDYED, stripe(0.05, 0.014) + stripe(0.085, 0.005))
+            .to_u8_array()
+    });
+    let size = Extent3d { width: TEXTURE_SIZE, height: TEXTURE_SIZE, ..default() };
+    let format = TextureFormat::Rgba8UnormSrgb;
+    let mut image = Image::new(
+        size,
+        TextureDimension::D2,
+        texels.collect(),
+        format,
+        RenderAssetUsages::RENDER_WORLD,
+    );
+    image.sampler = ImageSampler::linear();
+    StandardMaterial {
+        base_color_texture: Some(images.add(image)),
+        perceptual_roughness: 0.62,
+        reflectance: 0.3,
+        double_sided: true,
+        cull_mode: None,
+        ..default()
+    }
+}
+
+fn dye_cloths(
+    mut commands: Commands,
+    cloths: Query<(Entity, &Mesh3d, Has<MeshMaterial3d<StandardMaterial>>), With<Cloth>>,
+    meshes: Res<Assets<Mesh>>,
+    mut materials: ResMut<Assets<StandardMaterial>>,
+    mut images: ResMut<Assets<Image>>,
+) {
+    let dyed = cloths.iter().filter(|(_, _, is_dyed)| *is_dyed).count();
+    for (dye, (entity, mesh, _)) in (dyed..).zip(cloths.iter().filter(|(_, _, is_dyed)| !is_dyed)) {
+        let mut material = fabric_material(dye, &mut images);
+        if !meshes.get(mesh).is_some_and(|mesh| mesh.contains_attribute(Mesh::ATTRIBUTE_UV_0)) {
+            material.base_color = DYES[dye % DYES.len()].into();
+            material.base_color_texture = None;
+        }
+        commands.entity(entity).try_insert(MeshMaterial3d(materials.add(material)));
+    }
+}
+
+fn show_colliders(
+    mut commands: Commands,
+    colliders: Query<(Entity, &ClothCollider), Without<Mesh3d>>,
+    mut meshes: ResMut<Assets<Mesh>>,
+    mut materials: ResMut<Assets<StandardMaterial>>,
+) {
+    let porcelain = StandardMaterial {
+        base_color: Color::srgb(0.32, 0.34, 0.38),
+        perceptual_roughness: 0.35,
+        ..default()
+    };
+    let paper = StandardMaterial {
+        base_color: Color::srgb(0.78, 0.75, 0.71),
+        perceptual_roughness: 0.95,
+        ..default()
+    };
+    for (entity, collider) in &colliders {
+        let (mesh, material) = match collider.shape {
+            ClothColliderShape::Sphere { radius } => {
+                (Sphere::new(radius).mesh().uv(64, 32), &porcelain)
+            }
+            ClothColliderShape::Capsule { radius, length } => {
+                (Capsule3d::new(radius, length).into(), &porcelain)
+            }
+            // Fabric between particles cuts a corner, so the box is drawn a little inside its collider.
+            ClothColliderShape::Cuboid { size } => {
+                (Cuboid::from_size((size - 0.024).max(0.5 * size)).into(), &porcelain)
+            }
+            _ => (Plane3d::new(Vec3::Y, Vec2::splat(100.0)).into(), &paper),
+        };
+        commands.entity(entity).try_insert((
+            Mesh3d(meshes.add(mesh)),
+            MeshMaterial3d(materials.add(material.clone())),
+        ));
+    }
+}
