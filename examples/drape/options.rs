@@ -38,12 +38,18 @@ pub struct Options {
     #[arg(long, value_name = "D")]
     air_density: Option<f32>,
 
-    /// The fabric that the next five options override
+    /// The fabric that the next seven options override
     #[arg(long, value_name = "NAME", default_value = "cotton", ignore_case = true)]
     fabric: Preset,
     /// In kg/m²
     #[arg(long)]
     density: Option<f32>,
+    /// Stiffness along warp and weft in N/m
+    #[arg(long)]
+    stretch: Option<f32>,
+    /// Shear stiffness in N/m
+    #[arg(long)]
+    shear: Option<f32>,
     /// Bending rigidity in N·m
     #[arg(long)]
     bending: Option<f32>,
@@ -125,6 +131,9 @@ impl Options {
         };
         Fabric {
             density: self.density.unwrap_or(preset.density),
+            warp_stiffness: self.stretch.unwrap_or(preset.warp_stiffness),
+            weft_stiffness: self.stretch.unwrap_or(preset.weft_stiffness),
+            shear_stiffness: self.shear.unwrap_or(preset.shear_stiffness),
             bending: self.bending.unwrap_or(preset.bending),
             thickness: self.thickness.unwrap_or(preset.thickness),
             friction: self.friction.unwrap_or(preset.friction),

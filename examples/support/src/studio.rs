@@ -53,10 +53,10 @@ pub fn spawn_camera(world: &mut World, focus: Vec3, radius: f32) -> Entity {
         ..default()
     };
     let from = |direction: Vec3| Transform::default().looking_to(-direction, Vec3::Y);
-    world.spawn((crate::scenes::InScene, sun, cascades.build(), from(Vec3::new(-0.8, 1.0, 0.55))));
+    world.spawn((sun, cascades.build(), from(Vec3::new(-0.8, 1.0, 0.55))));
     let fill =
         DirectionalLight { color: Color::srgb(0.8, 0.88, 1.0), illuminance: 1100.0, ..default() };
-    world.spawn((crate::scenes::InScene, fill, from(Vec3::new(1.0, 0.3, 0.1))));
+    world.spawn((fill, from(Vec3::new(1.0, 0.3, 0.1))));
 
     let lens =
         PerspectiveProjection { fov: 0.55, near: 0.02 * radius, far: 200.0 * radius, ..default() };
@@ -68,12 +68,12 @@ pub fn spawn_camera(world: &mut World, focus: Vec3, radius: f32) -> Entity {
     let eye = focus + 3.7 * radius * Vec3::new(0.5, 0.42, 1.0).normalize();
     let place = Transform::from_translation(eye).looking_at(focus, Vec3::Y);
     world
-        .spawn((crate::scenes::InScene, Camera3d::default(), Projection::from(lens), fog, place))
+        .spawn((Camera3d::default(), Projection::from(lens), fog, place))
         .id()
 }
 
 /// Fabric in one of the studio's dyes, with a stripe along its hem.
-pub fn fabric_material(dye: usize, images: &mut Assets<Image>) -> StandardMaterial {
+fn fabric_material(dye: usize, images: &mut Assets<Image>) -> StandardMaterial {
     let texels = (0..TEXTURE_SIZE * TEXTURE_SIZE).flat_map(|texel| {
         let uv = (UVec2::new(texel % TEXTURE_SIZE, texel / TEXTURE_SIZE).as_vec2() + 0.5)
             / TEXTURE_SIZE as f32;

@@ -7,6 +7,7 @@ mod fabric;
 mod particles;
 mod pins;
 mod settings;
+mod templates;
 
 pub use cloth::*;
 pub use collider::*;
@@ -14,3 +15,4 @@ pub use fabric::*;
 pub use particles::*;
 pub use pins::*;
 pub use settings::*;
+pub use templates::*;

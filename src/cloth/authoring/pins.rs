@@ -14,7 +14,7 @@ use bevy::prelude::*;
 ///     .attached_to(left_hand)
 ///     .and(Pins::vertices([15]).attached_to(right_hand));
 /// ```
-#[derive(Component, FromTemplate, Reflect, Debug, Clone, Default, PartialEq)]
+#[derive(Component, Reflect, Debug, Clone, Default, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
 pub struct Pins {
@@ -22,7 +22,6 @@ pub struct Pins {
     pub regions: Vec<PinRegion>,
     /// The entity that they follow, or `None` for the world.
     #[entities]
-    #[template(built_in)]
     pub anchor: Option<Entity>,
     /// Further pins with anchors of their own. A vertex named twice follows the later group.
     #[entities]

@@ -21,7 +21,7 @@ pub struct ClothSettings {
     pub air_density: f32,
     /// Substeps in each step, from 1 to 1,000. More make cloth stiffer and cost time in proportion.
     ///
-    /// `None` chooses for the most demanding cloth: at 60 Hz, 10 when all are pinned, and up to 40
+    /// `None` chooses for the most demanding cloth: at 60 Hz, 10 when all are pinned, and up to 48
     /// for a fine one that is not.
     pub substeps: Option<u32>,
 }

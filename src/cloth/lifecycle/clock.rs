@@ -17,7 +17,7 @@ pub struct ClothClock {
 impl ClothClock {
     /// The steps taken so far. None is taken while the shaders compile.
     pub fn steps(&self) -> u64 {
-        self.now.step
+        self.now.step + self.pending.len() as u64
     }
 
     /// Pauses, and takes one step at the next fixed tick.

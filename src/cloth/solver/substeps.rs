@@ -7,10 +7,10 @@ use crate::cloth::build::BakedCloth;
 
 /// Substeps a second: 10 at 60 Hz, which is enough for any cloth that hangs from tethers.
 const LEAST_RATE: f32 = 600.0;
-/// Substeps a second: 40 at 60 Hz. Finer cloth stretches rather than slow the game further.
-const GREATEST_RATE: f32 = 2400.0;
+/// Substeps a second: 48 at 60 Hz. Finer cloth stretches rather than slow the game further.
+const GREATEST_RATE: f32 = 2880.0;
 /// The rate per `√(gravity · span) / cell` at which a sheet on a sphere stretches under 5%.
-const RATE_PER_FINENESS: f32 = 7.5;
+const RATE_PER_FINENESS: f32 = 12.5;
 const EARTH_GRAVITY: f32 = 9.81;
 
 /// The substeps a second that a cloth needs.

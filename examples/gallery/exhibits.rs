@@ -1,0 +1,68 @@
+//! The scenes on show, and how each is framed.
+
+use bevy::prelude::*;
+use bevy_drape::prelude::*;
+use clap::ValueEnum;
+use drape_support::scenes::{self, InScene};
+
+use crate::orbit::Orbit;
+
+#[derive(Resource, ValueEnum, Clone, Copy, PartialEq)]
+pub enum Exhibit {
+    Sphere,
+    Strip,
+    Stack,
+    Curtain,
+    SceneFile,
+}
+
+impl Exhibit {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Sphere => "A sheet over a sphere",
+            Self::Strip => "A strip that piles on itself",
+            Self::Stack => "Stacked sheets",
+            Self::Curtain => "A curtain and moving colliders",
+            Self::SceneFile => "A scene file",
+        }
+    }
+
+    /// Clears the last scene and spawns this one.
+    pub fn open(self, world: &mut World) {
+        let old: Vec<Entity> = world.query_filtered::<Entity, With<InScene>>().iter(world).collect();
+        for entity in old {
+            world.despawn(entity);
+        }
+        if self != Self::SceneFile {
+            scenes::floor(world);
+        }
+        let mut wind = Vec3::ZERO;
+        let orbit = match self {
+            Self::Sphere => {
+                scenes::sheet_over_sphere(world, 64);
+                Orbit::around(0.48, 2.3)
+            }
+            Self::Strip => {
+                scenes::piling_strip(world, UVec2::new(30, 200));
+                Orbit { yaw: 1.0, ..Orbit::around(0.12, 1.7) }
+            }
+            Self::Stack => {
+                world.spawn((InScene, ClothCollider::sphere(0.1)));
+                scenes::stacked_sheets(world, &[(0.8, 41), (0.72, 37), (0.64, 33), (0.56, 29), (0.48, 25)]);
+                Orbit::around(0.1, 2.0)
+            }
+            Self::Curtain => {
+                scenes::swept_curtain(world);
+                Orbit::around(0.55, 3.6)
+            }
+            Self::SceneFile => {
+                scenes::scene_file(world);
+                wind = Vec3::new(1.0, 0.0, 1.2);
+                Orbit { pitch: 0.15, ..Orbit::around(0.65, 3.9) }
+            }
+        };
+        world.resource_mut::<ClothSettings>().wind = wind;
+        world.insert_resource(orbit);
+        world.insert_resource(self);
+    }
+}

@@ -1,0 +1,108 @@
+//! Scenes to look at and play with. Drag to turn the camera, and scroll to zoom.
+
+mod exhibits;
+mod orbit;
+mod panel;
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use bevy::{
+    log::{Level, LogPlugin},
+    prelude::*,
+};
+use bevy_drape::prelude::*;
+use bevy_egui::{EguiPlugin, EguiPrimaryContextPass, input::egui_wants_any_pointer_input};
+use clap::Parser;
+use drape_support::{
+    headless::{Headless, HeadlessOptions, check_adapter},
+    output::{check_writable, write_whole},
+    scenes::swing,
+    studio::{StudioPlugin, spawn_camera},
+};
+use exhibits::Exhibit;
+
+/// Shows bevy_drape's scenes in a window, or writes a picture of one.
+#[derive(Parser)]
+#[command(name = "gallery")]
+struct Options {
+    /// The scene to open
+    #[arg(long, default_value = "sphere")]
+    scene: Exhibit,
+    /// Write a picture in place of opening a window
+    #[arg(long, value_name = "FILE")]
+    png: Option<PathBuf>,
+    /// The moment of that picture
+    #[arg(long, value_name = "S", default_value_t = 3.0)]
+    seconds: f32,
+}
+
+fn main() -> AppExit {
+    let options = Options::parse();
+    let result = match &options.png {
+        Some(path) => write_picture(&options, path),
+        None if has_display() => open_window(options.scene),
+        None => {
+            println!("There is no display, so the gallery writes a picture instead.");
+            write_picture(&options, Path::new("gallery.png"))
+        }
+    };
+    result.unwrap_or_else(|cause| {
+        eprintln!("error: {cause}");
+        AppExit::error()
+    })
+}
+
+/// The examples are built for X11, which Wayland desktops also serve.
+#[cfg(target_os = "linux")]
+fn has_display() -> bool {
+    x11rb::connect(None).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn has_display() -> bool {
+    true
+}
+
+/// Bevy finds `assets` by itself only under `cargo run`.
+fn assets() -> AssetPlugin {
+    AssetPlugin { file_path: concat!(env!("CARGO_MANIFEST_DIR"), "/assets").into(), ..default() }
+}
+
+/// Gives the camera.
+fn stage(app: &mut App, exhibit: Exhibit) -> Entity {
+    app.add_systems(FixedUpdate, swing).add_systems(Update, orbit::place_camera);
+    exhibit.open(app.world_mut());
+    spawn_camera(app.world_mut(), Vec3::ZERO, 1.0)
+}
+
+fn open_window(exhibit: Exhibit) -> Result<AppExit, String> {
+    check_adapter()?;
+    let window = Window { title: "bevy_drape gallery".into(), resolution: (1280, 800).into(), ..default() };
+    let mut app = App::new();
+    app.add_plugins(DefaultPlugins.set(assets()).set(WindowPlugin { primary_window: Some(window), ..default() }))
+        .add_plugins((ClothPlugin::default(), StudioPlugin, EguiPlugin::default()))
+        .insert_resource(Time::<Fixed>::from_hz(60.0))
+        // On a slow GPU the cloth slows down, rather than each frame taking more steps than the last.
+        .insert_resource(Time::<Virtual>::from_max_delta(Duration::from_millis(50)))
+        .add_systems(Update, orbit::follow_mouse.run_if(not(egui_wants_any_pointer_input)).before(orbit::place_camera))
+        .add_systems(EguiPrimaryContextPass, panel::show_panel);
+    stage(&mut app, exhibit);
+    Ok(app.run())
+}
+
+fn write_picture(options: &Options, path: &Path) -> Result<AppExit, String> {
+    check_writable(path)?;
+    let log = Some(LogPlugin { level: Level::ERROR, ..default() });
+    let mut app = Headless::new(HeadlessOptions { assets: assets(), log, ..default() }, |app| {
+        app.add_plugins(StudioPlugin);
+    })?;
+    let camera = stage(&mut app, options.scene);
+    app.wait_until("the scene", |world| world.resource::<ClothStats>().particles > 0)?;
+    app.run((options.seconds * 60.0) as u32)?;
+    write_whole(path, &app.png(camera)?)?;
+    println!("Wrote {}", path.display());
+    Ok(AppExit::Success)
+}

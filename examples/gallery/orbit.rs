@@ -1,0 +1,42 @@
+//! A camera that the mouse turns around the scene.
+
+use bevy::{
+    input::mouse::{AccumulatedMouseMotion, AccumulatedMouseScroll, MouseScrollUnit},
+    prelude::*,
+};
+
+#[derive(Resource)]
+pub struct Orbit {
+    pub focus: Vec3,
+    /// In m.
+    pub distance: f32,
+    /// In radians.
+    pub yaw: f32,
+    /// In radians above the level.
+    pub pitch: f32,
+}
+
+impl Orbit {
+    pub fn around(height: f32, distance: f32) -> Self {
+        Self { focus: Vec3::Y * height, distance, yaw: 0.45, pitch: 0.35 }
+    }
+}
+
+pub fn follow_mouse(
+    mut orbit: ResMut<Orbit>,
+    buttons: Res<ButtonInput<MouseButton>>,
+    motion: Res<AccumulatedMouseMotion>,
+    scroll: Res<AccumulatedMouseScroll>,
+) {
+    if buttons.pressed(MouseButton::Left) {
+        orbit.yaw -= 0.005 * motion.delta.x;
+        orbit.pitch = (orbit.pitch + 0.005 * motion.delta.y).clamp(0.02, 1.5);
+    }
+    let zoom_per_unit = if scroll.unit == MouseScrollUnit::Line { 0.1 } else { 0.002 };
+    orbit.distance = (orbit.distance * (-zoom_per_unit * scroll.delta.y).exp()).clamp(0.4, 6.0);
+}
+
+pub fn place_camera(orbit: Res<Orbit>, mut camera: Single<&mut Transform, With<Camera3d>>) {
+    camera.rotation = Quat::from_euler(EulerRot::YXZ, orbit.yaw, -orbit.pitch, 0.0);
+    camera.translation = orbit.focus + orbit.distance * camera.back();
+}

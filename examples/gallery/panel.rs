@@ -1,0 +1,58 @@
+//! The egui panel.
+
+use bevy::prelude::*;
+use bevy_drape::{
+    prelude::*,
+    widgets::{fabric_ui, settings_ui},
+};
+use bevy_egui::{EguiContexts, egui};
+use clap::ValueEnum;
+
+use crate::exhibits::Exhibit;
+
+pub fn show_panel(
+    mut contexts: EguiContexts,
+    mut commands: Commands,
+    (shown, stats): (Res<Exhibit>, Res<ClothStats>),
+    (mut clock, mut settings): (ResMut<ClothClock>, ResMut<ClothSettings>),
+    mut cloths: Query<(&mut Cloth, &mut Fabric, &mut SelfCollision)>,
+) -> Result {
+    egui::Window::new("bevy_drape").resizable(false).show(contexts.ctx_mut()?, |ui| {
+        for &exhibit in Exhibit::value_variants() {
+            if ui.selectable_label(exhibit == *shown, exhibit.title()).clicked() {
+                commands.queue(move |world: &mut World| exhibit.open(world));
+            }
+        }
+
+        ui.separator();
+        ui.horizontal(|ui| {
+            ui.toggle_value(&mut clock.paused, "Pause");
+            if ui.button("Step").clicked() {
+                clock.step_once();
+            }
+            if ui.button("Reset").clicked() {
+                cloths.iter_mut().for_each(|(mut cloth, ..)| cloth.set_changed());
+            }
+            ui.label(format!("step {}", clock.steps()));
+        });
+        ui.label(format!(
+            "{} particles, {} substeps, {} dispatches",
+            stats.particles, stats.substeps, stats.dispatches_per_step
+        ));
+
+        ui.separator();
+        settings_ui(ui, &mut settings);
+
+        let Some((_, &fabric, &mode)) = cloths.iter().next() else { return };
+        let (mut fabric, mut self_collides) = (fabric, mode != SelfCollision::Off);
+        ui.separator();
+        if fabric_ui(ui, &mut fabric) {
+            cloths.iter_mut().for_each(|(_, mut each, _)| *each = fabric);
+        }
+        if ui.checkbox(&mut self_collides, "self-collision").changed() {
+            let mode = if self_collides { SelfCollision::Particles } else { SelfCollision::Off };
+            cloths.iter_mut().for_each(|(.., mut each)| *each = mode);
+        }
+    });
+    Ok(())
+}

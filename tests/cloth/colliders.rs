@@ -1,0 +1,130 @@
+//! Planes, spheres, capsules and boxes, still and moving.
+
+use bevy::prelude::*;
+use bevy_drape::prelude::*;
+use drape_support::scenes::{self, BALL_CENTER, BALL_RADIUS, level};
+
+use crate::rig::*;
+
+pub fn check_sheet_on_sphere(vertices: u32) {
+    let mut rig = Rig::new();
+    let cloth = rig.scene(|world| scenes::sheet_over_sphere(world, vertices));
+    rig.settle(&[cloth]);
+    let strain = rig.strain(cloth);
+    assert!(strain.worst <= 0.05 && strain.mean <= 0.005, "{strain:?}");
+    let gap = -greatest(rig.positions(cloth).iter().map(|it| BALL_RADIUS - it.distance(BALL_CENTER)));
+    assert!((-0.001..0.005).contains(&gap), "{gap}");
+}
+
+#[test]
+fn a_sheet_rests_on_a_sphere_unstretched_and_outside_it() {
+    check_sheet_on_sphere(33);
+}
+
+#[test]
+fn a_dropped_sheet_lands_on_a_thin_box_at_every_tick_rate() {
+    let mut rig = Rig::new();
+    rig.spawn((ClothCollider::cuboid(Vec3::new(2.0, 0.1, 2.0)), Transform::from_xyz(0.0, -0.05, 0.0)));
+    // Without air it lands at 6 m/s.
+    rig.settings().air_density = 0.0;
+    for hz in [30.0, 60.0, 120.0, 240.0] {
+        rig.insert_resource(Time::<Fixed>::from_hz(hz));
+        let cloth = rig.cloth((sheet(1.0, 33), level(2.0)));
+        rig.settle(&[cloth]);
+        assert!(rig.positions(cloth).iter().all(|it| (0.0..0.005).contains(&it.y)), "at {hz} Hz");
+        rig.world_mut().despawn(cloth);
+    }
+}
+
+#[test]
+fn a_fast_sheet_does_not_tunnel_through_a_box_of_no_thickness() {
+    let mut rig = Rig::new();
+    *rig.settings() = ClothSettings { gravity: Vec3::Y * -2000.0, substeps: Some(2), ..default() };
+    rig.spawn(ClothCollider::cuboid(Vec3::new(2.0, 0.0, 2.0)));
+    let cloth = rig.cloth((sheet(1.0, 5), UNDAMPED, level(3.0)));
+    rig.run(20);
+    assert!(rig.positions(cloth).iter().all(|it| (0.0..0.005).contains(&it.y)));
+}
+
+#[test]
+fn friction_holds_below_its_angle_and_slides_as_coulomb_says_above() {
+    let mut rig = Rig::new();
+    for (degrees, acceleration) in [(20_f32, 0.0), (35.0, 1.61)] {
+        let slope = Transform::from_rotation(Quat::from_rotation_z(-degrees.to_radians()));
+        let ground = rig.spawn((ClothCollider::plane().with_friction(0.5), slope));
+        let fabric = Fabric { friction: 0.1, ..UNDAMPED };
+        let cloth = rig.cloth((sheet(0.2, 5), fabric, slope * level(fabric.thickness)));
+        rig.run(60);
+        let slid = center(&rig.positions(cloth)).dot(*slope.right());
+        assert!((slid - 0.5 * acceleration).abs() < 1e-4 + 0.01 * acceleration, "{slid} m on {degrees}°");
+        rig.world_mut().despawn(ground);
+        rig.world_mut().despawn(cloth);
+    }
+}
+
+#[derive(Component)]
+struct Moving {
+    velocity: Vec3,
+    spin: f32,
+}
+
+fn rig_with_movers() -> Rig {
+    let advance = |mut movers: Query<(&Moving, &mut Transform)>, time: Res<Time>| {
+        for (moving, mut transform) in &mut movers {
+            transform.translation += moving.velocity * time.delta_secs();
+            transform.rotate_y(moving.spin * time.delta_secs());
+        }
+    };
+    Rig::with(default(), |app| _ = app.add_systems(FixedUpdate, advance))
+}
+
+#[test]
+fn every_shape_carries_a_sheet_along_by_friction() {
+    let mut rig = rig_with_movers();
+    let lying = Quat::from_rotation_z(90_f32.to_radians());
+    // Each has its top at a height of zero, the scaled ones too.
+    let shapes = [
+        (ClothCollider::plane(), Transform::IDENTITY),
+        (ClothCollider::sphere(0.5), Transform::from_xyz(0.0, -1.0, 0.0).with_scale(Vec3::splat(2.0))),
+        (ClothCollider::capsule(0.5, 2.0), Transform::from_xyz(0.8, -0.5, 0.0).with_rotation(lying)),
+        (ClothCollider::cuboid(Vec3::ONE), Transform::from_xyz(0.0, -0.1, 0.0).with_scale(Vec3::new(1.0, 0.2, 1.0))),
+    ];
+    let velocity = Vec3::new(0.3, 0.2, -0.2);
+    for shape in shapes {
+        let collider = rig.spawn(shape);
+        let cloth = rig.cloth((sheet(0.1, 5), UNDAMPED, level(0.01)));
+        rig.run(10);
+        rig.insert(collider, Moving { velocity, spin: 0.0 });
+        rig.run(60);
+        assert!(rig.velocity(cloth).distance(velocity) < 0.005, "{shape:?}: {}", rig.velocity(cloth));
+        assert!((rig.positions(cloth)[12].y - velocity.y - 0.002).abs() < 0.002, "{shape:?}");
+        rig.world_mut().despawn(collider);
+        rig.world_mut().despawn(cloth);
+    }
+}
+
+#[test]
+fn a_turntable_turns_a_sheet_unless_it_has_no_friction() {
+    for (friction, angle) in [(1.0, 1.0), (0.0, 0.0)] {
+        let mut rig = rig_with_movers();
+        let table = ClothCollider::cuboid(Vec3::new(1.0, 0.2, 1.0)).with_friction(friction);
+        rig.spawn((table, Transform::from_xyz(0.0, -0.1, 0.0), Moving { velocity: Vec3::ZERO, spin: 1.0 }));
+        let cloth = rig.cloth((sheet(0.3, 5), UNDAMPED, level(0.002)));
+        rig.run(0);
+        let turned: Vec<Vec3> = rig.positions(cloth).iter().map(|&it| Quat::from_rotation_y(angle) * it).collect();
+        rig.run(60);
+        assert!(furthest_apart(&rig.positions(cloth), &turned) < 0.005);
+    }
+}
+
+#[test]
+fn a_sheet_that_starts_inside_a_collider_comes_out_without_a_jump() {
+    let mut rig = Rig::new();
+    scenes::floor(rig.world_mut());
+    let cloth = rig.cloth((sheet(0.3, 5), UNDAMPED, level(-0.1)));
+    for _ in 0..10 {
+        rig.run(2);
+        assert!(center(&rig.positions(cloth)).y < 0.003);
+    }
+    assert!(center(&rig.positions(cloth)).y > 0.0);
+}

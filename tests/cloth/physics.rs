@@ -1,0 +1,190 @@
+//! The solver against closed forms and stated tolerances.
+
+use bevy::prelude::*;
+use bevy_drape::prelude::*;
+use drape_support::{
+    grid::Grid,
+    scenes::{self, level},
+};
+
+use crate::rig::*;
+
+const G: f32 = 9.81;
+
+pub fn check_hanging_sheet(vertices: u32) {
+    let mut rig = Rig::new();
+    let cloth = rig.scene(|world| scenes::hanging_sheet(world, vertices));
+    rig.settle(&[cloth]);
+    let strain = rig.strain(cloth);
+    assert!(strain.worst <= 0.03 && strain.mean <= 0.003, "{strain:?}");
+    assert!((center(&rig.positions(cloth)) - Vec3::new(0.0, 1.0, -0.5)).length() < 0.03);
+    assert_eq!(rig.stats().substeps, 10);
+}
+
+#[test]
+fn a_sheet_hung_from_two_corners_rests_without_stretching() {
+    check_hanging_sheet(32);
+}
+
+/// The angle below level, in degrees, from clamp to tip of 1 m strips with a given Γ. Each grid has
+/// a column of cells behind the clamp, which is pinned.
+fn cantilever_angles(gamma: f32, substeps: u32, grids: &[Grid]) -> Vec<f32> {
+    let mut rig = Rig::new();
+    rig.settings().substeps = Some(substeps);
+    // Damping changes the way to rest, and not where it is.
+    let fabric = Fabric { bending: Fabric::COTTON.density * G / gamma, damping: 8.0, ..UNDAMPED };
+    let mut strips = Vec::new();
+    for grid in grids {
+        let clamp = Pins::inside(Vec3::NEG_ONE, grid.positions[1].with_y(1.0).with_z(1.0));
+        let mesh = rig.mesh(grid.mesh());
+        strips.push(rig.cloth((mesh, clamp, fabric, SelfCollision::Off, level(0.0))));
+    }
+    rig.settle(&strips);
+    let angle = |(&strip, grid): (&Entity, &Grid)| {
+        let positions = rig.positions(strip);
+        let column = |x: u32| center(&positions.chunks(grid.vertices.x as usize).map(|row| row[x as usize]).collect::<Vec<_>>());
+        let reach = column(grid.vertices.x - 1) - column(1);
+        (-reach.y).atan2(reach.x).to_degrees()
+    };
+    strips.iter().zip(grids).map(angle).collect()
+}
+
+#[test]
+fn a_cantilever_droops_as_the_heavy_elastica_does() {
+    let plain = Grid::new(Vec2::new(17.0 / 16.0, 0.375), UVec2::new(18, 7));
+    let alternating = plain.clone().with_diagonals(|cell| cell.element_sum() % 2 == 0);
+    let grids = [plain.clone(), alternating, plain.clone().irregular(1), plain.irregular(2)];
+    let angles = cantilever_angles(8.0, 100, &grids);
+    println!("plain, alternating and two irregular meshes droop by {angles:?}°");
+    assert!(angles.iter().all(|angle| (angle - 41.5).abs() < 3.0), "{angles:?}");
+}
+
+#[test]
+fn free_fall_with_self_collision_covers_half_g_t_squared() {
+    let mut rig = Rig::new();
+    rig.settings().air_density = 0.0;
+    let fabric = Fabric { damping: 0.0, ..default() };
+    let cloths = [level(0.0), Transform::from_xyz(3.0, 0.0, 0.0)].map(|place| rig.cloth((sheet(0.3, 16), fabric, place)));
+    rig.run(120);
+    for cloth in cloths {
+        let fallen = -center(&rig.positions(cloth)).y;
+        println!("fell {fallen} m in 2 s");
+        assert!((fallen / (0.5 * G * 4.0) - 1.0).abs() < 0.01, "{fallen}");
+        assert!(rig.strain(cloth).worst < 1e-3);
+    }
+}
+
+#[test]
+fn a_cloth_10_km_away_hangs_as_it_does_at_the_origin() {
+    let mut rig = Rig::new();
+    let far = Vec3::new(10_000.3, 0.4, -9_999.6);
+    let [here, there] = [Vec3::ZERO, far]
+        .map(|place| rig.cloth((sheet(1.0, 20), Pins::vertices([0, 19]), level(0.0).with_translation(place))));
+    rig.settle(&[here, there]);
+    let brought_back: Vec<Vec3> = rig.positions(there).iter().map(|it| it - far).collect();
+    let gap = furthest_apart(&rig.positions(here), &brought_back);
+    println!("they differ by {gap} m");
+    assert!(gap < 0.005 && center(&brought_back).y < -0.45, "{gap}");
+}
+
+#[test]
+fn a_cloth_keeps_its_shape_after_falling_for_kilometres() {
+    let mut rig = Rig::new();
+    rig.settings().gravity = Vec3::new(100.0, -300.0, 0.0);
+    let cloth = rig.cloth((sheet(0.1, 6), UNDAMPED));
+    rig.run(300);
+    let fallen = center(&rig.positions(cloth));
+    assert!(fallen.distance(Vec3::new(1250.0, -3750.0, 0.0)) < 10.0, "{fallen}");
+    let velocities = rig.get::<ClothReadback>(cloth).velocities();
+    assert!(greatest(velocities.iter().map(|it| it.distance(velocities[0]))) < 0.05);
+}
+
+#[test]
+fn a_level_sheet_falls_at_its_terminal_speed_and_an_upright_one_faster() {
+    let mut rig = Rig::new();
+    let fabric = Fabric { damping: 0.0, ..default() };
+    let [flat, upright] = [level(0.0), Transform::from_xyz(3.0, 0.0, 0.0)].map(|place| rig.cloth((sheet(1.0, 6), fabric, place)));
+    rig.run(60);
+    let terminal = (2.0 * fabric.density * G / (1.2 * fabric.drag)).sqrt();
+    assert!((-rig.velocity(flat).y / terminal - 1.0).abs() < 0.01, "{}", rig.velocity(flat));
+    assert!(-rig.velocity(upright).y > 4.0 * terminal);
+}
+
+#[test]
+fn wind_carries_a_free_sheet_as_quadratic_drag_predicts() {
+    let mut rig = Rig::new();
+    *rig.settings() = ClothSettings { gravity: Vec3::ZERO, wind: Vec3::Z * 3.0, ..default() };
+    let fabric = Fabric { damping: 0.0, ..default() };
+    let cloth = rig.cloth((sheet(1.0, 6), fabric));
+    rig.run(30);
+    let rate = 0.5 * 1.2 * fabric.drag / fabric.density;
+    let expected = 3.0 - 3.0 / (1.0 + rate * 3.0 * 0.5);
+    assert!(rig.velocity(cloth).distance(Vec3::Z * expected) < 0.02 * expected, "{}", rig.velocity(cloth));
+}
+
+#[test]
+fn damping_takes_speed_at_its_rate_and_can_change_live() {
+    let mut rig = Rig::new();
+    let cloth = rig.cloth((sheet(1.0, 4), UNDAMPED));
+    rig.run(30);
+    rig.settings().gravity = Vec3::ZERO;
+    rig.insert(cloth, Fabric { damping: 2.0, ..UNDAMPED });
+    rig.run(30);
+    assert!((-rig.velocity(cloth).y / (0.5 * G * (-1.0_f32).exp()) - 1.0).abs() < 0.01);
+}
+
+#[test]
+fn a_hanging_strip_lengthens_by_its_stiffness_along_warp_or_weft() {
+    let mut rig = Rig::new();
+    let fabric = Fabric { warp_stiffness: 20.0, weft_stiffness: 60.0, damping: 10.0, ..UNDAMPED };
+    let grid = Grid::new(Vec2::new(0.2, 1.0), UVec2::new(4, 13));
+    let across = Grid { uvs: grid.uvs.iter().map(|uv| uv.yx()).collect(), ..grid.clone() };
+    let strips = [grid, across].map(|grid| {
+        let mesh = rig.mesh(grid.mesh());
+        rig.cloth((mesh, fabric, Pins::above(0.5), SelfCollision::Off))
+    });
+    rig.settle(&strips);
+    for (strip, stiffness) in strips.into_iter().zip([20.0, 60.0]) {
+        let lengthening = -0.5 - center(&rig.positions(strip)[48..]).y;
+        let expected = fabric.density * G / (2.0 * stiffness);
+        assert!((lengthening / expected - 1.0).abs() < 0.05, "{lengthening} is not {expected}");
+    }
+}
+
+#[test]
+fn a_stiff_fold_springs_back_to_its_rest_angle() {
+    let mut rig = Rig::new();
+    let mut grid = Grid::new(Vec2::splat(0.4), UVec2::splat(9));
+    grid.positions.iter_mut().filter(|it| it.y < 0.0).for_each(|it| *it = Vec3::new(it.x, 0.0, it.y));
+    let mesh = rig.mesh(grid.mesh());
+    let cloth = rig.cloth((mesh, Pins::above(0.01), Fabric { bending: 0.003, damping: 8.0, ..UNDAMPED }));
+    rig.run(40);
+    assert!(furthest_apart(&rig.positions(cloth), &grid.positions) > 0.03);
+    rig.settings().gravity = Vec3::ZERO;
+    rig.run(180);
+    assert!(furthest_apart(&rig.positions(cloth), &grid.positions) < 0.001);
+}
+
+#[test]
+fn a_rope_hangs_as_a_catenary_and_a_spring_as_hooke_says() {
+    let mut rig = Rig::new();
+    let fabric = Fabric { damping: 4.0, ..default() };
+    // A V of 1 m between ends 0.8 m apart.
+    let rope = rig.cloth((
+        ClothParticles::new((-10..=10).map(|it| Vec3::new(0.04 * it as f32, 0.03 * (it as f32).abs() - 0.3, 0.0))).with_mass_each(0.01),
+        ClothConstraints::from_links((0..20).map(|it| Link::new(it, it + 1))),
+        Pins::vertices([0, 20]),
+        fabric,
+    ));
+    let spring = rig.cloth((
+        ClothParticles::new([Vec3::Z, Vec3::Z - Vec3::Y]).with_mass_each(0.5),
+        ClothConstraints::from_links([Link::new(0, 1).with_stiffness(50.0)]),
+        Pins::vertices([0]),
+        fabric,
+    ));
+    rig.settle(&[rope, spring]);
+    // 2·a·sinh(0.4 / a) = 1 gives a = 0.3382.
+    let sag = 0.3382 * ((0.4_f32 / 0.3382).cosh() - 1.0);
+    assert!((-rig.positions(rope)[10].y / sag - 1.0).abs() < 0.01, "{}", rig.positions(rope)[10]);
+    assert!((rig.positions(spring)[1].y + 1.0 + 0.5 * G / 50.0).abs() < 0.002);
+}

@@ -1,0 +1,98 @@
+//! Third-party meshes, from the folder that `DRAPE_MESHES` names. `docs/testing.md` lists them.
+
+use std::path::PathBuf;
+
+use bevy::prelude::*;
+use bevy_drape::prelude::*;
+use drape_support::model::Model;
+
+use crate::{
+    drape_command::drape_json,
+    meshes::check_scaled_parent,
+    rig::*,
+    scene_files::{rig_in, wait_for_cloths},
+};
+
+fn folder() -> PathBuf {
+    std::fs::canonicalize(std::env::var_os("DRAPE_MESHES").expect("set DRAPE_MESHES to the folder of meshes")).unwrap()
+}
+
+fn read(name: &str) -> Mesh {
+    Model::read(&folder().join(name), None).unwrap().mesh().0
+}
+
+fn check_drape_settles(name: &str, options: &str, particles: u32, worst_stretch: f64) {
+    let figures = drape_json(&folder(), name, options);
+    println!("{name}: {figures}");
+    assert_eq!((&figures["backend"], &figures["particles"]), (&"gpu".into(), &particles.into()));
+    assert!(figures["top_speed"].as_f64().unwrap() < 0.01, "{figures}");
+    assert!(figures["worst_stretch"].as_f64().unwrap() < worst_stretch, "{figures}");
+}
+
+#[test]
+#[ignore = "needs DRAPE_MESHES"]
+fn drape_settles_the_ten_minute_cloth() {
+    let options = "--pin-box -1,1.14,-1,-0.195,2,1 --pin-box 0.195,1.14,-1,1,2,1 --gravity 0,-9.81,1 --seconds 8";
+    check_drape_settles("ten_minute_cloth.obj", options, 3321, 0.03);
+}
+
+#[test]
+#[ignore = "needs DRAPE_MESHES"]
+fn drape_settles_the_poncho() {
+    check_drape_settles("poncho.obj", "--gravity 0,0,-9.81 --pin-box -0.25,-0.25,-1,0.25,0.25,1 --seconds 12", 484, 0.05);
+}
+
+#[test]
+#[ignore = "needs DRAPE_MESHES"]
+fn drape_settles_the_skirt() {
+    check_drape_settles("skirt4K.obj", "--pin-box -1,0.099,-1,1,1,1 --seconds 10", 4004, 0.1);
+}
+
+#[test]
+#[ignore = "needs DRAPE_MESHES"]
+fn drape_settles_the_shirt() {
+    check_drape_settles("unisex_shirt.obj", "--scale 0.01 --pin-box -1,1.47,-1,1,2,1 --seconds 10", 6436, 0.1);
+}
+
+#[test]
+#[ignore = "needs DRAPE_MESHES"]
+fn split_gltf_meshes_weld_to_their_distinct_points() {
+    let mut rig = rig_in(&folder());
+    let cloths = [("Fox.glb", 290), ("banner_red.glb", 67)].map(|(file, count)| {
+        let mesh = Cloth::from_mesh(rig.world().load_asset(format!("{file}#Mesh0/Primitive0")));
+        (rig.cloth((mesh, Pins::vertices([0]), SelfCollision::Off)), count)
+    });
+    wait_for_cloths(&mut rig, 2);
+    rig.run(30);
+    for (cloth, count) in cloths {
+        assert_eq!(rig.positions(cloth).len(), count);
+        let Cloth::Mesh(source) = rig.get(cloth) else { panic!() };
+        let uvs = rig.world().resource::<Assets<Mesh>>().get(source).unwrap().attribute(Mesh::ATTRIBUTE_UV_0).unwrap();
+        let drawn: Vec<Vec2> = rig.drawn(cloth).iter().map(|it| it.uv.unwrap()).collect();
+        assert!(bytemuck::cast_slice::<_, u8>(&drawn) == uvs.get_bytes());
+    }
+}
+
+#[test]
+#[ignore = "needs DRAPE_MESHES"]
+fn the_poncho_stays_finite_and_its_bounds_ignore_its_stray_vertex() {
+    // The reader drops unused vertices, so the file's stray at the origin is put back.
+    let mut model = Model::read(&folder().join("poncho.obj"), None).unwrap();
+    model.positions.push(Vec3::ZERO);
+    let indices: Vec<u32> = model.corners.iter().map(|it| it.position).collect();
+    let mut rig = Rig::new();
+    let mesh = rig.mesh(drape_support::grid::triangle_mesh(model.positions, indices.as_chunks().0));
+    rig.spawn((ClothCollider::plane(), Transform::from_xyz(0.0, -4.0, 0.0)));
+    let cloth = rig.cloth(mesh);
+    rig.run(600);
+    assert_eq!(rig.positions(cloth).len(), 484);
+    assert_eq!(rig.get::<ClothInfo>(cloth).particle_of_vertex(484), None);
+    assert!(rig.bounds(cloth)[1].y < -3.0);
+    assert_eq!(rig.errors(), []);
+}
+
+#[test]
+#[ignore = "needs DRAPE_MESHES"]
+fn the_shirt_under_a_scaled_parent_equals_a_transformed_copy() {
+    check_scaled_parent(read("unisex_shirt.obj"), &[]);
+}

@@ -1,0 +1,248 @@
+//! A headless app, with the questions that tests ask of it.
+
+use std::{
+    io::Write,
+    path::PathBuf,
+    process::Command,
+    sync::{Mutex, Once},
+    time::Duration,
+};
+
+use bevy::{
+    log::{Level, tracing_subscriber},
+    prelude::*,
+    render::{
+        RenderApp,
+        mesh::allocator::MeshAllocator,
+        render_resource::{Buffer, BufferDescriptor, BufferUsages, MapMode, PollType},
+        renderer::{RenderDevice, RenderQueue},
+    },
+};
+use bevy_drape::prelude::*;
+use drape_support::{
+    headless::{Headless, HeadlessOptions},
+    measure::{self, Strain, greater},
+};
+
+#[derive(Deref, DerefMut)]
+pub struct Rig(Headless);
+
+#[derive(Resource, Default)]
+struct Errors(Vec<ClothError>);
+
+/// A vertex in the renderer's own buffer, taken to the world as the renderer takes it.
+pub struct Drawn {
+    pub position: Vec3,
+    pub normal: Vec3,
+    pub uv: Option<Vec2>,
+    pub tangent: Option<Vec4>,
+}
+
+/// A fabric that loses no energy to the air or to damping.
+pub const UNDAMPED: Fabric = Fabric { damping: 0.0, drag: 0.0, ..Fabric::COTTON };
+
+pub fn sheet(size: f32, vertices: u32) -> Cloth {
+    Cloth::sheet(Vec2::splat(size), UVec2::splat(vertices))
+}
+
+pub fn cape() -> (Cloth, Pins) {
+    (Cloth::sheet(Vec2::new(0.6, 1.0), UVec2::new(13, 21)), Pins::above(0.5))
+}
+
+pub fn greatest(values: impl IntoIterator<Item = f32>) -> f32 {
+    values.into_iter().reduce(greater).expect("there is nothing to measure")
+}
+
+pub fn furthest_apart(first: &[Vec3], second: &[Vec3]) -> f32 {
+    assert_eq!(first.len(), second.len());
+    greatest(first.iter().zip(second).map(|(a, b)| a.distance(*b)))
+}
+
+pub fn center(points: &[Vec3]) -> Vec3 {
+    (points.iter().map(|it| it.as_dvec3()).sum::<bevy::math::DVec3>() / points.len() as f64).as_vec3()
+}
+
+/// One of the examples, which `cargo test` builds beside this program.
+pub fn example(name: &str) -> Command {
+    let folder: PathBuf = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().into();
+    let program = folder.join("examples").join(name).with_extension(std::env::consts::EXE_EXTENSION);
+    assert!(program.exists(), "{} is missing; run `cargo build --examples`", program.display());
+    Command::new(program)
+}
+
+static LOG: Mutex<Vec<u8>> = Mutex::new(Vec::new());
+
+struct LogWriter;
+
+impl Write for LogWriter {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        eprint!("{}", String::from_utf8_lossy(bytes));
+        LOG.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The errors that any test has logged with `word` in them.
+pub fn logged(word: &str) -> Vec<String> {
+    String::from_utf8_lossy(&LOG.lock().unwrap()).lines().filter(|it| it.contains(word)).map(Into::into).collect()
+}
+
+impl Rig {
+    pub fn new() -> Self {
+        Self::with(default(), |_| ())
+    }
+
+    pub fn with(options: HeadlessOptions, configure: impl FnOnce(&mut App)) -> Self {
+        static LOGGING: Once = Once::new();
+        LOGGING.call_once(|| {
+            tracing_subscriber::fmt().with_max_level(Level::ERROR).with_ansi(false).with_writer(|| LogWriter).init();
+        });
+        let keep = |mut new: MessageReader<ClothError>, mut all: ResMut<Errors>| all.0.extend(new.read().cloned());
+        let app = Headless::new(options, |app| configure(app.init_resource::<Errors>().add_systems(Last, keep)));
+        Self(app.unwrap())
+    }
+
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
+        self.world_mut().spawn(bundle).id()
+    }
+
+    /// Spawns a cloth whose positions come back.
+    pub fn cloth(&mut self, bundle: impl Bundle) -> Entity {
+        self.spawn((bundle, ClothReadback::default()))
+    }
+
+    /// Spawns a scene's cloth, with its positions coming back.
+    pub fn scene(&mut self, spawn: impl FnOnce(&mut World) -> Entity) -> Entity {
+        let cloth = spawn(self.world_mut());
+        self.insert(cloth, ClothReadback::default());
+        cloth
+    }
+
+    pub fn mesh(&mut self, mesh: Mesh) -> Cloth {
+        Cloth::from_mesh(self.world_mut().resource_mut::<Assets<Mesh>>().add(mesh))
+    }
+
+    pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) {
+        self.world_mut().entity_mut(entity).insert(bundle);
+    }
+
+    pub fn get<T: Component>(&self, entity: Entity) -> &T {
+        self.world().get(entity).unwrap()
+    }
+
+    pub fn settings(&mut self) -> Mut<'_, ClothSettings> {
+        self.world_mut().resource_mut()
+    }
+
+    pub fn stats(&self) -> &ClothStats {
+        self.world().resource()
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.world().resource::<ClothClock>().steps()
+    }
+
+    pub fn errors(&self) -> &[ClothError] {
+        &self.world().resource::<Errors>().0
+    }
+
+    pub fn run(&mut self, steps: u32) {
+        self.0.run(steps).unwrap();
+    }
+
+    pub fn frame(&mut self, delta: Duration) {
+        self.0.frame(delta).unwrap();
+    }
+
+    /// One frame of exactly `steps` steps. Readbacks show the frame before.
+    pub fn frame_of(&mut self, steps: u32) {
+        self.frame(self.timestep() * steps);
+    }
+
+    /// Runs until every particle has been under 1 cm/s for a second, which must happen within 15.
+    pub fn settle(&mut self, cloths: &[Entity]) {
+        self.run(0);
+        let chunk = (0.1 / self.timestep().as_secs_f32()).round() as u32;
+        let (mut calm_chunks, mut speed) = (0, 0.0);
+        for _ in 0..150 {
+            self.frame_of(chunk);
+            speed = greatest(cloths.iter().map(|&cloth| self.top_speed(cloth)));
+            calm_chunks = if speed < 0.01 { calm_chunks + 1 } else { 0 };
+            if calm_chunks > 10 {
+                return self.run(0);
+            }
+        }
+        panic!("still moving after 15 s, last at {speed} m/s");
+    }
+
+    pub fn positions(&self, cloth: Entity) -> Vec<Vec3> {
+        let positions = self.get::<ClothReadback>(cloth).positions();
+        assert!(!positions.is_empty() && positions.iter().all(|it| it.is_finite()));
+        positions.to_vec()
+    }
+
+    pub fn velocity(&self, cloth: Entity) -> Vec3 {
+        center(self.get::<ClothReadback>(cloth).velocities())
+    }
+
+    pub fn top_speed(&self, cloth: Entity) -> f32 {
+        measure::top_speed(self.get(cloth))
+    }
+
+    pub fn strain(&self, cloth: Entity) -> Strain {
+        measure::strain(self.world().entity(cloth)).unwrap()
+    }
+
+    pub fn drawn_mesh(&self, cloth: Entity) -> &Mesh {
+        self.world().resource::<Assets<Mesh>>().get(self.get::<Mesh3d>(cloth)).unwrap()
+    }
+
+    pub fn drawn(&self, cloth: Entity) -> Vec<Drawn> {
+        let (mesh, pose) = (self.drawn_mesh(cloth), self.get::<GlobalTransform>(cloth).affine());
+        let allocator = self.sub_app(RenderApp).world().resource::<MeshAllocator>();
+        let slice = allocator.mesh_vertex_slice(&self.get::<Mesh3d>(cloth).id()).unwrap();
+        let stride = mesh.get_vertex_size() as usize / 4;
+        let words = self.read_buffer(slice.buffer);
+        let vertices: &[f32] = bytemuck::cast_slice(&words[slice.range.start as usize * stride..]);
+
+        let (has_uvs, has_tangents) =
+            (mesh.contains_attribute(Mesh::ATTRIBUTE_UV_0), mesh.contains_attribute(Mesh::ATTRIBUTE_TANGENT));
+        let vertex = |it: &[f32]| Drawn {
+            position: pose.transform_point3(Vec3::from_slice(it)),
+            normal: (pose.matrix3.inverse().transpose() * Vec3::from_slice(&it[3..])).normalize(),
+            uv: has_uvs.then(|| Vec2::from_slice(&it[6..])),
+            tangent: has_tangents.then(|| pose.transform_vector3(Vec3::from_slice(&it[8..])).normalize().extend(it[11])),
+        };
+        vertices.chunks(stride).take(mesh.count_vertices()).map(vertex).collect()
+    }
+
+    pub fn drawn_positions(&self, cloth: Entity) -> Vec<Vec3> {
+        self.drawn(cloth).iter().map(|vertex| vertex.position).collect()
+    }
+
+    /// The corners of the world box around a cloth's culling bounds.
+    pub fn bounds(&self, cloth: Entity) -> [Vec3; 2] {
+        let (aabb, pose) = (self.get::<bevy::camera::primitives::Aabb>(cloth), self.get::<GlobalTransform>(cloth).affine());
+        let (middle, half) = (pose.transform_point3a(aabb.center), pose.matrix3.abs() * aabb.half_extents);
+        [(middle - half).into(), (middle + half).into()]
+    }
+
+    pub fn read_buffer(&self, buffer: &Buffer) -> Vec<u32> {
+        let device = self.world().resource::<RenderDevice>();
+        let staging = device.create_buffer(&BufferDescriptor {
+            label: None,
+            size: buffer.size(),
+            usage: BufferUsages::MAP_READ | BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        });
+        let mut encoder = device.create_command_encoder(&default());
+        encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, buffer.size());
+        encoder.map_buffer_on_submit(&staging, MapMode::Read, .., Result::unwrap);
+        self.world().resource::<RenderQueue>().submit([encoder.finish()]);
+        device.poll(PollType::wait_indefinitely()).unwrap();
+        bytemuck::cast_slice(&staging.get_mapped_range(..)).to_vec()
+    }
+}

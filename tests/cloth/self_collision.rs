@@ -1,0 +1,177 @@
+//! Cloth against itself and against other cloth.
+
+use bevy::prelude::*;
+use bevy_drape::prelude::*;
+use drape_support::{
+    grid::Grid,
+    scenes::{self, level},
+};
+
+use crate::rig::*;
+
+/// The least distance between two particles that are over 3 cm apart at rest.
+fn closest_layers(rig: &Rig, cloth: Entity) -> f32 {
+    let (rest, now) = (&rig.get::<ClothParticles>(cloth).positions, rig.positions(cloth));
+    let pairs = (0..now.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
+    -greatest(pairs.filter(|&(a, b)| rest[a].distance(rest[b]) > 0.03).map(|(a, b)| -now[a].distance(now[b])))
+}
+
+pub fn check_piling_strip(vertices: UVec2) {
+    let pile = |mode: SelfCollision| {
+        let mut rig = Rig::new();
+        scenes::floor(rig.world_mut());
+        let strip = rig.scene(|world| scenes::piling_strip(world, vertices));
+        rig.insert(strip, mode);
+        rig.settle(&[strip]);
+        assert_eq!(rig.errors(), []);
+        println!("{mode:?}: rested by step {}, layers {} m apart", rig.steps(), closest_layers(&rig, strip));
+        closest_layers(&rig, strip)
+    };
+    let gap = pile(SelfCollision::Particles);
+    assert!(gap >= 0.008, "layers are {gap} m apart");
+    assert!(gap < 0.0105, "the layers do not touch");
+    assert!(pile(SelfCollision::Off) < 0.008);
+}
+
+#[test]
+fn a_strip_piles_up_and_rests_with_its_layers_apart() {
+    check_piling_strip(UVec2::new(12, 80));
+}
+
+/// The height of a cloth above each of `points` that it covers, less the point's own.
+fn heights_over(rig: &Rig, cloth: Entity, points: &[Vec3]) -> Vec<f32> {
+    let positions = rig.positions(cloth);
+    let mut heights = Vec::new();
+    for triangle in &rig.get::<ClothConstraints>(cloth).triangles {
+        let [a, b, c] = triangle.map(|it| positions[it as usize]);
+        let to_weights = Mat2::from_cols((b - a).xz(), (c - a).xz()).inverse();
+        for point in points {
+            let weights = to_weights * (point - a).xz();
+            if weights.min_element() >= 0.0 && weights.element_sum() <= 1.0 {
+                heights.push(a.y + weights.dot(Vec2::new(b.y - a.y, c.y - a.y)) - point.y);
+            }
+        }
+    }
+    heights
+}
+
+pub fn check_stack(sheets: &[(f32, u32)]) {
+    let mut rig = Rig::new();
+    scenes::floor(rig.world_mut());
+    let stack = scenes::stacked_sheets(rig.world_mut(), sheets);
+    stack.iter().for_each(|&cloth| rig.insert(cloth, ClothReadback::default()));
+    rig.settle(&stack);
+    for (layer, &lower) in stack.iter().enumerate() {
+        for &upper in &stack[layer + 1..] {
+            assert!(greatest(heights_over(&rig, lower, &rig.positions(upper))) < 0.0, "under layer {layer}");
+            assert!(heights_over(&rig, upper, &rig.positions(lower)).iter().all(|&it| it > 0.0), "over layer {layer}");
+        }
+    }
+    assert_eq!(rig.errors(), []);
+}
+
+#[test]
+fn five_stacked_sheets_keep_their_order() {
+    check_stack(&[(0.4, 14); 5]);
+}
+
+#[test]
+fn fine_and_coarse_sheets_keep_their_order() {
+    check_stack(&[(0.6, 7), (0.2, 21), (0.4, 5), (0.2, 21), (0.16, 17)]);
+}
+
+#[test]
+fn an_uneven_cloth_at_rest_stays_at_rest() {
+    let mut rig = Rig::new();
+    rig.settings().gravity = Vec3::ZERO;
+    // Cells from 0.2 mm to 15 cm, rolled up so that its layers are far closer than its thickness.
+    let mut grid = Grid::new(Vec2::splat(2.0), UVec2::splat(21)).irregular(3);
+    for position in &mut grid.positions {
+        let [x, y] = [position.x, position.y].map(|it| 0.5 * it * it * it + 0.002 * it);
+        *position = Vec3::new((9.0 * x).cos(), 0.0, (9.0 * x).sin()) * (0.1 + 0.002 * x) + Vec3::Y * y;
+    }
+    let mesh = rig.mesh(grid.mesh());
+    let cloth = rig.cloth((mesh, Fabric { thickness: 0.01, ..UNDAMPED }));
+    rig.run(60);
+    let moved = furthest_apart(&rig.positions(cloth), &grid.positions);
+    assert!(moved < 1e-4 && rig.top_speed(cloth) < 1e-3, "{moved} m, {} m/s", rig.top_speed(cloth));
+    assert_eq!(rig.errors(), []);
+}
+
+/// Free particles 2 cm thick and of 1 kg each, far enough apart not to touch.
+fn beads(positions: impl IntoIterator<Item = Vec3>) -> impl Bundle {
+    (ClothParticles::new(positions).with_mass_each(1.0), Fabric { thickness: 0.02, friction: 0.0, ..UNDAMPED })
+}
+
+#[test]
+fn particles_that_outrun_their_lists_still_collide_and_keep_momentum() {
+    for thickness in [0.02, 0.1] {
+        let mut rig = Rig::new();
+        rig.settings().gravity = Vec3::X * 16.0;
+        let row = |x: f32| (0..5).map(move |it| Vec3::new(x, 0.0, it as f32));
+        let thrown = rig.cloth(beads(row(0.0)));
+        rig.run(30);
+        // At 8 m/s a step covers 13 cm, over four times the range of a list.
+        rig.settings().gravity = Vec3::ZERO;
+        let struck = rig.cloth(beads(row(3.0)));
+        rig.insert(struck, Fabric { thickness, ..UNDAMPED });
+        rig.run(30);
+        for cloth in [thrown, struck] {
+            let velocities = rig.get::<ClothReadback>(cloth).velocities();
+            assert!(greatest(velocities.iter().map(|it| it.distance(Vec3::X * 4.0))) < 0.3, "{velocities:?}");
+        }
+        assert!((rig.velocity(thrown) + rig.velocity(struck)).distance(Vec3::X * 8.0) < 0.01);
+    }
+}
+
+#[test]
+fn a_sheet_thrown_at_a_hanging_one_does_not_pass_through() {
+    let mut rig = Rig::new();
+    rig.settings().gravity = Vec3::Z * -20.0;
+    let thrown = rig.cloth((sheet(0.3, 11), UNDAMPED, Transform::from_xyz(0.0, 0.0, 2.5)));
+    let border = (0..441).filter(|it| it % 21 % 20 == 0 || it / 21 % 20 == 0);
+    rig.cloth((sheet(0.6, 21), Pins::vertices(border)));
+    rig.run(28);
+    assert!(rig.velocity(thrown).z < -9.0);
+    rig.run(20);
+    assert!(rig.positions(thrown).iter().all(|it| it.z > -0.02));
+}
+
+#[test]
+fn friction_holds_a_sheet_on_a_sloping_one() {
+    let slid = |friction: f32| {
+        let mut rig = Rig::new();
+        rig.settings().gravity = Quat::from_rotation_z(0.6) * Vec3::NEG_Y * 9.81;
+        // Thickness far above the cell size makes the lower sheet smooth.
+        let fabric = Fabric { friction, thickness: 0.04, ..UNDAMPED };
+        rig.cloth((sheet(0.5, 26), Pins::above(-1.0), fabric, level(0.0)));
+        let upper = rig.cloth((sheet(0.1, 5), fabric, level(0.04).with_translation(Vec3::new(-0.15, 0.04, 0.0))));
+        rig.run(20);
+        center(&rig.positions(upper)).x + 0.15
+    };
+    let (held, free) = (slid(1.0), slid(0.0));
+    assert!(held < 0.02 && free > 0.15, "{held} and {free}");
+}
+
+#[test]
+fn a_crowd_too_large_for_the_lists_is_still_kept_apart() {
+    // Each of these has over a hundred neighbours, and the lists have room for 16.
+    let mut rig = Rig::new();
+    let fabric = Fabric { thickness: 0.05, ..default() };
+    rig.cloth((sheet(0.3, 31), Pins::above(-1.0), fabric, level(0.0)));
+    let upper = rig.cloth((sheet(0.1, 11), fabric, level(0.08)));
+    rig.run(30);
+    assert!(rig.positions(upper).iter().all(|it| (it.y - 0.05).abs() < 0.004));
+    assert_eq!(rig.errors(), []);
+}
+
+#[test]
+fn passing_the_work_limit_is_reported_once() {
+    let mut rig = Rig::new();
+    let crushed = rig.cloth((sheet(0.03, 60), Fabric { thickness: 0.1, ..default() }));
+    rig.run(5);
+    rig.run(5);
+    let problems: Vec<_> = rig.errors().iter().map(|it| (it.entity, it.problem.clone())).collect();
+    assert_eq!(problems, [(Some(crushed), ClothProblem::ContactsCut { limit: 512 })]);
+    assert!(center(&rig.positions(crushed)).y < -0.1);
+}
