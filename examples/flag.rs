@@ -12,7 +12,11 @@ fn main() {
         .run();
 }
 
-fn spawn(mut commands: Commands, mut meshes: ResMut<Assets<Mesh>>, mut materials: ResMut<Assets<StandardMaterial>>) {
+fn spawn(
+    mut commands: Commands,
+    mut meshes: ResMut<Assets<Mesh>>,
+    mut materials: ResMut<Assets<StandardMaterial>>,
+) {
     commands.spawn((
         Cloth::sheet(Vec2::new(1.5, 1.0), UVec2::new(46, 31)),
         Pins::inside(Vec3::new(-0.75, -0.5, 0.0), Vec3::new(-0.75, 0.5, 0.0)),

@@ -29,7 +29,8 @@ impl Exhibit {
 
     /// Clears the last scene and spawns this one.
     pub fn open(self, world: &mut World) {
-        let old: Vec<Entity> = world.query_filtered::<Entity, With<InScene>>().iter(world).collect();
+        let old: Vec<Entity> =
+            world.query_filtered::<Entity, With<InScene>>().iter(world).collect();
         for entity in old {
             world.despawn(entity);
         }
@@ -48,7 +49,10 @@ impl Exhibit {
             }
             Self::Stack => {
                 world.spawn((InScene, ClothCollider::sphere(0.1)));
-                scenes::stacked_sheets(world, &[(0.8, 41), (0.72, 37), (0.64, 33), (0.56, 29), (0.48, 25)]);
+                scenes::stacked_sheets(
+                    world,
+                    &[(0.8, 41), (0.72, 37), (0.64, 33), (0.56, 29), (0.48, 25)],
+                );
                 Orbit::around(0.1, 2.0)
             }
             Self::Curtain => {

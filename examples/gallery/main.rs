@@ -80,15 +80,23 @@ fn stage(app: &mut App, exhibit: Exhibit) -> Entity {
 
 fn open_window(exhibit: Exhibit) -> Result<AppExit, String> {
     check_adapter()?;
-    let window = Window { title: "bevy_drape gallery".into(), resolution: (1280, 800).into(), ..default() };
+    let window =
+        Window { title: "bevy_drape gallery".into(), resolution: (1280, 800).into(), ..default() };
     let mut app = App::new();
-    app.add_plugins(DefaultPlugins.set(assets()).set(WindowPlugin { primary_window: Some(window), ..default() }))
-        .add_plugins((ClothPlugin::default(), StudioPlugin, EguiPlugin::default()))
-        .insert_resource(Time::<Fixed>::from_hz(60.0))
-        // On a slow GPU the cloth slows down, rather than each frame taking more steps than the last.
-        .insert_resource(Time::<Virtual>::from_max_delta(Duration::from_millis(50)))
-        .add_systems(Update, orbit::follow_mouse.run_if(not(egui_wants_any_pointer_input)).before(orbit::place_camera))
-        .add_systems(EguiPrimaryContextPass, panel::show_panel);
+    app.add_plugins(
+        DefaultPlugins
+            .set(assets())
+            .set(WindowPlugin { primary_window: Some(window), ..default() }),
+    )
+    .add_plugins((ClothPlugin::default(), StudioPlugin, EguiPlugin::default()))
+    .insert_resource(Time::<Fixed>::from_hz(60.0))
+    // On a slow GPU the cloth slows down, rather than each frame taking more steps than the last.
+    .insert_resource(Time::<Virtual>::from_max_delta(Duration::from_millis(50)))
+    .add_systems(
+        Update,
+        orbit::follow_mouse.run_if(not(egui_wants_any_pointer_input)).before(orbit::place_camera),
+    )
+    .add_systems(EguiPrimaryContextPass, panel::show_panel);
     stage(&mut app, exhibit);
     Ok(app.run())
 }

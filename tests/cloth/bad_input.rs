@@ -30,7 +30,11 @@ impl Trial {
     }
 
     fn expect(&mut self, bundle: impl Bundle, cause: &'static str, remedy: &'static str) -> Entity {
-        let name = format!("culprit {} of {:?}.", self.culprits.len(), std::thread::current().name().unwrap());
+        let name = format!(
+            "culprit {} of {:?}.",
+            self.culprits.len(),
+            std::thread::current().name().unwrap()
+        );
         let entity = self.spawn((bundle, Name::new(name.clone())));
         self.culprits.push((entity, name, [cause, remedy]));
         entity
@@ -46,10 +50,14 @@ impl Trial {
         (0..5).for_each(|_| self.frame_of(2));
         self.run(0);
         for (entity, name, words) in &self.culprits {
-            let errors: Vec<_> = self.errors().iter().filter(|it| it.entity == Some(*entity)).collect();
+            let errors: Vec<_> =
+                self.errors().iter().filter(|it| it.entity == Some(*entity)).collect();
             let lines = logged(name);
             assert!(errors.len() == 1 && lines.len() == 1, "{words:?}: {errors:?}");
-            assert!(lines[0].contains(&entity.to_string()) && lines[0].contains(&errors[0].problem.to_string()));
+            assert!(
+                lines[0].contains(&entity.to_string())
+                    && lines[0].contains(&errors[0].problem.to_string())
+            );
             assert!(words.iter().all(|word| lines[0].contains(word)), "{words:?}: {lines:?}");
         }
         assert_eq!(self.errors().len(), self.culprits.len());
@@ -68,11 +76,21 @@ fn bad_meshes() {
     };
     trial.expect_mesh(blank(PrimitiveTopology::TriangleList), "empty", "give it a mesh");
     trial.expect_mesh(triangle_mesh(vec![Vec3::ONE; 3], &[[0, 1, 2]]), "empty", "has area");
-    let lines = blank(PrimitiveTopology::LineList).with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, corners.clone());
+    let lines = blank(PrimitiveTopology::LineList)
+        .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, corners.clone());
     trial.expect_mesh(lines, "lines", "use triangles");
-    trial.expect_mesh(triangle_mesh(vec![Vec3::ZERO, Vec3::NAN, Vec3::Y], &[[0, 1, 2]]), "vertex 1 is NaN", "repair");
-    trial.expect_mesh(triangle_mesh(corners.clone(), &[[0, 1, 7]]), "vertex 7", "use an index below");
-    let ragged = triangle_mesh(corners.clone(), &[[0, 1, 2]]).with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, vec![Vec2::ZERO]);
+    trial.expect_mesh(
+        triangle_mesh(vec![Vec3::ZERO, Vec3::NAN, Vec3::Y], &[[0, 1, 2]]),
+        "vertex 1 is NaN",
+        "repair",
+    );
+    trial.expect_mesh(
+        triangle_mesh(corners.clone(), &[[0, 1, 7]]),
+        "vertex 7",
+        "use an index below",
+    );
+    let ragged = triangle_mesh(corners.clone(), &[[0, 1, 2]])
+        .with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, vec![Vec2::ZERO]);
     trial.expect_mesh(on_cpu(ragged), "differ in length", "one value per vertex");
     trial.expect(Cloth::Mesh(default()), "default", "load the mesh");
     trial.expect(sheet(1.0, 1), "vertices` is 1", "2 or more");
@@ -83,7 +101,11 @@ fn bad_meshes() {
     render_only.asset_usage = RenderAssetUsages::RENDER_WORLD;
     let render_only = trial.mesh(render_only);
     let missing: Handle<Mesh> = trial.world().load_asset("no_such.glb#Mesh0/Primitive0");
-    trial.wait_until("the load", |world| world.resource::<AssetServer>().load_state(&missing).is_failed()).unwrap();
+    trial
+        .wait_until("the load", |world| {
+            world.resource::<AssetServer>().load_state(&missing).is_failed()
+        })
+        .unwrap();
     trial.expect(render_only, "left the main world", "MAIN_WORLD");
     trial.expect(Cloth::from_mesh(missing), "no_such.glb", "check the path");
     trial.check();
@@ -97,8 +119,16 @@ fn bad_components() {
     let mut trial = Trial::new(Rig::new());
     let pair = ClothParticles::new([Vec3::ZERO, Vec3::X]);
     let heavy = pair.clone().with_mass_each(1.0);
-    trial.expect((sheet(1.0, 3), Fabric { density: -1.0, ..default() }), "density` is -1", "above zero");
-    trial.expect((sheet(1.0, 3), Fabric { damping: f32::NAN, ..default() }), "damping` is NaN", "zero or more");
+    trial.expect(
+        (sheet(1.0, 3), Fabric { density: -1.0, ..default() }),
+        "density` is -1",
+        "above zero",
+    );
+    trial.expect(
+        (sheet(1.0, 3), Fabric { damping: f32::NAN, ..default() }),
+        "damping` is NaN",
+        "zero or more",
+    );
     trial.expect((sheet(1.0, 3), Pins::vertices([9])), "pin names vertex 9", "below");
     trial.expect((sheet(1.0, 3), Pins::above(f32::NAN)), "holds no vertex", "own coordinates");
     trial.expect((sheet(1.0, 3), Transform::from_scale(Vec3::ZERO)), "transform", "zero scale");
@@ -107,10 +137,22 @@ fn bad_components() {
     trial.expect(pair.clone(), "no mass", "masses");
     trial.expect(pair.with_mass_each(-2.0), "masses` is -2", "above zero");
     trial.expect(ClothParticles::new([Vec3::INFINITY]).with_mass_each(1.0), "infinite", "repair");
-    trial.expect((heavy.clone(), ClothConstraints::from_links([Link::new(0, 2)])), "link names vertex 2", "below");
-    trial.expect((heavy, ClothConstraints::from_links([Link::new(0, 1).with_stiffness(0.0)])), "stiffness", "above");
+    trial.expect(
+        (heavy.clone(), ClothConstraints::from_links([Link::new(0, 2)])),
+        "link names vertex 2",
+        "below",
+    );
+    trial.expect(
+        (heavy, ClothConstraints::from_links([Link::new(0, 1).with_stiffness(0.0)])),
+        "stiffness",
+        "above",
+    );
     trial.expect(ClothCollider::sphere(-1.0), "radius` is -1", "above zero");
-    trial.expect((ClothCollider::plane(), Transform::from_xyz(0.0, f32::NAN, 0.0)), "transform", "finite");
+    trial.expect(
+        (ClothCollider::plane(), Transform::from_xyz(0.0, f32::NAN, 0.0)),
+        "transform",
+        "finite",
+    );
     trial.check();
 }
 
@@ -124,7 +166,8 @@ fn a_despawned_anchor_leaves_its_pins_where_they_were() {
     trial.insert(anchor, Transform::from_xyz(0.0, 0.1, 0.0));
     trial.run(5);
     trial.world_mut().despawn(anchor);
-    let latecomer = trial.expect((parts, Transform::from_xyz(5.0, 0.0, 0.0)), "despawned", "attach them");
+    let latecomer =
+        trial.expect((parts, Transform::from_xyz(5.0, 0.0, 0.0)), "despawned", "attach them");
     trial.check();
     assert!(trial.positions(cloth)[0].distance(Vec3::new(-0.5, 0.6, 0.0)) < 1e-5);
     assert!(trial.positions(latecomer)[0].distance(Vec3::new(4.5, 0.5, 0.0)) < 1e-5);
@@ -132,7 +175,7 @@ fn a_despawned_anchor_leaves_its_pins_where_they_were() {
 
 #[test]
 fn more_than_the_device_holds_is_refused_and_the_rest_run() {
-    // 2 MiB a buffer holds 26,176 particles and 32,768 triangles.
+    // 2 MiB a buffer holds 21,824 particles and 32,768 triangles.
     let limits = WgpuLimits { max_storage_buffer_binding_size: 2 << 20, ..default() };
     let gpu = WgpuSettings { constrained_limits: Some(limits), ..default() };
     let mut trial = Trial::new(Rig::with(HeadlessOptions { gpu, ..default() }, |_| ()));
@@ -162,7 +205,10 @@ fn a_fabric_or_setting_that_goes_bad_while_running_can_be_mended() {
     rig.run(3);
     assert_eq!(*rig.get::<ClothStatus>(cloth), ClothStatus::Running);
     assert!((rig.velocity(cloth).y + 0.2 * 9.81).abs() < 1e-3);
-    assert_eq!(rig.errors().iter().map(|it| it.entity).collect::<Vec<_>>(), [Some(cloth), None, None]);
+    assert_eq!(
+        rig.errors().iter().map(|it| it.entity).collect::<Vec<_>>(),
+        [Some(cloth), None, None]
+    );
 }
 
 #[test]

@@ -12,7 +12,8 @@ pub fn check_sheet_on_sphere(vertices: u32) {
     rig.settle(&[cloth]);
     let strain = rig.strain(cloth);
     assert!(strain.worst <= 0.05 && strain.mean <= 0.005, "{strain:?}");
-    let gap = -greatest(rig.positions(cloth).iter().map(|it| BALL_RADIUS - it.distance(BALL_CENTER)));
+    let gap =
+        -greatest(rig.positions(cloth).iter().map(|it| BALL_RADIUS - it.distance(BALL_CENTER)));
     assert!((-0.001..0.005).contains(&gap), "{gap}");
 }
 
@@ -24,7 +25,10 @@ fn a_sheet_rests_on_a_sphere_unstretched_and_outside_it() {
 #[test]
 fn a_dropped_sheet_lands_on_a_thin_box_at_every_tick_rate() {
     let mut rig = Rig::new();
-    rig.spawn((ClothCollider::cuboid(Vec3::new(2.0, 0.1, 2.0)), Transform::from_xyz(0.0, -0.05, 0.0)));
+    rig.spawn((
+        ClothCollider::cuboid(Vec3::new(2.0, 0.1, 2.0)),
+        Transform::from_xyz(0.0, -0.05, 0.0),
+    ));
     // Without air it lands at 6 m/s.
     rig.settings().air_density = 0.0;
     for hz in [30.0, 60.0, 120.0, 240.0] {
@@ -56,7 +60,10 @@ fn friction_holds_below_its_angle_and_slides_as_coulomb_says_above() {
         let cloth = rig.cloth((sheet(0.2, 5), fabric, slope * level(fabric.thickness)));
         rig.run(60);
         let slid = center(&rig.positions(cloth)).dot(*slope.right());
-        assert!((slid - 0.5 * acceleration).abs() < 1e-4 + 0.01 * acceleration, "{slid} m on {degrees}°");
+        assert!(
+            (slid - 0.5 * acceleration).abs() < 1e-4 + 0.01 * acceleration,
+            "{slid} m on {degrees}°"
+        );
         rig.world_mut().despawn(ground);
         rig.world_mut().despawn(cloth);
     }
@@ -85,9 +92,18 @@ fn every_shape_carries_a_sheet_along_by_friction() {
     // Each has its top at a height of zero, the scaled ones too.
     let shapes = [
         (ClothCollider::plane(), Transform::IDENTITY),
-        (ClothCollider::sphere(0.5), Transform::from_xyz(0.0, -1.0, 0.0).with_scale(Vec3::splat(2.0))),
-        (ClothCollider::capsule(0.5, 2.0), Transform::from_xyz(0.8, -0.5, 0.0).with_rotation(lying)),
-        (ClothCollider::cuboid(Vec3::ONE), Transform::from_xyz(0.0, -0.1, 0.0).with_scale(Vec3::new(1.0, 0.2, 1.0))),
+        (
+            ClothCollider::sphere(0.5),
+            Transform::from_xyz(0.0, -1.0, 0.0).with_scale(Vec3::splat(2.0)),
+        ),
+        (
+            ClothCollider::capsule(0.5, 2.0),
+            Transform::from_xyz(0.8, -0.5, 0.0).with_rotation(lying),
+        ),
+        (
+            ClothCollider::cuboid(Vec3::ONE),
+            Transform::from_xyz(0.0, -0.1, 0.0).with_scale(Vec3::new(1.0, 0.2, 1.0)),
+        ),
     ];
     let velocity = Vec3::new(0.3, 0.2, -0.2);
     for shape in shapes {
@@ -96,7 +112,11 @@ fn every_shape_carries_a_sheet_along_by_friction() {
         rig.run(10);
         rig.insert(collider, Moving { velocity, spin: 0.0 });
         rig.run(60);
-        assert!(rig.velocity(cloth).distance(velocity) < 0.005, "{shape:?}: {}", rig.velocity(cloth));
+        assert!(
+            rig.velocity(cloth).distance(velocity) < 0.005,
+            "{shape:?}: {}",
+            rig.velocity(cloth)
+        );
         assert!((rig.positions(cloth)[12].y - velocity.y - 0.002).abs() < 0.002, "{shape:?}");
         rig.world_mut().despawn(collider);
         rig.world_mut().despawn(cloth);
@@ -108,10 +128,15 @@ fn a_turntable_turns_a_sheet_unless_it_has_no_friction() {
     for (friction, angle) in [(1.0, 1.0), (0.0, 0.0)] {
         let mut rig = rig_with_movers();
         let table = ClothCollider::cuboid(Vec3::new(1.0, 0.2, 1.0)).with_friction(friction);
-        rig.spawn((table, Transform::from_xyz(0.0, -0.1, 0.0), Moving { velocity: Vec3::ZERO, spin: 1.0 }));
+        rig.spawn((
+            table,
+            Transform::from_xyz(0.0, -0.1, 0.0),
+            Moving { velocity: Vec3::ZERO, spin: 1.0 },
+        ));
         let cloth = rig.cloth((sheet(0.3, 5), UNDAMPED, level(0.002)));
         rig.run(0);
-        let turned: Vec<Vec3> = rig.positions(cloth).iter().map(|&it| Quat::from_rotation_y(angle) * it).collect();
+        let turned: Vec<Vec3> =
+            rig.positions(cloth).iter().map(|&it| Quat::from_rotation_y(angle) * it).collect();
         rig.run(60);
         assert!(furthest_apart(&rig.positions(cloth), &turned) < 0.005);
     }

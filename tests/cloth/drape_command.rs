@@ -10,15 +10,36 @@ use crate::{rig::*, scene_files::write_gltf_cape};
 /// A level square of four quads, 200 units wide, with one UV for each vertex.
 fn square_obj() -> String {
     let places = (0..9).map(|it| (it % 3, it / 3));
-    let mut text: String = places.map(|(x, z)| format!("v {} 0 {}\nvt {} {}\n", 100 * x - 100, 100 * z - 100, 0.5 * x as f32, 0.5 * z as f32)).collect();
+    let mut text: String = places
+        .map(|(x, z)| {
+            format!(
+                "v {} 0 {}\nvt {} {}\n",
+                100 * x - 100,
+                100 * z - 100,
+                0.5 * x as f32,
+                0.5 * z as f32
+            )
+        })
+        .collect();
     for corner in [1, 2, 4, 5] {
-        text += &format!("f {0}/{0} {1}/{1} {2}/{2} {3}/{3}\n", corner, corner + 3, corner + 4, corner + 1);
+        text += &format!(
+            "f {0}/{0} {1}/{1} {2}/{2} {3}/{3}\n",
+            corner,
+            corner + 3,
+            corner + 4,
+            corner + 1
+        );
     }
     text
 }
 
 fn drape(folder: &Path, mesh: &str, options: &str) -> Output {
-    example("drape").current_dir(folder).arg(mesh).args(options.split_whitespace()).output().unwrap()
+    example("drape")
+        .current_dir(folder)
+        .arg(mesh)
+        .args(options.split_whitespace())
+        .output()
+        .unwrap()
 }
 
 pub fn drape_json(folder: &Path, mesh: &str, options: &str) -> serde_json::Value {
@@ -29,7 +50,11 @@ pub fn drape_json(folder: &Path, mesh: &str, options: &str) -> serde_json::Value
 
 fn corners(path: &Path) -> (Vec<Vec3>, Vec<Option<Vec2>>) {
     let model = Model::read(path, None).unwrap();
-    model.corners.iter().map(|it| (model.positions[it.position as usize], it.uv.map(|uv| model.uvs[uv as usize]))).unzip()
+    model
+        .corners
+        .iter()
+        .map(|it| (model.positions[it.position as usize], it.uv.map(|uv| model.uvs[uv as usize])))
+        .unzip()
 }
 
 #[test]
@@ -38,7 +63,10 @@ fn it_writes_every_step_with_the_inputs_corners_and_uvs() {
     fs::write(folder.path().join("in.obj"), square_obj()).unwrap();
     let options = "--scale 0.01 --gravity -6,0,0 --air-density 0 --damping 0 --seconds 0.5 --substeps 20 --backend gpu --out step%d.obj";
     let figures = drape_json(folder.path(), "in.obj", options);
-    assert_eq!((&figures["backend"], &figures["particles"], &figures["steps"]), (&"gpu".into(), &9.into(), &30.into()));
+    assert_eq!(
+        (&figures["backend"], &figures["particles"], &figures["steps"]),
+        (&"gpu".into(), &9.into(), &30.into())
+    );
     assert!(figures["adapter"].is_string() && figures["ms_per_step"].as_f64() > Some(0.0));
     assert!(figures["dispatches_per_step"].as_u64() > Some(60));
 
@@ -47,7 +75,10 @@ fn it_writes_every_step_with_the_inputs_corners_and_uvs() {
         let (positions, kept_uvs) = corners(&folder.path().join(format!("step{step}.obj")));
         let fallen = Vec3::X * -3.0 * (step as f32 / 60.0).powi(2);
         let expected: Vec<Vec3> = start.iter().map(|it| 0.01 * it + fallen).collect();
-        assert!(furthest_apart(&positions, &expected) < 0.06 * fallen.length() / step as f32, "step {step}");
+        assert!(
+            furthest_apart(&positions, &expected) < 0.06 * fallen.length() / step as f32,
+            "step {step}"
+        );
         assert_eq!(kept_uvs, uvs);
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 31);
@@ -61,7 +92,9 @@ fn it_pins_blows_collides_and_takes_a_picture_of_a_gltf_node() {
                    --density 0.1 --friction 0.1 --self-collision off --seconds 1 --out out.obj --png out.png";
     assert_eq!(drape_json(folder.path(), "cape.gltf", options)["particles"], 24);
     let (positions, _) = corners(&folder.path().join("out.obj"));
-    assert!(positions[0].distance(Vec3::new(-0.3, 2.5, 0.0)) < 1e-6 && center(&positions).z < -0.05);
+    assert!(
+        positions[0].distance(Vec3::new(-0.3, 2.5, 0.0)) < 1e-6 && center(&positions).z < -0.05
+    );
     assert!(positions.iter().all(|it| it.y > 1.7 && it.distance(Vec3::new(0.0, 2.0, -0.4)) > 0.2));
     assert!(crate::windows::share_of_red(&folder.path().join("out.png")) > 0.02);
 }
@@ -70,12 +103,17 @@ fn it_pins_blows_collides_and_takes_a_picture_of_a_gltf_node() {
 fn files_as_people_save_them_read_as_the_clean_one() {
     let folder = tempfile::tempdir().unwrap();
     let clean = square_obj();
-    let negative = (1..=9).fold(clean.clone(), |text, it| text.replace(&format!(" {it}/{it}"), &format!(" {0}/{0}", it - 10)));
+    let negative = (1..=9).fold(clean.clone(), |text, it| {
+        text.replace(&format!(" {it}/{it}"), &format!(" {0}/{0}", it - 10))
+    });
     let files: [(&str, Vec<u8>); 8] = [
         ("clean.obj", clean.clone().into()),
         ("Tapis d'été.OBJ", format!("\u{feff}{}", clean.replace('\n', "\r\n")).into()),
         ("old mac.obj", clean.replace('\n', "\r").into()),
-        ("utf16.obj", format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
+        (
+            "utf16.obj",
+            format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        ),
         ("latin1.obj", [b"o caf\xe9\nmtllib gone.mtl\nusemtl silk\n", clean.as_bytes()].concat()),
         ("remarks.obj", clean.replace('\n', " # remark\n").replace("f ", "f \\\n").into()),
         ("groups.obj", clean.replace("f ", "g part\nf ").into()),
@@ -83,7 +121,11 @@ fn files_as_people_save_them_read_as_the_clean_one() {
     ];
     for (name, bytes) in files {
         fs::write(folder.path().join(name), bytes).unwrap();
-        assert_eq!(corners(&folder.path().join(name)), corners(&folder.path().join("clean.obj")), "{name}");
+        assert_eq!(
+            corners(&folder.path().join(name)),
+            corners(&folder.path().join("clean.obj")),
+            "{name}"
+        );
     }
 }
 
@@ -123,7 +165,10 @@ fn bad_input_fails_with_its_cause_and_leaves_the_output_alone() {
     for (mesh, options, cause) in cases {
         let output = drape(folder.path(), mesh, &format!("{options} --out out.obj"));
         let message = String::from_utf8_lossy(&output.stderr);
-        assert!(!output.status.success() && message.contains(cause) && !message.contains("panic"), "{mesh} {options}: {message}");
+        assert!(
+            !output.status.success() && message.contains(cause) && !message.contains("panic"),
+            "{mesh} {options}: {message}"
+        );
         assert_eq!(fs::read_to_string(folder.path().join("out.obj")).unwrap(), "precious");
     }
 }
@@ -133,8 +178,20 @@ fn bad_input_fails_with_its_cause_and_leaves_the_output_alone() {
 fn without_an_adapter_it_fails_with_the_remedy() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.obj"), square_obj()).unwrap();
-    let no_drivers = [("WGPU_BACKEND", "vulkan"), ("VK_ICD_FILENAMES", "none.json"), ("VK_DRIVER_FILES", "none.json")];
-    let output = example("drape").current_dir(&folder).args(["in.obj", "--backend", "gpu"]).envs(no_drivers).output().unwrap();
+    let no_drivers = [
+        ("WGPU_BACKEND", "vulkan"),
+        ("VK_ICD_FILENAMES", "none.json"),
+        ("VK_DRIVER_FILES", "none.json"),
+    ];
+    let output = example("drape")
+        .current_dir(&folder)
+        .args(["in.obj", "--backend", "gpu"])
+        .envs(no_drivers)
+        .output()
+        .unwrap();
     let message = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.code() == Some(1) && message.contains("no graphics adapter"), "{message}");
+    assert!(
+        output.status.code() == Some(1) && message.contains("no graphics adapter"),
+        "{message}"
+    );
 }

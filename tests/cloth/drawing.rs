@@ -21,9 +21,16 @@ use crate::rig::*;
 /// Angle-weighted normals of the particles, by Bevy's own routine.
 fn recomputed_normals(rig: &Rig, cloth: Entity) -> Vec<Vec3> {
     let triangles = &rig.get::<ClothConstraints>(cloth).triangles;
-    let mesh = drape_support::grid::triangle_mesh(rig.positions(cloth), triangles).scaled_by(Vec3::splat(100.0));
+    let mesh = drape_support::grid::triangle_mesh(rig.positions(cloth), triangles)
+        .scaled_by(Vec3::splat(100.0));
     let mesh = mesh.with_computed_smooth_normals();
-    mesh.attribute(Mesh::ATTRIBUTE_NORMAL).unwrap().as_float3().unwrap().iter().map(|&it| it.into()).collect()
+    mesh.attribute(Mesh::ATTRIBUTE_NORMAL)
+        .unwrap()
+        .as_float3()
+        .unwrap()
+        .iter()
+        .map(|&it| it.into())
+        .collect()
 }
 
 /// Pausing draws the end of the last step, which is what the readback holds.
@@ -38,7 +45,12 @@ fn normals_and_tangents_follow_a_sheet_over_a_sphere_across_its_seams() {
     let cloth = rig.scene(|world| scenes::sheet_over_sphere(world, 33));
     // Every edge is a seam, under an uneven scale.
     let grid = Grid::new(Vec2::new(2.0, 0.5), UVec2::splat(33));
-    let mesh = grid.mesh().with_computed_smooth_normals().with_generated_tangents().unwrap().with_duplicated_vertices();
+    let mesh = grid
+        .mesh()
+        .with_computed_smooth_normals()
+        .with_generated_tangents()
+        .unwrap()
+        .with_duplicated_vertices();
     let mesh = rig.mesh(mesh);
     let place = rig.get::<Transform>(cloth).with_scale(Vec3::new(0.5, 2.0, 1.0));
     rig.insert(cloth, (mesh, place));
@@ -50,7 +62,12 @@ fn normals_and_tangents_follow_a_sheet_over_a_sphere_across_its_seams() {
     let drawn = rig.drawn(cloth);
     let mut tangent_errors = Vec::new();
     for (face, corners) in (0..).zip(drawn.chunks(3)) {
-        let [first, second] = [1, 2].map(|it| (corners[it].position - corners[0].position, corners[it].uv.unwrap() - corners[0].uv.unwrap()));
+        let [first, second] = [1, 2].map(|it| {
+            (
+                corners[it].position - corners[0].position,
+                corners[it].uv.unwrap() - corners[0].uv.unwrap(),
+            )
+        });
         let along_u = (first.0 * second.1.y - second.0 * first.1.y) / first.1.perp_dot(second.1);
         for (vertex, corner) in (3 * face..).zip(corners) {
             let particle = rig.get::<ClothInfo>(cloth).particle_of_vertex(vertex).unwrap() as usize;
@@ -58,7 +75,8 @@ fn normals_and_tangents_follow_a_sheet_over_a_sphere_across_its_seams() {
             assert!(corner.normal.angle_between(normals[particle]).to_degrees() < 1.0);
             let tangent = corner.tangent.unwrap();
             assert!(tangent.xyz().dot(corner.normal).abs() < 1e-3 && tangent.w.abs() == 1.0);
-            tangent_errors.push(tangent.xyz().angle_between(along_u.reject_from(corner.normal)).to_degrees());
+            tangent_errors
+                .push(tangent.xyz().angle_between(along_u.reject_from(corner.normal)).to_degrees());
         }
     }
     assert!(greatest(tangent_errors) < 5.0);
@@ -78,12 +96,16 @@ fn hard_edges_stay_hard_and_the_two_sides_of_a_mesh_stay_opposite() {
     pause(&mut rig);
 
     for side in rig.drawn(cube).chunks(4) {
-        let facing = (side[2].position - side[0].position).cross(side[3].position - side[1].position).normalize();
+        let facing = (side[2].position - side[0].position)
+            .cross(side[3].position - side[1].position)
+            .normalize();
         assert!(side.iter().all(|it| it.normal.dot(facing).abs() > 0.996));
         assert!(facing.abs().max_element() < 0.99, "it has turned");
     }
     let drawn = rig.drawn(both);
-    for ((front, back), expected) in drawn[..81].iter().zip(&drawn[81..]).zip(recomputed_normals(&rig, both)) {
+    for ((front, back), expected) in
+        drawn[..81].iter().zip(&drawn[81..]).zip(recomputed_normals(&rig, both))
+    {
         assert!(front.normal.dot(expected) > 0.999 && back.normal.dot(expected) < -0.999);
     }
 }
@@ -93,11 +115,17 @@ fn authored_normals_survive_at_rest_under_a_mirror() {
     let mut rig = Rig::new();
     let grid = Grid::new(Vec2::ONE, UVec2::splat(4));
     let normals: Vec<Vec3> = grid.positions.iter().map(|it| it.with_z(1.0).normalize()).collect();
-    let mesh = rig.mesh(grid.mesh().with_inserted_attribute(Mesh::ATTRIBUTE_NORMAL, normals.clone()));
+    let mesh =
+        rig.mesh(grid.mesh().with_inserted_attribute(Mesh::ATTRIBUTE_NORMAL, normals.clone()));
     let mirror = Vec3::new(-1.0, 1.0, 1.0);
     let cloth = rig.cloth((mesh, Transform::from_scale(mirror)));
     rig.run(0);
-    assert!(rig.drawn(cloth).iter().zip(normals).all(|(drawn, normal)| drawn.normal.distance(normal * mirror) < 1e-4));
+    assert!(
+        rig.drawn(cloth)
+            .iter()
+            .zip(normals)
+            .all(|(drawn, normal)| drawn.normal.distance(normal * mirror) < 1e-4)
+    );
 }
 
 #[test]
@@ -105,13 +133,23 @@ fn bounds_hold_a_whipped_cloth_in_every_frame_and_fit_it_at_rest() {
     let mut rig = Rig::new();
     let anchor = rig.spawn(Transform::IDENTITY);
     let (cloth, pins) = cape();
-    let cape = rig.cloth((cloth, pins.attached_to(anchor), Transform::from_rotation(Quat::from_rotation_y(1.0))));
+    let cape = rig.cloth((
+        cloth,
+        pins.attached_to(anchor),
+        Transform::from_rotation(Quat::from_rotation_y(1.0)),
+    ));
     rig.run(0);
     for frame in 0..40 {
-        rig.insert(anchor, Transform::from_xyz(0.0, 0.0, 0.4 * (frame as f32 - 5.0).clamp(0.0, 10.0)));
+        rig.insert(
+            anchor,
+            Transform::from_xyz(0.0, 0.0, 0.4 * (frame as f32 - 5.0).clamp(0.0, 10.0)),
+        );
         rig.frame_of(2);
         let [low, high] = rig.bounds(cape);
-        assert!(rig.drawn_positions(cape).iter().all(|it| it.cmpge(low).all() && it.cmple(high).all()), "frame {frame}");
+        assert!(
+            rig.drawn_positions(cape).iter().all(|it| it.cmpge(low).all() && it.cmple(high).all()),
+            "frame {frame}"
+        );
     }
     rig.run(0);
     let [low, high] = rig.bounds(cape);
@@ -127,17 +165,27 @@ fn is_red([red, green, ..]: [u8; 4]) -> bool {
 }
 
 fn red() -> StandardMaterial {
-    StandardMaterial { base_color: Color::srgb(1.0, 0.0, 0.0), unlit: true, cull_mode: None, ..default() }
+    StandardMaterial {
+        base_color: Color::srgb(1.0, 0.0, 0.0),
+        unlit: true,
+        cull_mode: None,
+        ..default()
+    }
 }
 
 /// A camera over a white floor under a noon sun, and its film.
 fn set_up_view(rig: &mut Rig) -> Handle<Image> {
-    rig.insert_resource(ClearColor(Color::WHITE)).insert_resource(bevy::light::DirectionalLightShadowMap { size: 512 });
+    rig.insert_resource(ClearColor(Color::WHITE))
+        .insert_resource(bevy::light::DirectionalLightShadowMap { size: 512 });
     let floor = rig.world_mut().add_asset::<Mesh>(Plane3d::new(Vec3::Y, Vec2::splat(30.0)));
     let white = rig.world_mut().add_asset::<StandardMaterial>(Color::WHITE);
     rig.spawn((Mesh3d(floor), MeshMaterial3d(white)));
     rig.spawn((DirectionalLight { shadow_maps_enabled: true, ..default() }, level(0.0)));
-    let camera = rig.spawn((Camera3d::default(), Msaa::Off, Transform::from_xyz(0.0, 4.0, 4.0).looking_at(Vec3::Y, Vec3::Y)));
+    let camera = rig.spawn((
+        Camera3d::default(),
+        Msaa::Off,
+        Transform::from_xyz(0.0, 4.0, 4.0).looking_at(Vec3::Y, Vec3::Y),
+    ));
     rig.film(camera, UVec2::new(128, 128))
 }
 
@@ -153,9 +201,17 @@ fn a_sheet_that_falls_into_view_is_drawn_with_its_shadow_in_every_frame_paused_o
     let mut heights = Vec::new();
     for frame in 0..18_usize {
         let sender = sender.clone();
-        rig.world_mut().spawn(Screenshot::image(film.clone())).observe(move |shot: On<ScreenshotCaptured>| {
-            sender.send((frame, count_pixels(&shot.image, is_red), count_pixels(&shot.image, is_shadow))).unwrap();
-        });
+        rig.world_mut().spawn(Screenshot::image(film.clone())).observe(
+            move |shot: On<ScreenshotCaptured>| {
+                sender
+                    .send((
+                        frame,
+                        count_pixels(&shot.image, is_red),
+                        count_pixels(&shot.image, is_shadow),
+                    ))
+                    .unwrap();
+            },
+        );
         if frame == 14 {
             rig.world_mut().resource_mut::<Time<Virtual>>().pause();
         }
@@ -172,7 +228,11 @@ fn a_sheet_that_falls_into_view_is_drawn_with_its_shadow_in_every_frame_paused_o
     // The top of the view is at a height of 2.98 m above the origin.
     assert!(heights[0] > 3.5 && (0.5..1.5).contains(&heights[17]), "{heights:?}");
     for (frame, red, shadow) in counts {
-        assert!(heights[frame] > 2.9 || (red > 100 && shadow > 100), "{red} and {shadow} at {} m", heights[frame]);
+        assert!(
+            heights[frame] > 2.9 || (red > 100 && shadow > 100),
+            "{red} and {shadow} at {} m",
+            heights[frame]
+        );
         assert!(heights[frame] < 3.5 || red == 0);
     }
 }
@@ -185,11 +245,17 @@ impl MaterialExtension for Plain {}
 #[test]
 fn a_custom_material_draws_a_cloth_and_a_rope_where_they_are() {
     type Custom = ExtendedMaterial<StandardMaterial, Plain>;
-    let mut rig = Rig::with(default(), |app| _ = app.add_plugins(MaterialPlugin::<Custom>::default()));
+    let mut rig =
+        Rig::with(default(), |app| _ = app.add_plugins(MaterialPlugin::<Custom>::default()));
     let film = set_up_view(&mut rig);
-    let material = MeshMaterial3d(rig.world_mut().add_asset::<Custom>(Custom { base: red(), extension: Plain {} }));
+    let material = MeshMaterial3d(
+        rig.world_mut().add_asset::<Custom>(Custom { base: red(), extension: Plain {} }),
+    );
     let cloth = rig.cloth((sheet(1.0, 5), UNDAMPED, material.clone(), level(6.0)));
-    let rope = (ClothParticles::new([Vec3::X, Vec3::NEG_X]).with_mass_each(1.0), ClothConstraints::from_links([Link::new(0, 1)]));
+    let rope = (
+        ClothParticles::new([Vec3::X, Vec3::NEG_X]).with_mass_each(1.0),
+        ClothConstraints::from_links([Link::new(0, 1)]),
+    );
     rig.cloth((rope, UNDAMPED, material, Transform::from_xyz(0.0, 6.0, 1.0)));
     let red_after = |rig: &mut Rig, steps: u32| {
         rig.run(steps);

@@ -28,7 +28,9 @@ fn forms() -> Vec<(&'static str, Mesh)> {
     assert_eq!(loose.count_vertices(), 96);
 
     let mut rounded = loose.clone();
-    if let Some(VertexAttributeValues::Float32x3(positions)) = rounded.attribute_mut(Mesh::ATTRIBUTE_POSITION) {
+    if let Some(VertexAttributeValues::Float32x3(positions)) =
+        rounded.attribute_mut(Mesh::ATTRIBUTE_POSITION)
+    {
         positions.iter_mut().step_by(5).for_each(|position| position[2] += 1e-6);
     }
     let mut rewound = grid.clone();
@@ -42,16 +44,23 @@ fn forms() -> Vec<(&'static str, Mesh)> {
     let mut littered = with_triangles(&grid, [[0, 0, 1], [0, 2, 4], [3, 3, 3], [25, 25, 7]]);
     littered.positions.extend([Vec3::splat(40.0), Vec3::NAN]);
     littered.uvs.extend([Vec2::ZERO; 2]);
-    let short_indices = Indices::U16(grid.triangles.as_flattened().iter().map(|&it| it as u16).collect());
+    let short_indices =
+        Indices::U16(grid.triangles.as_flattened().iter().map(|&it| it as u16).collect());
     let skinned = (grid.mesh().with_inserted_indices(short_indices))
-        .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_INDEX, VertexAttributeValues::Uint16x4(vec![[0; 4]; 25]))
+        .with_inserted_attribute(
+            Mesh::ATTRIBUTE_JOINT_INDEX,
+            VertexAttributeValues::Uint16x4(vec![[0; 4]; 25]),
+        )
         .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT, vec![Vec4::X; 25]);
 
     vec![
         ("flat-shaded", loose.clone().with_computed_flat_normals()),
         ("loose", loose),
         ("rounded apart", rounded),
-        ("two-sided", with_triangles(&grid, grid.triangles.iter().map(|&[a, b, c]| [a, c, b])).mesh()),
+        (
+            "two-sided",
+            with_triangles(&grid, grid.triangles.iter().map(|&[a, b, c]| [a, c, b])).mesh(),
+        ),
         ("wound both ways", rewound.mesh()),
         ("in another order", backwards.mesh()),
         ("with degenerate faces and strays", littered.mesh()),
@@ -64,7 +73,8 @@ fn every_form_of_a_grid_moves_as_the_indexed_one_and_keeps_its_uvs() {
     let mut rig = Rig::new();
     let mut hang = |mesh: Mesh| {
         let mesh = rig.mesh(mesh);
-        let corners = Pins::inside(Vec3::new(-0.5, 0.5, -1.0), Vec3::new(-0.5, 0.25, 1.0)).and(Pins::above(0.5));
+        let corners = Pins::inside(Vec3::new(-0.5, 0.5, -1.0), Vec3::new(-0.5, 0.25, 1.0))
+            .and(Pins::above(0.5));
         rig.cloth((mesh, corners, SelfCollision::Off, level(0.0)))
     };
     let clean = hang(grid().mesh());
@@ -77,14 +87,23 @@ fn every_form_of_a_grid_moves_as_the_indexed_one_and_keeps_its_uvs() {
         assert!((rig.get::<ClothInfo>(cloth).area() - 1.0).abs() < 1e-4, "{name}");
         let particles = &rig.get::<ClothParticles>(cloth).positions;
         assert_eq!(particles.len(), 25, "{name}");
-        let twin = |at_rest: &Vec3| expected[rest.iter().position(|it| it.distance(*at_rest) < 1e-4).unwrap()];
-        let gap = furthest_apart(&rig.positions(cloth), &particles.iter().map(twin).collect::<Vec<_>>());
+        let twin = |at_rest: &Vec3| {
+            expected[rest.iter().position(|it| it.distance(*at_rest) < 1e-4).unwrap()]
+        };
+        let gap =
+            furthest_apart(&rig.positions(cloth), &particles.iter().map(twin).collect::<Vec<_>>());
         assert!(gap < 1e-3, "{name}: {gap}");
 
-        let Some(VertexAttributeValues::Float32x2(uvs)) = source.attribute(Mesh::ATTRIBUTE_UV_0) else { panic!() };
+        let Some(VertexAttributeValues::Float32x2(uvs)) = source.attribute(Mesh::ATTRIBUTE_UV_0)
+        else {
+            panic!()
+        };
         let drawn = rig.drawn(cloth);
         assert!(drawn.iter().map(|it| it.uv.unwrap().to_array()).eq(uvs.iter().copied()), "{name}");
-        assert!(drawn.iter().all(|it| it.position.is_finite() && it.normal.is_normalized()), "{name}");
+        assert!(
+            drawn.iter().all(|it| it.position.is_finite() && it.normal.is_normalized()),
+            "{name}"
+        );
         assert!(!rig.drawn_mesh(cloth).contains_attribute(Mesh::ATTRIBUTE_JOINT_INDEX));
         assert!(rig.bounds(cloth).iter().all(|corner| corner.length() < 2.0), "{name}");
     }
@@ -94,7 +113,8 @@ fn every_form_of_a_grid_moves_as_the_indexed_one_and_keeps_its_uvs() {
 #[test]
 fn a_sheet_with_a_face_of_no_area_stays_finite_and_quiet() {
     let mut rig = Rig::new();
-    let mesh = rig.mesh(with_triangles(&Grid::new(Vec2::ONE, UVec2::splat(33)), [[0, 1, 2]]).mesh());
+    let mesh =
+        rig.mesh(with_triangles(&Grid::new(Vec2::ONE, UVec2::splat(33)), [[0, 1, 2]]).mesh());
     let cloth = rig.cloth((mesh, Pins::vertices([0, 32]), level(0.0)));
     rig.run(600);
     assert!(rig.strain(cloth).worst < 0.03);
@@ -122,21 +142,32 @@ fn a_fin_on_a_non_manifold_edge_stays_attached_and_upright() {
     let mut finned = with_triangles(&grid(), [[11, 12, 25], [12, 13, 25]]);
     finned.positions.push(Vec3::Z * 0.2);
     let mesh = rig.mesh(triangle_mesh(finned.positions, &finned.triangles));
-    let cloth = rig.cloth((mesh, Pins::above(0.5), Fabric { bending: 0.1, damping: 5.0, ..default() }));
+    let cloth =
+        rig.cloth((mesh, Pins::above(0.5), Fabric { bending: 0.1, damping: 5.0, ..default() }));
     rig.settle(&[cloth]);
     let positions = rig.positions(cloth);
-    assert!(rig.strain(cloth).worst < 0.01 && (positions[25] - positions[12]).z > 0.18, "{}", positions[25]);
+    assert!(
+        rig.strain(cloth).worst < 0.01 && (positions[25] - positions[12]).z > 0.18,
+        "{}",
+        positions[25]
+    );
 }
 
 #[test]
 fn a_fan_of_a_thousand_slivers_and_a_closed_tetrahedron_hold_together() {
     let mut rig = Rig::new();
-    let rim = (0..1000).map(|it| 0.5 * Vec2::from_angle(it as f32 * std::f32::consts::TAU / 1000.0).extend(0.0));
+    let rim = (0..1000)
+        .map(|it| 0.5 * Vec2::from_angle(it as f32 * std::f32::consts::TAU / 1000.0).extend(0.0));
     let spokes: Vec<[u32; 3]> = (0..1000).map(|it| [1000, it, (it + 1) % 1000]).collect();
     let fan = rig.mesh(triangle_mesh(rim.chain([Vec3::ZERO]).collect(), &spokes));
     let fan = rig.cloth((fan, Pins::above(0.45)));
     let solid = rig.mesh(Tetrahedron::default().into());
-    let solid = rig.cloth((solid, Pins::vertices([0]), Fabric { bending: 10.0, ..default() }, Transform::from_xyz(5.0, 0.0, 0.0)));
+    let solid = rig.cloth((
+        solid,
+        Pins::vertices([0]),
+        Fabric { bending: 10.0, ..default() },
+        Transform::from_xyz(5.0, 0.0, 0.0),
+    ));
     rig.run(30);
     assert_eq!(rig.positions(solid).len(), 4);
     assert!(rig.strain(solid).worst < 0.01);
@@ -152,10 +183,16 @@ fn mass_follows_area_and_not_the_count_of_vertices() {
         let [left, right] = [0, vertices - 1].map(|corner| grid.positions[corner as usize]);
         let count = vertices * vertices;
         // The pins' own triangle gives them a mass.
-        let particles = ClothParticles::new(grid.positions.iter().copied().chain([left + Vec3::Y, right + Vec3::Y, Vec3::Y * 3.0]));
+        let particles = ClothParticles::new(grid.positions.iter().copied().chain([
+            left + Vec3::Y,
+            right + Vec3::Y,
+            Vec3::Y * 3.0,
+        ]));
         let constraints = ClothConstraints {
             triangles: [&grid.triangles[..], &[[count, count + 1, count + 2]]].concat(),
-            links: [(0, count), (vertices - 1, count + 1)].map(|(a, b)| Link::new(a, b).with_stiffness(10.0)).into(),
+            links: [(0, count), (vertices - 1, count + 1)]
+                .map(|(a, b)| Link::new(a, b).with_stiffness(10.0))
+                .into(),
             ..default()
         };
         let fabric = Fabric { damping: 10.0, ..default() };
@@ -176,15 +213,27 @@ fn random_triangle_soups_stay_finite_and_near_their_pins() {
     for seed in 0..24 {
         let mut rng = fastrand::Rng::with_seed(seed);
         // A coarse lattice makes repeated points, repeated faces and faces of no area common.
-        let positions: Vec<Vec3> = (0..30).map(|_| UVec3::new(rng.u32(..4), rng.u32(..4), rng.u32(..3)).as_vec3() * 0.1).collect();
-        let triangles: Vec<[u32; 3]> = (0..rng.u32(5..80)).map(|_| [(); 3].map(|()| rng.u32(..30))).collect();
+        let positions: Vec<Vec3> = (0..30)
+            .map(|_| UVec3::new(rng.u32(..4), rng.u32(..4), rng.u32(..3)).as_vec3() * 0.1)
+            .collect();
+        let triangles: Vec<[u32; 3]> =
+            (0..rng.u32(5..80)).map(|_| [(); 3].map(|()| rng.u32(..30))).collect();
         let mesh = rig.mesh(triangle_mesh(positions, &triangles));
         let fabric = Fabric { bending: [0.0, 1e-4, 10.0][seed as usize % 3], ..default() };
-        cloths.push(rig.cloth((mesh, fabric, Pins::above(0.2), Transform::from_xyz(seed as f32 * 3.0, 0.0, 0.0))));
+        cloths.push(rig.cloth((
+            mesh,
+            fabric,
+            Pins::above(0.2),
+            Transform::from_xyz(seed as f32 * 3.0, 0.0, 0.0),
+        )));
     }
     rig.run(60);
     for cloth in cloths {
-        assert!(rig.top_speed(cloth) < 10.0 && rig.strain(cloth).worst < 0.1, "{:?}", rig.strain(cloth));
+        assert!(
+            rig.top_speed(cloth) < 10.0 && rig.strain(cloth).worst < 0.1,
+            "{:?}",
+            rig.strain(cloth)
+        );
     }
     assert_eq!(rig.errors(), []);
 }
@@ -196,7 +245,11 @@ fn editing_the_mesh_asset_restarts_the_cloth() {
     let Cloth::Mesh(handle) = source.clone() else { panic!() };
     let cloth = rig.cloth(source);
     rig.run(10);
-    rig.world_mut().resource_mut::<Assets<Mesh>>().get_mut(&handle).unwrap().scale_by(Vec3::splat(2.0));
+    rig.world_mut()
+        .resource_mut::<Assets<Mesh>>()
+        .get_mut(&handle)
+        .unwrap()
+        .scale_by(Vec3::splat(2.0));
     rig.run(0);
     rig.run(0);
     assert!((rig.get::<ClothInfo>(cloth).area() - 4.0).abs() < 1e-5);
@@ -205,7 +258,8 @@ fn editing_the_mesh_asset_restarts_the_cloth() {
 
 /// `mesh` under a parent that is scaled and turned is the same cloth as a copy transformed first.
 pub fn check_scaled_parent(mesh: Mesh, pinned_vertices: &[u32]) {
-    let parent = Transform::from_scale(Vec3::splat(0.01)).with_rotation(Quat::from_rotation_x(90_f32.to_radians()));
+    let parent = Transform::from_scale(Vec3::splat(0.01))
+        .with_rotation(Quat::from_rotation_x(90_f32.to_radians()));
     let mut rig = Rig::new();
     let parts = (Pins::vertices(pinned_vertices.iter().copied()), SelfCollision::Off);
     let [raw, transformed] = [mesh.clone(), mesh.transformed_by(parent)].map(|mesh| rig.mesh(mesh));
@@ -218,12 +272,17 @@ pub fn check_scaled_parent(mesh: Mesh, pinned_vertices: &[u32]) {
         let areas = [child, copy].map(|it| rig.get::<ClothInfo>(it).area());
         assert!((areas[0] / areas[1] - 1.0).abs() < 1e-5);
         assert!(furthest_apart(&rig.positions(child), &rig.positions(copy)) < tolerance);
-        assert!(furthest_apart(&rig.drawn_positions(child), &rig.drawn_positions(copy)) < tolerance);
+        assert!(
+            furthest_apart(&rig.drawn_positions(child), &rig.drawn_positions(copy)) < tolerance
+        );
         assert!(furthest_apart(&rig.bounds(child), &rig.bounds(copy)) < tolerance);
     }
 }
 
 #[test]
 fn a_scaled_and_turned_parent_gives_the_cloth_of_a_transformed_copy() {
-    check_scaled_parent(Grid::new(Vec2::new(60.0, 90.0), UVec2::new(7, 10)).irregular(4).mesh(), &[0, 6]);
+    check_scaled_parent(
+        Grid::new(Vec2::new(60.0, 90.0), UVec2::new(7, 10)).irregular(4).mesh(),
+        &[0, 6],
+    );
 }

@@ -42,7 +42,14 @@ fn cantilever_angles(gamma: f32, substeps: u32, grids: &[Grid]) -> Vec<f32> {
     rig.settle(&strips);
     let angle = |(&strip, grid): (&Entity, &Grid)| {
         let positions = rig.positions(strip);
-        let column = |x: u32| center(&positions.chunks(grid.vertices.x as usize).map(|row| row[x as usize]).collect::<Vec<_>>());
+        let column = |x: u32| {
+            center(
+                &positions
+                    .chunks(grid.vertices.x as usize)
+                    .map(|row| row[x as usize])
+                    .collect::<Vec<_>>(),
+            )
+        };
         let reach = column(grid.vertices.x - 1) - column(1);
         (-reach.y).atan2(reach.x).to_degrees()
     };
@@ -64,7 +71,8 @@ fn free_fall_with_self_collision_covers_half_g_t_squared() {
     let mut rig = Rig::new();
     rig.settings().air_density = 0.0;
     let fabric = Fabric { damping: 0.0, ..default() };
-    let cloths = [level(0.0), Transform::from_xyz(3.0, 0.0, 0.0)].map(|place| rig.cloth((sheet(0.3, 16), fabric, place)));
+    let cloths = [level(0.0), Transform::from_xyz(3.0, 0.0, 0.0)]
+        .map(|place| rig.cloth((sheet(0.3, 16), fabric, place)));
     rig.run(120);
     for cloth in cloths {
         let fallen = -center(&rig.positions(cloth)).y;
@@ -78,8 +86,9 @@ fn free_fall_with_self_collision_covers_half_g_t_squared() {
 fn a_cloth_10_km_away_hangs_as_it_does_at_the_origin() {
     let mut rig = Rig::new();
     let far = Vec3::new(10_000.3, 0.4, -9_999.6);
-    let [here, there] = [Vec3::ZERO, far]
-        .map(|place| rig.cloth((sheet(1.0, 20), Pins::vertices([0, 19]), level(0.0).with_translation(place))));
+    let [here, there] = [Vec3::ZERO, far].map(|place| {
+        rig.cloth((sheet(1.0, 20), Pins::vertices([0, 19]), level(0.0).with_translation(place)))
+    });
     rig.settle(&[here, there]);
     let brought_back: Vec<Vec3> = rig.positions(there).iter().map(|it| it - far).collect();
     let gap = furthest_apart(&rig.positions(here), &brought_back);
@@ -103,7 +112,8 @@ fn a_cloth_keeps_its_shape_after_falling_for_kilometres() {
 fn a_level_sheet_falls_at_its_terminal_speed_and_an_upright_one_faster() {
     let mut rig = Rig::new();
     let fabric = Fabric { damping: 0.0, ..default() };
-    let [flat, upright] = [level(0.0), Transform::from_xyz(3.0, 0.0, 0.0)].map(|place| rig.cloth((sheet(1.0, 6), fabric, place)));
+    let [flat, upright] = [level(0.0), Transform::from_xyz(3.0, 0.0, 0.0)]
+        .map(|place| rig.cloth((sheet(1.0, 6), fabric, place)));
     rig.run(60);
     let terminal = (2.0 * fabric.density * G / (1.2 * fabric.drag)).sqrt();
     assert!((-rig.velocity(flat).y / terminal - 1.0).abs() < 0.01, "{}", rig.velocity(flat));
@@ -119,7 +129,11 @@ fn wind_carries_a_free_sheet_as_quadratic_drag_predicts() {
     rig.run(30);
     let rate = 0.5 * 1.2 * fabric.drag / fabric.density;
     let expected = 3.0 - 3.0 / (1.0 + rate * 3.0 * 0.5);
-    assert!(rig.velocity(cloth).distance(Vec3::Z * expected) < 0.02 * expected, "{}", rig.velocity(cloth));
+    assert!(
+        rig.velocity(cloth).distance(Vec3::Z * expected) < 0.02 * expected,
+        "{}",
+        rig.velocity(cloth)
+    );
 }
 
 #[test]
@@ -136,6 +150,7 @@ fn damping_takes_speed_at_its_rate_and_can_change_live() {
 #[test]
 fn a_hanging_strip_lengthens_by_its_stiffness_along_warp_or_weft() {
     let mut rig = Rig::new();
+    rig.settings().substeps = Some(30);
     let fabric = Fabric { warp_stiffness: 20.0, weft_stiffness: 60.0, damping: 10.0, ..UNDAMPED };
     let grid = Grid::new(Vec2::new(0.2, 1.0), UVec2::new(4, 13));
     let across = Grid { uvs: grid.uvs.iter().map(|uv| uv.yx()).collect(), ..grid.clone() };
@@ -155,9 +170,13 @@ fn a_hanging_strip_lengthens_by_its_stiffness_along_warp_or_weft() {
 fn a_stiff_fold_springs_back_to_its_rest_angle() {
     let mut rig = Rig::new();
     let mut grid = Grid::new(Vec2::splat(0.4), UVec2::splat(9));
-    grid.positions.iter_mut().filter(|it| it.y < 0.0).for_each(|it| *it = Vec3::new(it.x, 0.0, it.y));
+    grid.positions
+        .iter_mut()
+        .filter(|it| it.y < 0.0)
+        .for_each(|it| *it = Vec3::new(it.x, 0.0, it.y));
     let mesh = rig.mesh(grid.mesh());
-    let cloth = rig.cloth((mesh, Pins::above(0.01), Fabric { bending: 0.003, damping: 8.0, ..UNDAMPED }));
+    let cloth =
+        rig.cloth((mesh, Pins::above(0.01), Fabric { bending: 0.003, damping: 8.0, ..UNDAMPED }));
     rig.run(40);
     assert!(furthest_apart(&rig.positions(cloth), &grid.positions) > 0.03);
     rig.settings().gravity = Vec3::ZERO;
@@ -168,10 +187,14 @@ fn a_stiff_fold_springs_back_to_its_rest_angle() {
 #[test]
 fn a_rope_hangs_as_a_catenary_and_a_spring_as_hooke_says() {
     let mut rig = Rig::new();
+    rig.settings().substeps = Some(30);
     let fabric = Fabric { damping: 4.0, ..default() };
     // A V of 1 m between ends 0.8 m apart.
     let rope = rig.cloth((
-        ClothParticles::new((-10..=10).map(|it| Vec3::new(0.04 * it as f32, 0.03 * (it as f32).abs() - 0.3, 0.0))).with_mass_each(0.01),
+        ClothParticles::new(
+            (-10..=10).map(|it| Vec3::new(0.04 * it as f32, 0.03 * (it as f32).abs() - 0.3, 0.0)),
+        )
+        .with_mass_each(0.01),
         ClothConstraints::from_links((0..20).map(|it| Link::new(it, it + 1))),
         Pins::vertices([0, 20]),
         fabric,

@@ -10,8 +10,11 @@ use crate::rig::*;
 #[test]
 fn regions_pin_just_their_vertices() {
     let mut rig = Rig::new();
-    let pins = Pins::above(0.5).and(Pins::vertices([12])).and(Pins::inside(Vec3::new(0.5, -0.25, 0.0), Vec3::new(0.25, -0.5, 0.0)));
-    let limp = Fabric { warp_stiffness: 1.0, weft_stiffness: 1.0, shear_stiffness: 1.0, ..default() };
+    let pins = Pins::above(0.5)
+        .and(Pins::vertices([12]))
+        .and(Pins::inside(Vec3::new(0.5, -0.25, 0.0), Vec3::new(0.25, -0.5, 0.0)));
+    let limp =
+        Fabric { warp_stiffness: 1.0, weft_stiffness: 1.0, shear_stiffness: 1.0, ..default() };
     let cloth = rig.cloth((sheet(1.0, 5), pins, limp, drape_support::scenes::level(0.0)));
     rig.run(30);
     let held: Vec<usize> = (0..25).filter(|&it| rig.positions(cloth)[it].y.abs() < 1e-6).collect();
@@ -27,14 +30,22 @@ fn each_group_follows_its_own_moving_entity() {
     rig.run(0);
     for step in 1..=60 {
         let time = step as f32 / 60.0;
-        rig.insert(left, Transform::from_xyz(-0.5 + 0.3 * time, 0.6, time).with_rotation(Quat::from_rotation_x(time)));
+        rig.insert(
+            left,
+            Transform::from_xyz(-0.5 + 0.3 * time, 0.6, time)
+                .with_rotation(Quat::from_rotation_x(time)),
+        );
         rig.insert(right, Transform::from_xyz(0.5, 0.6 + 0.2 * time, time));
         rig.frame_of(1);
     }
     rig.run(0);
     let positions = rig.positions(cloth);
     for (anchor, particle) in [(left, 0), (right, 10)] {
-        assert!(positions[particle].distance(rig.get::<Transform>(anchor).transform_point(Vec3::Y * -0.1)) < 1e-5);
+        assert!(
+            positions[particle]
+                .distance(rig.get::<Transform>(anchor).transform_point(Vec3::Y * -0.1))
+                < 1e-5
+        );
     }
     assert!(center(&positions).z > 0.5 && rig.strain(cloth).worst < 0.03);
 }
@@ -58,7 +69,9 @@ fn a_cape_carried_far_keeps_up_unstretched() {
 
 #[test]
 fn an_anchor_moved_once_a_frame_gives_its_pins_a_steady_speed() {
-    let walk = |mut anchor: Single<&mut Transform, With<Name>>, time: Res<Time>| anchor.translation.x += 2.0 * time.delta_secs();
+    let walk = |mut anchor: Single<&mut Transform, With<Name>>, time: Res<Time>| {
+        anchor.translation.x += 2.0 * time.delta_secs()
+    };
     let mut rig = Rig::with(default(), |app| _ = app.add_systems(Update, walk));
     let anchor = rig.spawn((Transform::IDENTITY, Name::new("walker")));
     let cloth = rig.cloth((sheet(0.3, 4), Pins::vertices([0]).attached_to(anchor)));

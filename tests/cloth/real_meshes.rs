@@ -14,7 +14,10 @@ use crate::{
 };
 
 fn folder() -> PathBuf {
-    std::fs::canonicalize(std::env::var_os("DRAPE_MESHES").expect("set DRAPE_MESHES to the folder of meshes")).unwrap()
+    std::fs::canonicalize(
+        std::env::var_os("DRAPE_MESHES").expect("set DRAPE_MESHES to the folder of meshes"),
+    )
+    .unwrap()
 }
 
 fn read(name: &str) -> Mesh {
@@ -39,7 +42,12 @@ fn drape_settles_the_ten_minute_cloth() {
 #[test]
 #[ignore = "needs DRAPE_MESHES"]
 fn drape_settles_the_poncho() {
-    check_drape_settles("poncho.obj", "--gravity 0,0,-9.81 --pin-box -0.25,-0.25,-1,0.25,0.25,1 --seconds 12", 484, 0.05);
+    check_drape_settles(
+        "poncho.obj",
+        "--gravity 0,0,-9.81 --pin-box -0.25,-0.25,-1,0.25,0.25,1 --seconds 12",
+        484,
+        0.05,
+    );
 }
 
 #[test]
@@ -51,7 +59,12 @@ fn drape_settles_the_skirt() {
 #[test]
 #[ignore = "needs DRAPE_MESHES"]
 fn drape_settles_the_shirt() {
-    check_drape_settles("unisex_shirt.obj", "--scale 0.01 --pin-box -1,1.47,-1,1,2,1 --seconds 10", 6436, 0.1);
+    check_drape_settles(
+        "unisex_shirt.obj",
+        "--scale 0.01 --pin-box -1,1.47,-1,1,2,1 --seconds 10",
+        6436,
+        0.1,
+    );
 }
 
 #[test]
@@ -67,7 +80,13 @@ fn split_gltf_meshes_weld_to_their_distinct_points() {
     for (cloth, count) in cloths {
         assert_eq!(rig.positions(cloth).len(), count);
         let Cloth::Mesh(source) = rig.get(cloth) else { panic!() };
-        let uvs = rig.world().resource::<Assets<Mesh>>().get(source).unwrap().attribute(Mesh::ATTRIBUTE_UV_0).unwrap();
+        let uvs = rig
+            .world()
+            .resource::<Assets<Mesh>>()
+            .get(source)
+            .unwrap()
+            .attribute(Mesh::ATTRIBUTE_UV_0)
+            .unwrap();
         let drawn: Vec<Vec2> = rig.drawn(cloth).iter().map(|it| it.uv.unwrap()).collect();
         assert!(bytemuck::cast_slice::<_, u8>(&drawn) == uvs.get_bytes());
     }

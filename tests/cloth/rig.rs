@@ -59,13 +59,15 @@ pub fn furthest_apart(first: &[Vec3], second: &[Vec3]) -> f32 {
 }
 
 pub fn center(points: &[Vec3]) -> Vec3 {
-    (points.iter().map(|it| it.as_dvec3()).sum::<bevy::math::DVec3>() / points.len() as f64).as_vec3()
+    (points.iter().map(|it| it.as_dvec3()).sum::<bevy::math::DVec3>() / points.len() as f64)
+        .as_vec3()
 }
 
 /// One of the examples, which `cargo test` builds beside this program.
 pub fn example(name: &str) -> Command {
     let folder: PathBuf = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().into();
-    let program = folder.join("examples").join(name).with_extension(std::env::consts::EXE_EXTENSION);
+    let program =
+        folder.join("examples").join(name).with_extension(std::env::consts::EXE_EXTENSION);
     assert!(program.exists(), "{} is missing; run `cargo build --examples`", program.display());
     Command::new(program)
 }
@@ -87,7 +89,11 @@ impl Write for LogWriter {
 
 /// The errors that any test has logged with `word` in them.
 pub fn logged(word: &str) -> Vec<String> {
-    String::from_utf8_lossy(&LOG.lock().unwrap()).lines().filter(|it| it.contains(word)).map(Into::into).collect()
+    String::from_utf8_lossy(&LOG.lock().unwrap())
+        .lines()
+        .filter(|it| it.contains(word))
+        .map(Into::into)
+        .collect()
 }
 
 impl Rig {
@@ -98,10 +104,18 @@ impl Rig {
     pub fn with(options: HeadlessOptions, configure: impl FnOnce(&mut App)) -> Self {
         static LOGGING: Once = Once::new();
         LOGGING.call_once(|| {
-            tracing_subscriber::fmt().with_max_level(Level::ERROR).with_ansi(false).with_writer(|| LogWriter).init();
+            tracing_subscriber::fmt()
+                .with_max_level(Level::ERROR)
+                .with_ansi(false)
+                .with_writer(|| LogWriter)
+                .init();
         });
-        let keep = |mut new: MessageReader<ClothError>, mut all: ResMut<Errors>| all.0.extend(new.read().cloned());
-        let app = Headless::new(options, |app| configure(app.init_resource::<Errors>().add_systems(Last, keep)));
+        let keep = |mut new: MessageReader<ClothError>, mut all: ResMut<Errors>| {
+            all.0.extend(new.read().cloned())
+        };
+        let app = Headless::new(options, |app| {
+            configure(app.init_resource::<Errors>().add_systems(Last, keep))
+        });
         Self(app.unwrap())
     }
 
@@ -208,13 +222,17 @@ impl Rig {
         let words = self.read_buffer(slice.buffer);
         let vertices: &[f32] = bytemuck::cast_slice(&words[slice.range.start as usize * stride..]);
 
-        let (has_uvs, has_tangents) =
-            (mesh.contains_attribute(Mesh::ATTRIBUTE_UV_0), mesh.contains_attribute(Mesh::ATTRIBUTE_TANGENT));
+        let (has_uvs, has_tangents) = (
+            mesh.contains_attribute(Mesh::ATTRIBUTE_UV_0),
+            mesh.contains_attribute(Mesh::ATTRIBUTE_TANGENT),
+        );
         let vertex = |it: &[f32]| Drawn {
             position: pose.transform_point3(Vec3::from_slice(it)),
             normal: (pose.matrix3.inverse().transpose() * Vec3::from_slice(&it[3..])).normalize(),
             uv: has_uvs.then(|| Vec2::from_slice(&it[6..])),
-            tangent: has_tangents.then(|| pose.transform_vector3(Vec3::from_slice(&it[8..])).normalize().extend(it[11])),
+            tangent: has_tangents.then(|| {
+                pose.transform_vector3(Vec3::from_slice(&it[8..])).normalize().extend(it[11])
+            }),
         };
         vertices.chunks(stride).take(mesh.count_vertices()).map(vertex).collect()
     }
@@ -225,8 +243,12 @@ impl Rig {
 
     /// The corners of the world box around a cloth's culling bounds.
     pub fn bounds(&self, cloth: Entity) -> [Vec3; 2] {
-        let (aabb, pose) = (self.get::<bevy::camera::primitives::Aabb>(cloth), self.get::<GlobalTransform>(cloth).affine());
-        let (middle, half) = (pose.transform_point3a(aabb.center), pose.matrix3.abs() * aabb.half_extents);
+        let (aabb, pose) = (
+            self.get::<bevy::camera::primitives::Aabb>(cloth),
+            self.get::<GlobalTransform>(cloth).affine(),
+        );
+        let (middle, half) =
+            (pose.transform_point3a(aabb.center), pose.matrix3.abs() * aabb.half_extents);
         [(middle - half).into(), (middle + half).into()]
     }
 

@@ -17,7 +17,8 @@ const MESH_PATH: &str = "cape.gltf#Mesh0/Primitive0";
 /// Writes a 0.6 × 1 m cape, with loose vertices and no normals, as `cape.gltf` and `cape.bin`.
 pub fn write_gltf_cape(folder: &Path) {
     let grid = Grid::new(Vec2::new(0.6, 1.0), UVec2::new(4, 6));
-    let positions: Vec<Vec3> = grid.triangles.as_flattened().iter().map(|&it| grid.positions[it as usize]).collect();
+    let positions: Vec<Vec3> =
+        grid.triangles.as_flattened().iter().map(|&it| grid.positions[it as usize]).collect();
     let bytes: &[u8] = bytemuck::cast_slice(&positions);
     let document = serde_json::json!({
         "asset": { "version": "2.0" },
@@ -38,21 +39,34 @@ pub fn rig_in(folder: &Path) -> Rig {
 
 fn named(rig: &mut Rig, name: &str) -> Vec<Entity> {
     let world = rig.world_mut();
-    let mut found: Vec<_> = world.query::<(Entity, &Name)>().iter(world).filter(|it| it.1.as_str() == name).map(|it| it.0).collect();
+    let mut found: Vec<_> = world
+        .query::<(Entity, &Name)>()
+        .iter(world)
+        .filter(|it| it.1.as_str() == name)
+        .map(|it| it.0)
+        .collect();
     found.sort();
     found
 }
 
 pub fn wait_for_cloths(rig: &mut Rig, count: usize) {
-    let running = |world: &mut World| world.query::<&ClothStatus>().iter(world).filter(|it| **it == ClothStatus::Running).count();
+    let running = |world: &mut World| {
+        world.query::<&ClothStatus>().iter(world).filter(|it| **it == ClothStatus::Running).count()
+    };
     rig.wait_until("the cloths", |world| running(world) == count).unwrap();
 }
 
 fn save(world: &World, entities: &[Entity], path: &Path) {
     let registry = world.resource::<AppTypeRegistry>().read();
     // Bevy cannot serialise the second, which it adds to everything that is drawn.
-    let builder = DynamicWorldBuilder::from_world(world, &registry).deny_component::<Mesh3d>().deny_component::<bevy::camera::visibility::VisibilityClass>();
-    std::fs::write(path, builder.extract_entities(entities.iter().copied()).build().serialize(&registry).unwrap()).unwrap();
+    let builder = DynamicWorldBuilder::from_world(world, &registry)
+        .deny_component::<Mesh3d>()
+        .deny_component::<bevy::camera::visibility::VisibilityClass>();
+    std::fs::write(
+        path,
+        builder.extract_entities(entities.iter().copied()).build().serialize(&registry).unwrap(),
+    )
+    .unwrap();
 }
 
 #[test]
@@ -60,8 +74,12 @@ fn the_scene_file_spawns_cloths_with_their_pins_fabric_and_colliders() {
     let mut rig = Rig::new();
     scenes::scene_file(rig.world_mut());
     wait_for_cloths(&mut rig, 3);
-    let [sheet, scarf, rope, rail] = ["Sheet", "Scarf", "Rope", "Rail"].map(|name| named(&mut rig, name)[0]);
-    assert_eq!((rig.get::<Fabric>(scarf).density, rig.get::<Fabric>(scarf).drag), (0.08, Fabric::COTTON.drag));
+    let [sheet, scarf, rope, rail] =
+        ["Sheet", "Scarf", "Rope", "Rail"].map(|name| named(&mut rig, name)[0]);
+    assert_eq!(
+        (rig.get::<Fabric>(scarf).density, rig.get::<Fabric>(scarf).drag),
+        (0.08, Fabric::COTTON.drag)
+    );
     assert_eq!(rig.get::<Pins>(sheet).anchor, Some(rail));
     [sheet, rope].into_iter().for_each(|cloth| rig.insert(cloth, ClothReadback::default()));
     rig.settings().wind = Vec3::Z * 3.0;
@@ -126,22 +144,38 @@ fn a_saved_scene_loads_back_and_moves_the_same() {
     let folder = tempfile::tempdir().unwrap();
     write_gltf_cape(folder.path());
     let mut rig = rig_in(folder.path());
-    let [left, right] = ["left", "right"].map(|name| rig.spawn((Name::new(name), Transform::from_xyz(0.0, 1.0, 0.0))));
+    let [left, right] = ["left", "right"]
+        .map(|name| rig.spawn((Name::new(name), Transform::from_xyz(0.0, 1.0, 0.0))));
     let mesh = Cloth::from_mesh(rig.world().load_asset(MESH_PATH));
-    let two_hands = Pins::vertices([0]).attached_to(left).and(Pins::vertices([5]).attached_to(right));
+    let two_hands =
+        Pins::vertices([0]).attached_to(left).and(Pins::vertices([5]).attached_to(right));
     let rope = (
-        ClothParticles::new((0..5).map(|it| Vec3::new(3.0, 0.0, 0.1 * it as f32))).with_mass_each(0.1),
+        ClothParticles::new((0..5).map(|it| Vec3::new(3.0, 0.0, 0.1 * it as f32)))
+            .with_mass_each(0.1),
         ClothConstraints::from_links((0..4).map(|it| Link::new(it, it + 1).with_stiffness(300.0))),
     );
     let cloths = [
-        rig.cloth((Name::new("mesh"), mesh, Pins::above(0.5).attached_to(left), Fabric { bending: 0.01, ..default() }, level(0.0))),
+        rig.cloth((
+            Name::new("mesh"),
+            mesh,
+            Pins::above(0.5).attached_to(left),
+            Fabric { bending: 0.01, ..default() },
+            level(0.0),
+        )),
         rig.cloth((Name::new("sheet"), sheet(0.5, 6), two_hands, SelfCollision::Off, level(1.0))),
         rig.cloth((Name::new("rope"), rope, Pins::vertices([0]))),
     ];
-    let collider = rig.spawn((ClothCollider::capsule(0.2, 0.3).with_friction(0.1), Transform::from_xyz(0.0, -0.5, 0.0)));
+    let collider = rig.spawn((
+        ClothCollider::capsule(0.2, 0.3).with_friction(0.1),
+        Transform::from_xyz(0.0, -0.5, 0.0),
+    ));
     wait_for_cloths(&mut rig, 3);
     rig.run(0);
-    save(rig.world(), &[&cloths[..], &[left, right, collider]].concat(), &folder.path().join("saved.scn.ron"));
+    save(
+        rig.world(),
+        &[&cloths[..], &[left, right, collider]].concat(),
+        &folder.path().join("saved.scn.ron"),
+    );
 
     let mut loaded = rig_in(folder.path());
     let file = loaded.world().load_asset("saved.scn.ron");
@@ -166,7 +200,11 @@ fn capes_from_one_scene_follow_their_own_bones_though_the_mesh_is_late() {
     let folder = tempfile::tempdir().unwrap();
     let mut rig = rig_in(folder.path());
     let bone = rig.spawn((Name::new("bone"), Transform::from_xyz(0.0, 0.4, 0.1)));
-    let cape = rig.cloth((Name::new("cape"), Cloth::from_mesh(late.clone()), Pins::above(0.5).attached_to(bone)));
+    let cape = rig.cloth((
+        Name::new("cape"),
+        Cloth::from_mesh(late.clone()),
+        Pins::above(0.5).attached_to(bone),
+    ));
     save(rig.world(), &[bone, cape], &folder.path().join("cape.scn.ron"));
     [bone, cape].into_iter().for_each(|entity| _ = rig.world_mut().despawn(entity));
 
@@ -174,7 +212,10 @@ fn capes_from_one_scene_follow_their_own_bones_though_the_mesh_is_late() {
     let spawn = |rig: &mut Rig, x: f32| {
         let count = named(rig, "cape").len();
         let root = rig.spawn((DynamicWorldRoot(file.clone()), Transform::from_xyz(x, 0.0, 0.0)));
-        rig.wait_until("the scene", |world| world.query::<&ClothStatus>().iter(world).count() > count).unwrap();
+        rig.wait_until("the scene", |world| {
+            world.query::<&ClothStatus>().iter(world).count() > count
+        })
+        .unwrap();
         root
     };
     let walk = |rig: &mut Rig, frames: u32| {
@@ -191,14 +232,19 @@ fn capes_from_one_scene_follow_their_own_bones_though_the_mesh_is_late() {
         for cape in named(rig, "cape") {
             let siblings = rig.get::<Children>(rig.get::<ChildOf>(cape).parent());
             let bone = siblings.iter().find(|&it| it != cape).unwrap();
-            let expected = rig.get::<GlobalTransform>(bone).transform_point(Vec3::new(-0.3, 0.1, -0.1));
+            let expected =
+                rig.get::<GlobalTransform>(bone).transform_point(Vec3::new(-0.3, 0.1, -0.1));
             assert!(rig.positions(cape)[0].distance(expected) < 1e-4);
         }
     };
 
     let [first, _] = [0.0, 5.0].map(|x| spawn(&mut rig, x));
     walk(&mut rig, 10);
-    assert!(named(&mut rig, "cape").iter().all(|&it| *rig.get::<ClothStatus>(it) == ClothStatus::Loading));
+    assert!(
+        named(&mut rig, "cape")
+            .iter()
+            .all(|&it| *rig.get::<ClothStatus>(it) == ClothStatus::Loading)
+    );
     let source = Grid::new(Vec2::new(0.6, 1.0), UVec2::new(13, 21)).mesh();
     rig.world_mut().resource_mut::<Assets<Mesh>>().insert(&late, source.clone()).unwrap();
     walk(&mut rig, 10);

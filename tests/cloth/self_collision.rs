@@ -13,7 +13,11 @@ use crate::rig::*;
 fn closest_layers(rig: &Rig, cloth: Entity) -> f32 {
     let (rest, now) = (&rig.get::<ClothParticles>(cloth).positions, rig.positions(cloth));
     let pairs = (0..now.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
-    -greatest(pairs.filter(|&(a, b)| rest[a].distance(rest[b]) > 0.03).map(|(a, b)| -now[a].distance(now[b])))
+    -greatest(
+        pairs
+            .filter(|&(a, b)| rest[a].distance(rest[b]) > 0.03)
+            .map(|(a, b)| -now[a].distance(now[b])),
+    )
 }
 
 pub fn check_piling_strip(vertices: UVec2) {
@@ -24,7 +28,11 @@ pub fn check_piling_strip(vertices: UVec2) {
         rig.insert(strip, mode);
         rig.settle(&[strip]);
         assert_eq!(rig.errors(), []);
-        println!("{mode:?}: rested by step {}, layers {} m apart", rig.steps(), closest_layers(&rig, strip));
+        println!(
+            "{mode:?}: rested by step {}, layers {} m apart",
+            rig.steps(),
+            closest_layers(&rig, strip)
+        );
         closest_layers(&rig, strip)
     };
     let gap = pile(SelfCollision::Particles);
@@ -63,8 +71,14 @@ pub fn check_stack(sheets: &[(f32, u32)]) {
     rig.settle(&stack);
     for (layer, &lower) in stack.iter().enumerate() {
         for &upper in &stack[layer + 1..] {
-            assert!(greatest(heights_over(&rig, lower, &rig.positions(upper))) < 0.0, "under layer {layer}");
-            assert!(heights_over(&rig, upper, &rig.positions(lower)).iter().all(|&it| it > 0.0), "over layer {layer}");
+            assert!(
+                greatest(heights_over(&rig, lower, &rig.positions(upper))) < 0.0,
+                "under layer {layer}"
+            );
+            assert!(
+                heights_over(&rig, upper, &rig.positions(lower)).iter().all(|&it| it > 0.0),
+                "over layer {layer}"
+            );
         }
     }
     assert_eq!(rig.errors(), []);
@@ -88,7 +102,8 @@ fn an_uneven_cloth_at_rest_stays_at_rest() {
     let mut grid = Grid::new(Vec2::splat(2.0), UVec2::splat(21)).irregular(3);
     for position in &mut grid.positions {
         let [x, y] = [position.x, position.y].map(|it| 0.5 * it * it * it + 0.002 * it);
-        *position = Vec3::new((9.0 * x).cos(), 0.0, (9.0 * x).sin()) * (0.1 + 0.002 * x) + Vec3::Y * y;
+        *position =
+            Vec3::new((9.0 * x).cos(), 0.0, (9.0 * x).sin()) * (0.1 + 0.002 * x) + Vec3::Y * y;
     }
     let mesh = rig.mesh(grid.mesh());
     let cloth = rig.cloth((mesh, Fabric { thickness: 0.01, ..UNDAMPED }));
@@ -100,7 +115,10 @@ fn an_uneven_cloth_at_rest_stays_at_rest() {
 
 /// Free particles 2 cm thick and of 1 kg each, far enough apart not to touch.
 fn beads(positions: impl IntoIterator<Item = Vec3>) -> impl Bundle {
-    (ClothParticles::new(positions).with_mass_each(1.0), Fabric { thickness: 0.02, friction: 0.0, ..UNDAMPED })
+    (
+        ClothParticles::new(positions).with_mass_each(1.0),
+        Fabric { thickness: 0.02, friction: 0.0, ..UNDAMPED },
+    )
 }
 
 #[test]
@@ -118,23 +136,27 @@ fn particles_that_outrun_their_lists_still_collide_and_keep_momentum() {
         rig.run(30);
         for cloth in [thrown, struck] {
             let velocities = rig.get::<ClothReadback>(cloth).velocities();
-            assert!(greatest(velocities.iter().map(|it| it.distance(Vec3::X * 4.0))) < 0.3, "{velocities:?}");
+            assert!(
+                greatest(velocities.iter().map(|it| it.distance(Vec3::X * 4.0))) < 0.3,
+                "{velocities:?}"
+            );
         }
         assert!((rig.velocity(thrown) + rig.velocity(struck)).distance(Vec3::X * 8.0) < 0.01);
     }
 }
 
 #[test]
-fn a_sheet_thrown_at_a_hanging_one_does_not_pass_through() {
+fn a_sheet_thrown_at_a_taut_one_does_not_pass_through() {
     let mut rig = Rig::new();
-    rig.settings().gravity = Vec3::Z * -20.0;
-    let thrown = rig.cloth((sheet(0.3, 11), UNDAMPED, Transform::from_xyz(0.0, 0.0, 2.5)));
+    rig.settings().gravity = Vec3::Y * -20.0;
+    let thrown = rig.cloth((sheet(0.3, 11), UNDAMPED, level(2.5)));
     let border = (0..441).filter(|it| it % 21 % 20 == 0 || it / 21 % 20 == 0);
-    rig.cloth((sheet(0.6, 21), Pins::vertices(border)));
+    let net = rig.cloth((sheet(0.6, 21), Pins::vertices(border), level(0.0)));
     rig.run(28);
-    assert!(rig.velocity(thrown).z < -9.0);
+    assert!(rig.velocity(thrown).y < -9.0);
     rig.run(20);
-    assert!(rig.positions(thrown).iter().all(|it| it.z > -0.02));
+    let heights = heights_over(&rig, net, &rig.positions(thrown));
+    assert!(heights.len() >= 121 && greatest(heights) < 0.0);
 }
 
 #[test]
@@ -145,7 +167,11 @@ fn friction_holds_a_sheet_on_a_sloping_one() {
         // Thickness far above the cell size makes the lower sheet smooth.
         let fabric = Fabric { friction, thickness: 0.04, ..UNDAMPED };
         rig.cloth((sheet(0.5, 26), Pins::above(-1.0), fabric, level(0.0)));
-        let upper = rig.cloth((sheet(0.1, 5), fabric, level(0.04).with_translation(Vec3::new(-0.15, 0.04, 0.0))));
+        let upper = rig.cloth((
+            sheet(0.1, 5),
+            fabric,
+            level(0.04).with_translation(Vec3::new(-0.15, 0.04, 0.0)),
+        ));
         rig.run(20);
         center(&rig.positions(upper)).x + 0.15
     };

@@ -13,7 +13,10 @@ fn one_cloth_or_two_hundred_take_at_most_100_dispatches() {
     let mut cloths = vec![rig.scene(|world| scenes::hanging_sheet(world, 64))];
     rig.run(1);
     let for_one = rig.stats().dispatches_per_step;
-    cloths.extend((1..200).map(|it| rig.cloth((cape(), level(0.0).with_translation(Vec3::X * 2.0 * it as f32)))));
+    cloths.extend(
+        (1..200)
+            .map(|it| rig.cloth((cape(), level(0.0).with_translation(Vec3::X * 2.0 * it as f32)))),
+    );
     rig.run(2);
     let for_many = rig.stats().dispatches_per_step;
     println!("{for_one} dispatches for one cloth, {for_many} for 200");
@@ -31,14 +34,19 @@ fn two_runs_give_the_same_bits() {
         let cover = rig.cloth((sheet(0.4, 12), level(0.7)));
         rig.run(90);
         assert!(center(&rig.positions(cover)).y < 0.15, "the sheet lies on the pile");
-        [rig.positions(strip), rig.positions(cover)].concat().iter().map(|it| it.to_array().map(f32::to_bits)).collect::<Vec<_>>()
+        [rig.positions(strip), rig.positions(cover)]
+            .concat()
+            .iter()
+            .map(|it| it.to_array().map(f32::to_bits))
+            .collect::<Vec<_>>()
     };
     assert!(run() == run());
 }
 
 #[test]
 fn churning_the_middle_cloth_changes_neither_the_others_nor_the_memory() {
-    let spawn = |rig: &mut Rig, x: f32| rig.cloth((cape(), level(0.0).with_translation(Vec3::X * x)));
+    let spawn =
+        |rig: &mut Rig, x: f32| rig.cloth((cape(), level(0.0).with_translation(Vec3::X * x)));
     let mut calm = Rig::new();
     let expected = [0.0, 3.0, 6.0].map(|x| spawn(&mut calm, x));
     calm.run(400);
@@ -59,7 +67,10 @@ fn churning_the_middle_cloth_changes_neither_the_others_nor_the_memory() {
         memory.push((rig.stats().gpu_bytes, rig.world().resource::<Assets<Mesh>>().len()));
     }
     rig.run(0);
-    assert!(rig.positions(first) == calm.positions(expected[0]) && rig.positions(last) == calm.positions(expected[2]));
+    assert!(
+        rig.positions(first) == calm.positions(expected[0])
+            && rig.positions(last) == calm.positions(expected[2])
+    );
     assert!(memory[2].0 > 0 && memory[2..].iter().all(|&it| it == memory[2]), "{memory:?}");
     assert_eq!(rig.errors(), []);
 }
@@ -86,7 +97,9 @@ fn buffers_that_grow_and_shrink_keep_a_running_cloth() {
         let cloth = rig.scene(|world| scenes::hanging_sheet(world, 12));
         rig.run(10);
         let small = rig.stats().gpu_bytes;
-        let visitor = is_disturbed.then(|| rig.spawn((sheet(1.0, 50), Pins::above(0.5), Transform::from_xyz(9.0, 0.0, 0.0))));
+        let visitor = is_disturbed.then(|| {
+            rig.spawn((sheet(1.0, 50), Pins::above(0.5), Transform::from_xyz(9.0, 0.0, 0.0)))
+        });
         rig.run(5);
         visitor.map(|visitor| rig.world_mut().entity_mut(visitor).remove::<Cloth>().id());
         rig.run(10);
@@ -102,6 +115,7 @@ fn the_tests_run_within_webgpu_limits_when_asked_to() {
     let rig = Rig::new();
     let limits = rig.world().resource::<bevy::render::renderer::RenderDevice>().limits();
     let is_asked = std::env::var("WGPU_SETTINGS_PRIO").is_ok_and(|it| it == "webgpu");
-    let is_within = limits.max_storage_buffers_per_shader_stage == 8 && limits.max_compute_workgroup_storage_size == 16_384;
+    let is_within = limits.max_storage_buffers_per_shader_stage == 8
+        && limits.max_compute_workgroup_storage_size == 16_384;
     assert!(is_within || !is_asked, "{limits:?}");
 }

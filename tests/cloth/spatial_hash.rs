@@ -55,7 +55,11 @@ fn brute_force(points: &[Vec3], range: impl Fn(usize) -> f32) -> Vec<(u32, u32)>
 }
 
 fn hash_points(positions: &[Vec3], range: impl Fn(usize) -> f32) -> Vec<HashPoint> {
-    positions.iter().enumerate().map(|(id, &position)| HashPoint { position, range: range(id), ..default() }).collect()
+    positions
+        .iter()
+        .enumerate()
+        .map(|(id, &position)| HashPoint { position, range: range(id), ..default() })
+        .collect()
 }
 
 fn roomy(points: usize, slots: u32) -> HashSizes {
@@ -68,22 +72,35 @@ fn gpu_lists(rig: &Rig, points: &[HashPoint], sizes: HashSizes) -> Vec<Option<Ve
     let device = world.resource::<RenderDevice>();
     let padded = [points, &[default()]].concat();
     let contents = bytemuck::cast_slice(&padded);
-    let buffer = device.create_buffer_with_data(&BufferInitDescriptor { label: None, contents, usage: BufferUsages::STORAGE });
-    let hash = GpuSpatialHash::new(device, world.resource(), world.resource(), &buffer, sizes).unwrap();
+    let buffer = device.create_buffer_with_data(&BufferInitDescriptor {
+        label: None,
+        contents,
+        usage: BufferUsages::STORAGE,
+    });
+    let hash =
+        GpuSpatialHash::new(device, world.resource(), world.resource(), &buffer, sizes).unwrap();
     let mut encoder = device.create_command_encoder(&default());
     for _ in 0..2 {
         hash.encode(&mut encoder.begin_compute_pass(&default()));
     }
     world.resource::<RenderQueue>().submit([encoder.finish()]);
 
-    let [first, ids, unlisted] = [hash.first_adjacent(), hash.adjacent_ids(), hash.unlisted()].map(|it| rig.read_buffer(it));
-    (0..points.len()).map(|id| (unlisted[id] == 0).then(|| ids[first[id] as usize..first[id + 1] as usize].to_vec())).collect()
+    let [first, ids, unlisted] =
+        [hash.first_adjacent(), hash.adjacent_ids(), hash.unlisted()].map(|it| rig.read_buffer(it));
+    (0..points.len())
+        .map(|id| {
+            (unlisted[id] == 0)
+                .then(|| (first[id]..first[id + 1]).map(|it| ids[it as usize]).collect())
+        })
+        .collect()
 }
 
 fn gpu_pairs(rig: &Rig, points: &[HashPoint], slots: u32) -> Vec<(u32, u32)> {
     let lists = gpu_lists(rig, points, roomy(points.len(), slots));
-    let mut pairs: Vec<_> =
-        (0..).zip(lists).flat_map(|(a, list)| list.unwrap().into_iter().map(move |b| (b.min(a), b.max(a)))).collect();
+    let mut pairs: Vec<_> = (0..)
+        .zip(lists)
+        .flat_map(|(a, list)| list.unwrap().into_iter().map(move |b| (b.min(a), b.max(a))))
+        .collect();
     pairs.sort();
     pairs
 }
@@ -91,13 +108,20 @@ fn gpu_pairs(rig: &Rig, points: &[HashPoint], slots: u32) -> Vec<(u32, u32)> {
 #[test]
 fn cpu_lists_equal_brute_force() {
     for (points, slots) in cases() {
-        let mut expected: Vec<_> = brute_force(&points, |_| RADIUS).into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).collect();
+        let mut expected: Vec<_> = brute_force(&points, |_| RADIUS)
+            .into_iter()
+            .flat_map(|(a, b)| [(a, b), (b, a)])
+            .collect();
         expected.sort();
-        for mut hash in [SpatialHash::with_table_size(RADIUS, slots).unwrap(), SpatialHash::new(0.06).unwrap()] {
+        for mut hash in
+            [SpatialHash::with_table_size(RADIUS, slots).unwrap(), SpatialHash::new(0.06).unwrap()]
+        {
             hash.create(&cloud(9, 50, 1.0));
             hash.create(&points);
             hash.query_all(RADIUS);
-            let mut found: Vec<_> = (0..points.len() as u32).flat_map(|a| hash.adjacent(a).iter().map(move |&b| (a, b))).collect();
+            let mut found: Vec<_> = (0..points.len() as u32)
+                .flat_map(|a| hash.adjacent(a).iter().map(move |&b| (a, b)))
+                .collect();
             found.sort();
             assert!(found == expected, "{} points in {slots} slots", points.len());
         }
@@ -113,7 +137,8 @@ fn cpu_queries_equal_brute_force_at_any_radius() {
         for radius in [0.0, 0.03, 0.1, 0.35, 50.0, f32::INFINITY] {
             let mut found: Vec<u32> = hash.query(center, radius).collect();
             found.sort();
-            let near = (0..2000).filter(|&it| points[it as usize].distance_squared(center) <= radius * radius);
+            let near = (0..2000)
+                .filter(|&it| points[it as usize].distance_squared(center) <= radius * radius);
             assert!(found.into_iter().eq(near), "{center} within {radius}");
         }
     }
@@ -138,14 +163,21 @@ fn gpu_lists_equal_brute_force() {
     let rig = Rig::new();
     for (points, slots) in cases() {
         let found = gpu_pairs(&rig, &hash_points(&points, |_| RADIUS), slots);
-        assert!(found == brute_force(&points, |_| RADIUS), "{} points in {slots} slots", points.len());
+        assert!(
+            found == brute_force(&points, |_| RADIUS),
+            "{} points in {slots} slots",
+            points.len()
+        );
     }
 }
 
 #[test]
 fn gpu_scans_of_three_levels_are_right() {
     // Over 1,024² points and slots, in a long thin box so that brute force stays quick.
-    let points: Vec<Vec3> = (0..).zip(cloud(5, 1_100_000, 0.25)).map(|(id, it)| it + Vec3::X * (id / 256 - 2000) as f32).collect();
+    let points: Vec<Vec3> = (0..)
+        .zip(cloud(5, 1_100_000, 0.25))
+        .map(|(id, it)| it + Vec3::X * (id / 256 - 2000) as f32)
+        .collect();
     let range = 0.015625;
     let expected = brute_force(&points, |_| range);
     assert!(expected.len() > 100_000);
@@ -155,7 +187,9 @@ fn gpu_scans_of_three_levels_are_right() {
 #[test]
 fn gpu_lists_hold_mixed_ranges_absent_points_and_far_origins() {
     let positions = cloud(6, 3000, 3.0);
-    let range = |id: usize| if id.is_multiple_of(500) { 1.5 } else { [0.0, 0.03125, 0.09375, 0.125, 0.25][id % 5] };
+    let range = |id: usize| {
+        if id.is_multiple_of(500) { 1.5 } else { [0.0, 0.03125, 0.09375, 0.125, 0.25][id % 5] }
+    };
     let mut points = hash_points(&positions, range);
     for (id, point) in (0..).zip(&mut points) {
         let shift = IVec3::new(id % 3 - 1, id % 2, id % 7 - 3);
@@ -168,13 +202,22 @@ fn gpu_lists_hold_mixed_ranges_absent_points_and_far_origins() {
 #[test]
 fn gpu_lists_that_pass_a_limit_are_marked_and_the_rest_are_whole() {
     let rig = Rig::new();
-    let points = hash_points(&[cloud(7, 1000, 1.0), vec![Vec3::splat(5.0); 100]].concat(), |_| RADIUS);
+    let points =
+        hash_points(&[cloud(7, 1000, 1.0), vec![Vec3::splat(5.0); 100]].concat(), |_| RADIUS);
     let sorted = |list: &Option<Vec<u32>>| list.clone().map(std::collections::BTreeSet::from_iter);
     let whole = gpu_lists(&rig, &points, roomy(1100, 2200));
-    for sizes in [HashSizes { pairs: 500, ..roomy(1100, 2200) }, HashSizes { work_limit: 50, ..roomy(1100, 2200) }] {
+    for sizes in [
+        HashSizes { pairs: 500, ..roomy(1100, 2200) },
+        HashSizes { work_limit: 50, ..roomy(1100, 2200) },
+    ] {
         let limited = gpu_lists(&rig, &points, sizes);
         assert!(limited[1000..1099].iter().all(Option::is_none));
         assert!(limited.iter().flatten().flatten().count() > 400);
-        assert!(limited.iter().zip(&whole).all(|(list, whole)| list.is_none() || sorted(list) == sorted(whole)));
+        assert!(
+            limited
+                .iter()
+                .zip(&whole)
+                .all(|(list, whole)| list.is_none() || sorted(list) == sorted(whole))
+        );
     }
 }

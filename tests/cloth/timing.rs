@@ -22,7 +22,9 @@ fn a_paused_cloth_is_unchanged_and_a_settled_one_ignores_the_time_scale() {
     rig.world_mut().resource_mut::<Time<Virtual>>().unpause();
     rig.settle(&[cloth]);
     for frame in 0..60 {
-        rig.world_mut().resource_mut::<Time<Virtual>>().set_relative_speed([1.0, 0.1][frame / 5 % 2]);
+        rig.world_mut()
+            .resource_mut::<Time<Virtual>>()
+            .set_relative_speed([1.0, 0.1][frame / 5 % 2]);
         rig.frame_of(1);
         assert!(rig.top_speed(cloth) < 0.01);
     }
@@ -50,7 +52,8 @@ fn the_frame_rate_does_not_change_the_state() {
         };
         let mut rig = Rig::with(default(), |app| _ = app.add_systems(FixedUpdate, sway));
         let anchor = rig.spawn((ClothCollider::sphere(0.2), Transform::IDENTITY));
-        let cloth = rig.cloth((sheet(1.0, 16), Pins::vertices([0, 15]).attached_to(anchor), level(0.5)));
+        let cloth =
+            rig.cloth((sheet(1.0, 16), Pins::vertices([0, 15]).attached_to(anchor), level(0.5)));
         rig.run(0);
         while rig.steps() < 120 {
             rig.frame(Duration::from_secs_f64(1.0 / fps) + Duration::from_nanos(2));
@@ -83,7 +86,8 @@ fn frames_between_steps_are_drawn_between_them() {
     rig.run(1);
     let end = rig.positions(cloth);
     for quarter in 0..4 {
-        let between: Vec<Vec3> = start.iter().zip(&end).map(|(a, b)| a.lerp(*b, quarter as f32 / 4.0)).collect();
+        let between: Vec<Vec3> =
+            start.iter().zip(&end).map(|(a, b)| a.lerp(*b, quarter as f32 / 4.0)).collect();
         assert!(furthest_apart(&rig.drawn_positions(cloth), &between) < 1e-5);
         let quarter_step = rig.timestep() / 4;
         rig.frame(quarter_step);

@@ -12,13 +12,21 @@ use crate::rig::example;
 
 fn red_share(pixels: impl ExactSizeIterator<Item = [u8; 3]>) -> f32 {
     let count = pixels.len() as f32;
-    pixels.filter(|&[red, green, blue]| red > 70 && red / 2 > green.max(blue)).count() as f32 / count
+    pixels.filter(|&[red, green, blue]| red > 70 && red / 2 > green.max(blue)).count() as f32
+        / count
 }
 
 /// How much of a picture is in the first cloth's dye.
 pub fn share_of_red(png: &Path) -> f32 {
     let (bytes, kind) = (std::fs::read(png).unwrap(), ImageType::Extension("png"));
-    let image = Image::from_buffer(&bytes, kind, CompressedImageFormats::NONE, true, ImageSampler::Default, RenderAssetUsages::all());
+    let image = Image::from_buffer(
+        &bytes,
+        kind,
+        CompressedImageFormats::NONE,
+        true,
+        ImageSampler::Default,
+        RenderAssetUsages::all(),
+    );
     red_share(image.unwrap().data.unwrap().chunks(4).map(|it| [it[0], it[1], it[2]]))
 }
 
@@ -26,7 +34,12 @@ pub fn share_of_red(png: &Path) -> f32 {
 #[cfg(target_os = "linux")]
 fn without_a_display_the_gallery_says_so_and_writes_a_picture() {
     let folder = tempfile::tempdir().unwrap();
-    let output = example("gallery").current_dir(&folder).env_remove("DISPLAY").args(["--seconds", "0.3"]).output().unwrap();
+    let output = example("gallery")
+        .current_dir(&folder)
+        .env_remove("DISPLAY")
+        .args(["--seconds", "0.3"])
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     assert!(String::from_utf8_lossy(&output.stdout).contains("no display"));
     assert!(share_of_red(&folder.path().join("gallery.png")) > 0.05);
@@ -62,11 +75,20 @@ mod under_xvfb {
 
     impl Desktop {
         fn run(mut program: Command) -> Self {
-            let options = ["-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"];
-            let mut server = Killed(Command::new("Xvfb").args(options).stdout(Stdio::piped()).spawn().expect("Xvfb is missing; run scripts/test"));
-            let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+            let options =
+                ["-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"];
+            let mut server = Killed(
+                Command::new("Xvfb")
+                    .args(options)
+                    .stdout(Stdio::piped())
+                    .spawn()
+                    .expect("Xvfb is missing; run scripts/test"),
+            );
+            let number =
+                BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
             let display = format!(":{number}");
-            let program = Killed(program.env("DISPLAY", &display).env("RUST_LOG", "error").spawn().unwrap());
+            let program =
+                Killed(program.env("DISPLAY", &display).env("RUST_LOG", "error").spawn().unwrap());
             Self { program, _server: server, display }
         }
 
@@ -74,14 +96,26 @@ mod under_xvfb {
         fn pixels(&self) -> Vec<[u8; 3]> {
             let (connection, screen) = x11rb::connect(Some(&self.display)).unwrap();
             let root = connection.setup().roots[screen].root;
-            let image = xproto::get_image(&connection, xproto::ImageFormat::Z_PIXMAP, root, 400, 0, 880, 720, !0);
+            let image = xproto::get_image(
+                &connection,
+                xproto::ImageFormat::Z_PIXMAP,
+                root,
+                400,
+                0,
+                880,
+                720,
+                !0,
+            );
             image.unwrap().reply().unwrap().data.chunks(4).map(|it| [it[2], it[1], it[0]]).collect()
         }
 
         fn wait_for(&mut self, what: &str, mut is_shown: impl FnMut(Vec<[u8; 3]>) -> bool) {
             let start = Instant::now();
             while !is_shown(self.pixels()) {
-                assert!(self.program.0.try_wait().unwrap().is_none(), "it quit before showing {what}");
+                assert!(
+                    self.program.0.try_wait().unwrap().is_none(),
+                    "it quit before showing {what}"
+                );
                 assert!(start.elapsed() < Duration::from_secs(240), "it never showed {what}");
                 std::thread::sleep(Duration::from_millis(500));
             }
@@ -89,7 +123,14 @@ mod under_xvfb {
 
         fn click(&self, x: u32, y: u32) {
             let script = format!("mousemove {x} {y} sleep 0.5 click 1");
-            assert!(Command::new("xdotool").args(script.split(' ')).env("DISPLAY", &self.display).status().unwrap().success());
+            assert!(
+                Command::new("xdotool")
+                    .args(script.split(' '))
+                    .env("DISPLAY", &self.display)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
         }
     }
 
@@ -108,8 +149,15 @@ mod under_xvfb {
         let mut gallery = example("gallery");
         gallery.args(["--scene", "curtain"]);
         let mut desktop = Desktop::run(gallery);
-        let yellow = |pixels: &[[u8; 3]]| pixels.iter().filter(|&&[red, green, blue]| green > 100 && red / 2 > blue && green > red / 2).count();
-        desktop.wait_for("the curtain", |pixels| red_share(pixels.iter().copied()) > 0.05 && yellow(&pixels) < 1000);
+        let yellow = |pixels: &[[u8; 3]]| {
+            pixels
+                .iter()
+                .filter(|&&[red, green, blue]| green > 100 && red / 2 > blue && green > red / 2)
+                .count()
+        };
+        desktop.wait_for("the curtain", |pixels| {
+            red_share(pixels.iter().copied()) > 0.05 && yellow(&pixels) < 1000
+        });
         desktop.click(70, 146);
         desktop.wait_for("the scene file's yellow cloth", |pixels| yellow(&pixels) > 10_000);
     }

@@ -67,9 +67,7 @@ pub fn spawn_camera(world: &mut World, focus: Vec3, radius: f32) -> Entity {
     };
     let eye = focus + 3.7 * radius * Vec3::new(0.5, 0.42, 1.0).normalize();
     let place = Transform::from_translation(eye).looking_at(focus, Vec3::Y);
-    world
-        .spawn((Camera3d::default(), Projection::from(lens), fog, place))
-        .id()
+    world.spawn((Camera3d::default(), Projection::from(lens), fog, place)).id()
 }
 
 /// Fabric in one of the studio's dyes, with a stripe along its hem.

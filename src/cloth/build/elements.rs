@@ -21,6 +21,10 @@ use super::Groups;
 /// A triangle lower than this share of its longest edge is a rounding error, not fabric.
 const LEAST_HEIGHT: f32 = 1e-4;
 
+/// The cosine of 170°. A triangle with a wider angle turns inside out at under 0.4% of strain, which
+/// its hinges would take for half a turn of bending and never come to rest. So it has none.
+const WIDEST_HINGED_COSINE: f64 = -0.985;
+
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Element {
     Triangle(Triangle),
@@ -104,7 +108,9 @@ impl Neighborhood<'_> {
             // Where more than two triangles share an edge, each bends against the flattest other.
             let flattest = self
                 .across(start, end)
-                .filter(|&wing| wing != far)
+                .filter(|&wing| {
+                    wing != far && self.can_hinge(corners) && self.can_hinge([start, end, wing])
+                })
                 .min_by(|&a, &b| angle(a).abs().total_cmp(&angle(b).abs()));
             let Some(wing) = flattest else { continue };
             wings[k] = Some(wing);
@@ -126,6 +132,12 @@ impl Neighborhood<'_> {
 
     fn point(&self, particle: u32) -> DVec3 {
         self.positions[particle as usize].as_dvec3()
+    }
+
+    fn can_hinge(&self, corners: [u32; 3]) -> bool {
+        let [a, b, c] = corners.map(|corner| self.point(corner));
+        let [ab, bc, ca] = [b - a, c - b, a - c].map(DVec3::normalize);
+        -ab.dot(bc).max(bc.dot(ca)).max(ca.dot(ab)) > WIDEST_HINGED_COSINE
     }
 
     fn is_rigid(&self, corners: [u32; 3]) -> bool {

@@ -1,7 +1,7 @@
 // Once a frame: writes the position, normal and tangent of every drawn vertex, in its entity's
 // space, between the last two steps.
 #import bevy_drape::cells::HashPoint
-#import bevy_drape::maths::safe_length
+#import bevy_drape::maths::{along_surface, safe_length}
 #import bevy_drape::types::{BLOCK, ClothState, NONE, Particle, Pose}
 
 struct Drawn {
@@ -96,13 +96,13 @@ fn write_vertex(drawn: Drawn, vertex: u32) {
     let up = unit(faces);
     let thread = bound.mix.x * (position_of(drawn, bound.ends.x) - position)
         + bound.mix.y * (position_of(drawn, bound.ends.y) - position);
-    let along = unit(thread - dot(thread, up) * up);
+    let along = unit(along_surface(thread, up));
     let normal = unit(mat3x3f(along, cross(up, along), up) * bound.normal);
 
     // The renderer takes normals to the world by the inverse transpose, which this undoes.
     store(at + NORMAL_OFFSET, unit(normal * pose.linear));
     if drawn.tangent_offset != NONE {
-        store(at + drawn.tangent_offset, unit(drawn.local_from_world * (thread - dot(thread, normal) * normal)));
+        store(at + drawn.tangent_offset, unit(drawn.local_from_world * along_surface(thread, normal)));
     }
 }
 

@@ -14,7 +14,7 @@ pub(crate) const BLOCK: u32 = 64;
 /// A missing tether or anchor.
 pub(crate) const NONE: u32 = u32::MAX;
 /// The size of a `Carry`, which only the shaders read.
-pub(crate) const CARRY_BYTES: u64 = 80;
+pub(crate) const CARRY_BYTES: u64 = 96;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -10,6 +10,9 @@
 #import bevy_drape::strays::{SLACK, chain_particle, clear_chains, clear_levels}
 #import bevy_drape::types::{BLOCK, ClothParams, NONE, Particle}
 
+// The share of `recent_motion` that a substep keeps. Layers creep in proportion to what it forgets.
+const MOTION_MEMORY: f32 = 0.98;
+
 // The velocity that ends the substep, `elapsed` s into the step, within reach of both tethers.
 fn apply_tethers(id: u32, particle: Particle, cloth: ClothParams, elapsed: f32) -> vec3f {
     var velocity = particle.velocity;
@@ -58,7 +61,9 @@ fn finish(id: u32, cloth: ClothParams) -> Particle {
     if particle.inverse_mass != 0.0 {
         particle = avoid_colliders(particle, points[id].origin, cloth, current.index);
     }
-    particle.position += particle.velocity * substep_seconds();
+    let motion = particle.velocity * substep_seconds();
+    particle.position += motion;
+    carries[id].recent_motion = MOTION_MEMORY * (carries[id].recent_motion + motion);
     return particle;
 }
 

@@ -7,7 +7,7 @@
 }
 #import bevy_drape::cells::{cell_of, cells_around, level_of, next_cell, slot_of}
 #import bevy_drape::contact_sums::add_correction
-#import bevy_drape::maths::{TINY, contact_correction, safe_length}
+#import bevy_drape::maths::{TINY, along_surface, contact_correction, safe_length, shortened}
 #import bevy_drape::strays::{STRAY, STRAY_RANGE, WORK_LIMIT, clear_chains, head_word, slot_count}
 #import bevy_drape::types::{BLOCK, Particle}
 
@@ -48,7 +48,11 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
         + other.inverse_mass * max(carries[other_id].crowding, 1.0);
     if depth > 0.0 && weight > 0.0 {
         let friction = 0.5 * (cloths[cloth_of(id)].friction + cloths[cloth_of(other_id)].friction);
-        let correction = contact_correction(motion, normal, depth, friction) / weight;
+        // One sweep stops only part of a slip, and a heap would creep. So friction also takes back
+        // the recent slip, as far as it could have prevented it.
+        let recent = along_surface(carries[id].recent_motion - carries[other_id].recent_motion, normal);
+        let slipped = shortened(recent, friction * depth);
+        let correction = contact_correction(motion + slipped, normal, depth, friction) / weight;
         add_correction(id, own.size, own.inverse_mass * correction);
         add_correction(other_id, other.size, -other.inverse_mass * correction);
     }

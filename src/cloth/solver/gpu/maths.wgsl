@@ -1,4 +1,4 @@
-// Symmetric 3×3 matrices, and the friction that all contacts share.
+// Vectors, symmetric 3×3 matrices, and the friction that all contacts share.
 #define_import_path bevy_drape::maths
 
 // Keeps divisions finite without changing any length that matters.
@@ -36,8 +36,15 @@ fn safe_length(vector: vec3f) -> f32 {
     return sqrt(max(dot(vector, vector), TINY));
 }
 
+fn shortened(vector: vec3f, longest: f32) -> vec3f {
+    return vector * min(1.0, longest / safe_length(vector));
+}
+
+fn along_surface(vector: vec3f, normal: vec3f) -> vec3f {
+    return vector - dot(vector, normal) * normal;
+}
+
 // The correction that lifts `motion` by `depth` along `normal`, with Coulomb friction.
 fn contact_correction(motion: vec3f, normal: vec3f, depth: f32, friction: f32) -> vec3f {
-    let slip = motion - dot(motion, normal) * normal;
-    return depth * normal - min(1.0, friction * depth / safe_length(slip)) * slip;
+    return depth * normal - shortened(along_surface(motion, normal), friction * depth);
 }

@@ -45,6 +45,8 @@ struct Carry {
     predicted: vec3f,
     // The next particle in its chain plus one, and the `STRAY` bit.
     link: u32,
+    // Its motion in the last few dozen substeps, each counting less than the next.
+    recent_motion: vec3f,
     // Its contacts' corrections in fixed point, whose sum has the same bits in any order; then
     // their number.
     contact_sums: array<atomic<i32>, 4>,
