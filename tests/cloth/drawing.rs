@@ -19,8 +19,8 @@ use drape_support::{
 use crate::rig::*;
 
 /// Angle-weighted normals of the particles, by Bevy's own routine.
-fn recomputed_normals(rig: &Rig, cloth: Entity) -> Vec<Vec3> {
-    let triangles = &rig.get::<ClothConstraints>(cloth).triangles;
+fn recomputed_normals(rig: &Rig, cloth: Entity, triangle_count: usize) -> Vec<Vec3> {
+    let triangles = &rig.get::<ClothConstraints>(cloth).triangles[..triangle_count];
     let mesh = drape_support::grid::triangle_mesh(rig.positions(cloth), triangles)
         .scaled_by(Vec3::splat(100.0));
     let mesh = mesh.with_computed_smooth_normals();
@@ -57,7 +57,7 @@ fn normals_and_tangents_follow_a_sheet_over_a_sphere_across_its_seams() {
     rig.run(60);
     pause(&mut rig);
 
-    let (normals, positions) = (recomputed_normals(&rig, cloth), rig.positions(cloth));
+    let (normals, positions) = (recomputed_normals(&rig, cloth, 2048), rig.positions(cloth));
     assert!(normals.iter().any(|it| it.y < 0.2), "it has draped");
     let drawn = rig.drawn(cloth);
     let mut tangent_errors = Vec::new();
@@ -104,7 +104,7 @@ fn hard_edges_stay_hard_and_the_two_sides_of_a_mesh_stay_opposite() {
     }
     let drawn = rig.drawn(both);
     for ((front, back), expected) in
-        drawn[..81].iter().zip(&drawn[81..]).zip(recomputed_normals(&rig, both))
+        drawn[..81].iter().zip(&drawn[81..]).zip(recomputed_normals(&rig, both, 128))
     {
         assert!(front.normal.dot(expected) > 0.999 && back.normal.dot(expected) < -0.999);
     }

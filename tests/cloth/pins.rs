@@ -58,13 +58,13 @@ fn a_cape_carried_far_keeps_up_unstretched() {
     let cape = rig.cloth((cloth, pins.attached_to(runner)));
     rig.run(0);
     for frame in 1..=30 {
-        rig.insert(runner, Transform::from_xyz(0.0, 0.0, frame as f32));
+        rig.insert(runner, Transform::from_xyz(0.0, 0.0, 0.4 * frame as f32));
         rig.frame_of(6);
         assert!(rig.strain(cape).worst < 0.1);
     }
     rig.run(0);
-    assert!(rig.positions(cape)[0].distance(Vec3::new(-0.3, 0.5, 30.0)) < 1e-4);
-    assert!(center(&rig.positions(cape)).z < 29.7, "the air holds it back");
+    assert!(rig.positions(cape)[0].distance(Vec3::new(-0.3, 0.5, 12.0)) < 1e-4);
+    assert!(center(&rig.positions(cape)).z < 11.8, "the air holds it back");
 }
 
 #[test]

@@ -33,7 +33,7 @@ impl ClothSettings {
         check_not_negative("ClothSettings::air_density", self.air_density)?;
         let substeps = self.substeps.unwrap_or(1);
         let in_range = (1..=MAX_SUBSTEPS).contains(&substeps);
-        check_value("ClothSettings::substeps", substeps as f32, in_range, "1 to 1,000, or `None`")
+        check_value("ClothSettings::substeps", substeps as f32, in_range, "between 1 and 1,000")
     }
 }
 

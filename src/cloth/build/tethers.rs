@@ -5,7 +5,10 @@
 //! wrinkle the cloth, and a longer one lets it stretch, so paths cross triangles rather than follow
 //! their edges.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{
+    cmp::{Ordering, Reverse},
+    collections::BinaryHeap,
+};
 
 use bevy::{math::DVec2, prelude::*};
 
@@ -42,8 +45,14 @@ pub(super) fn find_tethers(
     // ones, so a pinned row costs a few passes over the cloth and not one for each pin.
     let mut pins: Vec<u32> =
         (0..positions.len() as u32).filter(|&it| pin_groups[it as usize].is_some()).collect();
-    pins.sort_by_key(|pin| pin.wrapping_mul(2_654_435_769));
-    for pin in pins {
+    // Ranking by position gives the same tethers whatever the order of the vertices.
+    pins.sort_by(|&a, &b| {
+        let [a, b] = [a, b].map(|pin| positions[pin as usize].to_array());
+        a.partial_cmp(&b).unwrap_or(Ordering::Equal)
+    });
+    let mut ranked: Vec<(u32, u32)> = (0..).zip(pins).collect();
+    ranked.sort_by_key(|(rank, _)| rank.reverse_bits());
+    for (_, pin) in ranked {
         search.spread_from(pin);
     }
     search.tethers

@@ -32,6 +32,9 @@ pub(crate) struct Life {
     pub stage: Stage,
 }
 
+/// What the plugin adds to a cloth that is built.
+type Outputs = (Mesh3d, Aabb, NoAutoAabb, ClothInfo);
+
 pub(crate) enum Stage {
     /// Holds [`StartingPlace::anchors`] from the moment of spawning, since they may move on while
     /// the mesh loads.
@@ -76,19 +79,19 @@ pub(crate) fn start_cloths(
     mut builder: Builder,
     mesh_events: Option<MessageReader<AssetEvent<Mesh>>>,
 ) {
-    let mut edited_meshes = Vec::new();
-    if let Some(mut events) = mesh_events {
-        edited_meshes.extend(events.read().filter_map(|event| match event {
-            AssetEvent::Modified { id } => Some(*id),
-            _ => None,
-        }));
-    }
+    let events: Vec<AssetEvent<Mesh>> =
+        mesh_events.map_or_else(Vec::new, |mut events| events.read().copied().collect());
 
     let no_pins = Pins::default();
     for mut authored in &mut cloths {
         let pins = authored.pins.unwrap_or(&no_pins);
         let source_changed = match &*authored.cloth {
-            Cloth::Mesh(mesh) => edited_meshes.contains(&mesh.id()),
+            Cloth::Mesh(mesh) => {
+                // A file that failed to load arrives as a new asset once it is mended.
+                let has_failed =
+                    authored.life.as_ref().is_some_and(|it| matches!(it.stage, Stage::Failed(_)));
+                events.iter().any(|it| it.is_modified(mesh) || (has_failed && it.is_added(mesh)))
+            }
             Cloth::Sheet { .. } => false,
             Cloth::ByHand => {
                 authored.particles.as_ref().is_some_and(DetectChanges::is_changed)
@@ -107,15 +110,20 @@ pub(crate) fn start_cloths(
         };
 
         // The old cloth's places are freed first, so that the new one can take them.
-        if let Some(life) = &mut authored.life
-            && let Stage::Built(_) = std::mem::replace(&mut life.stage, Stage::Loading(Vec::new()))
-        {
-            builder.commands.entity(authored.entity).try_remove::<(Mesh3d, ClothInfo)>();
-        }
+        let was_built = authored.life.as_mut().is_some_and(|life| {
+            matches!(
+                std::mem::replace(&mut life.stage, Stage::Loading(Vec::new())),
+                Stage::Built(_)
+            )
+        });
         let stage = builder.build(&authored, pins, anchors).unwrap_or_else(Stage::Failed);
-        builder
-            .commands
-            .entity(authored.entity)
+
+        let mut entity = builder.commands.entity(authored.entity);
+        entity.entry::<ClothReadback>().and_modify(|mut readback| *readback = default());
+        if was_built && !matches!(stage, Stage::Built(_)) {
+            entity.try_remove::<Outputs>();
+        }
+        entity
             .try_insert(Life { pins: pins.clone(), stage })
             .try_insert_if_new(ClothStatus::Loading);
     }
@@ -170,7 +178,6 @@ impl Builder<'_, '_> {
             NoAutoAabb,
             info,
         ));
-        entity.entry::<ClothReadback>().and_modify(|mut readback| *readback = default());
         if *authored.cloth != Cloth::ByHand {
             entity.try_insert((shape.particles, shape.constraints));
         }
@@ -215,9 +222,9 @@ fn read_shape(
 pub(crate) fn stop_cloths(mut commands: Commands, former: Query<(Entity, &Life), Without<Cloth>>) {
     for (entity, life) in &former {
         let mut entity = commands.entity(entity);
-        entity.try_remove::<(Life, ClothStatus, ClothInfo)>();
+        entity.try_remove::<(Life, ClothStatus)>();
         if let Stage::Built(_) = life.stage {
-            entity.try_remove::<(Mesh3d, Aabb, NoAutoAabb)>();
+            entity.try_remove::<Outputs>();
         }
     }
 }
