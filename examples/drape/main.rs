@@ -148,8 +148,10 @@ impl Job {
         let positions = self.component::<ClothReadback>()?.positions().iter().copied();
         let (low, high) =
             (positions.clone().fold(Vec3::MAX, Vec3::min), positions.fold(Vec3::MIN, Vec3::max));
+        let gravity = self.app.world().resource::<ClothSettings>().gravity;
+        let up = Dir3::new(-gravity).unwrap_or(Dir3::Y);
         let camera =
-            spawn_camera(self.app.world_mut(), low.midpoint(high), 0.5 * low.distance(high));
+            spawn_camera(self.app.world_mut(), low.midpoint(high), 0.5 * low.distance(high), up);
         // A paused cloth is drawn at the end of its last step, not part of the way through it.
         self.app.world_mut().resource_mut::<ClothClock>().paused = true;
         self.app.png(camera)

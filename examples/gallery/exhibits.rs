@@ -41,28 +41,34 @@ impl Exhibit {
         let orbit = match self {
             Self::Sphere => {
                 scenes::sheet_over_sphere(world, 64);
-                Orbit::around(0.48, 2.3)
+                let stand = ClothCollider::capsule(0.02, 0.4);
+                world.spawn((InScene, stand, Transform::from_xyz(0.0, 0.2, 0.0)));
+                Orbit { pitch: 0.22, ..Orbit::around(0.42, 2.0) }
             }
             Self::Strip => {
                 scenes::piling_strip(world, UVec2::new(30, 200));
-                Orbit { yaw: 1.0, ..Orbit::around(0.12, 1.7) }
+                Orbit { yaw: 1.0, ..Orbit::around(0.1, 1.15) }
             }
             Self::Stack => {
-                world.spawn((InScene, ClothCollider::sphere(0.1)));
+                world.spawn((
+                    InScene,
+                    ClothCollider::sphere(0.4),
+                    Transform::from_xyz(0.0, -0.33, 0.0),
+                ));
                 scenes::stacked_sheets(
                     world,
                     &[(0.8, 41), (0.72, 37), (0.64, 33), (0.56, 29), (0.48, 25)],
                 );
-                Orbit::around(0.1, 2.0)
+                Orbit { pitch: 0.55, ..Orbit::around(0.04, 1.55) }
             }
             Self::Curtain => {
                 scenes::swept_curtain(world);
-                Orbit::around(0.55, 3.6)
+                Orbit { pitch: 0.15, ..Orbit::around(0.6, 3.1) }
             }
             Self::SceneFile => {
                 scenes::scene_file(world);
                 wind = Vec3::new(1.0, 0.0, 1.2);
-                Orbit { pitch: 0.15, ..Orbit::around(0.65, 3.9) }
+                Orbit { pitch: 0.15, ..Orbit::around(0.62, 3.3) }
             }
         };
         world.resource_mut::<ClothSettings>().wind = wind;

@@ -75,7 +75,7 @@ fn assets() -> AssetPlugin {
 fn stage(app: &mut App, exhibit: Exhibit) -> Entity {
     app.add_systems(FixedUpdate, swing).add_systems(Update, orbit::place_camera);
     exhibit.open(app.world_mut());
-    spawn_camera(app.world_mut(), Vec3::ZERO, 1.0)
+    spawn_camera(app.world_mut(), Vec3::ZERO, 1.0, Dir3::Y)
 }
 
 fn open_window(exhibit: Exhibit) -> Result<AppExit, String> {

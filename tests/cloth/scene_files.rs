@@ -85,7 +85,7 @@ fn the_scene_file_spawns_cloths_with_their_pins_fabric_and_colliders() {
     rig.settings().wind = Vec3::Z * 3.0;
     rig.run(40);
     assert!(rig.positions(sheet)[0].distance(Vec3::new(-0.87, 1.28, 0.0)) < 1e-4);
-    assert!(rig.positions(sheet).iter().all(|it| it.distance(Vec3::new(-0.5, 0.25, 0.27)) > 0.25));
+    assert!(rig.positions(sheet).iter().all(|it| it.distance(Vec3::new(-0.5, 0.25, 0.33)) > 0.25));
     assert!(center(&rig.positions(rope)).y < 1.2);
     assert_eq!(rig.errors(), []);
 }

@@ -1,6 +1,6 @@
 //! The scenes of the gallery and the tests, as physics alone. [`crate::studio`] makes them visible.
 
-use std::f32::consts::FRAC_PI_2;
+use std::f32::consts::{FRAC_PI_2, TAU};
 
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
@@ -58,7 +58,7 @@ pub fn hanging_sheet(world: &mut World, vertices: u32) -> Entity {
 pub fn piling_strip(world: &mut World, vertices: UVec2) -> Entity {
     let size = (vertices - 1).as_vec2() * 0.01;
     let mesh = Grid::new(size, vertices).with_noise(1e-4, 1).mesh();
-    let mesh = world.resource_mut::<Assets<Mesh>>().add(mesh);
+    let mesh = world.add_asset(mesh);
     let tilted = Transform::from_xyz(0.0, 0.5 * size.y + 0.05, 0.0)
         .with_rotation(Quat::from_rotation_x(5_f32.to_radians()));
     world.spawn((InScene, Cloth::from_mesh(mesh), tilted)).id()
@@ -78,22 +78,21 @@ pub fn stacked_sheets(world: &mut World, sheets: &[(f32, u32)]) -> Vec<Entity> {
         .collect()
 }
 
-/// A curtain that a capsule and a turning box pass through, to and fro.
+/// A pleated curtain that a capsule and a turning box pass through, to and fro.
 pub fn swept_curtain(world: &mut World) -> Entity {
     let capsule = (ClothCollider::capsule(0.12, 0.35), Transform::from_xyz(-0.35, 0.4, 0.0));
     let cuboid = (ClothCollider::cuboid(Vec3::splat(0.25)), Transform::from_xyz(0.35, 0.35, 0.0));
     for (collider, spin) in [(capsule, 0.0), (cuboid, 1.0)] {
         world.spawn((InScene, collider, Swinging { amplitude: 0.7, spin }));
     }
-    let curtain = Cloth::sheet(Vec2::new(1.4, 1.1), UVec2::new(57, 45));
-    world
-        .spawn((
-            InScene,
-            curtain,
-            Pins::vertices((0..57).step_by(8)),
-            Transform::from_xyz(0.0, 0.65, -0.3),
-        ))
-        .id()
+    let along_x = Quat::from_rotation_z(FRAC_PI_2);
+    let rail = Transform::from_xyz(0.0, 1.225, -0.3).with_rotation(along_x);
+    world.spawn((InScene, ClothCollider::capsule(0.012, 1.6), rail));
+
+    let mut pleats = Grid::new(Vec2::new(1.4, 1.1), UVec2::new(85, 45));
+    pleats.positions.iter_mut().for_each(|it| it.z = 0.035 * (it.x * TAU / 0.2).sin());
+    let curtain = Cloth::from_mesh(world.add_asset(pleats.mesh()));
+    world.spawn((InScene, curtain, Pins::above(0.55), Transform::from_xyz(0.0, 0.65, -0.3))).id()
 }
 
 /// Moves everything [`Swinging`]. Add it to `FixedUpdate`.

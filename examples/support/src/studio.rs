@@ -3,13 +3,13 @@
 use bevy::{
     asset::RenderAssetUsages,
     image::ImageSampler,
-    light::{CascadeShadowConfigBuilder, DirectionalLightShadowMap},
+    light::{CascadeShadowConfigBuilder, DirectionalLightShadowMap, NotShadowCaster},
     prelude::*,
     render::render_resource::{Extent3d, TextureDimension, TextureFormat},
 };
 use bevy_drape::prelude::*;
 
-const BACKDROP: Color = Color::srgb(0.80, 0.78, 0.75);
+const BACKDROP: Color = Color::srgb(0.97, 0.94, 0.9);
 const DYES: [Srgba; 5] = [
     Srgba::rgb(0.72, 0.10, 0.12),
     Srgba::rgb(0.93, 0.62, 0.10),
@@ -25,23 +25,22 @@ pub struct StudioPlugin;
 
 impl Plugin for StudioPlugin {
     fn build(&self, app: &mut App) {
-        app.insert_resource(ClearColor(BACKDROP))
-            .insert_resource(GlobalAmbientLight {
-                color: Color::srgb(0.9, 0.93, 1.0),
-                brightness: 330.0,
-                ..default()
-            })
-            .insert_resource(DirectionalLightShadowMap { size: 4096 })
-            .add_systems(Update, (dye_cloths, show_colliders));
+        app.insert_resource(GlobalAmbientLight {
+            color: Color::srgb(0.9, 0.93, 1.0),
+            brightness: 520.0,
+            ..default()
+        })
+        .insert_resource(DirectionalLightShadowMap { size: 4096 })
+        .add_systems(Update, (dye_cloths, show_colliders));
     }
 }
 
-/// Spawns lights and a camera for a subject about `radius` metres around `focus`, and gives the
-/// camera.
-pub fn spawn_camera(world: &mut World, focus: Vec3, radius: f32) -> Entity {
+/// Spawns lights, a backdrop and a camera for a subject about `radius` metres around `focus`, and
+/// gives the camera.
+pub fn spawn_camera(world: &mut World, focus: Vec3, radius: f32, up: Dir3) -> Entity {
     let sun = DirectionalLight {
         color: Color::srgb(1.0, 0.96, 0.9),
-        illuminance: 5200.0,
+        illuminance: 4600.0,
         shadow_maps_enabled: true,
         shadow_depth_bias: 0.004 * radius,
         ..default()
@@ -52,21 +51,28 @@ pub fn spawn_camera(world: &mut World, focus: Vec3, radius: f32) -> Entity {
         maximum_distance: 9.0 * radius,
         ..default()
     };
-    let from = |direction: Vec3| Transform::default().looking_to(-direction, Vec3::Y);
-    world.spawn((sun, cascades.build(), from(Vec3::new(-0.8, 1.0, 0.55))));
+    let upright = Quat::from_rotation_arc(Vec3::Y, *up);
+    let from = |direction: Vec3| Transform::default().looking_to(upright * -direction, up);
+    world.spawn((sun, cascades.build(), from(Vec3::new(-0.55, 1.0, 0.7))));
     let fill =
         DirectionalLight { color: Color::srgb(0.8, 0.88, 1.0), illuminance: 1100.0, ..default() };
     world.spawn((fill, from(Vec3::new(1.0, 0.3, 0.1))));
+
+    // Lost in the fog, it takes just the colour of the far ground, so no horizon shows.
+    let backdrop = Mesh3d(world.add_asset(Sphere::new(40.0 * radius)));
+    let paint = StandardMaterial { unlit: true, cull_mode: None, ..default() };
+    let paint = MeshMaterial3d::<StandardMaterial>(world.add_asset(paint));
+    world.spawn((backdrop, paint, NotShadowCaster, Transform::from_translation(focus)));
 
     let lens =
         PerspectiveProjection { fov: 0.55, near: 0.02 * radius, far: 200.0 * radius, ..default() };
     let fog = DistanceFog {
         color: BACKDROP,
-        falloff: FogFalloff::Linear { start: 5.0 * radius, end: 12.0 * radius },
+        falloff: FogFalloff::Linear { start: 4.5 * radius, end: 10.0 * radius },
         ..default()
     };
-    let eye = focus + 3.7 * radius * Vec3::new(0.5, 0.42, 1.0).normalize();
-    let place = Transform::from_translation(eye).looking_at(focus, Vec3::Y);
+    let eye = focus + upright * Vec3::new(0.5, 0.42, 1.0).normalize() * 3.4 * radius;
+    let place = Transform::from_translation(eye).looking_at(focus, up);
     world.spawn((Camera3d::default(), Projection::from(lens), fog, place)).id()
 }
 
@@ -127,27 +133,27 @@ fn show_colliders(
     mut meshes: ResMut<Assets<Mesh>>,
     mut materials: ResMut<Assets<StandardMaterial>>,
 ) {
-    let porcelain = StandardMaterial {
+    let slate = StandardMaterial {
         base_color: Color::srgb(0.32, 0.34, 0.38),
         perceptual_roughness: 0.35,
         ..default()
     };
     let paper = StandardMaterial {
-        base_color: Color::srgb(0.78, 0.75, 0.71),
+        base_color: Color::srgb(0.84, 0.81, 0.77),
         perceptual_roughness: 0.95,
         ..default()
     };
     for (entity, collider) in &colliders {
         let (mesh, material) = match collider.shape {
             ClothColliderShape::Sphere { radius } => {
-                (Sphere::new(radius).mesh().uv(64, 32), &porcelain)
+                (Sphere::new(radius).mesh().uv(64, 32), &slate)
             }
             ClothColliderShape::Capsule { radius, length } => {
-                (Capsule3d::new(radius, length).into(), &porcelain)
+                (Capsule3d::new(radius, length).into(), &slate)
             }
             // Fabric between particles cuts a corner, so the box is drawn a little inside its collider.
             ClothColliderShape::Cuboid { size } => {
-                (Cuboid::from_size((size - 0.024).max(0.5 * size)).into(), &porcelain)
+                (Cuboid::from_size((size - 0.024).max(0.5 * size)).into(), &slate)
             }
             _ => (Plane3d::new(Vec3::Y, Vec2::splat(100.0)).into(), &paper),
         };
