@@ -42,6 +42,7 @@ mod compute;
 mod integrations;
 mod pool;
 pub mod spatial_hash;
+mod sync;
 
 pub use cloth::{
     ClothPlugin, ClothSystems,

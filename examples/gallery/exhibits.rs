@@ -1,5 +1,7 @@
 //! The scenes on show, and how each is framed.
 
+use std::f32::consts::FRAC_PI_2;
+
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use clap::ValueEnum;
@@ -50,11 +52,8 @@ impl Exhibit {
                 Orbit { yaw: 1.0, ..Orbit::around(0.1, 1.15) }
             }
             Self::Stack => {
-                world.spawn((
-                    InScene,
-                    ClothCollider::sphere(0.4),
-                    Transform::from_xyz(0.0, -0.33, 0.0),
-                ));
+                let lying = Transform::from_rotation(Quat::from_rotation_x(FRAC_PI_2));
+                world.spawn((InScene, ClothCollider::capsule(0.07, 1.0), lying));
                 scenes::stacked_sheets(
                     world,
                     &[(0.8, 41), (0.72, 37), (0.64, 33), (0.56, 29), (0.48, 25)],

@@ -54,8 +54,13 @@ fn extract_frames(
     mut solver: ResMut<SolverFrame>,
     mut draw: ResMut<DrawFrame>,
 ) {
-    *solver = std::mem::take(&mut main.resource_mut());
-    *draw = std::mem::take(&mut main.resource_mut());
+    let queued: SolverFrame = std::mem::take(&mut main.resource_mut());
+    if queued.is_queued {
+        *solver = queued;
+        *draw = std::mem::take(&mut main.resource_mut());
+    } else {
+        solver.steps.clear();
+    }
 }
 
 fn prepare_buffers(

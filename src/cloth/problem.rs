@@ -107,6 +107,18 @@ pub enum ClothProblem {
         /// The most particles that one cell may hold.
         limit: u32,
     },
+    /// Particles moved too far in one substep for self-collision to follow. The cloth keeps running.
+    #[error(
+        "parts of it move so fast that self-collision may miss contacts; raise \
+         `ClothSettings::substeps`, or move its anchor more gently"
+    )]
+    TooFast,
+    /// Its positions have turned NaN or infinite.
+    #[error(
+        "it has blown up; use less extreme forces or more `ClothSettings::substeps`, and insert its \
+         `Cloth` again to restart it"
+    )]
+    BlownUp,
     /// There is no GPU with compute shaders.
     #[error(
         "there is no GPU with compute shaders; add `DefaultPlugins` and run on Vulkan, Metal, \

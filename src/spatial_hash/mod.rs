@@ -22,6 +22,9 @@ pub enum SpatialHashError {
     /// A buffer or dispatch would pass the device's limits.
     #[error("the hash is larger than this device holds; ask for fewer points, slots or pairs")]
     TooLarge,
+    /// The buffer of points is shorter than its stated count.
+    #[error("the buffer is too short for the number of points; enlarge it or ask for fewer")]
+    ShortBuffer,
     /// The pipelines have not compiled yet.
     #[error("the hash's shaders are still compiling; try again in a later frame")]
     NotReady,

@@ -182,10 +182,25 @@ fn more_than_the_device_holds_is_refused_and_the_rest_run() {
     trial.settings().substeps = Some(1);
     let fits = trial.cloth((sheet(1.0, 90), Pins::above(0.5)));
     trial.run(0);
-    trial.expect(sheet(1.0, 100), "19602 triangles", "fewer cloths");
+    let waiting = trial.expect(sheet(1.0, 100), "19602 triangles", "fewer cloths");
     trial.expect_mesh(Grid::new(Vec2::ONE, UVec2::splat(170)).mesh(), "particles", "coarser mesh");
     trial.check();
     assert_eq!(trial.positions(fits).len(), 8100);
+
+    trial.world_mut().despawn(fits);
+    trial.run(1);
+    assert_eq!(*trial.get::<ClothStatus>(waiting), ClothStatus::Running);
+}
+
+#[test]
+fn a_cloth_that_turns_to_nan_while_running_is_reported() {
+    let mut trial = Trial::new(Rig::new());
+    let displaced = trial.expect(sheet(1.0, 3), "transform", "finite");
+    let extreme = Fabric { density: 1e-38, drag: 1e38, ..default() };
+    trial.expect((sheet(1.0, 3), extreme, SelfCollision::Off), "blown up", "restart");
+    trial.run(0);
+    trial.insert(displaced, Transform::from_xyz(f32::NAN, 0.0, 0.0));
+    trial.check();
 }
 
 #[test]

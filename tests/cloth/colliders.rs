@@ -6,20 +6,16 @@ use drape_support::scenes::{self, BALL_CENTER, BALL_RADIUS, level};
 
 use crate::rig::*;
 
-pub fn check_sheet_on_sphere(vertices: u32) {
+#[test]
+fn a_sheet_rests_on_a_sphere_unstretched_and_outside_it() {
     let mut rig = Rig::new();
-    let cloth = rig.scene(|world| scenes::sheet_over_sphere(world, vertices));
+    let cloth = rig.scene(|world| scenes::sheet_over_sphere(world, 33));
     rig.settle(&[cloth]);
     let strain = rig.strain(cloth);
     assert!(strain.worst <= 0.05 && strain.mean <= 0.005, "{strain:?}");
     let gap =
         -greatest(rig.positions(cloth).iter().map(|it| BALL_RADIUS - it.distance(BALL_CENTER)));
     assert!((-0.001..0.005).contains(&gap), "{gap}");
-}
-
-#[test]
-fn a_sheet_rests_on_a_sphere_unstretched_and_outside_it() {
-    check_sheet_on_sphere(33);
 }
 
 #[test]

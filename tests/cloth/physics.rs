@@ -11,19 +11,15 @@ use crate::rig::*;
 
 const G: f32 = 9.81;
 
-pub fn check_hanging_sheet(vertices: u32) {
+#[test]
+fn a_sheet_hung_from_two_corners_rests_without_stretching() {
     let mut rig = Rig::new();
-    let cloth = rig.scene(|world| scenes::hanging_sheet(world, vertices));
+    let cloth = rig.scene(|world| scenes::hanging_sheet(world, 32));
     rig.settle(&[cloth]);
     let strain = rig.strain(cloth);
     assert!(strain.worst <= 0.03 && strain.mean <= 0.003, "{strain:?}");
     assert!((center(&rig.positions(cloth)) - Vec3::new(0.0, 1.0, -0.5)).length() < 0.03);
     assert_eq!(rig.stats().substeps, 10);
-}
-
-#[test]
-fn a_sheet_hung_from_two_corners_rests_without_stretching() {
-    check_hanging_sheet(32);
 }
 
 /// The angle below level, in degrees, from clamp to tip of 1 m strips with a given Γ. Each grid has

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bevy::prelude::*;
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_drape::prelude::*;
 
 use crate::rig::*;
@@ -80,4 +80,31 @@ fn an_anchor_moved_once_a_frame_gives_its_pins_a_steady_speed() {
         rig.frame(Duration::from_millis(milliseconds));
         assert!(rig.get::<ClothReadback>(cloth).velocities()[0].distance(Vec3::X * 2.0) < 0.01);
     }
+}
+
+#[test]
+fn a_restart_keeps_a_cape_on_an_anchor_that_has_walked_away() {
+    let mut rig = Rig::new();
+    let walker = rig.spawn(Transform::IDENTITY);
+    let (cloth, pins) = cape();
+    let cape = rig.cloth((cloth.clone(), pins.attached_to(walker)));
+    rig.run(0);
+    rig.insert(walker, Transform::from_xyz(20.0, 0.0, 0.0));
+    rig.insert(cape, cloth);
+    rig.run(5);
+    assert!(center(&rig.positions(cape)).distance(Vec3::X * 20.0) < 0.01);
+}
+
+#[test]
+fn an_anchor_that_gets_its_pose_late_takes_the_pins_from_where_they_are() {
+    let mut rig = Rig::new();
+    let anchor = rig.spawn((Transform::from_xyz(5.0, 0.0, 0.0), Disabled));
+    let cloth = rig.cloth((sheet(1.0, 3), Pins::vertices([0]).attached_to(anchor)));
+    rig.run(5);
+    rig.world_mut().entity_mut(anchor).remove::<Disabled>();
+    rig.run(5);
+    rig.insert(anchor, Transform::from_xyz(5.0, 0.1, 0.0));
+    rig.run(5);
+    assert!(rig.positions(cloth)[0].distance(Vec3::new(-0.5, 0.6, 0.0)) < 1e-5);
+    assert_eq!(rig.errors(), []);
 }

@@ -28,6 +28,7 @@ fn check_drape_settles(name: &str, options: &str, particles: u32, worst_stretch:
     let figures = drape_json(&folder(), name, options);
     println!("{name}: {figures}");
     assert_eq!((&figures["backend"], &figures["particles"]), (&"gpu".into(), &particles.into()));
+    assert!(figures["substeps"] == 10 && figures["dispatches_per_step"].as_u64() <= Some(100));
     assert!(figures["top_speed"].as_f64().unwrap() < 0.01, "{figures}");
     assert!(figures["worst_stretch"].as_f64().unwrap() < worst_stretch, "{figures}");
 }

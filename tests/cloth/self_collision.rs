@@ -121,28 +121,46 @@ fn beads(positions: impl IntoIterator<Item = Vec3>) -> impl Bundle {
     )
 }
 
+/// Throws a row of beads at another that is at rest, and gives the app and both rows.
+fn throw_beads(speed: f32, struck_thickness: f32) -> (Rig, [Entity; 2]) {
+    let mut rig = Rig::new();
+    *rig.settings() =
+        ClothSettings { gravity: Vec3::X * 2.0 * speed, substeps: Some(10), ..default() };
+    // The stagger meets them at different moments of a substep.
+    let row = |x: f32, stagger: f32| {
+        (0..9).map(move |it| Vec3::new(x + stagger * it as f32, 0.0, it as f32))
+    };
+    let thrown = rig.cloth(beads(row(0.0, 0.0)));
+    rig.run(30);
+    rig.settings().gravity = Vec3::ZERO;
+    let struck = rig.cloth(beads(row(0.35 * speed, 0.011)));
+    rig.insert(struck, Fabric { thickness: struck_thickness, ..UNDAMPED });
+    rig.run(30);
+    (rig, [thrown, struck])
+}
+
 #[test]
 fn particles_that_outrun_their_lists_still_collide_and_keep_momentum() {
-    for thickness in [0.02, 0.1] {
-        let mut rig = Rig::new();
-        rig.settings().gravity = Vec3::X * 16.0;
-        let row = |x: f32| (0..5).map(move |it| Vec3::new(x, 0.0, it as f32));
-        let thrown = rig.cloth(beads(row(0.0)));
-        rig.run(30);
-        // At 8 m/s a step covers 13 cm, over four times the range of a list.
-        rig.settings().gravity = Vec3::ZERO;
-        let struck = rig.cloth(beads(row(3.0)));
-        rig.insert(struck, Fabric { thickness, ..UNDAMPED });
-        rig.run(30);
-        for cloth in [thrown, struck] {
-            let velocities = rig.get::<ClothReadback>(cloth).velocities();
-            assert!(
-                greatest(velocities.iter().map(|it| it.distance(Vec3::X * 4.0))) < 0.3,
-                "{velocities:?}"
-            );
+    // At 8 m/s a step covers four times the range of a list. At 30 m/s a substep leaps a bead.
+    for (speed, thickness) in [(8.0, 0.02), (8.0, 0.1), (30.0, 0.02)] {
+        let (rig, rows) = throw_beads(speed, thickness);
+        for row in rows {
+            let velocities = rig.get::<ClothReadback>(row).velocities();
+            let error = greatest(velocities.iter().map(|it| it.distance(Vec3::X * 0.5 * speed)));
+            assert!(error < 0.3, "{speed} m/s: {velocities:?}");
         }
-        assert!((rig.velocity(thrown) + rig.velocity(struck)).distance(Vec3::X * 8.0) < 0.01);
+        assert!((rig.velocity(rows[0]) + rig.velocity(rows[1])).distance(Vec3::X * speed) < 0.01);
+        assert_eq!(rig.errors(), []);
     }
+}
+
+#[test]
+fn particles_too_fast_to_follow_are_reported() {
+    let (rig, _) = throw_beads(200.0, 0.02);
+    assert!(
+        rig.errors().len() == 2
+            && rig.errors().iter().all(|it| it.problem == ClothProblem::TooFast)
+    );
 }
 
 #[test]

@@ -119,3 +119,16 @@ fn the_tests_run_within_webgpu_limits_when_asked_to() {
         && limits.max_compute_workgroup_storage_size == 16_384;
     assert!(is_within || !is_asked, "{limits:?}");
 }
+
+#[test]
+fn a_cloth_edited_while_disabled_comes_back_as_edited() {
+    let mut rig = Rig::new();
+    let cloth = rig.cloth(sheet(1.0, 3));
+    rig.run(2);
+    rig.insert(cloth, (Disabled, sheet(1.0, 5)));
+    rig.run(2);
+    rig.world_mut().entity_mut(cloth).remove::<Disabled>();
+    rig.run(2);
+    assert_eq!(rig.positions(cloth).len(), 25);
+    assert_eq!(rig.errors(), []);
+}

@@ -116,3 +116,20 @@ fn readback_is_opt_in_late_and_stamped_with_its_step() {
     }
     assert!(arrivals > 0);
 }
+
+#[test]
+fn a_run_condition_on_the_sets_pauses_cloth_without_resetting_it() {
+    #[derive(Resource)]
+    struct InMenu;
+    let mut rig = Rig::with(default(), |app| {
+        app.configure_sets(FixedLast, ClothSystems::Tick.run_if(not(resource_exists::<InMenu>)));
+        app.configure_sets(PostUpdate, ClothSystems::Queue.run_if(not(resource_exists::<InMenu>)));
+    });
+    let cloth = rig.cloth((sheet(1.0, 4), UNDAMPED));
+    rig.run(20);
+    rig.insert_resource(InMenu);
+    rig.run(20);
+    rig.world_mut().remove_resource::<InMenu>();
+    rig.run(10);
+    assert!((rig.velocity(cloth).y + 0.5 * 9.81).abs() < 1e-3);
+}

@@ -149,16 +149,17 @@ mod under_xvfb {
         let mut gallery = example("gallery");
         gallery.args(["--scene", "curtain"]);
         let mut desktop = Desktop::run(gallery);
-        let yellow = |pixels: &[[u8; 3]]| {
+        // The curtain is red; the scene file's further cloths are yellow and teal.
+        let other_dyes = |pixels: &[[u8; 3]]| {
             pixels
                 .iter()
-                .filter(|&&[red, green, blue]| green > 100 && red / 2 > blue && green > red / 2)
+                .filter(|&&[red, green, blue]| green > 100 && green / 3 * 2 > red.min(blue))
                 .count()
         };
         desktop.wait_for("the curtain", |pixels| {
-            red_share(pixels.iter().copied()) > 0.05 && yellow(&pixels) < 1000
+            red_share(pixels.iter().copied()) > 0.05 && other_dyes(&pixels) < 1000
         });
         desktop.click(70, 146);
-        desktop.wait_for("the scene file's yellow cloth", |pixels| yellow(&pixels) > 10_000);
+        desktop.wait_for("the scene file", |pixels| other_dyes(&pixels) > 10_000);
     }
 }

@@ -3,7 +3,7 @@
 
 use std::{
     ops::Range,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use bevy::{prelude::*, render::render_resource::WgpuLimits};
@@ -15,6 +15,7 @@ use crate::{
         solver::{gpu::particle_limit, records::PackedElement},
     },
     compute::max_storage_bytes,
+    sync::lock,
 };
 
 /// Each cloth is compared with every other once a step.
@@ -32,6 +33,12 @@ pub(crate) struct Arenas {
 }
 
 impl Arenas {
+    /// A figure that rises whenever a cloth leaves.
+    pub fn room(&self) -> u64 {
+        let arenas = [&self.slots, &self.particles, &self.elements, &self.words];
+        arenas.iter().map(|arena| u64::from(lock(&arena.free).total_available())).sum()
+    }
+
     pub fn new(limits: &WgpuLimits) -> Self {
         let bytes = max_storage_bytes(limits);
         Self {
@@ -65,7 +72,7 @@ impl Arena {
 
     pub fn lease(&self, needed: usize) -> Result<Lease, ClothProblem> {
         self.check(needed as u64)?;
-        let mut free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut free = lock(&self.free);
         let range =
             free.allocate_range(needed.max(1) as u32).map_err(|_| self.too_large(needed as u64))?;
         Ok(Lease { range, free: self.free.clone() })
@@ -84,6 +91,6 @@ pub(crate) struct Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.free.lock().unwrap_or_else(PoisonError::into_inner).free_range(self.range.clone());
+        lock(&self.free).free_range(self.range.clone());
     }
 }

@@ -3,6 +3,9 @@ use bevy::prelude::*;
 use super::SolverLink;
 use crate::cloth::present::Stamp;
 
+/// Further ticks in one frame are dropped. Bevy's own limit of 250 ms a frame gives 60 at 240 Hz.
+const MOST_STEPS_PER_FRAME: usize = 64;
+
 /// Counts the cloth's steps, and pauses them apart from the rest of the game.
 #[derive(Resource, Default)]
 pub struct ClothClock {
@@ -32,7 +35,8 @@ pub(crate) fn tick_clock(
     time: Res<Time<Fixed>>,
     link: Res<SolverLink>,
 ) {
-    if link.is_ready() && (!clock.paused || clock.single_steps > 0) {
+    let has_room = clock.pending.len() < MOST_STEPS_PER_FRAME;
+    if link.is_ready() && has_room && (!clock.paused || clock.single_steps > 0) {
         clock.single_steps = clock.single_steps.saturating_sub(1);
         clock.pending.push(time.timestep().as_secs_f32());
     }

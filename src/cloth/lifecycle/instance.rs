@@ -45,15 +45,23 @@ pub(crate) struct Instance {
 /// What one group of pins follows.
 pub(crate) struct Anchor {
     pub entity: Option<Entity>,
-    pub anchor_from_rest: DAffine3,
+    /// `None` until the anchor first has a pose.
+    pub anchor_from_rest: Option<DAffine3>,
     pub world_from_rest: DAffine3,
 }
 
+/// How one group of pins is tied to its anchor.
+#[derive(Clone, Copy)]
+pub(super) struct Tie {
+    pub anchor: Option<Entity>,
+    /// The cloth's pose in the anchor's space, once both have one.
+    pub anchor_from_local: Option<DAffine3>,
+}
+
 /// Where a cloth starts.
-pub(super) struct StartingPlace {
+pub(super) struct StartingPlace<'a> {
     pub world_from_local: DAffine3,
-    /// For each group of pins, its anchor, and the cloth's pose in that anchor's space.
-    pub anchors: Vec<Option<(Entity, DAffine3)>>,
+    pub ties: &'a [Tie],
 }
 
 /// Particles and constraints, with the mesh that draws them.
@@ -114,10 +122,9 @@ impl Instance {
 
         let world_from_rest = DAffine3::from_translation(baked.origin.as_dvec3());
         let local_from_rest = place.world_from_local.inverse() * world_from_rest;
-        let anchors = place.anchors.iter().map(|anchor| Anchor {
-            entity: anchor.map(|(entity, _)| entity),
-            anchor_from_rest: anchor
-                .map_or(world_from_rest, |(_, from_local)| from_local * local_from_rest),
+        let anchors = place.ties.iter().map(|tie| Anchor {
+            entity: tie.anchor,
+            anchor_from_rest: tie.anchor_from_local.map(|from_local| from_local * local_from_rest),
             world_from_rest,
         });
         let instance = Self {

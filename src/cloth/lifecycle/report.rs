@@ -19,7 +19,7 @@ pub(crate) struct OngoingProblems {
 pub(crate) struct Reporter<'w, 's> {
     ongoing: ResMut<'w, OngoingProblems>,
     errors: MessageWriter<'w, ClothError>,
-    names: Query<'w, 's, NameOrEntity>,
+    names: Query<'w, 's, &'static Name>,
 }
 
 impl Reporter<'_, '_> {
@@ -33,10 +33,13 @@ impl Reporter<'_, '_> {
         if !self.ongoing.this_frame.insert(key) || self.ongoing.last_frame.contains(&key) {
             return;
         }
-        match entity.map(|entity| (entity, self.names.get(entity).ok().and_then(|it| it.name))) {
-            Some((entity, Some(name))) => error!("Entity {entity} \"{name}\": {problem}"),
-            Some((entity, None)) => error!("Entity {entity}: {problem}"),
-            None => error!("{problem}"),
+        let subject = entity.map_or_else(String::new, |entity| match self.names.get(entity) {
+            Ok(name) => format!("Entity {entity} \"{name}\": "),
+            Err(_) => format!("Entity {entity}: "),
+        });
+        match problem {
+            ClothProblem::ContactsCut { .. } | ClothProblem::TooFast => warn!("{subject}{problem}"),
+            _ => error!("{subject}{problem}"),
         }
         self.errors.write(ClothError { entity, problem: problem.clone() });
     }

@@ -5,6 +5,7 @@ use bevy::{camera::primitives::Aabb, ecs::entity_disabling::Disabled, prelude::*
 use super::{
     ClothClock, LastValidSettings,
     poses::{is_usable, precise},
+    report::Reporter,
     start::Life,
 };
 use crate::cloth::{
@@ -13,7 +14,10 @@ use crate::cloth::{
         SnapshotRequest,
     },
     problem::ClothProblem,
-    solver::gpu::WORK_LIMIT,
+    solver::{
+        gpu::WORK_LIMIT,
+        records::{CUT_CROWDED, CUT_FAST},
+    },
 };
 
 pub(crate) fn receive_snapshots(
@@ -29,9 +33,18 @@ pub(crate) fn receive_snapshots(
             continue;
         };
         instance.measurement = Measurement { state, stamp };
-        let cut = ClothProblem::ContactsCut { limit: WORK_LIMIT };
-        if state.summary.cut_count > 0 && !instance.warnings.contains(&cut) {
-            instance.warnings.push(cut);
+        let problems = [
+            (
+                state.summary.cuts & CUT_CROWDED != 0,
+                ClothProblem::ContactsCut { limit: WORK_LIMIT },
+            ),
+            (state.summary.cuts & CUT_FAST != 0, ClothProblem::TooFast),
+            (!state.summary.velocity_sum.is_finite(), ClothProblem::BlownUp),
+        ];
+        for (is_present, problem) in problems {
+            if is_present && !instance.warnings.contains(&problem) {
+                instance.warnings.push(problem);
+            }
         }
 
         if let Some(mut readback) = readback.filter(|_| !particles.is_empty()) {
@@ -53,6 +66,7 @@ pub(crate) fn queue_drawing(
     clock: Res<ClothClock>,
     time: Res<Time<Fixed>>,
     settings: Res<LastValidSettings>,
+    mut reporter: Reporter,
 ) {
     let blend = if clock.paused { 1.0 } else { time.overstep_fraction() };
     *frame = DrawFrame { blend, stamp: clock.now, ..default() };
@@ -60,6 +74,9 @@ pub(crate) fn queue_drawing(
         let Some(instance) = life.instance_mut() else { continue };
         if is_usable(pose) {
             instance.world_from_local = precise(pose);
+        } else if !pose.affine().is_finite() {
+            // A zero scale is no fault here: it is how games shrink things away.
+            reporter.report(Some(entity), &ClothProblem::InvalidTransform);
         }
         if let Some(mut aabb) = aabb {
             let local_from_world = instance.world_from_local.inverse();

@@ -6,15 +6,15 @@ use bevy::{
         primitives::Aabb,
         visibility::{DynamicSkinnedMeshBounds, NoAutoAabb},
     },
-    ecs::{query::QueryData, system::SystemParam},
+    ecs::{entity_disabling::Disabled, query::QueryData, system::SystemParam},
     math::DAffine3,
     mesh::skinning::SkinnedMesh,
     prelude::*,
 };
 
 use super::{
-    Arenas, ClothClock, ClothInfo, ClothStatus,
-    instance::{Instance, Shape, StartingPlace},
+    Arenas, ClothClock, ClothInfo, ClothStatus, SolverLink,
+    instance::{Instance, Shape, StartingPlace, Tie},
     poses::{current_pose, precise},
 };
 use crate::cloth::{
@@ -25,20 +25,23 @@ use crate::cloth::{
 };
 
 /// The plugin's own state for one cloth. It is not reflected, so scenes do not save it.
-#[derive(Component)]
+#[derive(Component, Default)]
 pub(crate) struct Life {
+    pub stage: Stage,
     /// The pins that it was started with.
     pins: Pins,
-    pub stage: Stage,
+    /// They date from spawning and outlive restarts, because an anchor moves on while the cloth's
+    /// own `Transform` stays behind. Moving that `Transform` makes new ones.
+    ties: Vec<Tie>,
+    tied_at: Transform,
+    /// [`Arenas::room`] after the last attempt to build it.
+    room: u64,
 }
 
-/// What the plugin adds to a cloth that is built.
-type Outputs = (Mesh3d, Aabb, NoAutoAabb, ClothInfo);
-
+#[derive(Default)]
 pub(crate) enum Stage {
-    /// Holds [`StartingPlace::anchors`] from the moment of spawning, since they may move on while
-    /// the mesh loads.
-    Loading(Vec<Option<(Entity, DAffine3)>>),
+    #[default]
+    Loading,
     Built(Box<Instance>),
     Failed(ClothProblem),
 }
@@ -50,86 +53,7 @@ impl Life {
             _ => None,
         }
     }
-}
 
-#[derive(QueryData)]
-#[query_data(mutable)]
-pub(crate) struct Authored {
-    entity: Entity,
-    cloth: Ref<'static, Cloth>,
-    transform: Ref<'static, Transform>,
-    pins: Option<&'static Pins>,
-    particles: Option<Ref<'static, ClothParticles>>,
-    constraints: Option<Ref<'static, ClothConstraints>>,
-    life: Option<&'static mut Life>,
-}
-
-#[derive(SystemParam)]
-pub(crate) struct Builder<'w, 's> {
-    commands: Commands<'w, 's>,
-    transforms: TransformHelper<'w, 's>,
-    clock: Res<'w, ClothClock>,
-    arenas: Option<Res<'w, Arenas>>,
-    meshes: Option<ResMut<'w, Assets<Mesh>>>,
-    server: Option<Res<'w, AssetServer>>,
-}
-
-pub(crate) fn start_cloths(
-    mut cloths: Query<Authored>,
-    mut builder: Builder,
-    mesh_events: Option<MessageReader<AssetEvent<Mesh>>>,
-) {
-    let events: Vec<AssetEvent<Mesh>> =
-        mesh_events.map_or_else(Vec::new, |mut events| events.read().copied().collect());
-
-    let no_pins = Pins::default();
-    for mut authored in &mut cloths {
-        let pins = authored.pins.unwrap_or(&no_pins);
-        let source_changed = match &*authored.cloth {
-            Cloth::Mesh(mesh) => {
-                // A file that failed to load arrives as a new asset once it is mended.
-                let has_failed =
-                    authored.life.as_ref().is_some_and(|it| matches!(it.stage, Stage::Failed(_)));
-                events.iter().any(|it| it.is_modified(mesh) || (has_failed && it.is_added(mesh)))
-            }
-            Cloth::Sheet { .. } => false,
-            Cloth::ByHand => {
-                authored.particles.as_ref().is_some_and(DetectChanges::is_changed)
-                    || authored.constraints.as_ref().is_some_and(DetectChanges::is_changed)
-            }
-        };
-        let is_current =
-            |life: &&Life| !source_changed && !authored.cloth.is_changed() && life.has_pins(pins);
-        let anchors = match authored.life.as_deref().filter(is_current).map(|life| &life.stage) {
-            Some(Stage::Loading(anchors)) if !authored.transform.is_changed() => anchors.clone(),
-            None | Some(Stage::Loading(_)) => builder.note_anchors(authored.entity, pins),
-            Some(Stage::Failed(ClothProblem::InvalidTransform)) => {
-                builder.note_anchors(authored.entity, pins)
-            }
-            Some(Stage::Built(_) | Stage::Failed(_)) => continue,
-        };
-
-        // The old cloth's places are freed first, so that the new one can take them.
-        let was_built = authored.life.as_mut().is_some_and(|life| {
-            matches!(
-                std::mem::replace(&mut life.stage, Stage::Loading(Vec::new())),
-                Stage::Built(_)
-            )
-        });
-        let stage = builder.build(&authored, pins, anchors).unwrap_or_else(Stage::Failed);
-
-        let mut entity = builder.commands.entity(authored.entity);
-        entity.entry::<ClothReadback>().and_modify(|mut readback| *readback = default());
-        if was_built && !matches!(stage, Stage::Built(_)) {
-            entity.try_remove::<Outputs>();
-        }
-        entity
-            .try_insert(Life { pins: pins.clone(), stage })
-            .try_insert_if_new(ClothStatus::Loading);
-    }
-}
-
-impl Life {
     /// Pins that hold a NaN equal nothing, not even themselves, and must not restart every frame.
     #[expect(clippy::eq_op, reason = "the comparison finds NaN")]
     fn has_pins(&self, pins: &Pins) -> bool {
@@ -137,47 +61,147 @@ impl Life {
     }
 }
 
+/// What the plugin adds to a cloth that is built.
+type Outputs = (Mesh3d, Aabb, NoAutoAabb, ClothInfo);
+
+#[derive(QueryData)]
+pub(crate) struct Authored {
+    entity: Entity,
+    cloth: Ref<'static, Cloth>,
+    transform: &'static Transform,
+    pins: Option<&'static Pins>,
+    particles: Option<Ref<'static, ClothParticles>>,
+    constraints: Option<Ref<'static, ClothConstraints>>,
+    is_disabled: Has<Disabled>,
+}
+
+#[derive(SystemParam)]
+pub(crate) struct Builder<'w, 's> {
+    commands: Commands<'w, 's>,
+    transforms: TransformHelper<'w, 's>,
+    clock: Res<'w, ClothClock>,
+    link: Res<'w, SolverLink>,
+    arenas: Option<Res<'w, Arenas>>,
+    meshes: Option<ResMut<'w, Assets<Mesh>>>,
+    server: Option<Res<'w, AssetServer>>,
+}
+
+pub(crate) fn start_cloths(
+    mut cloths: Query<(Authored, Option<&mut Life>, Option<&mut ClothReadback>)>,
+    mut builder: Builder,
+    mesh_events: Option<MessageReader<AssetEvent<Mesh>>>,
+) {
+    let events: Vec<AssetEvent<Mesh>> =
+        mesh_events.map_or_else(Vec::new, |mut events| events.read().copied().collect());
+    let no_pins = Pins::default();
+    for (authored, life, readback) in &mut cloths {
+        let pins = authored.pins.unwrap_or(&no_pins);
+        let Some(mut life) = life else {
+            let mut life = Life::default();
+            builder.restart(&authored, pins, &mut life);
+            builder.commands.entity(authored.entity).try_insert((life, ClothStatus::Loading));
+            continue;
+        };
+        if !life.has_pins(pins)
+            || source_changed(&authored, &life.stage, &events)
+            || builder.may_succeed(&life)
+        {
+            builder.restart(&authored, pins, &mut life);
+            if let Some(mut readback) = readback {
+                *readback = default();
+            }
+        }
+    }
+}
+
+fn source_changed(authored: &AuthoredItem, stage: &Stage, events: &[AssetEvent<Mesh>]) -> bool {
+    authored.cloth.is_changed()
+        || match &*authored.cloth {
+            Cloth::Mesh(mesh) => {
+                // A file that failed to load arrives as a new asset once it is mended.
+                let has_failed = matches!(stage, Stage::Failed(_));
+                events.iter().any(|it| it.is_modified(mesh) || (has_failed && it.is_added(mesh)))
+            }
+            Cloth::Sheet { .. } => false,
+            Cloth::ByHand => {
+                authored.particles.as_ref().is_some_and(DetectChanges::is_changed)
+                    || authored.constraints.as_ref().is_some_and(DetectChanges::is_changed)
+            }
+        }
+}
+
 impl Builder<'_, '_> {
+    /// Whether a cloth that is not built might be now, with no change to it.
+    fn may_succeed(&self, life: &Life) -> bool {
+        match life.stage {
+            Stage::Loading | Stage::Failed(ClothProblem::InvalidTransform) => true,
+            Stage::Failed(ClothProblem::TooLarge { .. }) => self.room() > life.room,
+            Stage::Built(_) | Stage::Failed(_) => false,
+        }
+    }
+
+    fn room(&self) -> u64 {
+        self.arenas.as_ref().map_or(0, |arenas| arenas.room())
+    }
+
     fn pose(&self, entity: Entity) -> Option<DAffine3> {
         current_pose(&self.transforms, entity).as_ref().map(precise)
     }
 
-    /// An anchor without a pose is taken to be at the world's origin. The steps report it.
-    fn note_anchors(&self, cloth: Entity, pins: &Pins) -> Vec<Option<(Entity, DAffine3)>> {
-        let world_from_local = self.pose(cloth).unwrap_or_default();
-        let relative = |anchor: Entity| {
-            (anchor, self.pose(anchor).unwrap_or_default().inverse() * world_from_local)
-        };
-        pins.groups().map(|(_, anchor)| anchor.map(relative)).collect()
+    fn restart(&mut self, authored: &AuthoredItem, pins: &Pins, life: &mut Life) {
+        // The old cloth's places are freed first, so that the new one can take them.
+        let was_built = matches!(std::mem::take(&mut life.stage), Stage::Built(_));
+        life.pins.clone_from(pins);
+        if !authored.is_disabled {
+            self.tie(authored, life);
+            life.stage = self.build(authored, life).unwrap_or_else(Stage::Failed);
+        }
+        match life.stage {
+            Stage::Built(_) => return,
+            Stage::Failed(_) => life.room = self.room(),
+            Stage::Loading => {}
+        }
+        if was_built {
+            self.commands.entity(authored.entity).try_remove::<Outputs>();
+        }
     }
 
-    fn build(
-        &mut self,
-        authored: &AuthoredItem,
-        pins: &Pins,
-        anchors: Vec<Option<(Entity, DAffine3)>>,
-    ) -> Result<Stage, ClothProblem> {
+    fn tie(&self, authored: &AuthoredItem, life: &mut Life) {
+        let mut earlier = std::mem::take(&mut life.ties);
+        if std::mem::replace(&mut life.tied_at, *authored.transform) != *authored.transform {
+            earlier.clear();
+        }
+        life.ties.extend(life.pins.groups().map(|(_, anchor)| {
+            let kept = earlier.iter().find(|tie| tie.anchor == anchor);
+            let as_now = || Some(self.pose(anchor?)?.inverse() * self.pose(authored.entity)?);
+            Tie {
+                anchor,
+                anchor_from_local: kept.and_then(|it| it.anchor_from_local).or_else(as_now),
+            }
+        }));
+    }
+
+    fn build(&mut self, authored: &AuthoredItem, life: &Life) -> Result<Stage, ClothProblem> {
         let own_pose = self.pose(authored.entity).ok_or(ClothProblem::InvalidTransform)?;
-        let on_first_anchor =
-            anchors[0].and_then(|(anchor, from_local)| Some(self.pose(anchor)? * from_local));
+        let on_anchor = |tie: &Tie| Some(self.pose(tie.anchor?)? * tie.anchor_from_local?);
+        let world_from_local = life.ties.first().and_then(on_anchor).unwrap_or(own_pose);
         let (Some(arenas), Some(meshes)) = (&self.arenas, &mut self.meshes) else {
             return Err(ClothProblem::NoGpu);
         };
+        // Built any sooner, it would have to catch up with its anchor in its first step.
+        if !self.link.is_ready() {
+            return Ok(Stage::Loading);
+        }
         let Some(mut shape) = read_shape(authored, arenas, meshes, self.server.as_deref())? else {
-            return Ok(Stage::Loading(anchors));
+            return Ok(Stage::Loading);
         };
-        let place =
-            StartingPlace { world_from_local: on_first_anchor.unwrap_or(own_pose), anchors };
+        let place = StartingPlace { world_from_local, ties: &life.ties };
         let (instance, info) =
-            Instance::new(&mut shape, pins, &place, self.clock.now, arenas, meshes)?;
+            Instance::new(&mut shape, &life.pins, &place, self.clock.now, arenas, meshes)?;
 
+        let outputs: Outputs = (Mesh3d(instance.mesh.clone()), Aabb::default(), NoAutoAabb, info);
         let mut entity = self.commands.entity(authored.entity);
-        entity.try_remove::<(SkinnedMesh, DynamicSkinnedMeshBounds)>().try_insert((
-            Mesh3d(instance.mesh.clone()),
-            Aabb::default(),
-            NoAutoAabb,
-            info,
-        ));
+        entity.try_remove::<(SkinnedMesh, DynamicSkinnedMeshBounds)>().try_insert(outputs);
         if *authored.cloth != Cloth::ByHand {
             entity.try_insert((shape.particles, shape.constraints));
         }
@@ -219,7 +243,10 @@ fn read_shape(
 }
 
 /// Takes back what the plugin added, from entities that are no longer cloth.
-pub(crate) fn stop_cloths(mut commands: Commands, former: Query<(Entity, &Life), Without<Cloth>>) {
+pub(crate) fn stop_cloths(
+    mut commands: Commands,
+    former: Query<(Entity, &Life), (Without<Cloth>, Allow<Disabled>)>,
+) {
     for (entity, life) in &former {
         let mut entity = commands.entity(entity);
         entity.try_remove::<(Life, ClothStatus)>();

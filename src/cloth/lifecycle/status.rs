@@ -13,7 +13,7 @@ use crate::cloth::problem::ClothProblem;
 #[derive(Component, Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum ClothStatus {
-    /// Its mesh has not arrived.
+    /// Its mesh has not arrived, or the shaders are compiling.
     Loading,
     /// It is simulated.
     Running,
@@ -44,7 +44,7 @@ impl ClothInfo {
 #[derive(Resource, Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct ClothStats {
-    /// Whether the shaders have compiled. Until then cloth is drawn at rest.
+    /// Whether the shaders have compiled. Until then every cloth is loading.
     pub is_ready: bool,
     /// Particles in all running cloths.
     pub particles: u32,

@@ -8,7 +8,7 @@ use bevy::{
 use bytemuck::Zeroable;
 
 use super::{
-    ClothClock, ClothStats, ClothStatus, Poses,
+    ClothClock, ClothStats, ClothStatus, Poses, SolverLink,
     instance::Instance,
     poses::{StepTimes, precise},
     report::Reporter,
@@ -52,6 +52,7 @@ pub(crate) struct Clocks<'w> {
     cloth: ResMut<'w, ClothClock>,
     frame: Res<'w, Time<Virtual>>,
     fixed: Res<'w, Time<Fixed>>,
+    link: Res<'w, SolverLink>,
 }
 
 /// What moves during one step.
@@ -79,7 +80,7 @@ pub(crate) fn queue_steps(
     let mut motions = vec![Motion::default(); times.fractions.len()];
     movers.sweep_colliders(&times, &mut motions, &mut reporter);
 
-    *frame = SolverFrame::default();
+    *frame = SolverFrame { is_queued: true, ..default() };
     stats.particles = 0;
     let mut demand = SubstepDemand::LEAST;
     for mut cloth in &mut cloths {
@@ -103,7 +104,7 @@ pub(crate) fn queue_steps(
         }
         if !std::mem::take(&mut instance.is_new) && is_running {
             let mode = cloth.self_collision.copied().unwrap_or_default();
-            params.run(&fabric, mode, instance.packed.mass_is_area, settings.gravity);
+            params.run(&fabric, mode, instance.packed.own_density, settings.gravity);
         }
         let (id, packed, placement) = (instance.id, instance.packed.clone(), instance.placement());
         frame.cloths.push(FrameCloth { id, packed, placement, params });
@@ -136,7 +137,7 @@ fn status_of(stage: &Stage, fabric: &Fabric) -> ClothStatus {
     match (stage, fabric.check()) {
         (Stage::Failed(problem), _) => ClothStatus::Failed(problem.clone()),
         (_, Err(problem)) => ClothStatus::Failed(problem),
-        (Stage::Loading(_), Ok(())) => ClothStatus::Loading,
+        (Stage::Loading, Ok(())) => ClothStatus::Loading,
         (Stage::Built(_), Ok(())) => ClothStatus::Running,
     }
 }
@@ -164,7 +165,7 @@ impl Clocks<'_> {
         });
         StepTimes {
             fractions: fractions.collect(),
-            is_paused: self.cloth.paused || self.frame.is_paused(),
+            is_paused: self.cloth.paused || self.frame.is_paused() || !self.link.is_ready(),
         }
     }
 }
@@ -218,7 +219,10 @@ impl Movers<'_, '_> {
             }
             for (step, motion) in motions.iter_mut().enumerate() {
                 if let Some(poses) = poses.filter(|_| !instance.is_new) {
-                    let moved = precise(&poses[step + 1]) * anchor.anchor_from_rest;
+                    let from_rest = (anchor.anchor_from_rest).get_or_insert_with(|| {
+                        precise(&poses[0]).inverse() * anchor.world_from_rest
+                    });
+                    let moved = precise(&poses[step + 1]) * *from_rest;
                     motion.furthest = motion.furthest.max(sweep(
                         anchor.world_from_rest,
                         moved,

@@ -2,7 +2,7 @@
 
 use std::{
     ops::Range,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use bevy::{
@@ -18,6 +18,7 @@ use crate::cloth::solver::{
     gpu::Storage,
     records::{ClothState, Particle},
 };
+use crate::sync::lock;
 
 /// Copies under way at once. With all of them busy a frame asks for none, rather than wait.
 const MOST_IN_FLIGHT: usize = 4;
@@ -154,9 +155,4 @@ fn parse(
         });
     }
     snapshots
-}
-
-/// These lists stay whole even if a thread panicked while holding one.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

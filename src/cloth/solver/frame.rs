@@ -31,6 +31,8 @@ pub(crate) struct FrameCloth {
 /// nothing else to carry on.
 #[derive(Resource, Default)]
 pub(crate) struct SolverFrame {
+    /// False when a run condition kept this frame from being filled in.
+    pub is_queued: bool,
     pub cloths: Vec<FrameCloth>,
     pub steps: Vec<StepInputs>,
     /// For each step, the map from rest positions to the world for every group of pins.

@@ -25,7 +25,8 @@ pub(crate) struct PackedCloth {
     pub phases: Vec<Vec<PackedPatch>>,
     pub start: ClothState,
     pub longest_tether: f32,
-    pub mass_is_area: bool,
+    /// In kg/m², for a cloth whose masses were given; zero if it has no area.
+    pub own_density: Option<f32>,
 }
 
 impl PackedCloth {
@@ -58,7 +59,10 @@ impl PackedCloth {
                 .iter()
                 .filter_map(|it| Some(it[0]?.length))
                 .fold(0.0, f32::max),
-            mass_is_area: baked.mass_is_area,
+            own_density: (!baked.mass_is_area).then(|| match baked.area > 0.0 {
+                true => baked.masses.iter().sum::<f32>() / baked.area,
+                false => 0.0,
+            }),
         };
         for &particle in &baked.layout.order {
             packed.push_particle(baked, particle, slot);

@@ -13,6 +13,9 @@ use crate::cloth::authoring::{ClothCollider, ClothColliderShape, Fabric, SelfCol
 pub(crate) const BLOCK: u32 = 64;
 /// A missing tether or anchor.
 pub(crate) const NONE: u32 = u32::MAX;
+/// The bits of [`Summary::cuts`].
+pub(crate) const CUT_CROWDED: u32 = 1;
+pub(crate) const CUT_FAST: u32 = 2;
 /// The size of a `Carry`, which only the shaders read.
 pub(crate) const CARRY_BYTES: u64 = 96;
 
@@ -67,7 +70,7 @@ pub(crate) struct Summary {
     pub high: Vec3,
     pub largest_size: f32,
     pub velocity_sum: Vec3,
-    pub cut_count: u32,
+    pub cuts: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -109,22 +112,26 @@ impl ClothParams {
     const GREATEST_THICKNESS: f32 = 1000.0;
 
     /// Sets the cloth running with a fabric that has passed its check.
-    pub fn run(&mut self, fabric: &Fabric, mode: SelfCollision, mass_is_area: bool, gravity: Vec3) {
+    pub fn run(
+        &mut self,
+        fabric: &Fabric,
+        mode: SelfCollision,
+        own_density: Option<f32>,
+        gravity: Vec3,
+    ) {
         let stiffness =
             Vec3::new(fabric.weft_stiffness, fabric.warp_stiffness, fabric.shear_stiffness);
         self.stretch_compliance = stiffness.max(Vec3::splat(Self::LEAST_STIFFNESS)).recip();
         self.bending_compliance = fabric.bending.max(Self::LEAST_STIFFNESS).recip();
         self.is_running = 1;
         self.self_collides = u32::from(mode != SelfCollision::Off);
-        self.mass_scale = if mass_is_area { fabric.density } else { 1.0 };
+        self.mass_scale = if own_density.is_some() { 1.0 } else { fabric.density };
         self.thickness = fabric.thickness.min(Self::GREATEST_THICKNESS);
         self.friction = fabric.friction;
         self.damping = fabric.damping;
         self.drag = fabric.drag;
-        if mass_is_area {
-            let weight = fabric.density * gravity.length();
-            self.strain_per_metre = weight * self.stretch_compliance.xy().max_element();
-        }
+        let weight = own_density.unwrap_or(fabric.density) * gravity.length();
+        self.strain_per_metre = weight * self.stretch_compliance.xy().max_element();
     }
 }
 

@@ -40,11 +40,12 @@ struct CellBox {
     count: u32,
 }
 
-// The cells within `radius`, which is at most one cell's width.
+// The cells within `radius`, which is at most three cells' width.
 fn cells_around(position: vec3f, origin: vec3i, radius: f32, level: u32) -> CellBox {
     let low = cell_of(position - radius, origin, level);
+    let high = cell_of(position + radius, origin, level);
     // The clamp bounds the search when a position is not finite.
-    let span = min(bitcast<vec3u>(cell_of(position + radius, origin, level) - low), vec3u(3u)) + 1u;
+    let span = min(bitcast<vec3u>(high - low), vec3u(7u)) + 1u;
     return CellBox(low, span, span.x * span.y * span.z);
 }
 

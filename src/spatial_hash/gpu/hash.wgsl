@@ -73,9 +73,10 @@ fn scatter_points(@builtin(global_invocation_id) thread: vec3u) {
     }
 }
 
-// Counts the pairs that `id` owns, and stores them if asked. A point searches its own level and the
-// coarser ones, where its search spans few cells; within a level, the lower id owns the pair.
-fn find_pairs(id: u32, store: bool) -> u32 {
+// Counts the pairs that `id` owns, and stores the first `room` of them. A point searches its own
+// level and the coarser ones, where its search spans few cells; within a level, the lower id owns
+// the pair.
+fn find_pairs(id: u32, room: u32) -> u32 {
     let point = points[id];
     let own_level = level_of(point.range);
     let first = first_adjacent[id];
@@ -103,7 +104,7 @@ fn find_pairs(id: u32, store: bool) -> u32 {
                     && (level > own_level || other_id > id)
                     && level_of(other.range) == level
                     && all(cell_of(other.position, other.origin, level) == cell) {
-                    if store {
+                    if found < room {
                         adjacent_ids[first + found] = other_id;
                     }
                     found++;
@@ -122,7 +123,7 @@ fn count_adjacent(@builtin(global_invocation_id) thread: vec3u) {
     }
     var count = 0u;
     if is_present(thread.x) {
-        count = find_pairs(thread.x, false);
+        count = find_pairs(thread.x, 0u);
     }
     unlisted[thread.x] = u32(count == OVER_WORK_LIMIT);
     first_adjacent[thread.x] = select(count, 0u, count == OVER_WORK_LIMIT);
@@ -134,9 +135,9 @@ fn list_adjacent(@builtin(global_invocation_id) thread: vec3u) {
     if id >= sizes.points || first_adjacent[id] == first_adjacent[id + 1u] {
         return;
     }
-    if first_adjacent[id + 1u] > sizes.pairs {
+    let count = first_adjacent[id + 1u] - first_adjacent[id];
+    // A driver may round this kernel and the counting one apart, and so disagree on a pair.
+    if first_adjacent[id + 1u] > sizes.pairs || find_pairs(id, count) != count {
         unlisted[id] = 1u;
-        return;
     }
-    find_pairs(id, true);
 }

@@ -150,6 +150,9 @@ impl GpuSpatialHash {
         if sizes.slots == 0 {
             return Err(SpatialHashError::EmptyTable);
         }
+        if points.size() < u64::from(sizes.points) * size_of::<HashPoint>() as u64 {
+            return Err(SpatialHashError::ShortBuffer);
+        }
         let longest = sizes.points.max(sizes.slots);
         if longest >= MAX_WORKGROUPS * WORKGROUP_SIZE
             || scan_bytes(longest + 1).max(4 * u64::from(sizes.pairs))

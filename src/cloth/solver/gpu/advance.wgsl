@@ -7,7 +7,7 @@
 #import bevy_drape::contact_sums::take_corrections
 #import bevy_drape::maths::{Symmetric, multiply, safe_length}
 #import bevy_drape::obstacles::avoid_colliders
-#import bevy_drape::strays::{SLACK, chain_particle, clear_chains, clear_levels}
+#import bevy_drape::strays::{SLACK, chain_particle, clear_chains}
 #import bevy_drape::types::{BLOCK, ClothParams, NONE, Particle}
 
 // The share of `recent_motion` that a substep keeps. Layers creep in proportion to what it forgets.
@@ -48,9 +48,13 @@ fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
 
     if points[id].range > 0.0 {
         let predicted = particle.position + particle.velocity * seconds;
-        let off_course = distance(predicted, points[id].position + drift_of(cloth_of(id)) * elapsed)
-            + states[cloth_of(id)].approach * elapsed;
-        chain_particle(id, substep, particle.size, predicted, off_course > carries[id].slack);
+        let drift = drift_of(cloth_of(id));
+        let approach = states[cloth_of(id)].approach;
+        let off_course = distance(predicted, points[id].position + drift * elapsed) + approach * elapsed;
+        let stride = (distance(particle.velocity, drift) + approach) * seconds;
+        // The first test holds even for a NaN, which must not walk a list that was never written.
+        let is_stray = carries[id].slack < 0.0 || off_course > carries[id].slack;
+        chain_particle(id, substep, particle.size, predicted, stride, is_stray);
     }
 }
 
@@ -92,7 +96,6 @@ fn finish_and_predict(@builtin(global_invocation_id) thread: vec3u) {
 fn finish_last(@builtin(global_invocation_id) thread: vec3u) {
     let id = thread.x;
     clear_chains(id, 0u);
-    clear_levels(id);
     if is_simulated(id) {
         var particle = finish(id, cloths[cloth_of(id)]);
         if particle.inverse_mass == 0.0 {

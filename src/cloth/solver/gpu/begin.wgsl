@@ -56,7 +56,6 @@ fn begin_step(@builtin(global_invocation_id) thread: vec3u) {
     let position = particles[id].position - vec3f(origin - states[cloth_of(id)].origin);
     let range = select(0.0, LIST_RANGE * size_of(id, cloth), cloth.self_collides != 0u);
     points[id] = HashPoint(position, range, origin);
-    carries[id].was_cut = 0u;
 
     if rests[id].anchor == NONE {
         weigh_air(id, cloth);

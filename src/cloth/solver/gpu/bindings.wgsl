@@ -8,11 +8,16 @@
 }
 
 // See `strays.wgsl`.
-struct Chains {
+struct ChainLevels {
     // One bit for each level.
-    occupied_levels: atomic<u32>,
-    stray_levels: array<atomic<u32>, 2>,
-    largest_size: array<atomic<u32>, LEVEL_COUNT>,
+    occupied: atomic<u32>,
+    with_strays: atomic<u32>,
+    // The bits of a positive float, which order as it does.
+    widest_search: array<atomic<u32>, LEVEL_COUNT>,
+}
+
+struct Chains {
+    levels: array<ChainLevels, 2>,
     slots: array<atomic<u32>>,
 }
 

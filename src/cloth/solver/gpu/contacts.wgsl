@@ -8,8 +8,8 @@
 #import bevy_drape::cells::{cell_of, cells_around, level_of, next_cell, slot_of}
 #import bevy_drape::contact_sums::add_correction
 #import bevy_drape::maths::{TINY, along_surface, contact_correction, safe_length, shortened}
-#import bevy_drape::strays::{STRAY, STRAY_RANGE, WORK_LIMIT, clear_chains, head_word, slot_count}
-#import bevy_drape::types::{BLOCK, Particle}
+#import bevy_drape::strays::{STRAY, WORK_LIMIT, clear_chains, head_word, slot_count}
+#import bevy_drape::types::{BLOCK, CUT_CROWDED, Particle}
 
 // Particles of one cloth touch at this share of their distance at rest, if that is less than their
 // size. Otherwise close ones would push each other apart for ever.
@@ -64,15 +64,17 @@ fn collide_strays(id: u32, own: Particle, origin: vec3i) {
     let own_level = level_of(points[id].range);
     let own_is_stray = is_stray(id);
     let predicted = carries[id].predicted;
+    let search = carries[id].search;
+    let levels = &chains.levels[current.index & 1u];
     var remaining = select(
-        atomicLoad(&chains.stray_levels[current.index & 1u]) & ~(1u << own_level),
-        atomicLoad(&chains.occupied_levels),
+        atomicLoad(&(*levels).with_strays) & ~(1u << own_level),
+        atomicLoad(&(*levels).occupied),
         own_is_stray,
     ) >> own_level << own_level;
 
     for (; remaining != 0u; remaining &= remaining - 1u) {
         let level = firstTrailingBit(remaining);
-        let radius = STRAY_RANGE * bitcast<f32>(atomicLoad(&chains.largest_size[level]));
+        let radius = max(search, bitcast<f32>(atomicLoad(&(*levels).widest_search[level])));
         let cells = cells_around(predicted, origin, radius, level);
         var cell = cells.low;
         for (var visited = 0u; visited < cells.count; visited++) {
@@ -80,7 +82,7 @@ fn collide_strays(id: u32, own: Particle, origin: vec3i) {
             var next = atomicLoad(&chains.slots[head]);
             // The order of a chain varies between runs, so a crowded one is skipped whole.
             if atomicLoad(&chains.slots[head + 1u]) > WORK_LIMIT {
-                carries[id].was_cut = 1u;
+                carries[id].cuts |= CUT_CROWDED;
                 next = 0u;
             }
             while next != 0u {
@@ -88,14 +90,14 @@ fn collide_strays(id: u32, own: Particle, origin: vec3i) {
                 let link = carries[other_id].link;
                 next = link & ~STRAY;
                 let other_is_stray = link != next;
-                let owns_pair = select(!other_is_stray || other_id > id, own_is_stray || other_is_stray, level > own_level);
-                if !owns_pair {
+                let is_first_stray = !other_is_stray || other_id > id;
+                if !select(is_first_stray, own_is_stray || other_is_stray, level > own_level) {
                     continue;
                 }
                 let other = points[other_id];
                 let other_predicted = carries[other_id].predicted;
                 let gap = predicted - other_predicted + vec3f(origin - other.origin);
-                let range = STRAY_RANGE * max(own.size, particles[other_id].size);
+                let range = max(search, carries[other_id].search);
                 if dot(gap, gap) < range * range
                     && level_of(other.range) == level
                     && all(cell_of(other_predicted, other.origin, level) == cell) {

@@ -18,7 +18,7 @@ fn merge(a: Summary, b: Summary) -> Summary {
         max(a.high, b.high),
         max(a.largest_size, b.largest_size),
         a.velocity_sum + b.velocity_sum,
-        a.cut_count + b.cut_count,
+        a.cuts | b.cuts,
     );
 }
 
@@ -46,7 +46,7 @@ fn measure_blocks(@builtin(global_invocation_id) thread: vec3u, @builtin(local_i
         let particle = particles[id];
         let low = min(particle.position, points[id].position);
         let high = max(particle.position, points[id].position);
-        own = Summary(low, length(particle.velocity), high, particle.size, particle.velocity, carries[id].was_cut);
+        own = Summary(low, length(particle.velocity), high, particle.size, particle.velocity, carries[id].cuts);
     }
     let merged = merge_lanes(lane, own);
     if lane == 0u {

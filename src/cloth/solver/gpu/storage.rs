@@ -24,7 +24,7 @@ use crate::{
 /// Two tables of two slots of two words, for each particle.
 const CHAIN_BYTES: u64 = 32;
 /// The levels at the head of `Chains`, in those same units.
-const CHAIN_HEADER: u32 = 5;
+const CHAIN_HEADER: u32 = 9;
 
 /// The most particles that all cloths together can have.
 pub(crate) fn particle_limit(limits: &WgpuLimits) -> u32 {

@@ -8,13 +8,16 @@
 
 #import bevy_drape::bindings::{carries, chains, points}
 #import bevy_drape::cells::{LEVEL_COUNT, cell_of, level_of, slot_of}
+#import bevy_drape::types::CUT_FAST
 
 // The range of the lists, in particle sizes.
 const LIST_RANGE: f32 = 1.5;
 // Each of two particles may use half of what the range leaves beyond contact.
 const SLACK: f32 = 0.5 * (LIST_RANGE - 1.0);
-// The range of a stray's search, in sizes. The excess covers what the constraints then move.
-const STRAY_RANGE: f32 = 1.15;
+// The usual range of a stray's search, in sizes. The excess covers what the constraints then move.
+const LEAST_SEARCH: f32 = 1.15;
+// In sizes: three cells. It holds pairs that close by five sizes in a substep.
+const GREATEST_SEARCH: f32 = 4.5;
 // The most particles in a slot that a search takes on; `WORK_LIMIT` in `mod.rs`.
 const WORK_LIMIT: u32 = 512u;
 const STRAY: u32 = 0x80000000u;
@@ -28,20 +31,32 @@ fn head_word(substep: u32, slot: u32) -> u32 {
     return 2u * ((substep & 1u) * slot_count() + slot);
 }
 
-fn chain_particle(id: u32, substep: u32, size: f32, predicted: vec3f, is_stray: bool) {
+// `stride` is how far the substep moves the particle against the cloth around it.
+fn chain_particle(id: u32, substep: u32, size: f32, predicted: vec3f, stride: f32, is_stray: bool) {
     let level = level_of(points[id].range);
-    let head = head_word(substep, slot_of(cell_of(predicted, points[id].origin, level), level, slot_count()));
+    let cell = cell_of(predicted, points[id].origin, level);
+    let head = head_word(substep, slot_of(cell, level, slot_count()));
     atomicAdd(&chains.slots[head + 1u], 1u);
     carries[id].predicted = predicted;
     carries[id].link = atomicExchange(&chains.slots[head], id + 1u) | select(0u, STRAY, is_stray);
 
-    // Reading first keeps a million threads from queueing on one word.
-    if is_stray && (atomicLoad(&chains.stray_levels[substep & 1u]) & (1u << level)) == 0u {
-        atomicOr(&chains.stray_levels[substep & 1u], 1u << level);
+    // Two layers that start 0.7 sizes apart, where one's particles nest in the other's holes, end
+    // at most this far beyond each other.
+    let overshoot = 2.0 * stride - 0.7 * size;
+    let search = min(max(overshoot, LEAST_SEARCH * size), GREATEST_SEARCH * size);
+    carries[id].search = search;
+    if overshoot > search {
+        carries[id].cuts |= CUT_FAST;
     }
-    if substep == 0u && atomicLoad(&chains.largest_size[level]) < bitcast<u32>(size) {
-        atomicMax(&chains.largest_size[level], bitcast<u32>(size));
-        atomicOr(&chains.occupied_levels, 1u << level);
+
+    // Reading first keeps a million threads from queueing on one word.
+    let levels = &chains.levels[substep & 1u];
+    if is_stray && (atomicLoad(&(*levels).with_strays) & (1u << level)) == 0u {
+        atomicOr(&(*levels).with_strays, 1u << level);
+    }
+    if atomicLoad(&(*levels).widest_search[level]) < bitcast<u32>(search) {
+        atomicMax(&(*levels).widest_search[level], bitcast<u32>(search));
+        atomicOr(&(*levels).occupied, 1u << level);
     }
 }
 
@@ -50,14 +65,10 @@ fn clear_chains(id: u32, substep: u32) {
     for (var word = 0u; word < 4u; word++) {
         atomicStore(&chains.slots[head_word(substep, 2u * id) + word], 0u);
     }
-    if id == 0u {
-        atomicStore(&chains.stray_levels[substep & 1u], 0u);
-    }
-}
-
-fn clear_levels(id: u32) {
     if id < LEVEL_COUNT {
-        atomicStore(&chains.largest_size[id], 0u);
-        atomicStore(&chains.occupied_levels, 0u);
+        let levels = &chains.levels[substep & 1u];
+        atomicStore(&(*levels).occupied, 0u);
+        atomicStore(&(*levels).with_strays, 0u);
+        atomicStore(&(*levels).widest_search[id], 0u);
     }
 }

@@ -4,6 +4,9 @@
 
 const BLOCK: u32 = 64u;
 const NONE: u32 = 0xffffffffu;
+// The two limits past which self-collision skips contacts.
+const CUT_CROWDED: u32 = 1u;
+const CUT_FAST: u32 = 2u;
 
 struct Particle {
     position: vec3f,
@@ -40,13 +43,16 @@ struct Carry {
     // Its recent number of contacts.
     crowding: f32,
     pin_velocity: vec3f,
-    was_cut: u32,
+    // `CUT_CROWDED` and `CUT_FAST`, once it has met either limit.
+    cuts: u32,
     // Where the substep would end without constraints.
     predicted: vec3f,
     // The next particle in its chain plus one, and the `STRAY` bit.
     link: u32,
     // Its motion in the last few dozen substeps, each counting less than the next.
     recent_motion: vec3f,
+    // How far from `predicted` its contacts can lie.
+    search: f32,
     // Its contacts' corrections in fixed point, whose sum has the same bits in any order; then
     // their number.
     contact_sums: array<atomic<i32>, 4>,
@@ -79,7 +85,7 @@ struct Summary {
     high: vec3f,
     largest_size: f32,
     velocity_sum: vec3f,
-    cut_count: u32,
+    cuts: u32,
 }
 
 struct ClothState {
