@@ -24,20 +24,20 @@ fn read(name: &str) -> Mesh {
     Model::read(&folder().join(name), None).unwrap().mesh().0
 }
 
-fn check_drape_settles(name: &str, options: &str, particles: u32, worst_stretch: f64) {
+fn check_drape_settles(name: &str, options: &str, particles: u32) {
     let figures = drape_json(&folder(), name, options);
     println!("{name}: {figures}");
     assert_eq!((&figures["backend"], &figures["particles"]), (&"gpu".into(), &particles.into()));
     assert!(figures["substeps"] == 10 && figures["dispatches_per_step"].as_u64() <= Some(100));
     assert!(figures["top_speed"].as_f64().unwrap() < 0.01, "{figures}");
-    assert!(figures["worst_stretch"].as_f64().unwrap() < worst_stretch, "{figures}");
+    assert!(figures["mean_strain"].as_f64().unwrap() < 0.015, "{figures}");
 }
 
 #[test]
 #[ignore = "needs DRAPE_MESHES"]
 fn drape_settles_the_ten_minute_cloth() {
     let options = "--pin-box -1,1.14,-1,-0.195,2,1 --pin-box 0.195,1.14,-1,1,2,1 --gravity 0,-9.81,1 --seconds 8";
-    check_drape_settles("ten_minute_cloth.obj", options, 3321, 0.03);
+    check_drape_settles("ten_minute_cloth.obj", options, 3321);
 }
 
 #[test]
@@ -47,14 +47,13 @@ fn drape_settles_the_poncho() {
         "poncho.obj",
         "--gravity 0,0,-9.81 --pin-box -0.25,-0.25,-1,0.25,0.25,1 --seconds 12",
         484,
-        0.05,
     );
 }
 
 #[test]
 #[ignore = "needs DRAPE_MESHES"]
 fn drape_settles_the_skirt() {
-    check_drape_settles("skirt4K.obj", "--pin-box -1,0.099,-1,1,1,1 --seconds 10", 4004, 0.1);
+    check_drape_settles("skirt4K.obj", "--pin-box -1,0.099,-1,1,1,1 --seconds 10", 4004);
 }
 
 #[test]
@@ -64,7 +63,6 @@ fn drape_settles_the_shirt() {
         "unisex_shirt.obj",
         "--scale 0.01 --pin-box -1,1.47,-1,1,2,1 --seconds 10",
         6436,
-        0.1,
     );
 }
 

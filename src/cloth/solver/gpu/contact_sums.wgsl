@@ -8,8 +8,9 @@
 const UNITS: f32 = 16777216.0;
 // In sizes: further than any contact reaches.
 const LONGEST_CORRECTION: f32 = 4.0;
-// The share of its crowding that a particle keeps each substep, so a flickering contact counts.
-const CROWDING_MEMORY: f32 = 0.9;
+// The share of its crowding that a particle keeps each substep. Any less, and contacts that come
+// and go change its share of mass fast enough to shake a heap.
+const CROWDING_MEMORY: f32 = 0.995;
 
 fn add_correction(id: u32, size: f32, correction: vec3f) {
     let limit = vec3f(LONGEST_CORRECTION);
