@@ -22,6 +22,7 @@ fn spawn(
         Pins::inside(Vec3::new(-0.75, -0.5, 0.0), Vec3::new(-0.75, 0.5, 0.0)),
         MeshMaterial3d(materials.add(StandardMaterial {
             base_color: Color::srgb(0.8, 0.1, 0.1),
+            perceptual_roughness: 0.9,
             // Cloth is seen from both sides.
             double_sided: true,
             cull_mode: None,

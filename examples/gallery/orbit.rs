@@ -36,7 +36,13 @@ pub fn follow_mouse(
     orbit.distance = (orbit.distance * (-zoom_per_unit * scroll.delta.y).exp()).clamp(0.4, 6.0);
 }
 
-pub fn place_camera(orbit: Res<Orbit>, mut camera: Single<&mut Transform, With<Camera3d>>) {
+pub fn place_camera(
+    orbit: Res<Orbit>,
+    mut camera: Single<&mut Transform, With<Camera3d>>,
+    windows: Query<(), With<Window>>,
+) {
+    // In a window, the scene stands to the right of the panel.
+    let aside = if windows.is_empty() { 0.0 } else { 0.12 };
     camera.rotation = Quat::from_euler(EulerRot::YXZ, orbit.yaw, -orbit.pitch, 0.0);
-    camera.translation = orbit.focus + orbit.distance * camera.back();
+    camera.translation = orbit.focus + orbit.distance * (*camera.back() + aside * camera.left());
 }

@@ -36,7 +36,8 @@ pub enum ClothSystems {
     /// In `PostUpdate`, before culling: hands the frame's steps to the GPU, and updates bounds and
     /// [`ClothStatus`]. Changes made after this apply from the next frame.
     Queue,
-    /// In the render world's `RenderGraph`, before any camera: runs the steps and writes the meshes.
+    /// In the render world's `RenderGraph`, before any camera: runs the steps and writes the
+    /// meshes.
     Simulate,
 }
 

@@ -107,7 +107,8 @@ pub enum ClothProblem {
         /// The most particles that one cell may hold.
         limit: u32,
     },
-    /// Particles moved too far in one substep for self-collision to follow. The cloth keeps running.
+    /// Particles moved too far in one substep for self-collision to follow. The cloth keeps
+    /// running.
     #[error(
         "parts of it move so fast that self-collision may miss contacts; raise \
          `ClothSettings::substeps`, or move its anchor more gently"

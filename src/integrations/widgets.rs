@@ -60,3 +60,25 @@ fn sliders<'a>(
         is_changed | ui.add(slider.text(label)).changed()
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn showing_the_widgets_changes_no_value_however_odd() {
+        let fabric = Fabric {
+            density: 77.0,
+            bending: 1.234_567e-9,
+            friction: 0.123_456_7,
+            ..Fabric::COTTON
+        };
+        let settings =
+            ClothSettings { air_density: 1000.0, substeps: Some(400), ..Default::default() };
+        bevy_egui::egui::__run_test_ui(|ui| {
+            let (mut shown_fabric, mut shown_settings) = (fabric, settings);
+            assert!(!fabric_ui(ui, &mut shown_fabric) && !settings_ui(ui, &mut shown_settings));
+            assert_eq!((shown_fabric, shown_settings), (fabric, settings));
+        });
+    }
+}

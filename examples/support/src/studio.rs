@@ -151,7 +151,8 @@ fn show_colliders(
             ClothColliderShape::Capsule { radius, length } => {
                 (Capsule3d::new(radius, length).into(), &slate)
             }
-            // Fabric between particles cuts a corner, so the box is drawn a little inside its collider.
+            // Fabric between particles cuts a corner, so the box is drawn a little inside its
+            // collider.
             ClothColliderShape::Cuboid { size } => {
                 (Cuboid::from_size((size - 0.024).max(0.5 * size)).into(), &slate)
             }

@@ -21,8 +21,8 @@ use super::Groups;
 /// A triangle lower than this share of its longest edge is a rounding error, not fabric.
 const LEAST_HEIGHT: f32 = 1e-4;
 
-/// The cosine of 170°. A triangle with a wider angle turns inside out at under 0.4% of strain, which
-/// its hinges would take for half a turn of bending and never come to rest. So it has none.
+/// The cosine of 170°. A triangle with a wider angle turns inside out at under 0.4% of strain,
+/// which its hinges would take for half a turn of bending and never come to rest. So it has none.
 const WIDEST_HINGED_COSINE: f64 = -0.985;
 
 #[derive(Debug, Clone, Copy)]

@@ -1,4 +1,5 @@
-//! Shows the solver's results: to the renderer as vertices and bounds, and to gameplay as positions.
+//! Shows the solver's results: to the renderer as vertices and bounds, and to gameplay as
+//! positions.
 
 mod bounds;
 mod drawing;

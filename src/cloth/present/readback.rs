@@ -2,8 +2,9 @@ use bevy::prelude::*;
 
 /// Add this to a cloth to learn where its particles are.
 ///
-/// The copy from the GPU never stalls a frame, so it arrives a few frames late; [`step`](Self::step)
-/// says how late. Particles are in the order of [`ClothParticles`](crate::ClothParticles).
+/// The copy from the GPU never stalls a frame, so it arrives a few frames late;
+/// [`step`](Self::step) says how late. Particles are in the order of
+/// [`ClothParticles`](crate::ClothParticles).
 #[derive(Component, Reflect, Debug, Clone, Default)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]

@@ -78,7 +78,8 @@ fn write_vertex(drawn: Drawn, vertex: u32) {
     let at = drawn.first_vertex_word + drawn.stride * vertex;
     let position = position_of(drawn, bound.particle);
     let pose = drawn.world_from_local;
-    store(at, drawn.local_from_world * (position + (vec3f(states[drawn.slot].origin - pose.origin) - pose.offset)));
+    let origin = vec3f(states[drawn.slot].origin - pose.origin) - pose.offset;
+    store(at, drawn.local_from_world * (position + origin));
     if bound.fan == NONE {
         return;
     }
@@ -86,7 +87,10 @@ fn write_vertex(drawn: Drawn, vertex: u32) {
     let fan = drawn.first_word + bound.fan;
     var faces = vec3f();
     for (var face = fan + 1u; face < fan + 1u + 3u * words[fan]; face += 3u) {
-        let area_normal = cross(position_of(drawn, words[face]) - position, position_of(drawn, words[face + 1u]) - position);
+        let area_normal = cross(
+            position_of(drawn, words[face]) - position,
+            position_of(drawn, words[face + 1u]) - position,
+        );
         faces += bitcast<f32>(words[face + 2u]) * unit(area_normal);
     }
     if dot(faces, faces) < 1e-12 {
@@ -102,7 +106,8 @@ fn write_vertex(drawn: Drawn, vertex: u32) {
     // The renderer takes normals to the world by the inverse transpose, which this undoes.
     store(at + NORMAL_OFFSET, unit(normal * pose.linear));
     if drawn.tangent_offset != NONE {
-        store(at + drawn.tangent_offset, unit(drawn.local_from_world * along_surface(thread, normal)));
+        let tangent = along_surface(thread, normal);
+        store(at + drawn.tangent_offset, unit(drawn.local_from_world * tangent));
     }
 }
 

@@ -39,7 +39,8 @@ fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
     if particle.inverse_mass == 0.0 {
         particle.velocity = carries[id].pin_velocity;
     } else {
-        particle.velocity = (particle.velocity + inputs.gravity * seconds) / (1.0 + cloth.damping * seconds);
+        particle.velocity =
+            (particle.velocity + inputs.gravity * seconds) / (1.0 + cloth.damping * seconds);
         let air = Symmetric(carries[id].air_diagonal, carries[id].air_coupling);
         particle.velocity += multiply(air, inputs.wind - particle.velocity);
         particle.velocity = apply_tethers(id, particle, cloth, elapsed);
@@ -50,7 +51,8 @@ fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
         let predicted = particle.position + particle.velocity * seconds;
         let drift = drift_of(cloth_of(id));
         let approach = states[cloth_of(id)].approach;
-        let off_course = distance(predicted, points[id].position + drift * elapsed) + approach * elapsed;
+        let off_course =
+            distance(predicted, points[id].position + drift * elapsed) + approach * elapsed;
         let stride = (distance(particle.velocity, drift) + approach) * seconds;
         // The first test holds even for a NaN, which must not walk a list that was never written.
         let is_stray = carries[id].slack < 0.0 || off_course > carries[id].slack;
@@ -77,9 +79,11 @@ fn predict_first(@builtin(global_invocation_id) thread: vec3u) {
     if is_simulated(id) {
         let cloth = cloths[cloth_of(id)];
         let size = max(rests[id].size, cloth.thickness);
-        let inverse_mass = select(0.0, 1.0 / (rests[id].mass * cloth.mass_scale), rests[id].anchor == NONE);
+        let inverse_mass =
+            select(0.0, 1.0 / (rests[id].mass * cloth.mass_scale), rests[id].anchor == NONE);
         carries[id].slack = select(-1.0, SLACK * size, unlisted[id] == 0u);
-        predict(id, Particle(points[id].position, inverse_mass, particles[id].velocity, size), cloth, 0u);
+        let start = Particle(points[id].position, inverse_mass, particles[id].velocity, size);
+        predict(id, start, cloth, 0u);
     }
 }
 
@@ -99,7 +103,8 @@ fn finish_last(@builtin(global_invocation_id) thread: vec3u) {
     if is_simulated(id) {
         var particle = finish(id, cloths[cloth_of(id)]);
         if particle.inverse_mass == 0.0 {
-            // One sum in place of one for each substep, which would round a slow anchor's motion away.
+            // One sum in place of one for each substep, which would round a slow anchor's motion
+            // away.
             particle.position = points[id].position + particle.velocity * inputs.seconds;
         }
         particles[id] = particle;

@@ -24,7 +24,8 @@ fn weigh_air(id: u32, cloth: ClothParams) {
     for (var triangle = 0u; triangle < words[fan]; triangle++) {
         let second = particles[cloth.first_particle + words[fan + 1u + 2u * triangle]];
         let third = particles[cloth.first_particle + words[fan + 2u + 2u * triangle]];
-        let area_normal = cross(second.position - particle.position, third.position - particle.position);
+        let area_normal =
+            cross(second.position - particle.position, third.position - particle.position);
         let double_area = safe_length(area_normal);
         let normal = area_normal / double_area;
         let velocity = (particle.velocity + second.velocity + third.velocity) / 3.0;
@@ -32,7 +33,8 @@ fn weigh_air(id: u32, cloth: ClothParams) {
         drag.diagonal += flow * mix(vec3f(SKIN_FRICTION), vec3f(1.0), normal * normal);
         drag.coupling += flow * (1.0 - SKIN_FRICTION) * normal * normal.yzx;
     }
-    let rate = 0.5 * inputs.air_density * cloth.drag * substep_seconds() / (rests[id].mass * cloth.mass_scale);
+    let mass = rests[id].mass * cloth.mass_scale;
+    let rate = 0.5 * inputs.air_density * cloth.drag * substep_seconds() / mass;
     let diagonal = rate * drag.diagonal;
     let coupling = rate * drag.coupling;
     let system = Symmetric(diagonal + 1.0, coupling);
@@ -61,7 +63,8 @@ fn begin_step(@builtin(global_invocation_id) thread: vec3u) {
         weigh_air(id, cloth);
     } else {
         let anchor = anchors[inputs.first_anchor + cloth.first_anchor + rests[id].anchor];
-        let goal = anchor.linear * rests[id].position + (anchor.offset + vec3f(anchor.origin - origin));
+        let goal =
+            anchor.linear * rests[id].position + (anchor.offset + vec3f(anchor.origin - origin));
         carries[id].pin_velocity = (goal - position) / inputs.seconds;
     }
 }

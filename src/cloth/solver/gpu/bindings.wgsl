@@ -3,8 +3,8 @@
 
 #import bevy_drape::cells::{HashPoint, LEVEL_COUNT}
 #import bevy_drape::types::{
-    Carry, ClothParams, ClothState, Element, Particle, Patch, Pose, Rest, Round, StepInputs, Summary,
-    SweptCollider,
+    Carry, ClothParams, ClothState, Element, Particle, Patch, Pose, Rest, Round, StepInputs,
+    Summary, SweptCollider,
 }
 
 // See `strays.wgsl`.

@@ -39,7 +39,8 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
 
     // The normal is from the substep's start, so a fast pair is sent back the way it came.
     let apart = safe_length(gap);
-    let normal = select(vec3f(0.0, select(-1.0, 1.0, id > other_id), 0.0), gap / apart, apart > 1e-9);
+    let normal =
+        select(vec3f(0.0, select(-1.0, 1.0, id > other_id), 0.0), gap / apart, apart > 1e-9);
     let depth = min(reach - apart, PARTING_SPEED * substep_seconds()) - dot(motion, normal);
     // A particle shares its mass among its contacts, which stops them overshooting together and
     // keeps momentum (Tonge et al. 2012, "Mass splitting for jitter-free parallel rigid body
@@ -50,7 +51,8 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
         let friction = 0.5 * (cloths[cloth_of(id)].friction + cloths[cloth_of(other_id)].friction);
         // One sweep stops only part of a slip, and a heap would creep. So friction also takes back
         // the recent slip, as far as it could have prevented it.
-        let recent = along_surface(carries[id].recent_motion - carries[other_id].recent_motion, normal);
+        let recent =
+            along_surface(carries[id].recent_motion - carries[other_id].recent_motion, normal);
         let slipped = shortened(recent, friction * depth);
         let correction = contact_correction(motion + slipped, normal, depth, friction) / weight;
         add_correction(id, own.size, own.inverse_mass * correction);

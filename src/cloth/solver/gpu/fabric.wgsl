@@ -33,9 +33,13 @@ fn stretch(corners: mat3x3f, weights: vec3f, shape: vec4f, compliance: vec3f) ->
     let cosines = vec3f(dot(along[0], along[1]), dot(along[1], along[2]), dot(along[2], along[0]));
     let system = Symmetric(
         damping * (weights + weights.yzx)
-            + per_area.x * by_weft * by_weft + per_area.y * by_warp * by_warp + per_area.z * by_shear * by_shear,
+            + per_area.x * by_weft * by_weft
+            + per_area.y * by_warp * by_warp
+            + per_area.z * by_shear * by_shear,
         -weights.yzx * cosines
-            + per_area.x * by_weft * by_weft.yzx + per_area.y * by_warp * by_warp.yzx + per_area.z * by_shear * by_shear.yzx,
+            + per_area.x * by_weft * by_weft.yzx
+            + per_area.y * by_warp * by_warp.yzx
+            + per_area.z * by_shear * by_shear.yzx,
     );
     let tension = solve(system, error);
     let pulls = mat3x3f(tension.x * along[0], tension.y * along[1], tension.z * along[2]);
@@ -56,28 +60,52 @@ struct Hinge {
 }
 
 // A missing or collapsed wing gives a hinge that does nothing.
-fn hinge(start: vec3f, end: vec3f, corner: vec3f, wing: vec3f, rest_angle: f32, has_wing: bool) -> Hinge {
+fn hinge(
+    start: vec3f,
+    end: vec3f,
+    corner: vec3f,
+    wing: vec3f,
+    rest_angle: f32,
+    has_wing: bool,
+) -> Hinge {
     let edge = end - start;
     let own_normal = cross(edge, corner - start);
     let wing_normal = cross(wing - start, edge);
-    let squares = vec3f(dot(own_normal, own_normal), dot(wing_normal, wing_normal), dot(edge, edge));
+    let squares =
+        vec3f(dot(own_normal, own_normal), dot(wing_normal, wing_normal), dot(edge, edge));
     if !has_wing || min(squares.x, squares.y) <= max(1e-10 * squares.z * squares.z, TINY) {
         return Hinge();
     }
     let width = sqrt(squares.z);
-    let angle = atan2(dot(cross(wing_normal, own_normal), edge) / width, dot(wing_normal, own_normal));
+    let angle =
+        atan2(dot(cross(wing_normal, own_normal), edge) / width, dot(wing_normal, own_normal));
     let turns = round((angle - rest_angle) / radians(360.0));
 
     let at_corner = own_normal * (width / squares.x);
     let at_wing = wing_normal * (width / squares.y);
-    let at_end = -(dot(corner - start, edge) * at_corner + dot(wing - start, edge) * at_wing) / squares.z;
-    return Hinge(angle - rest_angle - turns * radians(360.0), -at_corner - at_wing - at_end, at_end, at_corner, at_wing);
+    let at_end =
+        -(dot(corner - start, edge) * at_corner + dot(wing - start, edge) * at_wing) / squares.z;
+    return Hinge(
+        angle - rest_angle - turns * radians(360.0),
+        -at_corner - at_wing - at_end,
+        at_end,
+        at_corner,
+        at_wing,
+    );
 }
 
 // The three hinges' gradients at one particle, as columns, add this to the system.
 fn add_particle(system: Symmetric, weight: f32, gradients: mat3x3f) -> Symmetric {
-    let diagonal = vec3f(dot(gradients[0], gradients[0]), dot(gradients[1], gradients[1]), dot(gradients[2], gradients[2]));
-    let coupling = vec3f(dot(gradients[0], gradients[1]), dot(gradients[1], gradients[2]), dot(gradients[2], gradients[0]));
+    let diagonal = vec3f(
+        dot(gradients[0], gradients[0]),
+        dot(gradients[1], gradients[1]),
+        dot(gradients[2], gradients[2]),
+    );
+    let coupling = vec3f(
+        dot(gradients[0], gradients[1]),
+        dot(gradients[1], gradients[2]),
+        dot(gradients[2], gradients[0]),
+    );
     return Symmetric(system.diagonal + weight * diagonal, system.coupling + weight * coupling);
 }
 
@@ -95,10 +123,22 @@ struct BendMoves {
 }
 
 // How corners and wings move to restore the triangle's curvature.
-fn bend(corners: mat3x3f, weights: vec3f, wings: Wings, rest_angles: vec3f, compliance: Symmetric) -> BendMoves {
-    let a = hinge(corners[0], corners[1], corners[2], wings.positions[0], rest_angles.x, wings.present.x);
-    let b = hinge(corners[1], corners[2], corners[0], wings.positions[1], rest_angles.y, wings.present.y);
-    let c = hinge(corners[2], corners[0], corners[1], wings.positions[2], rest_angles.z, wings.present.z);
+fn bend(
+    corners: mat3x3f,
+    weights: vec3f,
+    wings: Wings,
+    rest_angles: vec3f,
+    compliance: Symmetric,
+) -> BendMoves {
+    let a = hinge(
+        corners[0], corners[1], corners[2], wings.positions[0], rest_angles.x, wings.present.x,
+    );
+    let b = hinge(
+        corners[1], corners[2], corners[0], wings.positions[1], rest_angles.y, wings.present.y,
+    );
+    let c = hinge(
+        corners[2], corners[0], corners[1], wings.positions[2], rest_angles.z, wings.present.z,
+    );
     let at_first = mat3x3f(a.start, b.corner, c.end);
     let at_second = mat3x3f(a.end, b.start, c.corner);
     let at_third = mat3x3f(a.corner, b.end, c.start);
@@ -113,7 +153,11 @@ fn bend(corners: mat3x3f, weights: vec3f, wings: Wings, rest_angles: vec3f, comp
     let moment = -solve(system, vec3f(a.error, b.error, c.error));
     let at_wings = wings.weights * moment;
     return BendMoves(
-        mat3x3f(weights.x * (at_first * moment), weights.y * (at_second * moment), weights.z * (at_third * moment)),
+        mat3x3f(
+            weights.x * (at_first * moment),
+            weights.y * (at_second * moment),
+            weights.z * (at_third * moment),
+        ),
         mat3x3f(at_wings.x * a.wing, at_wings.y * b.wing, at_wings.z * c.wing),
     );
 }

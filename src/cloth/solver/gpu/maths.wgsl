@@ -11,7 +11,9 @@ struct Symmetric {
 }
 
 fn multiply(matrix: Symmetric, vector: vec3f) -> vec3f {
-    return matrix.diagonal * vector + matrix.coupling * vector.yzx + matrix.coupling.zxy * vector.zxy;
+    return matrix.diagonal * vector
+        + matrix.coupling * vector.yzx
+        + matrix.coupling.zxy * vector.zxy;
 }
 
 // Solves a positive definite system by elimination. Unlike a determinant, no term is a cube, so

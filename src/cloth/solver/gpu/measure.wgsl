@@ -1,5 +1,7 @@
 // Once a step: sums up each block of particles, then each cloth. The order of the sums is fixed.
-#import bevy_drape::bindings::{block_summaries, carries, cloths, is_simulated, particles, points, states}
+#import bevy_drape::bindings::{
+    block_summaries, carries, cloths, is_simulated, particles, points, states,
+}
 #import bevy_drape::types::{BLOCK, Summary}
 
 // In m. A cloth whose centre is further than this from its origin takes a new one.
@@ -38,7 +40,10 @@ fn merge_lanes(lane: u32, own: Summary) -> Summary {
 }
 
 @compute @workgroup_size(BLOCK)
-fn measure_blocks(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_index) lane: u32) {
+fn measure_blocks(
+    @builtin(global_invocation_id) thread: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+) {
     let id = thread.x;
     var own = nothing();
     if is_simulated(id) {
@@ -46,7 +51,14 @@ fn measure_blocks(@builtin(global_invocation_id) thread: vec3u, @builtin(local_i
         let particle = particles[id];
         let low = min(particle.position, points[id].position);
         let high = max(particle.position, points[id].position);
-        own = Summary(low, length(particle.velocity), high, particle.size, particle.velocity, carries[id].cuts);
+        own = Summary(
+            low,
+            length(particle.velocity),
+            high,
+            particle.size,
+            particle.velocity,
+            carries[id].cuts,
+        );
     }
     let merged = merge_lanes(lane, own);
     if lane == 0u {
@@ -69,7 +81,8 @@ fn measure_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
         let center = 0.5 * (merged.low + merged.high);
         let origin = states[group.x].next_origin;
         states[group.x].origin = origin;
-        states[group.x].next_origin = origin + select(vec3i(), vec3i(round(center)), abs(center) > vec3f(ORIGIN_REACH));
+        states[group.x].next_origin =
+            origin + select(vec3i(), vec3i(round(center)), abs(center) > vec3f(ORIGIN_REACH));
         states[group.x].summary = merged;
     }
 }

@@ -52,7 +52,8 @@ fn inverse(rotation: vec4f) -> vec4f {
 fn rotation_of(turn: vec3f) -> vec4f {
     let square = 0.25 * dot(turn, turn);
     let sine_share = 1.0 - square / 6.0 * (1.0 - square / 20.0 * (1.0 - square / 42.0));
-    let cosine = 1.0 - square / 2.0 * (1.0 - square / 12.0 * (1.0 - square / 30.0 * (1.0 - square / 56.0)));
+    let cosine =
+        1.0 - square / 2.0 * (1.0 - square / 12.0 * (1.0 - square / 30.0 * (1.0 - square / 56.0)));
     return normalize(vec4f(0.5 * sine_share * turn, cosine));
 }
 
@@ -97,10 +98,12 @@ fn avoid_colliders(start: Particle, origin: vec3i, cloth: ClothParams, substep: 
         }
 
         let normal = rotate(turned, rotate(collider.rotation, surface.normal));
-        let depth = -dot(motion, surface.normal) * (1.0 - walked) - max(surface.distance - clearance, 0.0);
+        let depth =
+            -dot(motion, surface.normal) * (1.0 - walked) - max(surface.distance - clearance, 0.0);
         let friction = select(collider.friction, cloth.friction, collider.friction < 0.0);
         particle.position += lift * normal;
-        particle.velocity += contact_correction(relative, normal, max(depth, 0.0), friction) / substep_seconds();
+        let correction = contact_correction(relative, normal, max(depth, 0.0), friction);
+        particle.velocity += correction / substep_seconds();
     }
     return particle;
 }

@@ -1,5 +1,7 @@
 // Once for each phase of a substep: a workgroup solves all the colours of one patch.
-#import bevy_drape::bindings::{cloths, current, elements, particles, patches, substep_seconds, words}
+#import bevy_drape::bindings::{
+    cloths, current, elements, particles, patches, substep_seconds, words,
+}
 #import bevy_drape::fabric::{Wings, bend, stretch}
 #import bevy_drape::maths::{Symmetric, safe_length}
 #import bevy_drape::types::{BLOCK, ClothParams, Element}
@@ -21,7 +23,11 @@ fn measured_from(base: u32, member: u32) -> vec3f {
 }
 
 fn positions_from(base: u32, members: vec3u) -> mat3x3f {
-    return mat3x3f(measured_from(base, members.x), measured_from(base, members.y), measured_from(base, members.z));
+    return mat3x3f(
+        measured_from(base, members.x),
+        measured_from(base, members.y),
+        measured_from(base, members.z),
+    );
 }
 
 fn weights_of(members: vec3u) -> vec3f {
@@ -43,12 +49,20 @@ fn solve_triangle(element: Element, cloth: ClothParams, per_square_substep: f32)
     let packed_wings = unpack_ids(element.wings);
     let present = packed_wings != vec3u(NO_WING);
     let wing_ids = select(vec3u(ids.x), packed_wings, present);
-    let wings = Wings(positions_from(ids.x, wing_ids), weights_of(wing_ids), present, wing_ids == wing_ids.yzx);
+    let wings = Wings(
+        positions_from(ids.x, wing_ids), weights_of(wing_ids), present, wing_ids == wing_ids.yzx,
+    );
     let softness = cloth.bending_compliance * per_square_substep;
-    let compliance = Symmetric(softness * element.hinge_diagonal, softness * element.hinge_coupling);
+    let compliance =
+        Symmetric(softness * element.hinge_diagonal, softness * element.hinge_coupling);
     let bent = bend(corners, weights, wings, element.rest_angles, compliance);
 
-    let stretched = stretch(corners + bent.corners, weights, element.shape, cloth.stretch_compliance * per_square_substep);
+    let stretched = stretch(
+        corners + bent.corners,
+        weights,
+        element.shape,
+        cloth.stretch_compliance * per_square_substep,
+    );
     add_motions(ids, bent.corners + stretched);
     add_motions(wing_ids, bent.wings);
 }
@@ -98,6 +112,7 @@ fn solve_patches(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
     }
 
     for (var member = lane; member < job.member_count; member += BLOCK) {
-        particles[cloth.first_particle + words[members + member]].velocity = motions[member] / seconds;
+        particles[cloth.first_particle + words[members + member]].velocity =
+            motions[member] / seconds;
     }
 }
