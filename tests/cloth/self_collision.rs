@@ -68,7 +68,10 @@ pub fn check_stack(sheets: &[(f32, u32)]) {
     scenes::floor(rig.world_mut());
     let stack = scenes::stacked_sheets(rig.world_mut(), sheets);
     stack.iter().for_each(|&cloth| rig.insert(cloth, ClothReadback::default()));
-    rig.settle(&stack);
+    rig.run(300);
+    let speed = greatest(stack.iter().map(|&cloth| rig.top_speed(cloth)));
+    println!("after 5 s the fastest particle moves at {speed} m/s");
+    assert!(stack.iter().all(|&cloth| rig.velocity(cloth).length() < 0.01), "it has landed");
     for (layer, &lower) in stack.iter().enumerate() {
         for &upper in &stack[layer + 1..] {
             assert!(

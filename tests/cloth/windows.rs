@@ -120,18 +120,13 @@ mod under_xvfb {
                 std::thread::sleep(Duration::from_millis(500));
             }
         }
+    }
 
-        fn click(&self, x: u32, y: u32) {
-            let script = format!("mousemove {x} {y} sleep 0.5 click 1");
-            assert!(
-                Command::new("xdotool")
-                    .args(script.split(' '))
-                    .env("DISPLAY", &self.display)
-                    .status()
-                    .unwrap()
-                    .success()
-            );
-        }
+    fn click(display: &str, x: u32, y: u32) {
+        let script = format!("mousemove {x} {y} sleep 0.5 click 1");
+        let status =
+            Command::new("xdotool").args(script.split(' ')).env("DISPLAY", display).status();
+        assert!(status.unwrap().success());
     }
 
     #[test]
@@ -159,7 +154,14 @@ mod under_xvfb {
         desktop.wait_for("the curtain", |pixels| {
             red_share(pixels.iter().copied()) > 0.05 && other_dyes(&pixels) < 1000
         });
-        desktop.click(70, 146);
-        desktop.wait_for("the scene file", |pixels| other_dyes(&pixels) > 10_000);
+        let (display, mut clicked) = (desktop.display.clone(), None);
+        desktop.wait_for("the scene file", |pixels| {
+            // A click is lost if the panel is not up yet, so it is repeated while the panel lags.
+            if clicked.is_none_or(|at: Instant| at.elapsed() > Duration::from_secs(60)) {
+                click(&display, 70, 146);
+                clicked = Some(Instant::now());
+            }
+            other_dyes(&pixels) > 10_000
+        });
     }
 }
