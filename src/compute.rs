@@ -129,6 +129,10 @@ impl<'a, 'encoder> CountedPass<'a, 'encoder> {
         self.pass.dispatch_workgroups(workgroups, 1, 1);
         self.dispatches += 1;
     }
+
+    pub fn write_timestamp(&mut self, queries: &wgpu::QuerySet, index: u32) {
+        self.pass.write_timestamp(queries, index);
+    }
 }
 
 /// The most bytes that one storage buffer can hold and bind.

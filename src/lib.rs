@@ -1,4 +1,4 @@
-//! Real-time cloth for Bevy: XPBD on the GPU, with self-collision through a spatial hash.
+//! Real-time cloth for Bevy: XPBD on the GPU or the CPU, with self-collision through a spatial hash.
 //!
 //! ```no_run
 //! use bevy::prelude::*;
@@ -33,13 +33,17 @@
 //! | Set gravity and wind, or pause | [`ClothSettings`], [`ClothClock`] |
 //! | Learn where it is | [`ClothReadback`], [`ClothInfo`] |
 //! | Learn what went wrong | [`ClothError`], [`ClothStatus`] |
+//! | Choose where it runs, and see what it costs | [`ClothBackend`], [`ClothThreads`], [`ClothStats`], [`ClothProfile`] |
 //! | Order your systems | [`ClothSystems`] |
 //!
+//! The default feature `gpu` adds the GPU solver; without it the crate needs no renderer.
 //! The feature `egui` adds the module `widgets`, which edits these in a `bevy_egui` panel.
 
 mod cloth;
+#[cfg(feature = "gpu")]
 mod compute;
 mod integrations;
+#[cfg(feature = "gpu")]
 mod pool;
 pub mod spatial_hash;
 mod sync;
@@ -50,6 +54,7 @@ pub use cloth::{
     lifecycle::{ClothClock, ClothInfo, ClothStats, ClothStatus},
     present::ClothReadback,
     problem::{ClothError, ClothProblem},
+    solver::{ClothProfile, ClothStage},
 };
 #[cfg(feature = "egui")]
 pub use integrations::widgets;
@@ -58,8 +63,9 @@ pub use integrations::widgets;
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        Cloth, ClothClock, ClothCollider, ClothColliderShape, ClothConstraints, ClothError,
-        ClothInfo, ClothParticles, ClothPlugin, ClothProblem, ClothReadback, ClothSettings,
-        ClothStats, ClothStatus, ClothSystems, Fabric, Link, PinRegion, Pins, SelfCollision,
+        Cloth, ClothBackend, ClothClock, ClothCollider, ClothColliderShape, ClothConstraints,
+        ClothError, ClothInfo, ClothParticles, ClothPlugin, ClothProblem, ClothReadback,
+        ClothSettings, ClothStats, ClothStatus, ClothSystems, ClothThreads, Fabric, Link,
+        PinRegion, Pins, SelfCollision,
     };
 }

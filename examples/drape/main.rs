@@ -76,6 +76,10 @@ fn print_warnings(mut errors: MessageReader<ClothError>) {
     errors.read().for_each(|error| eprintln!("warning: {}", error.problem));
 }
 
+fn is_on_gpu(app: &App) -> bool {
+    app.world().resource::<ClothStats>().backend == Some(ClothBackend::Gpu)
+}
+
 struct Job {
     app: Headless,
     cloth: Entity,
@@ -87,9 +91,15 @@ impl Job {
     fn start(options: &Options, model: Model) -> Result<Self, String> {
         // The plugin's errors are printed once, by `main`.
         let log = LogPlugin { level: Level::ERROR, filter: "bevy_drape=off".into(), ..default() };
-        let mut app = Headless::new(HeadlessOptions { log: Some(log), ..default() }, |app| {
-            app.insert_resource(options.settings()).add_plugins(StudioPlugin);
+        let (backend, takes_pictures) = (options.hardware.backend(), options.png.is_some());
+        let setup = HeadlessOptions { log: Some(log), backend, takes_pictures, ..default() };
+        let mut app = Headless::new(setup, |app| {
+            app.insert_resource(options.settings()).insert_resource(options.hardware.threads());
+            app.add_plugins(StudioPlugin);
         })?;
+        if backend == ClothBackend::Auto && !is_on_gpu(&app) {
+            eprintln!("There is no GPU with compute shaders, so the cloth runs on the CPU.");
+        }
 
         let world = app.world_mut();
         if let Some(height) = options.floor {
@@ -102,8 +112,8 @@ impl Job {
         let mesh = world.resource_mut::<Assets<Mesh>>().add(mesh);
         let parts =
             (options.fabric(), options.pins(), options.self_collision(), ClothReadback::default());
-        let cloth = world.spawn((Cloth::from_mesh(mesh), parts)).id();
-        app.frame(Duration::ZERO)?;
+        let cloth = world.spawn((Cloth::from_mesh(mesh), parts, Visibility::Hidden)).id();
+        app.run(0)?;
 
         let first_error = app.world_mut().resource_mut::<Messages<ClothError>>().drain().next();
         match first_error.map(|error| error.problem) {
@@ -154,6 +164,7 @@ impl Job {
             spawn_camera(self.app.world_mut(), low.midpoint(high), 0.5 * low.distance(high), up);
         // A paused cloth is drawn at the end of its last step, not part of the way through it.
         self.app.world_mut().resource_mut::<ClothClock>().paused = true;
+        self.app.world_mut().entity_mut(self.cloth).insert(Visibility::Visible);
         self.app.png(camera)
     }
 
@@ -164,26 +175,31 @@ impl Job {
         let stats = self.app.world().resource::<ClothStats>();
         let strain = strain(self.app.world().entity(self.cloth)).unwrap_or_default();
         let speed = top_speed(self.component()?);
+        let (backend, adapter) = match self.app.adapter().filter(|_| is_on_gpu(&self.app)) {
+            Some(adapter) => ("gpu", adapter),
+            None => ("cpu", "the CPU".into()),
+        };
         eprintln!(
-            "{} particles, {} steps of {} substeps, {ms_per_step:.2} ms each on {}\n\
+            "{} particles, {} steps of {} substeps, {ms_per_step:.2} ms each on {adapter}\n\
              worst edge stretched {:.2}%, mean strain {:.3}%, fastest particle {speed:.4} m/s",
             stats.particles,
             step_times.len(),
             stats.substeps,
-            self.app.adapter(),
             100.0 * strain.worst,
             100.0 * strain.mean,
         );
         if options.json {
             let figures = serde_json::json!({
-                "backend": options.backend_name(),
-                "adapter": self.app.adapter(),
+                "backend": backend,
+                "adapter": adapter,
+                "threads": stats.threads,
                 "particles": stats.particles,
                 "steps": step_times.len(),
                 "substeps": stats.substeps,
                 "ms_per_step": ms_per_step,
                 "dispatches_per_step": stats.dispatches_per_step,
                 "gpu_bytes": stats.gpu_bytes,
+                "cpu_bytes": stats.cpu_bytes,
                 "worst_stretch": strain.worst,
                 "mean_strain": strain.mean,
                 "top_speed": speed,

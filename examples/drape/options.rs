@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use clap::{Parser, ValueEnum};
+use drape_support::arguments::Hardware;
 
 /// Settles a mesh as cloth, without a window. Lengths are in metres, after --scale.
 #[derive(Parser)]
@@ -72,9 +73,8 @@ pub struct Options {
     /// Substeps in each step [default: chosen from the mesh]
     #[arg(long, value_name = "N")]
     substeps: Option<u32>,
-    /// Where to simulate; `gpu` fails rather than fall back
-    #[arg(long, default_value = "auto")]
-    backend: Backend,
+    #[command(flatten)]
+    pub hardware: Hardware,
 
     /// Write the result as OBJ; %d in the name writes every step, from 1
     #[arg(long, value_name = "FILE.obj")]
@@ -98,21 +98,9 @@ enum Mode {
     Particles,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Backend {
-    Auto,
-    Gpu,
-}
-
 impl Options {
     pub fn steps(&self) -> u32 {
         (self.seconds * 60.0).round() as u32
-    }
-
-    pub fn backend_name(&self) -> &'static str {
-        match self.backend {
-            Backend::Auto | Backend::Gpu => "gpu",
-        }
     }
 
     pub fn settings(&self) -> ClothSettings {

@@ -1,6 +1,5 @@
 //! Scenes to look at and play with. Drag to turn the camera, and scroll to zoom.
 
-mod exhibits;
 mod orbit;
 mod panel;
 
@@ -17,12 +16,13 @@ use bevy_drape::prelude::*;
 use bevy_egui::{EguiPlugin, EguiPrimaryContextPass, input::egui_wants_any_pointer_input};
 use clap::Parser;
 use drape_support::{
+    arguments::Hardware,
+    exhibits::Exhibit,
     headless::{Headless, HeadlessOptions, check_adapter},
     output::{check_writable, write_whole},
-    scenes::swing,
+    scenes::{assets, swing},
     studio::{StudioPlugin, spawn_camera},
 };
-use exhibits::Exhibit;
 
 /// Shows bevy_drape's scenes in a window, or writes a picture of one.
 #[derive(Parser)]
@@ -37,15 +37,18 @@ struct Options {
     /// The moment of that picture
     #[arg(long, value_name = "S", default_value_t = 3.0)]
     seconds: f32,
+    #[command(flatten)]
+    hardware: Hardware,
 }
 
 fn main() -> AppExit {
     let options = Options::parse();
     let result = match &options.png {
         Some(path) => write_picture(&options, path),
-        None if has_display() => open_window(options.scene),
+        None if has_display() && check_adapter().is_ok() => Ok(open_window(&options)),
         None => {
-            println!("There is no display, so the gallery writes a picture instead.");
+            let missing = if has_display() { "graphics adapter" } else { "display" };
+            println!("There is no {missing}, so the gallery writes a picture instead.");
             write_picture(&options, Path::new("gallery.png"))
         }
     };
@@ -66,20 +69,15 @@ fn has_display() -> bool {
     true
 }
 
-/// Bevy finds `assets` by itself only under `cargo run`.
-fn assets() -> AssetPlugin {
-    AssetPlugin { file_path: concat!(env!("CARGO_MANIFEST_DIR"), "/assets").into(), ..default() }
-}
-
 /// Gives the camera.
-fn stage(app: &mut App, exhibit: Exhibit) -> Entity {
+fn stage(app: &mut App, options: &Options) -> Entity {
+    app.insert_resource(options.hardware.backend()).insert_resource(options.hardware.threads());
     app.add_systems(FixedUpdate, swing).add_systems(Update, orbit::place_camera);
-    exhibit.open(app.world_mut());
+    orbit::open(options.scene, app.world_mut());
     spawn_camera(app.world_mut(), Vec3::ZERO, 1.0, Dir3::Y)
 }
 
-fn open_window(exhibit: Exhibit) -> Result<AppExit, String> {
-    check_adapter()?;
+fn open_window(options: &Options) -> AppExit {
     let window =
         Window { title: "bevy_drape gallery".into(), resolution: (1280, 800).into(), ..default() };
     let mut app = App::new();
@@ -97,17 +95,21 @@ fn open_window(exhibit: Exhibit) -> Result<AppExit, String> {
         orbit::follow_mouse.run_if(not(egui_wants_any_pointer_input)).before(orbit::place_camera),
     )
     .add_systems(EguiPrimaryContextPass, panel::show_panel);
-    stage(&mut app, exhibit);
-    Ok(app.run())
+    stage(&mut app, options);
+    app.run()
 }
 
 fn write_picture(options: &Options, path: &Path) -> Result<AppExit, String> {
     check_writable(path)?;
-    let log = Some(LogPlugin { level: Level::ERROR, ..default() });
-    let mut app = Headless::new(HeadlessOptions { assets: assets(), log, ..default() }, |app| {
+    let log =
+        Some(LogPlugin { level: Level::ERROR, filter: "bevy_drape=info".into(), ..default() });
+    let backend = options.hardware.backend();
+    let setup =
+        HeadlessOptions { assets: assets(), log, backend, takes_pictures: true, ..default() };
+    let mut app = Headless::new(setup, |app| {
         app.add_plugins(StudioPlugin);
     })?;
-    let camera = stage(&mut app, options.scene);
+    let camera = stage(&mut app, options);
     app.wait_until("the scene", |world| world.resource::<ClothStats>().particles > 0)?;
     app.run((options.seconds * 60.0) as u32)?;
     write_whole(path, &app.png(camera)?)?;

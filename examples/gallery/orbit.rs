@@ -4,6 +4,7 @@ use bevy::{
     input::mouse::{AccumulatedMouseMotion, AccumulatedMouseScroll, MouseScrollUnit},
     prelude::*,
 };
+use drape_support::exhibits::Exhibit;
 
 #[derive(Resource)]
 pub struct Orbit {
@@ -17,9 +18,21 @@ pub struct Orbit {
 }
 
 impl Orbit {
-    pub fn around(height: f32, distance: f32) -> Self {
+    fn around(height: f32, distance: f32) -> Self {
         Self { focus: Vec3::Y * height, distance, yaw: 0.45, pitch: 0.35 }
     }
+}
+
+/// Shows `exhibit`, from the side that suits it.
+pub fn open(exhibit: Exhibit, world: &mut World) {
+    exhibit.open(world);
+    world.insert_resource(match exhibit {
+        Exhibit::Sphere => Orbit { pitch: 0.22, ..Orbit::around(0.42, 2.0) },
+        Exhibit::Strip => Orbit { yaw: 1.0, ..Orbit::around(0.1, 1.15) },
+        Exhibit::Stack => Orbit { pitch: 0.55, ..Orbit::around(0.04, 1.55) },
+        Exhibit::Curtain => Orbit { pitch: 0.15, ..Orbit::around(0.6, 3.1) },
+        Exhibit::SceneFile => Orbit { pitch: 0.15, ..Orbit::around(0.62, 3.3) },
+    });
 }
 
 pub fn follow_mouse(

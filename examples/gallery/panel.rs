@@ -7,20 +7,22 @@ use bevy_drape::{
 };
 use bevy_egui::{EguiContexts, egui};
 use clap::ValueEnum;
+use drape_support::exhibits::Exhibit;
 
-use crate::exhibits::Exhibit;
+use crate::orbit;
 
 pub fn show_panel(
     mut contexts: EguiContexts,
     mut commands: Commands,
     (shown, stats): (Res<Exhibit>, Res<ClothStats>),
     (mut clock, mut settings): (ResMut<ClothClock>, ResMut<ClothSettings>),
+    mut backend: ResMut<ClothBackend>,
     mut cloths: Query<(&mut Cloth, &mut Fabric, &mut SelfCollision)>,
 ) -> Result {
     egui::Window::new("bevy_drape").resizable(false).show(contexts.ctx_mut()?, |ui| {
         for &exhibit in Exhibit::value_variants() {
             if ui.selectable_label(exhibit == *shown, exhibit.title()).clicked() {
-                commands.queue(move |world: &mut World| exhibit.open(world));
+                commands.queue(move |world: &mut World| orbit::open(exhibit, world));
             }
         }
 
@@ -35,10 +37,16 @@ pub fn show_panel(
             }
             ui.label(format!("step {}", clock.steps()));
         });
-        ui.label(format!(
-            "{} particles, {} substeps, {} dispatches",
-            stats.particles, stats.substeps, stats.dispatches_per_step
-        ));
+        ui.horizontal(|ui| {
+            for (choice, label) in [(ClothBackend::Auto, "Automatic"), (ClothBackend::Cpu, "CPU")] {
+                ui.radio_value(&mut *backend, choice, label);
+            }
+        });
+        let work = match stats.backend {
+            Some(ClothBackend::Gpu) => format!("GPU dispatches: {}", stats.dispatches_per_step),
+            _ => format!("CPU threads: {}", stats.threads),
+        };
+        ui.label(format!("{} particles, {} substeps, {work}", stats.particles, stats.substeps));
 
         ui.separator();
         settings_ui(ui, &mut settings);

@@ -1,24 +1,27 @@
 //! Cloth, from what users author to what is drawn. Each folder uses only those before it:
 //! `authoring`, `build`, `solver`, `present`, `lifecycle`.
 
+// The backends share their records, of which some fields only the GPU reads.
+#![cfg_attr(not(feature = "gpu"), allow(dead_code))]
+
 pub(crate) mod authoring;
 mod build;
 pub(crate) mod lifecycle;
+#[cfg(feature = "gpu")]
 mod node;
 pub(crate) mod present;
 pub(crate) mod problem;
-mod solver;
+pub(crate) mod solver;
 
 use bevy::{asset::AssetEventSystems, camera::visibility::VisibilitySystems, prelude::*};
 
-use crate::spatial_hash::gpu::{GpuSpatialHashPlugin, compute_limits};
 use authoring::*;
 use lifecycle::*;
-use present::{ClothReadback, DrawFrame, SnapshotInbox};
+use present::ClothReadback;
 use problem::ClothError;
-use solver::SolverFrame;
+use solver::{SolverFrame, cpu::CpuSolver};
 
-/// Simulates and draws every [`Cloth`].
+/// Simulates and draws every [`Cloth`]. It works with `DefaultPlugins` and with `MinimalPlugins`.
 #[derive(Default)]
 #[non_exhaustive]
 pub struct ClothPlugin;
@@ -27,25 +30,24 @@ pub struct ClothPlugin;
 #[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ClothSystems {
-    /// In `PreUpdate`: fills [`ClothReadback`] and [`ClothStats`] with what the GPU sent back.
+    /// In `PreUpdate`: chooses the backend, and fills [`ClothReadback`] and [`ClothStats`] with
+    /// what the GPU sent back.
     Receive,
     /// In `FixedLast`: counts a step, and notes where the tick left colliders and anchors.
     Tick,
     /// In `PostUpdate`, after transforms propagate: builds the cloths that are new or changed.
     Build,
-    /// In `PostUpdate`, before culling: hands the frame's steps to the GPU, and updates bounds and
-    /// [`ClothStatus`]. Changes made after this apply from the next frame.
+    /// In `PostUpdate`, before culling: hands the frame's steps to the backend, and updates bounds
+    /// and [`ClothStatus`]. The CPU takes them here, and fills [`ClothReadback`] and the meshes.
+    /// Changes made after this apply from the next frame.
     Queue,
-    /// In the render world's `RenderGraph`, before any camera: runs the steps and writes the
-    /// meshes.
+    /// In the render world's `RenderGraph`, before any camera: the GPU takes the steps and writes
+    /// the meshes.
     Simulate,
 }
 
 impl Plugin for ClothPlugin {
     fn build(&self, app: &mut App) {
-        if !app.is_plugin_added::<GpuSpatialHashPlugin>() {
-            app.add_plugins(GpuSpatialHashPlugin);
-        }
         app.register_type::<Cloth>()
             .register_type::<Fabric>()
             .register_type::<Pins>()
@@ -62,21 +64,24 @@ impl Plugin for ClothPlugin {
             .init_resource::<LastValidSettings>()
             .init_resource::<OngoingProblems>()
             .init_resource::<Poses>()
-            .init_resource::<SolverLink>()
-            .init_resource::<SnapshotInbox>()
-            .init_resource::<SolverFrame>()
-            .init_resource::<DrawFrame>();
+            .init_resource::<ClothBackend>()
+            .init_resource::<ClothThreads>()
+            .init_resource::<Backend>()
+            .init_resource::<CpuSolver>()
+            .init_resource::<SolverFrame>();
 
         app.configure_sets(
             PostUpdate,
             (
-                // The meshes made here must be announced in time to be drawn in this frame.
-                ClothSystems::Build.after(TransformSystems::Propagate).before(AssetEventSystems),
-                ClothSystems::Queue.before(VisibilitySystems::CalculateBounds),
+                ClothSystems::Build.after(TransformSystems::Propagate),
+                // The meshes made and written must be announced in time to be drawn in this frame.
+                ClothSystems::Queue
+                    .before(AssetEventSystems)
+                    .before(VisibilitySystems::CalculateBounds),
             )
                 .chain(),
         )
-        .add_systems(PreUpdate, (receive_snapshots, update_stats).in_set(ClothSystems::Receive))
+        .add_systems(PreUpdate, choose_backend.in_set(ClothSystems::Receive))
         .add_systems(
             RunFixedMainLoop,
             note_poses_before_ticks.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
@@ -89,16 +94,26 @@ impl Plugin for ClothPlugin {
             PostUpdate,
             (
                 (stop_cloths, start_cloths).in_set(ClothSystems::Build),
-                (queue_steps, queue_drawing, forget_ended_problems)
+                (
+                    queue_steps,
+                    step_on_cpu,
+                    update_bounds,
+                    draw_on_cpu.after(VisibilitySystems::VisibilityPropagate),
+                    forget_ended_problems,
+                )
                     .chain()
                     .in_set(ClothSystems::Queue),
             ),
         );
+        #[cfg(feature = "gpu")]
+        if !app.is_plugin_added::<crate::spatial_hash::gpu::GpuSpatialHashPlugin>() {
+            app.add_plugins(crate::spatial_hash::gpu::GpuSpatialHashPlugin);
+        }
     }
 
+    #[cfg(feature = "gpu")]
     fn finish(&self, app: &mut App) {
-        if let Some(limits) = compute_limits(app) {
-            app.insert_resource(Arenas::new(&limits));
+        if gpu::find_gpu(app) {
             node::add_node(app);
         }
     }

@@ -16,19 +16,33 @@ use bevy::{
 
 use super::{
     ClothSystems,
-    lifecycle::SolverLink,
+    authoring::ClothBackend,
+    lifecycle::{
+        Backend, SolverLink,
+        gpu::{queue_drawing, receive_figures, receive_snapshots},
+        update_bounds,
+    },
     present::{DrawFrame, SnapshotInbox, SnapshotReader, VertexKernel, VertexWriter},
     solver::{
         SolverFrame,
-        gpu::{GpuSolver, SolverKernels},
+        gpu::{GpuSolver, SolverKernels, Stopwatch},
     },
 };
-use crate::{compute::CountedPass, spatial_hash::gpu::HashPipelines};
+use crate::{compute::CountedPass, spatial_hash::gpu::HashPipelines, sync::lock};
 
 pub(super) fn add_node(app: &mut App) {
     SolverKernels::embed_shaders(app);
     VertexKernel::embed_shader(app);
-    let link = app.world().resource::<SolverLink>().clone();
+    let uses_gpu = |backend: Res<Backend>| backend.in_use == Some(ClothBackend::Gpu);
+    app.init_resource::<SnapshotInbox>()
+        .init_resource::<DrawFrame>()
+        .add_systems(PreUpdate, (receive_snapshots, receive_figures).in_set(ClothSystems::Receive))
+        .add_systems(
+            PostUpdate,
+            queue_drawing.run_if(uses_gpu).after(update_bounds).in_set(ClothSystems::Queue),
+        );
+
+    let link = app.world().resource::<Backend>().link.clone();
     let inbox = app.world().resource::<SnapshotInbox>().clone();
     app.sub_app_mut(RenderApp)
         .insert_resource(link)
@@ -37,6 +51,7 @@ pub(super) fn add_node(app: &mut App) {
         .init_resource::<DrawFrame>()
         .init_gpu_resource::<SolverKernels>()
         .init_gpu_resource::<GpuSolver>()
+        .init_gpu_resource::<Stopwatch>()
         .init_gpu_resource::<VertexKernel>()
         .init_gpu_resource::<VertexWriter>()
         .init_gpu_resource::<SnapshotReader>()
@@ -54,9 +69,13 @@ fn extract_frames(
     mut solver: ResMut<SolverFrame>,
     mut draw: ResMut<DrawFrame>,
 ) {
-    let queued: SolverFrame = std::mem::take(&mut main.resource_mut());
-    if queued.is_queued {
-        *solver = queued;
+    if main.resource::<Backend>().in_use != Some(ClothBackend::Gpu) {
+        solver.clear();
+        *draw = default();
+        main.resource::<Backend>().link.dispatches_per_step.store(0, Relaxed);
+    } else if main.resource::<SolverFrame>().is_queued {
+        solver.clear();
+        std::mem::swap(&mut *solver, &mut main.resource_mut());
         *draw = std::mem::take(&mut main.resource_mut());
     } else {
         solver.steps.clear();
@@ -93,6 +112,7 @@ fn simulate(
     (solver, solver_frame): (Res<GpuSolver>, Res<SolverFrame>),
     (writer, draw_frame): (Res<VertexWriter>, Res<DrawFrame>),
     (meshes, allocator): (Res<RenderAssets<RenderMesh>>, Res<MeshAllocator>),
+    (device, queue, mut stopwatch): (Res<RenderDevice>, Res<RenderQueue>, ResMut<Stopwatch>),
     link: Res<SolverLink>,
 ) {
     if !link.is_ready() || solver_frame.cloths.is_empty() {
@@ -103,13 +123,15 @@ fn simulate(
         let mut pass = encoder
             .begin_compute_pass(&ComputePassDescriptor { label: Some("cloth"), ..default() });
         let mut pass = CountedPass::new(&mut pass);
-        solver.encode(&mut pass, &solver_frame);
+        solver.encode(&mut pass, &solver_frame, &mut stopwatch);
         if let Some(per_step) = pass.dispatches.checked_div(solver_frame.steps.len() as u32) {
             link.dispatches_per_step.store(per_step, Relaxed);
         }
         writer.encode(&mut pass);
     }
     writer.copy_into_meshes(encoder, &draw_frame, &meshes, &allocator);
+    let link = link.clone();
+    stopwatch.stop((&device, &queue), encoder, move |profile| *lock(&link.profile) = Some(profile));
 }
 
 fn read_back(

@@ -107,8 +107,8 @@ pub enum ClothProblem {
         /// The most particles that one cell may hold.
         limit: u32,
     },
-    /// Particles moved too far in one substep for self-collision to follow. The cloth keeps
-    /// running.
+    /// Particles moved too far in one substep for the GPU's self-collision to follow. The cloth
+    /// keeps running. The CPU follows any speed.
     #[error(
         "parts of it move so fast that self-collision may miss contacts; raise \
          `ClothSettings::substeps`, or move its anchor more gently"
@@ -120,10 +120,10 @@ pub enum ClothProblem {
          `Cloth` again to restart it"
     )]
     BlownUp,
-    /// There is no GPU with compute shaders.
+    /// `ClothBackend::Gpu` was asked for, and there is no GPU with compute shaders.
     #[error(
-        "there is no GPU with compute shaders; add `DefaultPlugins` and run on Vulkan, Metal, \
-         DirectX 12 or WebGPU"
+        "there is no GPU with compute shaders; choose `ClothBackend::Auto` or `Cpu`, or run with the \
+         `gpu` feature and `DefaultPlugins` on Vulkan, Metal, DirectX 12 or WebGPU"
     )]
     NoGpu,
 }

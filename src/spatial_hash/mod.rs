@@ -5,6 +5,7 @@
 //! adjacency lists: `first_adjacent[i]..first_adjacent[i + 1]` indexes `adjacent_ids`.
 
 mod cpu;
+#[cfg(feature = "gpu")]
 pub mod gpu;
 
 pub use cpu::SpatialHash;

@@ -1,9 +1,17 @@
 //! What `bevy_drape`'s examples and tests share. It uses the crate's public API alone.
 
+#[cfg(feature = "renderer")]
+pub mod arguments;
+#[cfg(feature = "renderer")]
+pub mod exhibits;
 pub mod grid;
 pub mod headless;
 pub mod measure;
+#[cfg(feature = "renderer")]
 pub mod model;
+#[cfg(feature = "renderer")]
 pub mod output;
 pub mod scenes;
+#[cfg(feature = "renderer")]
 pub mod studio;
+pub mod timing;

@@ -14,9 +14,12 @@ pub struct Strain {
 
 /// The strain of a cloth that has a `ClothReadback` and a scale of 1.
 pub fn strain(cloth: EntityRef) -> Option<Strain> {
-    let (rest, now) =
-        (&cloth.get::<ClothParticles>()?.positions, cloth.get::<ClothReadback>()?.positions());
-    let triangles = &cloth.get::<ClothConstraints>()?.triangles;
+    let (rest, now) = (cloth.get::<ClothParticles>()?, cloth.get::<ClothReadback>()?);
+    strain_between(&rest.positions, now.positions(), &cloth.get::<ClothConstraints>()?.triangles)
+}
+
+/// The strain of the edges of `triangles`, from their lengths at `rest`.
+pub fn strain_between(rest: &[Vec3], now: &[Vec3], triangles: &[[u32; 3]]) -> Option<Strain> {
     let edges: HashSet<(usize, usize)> = (triangles.iter())
         .flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)])
         .map(|(a, b)| (a.min(b) as usize, a.max(b) as usize))

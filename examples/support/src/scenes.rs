@@ -108,7 +108,25 @@ pub fn swing(
     }
 }
 
+/// Capes of 13×21 vertices, ten to a row, held level by their top edges.
+pub fn capes(world: &mut World, count: u32) {
+    let cape = (Cloth::sheet(Vec2::new(0.6, 1.0), UVec2::new(13, 21)), Pins::above(0.5));
+    for index in 0..count {
+        let place = 2.5 * Vec3::new((index % 10) as f32, 1.0, (index / 10) as f32);
+        world.spawn((InScene, cape.clone(), level(0.0).with_translation(place)));
+    }
+}
+
+/// Loads from the project's `assets`, which Bevy finds by itself only under `cargo run`.
+pub fn assets() -> AssetPlugin {
+    AssetPlugin {
+        file_path: concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets").into(),
+        ..default()
+    }
+}
+
 /// Starts loading [`SCENE_FILE`].
+#[cfg(feature = "renderer")]
 pub fn scene_file(world: &mut World) -> Entity {
     let file = world.resource::<AssetServer>().load(SCENE_FILE);
     world.spawn((InScene, DynamicWorldRoot(file))).id()

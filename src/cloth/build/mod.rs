@@ -12,7 +12,7 @@ mod weld;
 pub(crate) use bake::{BakedCloth, bake};
 pub(crate) use elements::{Element, Triangle};
 pub(crate) use groups::Groups;
-pub(crate) use patches::{COLOR_CAPACITY, Patch};
+pub(crate) use patches::{COLOR_CAPACITY, PACK, PATCH_CAPACITY, Patch};
 pub(crate) use pinning::select_pins;
 pub(crate) use source::{Surface, read_surface, sheet_mesh};
 pub(crate) use weld::weld;

@@ -5,14 +5,16 @@
 //! tiles the cloth; each later one covers the elements that the borders of the earlier ones cut,
 //! which takes three phases for a surface. The elements of one *colour* share no particle either.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, ops::Range};
 
 use bevy::prelude::*;
 
 use super::{Element, Groups};
 
 /// At 32 bytes each, these particles fill WebGPU's 16 KiB of workgroup memory.
-const PATCH_CAPACITY: usize = 512;
+pub(crate) const PATCH_CAPACITY: usize = 512;
+/// This many particles in a row of the stored order lie together, so the CPU can box them.
+pub(crate) const PACK: usize = 16;
 /// Elements in a colour: one for each thread of a workgroup.
 pub(crate) const COLOR_CAPACITY: usize = 64;
 const UNCLAIMED: u32 = u32::MAX;
@@ -29,44 +31,55 @@ pub(crate) struct Layout {
     /// All particles, those of each first-phase patch together. Stored in this order, a patch loads
     /// from consecutive memory.
     pub order: Vec<u32>,
+    /// Those patches' parts of `order`.
+    pub tiles: Vec<Range<u32>>,
     pub phases: Vec<Vec<Patch>>,
 }
 
 pub(super) fn lay_out(positions: &[Vec3], elements: &[Element]) -> Layout {
     let mut order: Vec<u32> = (0..positions.len() as u32).collect();
     let mut tiles = Vec::new();
-    bisect(positions, &mut order, &mut tiles);
+    bisect(positions, &mut order, PATCH_CAPACITY, &mut |tile| {
+        bisect(positions, tile, PACK, &mut |pack| pack.sort_unstable());
+        let start = tiles.last().map_or(0, |last: &Range<u32>| last.end);
+        tiles.push(start..start + tile.len() as u32);
+    });
 
     let mut remaining: Vec<u32> = (0..elements.len() as u32).collect();
     let mut phases = Vec::new();
     while !remaining.is_empty() {
-        let sets = match tiles.is_empty() {
-            true => grow_sets(positions.len(), elements, &remaining),
-            false => std::mem::take(&mut tiles),
+        let sets = match phases.is_empty() {
+            true => {
+                tiles.iter().map(|it| order[it.start as usize..it.end as usize].to_vec()).collect()
+            }
+            false => grow_sets(positions.len(), elements, &remaining),
         };
         phases.push(fill_patches(positions.len(), elements, sets, &mut remaining));
     }
-    Layout { order, phases }
+    Layout { order, tiles, phases }
 }
 
-/// Halves `particles` across their longest extent until each part fits a patch.
-fn bisect(positions: &[Vec3], particles: &mut [u32], tiles: &mut Vec<Vec<u32>>) {
-    let tile_count = particles.len().div_ceil(PATCH_CAPACITY);
-    if tile_count <= 1 {
-        particles.sort_unstable();
-        tiles.push(particles.to_vec());
-        return;
+/// Halves `particles` across their longest extent, between packs, until each part fits `capacity`.
+fn bisect(
+    positions: &[Vec3],
+    particles: &mut [u32],
+    capacity: usize,
+    visit: &mut impl FnMut(&mut [u32]),
+) {
+    let part_count = particles.len().div_ceil(capacity);
+    if part_count <= 1 {
+        return visit(particles);
     }
     let points = particles.iter().map(|&it| positions[it as usize]);
     let axis = (points.clone().fold(Vec3::MIN, Vec3::max) - points.fold(Vec3::MAX, Vec3::min))
         .max_position();
-    let split = particles.len() * (tile_count / 2) / tile_count;
+    let split = particles.len().div_ceil(PACK) * (part_count / 2) / part_count * PACK;
     particles.select_nth_unstable_by(split, |&a, &b| {
         positions[a as usize][axis].total_cmp(&positions[b as usize][axis]).then(a.cmp(&b))
     });
     let (first, second) = particles.split_at_mut(split);
-    bisect(positions, first, tiles);
-    bisect(positions, second, tiles);
+    bisect(positions, first, capacity, visit);
+    bisect(positions, second, capacity, visit);
 }
 
 /// Floods disjoint sets of particles over the `remaining` elements, then packs small sets together.

@@ -1,4 +1,4 @@
-//! Shares out the GPU's buffers. It happens here, in the main world, so that a cloth that does not
+//! Shares out a backend's room. It happens here, in the main world, so that a cloth that does not
 //! fit is refused before the device sees it.
 
 use std::{
@@ -6,23 +6,31 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use bevy::{prelude::*, render::render_resource::WgpuLimits};
 use range_alloc::RangeAllocator;
 
 use crate::{
-    cloth::{
-        problem::ClothProblem,
-        solver::{gpu::particle_limit, records::PackedElement},
-    },
-    compute::max_storage_bytes,
+    cloth::{problem::ClothProblem, solver::records::PackedElement},
     sync::lock,
 };
 
-/// Each cloth is compared with every other once a step.
+/// On the GPU each cloth is compared with every other once a step.
 const MOST_CLOTHS: u64 = 4096;
 
-/// Exists only on a device that can run the solver.
-#[derive(Resource)]
+/// What a backend holds for all cloths together.
+#[derive(Clone, Copy)]
+pub(super) struct Capacity {
+    pub particles: u32,
+    /// In one buffer.
+    pub bytes: u64,
+}
+
+impl Capacity {
+    /// Building this many takes some gigabytes. A limit turns a mistyped size into an error, where
+    /// running out of memory would end the game.
+    pub const CPU: Self = Self { particles: 1 << 22, bytes: 1 << 32 };
+}
+
+#[derive(Clone)]
 pub(crate) struct Arenas {
     pub slots: Arena,
     pub particles: Arena,
@@ -39,11 +47,10 @@ impl Arenas {
         arenas.iter().map(|arena| u64::from(lock(&arena.free).total_available())).sum()
     }
 
-    pub fn new(limits: &WgpuLimits) -> Self {
-        let bytes = max_storage_bytes(limits);
+    pub(super) fn new(Capacity { particles, bytes }: Capacity) -> Self {
         Self {
             slots: Arena::new("place among the cloths", MOST_CLOTHS),
-            particles: Arena::new("particles", particle_limit(limits).into()),
+            particles: Arena::new("particles", particles.into()),
             elements: Arena::new("triangles and links", bytes / size_of::<PackedElement>() as u64),
             words: Arena::new("words of topology", bytes / 4),
             drawing_words: Arena::new("words of vertex bindings", bytes / 4),
@@ -52,6 +59,7 @@ impl Arenas {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Arena {
     what: &'static str,
     limit: u64,

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use super::SolverLink;
+use super::Backend;
 use crate::cloth::present::Stamp;
 
 /// Further ticks in one frame are dropped. Bevy's own limit of 250 ms a frame gives 60 at 240 Hz.
@@ -28,15 +28,20 @@ impl ClothClock {
         self.paused = true;
         self.single_steps += 1;
     }
+
+    /// How far through the last step to draw, from 0 to 1.
+    pub(super) fn blend(&self, time: &Time<Fixed>) -> f32 {
+        if self.paused { 1.0 } else { time.overstep_fraction() }
+    }
 }
 
 pub(crate) fn tick_clock(
     mut clock: ResMut<ClothClock>,
     time: Res<Time<Fixed>>,
-    link: Res<SolverLink>,
+    backend: Res<Backend>,
 ) {
     let has_room = clock.pending.len() < MOST_STEPS_PER_FRAME;
-    if link.is_ready() && has_room && (!clock.paused || clock.single_steps > 0) {
+    if backend.is_ready() && has_room && (!clock.paused || clock.single_steps > 0) {
         clock.single_steps = clock.single_steps.saturating_sub(1);
         clock.pending.push(time.timestep().as_secs_f32());
     }

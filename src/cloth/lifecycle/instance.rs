@@ -1,4 +1,4 @@
-//! Builds one cloth, and holds its places on the device for as long as it lives.
+//! A running cloth, which holds its places in the solver for as long as it lives.
 
 use std::sync::{
     Arc,
@@ -8,23 +8,22 @@ use std::sync::{
 use bevy::{math::DAffine3, prelude::*};
 
 use super::{
-    ClothInfo,
     arena::{Arenas, Lease},
+    order::Parts,
 };
 use crate::cloth::{
-    authoring::{ClothConstraints, ClothParticles, Pins},
-    build::{bake, read_surface, select_pins, weld},
-    present::{Drawing, Measurement, Stamp, drawn_copy, mesh_by_hand},
+    present::{Drawing, Measurement, Stamp},
     problem::ClothProblem,
-    solver::{PackedCloth, Placement, SubstepDemand, records::BLOCK},
+    solver::{PackedCloth, Placement, Start, SubstepDemand, records::BLOCK},
 };
 
 /// A cloth that has been built. Dropping it frees its places.
 pub(crate) struct Instance {
     pub id: u64,
     pub packed: Arc<PackedCloth>,
-    pub drawing: Arc<Drawing>,
-    pub mesh: Handle<Mesh>,
+    pub start: Start,
+    /// `None` in an app without mesh assets.
+    pub drawn: Option<Drawn>,
     pub anchors: Vec<Anchor>,
     pub demand: SubstepDemand,
     pub measurement: Measurement,
@@ -34,12 +33,19 @@ pub(crate) struct Instance {
     pub is_new: bool,
     /// Problems that do not stop it.
     pub warnings: Vec<ClothProblem>,
-    pub drawing_words: Lease,
-    pub vertex_words: Lease,
     slot: Lease,
     particles: Lease,
     elements: Lease,
     words: Lease,
+}
+
+pub(crate) struct Drawn {
+    pub drawing: Arc<Drawing>,
+    pub mesh: Handle<Mesh>,
+    pub words: Lease,
+    pub vertices: Lease,
+    /// What the CPU last wrote into the mesh: the step, the blend and the entity's pose.
+    pub written: Option<(u64, f32, DAffine3)>,
 }
 
 /// What one group of pins follows.
@@ -64,95 +70,54 @@ pub(super) struct StartingPlace<'a> {
     pub ties: &'a [Tie],
 }
 
-/// Particles and constraints, with the mesh that draws them.
-pub(super) struct Shape {
-    pub particles: ClothParticles,
-    pub constraints: ClothConstraints,
-    vertex_particles: Vec<Option<u32>>,
-    drawn: Mesh,
-}
-
-impl Shape {
-    pub fn of_mesh(mesh: &Mesh) -> Result<Self, ClothProblem> {
-        let welded = weld(&read_surface(mesh)?)?;
-        Ok(Self {
-            drawn: drawn_copy(mesh, &welded.faces),
-            particles: welded.particles,
-            constraints: welded.constraints,
-            vertex_particles: welded.vertex_particles,
-        })
-    }
-
-    pub fn by_hand(particles: &ClothParticles, constraints: &ClothConstraints) -> Self {
-        Self {
-            drawn: mesh_by_hand(particles, constraints),
-            vertex_particles: (0..particles.positions.len() as u32).map(Some).collect(),
-            particles: particles.clone(),
-            constraints: constraints.clone(),
-        }
-    }
-}
-
 impl Instance {
     pub(super) fn new(
-        shape: &mut Shape,
-        pins: &Pins,
+        parts: Parts,
+        mesh: Option<Handle<Mesh>>,
         place: &StartingPlace,
         stamp: Stamp,
         arenas: &Arenas,
-        meshes: &mut Assets<Mesh>,
-    ) -> Result<(Self, ClothInfo), ClothProblem> {
+    ) -> Result<Self, ClothProblem> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
-        let slot = arenas.slots.lease(1)?;
-        let particles = arenas
-            .particles
-            .lease(shape.particles.positions.len().next_multiple_of(BLOCK as usize))?;
-        let pinned = select_pins(pins, &shape.particles.positions, &shape.vertex_particles)?;
-        let baked =
-            bake(&shape.particles, &shape.constraints, pinned.groups, place.world_from_local)?;
-        let packed = PackedCloth::new(&baked, slot.range.start);
-        let drawing = Drawing::new(
-            &mut shape.drawn,
-            &shape.vertex_particles,
-            &baked,
-            &packed.stored_at,
-            place.world_from_local,
-        )?;
-
-        let world_from_rest = DAffine3::from_translation(baked.origin.as_dvec3());
-        let local_from_rest = place.world_from_local.inverse() * world_from_rest;
+        let Parts { packed, slot, demand, .. } = parts;
+        let as_built = DAffine3::from_translation(parts.origin.as_dvec3());
+        let local_from_rest = parts.world_from_local.inverse() * as_built;
+        let world_from_rest =
+            rigid_motion(parts.world_from_local, place.world_from_local) * as_built;
+        let start = Start::new(packed.at_rest, world_from_rest);
         let anchors = place.ties.iter().map(|tie| Anchor {
             entity: tie.anchor,
             anchor_from_rest: tie.anchor_from_local.map(|from_local| from_local * local_from_rest),
             world_from_rest,
         });
-        let instance = Self {
-            elements: arenas.elements.lease(packed.elements.len())?,
-            words: arenas.words.lease(packed.words.len())?,
-            drawing_words: arenas.drawing_words.lease(drawing.words.len())?,
-            vertex_words: arenas.vertex_words.lease(drawing.vertices.len())?,
+        let drawn = parts.drawing.zip(mesh).map(|(drawing, mesh)| {
+            Ok(Drawn {
+                words: arenas.drawing_words.lease(drawing.words.len())?,
+                vertices: arenas.vertex_words.lease(drawing.vertices.len())?,
+                drawing: Arc::new(drawing),
+                mesh,
+                written: None,
+            })
+        });
+        Ok(Self {
+            particles: arenas
+                .particles
+                .lease(packed.stored_at.len().next_multiple_of(BLOCK as usize))?,
+            elements: arenas.elements.lease(packed.records.elements.len())?,
+            words: arenas.words.lease(packed.records.words.len())?,
+            drawn: drawn.transpose()?,
             slot,
-            particles,
             id: NEXT_ID.fetch_add(1, Relaxed),
-            mesh: meshes.add(shape.drawn.clone()),
+            start,
             anchors: anchors.collect(),
-            demand: SubstepDemand::of(&baked),
-            measurement: Measurement { state: packed.start, stamp },
+            demand,
+            measurement: Measurement { state: start.state, stamp },
             world_from_local: place.world_from_local,
             is_new: true,
-            warnings: pinned
-                .has_empty_region
-                .then_some(ClothProblem::NothingPinned)
-                .into_iter()
-                .collect(),
+            warnings: Vec::from_iter(parts.has_empty_region.then_some(ClothProblem::NothingPinned)),
             packed: Arc::new(packed),
-            drawing: Arc::new(drawing),
-        };
-        Ok((
-            instance,
-            ClothInfo { area: baked.area, vertex_particles: shape.vertex_particles.clone() },
-        ))
+        })
     }
 
     pub fn placement(&self) -> Placement {
@@ -165,6 +130,18 @@ impl Instance {
     }
 
     pub fn particle_count(&self) -> u32 {
-        self.packed.rests.len() as u32
+        self.packed.stored_at.len() as u32
     }
+}
+
+/// How an entity turned and travelled while its cloth was being built.
+fn rigid_motion(from: DAffine3, to: DAffine3) -> DAffine3 {
+    if from == to {
+        return DAffine3::IDENTITY;
+    }
+    let [from, to] = [from, to].map(|pose| {
+        let (_, rotation, translation) = pose.to_scale_rotation_translation();
+        DAffine3::from_rotation_translation(rotation.normalize(), translation)
+    });
+    to * from.inverse()
 }

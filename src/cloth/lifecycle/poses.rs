@@ -23,6 +23,7 @@ struct Track {
 }
 
 /// When this frame's steps end.
+#[derive(Default)]
 pub(super) struct StepTimes {
     /// From 0 at the last frame to 1 at this one.
     pub fractions: Vec<f32>,

@@ -46,5 +46,7 @@ impl Reporter<'_, '_> {
 }
 
 pub(crate) fn forget_ended_problems(mut ongoing: ResMut<OngoingProblems>) {
-    ongoing.last_frame = std::mem::take(&mut ongoing.this_frame);
+    let OngoingProblems { last_frame, this_frame } = &mut *ongoing;
+    std::mem::swap(last_frame, this_frame);
+    this_frame.clear();
 }

@@ -1,76 +1,44 @@
-//! Takes in the snapshots that the GPU sent back, and asks for this frame's drawing.
+//! What either backend's results mean for a cloth: warnings and bounds.
 
 use bevy::{camera::primitives::Aabb, ecs::entity_disabling::Disabled, prelude::*};
 
 use super::{
     ClothClock, LastValidSettings,
+    instance::Instance,
     poses::{is_usable, precise},
     report::Reporter,
     start::Life,
 };
 use crate::cloth::{
-    present::{
-        ClothReadback, DrawFrame, FrameDrawing, Measurement, Snapshot, SnapshotInbox,
-        SnapshotRequest,
-    },
+    present::Measurement,
     problem::ClothProblem,
-    solver::{
-        gpu::WORK_LIMIT,
-        records::{CUT_CROWDED, CUT_FAST},
-    },
+    solver::records::{CUT_CROWDED, CUT_FAST, WORK_LIMIT},
 };
 
-pub(crate) fn receive_snapshots(
-    inbox: Res<SnapshotInbox>,
-    mut cloths: Query<(&mut Life, Option<&mut ClothReadback>), Allow<Disabled>>,
-) {
-    for Snapshot { entity, id, stamp, state, particles } in inbox.take() {
-        let Ok((mut life, readback)) = cloths.get_mut(entity) else { continue };
-        let is_newer = |it: &Measurement| it.stamp.step <= stamp.step;
-        let Some(instance) =
-            life.instance_mut().filter(|it| it.id == id && is_newer(&it.measurement))
-        else {
-            continue;
-        };
-        instance.measurement = Measurement { state, stamp };
+impl Instance {
+    pub(super) fn take_in(&mut self, measurement: Measurement) {
+        let summary = measurement.state.summary;
+        self.measurement = measurement;
         let problems = [
-            (
-                state.summary.cuts & CUT_CROWDED != 0,
-                ClothProblem::ContactsCut { limit: WORK_LIMIT },
-            ),
-            (state.summary.cuts & CUT_FAST != 0, ClothProblem::TooFast),
-            (!state.summary.velocity_sum.is_finite(), ClothProblem::BlownUp),
+            (summary.cuts & CUT_CROWDED != 0, ClothProblem::ContactsCut { limit: WORK_LIMIT }),
+            (summary.cuts & CUT_FAST != 0, ClothProblem::TooFast),
+            (!summary.velocity_sum.is_finite(), ClothProblem::BlownUp),
         ];
         for (is_present, problem) in problems {
-            if is_present && !instance.warnings.contains(&problem) {
-                instance.warnings.push(problem);
+            if is_present && !self.warnings.contains(&problem) {
+                self.warnings.push(problem);
             }
-        }
-
-        if let Some(mut readback) = readback.filter(|_| !particles.is_empty()) {
-            let in_order = instance.packed.stored_at.iter().map(|&place| particles[place as usize]);
-            let origin = state.origin.as_vec3();
-            (readback.positions, readback.velocities) =
-                in_order.map(|it| (origin + it.position, it.velocity)).unzip();
-            readback.step = Some(stamp.step);
         }
     }
 }
 
-pub(crate) fn queue_drawing(
-    mut cloths: Query<
-        (Entity, &mut Life, &GlobalTransform, Option<&mut Aabb>, Has<ClothReadback>),
-        Allow<Disabled>,
-    >,
-    mut frame: ResMut<DrawFrame>,
+pub(crate) fn update_bounds(
+    mut cloths: Query<(Entity, &mut Life, &GlobalTransform, Option<&mut Aabb>), Allow<Disabled>>,
     clock: Res<ClothClock>,
-    time: Res<Time<Fixed>>,
     settings: Res<LastValidSettings>,
     mut reporter: Reporter,
 ) {
-    let blend = if clock.paused { 1.0 } else { time.overstep_fraction() };
-    *frame = DrawFrame { blend, stamp: clock.now, ..default() };
-    for (entity, mut life, pose, aabb, wants_particles) in &mut cloths {
+    for (entity, mut life, pose, aabb) in &mut cloths {
         let Some(instance) = life.instance_mut() else { continue };
         if is_usable(pose) {
             instance.world_from_local = precise(pose);
@@ -86,20 +54,5 @@ pub(crate) fn queue_drawing(
                 local_from_world,
             ));
         }
-
-        let placement = instance.placement();
-        let first = placement.particles.start;
-        let count = if wants_particles { instance.particle_count() } else { 0 };
-        let (id, slot) = (instance.id, placement.slot);
-        frame.requests.push(SnapshotRequest { entity, id, slot, particles: first..first + count });
-        frame.drawings.push(FrameDrawing {
-            id,
-            drawing: instance.drawing.clone(),
-            mesh: instance.mesh.id(),
-            placement,
-            words: instance.drawing_words.range.clone(),
-            vertices: instance.vertex_words.range.clone(),
-            world_from_local: instance.world_from_local,
-        });
     }
 }

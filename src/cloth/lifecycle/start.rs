@@ -9,32 +9,40 @@ use bevy::{
     ecs::{entity_disabling::Disabled, query::QueryData, system::SystemParam},
     math::DAffine3,
     mesh::skinning::SkinnedMesh,
+    platform::collections::HashSet,
     prelude::*,
+    tasks::{AsyncComputeTaskPool, Task, futures::check_ready},
 };
 
 use super::{
-    Arenas, ClothClock, ClothInfo, ClothStatus, SolverLink,
-    instance::{Instance, Shape, StartingPlace, Tie},
+    Backend, ClothClock, ClothInfo, ClothStatus,
+    instance::{Instance, StartingPlace, Tie},
+    order::{Built, Order, Source},
     poses::{current_pose, precise},
 };
 use crate::cloth::{
-    authoring::{Cloth, ClothConstraints, ClothParticles, Pins},
-    build::sheet_mesh,
+    authoring::{Cloth, ClothBackend, ClothConstraints, ClothParticles, Pins},
     present::ClothReadback,
     problem::ClothProblem,
+    solver::cpu::CpuSolver,
 };
+
+/// A cloth of this many vertices builds in a few milliseconds. Doing that at once shows it in the
+/// frame that spawned it, and starts it at the same step in every run.
+const LARGEST_BUILT_AT_ONCE: u64 = 2048;
 
 /// The plugin's own state for one cloth. It is not reflected, so scenes do not save it.
 #[derive(Component, Default)]
 pub(crate) struct Life {
     pub stage: Stage,
-    /// The pins that it was started with.
+    /// The backend and the pins that it was started with.
+    backend: Option<ClothBackend>,
     pins: Pins,
     /// They date from spawning and outlive restarts, because an anchor moves on while the cloth's
     /// own `Transform` stays behind. Moving that `Transform` makes new ones.
     ties: Vec<Tie>,
     tied_at: Transform,
-    /// [`Arenas::room`] after the last attempt to build it.
+    /// `Arenas::room` after the last attempt to build it.
     room: u64,
 }
 
@@ -42,6 +50,7 @@ pub(crate) struct Life {
 pub(crate) enum Stage {
     #[default]
     Loading,
+    Building(Task<Result<Built, ClothProblem>>),
     Built(Box<Instance>),
     Failed(ClothProblem),
 }
@@ -80,19 +89,34 @@ pub(crate) struct Builder<'w, 's> {
     commands: Commands<'w, 's>,
     transforms: TransformHelper<'w, 's>,
     clock: Res<'w, ClothClock>,
-    link: Res<'w, SolverLink>,
-    arenas: Option<Res<'w, Arenas>>,
+    backend: Res<'w, Backend>,
+    cpu: ResMut<'w, CpuSolver>,
     meshes: Option<ResMut<'w, Assets<Mesh>>>,
     server: Option<Res<'w, AssetServer>>,
+}
+
+/// The meshes that this frame's events name.
+#[derive(Default)]
+pub(crate) struct MeshNews {
+    added: HashSet<AssetId<Mesh>>,
+    modified: HashSet<AssetId<Mesh>>,
 }
 
 pub(crate) fn start_cloths(
     mut cloths: Query<(Authored, Option<&mut Life>, Option<&mut ClothReadback>)>,
     mut builder: Builder,
-    mesh_events: Option<MessageReader<AssetEvent<Mesh>>>,
+    mut mesh_events: Option<MessageReader<AssetEvent<Mesh>>>,
+    mut news: Local<MeshNews>,
 ) {
-    let events: Vec<AssetEvent<Mesh>> =
-        mesh_events.map_or_else(Vec::new, |mut events| events.read().copied().collect());
+    news.added.clear();
+    news.modified.clear();
+    for event in mesh_events.iter_mut().flat_map(MessageReader::read) {
+        match *event {
+            AssetEvent::Added { id } => news.added.insert(id),
+            AssetEvent::Modified { id } => news.modified.insert(id),
+            _ => false,
+        };
+    }
     let no_pins = Pins::default();
     for (authored, life, readback) in &mut cloths {
         let pins = authored.pins.unwrap_or(&no_pins);
@@ -103,24 +127,32 @@ pub(crate) fn start_cloths(
             continue;
         };
         if !life.has_pins(pins)
-            || source_changed(&authored, &life.stage, &events)
+            || life.backend != builder.backend.in_use
+            || source_changed(&authored, &life.stage, &news)
             || builder.may_succeed(&life)
         {
             builder.restart(&authored, pins, &mut life);
             if let Some(mut readback) = readback {
                 *readback = default();
             }
+        } else if let Stage::Building(task) = &mut life.stage
+            && !authored.is_disabled
+            && let Some(built) = check_ready(task)
+        {
+            let stage = built.and_then(|built| builder.place(&authored, &life, built));
+            builder.enter(&mut life, stage);
         }
     }
 }
 
-fn source_changed(authored: &AuthoredItem, stage: &Stage, events: &[AssetEvent<Mesh>]) -> bool {
+fn source_changed(authored: &AuthoredItem, stage: &Stage, news: &MeshNews) -> bool {
     authored.cloth.is_changed()
         || match &*authored.cloth {
             Cloth::Mesh(mesh) => {
                 // A file that failed to load arrives as a new asset once it is mended.
                 let has_failed = matches!(stage, Stage::Failed(_));
-                events.iter().any(|it| it.is_modified(mesh) || (has_failed && it.is_added(mesh)))
+                news.modified.contains(&mesh.id())
+                    || (has_failed && news.added.contains(&mesh.id()))
             }
             Cloth::Sheet { .. } => false,
             Cloth::ByHand => {
@@ -135,13 +167,9 @@ impl Builder<'_, '_> {
     fn may_succeed(&self, life: &Life) -> bool {
         match life.stage {
             Stage::Loading | Stage::Failed(ClothProblem::InvalidTransform) => true,
-            Stage::Failed(ClothProblem::TooLarge { .. }) => self.room() > life.room,
-            Stage::Built(_) | Stage::Failed(_) => false,
+            Stage::Failed(ClothProblem::TooLarge { .. }) => self.backend.arenas.room() > life.room,
+            Stage::Building(_) | Stage::Built(_) | Stage::Failed(_) => false,
         }
-    }
-
-    fn room(&self) -> u64 {
-        self.arenas.as_ref().map_or(0, |arenas| arenas.room())
     }
 
     fn pose(&self, entity: Entity) -> Option<DAffine3> {
@@ -152,17 +180,21 @@ impl Builder<'_, '_> {
         // The old cloth's places are freed first, so that the new one can take them.
         let was_built = matches!(std::mem::take(&mut life.stage), Stage::Built(_));
         life.pins.clone_from(pins);
+        life.backend = self.backend.in_use;
         if !authored.is_disabled {
             self.tie(authored, life);
-            life.stage = self.build(authored, life).unwrap_or_else(Stage::Failed);
+            let stage = self.build(authored, life);
+            self.enter(life, stage);
         }
-        match life.stage {
-            Stage::Built(_) => return,
-            Stage::Failed(_) => life.room = self.room(),
-            Stage::Loading => {}
-        }
-        if was_built {
+        if was_built && !matches!(life.stage, Stage::Built(_)) {
             self.commands.entity(authored.entity).try_remove::<Outputs>();
+        }
+    }
+
+    fn enter(&self, life: &mut Life, stage: Result<Stage, ClothProblem>) {
+        life.stage = stage.unwrap_or_else(Stage::Failed);
+        if let Stage::Failed(_) = life.stage {
+            life.room = self.backend.arenas.room();
         }
     }
 
@@ -181,64 +213,98 @@ impl Builder<'_, '_> {
         }));
     }
 
-    fn build(&mut self, authored: &AuthoredItem, life: &Life) -> Result<Stage, ClothProblem> {
-        let own_pose = self.pose(authored.entity).ok_or(ClothProblem::InvalidTransform)?;
+    fn starting_pose(&self, entity: Entity, life: &Life) -> Result<DAffine3, ClothProblem> {
+        let own_pose = self.pose(entity).ok_or(ClothProblem::InvalidTransform)?;
         let on_anchor = |tie: &Tie| Some(self.pose(tie.anchor?)? * tie.anchor_from_local?);
-        let world_from_local = life.ties.first().and_then(on_anchor).unwrap_or(own_pose);
-        let (Some(arenas), Some(meshes)) = (&self.arenas, &mut self.meshes) else {
-            return Err(ClothProblem::NoGpu);
-        };
+        Ok(life.ties.first().and_then(on_anchor).unwrap_or(own_pose))
+    }
+
+    fn build(&mut self, authored: &AuthoredItem, life: &Life) -> Result<Stage, ClothProblem> {
+        let world_from_local = self.starting_pose(authored.entity, life)?;
+        let backend = self.backend.in_use.ok_or(ClothProblem::NoGpu)?;
         // Built any sooner, it would have to catch up with its anchor in its first step.
-        if !self.link.is_ready() {
+        if !self.backend.is_ready() {
             return Ok(Stage::Loading);
         }
-        let Some(mut shape) = read_shape(authored, arenas, meshes, self.server.as_deref())? else {
-            return Ok(Stage::Loading);
+        let Some(source) = self.read_source(authored)? else { return Ok(Stage::Loading) };
+        let is_large = source.size() > LARGEST_BUILT_AT_ONCE;
+        let order = Order {
+            source,
+            pins: life.pins.clone(),
+            world_from_local,
+            backend,
+            is_drawn: self.meshes.is_some(),
+            arenas: self.backend.arenas.clone(),
+            slot: self.backend.arenas.slots.lease(1)?,
         };
-        let place = StartingPlace { world_from_local, ties: &life.ties };
-        let (instance, info) =
-            Instance::new(&mut shape, &life.pins, &place, self.clock.now, arenas, meshes)?;
+        match AsyncComputeTaskPool::try_get().filter(|_| is_large) {
+            Some(pool) => Ok(Stage::Building(pool.spawn(async { order.build() }))),
+            None => self.place(authored, life, order.build()?),
+        }
+    }
 
-        let outputs: Outputs = (Mesh3d(instance.mesh.clone()), Aabb::default(), NoAutoAabb, info);
+    /// Starts a cloth where its entity, or its anchor, is by now.
+    fn place(
+        &mut self,
+        authored: &AuthoredItem,
+        life: &Life,
+        built: Built,
+    ) -> Result<Stage, ClothProblem> {
+        let Built { shape, info, on_cpu, parts } = built;
+        let world_from_local = self.starting_pose(authored.entity, life)?;
+        let place = StartingPlace { world_from_local, ties: &life.ties };
+        let mesh = self.meshes.as_mut().map(|meshes| meshes.add(shape.drawn));
+        let instance =
+            Instance::new(parts, mesh.clone(), &place, self.clock.now, &self.backend.arenas)?;
+        if let Some(cloth) = on_cpu {
+            self.cpu.admit(instance.id, cloth, &instance.start);
+        }
+
         let mut entity = self.commands.entity(authored.entity);
-        entity.try_remove::<(SkinnedMesh, DynamicSkinnedMeshBounds)>().try_insert(outputs);
+        entity.try_remove::<(SkinnedMesh, DynamicSkinnedMeshBounds)>();
+        entity.try_insert((Aabb::default(), NoAutoAabb, info));
+        if let Some(mesh) = mesh {
+            entity.try_insert(Mesh3d(mesh));
+        }
         if *authored.cloth != Cloth::ByHand {
             entity.try_insert((shape.particles, shape.constraints));
         }
         Ok(Stage::Built(Box::new(instance)))
     }
-}
 
-/// `None` while the mesh loads.
-fn read_shape(
-    authored: &AuthoredItem,
-    arenas: &Arenas,
-    meshes: &Assets<Mesh>,
-    server: Option<&AssetServer>,
-) -> Result<Option<Shape>, ClothProblem> {
-    match &*authored.cloth {
-        Cloth::Mesh(handle) => match (meshes.get(handle), server.map(|it| it.load_state(handle))) {
-            (Some(mesh), _) => Shape::of_mesh(mesh).map(Some),
-            (None, Some(LoadState::Failed(error))) => {
-                Err(ClothProblem::UnusableMesh(format!("{error}; check the path and the file")))
+    /// `None` while the mesh loads.
+    fn read_source(&self, authored: &AuthoredItem) -> Result<Option<Source>, ClothProblem> {
+        match (&*authored.cloth, &authored.particles, &authored.constraints) {
+            (Cloth::Mesh(handle), ..) => {
+                Ok(self.read_mesh(handle)?.map(|mesh| Source::Mesh(mesh.clone().into())))
             }
-            (None, _) if *handle == Handle::default() => Err(ClothProblem::UnusableMesh(
-                "its handle is the default one, as a mesh made in code is once saved in a scene; \
-                 load the mesh from a file"
-                    .into(),
-            )),
-            (None, _) => Ok(None),
-        },
-        Cloth::Sheet { size, vertices } => {
-            arenas.particles.check(vertices.as_u64vec2().element_product())?;
-            Shape::of_mesh(&sheet_mesh(*size, *vertices)?).map(Some)
+            (&Cloth::Sheet { size, vertices }, ..) => {
+                let source = Source::Sheet { size, vertices };
+                self.backend.arenas.particles.check(source.size())?;
+                Ok(Some(source))
+            }
+            (Cloth::ByHand, Some(particles), Some(constraints)) => {
+                Ok(Some(Source::ByHand((**particles).clone(), (**constraints).clone())))
+            }
+            (Cloth::ByHand, ..) => Err(ClothProblem::Empty),
         }
-        Cloth::ByHand => match (&authored.particles, &authored.constraints) {
-            (Some(particles), Some(constraints)) => {
-                Ok(Some(Shape::by_hand(particles, constraints)))
+    }
+
+    fn read_mesh(&self, handle: &Handle<Mesh>) -> Result<Option<&Mesh>, ClothProblem> {
+        let unusable = |cause: &str| Err(ClothProblem::UnusableMesh(cause.into()));
+        let Some(meshes) = &self.meshes else {
+            return unusable("the app has no mesh assets; add `AssetPlugin` and `MeshPlugin`");
+        };
+        match (meshes.get(handle), self.server.as_ref().map(|it| it.load_state(handle))) {
+            (None, Some(LoadState::Failed(error))) => {
+                unusable(&format!("{error}; check the path and the file"))
             }
-            _ => Err(ClothProblem::Empty),
-        },
+            (None, _) if *handle == Handle::default() => unusable(
+                "its handle is the default one, as a mesh made in code is once saved in a scene; \
+                 load the mesh from a file",
+            ),
+            (mesh, _) => Ok(mesh),
+        }
     }
 }
 

@@ -1,13 +1,8 @@
 //! What code can learn about each cloth, and about the solver.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
-};
-
 use bevy::prelude::*;
 
-use crate::cloth::problem::ClothProblem;
+use crate::cloth::{authoring::ClothBackend, problem::ClothProblem};
 
 /// Whether a cloth runs. The plugin keeps one on every [`Cloth`](crate::Cloth).
 #[derive(Component, Debug, Clone, PartialEq)]
@@ -15,6 +10,8 @@ use crate::cloth::problem::ClothProblem;
 pub enum ClothStatus {
     /// Its mesh has not arrived, or the shaders are compiling.
     Loading,
+    /// It is being built off the main thread, as any cloth of over 2,048 vertices is.
+    Building,
     /// It is simulated.
     Running,
     /// It stands still until the problem is mended.
@@ -44,37 +41,20 @@ impl ClothInfo {
 #[derive(Resource, Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct ClothStats {
-    /// Whether the shaders have compiled. Until then every cloth is loading.
+    /// `Gpu` or `Cpu`: the one in use, if the one asked for can be had.
+    pub backend: Option<ClothBackend>,
+    /// Whether it can step. Until the GPU's shaders have compiled, every cloth is loading.
     pub is_ready: bool,
     /// Particles in all running cloths.
     pub particles: u32,
     /// Substeps in the last step.
     pub substeps: u32,
-    /// Dispatches in the last step. Drawing takes one more each frame.
+    /// Dispatches in the GPU's last step. Drawing takes one more each frame.
     pub dispatches_per_step: u32,
-    /// Bytes in the buffers that simulate and draw cloth.
+    /// Bytes in the GPU's buffers that simulate and draw cloth.
     pub gpu_bytes: u64,
-}
-
-/// What the render world tells the main one. Both hold the same one.
-#[derive(Resource, Clone, Default, Deref)]
-pub(crate) struct SolverLink(Arc<SolverReport>);
-
-#[derive(Default)]
-pub(crate) struct SolverReport {
-    pub ready: AtomicBool,
-    pub dispatches_per_step: AtomicU32,
-    pub gpu_bytes: AtomicU64,
-}
-
-impl SolverLink {
-    pub fn is_ready(&self) -> bool {
-        self.ready.load(Relaxed)
-    }
-}
-
-pub(crate) fn update_stats(mut stats: ResMut<ClothStats>, link: Res<SolverLink>) {
-    stats.is_ready = link.is_ready();
-    stats.dispatches_per_step = link.dispatches_per_step.load(Relaxed);
-    stats.gpu_bytes = link.gpu_bytes.load(Relaxed);
+    /// Threads in the CPU's last step.
+    pub threads: usize,
+    /// Bytes that the CPU solver holds.
+    pub cpu_bytes: u64,
 }

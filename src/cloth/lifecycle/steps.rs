@@ -8,7 +8,7 @@ use bevy::{
 use bytemuck::Zeroable;
 
 use super::{
-    ClothClock, ClothStats, ClothStatus, Poses, SolverLink,
+    Backend, ClothClock, ClothStats, ClothStatus, Poses,
     instance::Instance,
     poses::{StepTimes, precise},
     report::Reporter,
@@ -45,6 +45,7 @@ pub(crate) struct Movers<'w, 's> {
     transforms: TransformHelper<'w, 's>,
     colliders: Query<'w, 's, (Entity, &'static ClothCollider)>,
     disabled: Query<'w, 's, (), With<Disabled>>,
+    in_order: Local<'s, Vec<(Entity, ClothCollider)>>,
 }
 
 #[derive(SystemParam)]
@@ -52,16 +53,23 @@ pub(crate) struct Clocks<'w> {
     cloth: ResMut<'w, ClothClock>,
     frame: Res<'w, Time<Virtual>>,
     fixed: Res<'w, Time<Fixed>>,
-    link: Res<'w, SolverLink>,
+    backend: Res<'w, Backend>,
 }
 
 /// What moves during one step.
-#[derive(Default, Clone)]
+#[derive(Default)]
 struct Motion {
     anchors: Vec<Pose>,
     colliders: Vec<SweptCollider>,
     /// The furthest that any of them goes, in m.
     furthest: f32,
+}
+
+/// Kept between frames for its memory.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    times: StepTimes,
+    motions: Vec<Motion>,
 }
 
 pub(crate) fn queue_steps(
@@ -71,16 +79,20 @@ pub(crate) fn queue_steps(
     mut clocks: Clocks,
     mut movers: Movers,
     mut reporter: Reporter,
+    mut scratch: Local<Scratch>,
 ) {
     match wanted.check() {
         Ok(()) => settings.0 = *wanted,
         Err(problem) => reporter.report(None, &problem),
     }
-    let times = clocks.step_times();
-    let mut motions = vec![Motion::default(); times.fractions.len()];
-    movers.sweep_colliders(&times, &mut motions, &mut reporter);
+    let Scratch { times, motions } = &mut *scratch;
+    clocks.find_step_times(times);
+    motions.resize_with(motions.len().max(times.fractions.len()), default);
+    let motions = &mut motions[..times.fractions.len()];
+    movers.sweep_colliders(times, motions, &mut reporter);
 
-    *frame = SolverFrame { is_queued: true, ..default() };
+    frame.clear();
+    frame.is_queued = true;
     stats.particles = 0;
     let mut demand = SubstepDemand::LEAST;
     for mut cloth in &mut cloths {
@@ -95,7 +107,7 @@ pub(crate) fn queue_steps(
         instance.warnings.iter().for_each(|problem| reporter.report(Some(cloth.entity), problem));
 
         let mut params = idle_params(instance, motions.first().map_or(0, |it| it.anchors.len()));
-        if let Err(problem) = movers.follow_anchors(instance, &times, &mut motions) {
+        if let Err(problem) = movers.follow_anchors(instance, times, motions) {
             reporter.report(Some(cloth.entity), &problem);
         }
         if is_running {
@@ -107,7 +119,7 @@ pub(crate) fn queue_steps(
             params.run(&fabric, mode, instance.packed.own_density, settings.gravity);
         }
         let (id, packed, placement) = (instance.id, instance.packed.clone(), instance.placement());
-        frame.cloths.push(FrameCloth { id, packed, placement, params });
+        frame.cloths.push(FrameCloth { id, packed, placement, start: instance.start, params });
     }
     movers.poses.end_frame();
 
@@ -116,7 +128,8 @@ pub(crate) fn queue_steps(
         stats.substeps = settings.substeps.unwrap_or(demand.substeps(seconds));
         now.step += 1;
         now.seconds += f64::from(seconds);
-        now.disturbance += f64::from(motion.furthest.max(settings.wind.length() * seconds));
+        now.disturbance +=
+            f64::from(std::mem::take(&mut motion.furthest).max(settings.wind.length() * seconds));
         let inputs = StepInputs {
             gravity: settings.gravity,
             seconds,
@@ -128,8 +141,8 @@ pub(crate) fn queue_steps(
             collider_count: motion.colliders.len() as u32,
         };
         frame.steps.push(inputs);
-        frame.anchors.extend(motion.anchors);
-        frame.colliders.extend(motion.colliders);
+        frame.anchors.append(&mut motion.anchors);
+        frame.colliders.append(&mut motion.colliders);
     }
 }
 
@@ -138,6 +151,7 @@ fn status_of(stage: &Stage, fabric: &Fabric) -> ClothStatus {
         (Stage::Failed(problem), _) => ClothStatus::Failed(problem.clone()),
         (_, Err(problem)) => ClothStatus::Failed(problem),
         (Stage::Loading, Ok(())) => ClothStatus::Loading,
+        (Stage::Building(_), Ok(())) => ClothStatus::Building,
         (Stage::Built(_), Ok(())) => ClothStatus::Running,
     }
 }
@@ -156,17 +170,16 @@ fn idle_params(instance: &Instance, first_anchor: usize) -> ClothParams {
 }
 
 impl Clocks<'_> {
-    fn step_times(&self) -> StepTimes {
+    fn find_step_times(&self, times: &mut StepTimes) {
         let mut left: f32 =
             self.fixed.overstep().as_secs_f32() + self.cloth.pending.iter().sum::<f32>();
         let fractions = self.cloth.pending.iter().map(|seconds| {
             left -= seconds;
             (1.0 - left / self.frame.delta_secs().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0)
         });
-        StepTimes {
-            fractions: fractions.collect(),
-            is_paused: self.cloth.paused || self.frame.is_paused() || !self.link.is_ready(),
-        }
+        times.fractions.clear();
+        times.fractions.extend(fractions);
+        times.is_paused = self.cloth.paused || self.frame.is_paused() || !self.backend.is_ready();
     }
 }
 
@@ -179,9 +192,9 @@ impl Movers<'_, '_> {
     ) {
         // The order of a query changes with the components present, and the order of contacts
         // shows in the last bits of the result.
-        let mut colliders: Vec<_> = self.colliders.iter().collect();
-        colliders.sort_by_key(|(entity, _)| entity.index_u32());
-        for (entity, collider) in colliders {
+        self.in_order.extend(self.colliders.iter().map(|(entity, &collider)| (entity, collider)));
+        self.in_order.sort_unstable_by_key(|(entity, _)| entity.index_u32());
+        for (entity, collider) in self.in_order.drain(..) {
             let poses = self
                 .poses
                 .over_steps(entity, &self.transforms, times)
@@ -190,7 +203,7 @@ impl Movers<'_, '_> {
                 Ok(poses) => {
                     for (motion, ends) in motions.iter_mut().zip(poses.windows(2)) {
                         let [start, end] = [ends[0], ends[1]].map(|pose| pose.compute_transform());
-                        let swept = SweptCollider::new(collider, &start, &end);
+                        let swept = SweptCollider::new(&collider, &start, &end);
                         motion.furthest = motion.furthest.max(swept.sweep());
                         motion.colliders.push(swept);
                     }
@@ -207,7 +220,7 @@ impl Movers<'_, '_> {
         times: &StepTimes,
         motions: &mut [Motion],
     ) -> Result<(), ClothProblem> {
-        let rest = instance.packed.start.summary;
+        let rest = instance.packed.at_rest;
         let mut result = Ok(());
         for anchor in &mut instance.anchors {
             let poses =

@@ -18,7 +18,7 @@ use crate::cloth::{
 /// this, which is 2.5°. Any further apart, the artist made a hard edge.
 const SMOOTH_COSINE: f32 = 0.999;
 /// The words of a `Binding` in `vertices.wgsl`.
-const BINDING_WORDS: usize = 9;
+pub(super) const BINDING_WORDS: usize = 9;
 
 /// A copy of `source` that draws `faces`, without the skin and morph targets that would deform it
 /// a second time. Vertices keep their order and their other attributes.
@@ -47,14 +47,14 @@ pub(crate) fn mesh_by_hand(particles: &ClothParticles, constraints: &ClothConstr
         .with_inserted_indices(Indices::U32(indices))
 }
 
-/// What `vertices.wgsl` needs to keep one mesh on its cloth.
+/// What either backend needs to keep one mesh on its cloth.
 pub(crate) struct Drawing {
     pub vertex_count: u32,
     /// In words. Position and normal lead each vertex.
     pub stride: u32,
     /// In words from the start of a vertex, or [`NONE`].
     pub tangent_offset: u32,
-    /// The interleaved vertices, as the renderer stores them.
+    /// The interleaved vertices, as the renderer stores them. The CPU has no use for them.
     pub vertices: Vec<u32>,
     /// One binding for each vertex, then the fans that they point to.
     pub words: Vec<u32>,

@@ -2,13 +2,15 @@
 //! positions.
 
 mod bounds;
+mod cpu_vertices;
 mod drawing;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod readback;
-mod snapshots;
-mod vertices;
 
 pub(crate) use bounds::{Measurement, Stamp};
+pub(crate) use cpu_vertices::Shown;
 pub(crate) use drawing::{Drawing, drawn_copy, mesh_by_hand};
+#[cfg(feature = "gpu")]
+pub(crate) use gpu::*;
 pub use readback::ClothReadback;
-pub(crate) use snapshots::{Snapshot, SnapshotInbox, SnapshotReader, SnapshotRequest};
-pub(crate) use vertices::{DrawFrame, FrameDrawing, VertexKernel, VertexWriter};

@@ -1,9 +1,11 @@
 use bevy::prelude::*;
 
+use crate::cloth::solver::records::Particle;
+
 /// Add this to a cloth to learn where its particles are.
 ///
-/// The copy from the GPU never stalls a frame, so it arrives a few frames late;
-/// [`step`](Self::step) says how late. Particles are in the order of
+/// The CPU fills it in the frame of the step. The copy from the GPU never stalls a frame, so it
+/// arrives a few frames late; [`step`](Self::step) says how late. Particles are in the order of
 /// [`ClothParticles`](crate::ClothParticles).
 #[derive(Component, Reflect, Debug, Clone, Default)]
 #[reflect(Component, Default, Clone)]
@@ -18,6 +20,22 @@ pub struct ClothReadback {
 }
 
 impl ClothReadback {
+    /// `particles` are in the stored order, and measured from `origin`.
+    pub(crate) fn fill(
+        &mut self,
+        step: u64,
+        origin: IVec3,
+        particles: &[Particle],
+        stored_at: &[u32],
+    ) {
+        let in_order = stored_at.iter().map(|&place| &particles[place as usize]);
+        self.positions.clear();
+        self.positions.extend(in_order.clone().map(|it| origin.as_vec3() + it.position));
+        self.velocities.clear();
+        self.velocities.extend(in_order.map(|it| it.velocity));
+        self.step = Some(step);
+    }
+
     /// World positions in m. Empty until the first copy arrives.
     pub fn positions(&self) -> &[Vec3] {
         &self.positions

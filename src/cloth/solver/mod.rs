@@ -1,11 +1,15 @@
-//! What a solver is given for each frame, and the solver that runs it on the GPU.
+//! What a solver is given for each frame, and the two solvers that run it.
 
+pub(crate) mod cpu;
 mod frame;
+#[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 mod pack;
+mod profile;
 pub(crate) mod records;
 mod substeps;
 
-pub(crate) use frame::{FrameCloth, Placement, SolverFrame};
-pub(crate) use pack::PackedCloth;
+pub(crate) use frame::{FrameCloth, Placement, SolverFrame, Start};
+pub(crate) use pack::{PackedCloth, Records};
+pub use profile::{ClothProfile, ClothStage};
 pub(crate) use substeps::SubstepDemand;

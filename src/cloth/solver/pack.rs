@@ -1,32 +1,37 @@
 //! Flattens a [`BakedCloth`] into the solver's records.
 
+use std::ops::Range;
+
 use bevy::prelude::*;
 use bytemuck::Zeroable;
 
 use super::records::*;
-use crate::{
-    cloth::build::{BakedCloth, COLOR_CAPACITY, Element, Patch, Triangle},
-    spatial_hash::gpu::HashPoint,
-};
+use crate::cloth::build::{BakedCloth, COLOR_CAPACITY, Element, Patch, Triangle};
 
-/// A particle's index within its patch takes ten bits; all ones is a missing wing.
-const NO_WING: u32 = 0x3ff;
 const _: () = assert!(COLOR_CAPACITY == BLOCK as usize);
 
-/// One cloth's records. Every index in them counts from the cloth's own start, so they can lie
-/// anywhere in the shared buffers.
 pub(crate) struct PackedCloth {
-    /// For each authored particle, its place in `rests`.
+    /// For each authored particle, its place in the stored order.
     pub stored_at: Vec<u32>,
+    /// Empty on the CPU, which keeps its own arrangement of them.
+    pub records: Records,
+    pub at_rest: Summary,
+    pub longest_tether: f32,
+    /// In kg/m², for a cloth whose masses were given; zero if it has no area.
+    pub own_density: Option<f32>,
+}
+
+/// Every index in them counts from the cloth's own start, so they can lie anywhere in the shared
+/// buffers.
+#[derive(Default)]
+pub(crate) struct Records {
     pub rests: Vec<Rest>,
     pub elements: Vec<PackedElement>,
     /// The lists of varying length: each particle's fan, and each patch's members and colours.
     pub words: Vec<u32>,
     pub phases: Vec<Vec<PackedPatch>>,
-    pub start: ClothState,
-    pub longest_tether: f32,
-    /// In kg/m², for a cloth whose masses were given; zero if it has no area.
-    pub own_density: Option<f32>,
+    /// The parts of `rests` that the first phase's patches cover.
+    pub tiles: Vec<Range<u32>>,
 }
 
 impl PackedCloth {
@@ -36,22 +41,28 @@ impl PackedCloth {
         for (place, &particle) in (0..).zip(&baked.layout.order) {
             stored_at[particle as usize] = place;
         }
-        let summary = Summary {
-            low: baked.positions.iter().copied().fold(Vec3::MAX, Vec3::min),
-            high: baked.positions.iter().copied().fold(Vec3::MIN, Vec3::max),
-            largest_size: baked.sizes.iter().copied().fold(0.0, f32::max),
-            ..Zeroable::zeroed()
+        let records = Records { tiles: baked.layout.tiles.clone(), ..default() };
+        let mut packer = Packer {
+            baked,
+            stored_at: &stored_at,
+            slot,
+            records,
+            member_of: vec![0; stored_at.len()],
         };
-        let mut packed = Self {
+        for &particle in &baked.layout.order {
+            packer.push_particle(particle);
+        }
+        for phase in &baked.layout.phases {
+            let patches = phase.iter().map(|patch| packer.push_patch(patch)).collect();
+            packer.records.phases.push(patches);
+        }
+        Self {
+            records: packer.records,
             stored_at,
-            rests: Vec::new(),
-            elements: Vec::new(),
-            words: Vec::new(),
-            phases: Vec::new(),
-            start: ClothState {
-                origin: baked.origin,
-                next_origin: baked.origin,
-                summary,
+            at_rest: Summary {
+                low: baked.positions.iter().copied().fold(Vec3::MAX, Vec3::min),
+                high: baked.positions.iter().copied().fold(Vec3::MIN, Vec3::max),
+                largest_size: baked.sizes.iter().copied().fold(0.0, f32::max),
                 ..Zeroable::zeroed()
             },
             longest_tether: baked
@@ -63,71 +74,70 @@ impl PackedCloth {
                 true => baked.masses.iter().sum::<f32>() / baked.area,
                 false => 0.0,
             }),
-        };
-        for &particle in &baked.layout.order {
-            packed.push_particle(baked, particle, slot);
         }
-        for phase in &baked.layout.phases {
-            let patches = phase.iter().map(|patch| packed.push_patch(baked, patch, slot)).collect();
-            packed.phases.push(patches);
-        }
-        packed
     }
+}
 
-    /// The particles at rest, as a step leaves them and as it found them.
-    pub fn particles_at_rest(&self) -> (Vec<Particle>, Vec<HashPoint>) {
-        let origin = self.start.origin;
-        (self.rests.iter())
-            .map(|&Rest { position, .. }| {
-                (
-                    Particle { position, ..Zeroable::zeroed() },
-                    HashPoint { position, origin, ..default() },
-                )
-            })
-            .unzip()
-    }
+struct Packer<'a> {
+    baked: &'a BakedCloth,
+    stored_at: &'a [u32],
+    slot: u32,
+    records: Records,
+    /// For each authored particle of the patch in hand, its index there.
+    member_of: Vec<u32>,
+}
 
-    fn push_particle(&mut self, baked: &BakedCloth, particle: u32, slot: u32) {
-        let index = particle as usize;
+impl Packer<'_> {
+    fn push_particle(&mut self, particle: u32) {
+        let (baked, index) = (self.baked, particle as usize);
+        let Records { rests, words, .. } = &mut self.records;
         let stored = |particle: u32| self.stored_at[particle as usize];
-        self.rests.push(Rest {
+        rests.push(Rest {
             position: baked.positions[index],
-            cloth_tag: slot + 1,
+            cloth_tag: self.slot + 1,
             tether_pins: baked.tethers[index]
                 .map(|tether| tether.map_or(NONE, |it| stored(it.pin))),
             tether_lengths: baked.tethers[index].map(|tether| tether.map_or(0.0, |it| it.length)),
-            fan: self.words.len() as u32,
+            fan: words.len() as u32,
             anchor: baked.pin_groups[index].unwrap_or(NONE),
             size: baked.sizes[index],
             mass: baked.masses[index],
         });
         let fan = baked.fans.of(particle);
-        self.words.push(fan.len() as u32);
-        self.words.extend(fan.as_flattened().iter().map(|&it| stored(it)));
+        words.push(fan.len() as u32);
+        words.extend(fan.as_flattened().iter().map(|&it| stored(it)));
     }
 
-    fn push_patch(&mut self, baked: &BakedCloth, patch: &Patch, slot: u32) -> PackedPatch {
-        let first_member = self.words.len() as u32;
-        self.words.extend(patch.particles.iter().map(|&it| self.stored_at[it as usize]));
-        for color in &patch.colors {
-            self.words.push(self.elements.len() as u32);
-            self.elements
-                .extend(color.iter().map(|&it| pack_element(&baked.elements[it as usize], patch)));
+    /// Members go in the stored order, so that loading them walks through memory once.
+    fn push_patch(&mut self, patch: &Patch) -> PackedPatch {
+        let Records { elements, words, .. } = &mut self.records;
+        let first_member = words.len();
+        words.extend(patch.particles.iter().map(|&it| self.stored_at[it as usize]));
+        words[first_member..].sort_unstable();
+        for (member, &place) in (0..).zip(&words[first_member..]) {
+            self.member_of[self.baked.layout.order[place as usize] as usize] = member;
         }
-        self.words.push(self.elements.len() as u32);
+        for color in &patch.colors {
+            words.push(elements.len() as u32);
+            elements.extend(
+                color
+                    .iter()
+                    .map(|&it| pack_element(&self.baked.elements[it as usize], &self.member_of)),
+            );
+        }
+        words.push(elements.len() as u32);
         PackedPatch {
-            cloth: slot,
-            first_member,
+            cloth: self.slot,
+            first_member: first_member as u32,
             member_count: patch.particles.len() as u32,
             color_count: patch.colors.len() as u32,
         }
     }
 }
 
-fn pack_element(element: &Element, patch: &Patch) -> PackedElement {
+fn pack_element(element: &Element, member_of: &[u32]) -> PackedElement {
     let pack_ids = |particles: [Option<u32>; 3]| {
-        let member = |particle: u32| patch.particles.binary_search(&particle).ok();
-        let [a, b, c] = particles.map(|it| it.and_then(member).map_or(NO_WING, |it| it as u32));
+        let [a, b, c] = particles.map(|it| it.map_or(NO_WING, |it| member_of[it as usize]));
         a | b << 10 | c << 20
     };
     match *element {

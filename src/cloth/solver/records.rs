@@ -13,6 +13,10 @@ use crate::cloth::authoring::{ClothCollider, ClothColliderShape, Fabric, SelfCol
 pub(crate) const BLOCK: u32 = 64;
 /// A missing tether or anchor.
 pub(crate) const NONE: u32 = u32::MAX;
+/// A particle's index within its patch takes ten bits; all ones is a missing wing.
+pub(crate) const NO_WING: u32 = 0x3ff;
+/// The most particles in one place that self-collision takes on. `strays.wgsl` has the same number.
+pub(crate) const WORK_LIMIT: u32 = 512;
 /// The bits of [`Summary::cuts`].
 pub(crate) const CUT_CROWDED: u32 = 1;
 pub(crate) const CUT_FAST: u32 = 2;
@@ -148,6 +152,12 @@ pub(crate) struct StepInputs {
     pub collider_count: u32,
 }
 
+impl StepInputs {
+    pub fn substep_seconds(&self) -> f32 {
+        self.seconds / self.substeps as f32
+    }
+}
+
 /// An affine map whose translation is split into whole metres and the rest.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -168,7 +178,16 @@ impl From<DAffine3> for Pose {
     }
 }
 
-fn split_metres(position: DVec3) -> (IVec3, Vec3) {
+impl Pose {
+    /// Where `point` goes, measured from `origin`.
+    pub fn apply(&self, point: Vec3, origin: IVec3) -> Vec3 {
+        let [x, y, z] = self.linear.map(|column| Vec3::from_slice(&column));
+        let metres = IVec3::from_slice(&self.origin).wrapping_sub(origin).as_vec3();
+        Mat3::from_cols(x, y, z) * point + (Vec3::from_slice(&self.offset) + metres)
+    }
+}
+
+pub(super) fn split_metres(position: DVec3) -> (IVec3, Vec3) {
     let origin = position.round().as_ivec3();
     (origin, (position - origin.as_dvec3()).as_vec3())
 }
@@ -176,16 +195,16 @@ fn split_metres(position: DVec3) -> (IVec3, Vec3) {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct SweptCollider {
-    rotation: [f32; 4],
-    origin: IVec3,
-    is_plane: u32,
-    offset: Vec3,
-    friction: f32,
-    travel: Vec3,
-    radius: f32,
-    turn: Vec3,
+    pub rotation: [f32; 4],
+    pub origin: IVec3,
+    pub is_plane: u32,
+    pub offset: Vec3,
+    pub friction: f32,
+    pub travel: Vec3,
+    pub radius: f32,
+    pub turn: Vec3,
     padding: u32,
-    half_size: [f32; 4],
+    pub half_size: [f32; 4],
 }
 
 impl SweptCollider {

@@ -1,6 +1,7 @@
 //! Runs the steps of a [`SolverFrame`] on the GPU.
 
 mod kernels;
+mod stopwatch;
 mod storage;
 
 use bevy::{
@@ -12,8 +13,8 @@ use bevy::{
 };
 
 use super::{
-    SolverFrame,
-    records::{BLOCK, StepInputs},
+    ClothStage, SolverFrame,
+    records::{BLOCK, StepInputs, WORK_LIMIT},
 };
 use crate::{
     compute::{BoundKernel, CountedPass},
@@ -21,11 +22,9 @@ use crate::{
 };
 pub(crate) use kernels::SolverKernels;
 use kernels::{ADJACENT_IDS, FIRST_ADJACENT, Stage, UNLISTED};
+pub(crate) use stopwatch::Stopwatch;
 pub(crate) use storage::{Storage, particle_limit};
 
-/// The most particles in one slot of the hash that self-collision takes on. `strays.wgsl` has the
-/// same number.
-pub(crate) const WORK_LIMIT: u32 = 512;
 /// Room in the adjacency lists, on average. A flat grid needs 4 and a heap about 10; a particle
 /// that finds no room loses no contact, but searches for itself in every substep.
 const PAIRS_PER_PARTICLE: u32 = 16;
@@ -89,13 +88,16 @@ impl GpuSolver {
             stages.map(|stages| Bound { generation: self.storage.generation, hash, stages });
     }
 
-    /// Records the frame's steps.
-    pub fn encode(&self, pass: &mut CountedPass, frame: &SolverFrame) {
+    /// Records the frame's steps, and times the last if the frame asks for that.
+    pub fn encode(&self, pass: &mut CountedPass, frame: &SolverFrame, stopwatch: &mut Stopwatch) {
         let Some(bound) = &self.bound else { return };
         let self_collides = frame.cloths.iter().any(|cloth| cloth.params.self_collides != 0);
         for (index, step) in (0..).zip(&frame.steps) {
             pass.records[0] = index;
-            self.encode_step(pass, bound, step, self_collides);
+            if frame.is_profiled && index as usize + 1 == frame.steps.len() {
+                stopwatch.start(pass);
+            }
+            self.encode_step(pass, bound, step, self_collides, stopwatch);
         }
     }
 
@@ -105,6 +107,7 @@ impl GpuSolver {
         bound: &Bound,
         step: &StepInputs,
         self_collides: bool,
+        stopwatch: &mut Stopwatch,
     ) {
         let blocks = self.storage.particles.capacity() / BLOCK;
         let slots = self.storage.states.capacity();
@@ -114,17 +117,22 @@ impl GpuSolver {
         };
 
         run(pass, Stage::BeginStep, 0, blocks);
+        stopwatch.lap(pass, ClothStage::Begin);
         if self_collides {
             run(pass, Stage::CompareCloths, 0, slots.div_ceil(BLOCK));
             bound.hash.encode_counted(pass);
+            stopwatch.lap(pass, ClothStage::Hash);
         }
         run(pass, Stage::PredictFirst, 0, blocks);
+        stopwatch.lap(pass, ClothStage::Advance);
         for substep in 0..step.substeps {
             for (phase, &patches) in (0..).zip(&self.storage.phases) {
                 run(pass, Stage::SolvePatches, phase, patches);
             }
+            stopwatch.lap(pass, ClothStage::Patches);
             if self_collides {
                 run(pass, Stage::SolveContacts, substep, blocks);
+                stopwatch.lap(pass, ClothStage::Contacts);
             }
             let is_last = substep + 1 == step.substeps;
             run(
@@ -133,9 +141,11 @@ impl GpuSolver {
                 substep,
                 blocks,
             );
+            stopwatch.lap(pass, ClothStage::Advance);
         }
         run(pass, Stage::MeasureBlocks, 0, blocks);
         run(pass, Stage::MeasureCloths, 0, slots);
+        stopwatch.lap(pass, ClothStage::Measure);
     }
 
     pub fn bytes(&self) -> u64 {

@@ -165,19 +165,33 @@ impl Storage {
         queue.submit([encoder.finish()]);
     }
 
-    fn upload_cloth(&self, queue: &RenderQueue, FrameCloth { packed, placement, .. }: &FrameCloth) {
-        let (particles, points) = packed.particles_at_rest();
+    fn upload_cloth(
+        &self,
+        queue: &RenderQueue,
+        FrameCloth { packed, placement, start, .. }: &FrameCloth,
+    ) {
+        let (records, origin) = (&packed.records, start.state.origin);
+        let (particles, points): (Vec<Particle>, Vec<HashPoint>) = (records.rests.iter())
+            .map(|rest| start.position_of(rest.position))
+            .map(|position| {
+                (
+                    Particle { position, ..Zeroable::zeroed() },
+                    HashPoint { position, origin, ..default() },
+                )
+            })
+            .unzip();
         self.particles.write(queue, placement.particles.start, &particles);
         self.points.write(queue, placement.particles.start, &points);
-        self.rests.write(queue, placement.particles.start, &packed.rests);
-        self.elements.write(queue, placement.elements.start, &packed.elements);
-        self.words.write(queue, placement.words.start, &packed.words);
-        self.states.write(queue, placement.slot, &[packed.start]);
+        self.rests.write(queue, placement.particles.start, &records.rests);
+        self.elements.write(queue, placement.elements.start, &records.elements);
+        self.words.write(queue, placement.words.start, &records.words);
+        self.states.write(queue, placement.slot, &[start.state]);
     }
 
     /// Lists the patches of all cloths by phase, so that one dispatch serves a phase of them all.
     fn list_patches(&mut self, device: &RenderDevice, queue: &RenderQueue, cloths: &[FrameCloth]) {
-        let phase_count = cloths.iter().map(|cloth| cloth.packed.phases.len()).max().unwrap_or(0);
+        let phase_count =
+            cloths.iter().map(|cloth| cloth.packed.records.phases.len()).max().unwrap_or(0);
         let mut patches: Vec<PackedPatch> = Vec::new();
         let mut rounds = Vec::new();
         self.phases.clear();
@@ -186,7 +200,10 @@ impl Storage {
             rounds.push(uniform_record(&[round as u32, first_patch]));
             if round < phase_count {
                 patches.extend(
-                    cloths.iter().filter_map(|cloth| cloth.packed.phases.get(round)).flatten(),
+                    cloths
+                        .iter()
+                        .filter_map(|cloth| cloth.packed.records.phases.get(round))
+                        .flatten(),
                 );
                 self.phases.push(patches.len() as u32 - first_patch);
             }

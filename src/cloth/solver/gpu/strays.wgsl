@@ -18,7 +18,7 @@ const SLACK: f32 = 0.5 * (LIST_RANGE - 1.0);
 const LEAST_SEARCH: f32 = 1.15;
 // In sizes: three cells. It holds pairs that close by five sizes in a substep.
 const GREATEST_SEARCH: f32 = 4.5;
-// The most particles in a slot that a search takes on; `WORK_LIMIT` in `mod.rs`.
+// The most particles in a slot that a search takes on; `WORK_LIMIT` in `records.rs`.
 const WORK_LIMIT: u32 = 512u;
 const STRAY: u32 = 0x80000000u;
 

@@ -19,8 +19,9 @@ use bevy::{
 };
 use bytemuck::{Pod, Zeroable};
 
-use super::{Drawing, SnapshotRequest, Stamp};
+use super::SnapshotRequest;
 use crate::{
+    cloth::present::{Drawing, Stamp},
     cloth::solver::{
         Placement,
         gpu::Storage,

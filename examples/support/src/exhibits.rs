@@ -1,14 +1,15 @@
-//! The scenes on show, and how each is framed.
+//! The scenes of the gallery, which the benchmark times too.
 
 use std::f32::consts::FRAC_PI_2;
 
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use clap::ValueEnum;
-use drape_support::scenes::{self, InScene};
 
-use crate::orbit::Orbit;
+use crate::scenes::{self, InScene};
 
+/// One of the scenes. [`title`](Self::title) describes each.
+#[expect(missing_docs, reason = "clap would print the titles a second time")]
 #[derive(Resource, ValueEnum, Clone, Copy, PartialEq)]
 pub enum Exhibit {
     Sphere,
@@ -19,6 +20,7 @@ pub enum Exhibit {
 }
 
 impl Exhibit {
+    /// A few words for a menu.
     pub fn title(self) -> &'static str {
         match self {
             Self::Sphere => "A sheet over a sphere",
@@ -40,16 +42,14 @@ impl Exhibit {
             scenes::floor(world);
         }
         let mut wind = Vec3::ZERO;
-        let orbit = match self {
+        match self {
             Self::Sphere => {
                 scenes::sheet_over_sphere(world, 64);
                 let stand = ClothCollider::capsule(0.02, 0.4);
                 world.spawn((InScene, stand, Transform::from_xyz(0.0, 0.2, 0.0)));
-                Orbit { pitch: 0.22, ..Orbit::around(0.42, 2.0) }
             }
             Self::Strip => {
                 scenes::piling_strip(world, UVec2::new(30, 200));
-                Orbit { yaw: 1.0, ..Orbit::around(0.1, 1.15) }
             }
             Self::Stack => {
                 let lying = Transform::from_rotation(Quat::from_rotation_x(FRAC_PI_2));
@@ -58,20 +58,16 @@ impl Exhibit {
                     world,
                     &[(0.8, 41), (0.72, 37), (0.64, 33), (0.56, 29), (0.48, 25)],
                 );
-                Orbit { pitch: 0.55, ..Orbit::around(0.04, 1.55) }
             }
             Self::Curtain => {
                 scenes::swept_curtain(world);
-                Orbit { pitch: 0.15, ..Orbit::around(0.6, 3.1) }
             }
             Self::SceneFile => {
                 scenes::scene_file(world);
                 wind = Vec3::new(1.0, 0.0, 1.2);
-                Orbit { pitch: 0.15, ..Orbit::around(0.62, 3.3) }
             }
-        };
+        }
         world.resource_mut::<ClothSettings>().wind = wind;
-        world.insert_resource(orbit);
         world.insert_resource(self);
     }
 }

@@ -13,7 +13,7 @@ use bevy::{
     },
 };
 
-use super::Stamp;
+use crate::cloth::present::Stamp;
 use crate::cloth::solver::{
     gpu::Storage,
     records::{ClothState, Particle},

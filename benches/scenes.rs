@@ -1,0 +1,71 @@
+//! Times the gallery's scenes, stage by stage: `cargo bench -- --help`.
+
+use std::process::ExitCode;
+
+use bevy::prelude::*;
+use bevy_drape::{ClothStage, prelude::*};
+use clap::{Parser, ValueEnum};
+use drape_support::{
+    arguments::Hardware,
+    exhibits::Exhibit,
+    headless::{Headless, HeadlessOptions},
+    scenes::{assets, swing},
+    timing::time_steps,
+};
+
+/// Prints the mean time of a step of each scene, in ms.
+#[derive(Parser)]
+struct Options {
+    /// The scenes to time [default: all]
+    scenes: Vec<Exhibit>,
+    /// Steps of 1/60 s, from the scene's start
+    #[arg(long, value_name = "N", default_value_t = 180, value_parser = clap::value_parser!(u32).range(1..))]
+    steps: u32,
+    #[command(flatten)]
+    hardware: Hardware,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    let scenes =
+        if options.scenes.is_empty() { Exhibit::value_variants() } else { &options.scenes };
+    let stages: String = ClothStage::ALL.iter().map(|stage| format!(" {stage:?} |")).collect();
+    println!(
+        "| Scene | On | Particles | Substeps |{stages} Frame | Worst stretch | Top speed, m/s |"
+    );
+    println!("|{}", "---|".repeat(7 + ClothStage::ALL.len()));
+    match scenes.iter().try_for_each(|&scene| print_row(scene, &options)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(cause) => {
+            eprintln!("error: {cause}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn print_row(scene: Exhibit, options: &Options) -> Result<(), String> {
+    let setup =
+        HeadlessOptions { assets: assets(), backend: options.hardware.backend(), ..default() };
+    let mut app = Headless::new(setup, |app| {
+        app.insert_resource(options.hardware.threads()).add_systems(FixedUpdate, swing);
+    })?;
+    scene.open(app.world_mut());
+    let timing = time_steps(&mut app, options.steps)?;
+    let stats = &timing.stats;
+    let hardware = (app.adapter().filter(|_| stats.backend == Some(ClothBackend::Gpu)))
+        .unwrap_or_else(|| format!("CPU × {}", stats.threads));
+    let stages: String = timing.stages.iter().map(|time| format!(" {time:.2} |")).collect();
+    println!(
+        "| {} | {hardware} | {} | {} |{stages} {:.2} | {:.1}% | {:.3} |",
+        scene.title(),
+        stats.particles,
+        stats.substeps,
+        timing.mean(),
+        100.0 * timing.worst_stretch,
+        timing.top_speed,
+    );
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! A [`Headless`] app with `DefaultPlugins`, and a renderer if it needs and finds one.
+
+use bevy::{
+    app::TerminalCtrlCHandlerPlugin,
+    log::LogPlugin,
+    prelude::*,
+    render::{
+        RenderPlugin,
+        pipelined_rendering::PipelinedRenderingPlugin,
+        render_resource::PollType,
+        renderer::{RenderAdapterInfo, RenderDevice},
+        settings::WgpuSettings,
+    },
+    window::ExitCondition,
+    winit::WinitPlugin,
+};
+use bevy_drape::prelude::*;
+
+use super::{Headless, all_cores};
+
+/// How to make a [`Headless`].
+#[derive(Default)]
+pub struct HeadlessOptions {
+    /// Where assets load from.
+    pub assets: AssetPlugin,
+    /// Which adapter and limits to ask for.
+    pub gpu: WgpuSettings,
+    /// `None` leaves logging to the caller.
+    pub log: Option<LogPlugin>,
+    /// Where to simulate.
+    pub backend: ClothBackend,
+    /// Whether to start the renderer even for the CPU backend.
+    pub takes_pictures: bool,
+}
+
+/// Whether Bevy would find an adapter. It panics when there is none.
+pub fn check_adapter() -> Result<(), String> {
+    let instance =
+        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    match bevy::tasks::block_on(instance.request_adapter(&default())) {
+        Ok(_) => Ok(()),
+        Err(_) => {
+            Err("found no graphics adapter; install your GPU's driver, or software Vulkan with \
+                       scripts/install-graphics"
+                .into())
+        }
+    }
+}
+
+impl Headless {
+    /// Starts the app and waits for its backend. `configure` may add plugins.
+    pub fn new(
+        mut options: HeadlessOptions,
+        configure: impl FnOnce(&mut App),
+    ) -> Result<Self, String> {
+        match options.backend {
+            ClothBackend::Gpu => check_adapter()?,
+            ClothBackend::Cpu if !options.takes_pictures => options.gpu.backends = None,
+            _ => options.gpu.backends = check_adapter().ok().and(options.gpu.backends),
+        }
+        let plugins = DefaultPlugins
+            .set(TaskPoolPlugin { task_pool_options: all_cores() })
+            .set(options.assets)
+            .set(WindowPlugin {
+                primary_window: None,
+                exit_condition: ExitCondition::DontExit,
+                ..default()
+            })
+            .set(RenderPlugin {
+                render_creation: options.gpu.into(),
+                synchronous_pipeline_compilation: true,
+                ..default()
+            })
+            .disable::<WinitPlugin>()
+            .disable::<TerminalCtrlCHandlerPlugin>()
+            .disable::<PipelinedRenderingPlugin>();
+        let mut app = App::new();
+        app.add_plugins(match options.log {
+            // Without a renderer Bevy logs a harmless error from here.
+            Some(log) => plugins.set(LogPlugin {
+                filter: log.filter + ",bevy_render::extract_resource=off",
+                ..log
+            }),
+            None => plugins.disable::<LogPlugin>(),
+        })
+        .insert_resource(options.backend);
+        let headless = Self::start(app, configure)?;
+        match headless.world().resource::<ClothStats>().backend {
+            Some(_) => Ok(headless),
+            None => Err("the GPU has no compute shaders; use the CPU backend".into()),
+        }
+    }
+
+    /// The name of the GPU, if there is a renderer.
+    pub fn adapter(&self) -> Option<String> {
+        self.world().get_resource::<RenderAdapterInfo>().map(|it| it.name.clone())
+    }
+
+    pub(super) fn wait_for_gpu(&self) -> Result<(), String> {
+        let device = self.world().get_resource::<RenderDevice>();
+        match (device.map(|it| it.poll(PollType::wait_indefinitely())), self.should_exit()) {
+            (Some(Err(_)), _) | (_, Some(_)) => {
+                Err("the renderer failed; its log names the cause".into())
+            }
+            _ => Ok(()),
+        }
+    }
+}

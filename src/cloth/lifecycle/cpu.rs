@@ -1,0 +1,82 @@
+//! The main world's side of the CPU backend: it takes the steps, and writes the meshes.
+
+use std::{sync::LazyLock, thread::available_parallelism};
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, system::NonSendMarker},
+    math::Vec3A,
+    prelude::*,
+    tasks::ComputeTaskPool,
+};
+
+use super::{ClothClock, ClothStats, start::Life};
+use crate::cloth::{
+    authoring::ClothThreads,
+    present::{ClothReadback, Measurement, Shown},
+    solver::{ClothProfile, SolverFrame, cpu::CpuSolver, records::Particle},
+};
+
+/// The pool's threads and the main one. Workers spin between stages, so unless asked for there are
+/// no more of them than cores.
+fn thread_count(most: ClothThreads) -> usize {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| available_parallelism().map_or(1, usize::from));
+    ComputeTaskPool::try_get().map_or(1, |pool| pool.thread_num() + 1).min(most.0.unwrap_or(*CORES))
+}
+
+/// It runs on the main thread, which leaves all of the pool's threads free to help.
+pub(crate) fn step_on_cpu(
+    _: NonSendMarker,
+    (mut solver, frame, threads): (ResMut<CpuSolver>, Res<SolverFrame>, Res<ClothThreads>),
+    (mut stats, mut profile): (ResMut<ClothStats>, Option<ResMut<ClothProfile>>),
+    clock: Res<ClothClock>,
+    mut cloths: Query<(&mut Life, Option<&mut ClothReadback>), Allow<Disabled>>,
+    mut particles: Local<Vec<Particle>>,
+) {
+    stats.threads = solver.run(&frame, thread_count(*threads), profile.as_deref_mut());
+    stats.cpu_bytes = solver.bytes();
+    for (mut life, readback) in &mut cloths {
+        let Some(instance) = life.instance_mut() else { continue };
+        let Some(cloth) = solver.cloth(instance.id) else { continue };
+        instance.take_in(Measurement { state: cloth.state, stamp: clock.now });
+        if let Some(mut readback) = readback.filter(|it| it.step != Some(clock.now.step)) {
+            particles.clear();
+            cloth.for_each_particle(|&particle, _| particles.push(particle));
+            readback.fill(
+                clock.now.step,
+                cloth.state.origin,
+                &particles,
+                &instance.packed.stored_at,
+            );
+        }
+    }
+}
+
+/// A hidden cloth is skipped, and so is every cloth in an app that never computes visibility.
+pub(crate) fn draw_on_cpu(
+    (solver, threads): (Res<CpuSolver>, Res<ClothThreads>),
+    (clock, time): (Res<ClothClock>, Res<Time<Fixed>>),
+    mut cloths: Query<(&mut Life, &InheritedVisibility)>,
+    meshes: Option<ResMut<Assets<Mesh>>>,
+    mut positions: Local<Vec<Vec3A>>,
+) {
+    let Some(mut meshes) = meshes else { return };
+    let blend = clock.blend(&time);
+    for (mut life, visibility) in &mut cloths {
+        let Some(instance) = life.instance_mut().filter(|_| visibility.get()) else { continue };
+        let (Some(cloth), Some(drawn)) = (solver.cloth(instance.id), &mut instance.drawn) else {
+            continue;
+        };
+        let moment = (clock.now.step, blend, instance.world_from_local);
+        if drawn.written.replace(moment) == Some(moment) {
+            continue;
+        }
+        let Some(mut mesh) = meshes.get_mut(&drawn.mesh) else { continue };
+        positions.clear();
+        cloth.for_each_particle(|end, start| {
+            positions.push((start + blend * (end.position - start)).into())
+        });
+        Shown::new(&drawn.drawing, &positions, cloth.state.origin, instance.world_from_local)
+            .write_vertices(&mut mesh, thread_count(*threads) > 1);
+    }
+}

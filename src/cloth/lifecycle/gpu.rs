@@ -1,0 +1,94 @@
+//! The main world's side of the GPU backend: it asks for drawing, and takes in what comes back.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use bevy::{
+    ecs::entity_disabling::Disabled,
+    prelude::*,
+    render::{RenderApp, renderer::RenderDevice},
+};
+
+use super::{Backend, ClothClock, ClothStats, arena::Capacity, start::Life};
+use crate::{
+    cloth::{
+        present::{
+            ClothReadback, DrawFrame, FrameDrawing, Measurement, Snapshot, SnapshotInbox,
+            SnapshotRequest,
+        },
+        solver::{ClothProfile, SolverFrame, gpu::particle_limit},
+    },
+    compute::max_storage_bytes,
+    spatial_hash::gpu::compute_limits,
+    sync::lock,
+};
+
+/// Tells the [`Backend`] what the GPU holds, and says whether it can run the solver.
+pub(crate) fn find_gpu(app: &mut App) -> bool {
+    if !app.get_sub_app(RenderApp).is_some_and(|it| it.world().contains_resource::<RenderDevice>())
+    {
+        return false;
+    }
+    let capacity = compute_limits(app)
+        .map(|it| Capacity { particles: particle_limit(&it), bytes: max_storage_bytes(&it) });
+    app.world_mut().resource_mut::<Backend>().gpu =
+        capacity.ok_or("the GPU has no compute shaders");
+    capacity.is_some()
+}
+
+pub(crate) fn receive_figures(
+    backend: Res<Backend>,
+    mut stats: ResMut<ClothStats>,
+    profile: Option<ResMut<ClothProfile>>,
+) {
+    stats.dispatches_per_step = backend.link.dispatches_per_step.load(Relaxed);
+    stats.gpu_bytes = backend.link.gpu_bytes.load(Relaxed);
+    if let (Some(mut profile), Some(timed)) = (profile, lock(&backend.link.profile).take()) {
+        *profile = timed;
+    }
+}
+
+pub(crate) fn receive_snapshots(
+    inbox: Res<SnapshotInbox>,
+    mut cloths: Query<(&mut Life, Option<&mut ClothReadback>), Allow<Disabled>>,
+) {
+    for Snapshot { entity, id, stamp, state, particles } in inbox.take() {
+        let Ok((mut life, readback)) = cloths.get_mut(entity) else { continue };
+        let is_newer = |it: &Measurement| it.stamp.step <= stamp.step;
+        let Some(instance) =
+            life.instance_mut().filter(|it| it.id == id && is_newer(&it.measurement))
+        else {
+            continue;
+        };
+        instance.take_in(Measurement { state, stamp });
+        if let Some(mut readback) = readback.filter(|_| !particles.is_empty()) {
+            readback.fill(stamp.step, state.origin, &particles, &instance.packed.stored_at);
+        }
+    }
+}
+
+pub(crate) fn queue_drawing(
+    mut cloths: Query<(Entity, &mut Life, Has<ClothReadback>), Allow<Disabled>>,
+    (mut frame, mut solver_frame): (ResMut<DrawFrame>, ResMut<SolverFrame>),
+    (clock, time): (Res<ClothClock>, Res<Time<Fixed>>),
+    profile: Option<Res<ClothProfile>>,
+) {
+    solver_frame.is_profiled = profile.is_some();
+    *frame = DrawFrame { blend: clock.blend(&time), stamp: clock.now, ..default() };
+    for (entity, mut life, wants_particles) in &mut cloths {
+        let Some(instance) = life.instance_mut() else { continue };
+        let placement = instance.placement();
+        let first = placement.particles.start;
+        let count = if wants_particles { instance.particle_count() } else { 0 };
+        let (id, slot) = (instance.id, placement.slot);
+        frame.requests.push(SnapshotRequest { entity, id, slot, particles: first..first + count });
+        frame.drawings.extend(instance.drawn.as_ref().map(|drawn| FrameDrawing {
+            id,
+            drawing: drawn.drawing.clone(),
+            mesh: drawn.mesh.id(),
+            placement,
+            words: drawn.words.range.clone(),
+            vertices: drawn.vertices.range.clone(),
+            world_from_local: instance.world_from_local,
+        }));
+    }
+}

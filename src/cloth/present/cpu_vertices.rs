@@ -1,0 +1,117 @@
+//! Writes a cloth's positions, normals and tangents into its `Mesh`, as `gpu/vertices.wgsl` does.
+
+use bevy::{
+    math::{DAffine3, Mat3A, Vec3A},
+    mesh::{
+        MeshVertexAttributeId,
+        VertexAttributeValues::{Float32x3, Float32x4},
+    },
+    prelude::*,
+    tasks::ComputeTaskPool,
+};
+
+use super::drawing::{BINDING_WORDS, Drawing};
+use crate::cloth::solver::records::NONE;
+
+const POSITION: MeshVertexAttributeId = Mesh::ATTRIBUTE_POSITION.id;
+const NORMAL: MeshVertexAttributeId = Mesh::ATTRIBUTE_NORMAL.id;
+const TANGENT: MeshVertexAttributeId = Mesh::ATTRIBUTE_TANGENT.id;
+/// Vertices in one task: a tenth of a millisecond.
+const CHUNK: usize = 4096;
+
+/// A cloth at the moment that a frame shows.
+pub(crate) struct Shown<'a> {
+    drawing: &'a Drawing,
+    /// In the stored order, from the cloth's origin.
+    particles: &'a [Vec3A],
+    /// The cloth's origin from the entity's.
+    origin: Vec3A,
+    world_from_local: Mat3A,
+    local_from_world: Mat3A,
+}
+
+impl<'a> Shown<'a> {
+    pub fn new(
+        drawing: &'a Drawing,
+        particles: &'a [Vec3A],
+        origin: IVec3,
+        pose: DAffine3,
+    ) -> Self {
+        Self {
+            drawing,
+            particles,
+            origin: (origin.as_dvec3() - pose.translation).as_vec3a(),
+            world_from_local: pose.matrix3.as_mat3().into(),
+            local_from_world: pose.matrix3.inverse().as_mat3().into(),
+        }
+    }
+
+    /// Leaves alone a mesh that a user has edited out of shape.
+    pub fn write_vertices(&self, mesh: &mut Mesh, is_parallel: bool) {
+        let count = self.drawing.vertex_count as usize;
+        let (mut positions, mut normals, mut tangents): (&mut [_], &mut [_], &mut [_]) = default();
+        let fitting =
+            mesh.try_attributes_mut().into_iter().flatten().filter(|it| it.1.len() == count);
+        for (attribute, values) in fitting {
+            match (attribute.id, values) {
+                (POSITION, Float32x3(it)) => positions = it,
+                (NORMAL, Float32x3(it)) => normals = it,
+                (TANGENT, Float32x4(it)) => tangents = it,
+                _ => {}
+            }
+        }
+        let mut tangents = tangents.chunks_mut(CHUNK);
+        let chunks = positions.chunks_mut(CHUNK).zip(normals.chunks_mut(CHUNK));
+        let bindings = self.drawing.words.as_chunks().0.chunks(CHUNK);
+        let jobs = chunks.zip(bindings).map(|((positions, normals), bindings)| {
+            let tangents = tangents.next().unwrap_or_default();
+            move || self.write_chunk(bindings, positions, normals, tangents)
+        });
+        match ComputeTaskPool::try_get().filter(|_| is_parallel && count > CHUNK) {
+            Some(pool) => {
+                _ = pool.scope(|scope| jobs.for_each(|mut job| scope.spawn(async move { job() })))
+            }
+            None => jobs.for_each(|mut job| job()),
+        }
+    }
+
+    fn write_chunk(
+        &self,
+        bindings: &[[u32; BINDING_WORDS]],
+        positions: &mut [[f32; 3]],
+        normals: &mut [[f32; 3]],
+        tangents: &mut [[f32; 4]],
+    ) {
+        for (vertex, (position, binding)) in positions.iter_mut().zip(bindings).enumerate() {
+            let here = self.particles[binding[0] as usize];
+            *position = (self.local_from_world * (here + self.origin)).into();
+            // Where the faces are crushed flat, the last frame's normal is the best there is.
+            let Some([normal, thread]) = self.normal_and_thread(here, binding) else { continue };
+            // The renderer takes normals to the world by the inverse transpose, which this undoes.
+            normals[vertex] = unit(self.world_from_local.transpose() * normal).into();
+            if let Some(tangent) = tangents.get_mut(vertex) {
+                unit(self.local_from_world * thread.reject_from_normalized(normal))
+                    .write_to_slice(tangent);
+            }
+        }
+    }
+
+    fn normal_and_thread(&self, here: Vec3A, binding: &[u32; BINDING_WORDS]) -> Option<[Vec3A; 2]> {
+        let [_, fan, first_end, second_end, ..] = *binding;
+        let [_, _, _, _, first_share, second_share, x, y, z] = binding.map(f32::from_bits);
+        let edge = |particle: u32| self.particles[particle as usize] - here;
+        let (&count, faces) =
+            self.drawing.words.get(fan as usize..).filter(|_| fan != NONE)?.split_first()?;
+        let sum: Vec3A = (faces[..3 * count as usize].as_chunks().0.iter())
+            .map(|&[a, b, weight]| f32::from_bits(weight) * unit(edge(a).cross(edge(b))))
+            .sum();
+        let up = (sum.length_squared() >= 1e-12).then(|| unit(sum))?;
+        let thread = first_share * edge(first_end) + second_share * edge(second_end);
+        let along = unit(thread.reject_from_normalized(up));
+        Some([unit(x * along + y * up.cross(along) + z * up), thread])
+    }
+}
+
+fn unit(vector: Vec3A) -> Vec3A {
+    vector / vector.length_squared().max(1e-30).sqrt()
+}

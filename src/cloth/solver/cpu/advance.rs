@@ -1,0 +1,118 @@
+//! The two ends of a substep, for each pack. One job finishes a substep and predicts the next.
+
+use fearless_simd::prelude::*;
+
+use super::{
+    begin::hold_air,
+    cloth::{CpuCloth, Tile},
+    contact_sums::take_corrections,
+    lanes::*,
+    maths::{Symmetric, safe_length},
+    obstacles::{Obstacle, avoid_colliders},
+};
+use crate::{
+    cloth::solver::records::{Particle, StepInputs},
+    sync::{lock, read, write},
+};
+
+/// The share of its recent motion that a particle keeps each substep. Layers creep in proportion
+/// to what it forgets.
+const MOTION_MEMORY: f32 = 0.98;
+/// In m. A still particle's memory stops here, short of the subnormal numbers that processors are
+/// slow on.
+const LEAST_MOTION: f32 = 1e-15;
+
+/// Gravity, damping, air, and then the tethers as they will stand at the end of `substep`.
+#[inline(always)]
+fn predict<S: Simd>(
+    simd: S,
+    particles: &mut Particles<S>,
+    (cloth, tile, pack): (&CpuCloth, &Tile, usize),
+    air: &Rows,
+    (inputs, substep): (&StepInputs, u32),
+) {
+    let (params, seconds) = (&cloth.params, inputs.substep_seconds());
+    let mut velocity = (particles.velocity + Vectors::splat(simd, inputs.gravity * seconds))
+        * (1.0 + params.damping * seconds).recip();
+    let air = Symmetric {
+        diagonal: Vectors::load(simd, air.as_columns()).0,
+        coupling: Vectors::load(simd, &air.as_columns()[3..]).0,
+    };
+    velocity = velocity + air.multiply(Vectors::splat(simd, inputs.wind) - velocity);
+
+    let (rest, elapsed) = (&tile.rests[pack], (substep + 1) as f32 * seconds);
+    for tether in 0..tile.tether_count {
+        let paths = bytemuck::cast_slice(&cloth.pin_paths);
+        let pin = Particles::new(gather(simd, paths, &rest.tether_pins[tether]));
+        let gap = (particles.position - pin.position)
+            + velocity.mul_add(seconds, pin.velocity * -elapsed);
+        // A tether allows what a hanging strip of this fabric stretches.
+        let length = rest.tether_lengths[tether].load(simd);
+        let load_length = length.mul_add(-0.5, length.max(params.longest_tether));
+        let allowed = length * load_length.mul_add(params.strain_per_metre, 1.0);
+        let excess = (1.0 - allowed / safe_length(gap)).max(0.0);
+        velocity = gap.mul_add(excess * -seconds.recip(), velocity);
+    }
+    particles.velocity = particles.velocity.or_else(particles.inverse_mass.simd_eq(0.0), velocity);
+}
+
+#[inline(always)]
+pub(super) fn predict_first<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile, inputs: &StepInputs) {
+    let (mut rows, mut air) = (write(&tile.particles), write(&tile.air));
+    let particles: &mut [Particle] = bytemuck::cast_slice_mut(&mut rows);
+    for pin in tile.pins.clone() {
+        particles[cloth.pins[pin].place].velocity = cloth.pin_paths[pin].velocity;
+    }
+    for (pack, (rows, air)) in rows.iter_mut().zip(air.iter_mut()).enumerate() {
+        let mut particles = Particles::new(rows.load(simd));
+        hold_air(air, particles.inverse_mass, &cloth.params, inputs);
+        predict(simd, &mut particles, (cloth, tile, pack), air, (inputs, 0));
+        rows.store(particles.fields());
+    }
+}
+
+/// Colliders come last, so that nothing can push a particle back into one. The last substep
+/// predicts nothing.
+#[inline(always)]
+pub(super) fn finish_and_predict<S: Simd>(
+    simd: S,
+    (cloth, tile): (&CpuCloth, &Tile),
+    (inputs, substep): (&StepInputs, u32),
+    obstacles: &[Obstacle],
+) {
+    let (seconds, is_last) = (inputs.substep_seconds(), substep + 1 == inputs.substeps);
+    let (mut rows, air) = (write(&tile.particles), read(&tile.air));
+    let (mut carry, mut sums) = (write(&tile.carry), lock(&tile.sums));
+    for (pack, rows) in rows.iter_mut().enumerate() {
+        let mut particles = Particles::new(rows.load(simd));
+        let mut history = None;
+        if cloth.params.self_collides != 0 {
+            let fields = history.insert(carry.histories[pack].load(simd));
+            let moved = take_corrections(&mut sums.of_packs[pack], particles.size, &mut fields[3]);
+            particles.velocity = moved.mul_add(seconds.recip(), particles.velocity);
+        }
+        avoid_colliders(simd, &mut particles, cloth, obstacles, seconds);
+        let motion = particles.velocity * seconds;
+        particles.position = particles.position + motion;
+        if let Some(mut fields) = history {
+            for (recent, motion) in fields.iter_mut().zip(motion.0) {
+                let kept = (*recent + motion) * MOTION_MEMORY;
+                *recent = kept.abs().simd_lt(LEAST_MOTION).select(Floats::splat(simd, 0.0), kept);
+            }
+            carry.histories[pack].store(fields);
+        }
+        if !is_last {
+            predict(simd, &mut particles, (cloth, tile, pack), &air[pack], (inputs, substep + 1));
+        }
+        rows.store(particles.fields());
+    }
+    if is_last {
+        // One sum in place of one for each substep, which would round a slow anchor's motion away.
+        let particles: &mut [Particle] = bytemuck::cast_slice_mut(&mut rows);
+        for pin in tile.pins.clone() {
+            let path = cloth.pin_paths[pin];
+            particles[cloth.pins[pin].place].position =
+                path.position + path.velocity * inputs.seconds;
+        }
+    }
+}

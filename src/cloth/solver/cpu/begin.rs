@@ -1,0 +1,109 @@
+//! Once a step: notes where each particle starts, aims the pins, and weighs the air.
+
+use bevy::prelude::*;
+use bytemuck::Zeroable;
+use fearless_simd::prelude::*;
+
+use super::{
+    batches::{CpuPatch, Kind},
+    cloth::{CpuCloth, Tile},
+    lanes::*,
+    maths::{Symmetric, safe_length},
+    patches::Bench,
+};
+use crate::{
+    cloth::solver::records::{ClothParams, Particle, Pose, StepInputs},
+    sync::{own, write},
+};
+
+/// Drag along a triangle, as a share of the drag across it.
+const SKIN_FRICTION: f32 = 0.02;
+
+/// How far the cloth's origin moves as this step begins.
+fn origin_shift(cloth: &CpuCloth) -> Vec3 {
+    cloth.state.next_origin.wrapping_sub(cloth.state.origin).as_vec3()
+}
+
+pub(super) fn aim_pins(cloth: &mut CpuCloth, anchors: &[Pose], seconds: f32) {
+    let shift = origin_shift(cloth);
+    for (pin, path) in cloth.pins.iter().zip(&mut cloth.pin_paths) {
+        let particles: &[Particle] =
+            bytemuck::cast_slice(&own(&mut cloth.tiles[pin.tile].particles)[..]);
+        let anchor = &anchors[cloth.params.first_anchor as usize + pin.anchor];
+        path.position = particles[pin.place].position - shift;
+        path.velocity = (anchor.apply(pin.rest, cloth.state.next_origin) - path.position) / seconds;
+    }
+}
+
+#[inline(always)]
+pub(super) fn begin_step<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile) {
+    let shift = Vectors::splat(simd, origin_shift(cloth));
+    let (mut particles, mut carry) = (write(&tile.particles), write(&tile.carry));
+    for ((rows, rest), start) in particles.iter_mut().zip(&tile.rests).zip(&mut carry.starts) {
+        let mut pack = Particles::new(rows.load(simd));
+        pack.position = pack.position - shift;
+        pack.inverse_mass = (rest.mass.load(simd) * cloth.params.mass_scale).recip();
+        pack.size = rest.size.load(simd).max(cloth.params.thickness);
+        rows.store(pack.fields());
+        *start = pack.position.columns();
+    }
+    write(&tile.air).fill(Rows::zeroed());
+}
+
+/// Each triangle gives a third of `½·ρ·C·A·|u|·(u·n)·n` to a corner, where `u` is the relative
+/// wind. This sums the part that differs between triangles.
+#[inline(always)]
+pub(super) fn weigh_air<S: Simd>(
+    simd: S,
+    cloth: &CpuCloth,
+    patch: &CpuPatch,
+    wind: Vec3,
+    [particles, sums]: &mut [Bench; 2],
+) {
+    particles.load(patch, &cloth.tiles, |tile| &tile.particles);
+    sums.load(patch, &cloth.tiles, |tile| &tile.air);
+    let (rows, air) = (particles.numbers(), sums.numbers());
+    for (batch, &kind) in patch.batches.iter().zip(&patch.kinds) {
+        if kind == Kind::Links {
+            continue;
+        }
+        let [a, b, c] = three!(k => Particles::new(gather(simd, rows, &batch.offsets[k])));
+        let area_normal = (b.position - a.position).cross(c.position - a.position);
+        let double_area = safe_length(area_normal);
+        let normal = (area_normal * double_area.recip()).0;
+        let relative =
+            (a.velocity + b.velocity + c.velocity).mul_add(-1.0 / 3.0, Vectors::splat(simd, wind));
+        let flow = relative.square().sqrt() * double_area * (1.0 / 6.0);
+        let across = three!(k => flow * (1.0 - SKIN_FRICTION) * normal[k]);
+        let diagonal = Vectors(three!(k => across[k].mul_add(normal[k], flow * SKIN_FRICTION)));
+        let coupling = Vectors(three!(k => across[k] * normal[(k + 1) % 3]));
+        for corner in &batch.offsets[..3] {
+            scatter_add(air, corner, diagonal.extend(flow));
+            scatter_add(&mut air[4..], corner, coupling.extend(flow));
+        }
+    }
+    sums.store(patch, &cloth.tiles, |tile| &tile.air);
+}
+
+/// Turns a pack's summed drag into the share of the wind's relative velocity that a substep takes
+/// on. Held linear for the step and applied implicitly, drag cannot overshoot the wind's speed.
+#[inline(always)]
+pub(super) fn hold_air<S: Simd>(
+    air: &mut Rows,
+    inverse_mass: Floats<S>,
+    cloth: &ClothParams,
+    inputs: &StepInputs,
+) {
+    let rate = inverse_mass * (0.5 * inputs.air_density * cloth.drag * inputs.substep_seconds());
+    let sums = air.load(inverse_mass.simd);
+    let drag = Symmetric {
+        diagonal: three!(k => sums[k] * rate),
+        coupling: three!(k => sums[4 + k] * rate),
+    };
+    let system = Symmetric { diagonal: three!(k => drag.diagonal[k] + 1.0), ..drag };
+    let share = three!(k => system.solve(drag.row(k)).0);
+    for (k, row) in share.into_iter().enumerate() {
+        air.as_columns_mut()[k] = row[k].into();
+        air.as_columns_mut()[3 + k] = row[(k + 1) % 3].into();
+    }
+}

@@ -1,0 +1,134 @@
+//! Once a substep: a box around each pack and each tile, for the search for contacts.
+
+use bevy::math::{Vec3, Vec4, Vec4Swizzles};
+use fearless_simd::{f32x8, prelude::*};
+
+use super::{cloth::Tile, lanes::*};
+use crate::{
+    cloth::build::PATCH_CAPACITY,
+    sync::{read, write},
+};
+
+/// Where some particles start the substep, and how fast they go.
+#[derive(Clone, Copy, Default)]
+pub(super) struct MovingBox {
+    pub low: Vec3,
+    pub high: Vec3,
+    pub least_velocity: Vec3,
+    pub greatest_velocity: Vec3,
+    /// The largest of the particles' sizes.
+    pub size: f32,
+}
+
+/// The least and the greatest of each field of the particles of sixteen packs.
+#[derive(Clone, Copy, Default)]
+pub(super) struct BoxLanes {
+    pub least: [Column; 8],
+    pub greatest: [Column; 8],
+}
+
+pub(super) struct TileBoxes {
+    pub whole: MovingBox,
+    pub packs: [BoxLanes; PATCH_CAPACITY / LANES / LANES],
+    /// Each pack's positions, and its sizes squared.
+    pub spheres: Vec<[Column; 4]>,
+}
+
+impl TileBoxes {
+    pub fn new(pack_count: usize) -> Self {
+        Self {
+            whole: MovingBox::default(),
+            packs: Default::default(),
+            spheres: vec![Default::default(); pack_count],
+        }
+    }
+
+    #[inline(always)]
+    pub fn of_pack(&self, pack: usize) -> MovingBox {
+        let (BoxLanes { least, greatest }, lane) = (&self.packs[pack / LANES], pack % LANES);
+        MovingBox {
+            low: three!(axis => least[axis].0[lane]).into(),
+            high: three!(axis => greatest[axis].0[lane]).into(),
+            least_velocity: three!(axis => least[4 + axis].0[lane]).into(),
+            greatest_velocity: three!(axis => greatest[4 + axis].0[lane]).into(),
+            size: greatest[7].0[lane],
+        }
+    }
+}
+
+impl MovingBox {
+    fn new(least: Row, greatest: Row) -> Self {
+        let [low, least_velocity] = bytemuck::cast::<Row, [Vec4; 2]>(least);
+        let [high, greatest_velocity] = bytemuck::cast::<Row, [Vec4; 2]>(greatest);
+        Self {
+            low: low.xyz(),
+            high: high.xyz(),
+            least_velocity: least_velocity.xyz(),
+            greatest_velocity: greatest_velocity.xyz(),
+            size: greatest_velocity.w,
+        }
+    }
+
+    /// The corners of a box that holds the particles' spheres of contact for `seconds`.
+    pub fn swept(&self, seconds: f32) -> [Vec3; 2] {
+        [
+            self.low + (self.least_velocity * seconds).min(Vec3::ZERO) - self.size,
+            self.high + (self.greatest_velocity * seconds).max(Vec3::ZERO) + self.size,
+        ]
+    }
+
+    #[inline(always)]
+    pub fn shifted(self, by: Vec3) -> Self {
+        Self { low: self.low + by, high: self.high + by, ..self }
+    }
+
+    /// Which of sixteen packs can touch this box within `seconds`, and the most that one of their
+    /// particles can move against one of its own. Motion that both share widens nothing.
+    #[inline(always)]
+    pub fn meets<S: Simd>(&self, simd: S, packs: &BoxLanes, seconds: f32) -> (u64, Floats<S>) {
+        let [gaps, motions] = {
+            let axes = three!(axis => {
+                let rise = (packs.greatest[4 + axis].load(simd) - self.least_velocity[axis]) * seconds;
+                let fall = (self.greatest_velocity[axis] - packs.least[4 + axis].load(simd)) * seconds;
+                let below = self.low[axis] - packs.greatest[axis].load(simd) - rise.max(0.0);
+                let above = packs.least[axis].load(simd) - self.high[axis] - fall.max(0.0);
+                [below.max(above).max(0.0), rise.max(fall)]
+            });
+            [Vectors(three!(axis => axes[axis][0])), Vectors(three!(axis => axes[axis][1]))]
+        };
+        let reach = packs.greatest[7].load(simd).max(self.size);
+        (gaps.square().simd_lt(reach * reach).to_bitmask(), motions.square().sqrt())
+    }
+}
+
+#[inline(always)]
+pub(super) fn box_tile<S: Simd>(simd: S, tile: &Tile) {
+    let (particles, mut carry) = (read(&tile.particles), write(&tile.carry));
+    let boxes = &mut carry.boxes;
+    let nothing = [f32x8::splat(simd, f32::INFINITY), f32x8::splat(simd, f32::NEG_INFINITY)];
+    let mut whole = nothing;
+    for (group, packs) in particles.chunks(LANES).enumerate() {
+        // A pack that is not there lies endlessly far from all others.
+        let mut ends = [Rows([*nothing[0]; LANES]), Rows([*nothing[1]; LANES])];
+        for (lane, rows) in packs.iter().enumerate() {
+            let pack = group * LANES + lane;
+            let [mut least, mut greatest] = nothing;
+            for row in &rows.0[..(tile.count - pack * LANES).min(LANES)] {
+                let row = f32x8::load_array_ref(simd, row);
+                (least, greatest) = (least.min(row), greatest.max(row));
+            }
+            (ends[0].0[lane], ends[1].0[lane]) = (*least, *greatest);
+            whole = [whole[0].min(least), whole[1].max(greatest)];
+
+            let Particles { position: Vectors([x, y, z]), size, .. } =
+                Particles::new(rows.load(simd));
+            boxes.spheres[pack] = [x.into(), y.into(), z.into(), (size * size).into()];
+        }
+        let (least, greatest) = (ends[0].load(simd), ends[1].load(simd));
+        for field in 0..8 {
+            boxes.packs[group].least[field] = least[field].into();
+            boxes.packs[group].greatest[field] = greatest[field].into();
+        }
+    }
+    boxes.whole = MovingBox::new(*whole[0], *whole[1]);
+}

@@ -1,0 +1,226 @@
+//! One cloth as the CPU solver holds it.
+//!
+//! Particles lie in *tiles*, which are the first phase's patches, and within them in *packs* of
+//! sixteen neighbours. A tile has its own locks, so threads share a cloth without `unsafe`.
+
+use std::{
+    ops::Range,
+    sync::{Mutex, RwLock},
+};
+
+use bevy::prelude::*;
+use bytemuck::{Pod, Zeroable};
+
+use super::{
+    batches::CpuPatch,
+    boxes::TileBoxes,
+    lanes::{Column, LANES, Rows},
+};
+use crate::{
+    cloth::{
+        build::PACK,
+        solver::{
+            Records, Start,
+            records::{ClothParams, ClothState, NONE, Particle, Rest, Summary},
+        },
+    },
+    sync::{own, read},
+};
+
+const _: () = assert!(PACK == LANES);
+/// In m: the length of a missing tether, which never pulls.
+const SLACK_TETHER: f32 = 1e15;
+
+/// The fields of [`Rest`] for a pack. A lane without a particle is pinned to nothing.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct RestPack {
+    pub position: [Column; 3],
+    /// Infinite when pinned.
+    pub mass: Column,
+    pub size: Column,
+    pub tether_lengths: [Column; 2],
+    /// The offsets of rows in [`CpuCloth::pin_paths`].
+    pub tether_pins: [[u32; LANES]; 2],
+}
+
+/// What a tile's own jobs keep between stages.
+pub(super) struct Carry {
+    /// Each pack's positions as the step began.
+    pub starts: Vec<[Column; 3]>,
+    /// For each particle: its motion in the last few dozen substeps, its recent number of contacts,
+    /// and its rest position.
+    pub histories: Vec<Rows>,
+    pub boxes: TileBoxes,
+    pub summary: Summary,
+}
+
+pub(super) struct Tile {
+    pub count: usize,
+    pub rests: Vec<RestPack>,
+    /// Its part of [`CpuCloth::pins`].
+    pub pins: Range<usize>,
+    /// The most that any of its particles has.
+    pub tether_count: usize,
+    /// A [`Particle`] in each row.
+    pub particles: RwLock<Vec<Rows>>,
+    /// Each particle's drag, a symmetric matrix: in rows while patches sum it, and then in columns.
+    pub air: RwLock<Vec<Rows>>,
+    pub carry: RwLock<Carry>,
+    pub sums: Mutex<ContactSums>,
+}
+
+/// What a substep's contacts leave for each particle.
+pub(super) struct ContactSums {
+    /// The corrections in fixed point, whose sum has the same bits in any order; then their number.
+    pub of_packs: Vec<[[i32; 4]; LANES]>,
+    /// As in [`Summary`].
+    pub cuts: u32,
+}
+
+pub(super) struct Pin {
+    pub tile: usize,
+    pub place: usize,
+    pub anchor: usize,
+    pub rest: Vec3,
+}
+
+pub(crate) struct CpuCloth {
+    pub(super) id: u64,
+    pub(super) params: ClothParams,
+    pub(crate) state: ClothState,
+    pub(super) tiles: Vec<Tile>,
+    pub(super) phases: Vec<Vec<CpuPatch>>,
+    pub(super) pins: Vec<Pin>,
+    /// Where each pin starts the step, and its velocity.
+    pub(super) pin_paths: Vec<Particle>,
+}
+
+impl CpuCloth {
+    /// A cloth that must be [placed](Self::place) before its first step.
+    pub fn new(records: &Records) -> Self {
+        let locate = |particle: u32| {
+            let tile = records.tiles.partition_point(|tile| tile.end <= particle);
+            (tile, (particle - records.tiles[tile].start) as u16)
+        };
+        let mut pins = Vec::new();
+        let mut pin_offsets = vec![0; records.rests.len()];
+        for (particle, rest) in (0..).zip(&records.rests).filter(|(_, rest)| rest.anchor != NONE) {
+            let (tile, place) = locate(particle);
+            pin_offsets[particle as usize] = 8 * pins.len() as u32;
+            let (place, anchor) = (place.into(), rest.anchor as usize);
+            pins.push(Pin { tile, place, anchor, rest: rest.position });
+        }
+        let pins_before = |tile: usize| pins.partition_point(|pin: &Pin| pin.tile < tile);
+        let tiles = records.tiles.iter().enumerate().map(|(index, tile)| {
+            let rests = &records.rests[tile.start as usize..tile.end as usize];
+            Tile::new(rests, &pin_offsets, pins_before(index)..pins_before(index + 1))
+        });
+        let phases = records.phases.iter().map(|patches| {
+            patches.iter().map(|patch| CpuPatch::new(records, patch, locate)).collect()
+        });
+        Self {
+            id: 0,
+            params: Zeroable::zeroed(),
+            state: Zeroable::zeroed(),
+            tiles: tiles.collect(),
+            phases: phases.collect(),
+            pin_paths: vec![Zeroable::zeroed(); pins.len()],
+            pins,
+        }
+    }
+
+    pub(super) fn place(&mut self, id: u64, start: &Start) {
+        (self.id, self.state) = (id, start.state);
+        for tile in &mut self.tiles {
+            let particles: &mut [Particle] =
+                bytemuck::cast_slice_mut(&mut own(&mut tile.particles)[..]);
+            let starts = &mut own(&mut tile.carry).starts;
+            for (place, particle) in particles.iter_mut().enumerate() {
+                let (pack, lane) = (place / LANES, place % LANES);
+                particle.position = start.position_of(lane_of(&tile.rests[pack].position, lane));
+                set_lane(&mut starts[pack], lane, particle.position);
+            }
+        }
+    }
+
+    /// Calls `visit` with each particle in the stored order, and where it began the last step.
+    pub fn for_each_particle(&self, mut visit: impl FnMut(&Particle, Vec3)) {
+        for tile in &self.tiles {
+            let (particles, carry) = (read(&tile.particles), read(&tile.carry));
+            let particles: &[Particle] = bytemuck::cast_slice(&particles);
+            for (place, particle) in particles[..tile.count].iter().enumerate() {
+                visit(particle, lane_of(&carry.starts[place / LANES], place % LANES));
+            }
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        let pack = size_of::<(RestPack, [Rows; 3], [Column; 3 + 4], [[i32; 4]; LANES])>();
+        self.tiles.iter().map(|tile| size_of::<Tile>() + pack * tile.rests.len()).sum::<usize>()
+            + self.phases.iter().flatten().map(CpuPatch::bytes).sum::<usize>()
+            + size_of::<(Pin, Particle)>() * self.pins.len()
+    }
+}
+
+impl Tile {
+    fn new(rests: &[Rest], pin_offsets: &[u32], pins: Range<usize>) -> Self {
+        let pack_count = rests.len().div_ceil(LANES);
+        let mut histories = vec![Rows::zeroed(); pack_count];
+        for (row, rest) in histories.iter_mut().flat_map(|pack| &mut pack.0).zip(rests) {
+            rest.position.write_to_slice(&mut row[4..]);
+        }
+        let tether_count = |rest: &Rest| rest.tether_pins.iter().filter(|&&it| it != NONE).count();
+        Self {
+            count: rests.len(),
+            rests: rests.chunks(LANES).map(|pack| RestPack::new(pack, pin_offsets)).collect(),
+            pins,
+            tether_count: rests.iter().map(tether_count).max().unwrap_or(0),
+            particles: RwLock::new(vec![Rows::zeroed(); pack_count]),
+            air: RwLock::new(vec![Rows::zeroed(); pack_count]),
+            carry: RwLock::new(Carry {
+                starts: vec![default(); pack_count],
+                histories,
+                boxes: TileBoxes::new(pack_count),
+                summary: Zeroable::zeroed(),
+            }),
+            sums: Mutex::new(ContactSums { of_packs: vec![default(); pack_count], cuts: 0 }),
+        }
+    }
+
+    /// A bit for each lane of a pack that holds a particle.
+    #[inline(always)]
+    pub fn lanes_of(&self, pack: usize) -> u64 {
+        (1 << (self.count - pack * LANES).min(LANES)) - 1
+    }
+}
+
+impl RestPack {
+    fn new(rests: &[Rest], pin_offsets: &[u32]) -> Self {
+        let mut pack = Self {
+            mass: Column([f32::INFINITY; LANES]),
+            tether_lengths: [Column([SLACK_TETHER; LANES]); 2],
+            ..Zeroable::zeroed()
+        };
+        for (lane, rest) in rests.iter().enumerate() {
+            set_lane(&mut pack.position, lane, rest.position);
+            pack.size.0[lane] = rest.size;
+            if rest.anchor == NONE {
+                pack.mass.0[lane] = rest.mass;
+            }
+            for tether in (0..2).filter(|&it| rest.tether_pins[it] != NONE) {
+                pack.tether_lengths[tether].0[lane] = rest.tether_lengths[tether];
+                pack.tether_pins[tether][lane] = pin_offsets[rest.tether_pins[tether] as usize];
+            }
+        }
+        pack
+    }
+}
+
+fn lane_of(columns: &[Column; 3], lane: usize) -> Vec3 {
+    Vec3::new(columns[0].0[lane], columns[1].0[lane], columns[2].0[lane])
+}
+
+fn set_lane(columns: &mut [Column; 3], lane: usize, value: Vec3) {
+    (0..3).for_each(|axis| columns[axis].0[lane] = value[axis]);
+}

@@ -1,0 +1,53 @@
+//! Sums each particle's contact corrections in fixed point, where the order of threads cannot show.
+
+use fearless_simd::{f32x4, i32x4, i32x16, prelude::*};
+
+use super::lanes::*;
+
+/// Units in one particle size. The sum has room for 128 sizes.
+const UNITS: f32 = 16_777_216.0;
+/// In sizes: further than any contact reaches on the GPU.
+const LONGEST_CORRECTION: f32 = 4.0;
+/// The share of its crowding that a particle keeps each substep. Any less, and contacts that come
+/// and go change its share of mass fast enough to shake a heap.
+const CROWDING_MEMORY: f32 = 0.995;
+
+/// Each lane's correction and a count of one, or nothing where it does not touch.
+#[inline(always)]
+pub(super) fn to_fixed_point<S: Simd>(
+    correction: Vectors<S>,
+    size: Floats<S>,
+    touches: Mask<S>,
+) -> [f32x4<S>; LANES] {
+    let (simd, limit) = (size.simd, LONGEST_CORRECTION * UNITS);
+    let (units, zero) = (correction * (UNITS / size), i32x16::splat(simd, 0));
+    let fixed = Vectors(three!(axis => {
+        let rounded = units.0[axis].max(-limit).min(limit).round_ties_even();
+        touches.select(simd.cvt_i32_f32x16(rounded), zero).bitcast()
+    }));
+    half_rows(fixed.extend(touches.select(i32x16::splat(simd, 1), zero).bitcast()))
+}
+
+#[inline(always)]
+pub(super) fn add_correction<S: Simd>(sum: &mut [i32; 4], fixed: f32x4<S>) {
+    (i32x4::load_array_ref(fixed.simd, sum) + fixed.bitcast::<i32x4<S>>()).store_array(sum);
+}
+
+/// Empties a pack's sums, and gives the displacements in m.
+#[inline(always)]
+pub(super) fn take_corrections<S: Simd>(
+    sums: &mut [[i32; 4]; LANES],
+    size: Floats<S>,
+    crowding: &mut Floats<S>,
+) -> Vectors<S> {
+    let mut fields = [size; 4];
+    for (field, four) in fields.iter_mut().zip(sums.as_flattened().as_chunks().0) {
+        *field = size.simd.cvt_f32_i32x16(i32x16::load_array_ref(size.simd, four));
+    }
+    *sums = [[0; 4]; LANES];
+    let [x, y, z, count] = unzip(unzip(fields));
+    let shared_among = crowding.max(1.0);
+    *crowding = count.max(shared_among * CROWDING_MEMORY);
+    // On first impact there are more contacts than the mass was shared among.
+    Vectors([x, y, z]) * (size * UNITS.recip() * (shared_among / count).min(1.0))
+}

@@ -1,0 +1,144 @@
+//! Runs the steps of a [`SolverFrame`] on the CPU. Stages and constants have the names of those in
+//! `gpu/`.
+
+mod advance;
+mod batches;
+mod begin;
+mod boxes;
+mod cloth;
+mod contact_sums;
+mod contacts;
+mod crew;
+mod fabric;
+mod hash;
+mod lanes;
+mod maths;
+mod measure;
+mod obstacles;
+mod patches;
+mod search;
+mod step;
+
+use std::sync::RwLock;
+
+use bevy::prelude::*;
+use fearless_simd::Level;
+
+use super::{ClothProfile, SolverFrame, Start};
+pub(crate) use cloth::CpuCloth;
+use crew::Crew;
+use hash::TileHash;
+use obstacles::Obstacle;
+use step::{Jobs, Scratch, Step};
+
+/// With fewer tiles than this for each, a thread costs more to wake than it saves.
+const LEAST_TILES_PER_THREAD: usize = 2;
+
+#[derive(Resource)]
+pub(crate) struct CpuSolver {
+    /// The widest vector instructions that this processor has.
+    level: Level,
+    /// In rising order of id.
+    cloths: Vec<CpuCloth>,
+    cloth_bytes: usize,
+    is_listed: Vec<bool>,
+    jobs: Jobs,
+    obstacles: Vec<Obstacle>,
+    hash: RwLock<TileHash>,
+    crew: Crew,
+    scratches: Vec<Scratch>,
+}
+
+impl Default for CpuSolver {
+    fn default() -> Self {
+        Self {
+            level: Level::new(),
+            cloths: Vec::new(),
+            cloth_bytes: 0,
+            is_listed: Vec::new(),
+            jobs: default(),
+            obstacles: Vec::new(),
+            hash: default(),
+            crew: default(),
+            scratches: Vec::new(),
+        }
+    }
+}
+
+impl CpuSolver {
+    /// It stays for as long as each frame lists its id.
+    pub fn admit(&mut self, id: u64, mut cloth: CpuCloth, start: &Start) {
+        cloth.place(id, start);
+        self.cloth_bytes += cloth.bytes();
+        self.cloths.insert(self.cloths.partition_point(|it| it.id < id), cloth);
+    }
+
+    pub fn cloth(&self, id: u64) -> Option<&CpuCloth> {
+        Some(&self.cloths[self.cloths.binary_search_by_key(&id, |it| it.id).ok()?])
+    }
+
+    /// Takes the frame's steps on at most `threads` threads, and gives how many it used.
+    pub fn run(
+        &mut self,
+        frame: &SolverFrame,
+        threads: usize,
+        mut profile: Option<&mut ClothProfile>,
+    ) -> usize {
+        self.follow(frame);
+        self.jobs.list(&self.cloths);
+        if self.jobs.tiles.is_empty() {
+            return 0;
+        }
+        let threads = threads.min(self.jobs.tiles.len() / LEAST_TILES_PER_THREAD).max(1);
+        self.scratches.resize_with(self.scratches.len().max(threads), default);
+
+        let is_running = |cloth: &&mut CpuCloth| cloth.params.is_running != 0;
+        for inputs in &frame.steps {
+            for cloth in self.cloths.iter_mut().filter(is_running) {
+                begin::aim_pins(
+                    cloth,
+                    &frame.anchors[inputs.first_anchor as usize..],
+                    inputs.seconds,
+                );
+            }
+            let colliders = &frame.colliders[inputs.first_collider as usize..]
+                [..inputs.collider_count as usize];
+            self.obstacles.clear();
+            for substep in 0..inputs.substeps {
+                self.obstacles
+                    .extend(colliders.iter().map(|it| Obstacle::new(it, substep, inputs.substeps)));
+            }
+
+            let Self { level, ref cloths, ref jobs, ref obstacles, ref hash, .. } = *self;
+            let step = Step { level, cloths, jobs, inputs, obstacles, hash };
+            self.scratches[0].profile = profile.is_some().then(ClothProfile::default);
+            self.crew
+                .run(&mut self.scratches[..threads], |worker, scratch| step.run(worker, scratch));
+            self.cloths.iter_mut().filter(is_running).for_each(measure::measure_cloth);
+            if let (Some(profile), Some(timed)) = (&mut profile, self.scratches[0].profile) {
+                **profile = timed;
+            }
+        }
+        threads
+    }
+
+    /// Takes each cloth's settings from the frame, and drops the cloths that it does not list.
+    fn follow(&mut self, frame: &SolverFrame) {
+        self.is_listed.clear();
+        self.is_listed.resize(self.cloths.len(), false);
+        for listed in &frame.cloths {
+            if let Ok(index) = self.cloths.binary_search_by_key(&listed.id, |it| it.id) {
+                (self.cloths[index].params, self.is_listed[index]) = (listed.params, true);
+            }
+        }
+        let mut is_listed = self.is_listed.iter();
+        for gone in self.cloths.extract_if(.., |_| is_listed.next() != Some(&true)) {
+            self.cloth_bytes -= gone.bytes();
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let benches = self.scratches.iter().flat_map(|it| &it.benches).map(patches::Bench::bytes);
+        (self.cloth_bytes + size_of_val(&self.scratches[..]) + benches.sum::<usize>()) as u64
+    }
+}

@@ -1,0 +1,108 @@
+//! Once a substep: finds the particles of two tiles that may touch.
+
+use fearless_simd::{prelude::*, u32x16};
+
+use super::{
+    boxes::MovingBox,
+    contacts::{Meeting, Pairs, REST_SHARE},
+    lanes::*,
+};
+use crate::cloth::{build::PATCH_CAPACITY, solver::records::WORK_LIMIT};
+
+/// For each pack of a tile, how many particles it has found within its reach in this substep.
+#[derive(Default)]
+pub(super) struct Crowds([u32; PATCH_CAPACITY / LANES]);
+
+impl Crowds {
+    const LIMIT: u32 = WORK_LIMIT * LANES as u32;
+
+    pub fn has_cut(&self) -> bool {
+        self.0.iter().any(|&count| count > Self::LIMIT)
+    }
+}
+
+/// Solves the contacts between the two tiles of `meeting`. A pack stops at the work limit.
+#[inline(always)]
+pub(super) fn meet_tiles<S: Simd>(
+    simd: S,
+    meeting: &Meeting,
+    crowds: &mut Crowds,
+    pairs: &mut Pairs,
+) {
+    let [own, other] = &meeting.sides;
+    let pack_count = other.tile.rests.len();
+    for pack in 0..own.tile.rests.len() {
+        let own_box = own.carry.boxes.of_pack(pack).shifted(meeting.shift);
+        // Within one tile, the lower pack owns the pair.
+        let first = if meeting.is_one_tile { pack } else { 0 };
+        let wanted: u64 = (1 << pack_count) - (1 << first);
+        for group in first / LANES..pack_count.div_ceil(LANES) {
+            let (met, motions) =
+                own_box.meets(simd, &other.carry.boxes.packs[group], meeting.seconds);
+            for lane in set_bits(met & wanted >> (group * LANES)) {
+                if crowds.0[pack] > Crowds::LIMIT {
+                    break;
+                }
+                let packs = [pack, group * LANES + lane];
+                crowds.0[pack] += meet_packs(simd, meeting, packs, &own_box, motions[lane], pairs);
+                if pairs.is_full() {
+                    pairs.solve(simd, meeting);
+                }
+            }
+        }
+    }
+    pairs.solve(simd, meeting);
+}
+
+/// Lists the pairs that `motion` can bring into touch, and counts those within each other's size.
+#[inline(always)]
+fn meet_packs<S: Simd>(
+    simd: S,
+    meeting: &Meeting,
+    [pack, other_pack]: [usize; 2],
+    own_box: &MovingBox,
+    motion: f32,
+    pairs: &mut Pairs,
+) -> u32 {
+    let [own, other] = &meeting.sides;
+    let other_box = other.carry.boxes.of_pack(other_pack);
+    let reach = own_box.size.max(other_box.size);
+    // No less than (r + motion)² - r² for any r within reach, which saves the square roots.
+    let allowance = motion * (2.0 * reach + motion);
+
+    let spheres = &own.carry.boxes.spheres[pack];
+    let positions = Vectors::load(simd, spheres) + Vectors::splat(simd, meeting.shift);
+    let outside = Vectors(three!(axis => {
+        let at = positions.0[axis];
+        (other_box.low[axis] - at).max(at - other_box.high[axis]).max(0.0)
+    }));
+    let near_box = outside.square().simd_lt(reach * reach + allowance).to_bitmask();
+
+    let others = &other.carry.boxes.spheres[other_pack];
+    let other_positions = Vectors::load(simd, others) - Vectors::splat(simd, meeting.shift);
+    let other_rests = Vectors::load(simd, &other.tile.rests[other_pack].position);
+    let rests = &own.tile.rests[pack].position;
+    let other_offsets =
+        u32x16::from_fn(simd, |lane| 8 * lane as u32) + (8 * LANES * other_pack) as u32;
+    let other_lanes = other.tile.lanes_of(other_pack);
+    let is_one_pack = meeting.is_one_tile && pack == other_pack;
+    let mut crowd = 0;
+    for lane in set_bits(near_box & own.tile.lanes_of(pack)) {
+        let lane = lane % LANES;
+        let gap = Vectors(three!(axis => other_positions.0[axis] - spheres[axis].0[lane]));
+        let least_square = gap.square() - allowance;
+        let within_size = least_square.simd_lt(others[3].load(simd).max(spheres[3].0[lane]));
+        let mut found = within_size.to_bitmask() & other_lanes;
+        if is_one_pack {
+            found &= !1 << lane;
+        }
+        crowd += found.count_ones();
+        if meeting.is_one_cloth {
+            let at_rest = Vectors(three!(axis => other_rests.0[axis] - rests[axis].0[lane]));
+            found &=
+                least_square.simd_lt(at_rest.square() * (REST_SHARE * REST_SHARE)).to_bitmask();
+        }
+        pairs.push((8 * (pack * LANES + lane)) as u32, other_offsets, found);
+    }
+    crowd
+}

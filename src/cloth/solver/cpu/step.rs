@@ -1,0 +1,180 @@
+//! The stages of one step, as each worker walks through them.
+
+use std::sync::RwLock;
+
+use bevy::platform::time::Instant;
+use fearless_simd::{Level, dispatch, prelude::*};
+
+use super::{
+    advance::{finish_and_predict, predict_first},
+    batches::CpuPatch,
+    begin::{begin_step, weigh_air},
+    boxes::box_tile,
+    cloth::{CpuCloth, Tile},
+    contacts::{Meeting, Pairs},
+    crew::Worker,
+    hash::TileHash,
+    measure::measure_tile,
+    obstacles::Obstacle,
+    patches::{Bench, solve_patch},
+    search::{Crowds, meet_tiles},
+};
+use crate::{
+    cloth::solver::{
+        ClothProfile, ClothStage,
+        records::{CUT_CROWDED, StepInputs},
+    },
+    sync::{lock, read, write},
+};
+
+/// A cloth, and one of its tiles or patches.
+type Job = [u32; 2];
+
+/// The jobs of the cloths that are running.
+#[derive(Default)]
+pub(super) struct Jobs {
+    pub tiles: Vec<Job>,
+    colliding_tiles: Vec<Job>,
+    phases: Vec<Vec<Job>>,
+}
+
+impl Jobs {
+    pub fn list(&mut self, cloths: &[CpuCloth]) {
+        self.tiles.clear();
+        self.colliding_tiles.clear();
+        self.phases.iter_mut().for_each(Vec::clear);
+        for (index, cloth) in (0..).zip(cloths).filter(|(_, it)| it.params.is_running != 0) {
+            let jobs = |count: usize| (0..count as u32).map(move |part| [index, part]);
+            self.tiles.extend(jobs(cloth.tiles.len()));
+            if cloth.params.self_collides != 0 {
+                self.colliding_tiles.extend(jobs(cloth.tiles.len()));
+            }
+            self.phases.resize_with(self.phases.len().max(cloth.phases.len()), Vec::new);
+            for (all, patches) in self.phases.iter_mut().zip(&cloth.phases) {
+                all.extend(jobs(patches.len()));
+            }
+        }
+    }
+}
+
+/// One worker's own memory.
+#[derive(Default)]
+pub(super) struct Scratch {
+    pub benches: [Bench; 2],
+    pairs: Pairs,
+    neighbors: Vec<usize>,
+    /// The first worker times the stages, if this is set.
+    pub profile: Option<ClothProfile>,
+}
+
+pub(super) struct Step<'a> {
+    pub level: Level,
+    pub cloths: &'a [CpuCloth],
+    pub jobs: &'a Jobs,
+    pub inputs: &'a StepInputs,
+    /// For each substep, every collider.
+    pub obstacles: &'a [Obstacle],
+    pub hash: &'a RwLock<TileHash>,
+}
+
+impl Step<'_> {
+    pub fn run(&self, mut worker: Worker, scratch: &mut Scratch) {
+        let Self { level, jobs, inputs, .. } = *self;
+        let Scratch { benches, pairs, neighbors, profile } = scratch;
+        let seconds = inputs.substep_seconds();
+        let mut lap_start = Instant::now();
+        let mut lap = |stage: ClothStage| {
+            if let Some(profile) = profile {
+                let now = Instant::now();
+                profile.add(stage, now - std::mem::replace(&mut lap_start, now));
+            }
+        };
+
+        worker.share(jobs.tiles.len(), |job| {
+            let (cloth, tile) = self.tile(jobs.tiles[job]);
+            dispatch!(level, simd => begin_step(simd, cloth, tile));
+        });
+        self.share_patches(&mut worker, |cloth, patch| {
+            if inputs.air_density > 0.0 && cloth.params.drag > 0.0 {
+                dispatch!(level, simd => weigh_air(simd, cloth, patch, inputs.wind, benches));
+            }
+        });
+        lap(ClothStage::Begin);
+        worker.share(jobs.tiles.len(), |job| {
+            let (cloth, tile) = self.tile(jobs.tiles[job]);
+            dispatch!(level, simd => predict_first(simd, cloth, tile, inputs));
+        });
+        lap(ClothStage::Advance);
+
+        for substep in 0..inputs.substeps {
+            self.share_patches(&mut worker, |cloth, patch| {
+                dispatch!(level, simd => solve_patch(simd, cloth, patch, seconds, &mut benches[0]));
+            });
+            lap(ClothStage::Patches);
+            if !jobs.colliding_tiles.is_empty() {
+                self.hash_tiles(&mut worker);
+                lap(ClothStage::Hash);
+                worker.share(jobs.colliding_tiles.len(), |job| {
+                    read(self.hash).query(job, neighbors);
+                    dispatch!(level, simd => self.solve_contacts(simd, job, neighbors, pairs));
+                });
+                lap(ClothStage::Contacts);
+            }
+
+            let count = inputs.collider_count as usize;
+            let obstacles = &self.obstacles[substep as usize * count..][..count];
+            worker.share(jobs.tiles.len(), |job| {
+                let tile = self.tile(jobs.tiles[job]);
+                dispatch!(level, simd => finish_and_predict(simd, tile, (inputs, substep), obstacles));
+            });
+            lap(ClothStage::Advance);
+        }
+
+        worker.share(jobs.tiles.len(), |job| {
+            dispatch!(level, simd => measure_tile(simd, self.tile(jobs.tiles[job]).1));
+        });
+        lap(ClothStage::Measure);
+    }
+
+    fn tile(&self, [cloth, tile]: Job) -> (&CpuCloth, &Tile) {
+        let cloth = &self.cloths[cloth as usize];
+        (cloth, &cloth.tiles[tile as usize])
+    }
+
+    fn share_patches(&self, worker: &mut Worker, mut work: impl FnMut(&CpuCloth, &CpuPatch)) {
+        for (phase, jobs) in self.jobs.phases.iter().enumerate() {
+            worker.share(jobs.len(), |job| {
+                let cloth = &self.cloths[jobs[job][0] as usize];
+                work(cloth, &cloth.phases[phase][jobs[job][1] as usize]);
+            });
+        }
+    }
+
+    fn hash_tiles(&self, worker: &mut Worker) {
+        let tiles = &self.jobs.colliding_tiles;
+        worker.share(tiles.len(), |job| {
+            dispatch!(self.level, simd => box_tile(simd, self.tile(tiles[job]).1));
+        });
+        worker.share(1, |_| {
+            write(self.hash).create(tiles.iter().map(|&job| {
+                let (cloth, tile) = self.tile(job);
+                let corners = read(&tile.carry).boxes.whole.swept(self.inputs.substep_seconds());
+                (cloth.state.next_origin, corners)
+            }));
+        });
+    }
+
+    #[inline(always)]
+    fn solve_contacts<S: Simd>(&self, simd: S, job: usize, neighbors: &[usize], pairs: &mut Pairs) {
+        let own = self.tile(self.jobs.colliding_tiles[job]);
+        let mut crowds = Crowds::default();
+        for &neighbor in neighbors {
+            let other = self.tile(self.jobs.colliding_tiles[neighbor]);
+            let meeting = Meeting::new([own, other], self.inputs.substep_seconds());
+            meet_tiles(simd, &meeting, &mut crowds, pairs);
+        }
+        if crowds.has_cut() {
+            lock(&own.1.sums).cuts |= CUT_CROWDED;
+        }
+    }
+}

@@ -1,0 +1,45 @@
+use std::time::Duration;
+
+use bevy::prelude::*;
+
+/// The parts of a step, on either backend.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ClothStage {
+    /// Aiming the pins and weighing the air.
+    Begin,
+    /// Building the spatial hash, and on the GPU its adjacency lists.
+    Hash,
+    /// Stretch and bending.
+    Patches,
+    /// Cloth against cloth.
+    Contacts,
+    /// Gravity, air, tethers, colliders and motion.
+    Advance,
+    /// Bounds and mean velocity.
+    Measure,
+}
+
+impl ClothStage {
+    /// Every stage.
+    pub const ALL: &[Self] =
+        &[Self::Begin, Self::Hash, Self::Patches, Self::Contacts, Self::Advance, Self::Measure];
+}
+
+/// Insert this resource to time the stages of the latest step.
+///
+/// The GPU's times arrive a few frames late. They stay zero on a device without timestamps inside
+/// passes, which is any but Vulkan and DirectX 12.
+#[derive(Resource, Debug, Clone, Copy, Default)]
+pub struct ClothProfile([Duration; ClothStage::ALL.len()]);
+
+impl ClothProfile {
+    /// The time of one stage, over all substeps.
+    pub fn time(&self, stage: ClothStage) -> Duration {
+        self.0[stage as usize]
+    }
+
+    pub(super) fn add(&mut self, stage: ClothStage, time: Duration) {
+        self.0[stage as usize] += time;
+    }
+}
