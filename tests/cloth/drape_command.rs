@@ -3,9 +3,10 @@
 use std::{fs, path::Path, process::Output};
 
 use bevy::prelude::*;
+use bevy_drape::ClothBackend::{self, Cpu, Gpu};
 use drape_support::model::Model;
 
-use crate::{rig::*, scene_files::write_gltf_cape};
+use crate::{files::write_gltf_cape, rig::*};
 
 /// A level square of four quads, 200 units wide, with one UV for each vertex.
 fn square_obj() -> String {
@@ -42,10 +43,18 @@ fn drape(folder: &Path, mesh: &str, options: &str) -> Output {
         .unwrap()
 }
 
-pub fn drape_json(folder: &Path, mesh: &str, options: &str) -> serde_json::Value {
-    let output = drape(folder, mesh, &format!("{options} --json"));
+pub fn drape_json(
+    folder: &Path,
+    mesh: &str,
+    options: &str,
+    backend: ClothBackend,
+) -> serde_json::Value {
+    let backend = format!("{backend:?}").to_lowercase();
+    let output = drape(folder, mesh, &format!("{options} --backend {backend} --json"));
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
+    let figures: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(figures["backend"], backend);
+    figures
 }
 
 fn corners(path: &Path) -> (Vec<Vec3>, Vec<Option<Vec2>>) {
@@ -61,8 +70,8 @@ fn corners(path: &Path) -> (Vec<Vec3>, Vec<Option<Vec2>>) {
 fn it_writes_every_step_with_the_inputs_corners_and_uvs() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.obj"), square_obj()).unwrap();
-    let options = "--scale 0.01 --gravity -6,0,0 --air-density 0 --damping 0 --seconds 0.5 --substeps 20 --backend gpu --out step%d.obj";
-    let figures = drape_json(folder.path(), "in.obj", options);
+    let options = "--scale 0.01 --gravity -6,0,0 --air-density 0 --damping 0 --seconds 0.5 --substeps 20 --out step%d.obj";
+    let figures = drape_json(folder.path(), "in.obj", options, Gpu);
     assert_eq!(
         (&figures["backend"], &figures["particles"], &figures["steps"]),
         (&"gpu".into(), &9.into(), &30.into())
@@ -86,11 +95,15 @@ fn it_writes_every_step_with_the_inputs_corners_and_uvs() {
 
 #[test]
 fn it_pins_blows_collides_and_takes_a_picture_of_a_gltf_node() {
+    [Cpu, Gpu].into_iter().for_each(check_gltf_node);
+}
+
+fn check_gltf_node(backend: ClothBackend) {
     let folder = tempfile::tempdir().unwrap();
     write_gltf_cape(folder.path());
     let options = "--node Cape --pin-box -1,2.49,-1,1,3,1 --wind 0,0,-3 --floor 1.7 --sphere 0,2,-0.4,0.2 --fabric Cotton \
                    --density 0.1 --friction 0.1 --self-collision off --seconds 1 --out out.obj --png out.png";
-    assert_eq!(drape_json(folder.path(), "cape.gltf", options)["particles"], 24);
+    assert_eq!(drape_json(folder.path(), "cape.gltf", options, backend)["particles"], 24);
     let (positions, _) = corners(&folder.path().join("out.obj"));
     assert!(
         positions[0].distance(Vec3::new(-0.3, 2.5, 0.0)) < 1e-6 && center(&positions).z < -0.05
@@ -157,6 +170,8 @@ fn bad_input_fails_with_its_cause_and_leaves_the_output_alone() {
         ("in.obj", "--density -1", "density"),
         ("in.obj", "--substeps 0", "substeps"),
         ("in.obj", "--scale 0", "--scale"),
+        ("in.obj", "--threads 0", "--threads"),
+        ("in.obj", "--backend cpu --density -1", "density"),
         ("in.obj", "--wind 1,2", "3 numbers"),
         ("in.obj", "--sphere 0,0,0,-1", "radius"),
         ("in.obj", "--pin-box 500,0,0,600,1,1", "--pin-box"),
@@ -175,23 +190,32 @@ fn bad_input_fails_with_its_cause_and_leaves_the_output_alone() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn without_an_adapter_it_fails_with_the_remedy() {
+fn without_an_adapter_it_runs_on_the_cpu_unless_told_not_to() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.obj"), square_obj()).unwrap();
-    let no_drivers = [
-        ("WGPU_BACKEND", "vulkan"),
-        ("VK_ICD_FILENAMES", "none.json"),
-        ("VK_DRIVER_FILES", "none.json"),
-    ];
-    let output = example("drape")
-        .current_dir(&folder)
-        .args(["in.obj", "--backend", "gpu"])
-        .envs(no_drivers)
-        .output()
-        .unwrap();
-    let message = String::from_utf8_lossy(&output.stderr);
-    assert!(
-        output.status.code() == Some(1) && message.contains("no graphics adapter"),
-        "{message}"
-    );
+    let run = |options: &str| {
+        let mut drape = example("drape");
+        drape.current_dir(&folder).arg("in.obj").args(options.split(' ')).envs(NO_DRIVERS);
+        let output = drape.output().unwrap();
+        (output.status.code(), String::from_utf8_lossy(&output.stderr).into_owned())
+    };
+    let (code, message) = run("--backend gpu");
+    assert!(code == Some(1) && message.contains("no graphics adapter"), "{message}");
+
+    let (code, message) = run("--scale 0.003 --sphere 0,-0.25,0,0.2 --seconds 0.3 --png out.png");
+    assert!(code == Some(0) && message.matches("runs on the CPU").count() == 1, "{message}");
+    assert!(crate::windows::share_of_red(&folder.path().join("out.png")) > 0.02);
+}
+
+#[test]
+fn threads_change_no_digit_of_the_result() {
+    let folder = tempfile::tempdir().unwrap();
+    crate::files::write_level_sheet(&folder.path().join("in.obj"), 50);
+    let [one, two] = [1, 2].map(|threads| {
+        let options =
+            format!("--sphere 0,-0.3,0,0.25 --seconds 1 --threads {threads} --out out.obj");
+        assert_eq!(drape_json(folder.path(), "in.obj", &options, Cpu)["threads"], threads);
+        fs::read(folder.path().join("out.obj")).unwrap()
+    });
+    assert!(one == two);
 }

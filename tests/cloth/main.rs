@@ -1,19 +1,17 @@
-//! The integration tests, in one program because each program links Bevy again. They run the real
-//! shaders through a real `App`, and fail where there is no adapter.
+//! The integration tests, in one program because each program links Bevy again. They run a real
+//! `App`, on the GPU with the real shaders, and fail where there is no adapter.
 
-mod bad_input;
-mod colliders;
+mod backends;
+mod cpu_solver;
 mod drape_command;
-mod drawing;
-mod full_size;
-mod meshes;
-mod physics;
-mod pins;
-mod real_meshes;
+mod files;
+mod gpu_solver;
 mod rig;
-mod scene_files;
-mod self_collision;
-mod sharing;
 mod spatial_hash;
-mod timing;
 mod windows;
+
+#[path = "suite/mod.rs"]
+mod cpu;
+#[expect(clippy::duplicate_mod)]
+#[path = "suite/mod.rs"]
+mod gpu;

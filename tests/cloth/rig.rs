@@ -9,7 +9,7 @@ use std::{
 };
 
 use bevy::{
-    log::{Level, tracing_subscriber},
+    log::tracing_subscriber,
     prelude::*,
     render::{
         RenderApp,
@@ -30,7 +30,7 @@ pub struct Rig(Headless);
 #[derive(Resource, Default)]
 struct Errors(Vec<ClothError>);
 
-/// A vertex in the renderer's own buffer, taken to the world as the renderer takes it.
+/// A vertex in the renderer's own buffer, or else in the mesh, taken to the world as the renderer takes it.
 pub struct Drawn {
     pub position: Vec3,
     pub normal: Vec3,
@@ -40,6 +40,17 @@ pub struct Drawn {
 
 /// A fabric that loses no energy to the air or to damping.
 pub const UNDAMPED: Fabric = Fabric { damping: 0.0, drag: 0.0, ..Fabric::COTTON };
+
+/// Variables that hide every graphics adapter from a program.
+pub const NO_DRIVERS: [(&str, &str); 3] = [
+    ("WGPU_BACKEND", "vulkan"),
+    ("VK_ICD_FILENAMES", "none.json"),
+    ("VK_DRIVER_FILES", "none.json"),
+];
+
+pub fn options_for(backend: ClothBackend) -> HeadlessOptions {
+    HeadlessOptions { backend, ..default() }
+}
 
 pub fn sheet(size: f32, vertices: u32) -> Cloth {
     Cloth::sheet(Vec2::splat(size), UVec2::splat(vertices))
@@ -87,7 +98,7 @@ impl Write for LogWriter {
     }
 }
 
-/// The errors that any test has logged with `word` in them.
+/// The lines that any test has logged with `word` in them.
 pub fn logged(word: &str) -> Vec<String> {
     String::from_utf8_lossy(&LOG.lock().unwrap())
         .lines()
@@ -97,15 +108,15 @@ pub fn logged(word: &str) -> Vec<String> {
 }
 
 impl Rig {
-    pub fn new() -> Self {
-        Self::with(default(), |_| ())
+    pub fn new(backend: ClothBackend) -> Self {
+        Self::with(options_for(backend), |_| ())
     }
 
     pub fn with(options: HeadlessOptions, configure: impl FnOnce(&mut App)) -> Self {
         static LOGGING: Once = Once::new();
         LOGGING.call_once(|| {
             tracing_subscriber::fmt()
-                .with_max_level(Level::ERROR)
+                .with_env_filter("error,bevy_render::extract_resource=off,bevy_drape::cloth::lifecycle::backend=info")
                 .with_ansi(false)
                 .with_writer(|| LogWriter)
                 .init();
@@ -155,6 +166,10 @@ impl Rig {
         self.world().resource()
     }
 
+    pub fn solver_bytes(&self) -> u64 {
+        self.stats().gpu_bytes + self.stats().cpu_bytes
+    }
+
     pub fn steps(&self) -> u64 {
         self.world().resource::<ClothClock>().steps()
     }
@@ -171,7 +186,7 @@ impl Rig {
         self.0.frame(delta).unwrap();
     }
 
-    /// One frame of exactly `steps` steps. Readbacks show the frame before.
+    /// One frame of exactly `steps` steps. The GPU's readbacks show the frame before.
     pub fn frame_of(&mut self, steps: u32) {
         self.frame(self.timestep() * steps);
     }
@@ -216,11 +231,18 @@ impl Rig {
 
     pub fn drawn(&self, cloth: Entity) -> Vec<Drawn> {
         let (mesh, pose) = (self.drawn_mesh(cloth), self.get::<GlobalTransform>(cloth).affine());
-        let allocator = self.sub_app(RenderApp).world().resource::<MeshAllocator>();
-        let slice = allocator.mesh_vertex_slice(&self.get::<Mesh3d>(cloth).id()).unwrap();
         let stride = mesh.get_vertex_size() as usize / 4;
-        let words = self.read_buffer(slice.buffer);
-        let vertices: &[f32] = bytemuck::cast_slice(&words[slice.range.start as usize * stride..]);
+        let vertices: Vec<f32> = match self.get_sub_app(RenderApp) {
+            Some(renderer) => {
+                let allocator = renderer.world().resource::<MeshAllocator>();
+                let slice = allocator.mesh_vertex_slice(&self.get::<Mesh3d>(cloth).id()).unwrap();
+                let words = self.read_buffer(slice.buffer);
+                bytemuck::cast_slice(&words[slice.range.start as usize * stride..]).to_vec()
+            }
+            None => (mesh.create_packed_vertex_buffer_data().as_chunks().0.iter())
+                .map(|&it| f32::from_ne_bytes(it))
+                .collect(),
+        };
 
         let (has_uvs, has_tangents) = (
             mesh.contains_attribute(Mesh::ATTRIBUTE_UV_0),

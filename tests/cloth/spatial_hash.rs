@@ -160,7 +160,7 @@ fn cpu_hash_takes_extreme_input() {
 
 #[test]
 fn gpu_lists_equal_brute_force() {
-    let rig = Rig::new();
+    let rig = Rig::new(bevy_drape::ClothBackend::Gpu);
     for (points, slots) in cases() {
         let found = gpu_pairs(&rig, &hash_points(&points, |_| RADIUS), slots);
         assert!(
@@ -181,7 +181,13 @@ fn gpu_scans_of_three_levels_are_right() {
     let range = 0.015625;
     let expected = brute_force(&points, |_| range);
     assert!(expected.len() > 100_000);
-    assert!(gpu_pairs(&Rig::new(), &hash_points(&points, |_| range), 2_200_000) == expected);
+    assert!(
+        gpu_pairs(
+            &Rig::new(bevy_drape::ClothBackend::Gpu),
+            &hash_points(&points, |_| range),
+            2_200_000
+        ) == expected
+    );
 }
 
 #[test]
@@ -196,12 +202,15 @@ fn gpu_lists_hold_mixed_ranges_absent_points_and_far_origins() {
         point.origin = IVec3::new(-10_000_001, 0, 70_000) + shift;
         point.position -= shift.as_vec3();
     }
-    assert!(gpu_pairs(&Rig::new(), &points, 500) == brute_force(&positions, range));
+    assert!(
+        gpu_pairs(&Rig::new(bevy_drape::ClothBackend::Gpu), &points, 500)
+            == brute_force(&positions, range)
+    );
 }
 
 #[test]
 fn gpu_lists_that_pass_a_limit_are_marked_and_the_rest_are_whole() {
-    let rig = Rig::new();
+    let rig = Rig::new(bevy_drape::ClothBackend::Gpu);
     let points =
         hash_points(&[cloud(7, 1000, 1.0), vec![Vec3::splat(5.0); 100]].concat(), |_| RADIUS);
     let sorted = |list: &Option<Vec<u32>>| list.clone().map(std::collections::BTreeSet::from_iter);

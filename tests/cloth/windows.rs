@@ -8,7 +8,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::rig::example;
+use crate::rig::*;
 
 fn red_share(pixels: impl ExactSizeIterator<Item = [u8; 3]>) -> f32 {
     let count = pixels.len() as f32;
@@ -43,6 +43,16 @@ fn without_a_display_the_gallery_says_so_and_writes_a_picture() {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     assert!(String::from_utf8_lossy(&output.stdout).contains("no display"));
     assert!(share_of_red(&folder.path().join("gallery.png")) > 0.05);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn without_an_adapter_the_gallery_runs_on_the_cpu_and_writes_a_picture() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = example("gallery").current_dir(&folder).envs(NO_DRIVERS).output().unwrap();
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && log.matches("Cloth runs on the CPU").count() == 1, "{log}");
+    assert!((0.1..0.2).contains(&share_of_red(&folder.path().join("gallery.png"))));
 }
 
 #[cfg(target_os = "linux")]
@@ -142,7 +152,7 @@ mod under_xvfb {
     #[test]
     fn the_gallerys_panel_picks_a_scene() {
         let mut gallery = example("gallery");
-        gallery.args(["--scene", "curtain"]);
+        gallery.args(["--scene", "curtain", "--backend", "cpu"]);
         let mut desktop = Desktop::run(gallery);
         // The curtain is red; the scene file's further cloths are yellow and teal.
         let other_dyes = |pixels: &[[u8; 3]]| {

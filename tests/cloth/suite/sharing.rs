@@ -1,33 +1,16 @@
-//! Many cloths in the same buffers and dispatches.
+//! Many cloths in one solver.
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_drape::prelude::*;
 use drape_support::scenes::{self, level};
 
+use super::BACKEND;
 use crate::rig::*;
-
-#[test]
-fn one_cloth_or_two_hundred_take_at_most_100_dispatches() {
-    let mut rig = Rig::new();
-    rig.settings().substeps = Some(10);
-    let mut cloths = vec![rig.scene(|world| scenes::hanging_sheet(world, 64))];
-    rig.run(1);
-    let for_one = rig.stats().dispatches_per_step;
-    cloths.extend(
-        (1..200)
-            .map(|it| rig.cloth((cape(), level(0.0).with_translation(Vec3::X * 2.0 * it as f32)))),
-    );
-    rig.run(2);
-    let for_many = rig.stats().dispatches_per_step;
-    println!("{for_one} dispatches for one cloth, {for_many} for 200");
-    assert!((31..=100).contains(&for_one) && for_many <= 100);
-    assert!(cloths.iter().all(|&cloth| rig.velocity(cloth).y < -0.2));
-}
 
 #[test]
 fn two_runs_give_the_same_bits() {
     let run = || {
-        let mut rig = Rig::new();
+        let mut rig = Rig::new(BACKEND);
         rig.settings().substeps = Some(10);
         scenes::floor(rig.world_mut());
         let strip = rig.scene(|world| scenes::piling_strip(world, UVec2::new(20, 60)));
@@ -47,11 +30,11 @@ fn two_runs_give_the_same_bits() {
 fn churning_the_middle_cloth_changes_neither_the_others_nor_the_memory() {
     let spawn =
         |rig: &mut Rig, x: f32| rig.cloth((cape(), level(0.0).with_translation(Vec3::X * x)));
-    let mut calm = Rig::new();
+    let mut calm = Rig::new(BACKEND);
     let expected = [0.0, 3.0, 6.0].map(|x| spawn(&mut calm, x));
     calm.run(400);
 
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let [first, mut middle, last] = [0.0, 3.0, 6.0].map(|x| spawn(&mut rig, x));
     rig.run(0);
     let mut memory = Vec::new();
@@ -64,7 +47,7 @@ fn churning_the_middle_cloth_changes_neither_the_others_nor_the_memory() {
         rig.frame_of(1);
         middle = spawn(&mut rig, 3.0);
         rig.frame_of(1);
-        memory.push((rig.stats().gpu_bytes, rig.world().resource::<Assets<Mesh>>().len()));
+        memory.push((rig.solver_bytes(), rig.world().resource::<Assets<Mesh>>().len()));
     }
     rig.run(0);
     assert!(
@@ -77,7 +60,7 @@ fn churning_the_middle_cloth_changes_neither_the_others_nor_the_memory() {
 
 #[test]
 fn a_disabled_cloth_waits_out_of_the_way_and_carries_on() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let cloth = rig.cloth((sheet(1.0, 8), UNDAMPED, level(0.0)));
     let above = rig.cloth((sheet(1.0, 8), UNDAMPED, level(0.5)));
     rig.run(10);
@@ -93,17 +76,18 @@ fn a_disabled_cloth_waits_out_of_the_way_and_carries_on() {
 #[test]
 fn buffers_that_grow_and_shrink_keep_a_running_cloth() {
     let run = |is_disturbed: bool| {
-        let mut rig = Rig::new();
+        let mut rig = Rig::new(BACKEND);
         let cloth = rig.scene(|world| scenes::hanging_sheet(world, 12));
         rig.run(10);
-        let small = rig.stats().gpu_bytes;
+        let small = rig.solver_bytes();
         let visitor = is_disturbed.then(|| {
             rig.spawn((sheet(1.0, 50), Pins::above(0.5), Transform::from_xyz(9.0, 0.0, 0.0)))
         });
         rig.run(5);
+        assert!(!is_disturbed || rig.solver_bytes() > small + 500_000);
         visitor.map(|visitor| rig.world_mut().entity_mut(visitor).remove::<Cloth>().id());
         rig.run(10);
-        assert!(rig.stats().gpu_bytes < 2 * small);
+        assert!(rig.solver_bytes() < 2 * small);
         assert!(visitor.is_none_or(|it| !rig.world().entity(it).contains::<Mesh3d>()));
         (rig.positions(cloth), rig.drawn_positions(cloth))
     };
@@ -111,18 +95,8 @@ fn buffers_that_grow_and_shrink_keep_a_running_cloth() {
 }
 
 #[test]
-fn the_tests_run_within_webgpu_limits_when_asked_to() {
-    let rig = Rig::new();
-    let limits = rig.world().resource::<bevy::render::renderer::RenderDevice>().limits();
-    let is_asked = std::env::var("WGPU_SETTINGS_PRIO").is_ok_and(|it| it == "webgpu");
-    let is_within = limits.max_storage_buffers_per_shader_stage == 8
-        && limits.max_compute_workgroup_storage_size == 16_384;
-    assert!(is_within || !is_asked, "{limits:?}");
-}
-
-#[test]
 fn a_cloth_edited_while_disabled_comes_back_as_edited() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let cloth = rig.cloth(sheet(1.0, 3));
     rig.run(2);
     rig.insert(cloth, (Disabled, sheet(1.0, 5)));

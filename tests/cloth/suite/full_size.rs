@@ -1,32 +1,17 @@
-//! Scenes of the sizes that the docs quote. They take minutes each on software Vulkan.
+//! Scenes of the sizes that the docs quote. On software Vulkan they take minutes each.
 
-use bevy::prelude::*;
-use drape_support::{
-    grid::Grid,
-    model::{Corner, Model},
-};
-
-use crate::{
-    drape_command::drape_json,
+use super::{
+    BACKEND,
     self_collision::{check_piling_strip, check_stack},
 };
+use crate::{drape_command::drape_json, files::write_level_sheet};
+use bevy::prelude::*;
 
 /// Runs `drape` on a level 1 m sheet at a height of zero, which must rest within the two strains.
 fn check_sheet(vertices: u32, options: &str, worst: f64, mean: f64) {
-    let grid = Grid::new(Vec2::ONE, UVec2::splat(vertices));
-    let model = Model {
-        positions: grid.positions.iter().map(|it| it.xzy()).collect(),
-        uvs: Vec::new(),
-        corners: grid
-            .triangles
-            .as_flattened()
-            .iter()
-            .map(|&position| Corner { position, uv: None })
-            .collect(),
-    };
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("sheet.obj"), model.to_obj()).unwrap();
-    let figures = drape_json(folder.path(), "sheet.obj", options);
+    write_level_sheet(&folder.path().join("sheet.obj"), vertices);
+    let figures = drape_json(folder.path(), "sheet.obj", options, BACKEND);
     println!("{vertices}×{vertices}: {figures}");
     for (figure, limit) in [("top_speed", 0.01), ("worst_stretch", worst), ("mean_strain", mean)] {
         assert!(figures[figure].as_f64().unwrap() <= limit, "{figures}");

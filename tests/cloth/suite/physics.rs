@@ -7,13 +7,14 @@ use drape_support::{
     scenes::{self, level},
 };
 
+use super::BACKEND;
 use crate::rig::*;
 
 const G: f32 = 9.81;
 
 #[test]
 fn a_sheet_hung_from_two_corners_rests_without_stretching() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let cloth = rig.scene(|world| scenes::hanging_sheet(world, 32));
     rig.settle(&[cloth]);
     let strain = rig.strain(cloth);
@@ -25,7 +26,7 @@ fn a_sheet_hung_from_two_corners_rests_without_stretching() {
 /// The angle below level, in degrees, from clamp to tip of 1 m strips with a given Γ. Each grid has
 /// a column of cells behind the clamp, which is pinned.
 fn cantilever_angles(gamma: f32, substeps: u32, grids: &[Grid]) -> Vec<f32> {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     rig.settings().substeps = Some(substeps);
     // Damping changes the way to rest, and not where it is.
     let fabric = Fabric { bending: Fabric::COTTON.density * G / gamma, damping: 8.0, ..UNDAMPED };
@@ -64,7 +65,7 @@ fn a_cantilever_droops_as_the_heavy_elastica_does() {
 
 #[test]
 fn free_fall_with_self_collision_covers_half_g_t_squared() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     rig.settings().air_density = 0.0;
     let fabric = Fabric { damping: 0.0, ..default() };
     let cloths = [level(0.0), Transform::from_xyz(3.0, 0.0, 0.0)]
@@ -80,7 +81,7 @@ fn free_fall_with_self_collision_covers_half_g_t_squared() {
 
 #[test]
 fn a_cloth_10_km_away_hangs_as_it_does_at_the_origin() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let far = Vec3::new(10_000.3, 0.4, -9_999.6);
     let [here, there] = [Vec3::ZERO, far].map(|place| {
         rig.cloth((sheet(1.0, 20), Pins::vertices([0, 19]), level(0.0).with_translation(place)))
@@ -94,7 +95,7 @@ fn a_cloth_10_km_away_hangs_as_it_does_at_the_origin() {
 
 #[test]
 fn a_cloth_keeps_its_shape_after_falling_for_kilometres() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     rig.settings().gravity = Vec3::new(100.0, -300.0, 0.0);
     let cloth = rig.cloth((sheet(0.1, 6), UNDAMPED));
     rig.run(300);
@@ -106,7 +107,7 @@ fn a_cloth_keeps_its_shape_after_falling_for_kilometres() {
 
 #[test]
 fn a_level_sheet_falls_at_its_terminal_speed_and_an_upright_one_faster() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let fabric = Fabric { damping: 0.0, ..default() };
     let [flat, upright] = [level(0.0), Transform::from_xyz(3.0, 0.0, 0.0)]
         .map(|place| rig.cloth((sheet(1.0, 6), fabric, place)));
@@ -118,7 +119,7 @@ fn a_level_sheet_falls_at_its_terminal_speed_and_an_upright_one_faster() {
 
 #[test]
 fn wind_carries_a_free_sheet_as_quadratic_drag_predicts() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     *rig.settings() = ClothSettings { gravity: Vec3::ZERO, wind: Vec3::Z * 3.0, ..default() };
     let fabric = Fabric { damping: 0.0, ..default() };
     let cloth = rig.cloth((sheet(1.0, 6), fabric));
@@ -134,7 +135,7 @@ fn wind_carries_a_free_sheet_as_quadratic_drag_predicts() {
 
 #[test]
 fn damping_takes_speed_at_its_rate_and_can_change_live() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let cloth = rig.cloth((sheet(1.0, 4), UNDAMPED));
     rig.run(30);
     rig.settings().gravity = Vec3::ZERO;
@@ -145,7 +146,7 @@ fn damping_takes_speed_at_its_rate_and_can_change_live() {
 
 #[test]
 fn a_hanging_strip_lengthens_by_its_stiffness_along_warp_or_weft() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     rig.settings().substeps = Some(30);
     let fabric = Fabric { warp_stiffness: 20.0, weft_stiffness: 60.0, damping: 10.0, ..UNDAMPED };
     let grid = Grid::new(Vec2::new(0.2, 1.0), UVec2::new(4, 13));
@@ -164,7 +165,7 @@ fn a_hanging_strip_lengthens_by_its_stiffness_along_warp_or_weft() {
 
 #[test]
 fn a_stiff_fold_springs_back_to_its_rest_angle() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let mut grid = Grid::new(Vec2::splat(0.4), UVec2::splat(9));
     grid.positions
         .iter_mut()
@@ -182,7 +183,7 @@ fn a_stiff_fold_springs_back_to_its_rest_angle() {
 
 #[test]
 fn a_rope_hangs_as_a_catenary_and_a_spring_as_hooke_says() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     rig.settings().substeps = Some(30);
     let fabric = Fabric { damping: 4.0, ..default() };
     // A V of 1 m between ends 0.8 m apart.

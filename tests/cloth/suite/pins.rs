@@ -5,11 +5,12 @@ use std::time::Duration;
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_drape::prelude::*;
 
+use super::BACKEND;
 use crate::rig::*;
 
 #[test]
 fn regions_pin_just_their_vertices() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let pins = Pins::above(0.5)
         .and(Pins::vertices([12]))
         .and(Pins::inside(Vec3::new(0.5, -0.25, 0.0), Vec3::new(0.25, -0.5, 0.0)));
@@ -23,7 +24,7 @@ fn regions_pin_just_their_vertices() {
 
 #[test]
 fn each_group_follows_its_own_moving_entity() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let [left, right] = [-0.5, 0.5].map(|x| rig.spawn(Transform::from_xyz(x, 0.6, 0.0)));
     let pins = Pins::vertices([0]).attached_to(left).and(Pins::vertices([10]).attached_to(right));
     let cloth = rig.cloth((sheet(1.0, 11), pins));
@@ -52,7 +53,7 @@ fn each_group_follows_its_own_moving_entity() {
 
 #[test]
 fn a_cape_carried_far_keeps_up_unstretched() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let runner = rig.spawn(Transform::IDENTITY);
     let (cloth, pins) = cape();
     let cape = rig.cloth((cloth, pins.attached_to(runner)));
@@ -72,7 +73,7 @@ fn an_anchor_moved_once_a_frame_gives_its_pins_a_steady_speed() {
     let walk = |mut anchor: Single<&mut Transform, With<Name>>, time: Res<Time>| {
         anchor.translation.x += 2.0 * time.delta_secs()
     };
-    let mut rig = Rig::with(default(), |app| _ = app.add_systems(Update, walk));
+    let mut rig = Rig::with(options_for(BACKEND), |app| _ = app.add_systems(Update, walk));
     let anchor = rig.spawn((Transform::IDENTITY, Name::new("walker")));
     let cloth = rig.cloth((sheet(0.3, 4), Pins::vertices([0]).attached_to(anchor)));
     rig.run(2);
@@ -84,7 +85,7 @@ fn an_anchor_moved_once_a_frame_gives_its_pins_a_steady_speed() {
 
 #[test]
 fn a_restart_keeps_a_cape_on_an_anchor_that_has_walked_away() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let walker = rig.spawn(Transform::IDENTITY);
     let (cloth, pins) = cape();
     let cape = rig.cloth((cloth.clone(), pins.attached_to(walker)));
@@ -97,7 +98,7 @@ fn a_restart_keeps_a_cape_on_an_anchor_that_has_walked_away() {
 
 #[test]
 fn an_anchor_that_gets_its_pose_late_takes_the_pins_from_where_they_are() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let anchor = rig.spawn((Transform::from_xyz(5.0, 0.0, 0.0), Disabled));
     let cloth = rig.cloth((sheet(1.0, 3), Pins::vertices([0]).attached_to(anchor)));
     rig.run(5);

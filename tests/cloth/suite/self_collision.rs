@@ -7,6 +7,7 @@ use drape_support::{
     scenes::{self, level},
 };
 
+use super::BACKEND;
 use crate::rig::*;
 
 /// The least distance between two particles that are over 3 cm apart at rest.
@@ -22,7 +23,7 @@ fn closest_layers(rig: &Rig, cloth: Entity) -> f32 {
 
 pub fn check_piling_strip(vertices: UVec2) {
     let pile = |mode: SelfCollision| {
-        let mut rig = Rig::new();
+        let mut rig = Rig::new(BACKEND);
         scenes::floor(rig.world_mut());
         let strip = rig.scene(|world| scenes::piling_strip(world, vertices));
         rig.insert(strip, mode);
@@ -64,7 +65,7 @@ fn heights_over(rig: &Rig, cloth: Entity, points: &[Vec3]) -> Vec<f32> {
 }
 
 pub fn check_stack(sheets: &[(f32, u32)]) {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     scenes::floor(rig.world_mut());
     let stack = scenes::stacked_sheets(rig.world_mut(), sheets);
     stack.iter().for_each(|&cloth| rig.insert(cloth, ClothReadback::default()));
@@ -99,7 +100,7 @@ fn fine_and_coarse_sheets_keep_their_order() {
 
 #[test]
 fn an_uneven_cloth_at_rest_stays_at_rest() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     rig.settings().gravity = Vec3::ZERO;
     // Cells from 0.2 mm to 15 cm, rolled up so that its layers are far closer than its thickness.
     let mut grid = Grid::new(Vec2::splat(2.0), UVec2::splat(21)).irregular(3);
@@ -126,7 +127,7 @@ fn beads(positions: impl IntoIterator<Item = Vec3>) -> impl Bundle {
 
 /// Throws a row of beads at another that is at rest, and gives the app and both rows.
 fn throw_beads(speed: f32, struck_thickness: f32) -> (Rig, [Entity; 2]) {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     *rig.settings() =
         ClothSettings { gravity: Vec3::X * 2.0 * speed, substeps: Some(10), ..default() };
     // The stagger meets them at different moments of a substep.
@@ -158,8 +159,12 @@ fn particles_that_outrun_their_lists_still_collide_and_keep_momentum() {
 }
 
 #[test]
-fn particles_too_fast_to_follow_are_reported() {
-    let (rig, _) = throw_beads(200.0, 0.02);
+fn particles_at_200_metres_a_second_are_followed_or_reported() {
+    let (rig, rows) = throw_beads(200.0, 0.02);
+    if BACKEND == ClothBackend::Cpu {
+        assert_eq!(rig.errors(), []);
+        return assert!(rows.iter().all(|&row| rig.velocity(row).distance(Vec3::X * 100.0) < 1.0));
+    }
     assert!(
         rig.errors().len() == 2
             && rig.errors().iter().all(|it| it.problem == ClothProblem::TooFast)
@@ -168,7 +173,7 @@ fn particles_too_fast_to_follow_are_reported() {
 
 #[test]
 fn a_sheet_thrown_at_a_taut_one_does_not_pass_through() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     rig.settings().gravity = Vec3::Y * -20.0;
     let thrown = rig.cloth((sheet(0.3, 11), UNDAMPED, level(2.5)));
     let border = (0..441).filter(|it| it % 21 % 20 == 0 || it / 21 % 20 == 0);
@@ -183,7 +188,7 @@ fn a_sheet_thrown_at_a_taut_one_does_not_pass_through() {
 #[test]
 fn friction_holds_a_sheet_on_a_sloping_one() {
     let slid = |friction: f32| {
-        let mut rig = Rig::new();
+        let mut rig = Rig::new(BACKEND);
         rig.settings().gravity = Quat::from_rotation_z(0.6) * Vec3::NEG_Y * 9.81;
         // Thickness far above the cell size makes the lower sheet smooth.
         let fabric = Fabric { friction, thickness: 0.04, ..UNDAMPED };
@@ -203,7 +208,7 @@ fn friction_holds_a_sheet_on_a_sloping_one() {
 #[test]
 fn a_crowd_too_large_for_the_lists_is_still_kept_apart() {
     // Each of these has over a hundred neighbours, and the lists have room for 16.
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let fabric = Fabric { thickness: 0.05, ..default() };
     rig.cloth((sheet(0.3, 31), Pins::above(-1.0), fabric, level(0.0)));
     let upper = rig.cloth((sheet(0.1, 11), fabric, level(0.08)));
@@ -214,7 +219,7 @@ fn a_crowd_too_large_for_the_lists_is_still_kept_apart() {
 
 #[test]
 fn passing_the_work_limit_is_reported_once() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let crushed = rig.cloth((sheet(0.03, 60), Fabric { thickness: 0.1, ..default() }));
     rig.run(5);
     rig.run(5);

@@ -6,12 +6,12 @@ use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use drape_support::model::Model;
 
-use crate::{
-    drape_command::drape_json,
+use super::{
+    BACKEND,
     meshes::check_scaled_parent,
-    rig::*,
     scene_files::{rig_in, wait_for_cloths},
 };
+use crate::{drape_command::drape_json, rig::*};
 
 fn folder() -> PathBuf {
     std::fs::canonicalize(
@@ -25,9 +25,9 @@ fn read(name: &str) -> Mesh {
 }
 
 fn check_drape_settles(name: &str, options: &str, particles: u32) {
-    let figures = drape_json(&folder(), name, options);
+    let figures = drape_json(&folder(), name, options, BACKEND);
     println!("{name}: {figures}");
-    assert_eq!((&figures["backend"], &figures["particles"]), (&"gpu".into(), &particles.into()));
+    assert_eq!(figures["particles"], particles);
     assert!(figures["substeps"] == 10 && figures["dispatches_per_step"].as_u64() <= Some(100));
     assert!(figures["top_speed"].as_f64().unwrap() < 0.01, "{figures}");
     assert!(figures["mean_strain"].as_f64().unwrap() < 0.015, "{figures}");
@@ -98,7 +98,7 @@ fn the_poncho_stays_finite_and_its_bounds_ignore_its_stray_vertex() {
     let mut model = Model::read(&folder().join("poncho.obj"), None).unwrap();
     model.positions.push(Vec3::ZERO);
     let indices: Vec<u32> = model.corners.iter().map(|it| it.position).collect();
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let mesh = rig.mesh(drape_support::grid::triangle_mesh(model.positions, indices.as_chunks().0));
     rig.spawn((ClothCollider::plane(), Transform::from_xyz(0.0, -4.0, 0.0)));
     let cloth = rig.cloth(mesh);

@@ -12,6 +12,7 @@ use drape_support::{
     headless::HeadlessOptions,
 };
 
+use super::BACKEND;
 use crate::rig::*;
 
 /// An app with a healthy cloth falling in it, and the culprits that it should report.
@@ -67,7 +68,7 @@ impl Trial {
 
 #[test]
 fn bad_meshes() {
-    let mut trial = Trial::new(Rig::new());
+    let mut trial = Trial::new(Rig::new(BACKEND));
     let corners = vec![Vec3::ZERO, Vec3::X, Vec3::Y];
     let blank = |topology| Mesh::new(topology, RenderAssetUsages::MAIN_WORLD);
     let on_cpu = |mut mesh: Mesh| {
@@ -116,7 +117,7 @@ fn bad_meshes() {
 
 #[test]
 fn bad_components() {
-    let mut trial = Trial::new(Rig::new());
+    let mut trial = Trial::new(Rig::new(BACKEND));
     let pair = ClothParticles::new([Vec3::ZERO, Vec3::X]);
     let heavy = pair.clone().with_mass_each(1.0);
     trial.expect(
@@ -130,6 +131,7 @@ fn bad_components() {
         "zero or more",
     );
     trial.expect((sheet(1.0, 3), Pins::vertices([9])), "pin names vertex 9", "below");
+    trial.expect((sheet(1.0, 50), Pins::vertices([2500])), "pin names vertex 2500", "below");
     trial.expect((sheet(1.0, 3), Pins::above(f32::NAN)), "holds no vertex", "own coordinates");
     trial.expect((sheet(1.0, 3), Transform::from_scale(Vec3::ZERO)), "transform", "zero scale");
     trial.expect((sheet(1.0, 3), Transform::from_xyz(f32::NAN, 0.0, 0.0)), "transform", "finite");
@@ -158,7 +160,7 @@ fn bad_components() {
 
 #[test]
 fn a_despawned_anchor_leaves_its_pins_where_they_were() {
-    let mut trial = Trial::new(Rig::new());
+    let mut trial = Trial::new(Rig::new(BACKEND));
     let anchor = trial.spawn(Transform::IDENTITY);
     let parts = (sheet(1.0, 3), Pins::vertices([0]).attached_to(anchor), ClothReadback::default());
     let cloth = trial.expect(parts.clone(), "despawned", "attach them");
@@ -174,14 +176,36 @@ fn a_despawned_anchor_leaves_its_pins_where_they_were() {
 }
 
 #[test]
-fn more_than_the_device_holds_is_refused_and_the_rest_run() {
+fn a_cloth_past_the_limit_waits_until_another_leaves() {
+    let mut trial = Trial::new(Rig::new(BACKEND));
+    trial.settings().substeps = Some(1);
+    let bead = (ClothParticles::new([Vec3::ZERO]).with_mass_each(1.0), SelfCollision::Off);
+    let beads: Vec<Entity> = (1..4096).map(|_| trial.spawn(bead.clone())).collect();
+    trial.run(0);
+    let waiting = trial.expect(bead, "place among the cloths", "fewer cloths");
+    trial.check();
+    trial.world_mut().despawn(beads[7]);
+    trial.run(1);
+    assert_eq!(*trial.get::<ClothStatus>(waiting), ClothStatus::Running);
+}
+
+#[test]
+fn a_small_device_limits_the_gpu_backend_alone() {
     // 2 MiB a buffer holds 21,824 particles and 32,768 triangles.
     let limits = WgpuLimits { max_storage_buffer_binding_size: 2 << 20, ..default() };
     let gpu = WgpuSettings { constrained_limits: Some(limits), ..default() };
-    let mut trial = Trial::new(Rig::with(HeadlessOptions { gpu, ..default() }, |_| ()));
+    let mut trial = Trial::new(Rig::with(
+        HeadlessOptions { gpu, takes_pictures: true, ..options_for(BACKEND) },
+        |_| (),
+    ));
     trial.settings().substeps = Some(1);
     let fits = trial.cloth((sheet(1.0, 90), Pins::above(0.5)));
     trial.run(0);
+    if BACKEND == ClothBackend::Cpu {
+        let large = trial.cloth(sheet(1.0, 170));
+        trial.check();
+        return assert_eq!(trial.positions(large).len(), 28_900);
+    }
     let waiting = trial.expect(sheet(1.0, 100), "19602 triangles", "fewer cloths");
     trial.expect_mesh(Grid::new(Vec2::ONE, UVec2::splat(170)).mesh(), "particles", "coarser mesh");
     trial.check();
@@ -194,7 +218,7 @@ fn more_than_the_device_holds_is_refused_and_the_rest_run() {
 
 #[test]
 fn a_cloth_that_turns_to_nan_while_running_is_reported() {
-    let mut trial = Trial::new(Rig::new());
+    let mut trial = Trial::new(Rig::new(BACKEND));
     let displaced = trial.expect(sheet(1.0, 3), "transform", "finite");
     let extreme = Fabric { density: 1e-38, drag: 1e38, ..default() };
     trial.expect((sheet(1.0, 3), extreme, SelfCollision::Off), "blown up", "restart");
@@ -205,7 +229,7 @@ fn a_cloth_that_turns_to_nan_while_running_is_reported() {
 
 #[test]
 fn a_fabric_or_setting_that_goes_bad_while_running_can_be_mended() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let cloth = rig.cloth((sheet(1.0, 3), UNDAMPED));
     rig.run(6);
     for density in [-1.0, -2.0] {
@@ -224,14 +248,4 @@ fn a_fabric_or_setting_that_goes_bad_while_running_can_be_mended() {
         rig.errors().iter().map(|it| it.entity).collect::<Vec<_>>(),
         [Some(cloth), None, None]
     );
-}
-
-#[test]
-fn without_a_renderer_each_cloth_says_so_and_the_app_runs() {
-    let mut app = App::new();
-    app.add_plugins((MinimalPlugins, ClothPlugin::default()));
-    app.finish();
-    let cloth = app.world_mut().spawn(sheet(1.0, 3)).id();
-    (0..3).for_each(|_| app.update());
-    assert_eq!(app.world().get(cloth), Some(&ClothStatus::Failed(ClothProblem::NoGpu)));
 }

@@ -6,11 +6,12 @@ use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use drape_support::scenes::{self, hanging_sheet, level};
 
+use super::BACKEND;
 use crate::rig::*;
 
 #[test]
 fn a_paused_cloth_is_unchanged_and_a_settled_one_ignores_the_time_scale() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let cloth = rig.scene(|world| hanging_sheet(world, 33));
     rig.run(20);
     let before = (rig.positions(cloth), rig.drawn_positions(cloth));
@@ -32,7 +33,7 @@ fn a_paused_cloth_is_unchanged_and_a_settled_one_ignores_the_time_scale() {
 
 #[test]
 fn the_cloth_clock_pauses_and_takes_single_steps() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let cloth = rig.cloth((sheet(1.0, 4), UNDAMPED));
     rig.world_mut().resource_mut::<ClothClock>().paused = true;
     rig.run(5);
@@ -50,7 +51,7 @@ fn the_frame_rate_does_not_change_the_state() {
         let sway = |mut anchor: Single<&mut Transform, With<ClothCollider>>, time: Res<Time>| {
             anchor.translation.z = 0.3 * (3.0 * time.elapsed_secs()).sin();
         };
-        let mut rig = Rig::with(default(), |app| _ = app.add_systems(FixedUpdate, sway));
+        let mut rig = Rig::with(options_for(BACKEND), |app| _ = app.add_systems(FixedUpdate, sway));
         let anchor = rig.spawn((ClothCollider::sphere(0.2), Transform::IDENTITY));
         let cloth =
             rig.cloth((sheet(1.0, 16), Pins::vertices([0, 15]).attached_to(anchor), level(0.5)));
@@ -68,7 +69,7 @@ fn the_frame_rate_does_not_change_the_state() {
 
 #[test]
 fn a_frame_of_half_a_second_stretches_nothing() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     scenes::floor(rig.world_mut());
     let cloth = rig.scene(|world| hanging_sheet(world, 33));
     rig.run(10);
@@ -79,7 +80,7 @@ fn a_frame_of_half_a_second_stretches_nothing() {
 
 #[test]
 fn frames_between_steps_are_drawn_between_them() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let cloth = rig.cloth((sheet(1.0, 4), UNDAMPED));
     rig.run(30);
     let start = rig.positions(cloth);
@@ -95,8 +96,8 @@ fn frames_between_steps_are_drawn_between_them() {
 }
 
 #[test]
-fn readback_is_opt_in_late_and_stamped_with_its_step() {
-    let mut rig = Rig::new();
+fn readback_is_opt_in_and_stamped_with_its_step() {
+    let mut rig = Rig::new(BACKEND);
     let cloth = rig.spawn((sheet(1.0, 4), UNDAMPED));
     rig.run(10);
     assert!(rig.world().get::<ClothReadback>(cloth).is_none());
@@ -109,7 +110,7 @@ fn readback_is_opt_in_late_and_stamped_with_its_step() {
     for _ in 0..40 {
         rig.update();
         if let Some(step) = rig.get::<ClothReadback>(cloth).step() {
-            assert!(step < rig.steps());
+            assert!(step <= rig.steps() && (step == rig.steps()) == (BACKEND == ClothBackend::Cpu));
             assert!((rig.velocity(cloth).y + 9.81 * step as f32 / 60.0).abs() < 0.01);
             arrivals += 1;
         }
@@ -121,7 +122,7 @@ fn readback_is_opt_in_late_and_stamped_with_its_step() {
 fn a_run_condition_on_the_sets_pauses_cloth_without_resetting_it() {
     #[derive(Resource)]
     struct InMenu;
-    let mut rig = Rig::with(default(), |app| {
+    let mut rig = Rig::with(options_for(BACKEND), |app| {
         app.configure_sets(FixedLast, ClothSystems::Tick.run_if(not(resource_exists::<InMenu>)));
         app.configure_sets(PostUpdate, ClothSystems::Queue.run_if(not(resource_exists::<InMenu>)));
     });

@@ -11,6 +11,7 @@ use drape_support::{
     scenes::level,
 };
 
+use super::BACKEND;
 use crate::rig::*;
 
 fn grid() -> Grid {
@@ -70,7 +71,7 @@ fn forms() -> Vec<(&'static str, Mesh)> {
 
 #[test]
 fn every_form_of_a_grid_moves_as_the_indexed_one_and_keeps_its_uvs() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let mut hang = |mesh: Mesh| {
         let mesh = rig.mesh(mesh);
         let corners = Pins::inside(Vec3::new(-0.5, 0.5, -1.0), Vec3::new(-0.5, 0.25, 1.0))
@@ -112,7 +113,7 @@ fn every_form_of_a_grid_moves_as_the_indexed_one_and_keeps_its_uvs() {
 
 #[test]
 fn a_sheet_with_a_face_of_no_area_stays_finite_and_quiet() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let mesh =
         rig.mesh(with_triangles(&Grid::new(Vec2::ONE, UVec2::splat(33)), [[0, 1, 2]]).mesh());
     let cloth = rig.cloth((mesh, Pins::vertices([0, 32]), level(0.0)));
@@ -123,7 +124,7 @@ fn a_sheet_with_a_face_of_no_area_stays_finite_and_quiet() {
 
 #[test]
 fn a_triangle_strip_is_cloth_too() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let indices = [0, 5, 1, 6, 2, 7, u16::MAX, 5, 10, 6, 11, 7, 12];
     let mesh = Mesh::new(PrimitiveTopology::TriangleStrip, RenderAssetUsages::default())
         .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, grid().positions)
@@ -138,7 +139,7 @@ fn a_triangle_strip_is_cloth_too() {
 
 #[test]
 fn a_fin_on_a_non_manifold_edge_stays_attached_and_upright() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let mut finned = with_triangles(&grid(), [[11, 12, 25], [12, 13, 25]]);
     finned.positions.push(Vec3::Z * 0.2);
     let mesh = rig.mesh(triangle_mesh(finned.positions, &finned.triangles));
@@ -155,7 +156,7 @@ fn a_fin_on_a_non_manifold_edge_stays_attached_and_upright() {
 
 #[test]
 fn a_fan_of_a_thousand_slivers_and_a_closed_tetrahedron_hold_together() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let rim = (0..1000)
         .map(|it| 0.5 * Vec2::from_angle(it as f32 * std::f32::consts::TAU / 1000.0).extend(0.0));
     let spokes: Vec<[u32; 3]> = (0..1000).map(|it| [1000, it, (it + 1) % 1000]).collect();
@@ -177,7 +178,7 @@ fn a_fan_of_a_thousand_slivers_and_a_closed_tetrahedron_hold_together() {
 #[test]
 fn mass_follows_area_and_not_the_count_of_vertices() {
     // The same spring carries a fine square and a coarse one of twice the area.
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let hang = |(size, vertices): (Vec2, u32)| {
         let grid = Grid::new(size, UVec2::splat(vertices));
         let [left, right] = [0, vertices - 1].map(|corner| grid.positions[corner as usize]);
@@ -208,7 +209,7 @@ fn mass_follows_area_and_not_the_count_of_vertices() {
 
 #[test]
 fn random_triangle_soups_stay_finite_and_near_their_pins() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let mut cloths = Vec::new();
     for seed in 0..24 {
         let mut rng = fastrand::Rng::with_seed(seed);
@@ -240,7 +241,7 @@ fn random_triangle_soups_stay_finite_and_near_their_pins() {
 
 #[test]
 fn editing_the_mesh_asset_restarts_the_cloth() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let source = rig.mesh(grid().mesh());
     let Cloth::Mesh(handle) = source.clone() else { panic!() };
     let cloth = rig.cloth(source);
@@ -260,7 +261,7 @@ fn editing_the_mesh_asset_restarts_the_cloth() {
 pub fn check_scaled_parent(mesh: Mesh, pinned_vertices: &[u32]) {
     let parent = Transform::from_scale(Vec3::splat(0.01))
         .with_rotation(Quat::from_rotation_x(90_f32.to_radians()));
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let parts = (Pins::vertices(pinned_vertices.iter().copied()), SelfCollision::Off);
     let [raw, transformed] = [mesh.clone(), mesh.transformed_by(parent)].map(|mesh| rig.mesh(mesh));
     let parent = rig.spawn((parent, Visibility::default()));

@@ -10,31 +10,14 @@ use drape_support::{
     scenes::{self, level},
 };
 
-use crate::rig::*;
+use super::BACKEND;
+use crate::{files::write_gltf_cape, rig::*};
 
 const MESH_PATH: &str = "cape.gltf#Mesh0/Primitive0";
 
-/// Writes a 0.6 × 1 m cape, with loose vertices and no normals, as `cape.gltf` and `cape.bin`.
-pub fn write_gltf_cape(folder: &Path) {
-    let grid = Grid::new(Vec2::new(0.6, 1.0), UVec2::new(4, 6));
-    let positions: Vec<Vec3> =
-        grid.triangles.as_flattened().iter().map(|&it| grid.positions[it as usize]).collect();
-    let bytes: &[u8] = bytemuck::cast_slice(&positions);
-    let document = serde_json::json!({
-        "asset": { "version": "2.0" },
-        "nodes": [{ "name": "Root", "translation": [0, 2, 0], "children": [1, 2] }, { "name": "Cape", "mesh": 0 }, { "name": "Spare", "mesh": 0 }],
-        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
-        "accessors": [{ "bufferView": 0, "componentType": 5126, "count": positions.len(), "type": "VEC3", "min": [-0.3, -0.5, 0], "max": [0.3, 0.5, 0] }],
-        "bufferViews": [{ "buffer": 0, "byteLength": bytes.len() }],
-        "buffers": [{ "uri": "cape.bin", "byteLength": bytes.len() }],
-    });
-    std::fs::write(folder.join("cape.bin"), bytes).unwrap();
-    std::fs::write(folder.join("cape.gltf"), document.to_string()).unwrap();
-}
-
 pub fn rig_in(folder: &Path) -> Rig {
     let assets = AssetPlugin { file_path: folder.to_str().unwrap().into(), ..default() };
-    Rig::with(HeadlessOptions { assets, ..default() }, |_| ())
+    Rig::with(HeadlessOptions { assets, ..options_for(BACKEND) }, |_| ())
 }
 
 fn named(rig: &mut Rig, name: &str) -> Vec<Entity> {
@@ -71,7 +54,7 @@ fn save(world: &World, entities: &[Entity], path: &Path) {
 
 #[test]
 fn the_scene_file_spawns_cloths_with_their_pins_fabric_and_colliders() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     scenes::scene_file(rig.world_mut());
     wait_for_cloths(&mut rig, 3);
     let [sheet, scarf, rope, rail] =

@@ -4,11 +4,12 @@ use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use drape_support::scenes::{self, BALL_CENTER, BALL_RADIUS, level};
 
+use super::BACKEND;
 use crate::rig::*;
 
 #[test]
 fn a_sheet_rests_on_a_sphere_unstretched_and_outside_it() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     let cloth = rig.scene(|world| scenes::sheet_over_sphere(world, 33));
     rig.settle(&[cloth]);
     let strain = rig.strain(cloth);
@@ -20,7 +21,7 @@ fn a_sheet_rests_on_a_sphere_unstretched_and_outside_it() {
 
 #[test]
 fn a_dropped_sheet_lands_on_a_thin_box_at_every_tick_rate() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     rig.spawn((
         ClothCollider::cuboid(Vec3::new(2.0, 0.1, 2.0)),
         Transform::from_xyz(0.0, -0.05, 0.0),
@@ -38,7 +39,7 @@ fn a_dropped_sheet_lands_on_a_thin_box_at_every_tick_rate() {
 
 #[test]
 fn a_fast_sheet_does_not_tunnel_through_a_box_of_no_thickness() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     *rig.settings() = ClothSettings { gravity: Vec3::Y * -2000.0, substeps: Some(2), ..default() };
     rig.spawn(ClothCollider::cuboid(Vec3::new(2.0, 0.0, 2.0)));
     let cloth = rig.cloth((sheet(1.0, 5), UNDAMPED, level(3.0)));
@@ -48,7 +49,7 @@ fn a_fast_sheet_does_not_tunnel_through_a_box_of_no_thickness() {
 
 #[test]
 fn friction_holds_below_its_angle_and_slides_as_coulomb_says_above() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     for (degrees, acceleration) in [(20_f32, 0.0), (35.0, 1.61)] {
         let slope = Transform::from_rotation(Quat::from_rotation_z(-degrees.to_radians()));
         let ground = rig.spawn((ClothCollider::plane().with_friction(0.5), slope));
@@ -78,7 +79,7 @@ fn rig_with_movers() -> Rig {
             transform.rotate_y(moving.spin * time.delta_secs());
         }
     };
-    Rig::with(default(), |app| _ = app.add_systems(FixedUpdate, advance))
+    Rig::with(options_for(BACKEND), |app| _ = app.add_systems(FixedUpdate, advance))
 }
 
 #[test]
@@ -140,7 +141,7 @@ fn a_turntable_turns_a_sheet_unless_it_has_no_friction() {
 
 #[test]
 fn a_sheet_that_starts_inside_a_collider_comes_out_without_a_jump() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::new(BACKEND);
     scenes::floor(rig.world_mut());
     let cloth = rig.cloth((sheet(0.3, 5), UNDAMPED, level(-0.1)));
     for _ in 0..10 {

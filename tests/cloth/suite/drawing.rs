@@ -13,10 +13,16 @@ use bevy::{
 use bevy_drape::prelude::*;
 use drape_support::{
     grid::Grid,
+    headless::HeadlessOptions,
     scenes::{self, level},
 };
 
+use super::BACKEND;
 use crate::rig::*;
+
+fn filmed() -> HeadlessOptions {
+    HeadlessOptions { takes_pictures: true, ..options_for(BACKEND) }
+}
 
 /// Angle-weighted normals of the particles, by Bevy's own routine.
 fn recomputed_normals(rig: &Rig, cloth: Entity, triangle_count: usize) -> Vec<Vec3> {
@@ -41,7 +47,7 @@ fn pause(rig: &mut Rig) {
 
 #[test]
 fn normals_and_tangents_follow_a_sheet_over_a_sphere_across_its_seams() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::with(filmed(), |_| ());
     let cloth = rig.scene(|world| scenes::sheet_over_sphere(world, 33));
     // Every edge is a seam, under an uneven scale.
     let grid = Grid::new(Vec2::new(2.0, 0.5), UVec2::splat(33));
@@ -84,7 +90,7 @@ fn normals_and_tangents_follow_a_sheet_over_a_sphere_across_its_seams() {
 
 #[test]
 fn hard_edges_stay_hard_and_the_two_sides_of_a_mesh_stay_opposite() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::with(filmed(), |_| ());
     let cube = rig.mesh(Cuboid::from_length(0.3).into());
     let cube = rig.cloth((cube, Pins::vertices([0]), Transform::from_xyz(3.0, 0.0, 0.0)));
     let front = Grid::new(Vec2::ONE, UVec2::splat(9)).mesh().with_computed_smooth_normals();
@@ -112,7 +118,7 @@ fn hard_edges_stay_hard_and_the_two_sides_of_a_mesh_stay_opposite() {
 
 #[test]
 fn authored_normals_survive_at_rest_under_a_mirror() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::with(filmed(), |_| ());
     let grid = Grid::new(Vec2::ONE, UVec2::splat(4));
     let normals: Vec<Vec3> = grid.positions.iter().map(|it| it.with_z(1.0).normalize()).collect();
     let mesh =
@@ -130,7 +136,7 @@ fn authored_normals_survive_at_rest_under_a_mirror() {
 
 #[test]
 fn bounds_hold_a_whipped_cloth_in_every_frame_and_fit_it_at_rest() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::with(filmed(), |_| ());
     let anchor = rig.spawn(Transform::IDENTITY);
     let (cloth, pins) = cape();
     let cape = rig.cloth((
@@ -191,7 +197,7 @@ fn set_up_view(rig: &mut Rig) -> Handle<Image> {
 
 #[test]
 fn a_sheet_that_falls_into_view_is_drawn_with_its_shadow_in_every_frame_paused_or_not() {
-    let mut rig = Rig::new();
+    let mut rig = Rig::with(filmed(), |_| ());
     let film = set_up_view(&mut rig);
     let material = MeshMaterial3d(rig.world_mut().add_asset::<StandardMaterial>(red()));
     let cloth = rig.cloth((sheet(1.0, 9), UNDAMPED, material, level(12.5)));
@@ -246,7 +252,7 @@ impl MaterialExtension for Plain {}
 fn a_custom_material_draws_a_cloth_and_a_rope_where_they_are() {
     type Custom = ExtendedMaterial<StandardMaterial, Plain>;
     let mut rig =
-        Rig::with(default(), |app| _ = app.add_plugins(MaterialPlugin::<Custom>::default()));
+        Rig::with(filmed(), |app| _ = app.add_plugins(MaterialPlugin::<Custom>::default()));
     let film = set_up_view(&mut rig);
     let material = MeshMaterial3d(
         rig.world_mut().add_asset::<Custom>(Custom { base: red(), extension: Plain {} }),

@@ -1,0 +1,183 @@
+//! Prints the tables of `docs/performance.md`. Run it with `scripts/peers`, whose arguments pick
+//! among `hang`, `strip`, `threads`, `sizes` and `build`.
+
+mod jolt;
+mod ours;
+mod rapier;
+mod scene;
+#[cfg(feature = "silk")]
+mod silk;
+
+use bevy::prelude::*;
+use bevy_drape::prelude::*;
+use drape_support::{scenes, timing::Timing};
+use jolt::Bending;
+use ours::Ours;
+use scene::Scene;
+
+/// A name, and a run to time.
+type Entrant<'a> = (&'a str, &'a dyn Fn() -> Result<Timing, String>);
+type Table = fn() -> Result<(), String>;
+
+/// Entrants take turns, and each counts its best round, so that a busy moment favours none.
+const ROUNDS: u32 = 3;
+/// In ms. A run this long averages such moments out, and is not repeated.
+const LONG_RUN: f64 = 20_000.0;
+/// By then the strip has landed whole.
+const LANDING_STEPS: usize = 60;
+
+fn main() -> Result<(), String> {
+    let tables: [(&str, Table); 5] = [
+        ("hang", hang),
+        ("strip", strip),
+        ("threads", threads),
+        ("sizes", sizes),
+        ("build", build),
+    ];
+    let wanted: Vec<String> = std::env::args().skip(1).collect();
+    let names = tables.map(|(name, _)| name);
+    if let Some(unknown) = wanted.iter().find(|it| !names.contains(&it.as_str())) {
+        return Err(format!("there is no table {unknown}; choose among {}", names.join(", ")));
+    }
+    let chosen =
+        tables.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name));
+    chosen.map(|(_, table)| table).try_for_each(|table| table())
+}
+
+fn race(entrants: &[Entrant]) -> Result<Vec<Timing>, String> {
+    let mut best: Vec<Timing> = entrants.iter().map(|(_, run)| run()).collect::<Result<_, _>>()?;
+    for _ in 1..ROUNDS {
+        for (best, (_, run)) in best.iter_mut().zip(entrants) {
+            if best.steps.iter().sum::<f64>() < LONG_RUN {
+                *best =
+                    std::cmp::min_by(best.clone(), run()?, |a, b| a.mean().total_cmp(&b.mean()));
+            }
+        }
+    }
+    Ok(best)
+}
+
+fn print_header(columns: &[&str]) {
+    println!("\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+}
+
+/// Ratios are to the first entrant.
+fn compare(title: &str, entrants: &[Entrant]) -> Result<Vec<Timing>, String> {
+    let timings = race(entrants)?;
+    print_header(&[title, "ms a step", "Ratio", "Worst stretch", "Top speed, m/s"]);
+    for ((name, _), timing) in entrants.iter().zip(&timings) {
+        let (time, stretch) = (timing.mean(), 100.0 * timing.worst_stretch);
+        let ratio = time / timings[0].mean();
+        println!(
+            "| {name} | {time:.2} | {ratio:.2} | {stretch:.1}% | {:.3} | {:.3?}",
+            timing.top_speed, timing.stages
+        );
+    }
+    Ok(timings)
+}
+
+fn hang() -> Result<(), String> {
+    for vertices in [64, 128] {
+        let spawn = |world: &mut World| scenes::hanging_sheet(world, vertices);
+        let scene = Scene { piles_up: false, ..Scene::of(spawn, 600)? };
+        let entrants: &[Entrant] = &[
+            ("bevy_drape", &|| Ours::PLAIN.run(spawn, scene.steps)),
+            ("bevy_drape with self-collision", &|| Ours::COLLIDING.run(spawn, scene.steps)),
+            ("Jolt, dihedral bending", &|| jolt::run(&scene, Bending::Dihedral, false)),
+            ("Jolt, dihedral bending and tethers", &|| jolt::run(&scene, Bending::Dihedral, true)),
+            ("Jolt, distance bending and tethers", &|| jolt::run(&scene, Bending::Distance, true)),
+            ("rapier3d", &|| rapier::run(&scene)),
+            #[cfg(feature = "silk")]
+            ("bevy_silk, which has no bending", &|| Ok(silk::run(&scene))),
+        ];
+        compare(&format!("{vertices}×{vertices} hang"), entrants)?;
+    }
+    Ok(())
+}
+
+fn strip() -> Result<(), String> {
+    let spawn = |world: &mut World| {
+        scenes::floor(world);
+        scenes::piling_strip(world, UVec2::new(30, 200))
+    };
+    let scene = Scene::of(spawn, 300)?;
+    let automatic = |ours: Ours| Ours { substeps: None, ..ours }.run(spawn, scene.steps);
+    let timings = compare(
+        "30×200 strip",
+        &[
+            ("bevy_drape", &|| Ours::COLLIDING.run(spawn, scene.steps)),
+            ("bevy_drape without self-collision", &|| Ours::PLAIN.run(spawn, scene.steps)),
+            ("rapier3d with self-contact", &|| rapier::run(&scene)),
+            ("bevy_drape, automatic substeps", &|| automatic(Ours::COLLIDING)),
+            ("The same without self-collision", &|| automatic(Ours::PLAIN)),
+        ],
+    )?;
+    let [ours, plain, rapier] =
+        [0, 1, 2].map(|it| timings[it].steps[..LANDING_STEPS].iter().sum::<f64>());
+    println!(
+        "\nSelf-collision multiplies a step by {:.2}. Over the first second alone it is {:.2}, and rapier3d's ratio is {:.0}.",
+        timings[0].mean() / timings[1].mean(),
+        ours / plain,
+        rapier / ours,
+    );
+    Ok(())
+}
+
+fn threads() -> Result<(), String> {
+    let works: [(&str, fn(&mut World)); 2] = [
+        ("256×256 hang", |world| _ = scenes::hanging_sheet(world, 256)),
+        ("100 capes", |world| scenes::capes(world, 100)),
+    ];
+    print_header(&["Work", "Self-collision", "One thread, ms", "Two threads, ms", "Ratio"]);
+    for (name, spawn) in works {
+        for ours in [Ours::PLAIN, Ours::COLLIDING] {
+            let on = |threads: usize| Ours { threads, ..ours }.run(spawn, 120);
+            let timings = race(&[("", &|| on(1)), ("", &|| on(2))])?;
+            let (one, two, mode) = (timings[0].mean(), timings[1].mean(), ours.self_collision);
+            println!("| {name} | {mode:?} | {one:.2} | {two:.2} | {:.2} |", one / two);
+        }
+    }
+    Ok(())
+}
+
+/// Every sheet has 1 cm cells, so that only the number of particles differs.
+fn sizes() -> Result<(), String> {
+    print_header(&[
+        "Particles",
+        "ns a particle",
+        "Ratio",
+        "With self-collision",
+        "Ratio",
+        "Bytes a particle",
+    ]);
+    let mut smallest = None;
+    for vertices in [126, 256, 512, 1000] {
+        let spawn = |world: &mut World| {
+            let sheet = Cloth::sheet(Vec2::splat(0.01 * vertices as f32), UVec2::splat(vertices));
+            let cloth = scenes::hanging_sheet(world, vertices);
+            world.entity_mut(cloth).insert(sheet);
+        };
+        let timings = race(&[
+            ("", &|| Ours::PLAIN.run(spawn, 30)),
+            ("", &|| Ours::COLLIDING.run(spawn, 30)),
+        ])?;
+        let ClothStats { particles, cpu_bytes, .. } = timings[1].stats;
+        let [plain, colliding] = [0, 1].map(|it| 1e6 * timings[it].mean() / f64::from(particles));
+        let first = *smallest.get_or_insert([plain, colliding]);
+        println!(
+            "| {particles} | {plain:.0} | {:.2} | {colliding:.0} | {:.2} | {} |",
+            plain / first[0],
+            colliding / first[1],
+            cpu_bytes / u64::from(particles),
+        );
+    }
+    Ok(())
+}
+
+fn build() -> Result<(), String> {
+    let [total, longest] = ours::time_build(317)?;
+    println!(
+        "\nA 317×317 hanging sheet runs {total:.0} ms after its spawn; no frame takes over {longest:.1} ms."
+    );
+    Ok(())
+}

@@ -1,0 +1,179 @@
+//! The two backends against each other, and the choice between them.
+
+use bevy::{
+    prelude::*,
+    render::settings::{WgpuLimits, WgpuSettings},
+};
+use bevy_drape::{
+    ClothBackend::{Auto, Cpu, Gpu},
+    ClothProfile, ClothStage,
+    prelude::*,
+};
+use drape_support::{
+    grid::Grid,
+    headless::HeadlessOptions,
+    scenes::{self, level},
+};
+
+use crate::rig::*;
+
+/// A scene in which every stage has work from the first step: wind, pins on a turning anchor,
+/// links, all four colliders on the move, and rough layers that start out pressed together.
+fn busy_scene(rig: &mut Rig) -> Vec<Entity> {
+    *rig.settings() =
+        ClothSettings { wind: Vec3::new(3.0, 1.0, -2.0), substeps: Some(10), ..default() };
+    let floor = rig.spawn(ClothCollider::plane());
+    let anchor = rig.spawn(Transform::IDENTITY);
+    let mut movers = vec![floor, anchor];
+    for (collider, x) in [
+        (ClothCollider::sphere(0.1), -0.2),
+        (ClothCollider::capsule(0.05, 0.1), 0.0),
+        (ClothCollider::cuboid(Vec3::splat(0.2)), 0.2),
+    ] {
+        movers.push(rig.spawn((collider, Transform::from_xyz(x, -0.09, 0.013))));
+    }
+    let mut rough = |vertices: u32, seed: u64| {
+        let grid = Grid::new(Vec2::splat(0.6), UVec2::splat(vertices));
+        rig.mesh(grid.irregular(seed).with_noise(0.002, seed).mesh())
+    };
+    let (lower, upper, hung) = (rough(34, 1), rough(25, 2), rough(30, 3));
+    let ball = rig.mesh(Tetrahedron::default().into());
+    let rope = (
+        ClothParticles::new((0..40).map(|it| Vec3::new(0.02 * it as f32, 2.0, 0.0)))
+            .with_mass_each(0.01),
+        ClothConstraints::from_links((0..39).map(|it| Link::new(it, it + 1).with_stiffness(900.0))),
+    );
+    let cloths = vec![
+        rig.cloth((lower, level(0.004))),
+        rig.cloth((upper, level(0.022))),
+        rig.cloth((hung, level(1.0), Pins::vertices([0, 29]).attached_to(anchor))),
+        rig.cloth((ball, Transform::from_xyz(0.0, 4.0, 0.0), Pins::vertices([0]))),
+        rig.cloth((rope, Pins::vertices([0]).attached_to(anchor))),
+    ];
+    rig.run(0);
+    for mover in movers {
+        let mut place = *rig.get::<Transform>(mover);
+        place.rotate_y(0.02);
+        rig.insert(mover, place.with_translation(place.translation + Vec3::new(0.004, 0.002, 0.0)));
+    }
+    cloths
+}
+
+#[test]
+fn they_agree_to_a_tenth_of_a_millimetre_after_a_step_from_the_same_state() {
+    let [on_cpu, on_gpu] = [Cpu, Gpu].map(|backend| {
+        let mut rig = Rig::new(backend);
+        let cloths = busy_scene(&mut rig);
+        let start: Vec<_> = cloths.iter().map(|&cloth| rig.positions(cloth)).collect();
+        rig.frame_of(1);
+        rig.run(0);
+        assert_eq!(rig.errors(), []);
+        start
+            .into_iter()
+            .zip(cloths)
+            .map(|(start, cloth)| [start, rig.positions(cloth)])
+            .collect::<Vec<_>>()
+    });
+    for ([start, cpu], [gpu_start, gpu]) in on_cpu.iter().zip(&on_gpu) {
+        let (moved, gap) = (furthest_apart(start, cpu), furthest_apart(cpu, gpu));
+        println!("moved up to {moved} m, and {gap} m apart");
+        assert!(start == gpu_start && moved > 1e-3 && gap < 1e-4);
+    }
+}
+
+#[test]
+fn they_agree_to_5_mm_on_settled_scenes() {
+    let [on_cpu, on_gpu] = [Cpu, Gpu].map(|backend| {
+        let mut rig = Rig::new(backend);
+        rig.settings().wind = Vec3::Z * 0.5;
+        scenes::floor(rig.world_mut());
+        rig.spawn((
+            ClothCollider::cuboid(Vec3::new(0.3, 0.4, 0.6)),
+            Transform::from_xyz(3.0, 0.0, 0.0),
+        ));
+        let at = |x: f32, y: f32| level(0.0).with_translation(Vec3::new(x, y, 0.0));
+        let cloths = [
+            rig.scene(|world| scenes::hanging_sheet(world, 24)),
+            rig.cloth((sheet(0.5, 15), at(3.0, 0.22))),
+            rig.cloth((sheet(0.5, 15), at(6.0, 0.02))),
+            rig.cloth((sheet(0.2, 9), at(6.01, 0.07))),
+        ];
+        rig.settle(&cloths);
+        rig.run(900 - rig.steps() as u32);
+        cloths.map(|cloth| rig.positions(cloth))
+    });
+    for (cpu, gpu) in on_cpu.iter().zip(&on_gpu) {
+        println!("{} m apart", furthest_apart(cpu, gpu));
+        assert!(furthest_apart(cpu, gpu) < 0.005);
+    }
+}
+
+#[test]
+fn automatic_takes_the_gpu_and_a_change_restarts_cloth_on_the_other() {
+    let mut rig = Rig::new(Auto);
+    let cloth = rig.cloth((sheet(1.0, 5), UNDAMPED));
+    for (wanted, used) in [(Auto, Gpu), (Cpu, Cpu), (Gpu, Gpu)] {
+        rig.insert_resource(wanted);
+        rig.run(30);
+        let stats = rig.stats();
+        assert_eq!(stats.backend, Some(used));
+        assert_eq!((stats.threads > 0, stats.dispatches_per_step > 0), (used == Cpu, used == Gpu));
+        assert!((rig.velocity(cloth).y + 0.5 * 9.81).abs() < 1e-3);
+        assert!((center(&rig.drawn_positions(cloth)).y + 1.15).abs() < 0.01);
+    }
+    assert_eq!(rig.errors(), []);
+}
+
+#[test]
+fn a_device_without_compute_shaders_gets_one_message_and_cloth_from_the_cpu() {
+    let constrained_limits = Some(WgpuLimits::downlevel_webgl2_defaults());
+    let gpu = WgpuSettings { constrained_limits, ..default() };
+    let mut rig = Rig::with(HeadlessOptions { gpu, ..options_for(Auto) }, |_| ());
+    let cloths =
+        [0.0, 3.0].map(|x| rig.cloth((sheet(1.0, 5), UNDAMPED, Transform::from_xyz(x, 0.0, 0.0))));
+    rig.run(30);
+    assert!(rig.adapter().is_some() && rig.stats().backend == Some(Cpu));
+    assert!(cloths.iter().all(|&it| (center(&rig.drawn_positions(it)).y + 1.15).abs() < 0.01));
+    assert_eq!(logged("Cloth runs on the CPU, because the GPU has no compute shaders").len(), 1);
+    assert_eq!(rig.errors(), []);
+
+    rig.insert_resource(Gpu);
+    rig.run(2);
+    assert!(
+        cloths
+            .iter()
+            .all(|&it| *rig.get::<ClothStatus>(it) == ClothStatus::Failed(ClothProblem::NoGpu))
+    );
+    assert_eq!(rig.errors().len(), 2);
+}
+
+#[test]
+fn both_time_the_stages_that_run() {
+    for backend in [Cpu, Gpu] {
+        let mut rig =
+            Rig::with(HeadlessOptions { gpu: with_timestamps(), ..options_for(backend) }, |_| ());
+        rig.init_resource::<ClothProfile>();
+        let cloth = rig.scene(|world| scenes::hanging_sheet(world, 20));
+        let idle_stages = |rig: &mut Rig| {
+            rig.run(2);
+            let profile = rig.world().resource::<ClothProfile>();
+            ClothStage::ALL
+                .iter()
+                .copied()
+                .filter(|&it| profile.time(it).is_zero())
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(idle_stages(&mut rig), []);
+        rig.insert(cloth, SelfCollision::Off);
+        assert_eq!(idle_stages(&mut rig), [ClothStage::Hash, ClothStage::Contacts]);
+    }
+}
+
+/// Under WebGPU's limits Bevy asks for no optional feature.
+fn with_timestamps() -> WgpuSettings {
+    use bevy::render::settings::WgpuFeatures as Features;
+    let usual = WgpuSettings::default();
+    let features =
+        usual.features | Features::TIMESTAMP_QUERY | Features::TIMESTAMP_QUERY_INSIDE_PASSES;
+    WgpuSettings { features, ..usual }
+}

@@ -1,0 +1,109 @@
+//! What holds of the CPU backend alone.
+
+use std::time::Duration;
+
+use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*, time::TimeUpdateStrategy};
+use bevy_drape::prelude::*;
+use drape_support::{
+    grid::Grid,
+    headless::Headless,
+    scenes::{self, level},
+};
+
+use crate::rig::*;
+
+#[test]
+fn cloth_runs_under_minimal_plugins_alone() {
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, ClothPlugin::default()));
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 64));
+    app.world_mut().spawn((ClothCollider::plane(), Transform::from_xyz(0.0, -1.0, 0.0)));
+    let cloth = app.world_mut().spawn((sheet(1.0, 9), level(0.0), ClothReadback::default())).id();
+    let from_mesh = app.world_mut().spawn(Cloth::Mesh(default())).id();
+    (0..128).for_each(|_| app.update());
+
+    let positions = app.world().get::<ClothReadback>(cloth).unwrap().positions();
+    assert!(positions.len() == 81 && positions.iter().all(|it| (it.y + 0.998).abs() < 1e-4));
+    let Some(ClothStatus::Failed(problem)) = app.world().get(from_mesh) else { panic!() };
+    assert!(problem.to_string().contains("add `AssetPlugin` and `MeshPlugin`"));
+}
+
+#[test]
+fn every_thread_count_gives_the_same_bits() {
+    let run = |threads: usize| {
+        let mut rig = Rig::new(ClothBackend::Cpu);
+        rig.insert_resource(ClothThreads(Some(threads)));
+        rig.settings().substeps = Some(10);
+        scenes::floor(rig.world_mut());
+        let strip = rig.scene(|world| scenes::piling_strip(world, UVec2::new(40, 100)));
+        let cover = rig.cloth((sheet(0.5, 35), level(1.1)));
+        rig.run(120);
+        assert!(center(&rig.positions(cover)).y < 0.2, "the sheet lies on the pile");
+        assert_eq!(rig.stats().threads, threads);
+        bytemuck::cast_slice::<Vec3, u32>(&[rig.positions(strip), rig.positions(cover)].concat())
+            .to_vec()
+    };
+    let alone = run(1);
+    assert!([2, 3, 2].into_iter().all(|threads| run(threads) == alone));
+}
+
+/// Allocations are counted for one thread.
+fn run_on_this_thread(app: &mut App) {
+    app.insert_resource(ClothThreads(Some(1)));
+    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    }
+}
+
+#[test]
+fn a_steady_step_allocates_nothing() {
+    let allocations = |has_cloth: bool| {
+        let mut app = Headless::minimal(run_on_this_thread).unwrap();
+        let world = app.world_mut();
+        let floor = scenes::floor(world);
+        if has_cloth {
+            let (cape, pins) = cape();
+            world.spawn((cape, pins.attached_to(floor), ClothReadback::default()));
+            scenes::piling_strip(world, UVec2::new(20, 100));
+        }
+        app.run(200).unwrap();
+        let step = app.timestep();
+        (0..5).for_each(|_| app.frame(step).unwrap());
+        allocation_counter::measure(|| (0..50).for_each(|_| app.frame(step).unwrap())).count_total
+    };
+    assert_eq!(allocations(true), allocations(false), "Bevy's own are in both");
+}
+
+#[test]
+fn the_solver_holds_under_600_bytes_a_particle_and_knows_it() {
+    let held = |count: u32| {
+        // Without mesh assets nothing is drawn, and the solver is all there is.
+        let mut app = App::new();
+        app.add_plugins((MinimalPlugins, ClothPlugin::default()));
+        run_on_this_thread(&mut app);
+        let grid = Grid::new(Vec2::ONE, UVec2::splat(45));
+        let constraints = ClothConstraints { triangles: grid.triangles, ..default() };
+        let cloth = (ClothParticles::new(grid.positions), constraints, Pins::above(0.5));
+        for index in 0..count {
+            app.world_mut().spawn((cloth.clone(), level(2.0 * index as f32)));
+        }
+        let measured = allocation_counter::measure(|| app.update()).bytes_current;
+        [measured as f64, app.world().resource::<ClothStats>().cpu_bytes as f64]
+    };
+    let (few, many) = (held(1), held(9));
+    let [measured, reported] = [0, 1].map(|it| (many[it] - few[it]) / (8.0 * 45.0 * 45.0));
+    println!("{measured} bytes a particle allocated, {reported} reported");
+    assert!(measured < 600.0 && (0.9..1.0).contains(&(reported / measured)));
+}
+
+#[test]
+fn a_hidden_cloth_is_not_written_until_it_is_shown() {
+    let mut rig = Rig::new(ClothBackend::Cpu);
+    let cloth = rig.cloth((sheet(1.0, 70), UNDAMPED, Visibility::Hidden));
+    rig.run(30);
+    assert!(center(&rig.drawn_positions(cloth)).length() < 1e-6);
+    rig.world_mut().resource_mut::<ClothClock>().paused = true;
+    rig.insert(cloth, Visibility::Visible);
+    rig.frame_of(0);
+    assert!(furthest_apart(&rig.drawn_positions(cloth), &rig.positions(cloth)) < 1e-5);
+}

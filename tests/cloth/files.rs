@@ -1,0 +1,43 @@
+//! Files for tests to load.
+
+use std::path::Path;
+
+use bevy::prelude::*;
+use drape_support::{
+    grid::Grid,
+    model::{Corner, Model},
+};
+
+/// Writes a 0.6 × 1 m cape, with loose vertices and no normals, as `cape.gltf` and `cape.bin`.
+pub fn write_gltf_cape(folder: &Path) {
+    let grid = Grid::new(Vec2::new(0.6, 1.0), UVec2::new(4, 6));
+    let positions: Vec<Vec3> =
+        grid.triangles.as_flattened().iter().map(|&it| grid.positions[it as usize]).collect();
+    let bytes: &[u8] = bytemuck::cast_slice(&positions);
+    let document = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "nodes": [{ "name": "Root", "translation": [0, 2, 0], "children": [1, 2] }, { "name": "Cape", "mesh": 0 }, { "name": "Spare", "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "count": positions.len(), "type": "VEC3", "min": [-0.3, -0.5, 0], "max": [0.3, 0.5, 0] }],
+        "bufferViews": [{ "buffer": 0, "byteLength": bytes.len() }],
+        "buffers": [{ "uri": "cape.bin", "byteLength": bytes.len() }],
+    });
+    std::fs::write(folder.join("cape.bin"), bytes).unwrap();
+    std::fs::write(folder.join("cape.gltf"), document.to_string()).unwrap();
+}
+
+/// Writes a level 1 m sheet at a height of zero, as OBJ.
+pub fn write_level_sheet(path: &Path, vertices: u32) {
+    let grid = Grid::new(Vec2::ONE, UVec2::splat(vertices));
+    let model = Model {
+        positions: grid.positions.iter().map(|it| it.xzy()).collect(),
+        uvs: Vec::new(),
+        corners: grid
+            .triangles
+            .as_flattened()
+            .iter()
+            .map(|&position| Corner { position, uv: None })
+            .collect(),
+    };
+    std::fs::write(path, model.to_obj()).unwrap();
+}

@@ -1,0 +1,35 @@
+//! What holds of the GPU backend alone.
+
+use bevy::prelude::*;
+use bevy_drape::prelude::*;
+use drape_support::scenes::{self, level};
+
+use crate::rig::*;
+
+#[test]
+fn one_cloth_or_two_hundred_take_at_most_100_dispatches() {
+    let mut rig = Rig::new(ClothBackend::Gpu);
+    rig.settings().substeps = Some(10);
+    let mut cloths = vec![rig.scene(|world| scenes::hanging_sheet(world, 64))];
+    rig.run(1);
+    let for_one = rig.stats().dispatches_per_step;
+    cloths.extend(
+        (1..200)
+            .map(|it| rig.cloth((cape(), level(0.0).with_translation(Vec3::X * 2.0 * it as f32)))),
+    );
+    rig.run(2);
+    let for_many = rig.stats().dispatches_per_step;
+    println!("{for_one} dispatches for one cloth, {for_many} for 200");
+    assert!((31..=100).contains(&for_one) && for_many <= 100);
+    assert!(cloths.iter().all(|&cloth| rig.velocity(cloth).y < -0.2));
+}
+
+#[test]
+fn the_tests_run_within_webgpu_limits_when_asked_to() {
+    let rig = Rig::new(ClothBackend::Gpu);
+    let limits = rig.world().resource::<bevy::render::renderer::RenderDevice>().limits();
+    let is_asked = std::env::var("WGPU_SETTINGS_PRIO").is_ok_and(|it| it == "webgpu");
+    let is_within = limits.max_storage_buffers_per_shader_stage == 8
+        && limits.max_compute_workgroup_storage_size == 16_384;
+    assert!(is_within || !is_asked, "{limits:?}");
+}
