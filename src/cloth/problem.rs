@@ -107,8 +107,7 @@ pub enum ClothProblem {
         /// The most particles that one cell may hold.
         limit: u32,
     },
-    /// Particles moved too far in one substep for the GPU's self-collision to follow. The cloth
-    /// keeps running. The CPU follows any speed.
+    /// Particles moved too far in one substep for self-collision to follow. The cloth keeps running.
     #[error(
         "parts of it move so fast that self-collision may miss contacts; raise \
          `ClothSettings::substeps`, or move its anchor more gently"

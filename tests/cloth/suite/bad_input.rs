@@ -68,7 +68,9 @@ impl Trial {
 
 #[test]
 fn bad_meshes() {
-    let mut trial = Trial::new(Rig::new(BACKEND));
+    // Only a renderer takes a mesh out of the main world.
+    let options = HeadlessOptions { takes_pictures: true, ..options_for(BACKEND) };
+    let mut trial = Trial::new(Rig::with(options, |_| ()));
     let corners = vec![Vec3::ZERO, Vec3::X, Vec3::Y];
     let blank = |topology| Mesh::new(topology, RenderAssetUsages::MAIN_WORLD);
     let on_cpu = |mut mesh: Mesh| {
@@ -202,7 +204,7 @@ fn a_small_device_limits_the_gpu_backend_alone() {
     let fits = trial.cloth((sheet(1.0, 90), Pins::above(0.5)));
     trial.run(0);
     if BACKEND == ClothBackend::Cpu {
-        let large = trial.cloth(sheet(1.0, 170));
+        let large = trial.cloth((sheet(1.0, 170), Transform::from_xyz(5.0, 0.0, 0.0)));
         trial.check();
         return assert_eq!(trial.positions(large).len(), 28_900);
     }

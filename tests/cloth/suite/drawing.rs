@@ -151,7 +151,9 @@ fn bounds_hold_a_whipped_cloth_in_every_frame_and_fit_it_at_rest() {
             Transform::from_xyz(0.0, 0.0, 0.4 * (frame as f32 - 5.0).clamp(0.0, 10.0)),
         );
         rig.frame_of(2);
+        // The CPU's bounds touch the cloth, to within rounding.
         let [low, high] = rig.bounds(cape);
+        let (low, high) = (low - 1e-5, high + 1e-5);
         assert!(
             rig.drawn_positions(cape).iter().all(|it| it.cmpge(low).all() && it.cmple(high).all()),
             "frame {frame}"

@@ -159,12 +159,8 @@ fn particles_that_outrun_their_lists_still_collide_and_keep_momentum() {
 }
 
 #[test]
-fn particles_at_200_metres_a_second_are_followed_or_reported() {
-    let (rig, rows) = throw_beads(200.0, 0.02);
-    if BACKEND == ClothBackend::Cpu {
-        assert_eq!(rig.errors(), []);
-        return assert!(rows.iter().all(|&row| rig.velocity(row).distance(Vec3::X * 100.0) < 1.0));
-    }
+fn particles_too_fast_to_follow_are_reported() {
+    let (rig, _) = throw_beads(200.0, 0.02);
     assert!(
         rig.errors().len() == 2
             && rig.errors().iter().all(|it| it.problem == ClothProblem::TooFast)

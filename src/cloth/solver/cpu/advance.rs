@@ -88,7 +88,7 @@ pub(super) fn finish_and_predict<S: Simd>(
         let mut history = None;
         if cloth.params.self_collides != 0 {
             let fields = history.insert(carry.histories[pack].load(simd));
-            let moved = take_corrections(&mut sums.of_packs[pack], particles.size, &mut fields[3]);
+            let moved = take_corrections(&mut sums, pack, particles.size, &mut fields[3]);
             particles.velocity = moved.mul_add(seconds.recip(), particles.velocity);
         }
         avoid_colliders(simd, &mut particles, cloth, obstacles, seconds);

@@ -2,11 +2,12 @@
 
 use fearless_simd::{f32x4, i32x4, i32x16, prelude::*};
 
-use super::lanes::*;
+use super::{cloth::ContactSums, lanes::*};
+use crate::cloth::solver::records::CUT_FAST;
 
 /// Units in one particle size. The sum has room for 128 sizes.
 const UNITS: f32 = 16_777_216.0;
-/// In sizes: further than any contact reaches on the GPU.
+/// In sizes.
 const LONGEST_CORRECTION: f32 = 4.0;
 /// The share of its crowding that a particle keeps each substep. Any less, and contacts that come
 /// and go change its share of mass fast enough to shake a heap.
@@ -33,19 +34,25 @@ pub(super) fn add_correction<S: Simd>(sum: &mut [i32; 4], fixed: f32x4<S>) {
     (i32x4::load_array_ref(fixed.simd, sum) + fixed.bitcast::<i32x4<S>>()).store_array(sum);
 }
 
-/// Empties a pack's sums, and gives the displacements in m.
+/// Empties a pack's sums, and gives the displacements in m. It notes one that was cut short.
 #[inline(always)]
 pub(super) fn take_corrections<S: Simd>(
-    sums: &mut [[i32; 4]; LANES],
+    ContactSums { of_packs, cuts }: &mut ContactSums,
+    pack: usize,
     size: Floats<S>,
     crowding: &mut Floats<S>,
 ) -> Vectors<S> {
+    let sums = &mut of_packs[pack];
     let mut fields = [size; 4];
     for (field, four) in fields.iter_mut().zip(sums.as_flattened().as_chunks().0) {
         *field = size.simd.cvt_f32_i32x16(i32x16::load_array_ref(size.simd, four));
     }
     *sums = [[0; 4]; LANES];
     let [x, y, z, count] = unzip(unzip(fields));
+    let longest = x.abs().max(y.abs()).max(z.abs());
+    if longest.simd_ge(count.max(1.0) * (LONGEST_CORRECTION * UNITS)).any_true() {
+        *cuts |= CUT_FAST;
+    }
     let shared_among = crowding.max(1.0);
     *crowding = count.max(shared_among * CROWDING_MEMORY);
     // On first impact there are more contacts than the mass was shared among.

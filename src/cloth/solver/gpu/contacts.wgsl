@@ -65,7 +65,8 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
 fn collide_strays(id: u32, own: Particle, origin: vec3i) {
     let own_level = level_of(points[id].range);
     let own_is_stray = is_stray(id);
-    let predicted = carries[id].predicted;
+    // The table holds where the others were bound before the constraints moved them.
+    let predicted = own.position + own.velocity * substep_seconds();
     let search = carries[id].search;
     let levels = &chains.levels[current.index & 1u];
     var remaining = select(
