@@ -8,6 +8,8 @@ mod scene;
 #[cfg(feature = "silk")]
 mod silk;
 
+use std::time::{Duration, Instant};
+
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use drape_support::{scenes, timing::Timing};
@@ -19,10 +21,9 @@ use scene::Scene;
 type Entrant<'a> = (&'a str, &'a dyn Fn() -> Result<Timing, String>);
 type Table = fn() -> Result<(), String>;
 
-/// Entrants take turns, and each counts its best round, so that a busy moment favours none.
-const ROUNDS: u32 = 3;
-/// In ms. A run this long averages such moments out, and is not repeated.
-const LONG_RUN: f64 = 20_000.0;
+const MOST_ROUNDS: u32 = 20;
+/// An entrant that has run this long takes no more turns.
+const ALLOWANCE: Duration = Duration::from_secs(30);
 /// By then the strip has landed whole.
 const LANDING_STEPS: usize = 60;
 
@@ -44,17 +45,24 @@ fn main() -> Result<(), String> {
     chosen.map(|(_, table)| table).try_for_each(|table| table())
 }
 
+/// Entrants take turns. Every round does the same work, so each step counts at its fastest, which
+/// removes most of what other users of the machine add.
 fn race(entrants: &[Entrant]) -> Result<Vec<Timing>, String> {
-    let mut best: Vec<Timing> = entrants.iter().map(|(_, run)| run()).collect::<Result<_, _>>()?;
-    for _ in 1..ROUNDS {
-        for (best, (_, run)) in best.iter_mut().zip(entrants) {
-            if best.steps.iter().sum::<f64>() < LONG_RUN {
-                *best =
-                    std::cmp::min_by(best.clone(), run()?, |a, b| a.mean().total_cmp(&b.mean()));
+    let mut records: Vec<(Option<Timing>, Duration)> = vec![default(); entrants.len()];
+    let most_rounds = std::env::var("R").map_or(MOST_ROUNDS, |it| it.parse().unwrap()); //DBG
+    for _ in 0..most_rounds {
+        for ((best, spent), (name, run)) in records.iter_mut().zip(entrants) {
+            if std::env::var("ONLY").is_ok_and(|only| !only.split(',').any(|it| name.ends_with(it))) { *best = Some(Timing { steps: vec![1.0; 600], ..default() }); continue; } //DBG
+            if *spent < ALLOWANCE {
+                let (start, timing) = (Instant::now(), run()?);
+                *spent += start.elapsed();
+                let best = best.get_or_insert_with(|| timing.clone());
+                best.steps.iter_mut().zip(timing.steps).for_each(|(best, new)| *best = best.min(new));
+                best.stages.iter_mut().zip(timing.stages).for_each(|(best, new)| *best = best.min(new)); //DBG
             }
         }
     }
-    Ok(best)
+    Ok(records.into_iter().filter_map(|(best, _)| best).collect())
 }
 
 fn print_header(columns: &[&str]) {
@@ -69,8 +77,8 @@ fn compare(title: &str, entrants: &[Entrant]) -> Result<Vec<Timing>, String> {
         let (time, stretch) = (timing.mean(), 100.0 * timing.worst_stretch);
         let ratio = time / timings[0].mean();
         println!(
-            "| {name} | {time:.2} | {ratio:.2} | {stretch:.1}% | {:.3} | {:.3?}",
-            timing.top_speed, timing.stages
+            "| {name} | {time:.2} | {ratio:.2} | {stretch:.1}% | {:.3} | {:.3?} min {:.3}",
+            timing.top_speed, timing.stages, { let mut s = timing.steps.clone(); s.sort_by(f64::total_cmp); s[s.len() / 10] }
         );
     }
     Ok(timings)

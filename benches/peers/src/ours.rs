@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use bevy::prelude::*;
+use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
 use bevy_drape::prelude::*;
 use drape_support::{
     headless::Headless,
@@ -26,6 +26,10 @@ impl Ours {
 
     pub fn run<T>(self, spawn: impl Fn(&mut World) -> T, steps: u32) -> Result<Timing, String> {
         let mut app = Headless::minimal(|app| {
+            // Otherwise Bevy's own systems would use a second core.
+            for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+                schedule.set_executor(SingleThreadedExecutor::new());
+            }
             app.insert_resource(ClothThreads(Some(self.threads)));
             app.insert_resource(ClothSettings { substeps: self.substeps, ..default() });
         })?;

@@ -7,8 +7,10 @@ use super::{
     cloth::{CpuCloth, Tile},
     contact_sums::take_corrections,
     lanes::*,
-    maths::{Symmetric, safe_length},
+    maths::Symmetric,
     obstacles::{Obstacle, avoid_colliders},
+    rows::*,
+    tethers::apply_tethers,
 };
 use crate::{
     cloth::solver::records::{Particle, StepInputs},
@@ -22,38 +24,30 @@ const MOTION_MEMORY: f32 = 0.98;
 /// slow on.
 const LEAST_MOTION: f32 = 1e-15;
 
-/// Gravity, damping, air, and then the tethers as they will stand at the end of `substep`.
+/// Gravity, damping and air.
 #[inline(always)]
-fn predict<S: Simd>(
-    simd: S,
+fn accelerate<S: Simd>(
     particles: &mut Particles<S>,
-    (cloth, tile, pack): (&CpuCloth, &Tile, usize),
     air: &Rows,
-    (inputs, substep): (&StepInputs, u32),
+    damping: f32,
+    inputs: &StepInputs,
 ) {
-    let (params, seconds) = (&cloth.params, inputs.substep_seconds());
+    let (simd, seconds) = (particles.size.simd, inputs.substep_seconds());
     let mut velocity = (particles.velocity + Vectors::splat(simd, inputs.gravity * seconds))
-        * (1.0 + params.damping * seconds).recip();
+        * (1.0 + damping * seconds).recip();
     let air = Symmetric {
         diagonal: Vectors::load(simd, air.as_columns()).0,
         coupling: Vectors::load(simd, &air.as_columns()[3..]).0,
     };
     velocity = velocity + air.multiply(Vectors::splat(simd, inputs.wind) - velocity);
-
-    let (rest, elapsed) = (&tile.rests[pack], (substep + 1) as f32 * seconds);
-    for tether in 0..tile.tether_count {
-        let paths = bytemuck::cast_slice(&cloth.pin_paths);
-        let pin = Particles::new(gather(simd, paths, &rest.tether_pins[tether]));
-        let gap = (particles.position - pin.position)
-            + velocity.mul_add(seconds, pin.velocity * -elapsed);
-        // A tether allows what a hanging strip of this fabric stretches.
-        let length = rest.tether_lengths[tether].load(simd);
-        let load_length = length.mul_add(-0.5, length.max(params.longest_tether));
-        let allowed = length * load_length.mul_add(params.strain_per_metre, 1.0);
-        let excess = (1.0 - allowed / safe_length(gap)).max(0.0);
-        velocity = gap.mul_add(excess * -seconds.recip(), velocity);
-    }
     particles.velocity = particles.velocity.or_else(particles.inverse_mass.simd_eq(0.0), velocity);
+}
+
+#[inline(always)]
+fn columns_to_rows<S: Simd>(simd: S, packs: &mut [Rows]) {
+    for pack in packs {
+        pack.store(pack.load_columns(simd));
+    }
 }
 
 #[inline(always)]
@@ -63,12 +57,14 @@ pub(super) fn predict_first<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile, inp
     for pin in tile.pins.clone() {
         particles[cloth.pins[pin].place].velocity = cloth.pin_paths[pin].velocity;
     }
-    for (pack, (rows, air)) in rows.iter_mut().zip(air.iter_mut()).enumerate() {
+    for (rows, air) in rows.iter_mut().zip(air.iter_mut()) {
         let mut particles = Particles::new(rows.load(simd));
         hold_air(air, particles.inverse_mass, &cloth.params, inputs);
-        predict(simd, &mut particles, (cloth, tile, pack), air, (inputs, 0));
-        rows.store(particles.fields());
+        accelerate(&mut particles, air, cloth.params.damping, inputs);
+        rows.store_columns(particles.fields());
     }
+    apply_tethers(simd, &mut rows, (cloth, tile), (inputs, 0));
+    columns_to_rows(simd, &mut rows);
 }
 
 /// Colliders come last, so that nothing can push a particle back into one. The last substep
@@ -80,13 +76,15 @@ pub(super) fn finish_and_predict<S: Simd>(
     (inputs, substep): (&StepInputs, u32),
     obstacles: &[Obstacle],
 ) {
+    // Copies, which the compiler knows that no store can change.
+    let (params, inputs) = (cloth.params, &{ *inputs });
     let (seconds, is_last) = (inputs.substep_seconds(), substep + 1 == inputs.substeps);
     let (mut rows, air) = (write(&tile.particles), read(&tile.air));
     let (mut carry, mut sums) = (write(&tile.carry), lock(&tile.sums));
     for (pack, rows) in rows.iter_mut().enumerate() {
         let mut particles = Particles::new(rows.load(simd));
         let mut history = None;
-        if cloth.params.self_collides != 0 {
+        if params.self_collides != 0 {
             let fields = history.insert(carry.histories[pack].load(simd));
             let moved = take_corrections(&mut sums, pack, particles.size, &mut fields[3]);
             particles.velocity = moved.mul_add(seconds.recip(), particles.velocity);
@@ -102,10 +100,14 @@ pub(super) fn finish_and_predict<S: Simd>(
             carry.histories[pack].store(fields);
         }
         if !is_last {
-            predict(simd, &mut particles, (cloth, tile, pack), &air[pack], (inputs, substep + 1));
+            accelerate(&mut particles, &air[pack], params.damping, inputs);
         }
-        rows.store(particles.fields());
+        rows.store_columns(particles.fields());
     }
+    if !is_last {
+        apply_tethers(simd, &mut rows, (cloth, tile), (inputs, substep + 1));
+    }
+    columns_to_rows(simd, &mut rows);
     if is_last {
         // One sum in place of one for each substep, which would round a slow anchor's motion away.
         let particles: &mut [Particle] = bytemuck::cast_slice_mut(&mut rows);

@@ -6,10 +6,11 @@ use fearless_simd::prelude::*;
 
 use super::{
     batches::{CpuPatch, Kind},
+    bench::Bench,
     cloth::{CpuCloth, Tile},
     lanes::*,
     maths::{Symmetric, safe_length},
-    patches::Bench,
+    rows::*,
 };
 use crate::{
     cloth::solver::records::{ClothParams, Particle, Pose, StepInputs},
@@ -63,8 +64,8 @@ pub(super) fn weigh_air<S: Simd>(
     particles.load(patch, &cloth.tiles, |tile| &tile.particles);
     sums.load(patch, &cloth.tiles, |tile| &tile.air);
     let (rows, air) = (particles.numbers(), sums.numbers());
-    for (batch, &kind) in patch.batches.iter().zip(&patch.kinds) {
-        if kind == Kind::Links {
+    for (batch, plan) in patch.batches.iter().zip(&patch.plans) {
+        if plan.kind == Kind::Links {
             continue;
         }
         let [a, b, c] = three!(k => Particles::new(gather(simd, rows, &batch.offsets[k])));
@@ -77,9 +78,10 @@ pub(super) fn weigh_air<S: Simd>(
         let across = three!(k => flow * (1.0 - SKIN_FRICTION) * normal[k]);
         let diagonal = Vectors(three!(k => across[k].mul_add(normal[k], flow * SKIN_FRICTION)));
         let coupling = Vectors(three!(k => across[k] * normal[(k + 1) % 3]));
+        let halves = [HalfRows::new(diagonal.extend(flow)), HalfRows::new(coupling.extend(flow))];
         for corner in &batch.offsets[..3] {
-            scatter_add(air, corner, diagonal.extend(flow));
-            scatter_add(&mut air[4..], corner, coupling.extend(flow));
+            halves[0].scatter_add(air, corner);
+            halves[1].scatter_add(&mut air[4..], corner);
         }
     }
     sums.store(patch, &cloth.tiles, |tile| &tile.air);

@@ -3,7 +3,7 @@
 use bevy::math::{Vec3, Vec4, Vec4Swizzles};
 use fearless_simd::{f32x8, prelude::*};
 
-use super::{cloth::Tile, lanes::*};
+use super::{cloth::Tile, lanes::*, rows::*};
 use crate::{
     cloth::build::PATCH_CAPACITY,
     sync::{read, write},

@@ -14,7 +14,8 @@ use bytemuck::{Pod, Zeroable};
 use super::{
     batches::CpuPatch,
     boxes::TileBoxes,
-    lanes::{Column, LANES, Rows},
+    lanes::{Column, LANES},
+    rows::Rows,
 };
 use crate::{
     cloth::{

@@ -2,7 +2,7 @@
 
 use fearless_simd::{f32x4, i32x4, i32x16, prelude::*};
 
-use super::{cloth::ContactSums, lanes::*};
+use super::{cloth::ContactSums, lanes::*, rows::*};
 use crate::cloth::solver::records::CUT_FAST;
 
 /// Units in one particle size. The sum has room for 128 sizes.
@@ -26,7 +26,7 @@ pub(super) fn to_fixed_point<S: Simd>(
         let rounded = units.0[axis].max(-limit).min(limit).round_ties_even();
         touches.select(simd.cvt_i32_f32x16(rounded), zero).bitcast()
     }));
-    half_rows(fixed.extend(touches.select(i32x16::splat(simd, 1), zero).bitcast()))
+    HalfRows::new(fixed.extend(touches.select(i32x16::splat(simd, 1), zero).bitcast())).lanes()
 }
 
 #[inline(always)]
@@ -43,12 +43,12 @@ pub(super) fn take_corrections<S: Simd>(
     crowding: &mut Floats<S>,
 ) -> Vectors<S> {
     let sums = &mut of_packs[pack];
-    let mut fields = [size; 4];
-    for (field, four) in fields.iter_mut().zip(sums.as_flattened().as_chunks().0) {
-        *field = size.simd.cvt_f32_i32x16(i32x16::load_array_ref(size.simd, four));
-    }
+    let [x, y, z, count] = HalfRows(four!(k => {
+        let [a, b, c, d] = four!(group => i32x4::load_array_ref(size.simd, &sums[4 * group + k]));
+        size.simd.cvt_f32_i32x16(a.combine(b).combine(c.combine(d)))
+    }))
+    .fields();
     *sums = [[0; 4]; LANES];
-    let [x, y, z, count] = unzip(unzip(fields));
     let longest = x.abs().max(y.abs()).max(z.abs());
     if longest.simd_ge(count.max(1.0) * (LONGEST_CORRECTION * UNITS)).any_true() {
         *cuts |= CUT_FAST;

@@ -12,6 +12,7 @@ use super::{
     contact_sums::{add_correction, to_fixed_point},
     lanes::*,
     maths::{TINY, along_surface, contact_correction, safe_length, shortened},
+    rows::*,
 };
 use crate::sync::{lock, read};
 
@@ -93,7 +94,8 @@ impl Pairs {
     #[inline(always)]
     pub fn solve<S: Simd>(&mut self, simd: S, meeting: &Meeting) {
         if self.count > 0 {
-            simd.vectorize(
+            apart(
+                simd,
                 #[inline(always)]
                 || self.solve_some(simd, meeting),
             );

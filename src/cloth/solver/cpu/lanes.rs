@@ -1,6 +1,6 @@
-//! Sixteen particles or elements side by side: numbers, vectors, and the way to them from rows.
+//! Sixteen particles or elements side by side: numbers and vectors.
 //!
-//! Every function that takes lanes is `#[inline(always)]` and holds no closure. Otherwise it would
+//! Every function that takes lanes is `#[inline(always)]`, as is any closure in it. Otherwise it would
 //! be compiled apart from the kernel that chose the instruction set, for the baseline one. Only
 //! exactly rounded operations are used, so processors with fused multiply-add agree to the bit.
 
@@ -8,23 +8,16 @@ use std::ops::{Add, Mul, Neg, Sub};
 
 use bevy::math::Vec3;
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{f32x4, f32x8, f32x16, mask32x16, prelude::*};
+use fearless_simd::{f32x16, mask32x16, prelude::*};
 
 pub(super) const LANES: usize = 16;
 pub(super) type Floats<S> = f32x16<S>;
 pub(super) type Mask<S> = mask32x16<S>;
-/// One particle's record, which a single load fetches.
-pub(super) type Row = [f32; 8];
 
 /// One number for each lane, in one cache line.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(super) struct Column(pub [f32; LANES]);
-
-/// One row for each lane.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-pub(super) struct Rows(pub [Row; LANES]);
 
 /// An array of `$value` for `$k` from 0 to 2.
 macro_rules! three {
@@ -37,6 +30,27 @@ macro_rules! three {
     }};
 }
 pub(super) use three;
+
+/// An array of `$value` for `$k` from 0 to 1.
+macro_rules! two {
+    ($k:ident => $value:expr) => {
+        [three!($k = 0, $value), three!($k = 1, $value)]
+    };
+}
+pub(super) use two;
+
+/// An array of `$value` for `$k` from 0 to 3.
+macro_rules! four {
+    ($k:ident => $value:expr) => {
+        [
+            three!($k = 0, $value),
+            three!($k = 1, $value),
+            three!($k = 2, $value),
+            three!($k = 3, $value),
+        ]
+    };
+}
+pub(super) use four;
 
 impl Column {
     #[inline(always)]
@@ -52,92 +66,27 @@ impl<S: Simd> From<Floats<S>> for Column {
     }
 }
 
-impl Rows {
-    #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S) -> [Floats<S>; 8] {
-        let mut pairs = [Floats::splat(simd, 0.0); 8];
-        for (pair, column) in pairs.iter_mut().zip(self.as_columns()) {
-            *pair = column.load(simd);
-        }
-        unzip(unzip(unzip(pairs)))
-    }
-
-    #[inline(always)]
-    pub fn store<S: Simd>(&mut self, fields: [Floats<S>; 8]) {
-        for (column, pair) in self.as_columns_mut().iter_mut().zip(zip(zip(zip(fields)))) {
-            *column = pair.into();
-        }
-    }
-
-    #[inline(always)]
-    pub fn as_columns(&self) -> &[Column; 8] {
-        bytemuck::cast_ref(self)
-    }
-
-    #[inline(always)]
-    pub fn as_columns_mut(&mut self) -> &mut [Column; 8] {
-        bytemuck::cast_mut(self)
-    }
+#[inline(always)]
+pub(super) fn or_zero<S: Simd>(mask: Mask<S>, value: Floats<S>) -> Floats<S> {
+    mask.select(value, Floats::splat(value.simd, 0.0))
 }
 
-/// Each field of sixteen rows, which start at `offsets` in `table`.
+/// Without an aligned local, the compiler spills the caller's vectors across cache lines.
 #[inline(always)]
-pub(super) fn gather<S: Simd, T: Copy + Into<u32>>(
-    simd: S,
-    table: &[f32],
-    offsets: &[T; LANES],
-) -> [Floats<S>; 8] {
-    let mut pairs = [Floats::splat(simd, 0.0); 8];
-    for (pair, &[first, second]) in pairs.iter_mut().zip(offsets.as_chunks().0) {
-        let (first, second) = (first.into() as usize, second.into() as usize);
-        *pair = f32x8::from_slice(simd, &table[first..first + 8])
-            .combine(f32x8::from_slice(simd, &table[second..second + 8]));
-    }
-    unzip(unzip(unzip(pairs)))
+pub(super) fn align_stack() {
+    std::hint::black_box(&Column::default());
 }
 
-/// Adds each lane's four fields to the half row at its offset. Lanes may share an offset.
-#[inline(always)]
-pub(super) fn scatter_add<S: Simd>(
-    table: &mut [f32],
-    offsets: &[u16; LANES],
-    fields: [Floats<S>; 4],
-) {
-    for (&offset, quarter) in offsets.iter().zip(half_rows(fields)) {
-        let place = &mut table[offset as usize..offset as usize + 4];
-        (f32x4::from_slice(quarter.simd, place) + quarter).store_slice(place);
-    }
-}
-
-/// Each lane's four fields.
-#[inline(always)]
-pub(super) fn half_rows<S: Simd>(fields: [Floats<S>; 4]) -> [f32x4<S>; LANES] {
-    let mut rows = [f32x4::splat(fields[0].simd, 0.0); LANES];
-    for (four, lanes) in rows.as_chunks_mut().0.iter_mut().zip(zip(zip(fields))) {
-        let (low, high) = lanes.split();
-        *four = [low.split().0, low.split().1, high.split().0, high.split().1];
-    }
-    rows
-}
-
-/// Moves the even numbers of all vectors in front of the odd ones. Once for each halving of a
-/// record's length, this turns records into fields.
-#[inline(always)]
-pub(super) fn unzip<S: Simd, const N: usize>(vectors: [Floats<S>; N]) -> [Floats<S>; N] {
-    let mut result = vectors;
-    for k in 0..N / 2 {
-        (result[k], result[N / 2 + k]) = vectors[2 * k].deinterleave(vectors[2 * k + 1]);
-    }
-    result
-}
-
-#[inline(always)]
-pub(super) fn zip<S: Simd, const N: usize>(vectors: [Floats<S>; N]) -> [Floats<S>; N] {
-    let mut result = vectors;
-    for k in 0..N / 2 {
-        (result[2 * k], result[2 * k + 1]) = vectors[k].interleave(vectors[N / 2 + k]);
-    }
-    result
+/// Compiles rarer work as a function of its own, where it cannot crowd the caller's registers.
+#[inline(never)]
+pub(super) fn apart<S: Simd>(simd: S, work: impl FnOnce()) {
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            align_stack();
+            work()
+        },
+    );
 }
 
 /// The lanes whose bits are set, lowest first.
@@ -239,27 +188,5 @@ impl<S: Simd, F: SimdInto<Floats<S>, S>> Mul<F> for Vectors<S> {
     fn mul(self, factor: F) -> Self {
         let factor = factor.simd_into(self.0[0].simd);
         Self(three!(axis => self.0[axis] * factor))
-    }
-}
-
-/// The fields of [`Particle`](crate::cloth::solver::records::Particle).
-#[derive(Clone, Copy)]
-pub(super) struct Particles<S: Simd> {
-    pub position: Vectors<S>,
-    pub inverse_mass: Floats<S>,
-    pub velocity: Vectors<S>,
-    pub size: Floats<S>,
-}
-
-impl<S: Simd> Particles<S> {
-    #[inline(always)]
-    pub fn new([x, y, z, inverse_mass, u, v, w, size]: [Floats<S>; 8]) -> Self {
-        Self { position: Vectors([x, y, z]), inverse_mass, velocity: Vectors([u, v, w]), size }
-    }
-
-    #[inline(always)]
-    pub fn fields(self) -> [Floats<S>; 8] {
-        let ([x, y, z], [u, v, w]) = (self.position.0, self.velocity.0);
-        [x, y, z, self.inverse_mass, u, v, w, self.size]
     }
 }

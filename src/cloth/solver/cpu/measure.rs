@@ -6,6 +6,7 @@ use fearless_simd::prelude::*;
 use super::{
     cloth::{CpuCloth, Tile},
     lanes::*,
+    rows::*,
 };
 use crate::{
     cloth::solver::records::Summary,

@@ -4,6 +4,7 @@
 mod advance;
 mod batches;
 mod begin;
+mod bench;
 mod boxes;
 mod cloth;
 mod contact_sums;
@@ -16,8 +17,12 @@ mod maths;
 mod measure;
 mod obstacles;
 mod patches;
+mod rows;
+mod schedule;
 mod search;
+mod shuffles;
 mod step;
+mod tethers;
 
 use std::sync::RwLock;
 
@@ -138,7 +143,7 @@ impl CpuSolver {
     }
 
     pub fn bytes(&self) -> u64 {
-        let benches = self.scratches.iter().flat_map(|it| &it.benches).map(patches::Bench::bytes);
+        let benches = self.scratches.iter().flat_map(|it| &it.benches).map(bench::Bench::bytes);
         (self.cloth_bytes + size_of_val(&self.scratches[..]) + benches.sum::<usize>()) as u64
     }
 }

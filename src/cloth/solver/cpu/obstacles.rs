@@ -7,6 +7,7 @@ use super::{
     cloth::CpuCloth,
     lanes::*,
     maths::{contact_correction, safe_length},
+    rows::*,
 };
 use crate::cloth::solver::records::SweptCollider;
 

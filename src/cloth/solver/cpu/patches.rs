@@ -1,70 +1,17 @@
 //! Once for each phase of a substep: a job solves all the batches of one patch.
 
-use std::sync::RwLock;
-
-use bytemuck::Zeroable;
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, prelude::*, u16x16};
 
 use super::{
     batches::{Batch, CpuPatch, Kind},
-    cloth::{CpuCloth, Tile},
-    fabric::{Wings, bend, stretch},
+    bench::Bench,
+    cloth::CpuCloth,
+    fabric::{Bend, Stretch, Wings},
     lanes::*,
     maths::{Symmetric, safe_length},
+    rows::HalfRows,
 };
-use crate::{
-    cloth::solver::records::ClothParams,
-    sync::{read, write},
-};
-
-/// Every `u16` is the offset of a whole row in this many numbers, so no access needs a check.
-const BENCH_LENGTH: usize = (1 << 16) + 8;
-
-/// A thread's copy of the rows of one patch's members, as workgroup memory is on the GPU.
-pub(super) struct Bench(Vec<Rows>);
-
-impl Default for Bench {
-    fn default() -> Self {
-        Self(vec![Rows::zeroed(); BENCH_LENGTH.div_ceil(8 * LANES)])
-    }
-}
-
-impl Bench {
-    #[inline(always)]
-    pub fn numbers(&mut self) -> &mut [f32] {
-        &mut bytemuck::cast_slice_mut(&mut self.0)[..BENCH_LENGTH]
-    }
-
-    #[inline(always)]
-    pub fn load(&mut self, patch: &CpuPatch, tiles: &[Tile], of: fn(&Tile) -> &RwLock<Vec<Rows>>) {
-        let mut bench: &mut [Row] = bytemuck::cast_slice_mut(&mut self.0);
-        for run in &patch.runs {
-            let rows = read(of(&tiles[run.tile]));
-            let rows: &[Row] = bytemuck::cast_slice(&rows);
-            for (row, &place) in bench.iter_mut().zip(&run.places) {
-                *row = rows[place as usize];
-            }
-            bench = &mut bench[run.places.len()..];
-        }
-    }
-
-    #[inline(always)]
-    pub fn store(&self, patch: &CpuPatch, tiles: &[Tile], of: fn(&Tile) -> &RwLock<Vec<Rows>>) {
-        let mut bench: &[Row] = bytemuck::cast_slice(&self.0);
-        for run in &patch.runs {
-            let mut rows = write(of(&tiles[run.tile]));
-            let rows: &mut [Row] = bytemuck::cast_slice_mut(&mut rows);
-            for (row, &place) in bench.iter().zip(&run.places) {
-                rows[place as usize] = *row;
-            }
-            bench = &bench[run.places.len()..];
-        }
-    }
-
-    pub fn bytes(&self) -> usize {
-        size_of_val(&self.0[..])
-    }
-}
+use crate::cloth::solver::records::ClothParams;
 
 #[inline(always)]
 pub(super) fn solve_patch<S: Simd>(
@@ -76,92 +23,166 @@ pub(super) fn solve_patch<S: Simd>(
 ) {
     bench.load(patch, &cloth.tiles, |tile| &tile.particles);
     let rows = bench.numbers();
-    for (batch, &kind) in patch.batches.iter().zip(&patch.kinds) {
-        match kind {
-            Kind::Links => solve_links(simd, batch, seconds, rows),
-            _ => solve_triangles(simd, batch, kind, &cloth.params, seconds, rows),
+    let nothing = HalfRows([Floats::splat(simd, 0.0); 4]);
+    let mut both = [[Point::new([nothing; 2], nothing, seconds); 6]; 2];
+    let [mut points, mut next_points] = both.each_mut();
+    let mut is_fetched = false;
+    for (index, (batch, plan)) in patch.batches.iter().zip(&patch.plans).enumerate() {
+        if plan.waits || !is_fetched {
+            let [first, _] = HalfRows::gather(simd, rows, &batch.offsets[0]);
+            let count = if plan.kind == Kind::Links { 2 } else { 6 };
+            for (point, offsets) in points.iter_mut().zip(&batch.offsets[..count]) {
+                *point = Point::new(HalfRows::gather(simd, rows, offsets), first, seconds);
+            }
         }
+        let now = (batch, &*points);
+        let next = (patch.batches.get(index + 1).unwrap_or(batch), &mut *next_points);
+        match plan.kind {
+            Kind::Triangles => {
+                solve_triangles::<S, false>(simd, now, next, &cloth.params, seconds, rows)
+            }
+            Kind::TrianglesWithSharedWings => apart(
+                simd,
+                #[inline(always)]
+                || solve_triangles::<S, true>(simd, now, next, &cloth.params, seconds, rows),
+            ),
+            Kind::Links => apart(
+                simd,
+                #[inline(always)]
+                || solve_links(simd, now, seconds, rows),
+            ),
+        }
+        is_fetched = plan.kind != Kind::Links;
+        std::mem::swap(&mut points, &mut next_points);
     }
     bench.store(patch, &cloth.tiles, |tile| &tile.particles);
 }
 
-/// Where `to` ends the substep, from where `from` does. Positions and motions are subtracted apart,
-/// so that rounding the one does not lose the other.
-#[inline(always)]
-fn between<S: Simd>(from: Particles<S>, to: Particles<S>, seconds: f32) -> Vectors<S> {
-    (to.velocity - from.velocity).mul_add(seconds, to.position - from.position)
+/// One particle of each element of a batch.
+#[derive(Clone, Copy)]
+struct Point<S: Simd> {
+    /// Where it ends the substep, from where the element's first particle starts it. Measured from
+    /// further off, rounding would lose the motion.
+    end: Vectors<S>,
+    weight: Floats<S>,
+    velocity_and_size: HalfRows<S>,
 }
 
+/// `value` for the three axes of each half row, and zero for its fourth field.
 #[inline(always)]
-fn add_motion<S: Simd>(rows: &mut [f32], offsets: &[u16; LANES], motion: Vectors<S>, seconds: f32) {
-    let zero = Floats::splat(motion.0[0].simd, 0.0);
-    scatter_add(&mut rows[4..], offsets, (motion * seconds.recip()).extend(zero));
+fn on_axes<S: Simd>(simd: S, value: f32) -> Floats<S> {
+    Floats::block_splat(f32x4::load_array(simd, [value, value, value, 0.0]))
 }
 
+impl<S: Simd> Point<S> {
+    /// `first` has the first particle's rows.
+    #[inline(always)]
+    fn new([start, velocity_and_size]: [HalfRows<S>; 2], first: HalfRows<S>, seconds: f32) -> Self {
+        let simd = first.0[0].simd;
+        let [x, y, z, weight] = HalfRows(four!(k => {
+            let from_first = first.0[k].mul_add(on_axes(simd, -1.0), start.0[k]);
+            velocity_and_size.0[k].mul_add(on_axes(simd, seconds), from_first)
+        }))
+        .fields();
+        Self { end: Vectors([x, y, z]), weight, velocity_and_size }
+    }
+
+    #[inline(always)]
+    fn store_moved(&self, by: Vectors<S>, seconds: f32, rows: &mut [f32], offsets: &[u16; LANES]) {
+        let per_second = on_axes(self.weight.simd, seconds.recip());
+        let by = HalfRows::new(by.extend(by.0[2]));
+        HalfRows(four!(k => by.0[k].mul_add(per_second, self.velocity_and_size.0[k])))
+            .scatter(&mut rows[4..], offsets);
+    }
+}
+
+/// It fetches the next batch's points while it waits for the divisions of its two systems. A branch
+/// in here would let the compiler undo that order.
 #[inline(always)]
-fn solve_triangles<S: Simd>(
+fn solve_triangles<S: Simd, const HAS_SHARED_WINGS: bool>(
     simd: S,
-    batch: &Batch,
-    kind: Kind,
+    (batch, points): (&Batch, &[Point<S>; 6]),
+    (next, next_points): (&Batch, &mut [Point<S>; 6]),
     cloth: &ClothParams,
     seconds: f32,
     rows: &mut [f32],
 ) {
     let per_square_substep = (seconds * seconds).recip();
-    let corners = three!(k => Particles::new(gather(simd, rows, &batch.offsets[k])));
-    let weights = three!(k => corners[k].inverse_mass);
-    let edges = three!(k => between(corners[k], corners[(k + 1) % 3], seconds));
-
-    let tips = three!(k => {
-        let tip = Particles::new(gather(simd, rows, &batch.offsets[3 + k]));
-        (between(corners[k], tip, seconds), tip.inverse_mass)
-    });
+    let (corners, tips) = points.split_at(3);
     let mut wings = Wings {
-        arms: three!(k => tips[k].0),
-        weights: three!(k => tips[k].1),
+        arms: three!(k => tips[k].end - corners[k].end),
+        weights: three!(k => tips[k].weight),
         shared_weights: None,
     };
-    if kind == Kind::TrianglesWithSharedWings {
-        let shares = shared_wings(batch);
-        wings.shared_weights = Some(three!(k => wings.weights[k] * shares[k].load(simd)));
+    let shares = shared_wings(simd, batch);
+    if HAS_SHARED_WINGS {
+        wings.shared_weights = Some(three!(k => wings.weights[k] * shares[k]));
     }
     let softness = cloth.bending_compliance * per_square_substep;
-    let compliance = Symmetric {
-        diagonal: (Vectors::load(simd, &batch.hinge_diagonal) * softness).0,
-        coupling: (Vectors::load(simd, &batch.hinge_coupling) * softness).0,
-    };
-    let rest_angles = Vectors::load(simd, &batch.rest_angles).0;
-    let [bent, bent_wings] = bend(edges, weights, wings, rest_angles, compliance);
-    three!(k => add_motion(rows, &batch.offsets[3 + k], bent_wings[k], seconds));
+    let bend = Bend::new(
+        three!(k => corners[(k + 1) % 3].end - corners[k].end),
+        three!(k => corners[k].weight),
+        wings,
+        Vectors::load(simd, &batch.rest_angles).0,
+        Symmetric {
+            diagonal: (Vectors::load(simd, &batch.hinge_diagonal) * softness).0,
+            coupling: (Vectors::load(simd, &batch.hinge_coupling) * softness).0,
+        },
+    );
+    let moment = bend.equations.solve();
+    let [first, _] = HalfRows::gather(simd, rows, &next.offsets[0]);
+    three!(k => next_points[k] = Point::new(HalfRows::gather(simd, rows, &next.offsets[k]), first, seconds));
 
-    let stretched = stretch(
-        three!(k => edges[k] + (bent[(k + 1) % 3] - bent[k])),
+    let weights = three!(k => corners[k].weight);
+    let bent = bend.corner_moves(moment, weights);
+    let mut moves = bend.wing_moves(moment, three!(k => tips[k].weight));
+    if HAS_SHARED_WINGS {
+        moves = three!(k => {
+            let with_next = moves[(k + 1) % 3].mul_add(shares[k], moves[k]);
+            moves[(k + 2) % 3].mul_add(shares[(k + 2) % 3], with_next)
+        });
+    }
+    let ends = three!(k => corners[k].end + bent[k]);
+    let stretch = Stretch::new(
+        three!(k => ends[(k + 1) % 3] - ends[k]),
         weights,
-        Vectors::load(simd, &batch.shape).extend(batch.shape[3].load(simd)),
+        four!(k => batch.shape[k].load(simd)),
         cloth.stretch_compliance * per_square_substep,
     );
-    three!(k => add_motion(rows, &batch.offsets[k], bent[k] + stretched[k], seconds));
+    // Wings go first, since a missing one stands on a corner.
+    three!(k => tips[k].store_moved(moves[k], seconds, rows, &batch.offsets[3 + k]));
+    let tension = stretch.equations.solve();
+    three!(k => next_points[3 + k] = Point::new(HalfRows::gather(simd, rows, &next.offsets[3 + k]), first, seconds));
+
+    let moves = stretch.add_moves(tension, weights, bent);
+    three!(k => corners[k].store_moved(moves[k], seconds, rows, &batch.offsets[k]));
 }
 
 /// One where wing `k` is the next wing too, and otherwise zero.
-#[cold]
-fn shared_wings(batch: &Batch) -> [Column; 3] {
-    three!(k => Column(std::array::from_fn(|lane| {
-        f32::from(batch.offsets[3 + k][lane] == batch.offsets[3 + (k + 1) % 3][lane])
-    })))
+#[inline(always)]
+fn shared_wings<S: Simd>(simd: S, batch: &Batch) -> [Floats<S>; 3] {
+    let wings = three!(k => {
+        let (low, high) = u16x16::load_array_ref(simd, &batch.offsets[3 + k]).widen();
+        low.combine(high)
+    });
+    let [zero, one] = [Floats::splat(simd, 0.0), Floats::splat(simd, 1.0)];
+    three!(k => wings[k].simd_eq(wings[(k + 1) % 3]).select(one, zero))
 }
 
 #[inline(always)]
-fn solve_links<S: Simd>(simd: S, batch: &Batch, seconds: f32, rows: &mut [f32]) {
-    let first = Particles::new(gather(simd, rows, &batch.offsets[0]));
-    let second = Particles::new(gather(simd, rows, &batch.offsets[1]));
-    let gap = between(first, second, seconds);
+fn solve_links<S: Simd>(
+    simd: S,
+    (batch, [first, second, ..]): (&Batch, &[Point<S>; 6]),
+    seconds: f32,
+    rows: &mut [f32],
+) {
+    let gap = second.end - first.end;
     let apart = safe_length(gap);
     let weight = batch.shape[1]
         .load(simd)
-        .mul_add((seconds * seconds).recip(), first.inverse_mass + second.inverse_mass);
+        .mul_add((seconds * seconds).recip(), first.weight + second.weight);
     let tension = (apart - batch.shape[0].load(simd)) / weight;
     let pull = gap * apart.recip() * weight.simd_gt(0.0).select(tension, Floats::splat(simd, 0.0));
-    add_motion(rows, &batch.offsets[0], pull * first.inverse_mass, seconds);
-    add_motion(rows, &batch.offsets[1], pull * -second.inverse_mass, seconds);
+    first.store_moved(pull * first.weight, seconds, rows, &batch.offsets[0]);
+    second.store_moved(pull * -second.weight, seconds, rows, &batch.offsets[1]);
 }

@@ -9,14 +9,16 @@ use super::{
     advance::{finish_and_predict, predict_first},
     batches::CpuPatch,
     begin::{begin_step, weigh_air},
+    bench::Bench,
     boxes::box_tile,
     cloth::{CpuCloth, Tile},
     contacts::{Meeting, Pairs},
     crew::Worker,
     hash::TileHash,
+    lanes::align_stack,
     measure::measure_tile,
     obstacles::Obstacle,
-    patches::{Bench, solve_patch},
+    patches::solve_patch,
     search::{Crowds, meet_tiles},
 };
 use crate::{
@@ -26,6 +28,16 @@ use crate::{
     },
     sync::{lock, read, write},
 };
+
+/// Runs a kernel, compiled for the instruction set of `$level`.
+macro_rules! in_lanes {
+    ($level:expr, $simd:ident => $kernel:expr) => {
+        dispatch!($level, $simd => {
+            align_stack();
+            $kernel
+        })
+    };
+}
 
 /// A cloth, and one of its tiles or patches.
 type Job = [u32; 2];
@@ -92,23 +104,23 @@ impl Step<'_> {
 
         worker.share(jobs.tiles.len(), |job| {
             let (cloth, tile) = self.tile(jobs.tiles[job]);
-            dispatch!(level, simd => begin_step(simd, cloth, tile));
+            in_lanes!(level, simd => begin_step(simd, cloth, tile));
         });
         self.share_patches(&mut worker, |cloth, patch| {
             if inputs.air_density > 0.0 && cloth.params.drag > 0.0 {
-                dispatch!(level, simd => weigh_air(simd, cloth, patch, inputs.wind, benches));
+                in_lanes!(level, simd => weigh_air(simd, cloth, patch, inputs.wind, benches));
             }
         });
         lap(ClothStage::Begin);
         worker.share(jobs.tiles.len(), |job| {
             let (cloth, tile) = self.tile(jobs.tiles[job]);
-            dispatch!(level, simd => predict_first(simd, cloth, tile, inputs));
+            in_lanes!(level, simd => predict_first(simd, cloth, tile, inputs));
         });
         lap(ClothStage::Advance);
 
         for substep in 0..inputs.substeps {
             self.share_patches(&mut worker, |cloth, patch| {
-                dispatch!(level, simd => solve_patch(simd, cloth, patch, seconds, &mut benches[0]));
+                in_lanes!(level, simd => solve_patch(simd, cloth, patch, seconds, &mut benches[0]));
             });
             lap(ClothStage::Patches);
             if !jobs.colliding_tiles.is_empty() {
@@ -116,7 +128,7 @@ impl Step<'_> {
                 lap(ClothStage::Hash);
                 worker.share(jobs.colliding_tiles.len(), |job| {
                     read(self.hash).query(job, neighbors);
-                    dispatch!(level, simd => self.solve_contacts(simd, job, neighbors, pairs));
+                    in_lanes!(level, simd => self.solve_contacts(simd, job, neighbors, pairs));
                 });
                 lap(ClothStage::Contacts);
             }
@@ -125,13 +137,13 @@ impl Step<'_> {
             let obstacles = &self.obstacles[substep as usize * count..][..count];
             worker.share(jobs.tiles.len(), |job| {
                 let tile = self.tile(jobs.tiles[job]);
-                dispatch!(level, simd => finish_and_predict(simd, tile, (inputs, substep), obstacles));
+                in_lanes!(level, simd => finish_and_predict(simd, tile, (inputs, substep), obstacles));
             });
             lap(ClothStage::Advance);
         }
 
         worker.share(jobs.tiles.len(), |job| {
-            dispatch!(level, simd => measure_tile(simd, self.tile(jobs.tiles[job]).1));
+            in_lanes!(level, simd => measure_tile(simd, self.tile(jobs.tiles[job]).1));
         });
         lap(ClothStage::Measure);
     }
@@ -153,7 +165,7 @@ impl Step<'_> {
     fn hash_tiles(&self, worker: &mut Worker) {
         let tiles = &self.jobs.colliding_tiles;
         worker.share(tiles.len(), |job| {
-            dispatch!(self.level, simd => box_tile(simd, self.tile(tiles[job]).1));
+            in_lanes!(self.level, simd => box_tile(simd, self.tile(tiles[job]).1));
         });
         worker.share(1, |_| {
             write(self.hash).create(tiles.iter().map(|&job| {

@@ -1,0 +1,52 @@
+//! Once a substep: keeps each particle within reach of its pins.
+
+use fearless_simd::{prelude::*, u32x16};
+
+use super::{
+    cloth::{CpuCloth, Tile},
+    lanes::*,
+    maths::safe_length,
+    rows::*,
+};
+use crate::cloth::solver::records::StepInputs;
+
+/// Applies the tethers as they will stand at the end of `substep`, to packs that are in columns.
+///
+/// In a short loop of its own, the processor overlaps one pack's square root with the next one's.
+#[inline(always)]
+pub(super) fn apply_tethers<S: Simd>(
+    simd: S,
+    packs: &mut [Rows],
+    (cloth, tile): (&CpuCloth, &Tile),
+    (inputs, substep): (&StepInputs, u32),
+) {
+    let (params, seconds) = (cloth.params, inputs.substep_seconds());
+    let elapsed = (substep + 1) as f32 * seconds;
+    for tether in 0..tile.tether_count.min(2) {
+        for (pack, rest) in packs.iter_mut().zip(&tile.rests) {
+            let Particles { position, inverse_mass, velocity, .. } =
+                Particles::new(pack.load_columns(simd));
+            let [start, pin_velocity] = pins_at(simd, cloth, &rest.tether_pins[tether]);
+            let gap = (position - start) + velocity.mul_add(seconds, pin_velocity * -elapsed);
+            // A tether allows what a hanging strip of this fabric stretches.
+            let length = rest.tether_lengths[tether].load(simd);
+            let load_length = length.mul_add(-0.5, length.max(params.longest_tether));
+            let allowed = length * load_length.mul_add(params.strain_per_metre, 1.0);
+            let excess =
+                or_zero(inverse_mass.simd_ne(0.0), (1.0 - allowed / safe_length(gap)).max(0.0));
+            let velocity = gap.mul_add(excess * -seconds.recip(), velocity);
+            pack.as_columns_mut()[4..7].copy_from_slice(&velocity.columns());
+        }
+    }
+}
+
+/// Where some pins start the step, and their velocities. Neighbours often hang from the same one.
+#[inline(always)]
+fn pins_at<S: Simd>(simd: S, cloth: &CpuCloth, offsets: &[u32; LANES]) -> [Vectors<S>; 2] {
+    if u32x16::load_array_ref(simd, offsets).simd_eq(offsets[0]).all_true() {
+        let path = &cloth.pin_paths[offsets[0] as usize / 8];
+        return [Vectors::splat(simd, path.position), Vectors::splat(simd, path.velocity)];
+    }
+    let paths = Particles::new(gather(simd, bytemuck::cast_slice(&cloth.pin_paths), offsets));
+    [paths.position, paths.velocity]
+}
