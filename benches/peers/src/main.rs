@@ -171,6 +171,7 @@ fn sizes() -> Result<(), String> {
         ])?;
         let ClothStats { particles, cpu_bytes, .. } = timings[1].stats;
         let [plain, colliding] = [0, 1].map(|it| 1e6 * timings[it].mean() / f64::from(particles));
+        for t in &timings { println!("[0{:.0?}", t.stages.iter().map(|s| s * 1e6 / f64::from(particles)).collect::<Vec<_>>()); } //DBG
         let first = *smallest.get_or_insert([plain, colliding]);
         println!(
             "| {particles} | {plain:.0} | {:.2} | {colliding:.0} | {:.2} | {} |",

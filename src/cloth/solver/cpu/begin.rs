@@ -10,6 +10,7 @@ use super::{
     cloth::{CpuCloth, Tile},
     lanes::*,
     maths::{Symmetric, safe_length},
+    prefetch::*,
     rows::*,
 };
 use crate::{
@@ -64,7 +65,8 @@ pub(super) fn weigh_air<S: Simd>(
     particles.load(patch, &cloth.tiles, |tile| &tile.particles);
     sums.load(patch, &cloth.tiles, |tile| &tile.air);
     let (rows, air) = (particles.numbers(), sums.numbers());
-    for (batch, plan) in patch.batches.iter().zip(&patch.plans) {
+    for (index, (batch, plan)) in patch.batches.iter().zip(&patch.plans).enumerate() {
+        prefetch_ahead(simd, &patch.batches, index, PACKS_AHEAD);
         if plan.kind == Kind::Links {
             continue;
         }

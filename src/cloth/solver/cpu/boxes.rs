@@ -3,7 +3,7 @@
 use bevy::math::{Vec3, Vec4, Vec4Swizzles};
 use fearless_simd::{f32x8, prelude::*};
 
-use super::{cloth::Tile, lanes::*, rows::*};
+use super::{cloth::Tile, lanes::*, prefetch::*, rows::*};
 use crate::{
     cloth::build::PATCH_CAPACITY,
     sync::{read, write},
@@ -112,6 +112,8 @@ pub(super) fn box_tile<S: Simd>(simd: S, tile: &Tile) {
         let mut ends = [Rows([*nothing[0]; LANES]), Rows([*nothing[1]; LANES])];
         for (lane, rows) in packs.iter().enumerate() {
             let pack = group * LANES + lane;
+            prefetch_ahead(simd, &particles, pack, PACKS_AHEAD);
+            prefetch_ahead(simd, &boxes.spheres, pack, PACKS_AHEAD);
             let [mut least, mut greatest] = nothing;
             for row in &rows.0[..(tile.count - pack * LANES).min(LANES)] {
                 let row = f32x8::load_array_ref(simd, row);

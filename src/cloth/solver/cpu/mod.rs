@@ -17,6 +17,7 @@ mod maths;
 mod measure;
 mod obstacles;
 mod patches;
+mod prefetch;
 mod rows;
 mod schedule;
 mod search;

@@ -9,9 +9,13 @@ use super::{
     fabric::{Bend, Stretch, Wings},
     lanes::*,
     maths::{Symmetric, safe_length},
+    prefetch::prefetch_ahead,
     rows::HalfRows,
 };
 use crate::cloth::solver::records::ClothParams;
+
+/// How far ahead batches are prefetched: about half a microsecond.
+const BATCHES_AHEAD: usize = 4;
 
 #[inline(always)]
 pub(super) fn solve_patch<S: Simd>(
@@ -28,6 +32,7 @@ pub(super) fn solve_patch<S: Simd>(
     let [mut points, mut next_points] = both.each_mut();
     let mut is_fetched = false;
     for (index, (batch, plan)) in patch.batches.iter().zip(&patch.plans).enumerate() {
+        prefetch_ahead(simd, &patch.batches, index, BATCHES_AHEAD);
         if plan.waits || !is_fetched {
             let [first, _] = HalfRows::gather(simd, rows, &batch.offsets[0]);
             let count = if plan.kind == Kind::Links { 2 } else { 6 };

@@ -6,6 +6,7 @@ use super::{
     boxes::MovingBox,
     contacts::{Meeting, Pairs, REST_SHARE},
     lanes::*,
+    prefetch::*,
 };
 use crate::cloth::{build::PATCH_CAPACITY, solver::records::WORK_LIMIT};
 
@@ -31,6 +32,12 @@ pub(super) fn meet_tiles<S: Simd>(
 ) {
     let [own, other] = &meeting.sides;
     let pack_count = other.tile.rests.len();
+    if meeting.is_one_tile {
+        for (spheres, rest) in own.carry.boxes.spheres.iter().zip(&own.tile.rests) {
+            prefetch(simd, spheres);
+            prefetch(simd, &rest.position);
+        }
+    }
     for pack in 0..own.tile.rests.len() {
         let own_box = own.carry.boxes.of_pack(pack).shifted(meeting.shift);
         // Within one tile, the lower pack owns the pair.
