@@ -9,6 +9,9 @@ use crate::{
     sync::{read, write},
 };
 
+/// How many times a tile's packs fill the lanes.
+pub(super) const GROUPS: usize = PATCH_CAPACITY / LANES / LANES;
+
 /// Where some particles start the substep, and how fast they go.
 #[derive(Clone, Copy, Default)]
 pub(super) struct MovingBox {
@@ -25,11 +28,15 @@ pub(super) struct MovingBox {
 pub(super) struct BoxLanes {
     pub least: [Column; 8],
     pub greatest: [Column; 8],
+    /// How far each pack moved as a whole in the last substep, in m.
+    pub drift: [Column; 3],
+    /// The furthest that one of its particles moved apart from that.
+    pub spread: Column,
 }
 
 pub(super) struct TileBoxes {
     pub whole: MovingBox,
-    pub packs: [BoxLanes; PATCH_CAPACITY / LANES / LANES],
+    pub packs: [BoxLanes; GROUPS],
     /// Each pack's positions, and its sizes squared.
     pub spheres: Vec<[Column; 4]>,
 }
@@ -45,7 +52,7 @@ impl TileBoxes {
 
     #[inline(always)]
     pub fn of_pack(&self, pack: usize) -> MovingBox {
-        let (BoxLanes { least, greatest }, lane) = (&self.packs[pack / LANES], pack % LANES);
+        let (BoxLanes { least, greatest, .. }, lane) = (&self.packs[pack / LANES], pack % LANES);
         MovingBox {
             low: three!(axis => least[axis].0[lane]).into(),
             high: three!(axis => greatest[axis].0[lane]).into(),
@@ -53,6 +60,16 @@ impl TileBoxes {
             greatest_velocity: three!(axis => greatest[4 + axis].0[lane]).into(),
             size: greatest[7].0[lane],
         }
+    }
+}
+
+impl BoxLanes {
+    /// The most that a particle of each pack moved against one of `other`'s in the last substep.
+    #[inline(always)]
+    pub fn wear<S: Simd>(&self, simd: S, (other, lane): (&Self, usize)) -> Floats<S> {
+        let drift =
+            Vectors(three!(axis => self.drift[axis].load(simd) - other.drift[axis].0[lane]));
+        drift.square().sqrt() + self.spread.load(simd) + other.spread.0[lane]
     }
 }
 
@@ -115,16 +132,25 @@ pub(super) fn box_tile<S: Simd>(simd: S, tile: &Tile) {
             prefetch_ahead(simd, &particles, pack, PACKS_AHEAD);
             prefetch_ahead(simd, &boxes.spheres, pack, PACKS_AHEAD);
             let [mut least, mut greatest] = nothing;
-            for row in &rows.0[..(tile.count - pack * LANES).min(LANES)] {
+            let count = (tile.count - pack * LANES).min(LANES);
+            for row in &rows.0[..count] {
                 let row = f32x8::load_array_ref(simd, row);
                 (least, greatest) = (least.min(row), greatest.max(row));
             }
             (ends[0].0[lane], ends[1].0[lane]) = (*least, *greatest);
             whole = [whole[0].min(least), whole[1].max(greatest)];
 
-            let Particles { position: Vectors([x, y, z]), size, .. } =
-                Particles::new(rows.load(simd));
-            boxes.spheres[pack] = [x.into(), y.into(), z.into(), (size * size).into()];
+            let Particles { position, size, .. } = Particles::new(rows.load(simd));
+            let moved = position - Vectors::load(simd, &boxes.spheres[pack]);
+            boxes.spheres[pack] = four!(k => position.extend(size * size)[k].into());
+            // A pack's first and last particles tend to be opposite corners.
+            let (ends, lanes) = (moved.columns(), &mut boxes.packs[group]);
+            let drift =
+                Vec3::from(three!(axis => 0.5 * (ends[axis].0[0] + ends[axis].0[count - 1])));
+            let apart = (moved - Vectors::splat(simd, drift)).square();
+            three!(axis => lanes.drift[axis].0[lane] = drift[axis]);
+            lanes.spread.0[lane] =
+                or_zero(Mask::from_bitmask(simd, tile.lanes_of(pack)), apart).reduce_max().sqrt();
         }
         let (least, greatest) = (ends[0].load(simd), ends[1].load(simd));
         for field in 0..8 {

@@ -13,8 +13,9 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{
     batches::CpuPatch,
-    boxes::TileBoxes,
+    boxes::{GROUPS, TileBoxes},
     lanes::{Column, LANES},
+    margins::{Margins, PAGES},
     rows::Rows,
 };
 use crate::{
@@ -69,6 +70,7 @@ pub(super) struct Tile {
     pub air: RwLock<Vec<Rows>>,
     pub carry: RwLock<Carry>,
     pub sums: Mutex<ContactSums>,
+    pub margins: Mutex<Margins>,
 }
 
 /// What a substep's contacts leave for each particle.
@@ -157,7 +159,8 @@ impl CpuCloth {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let pack = size_of::<(RestPack, [Rows; 3], [Column; 3 + 4], [[i32; 4]; LANES])>();
+        let pack = size_of::<(RestPack, [Rows; 3], [Column; 3 + 4], [[i32; 4]; LANES])>()
+            + PAGES * GROUPS * (size_of::<Column>() + size_of::<u32>());
         self.tiles.iter().map(|tile| size_of::<Tile>() + pack * tile.rests.len()).sum::<usize>()
             + self.phases.iter().flatten().map(CpuPatch::bytes).sum::<usize>()
             + size_of::<(Pin, Particle)>() * self.pins.len()
@@ -186,6 +189,7 @@ impl Tile {
                 summary: Zeroable::zeroed(),
             }),
             sums: Mutex::new(ContactSums { of_packs: vec![default(); pack_count], cuts: 0 }),
+            margins: Mutex::new(Margins::new(pack_count)),
         }
     }
 

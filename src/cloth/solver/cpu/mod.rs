@@ -13,6 +13,7 @@ mod crew;
 mod fabric;
 mod hash;
 mod lanes;
+mod margins;
 mod maths;
 mod measure;
 mod obstacles;

@@ -128,7 +128,7 @@ impl Step<'_> {
                 lap(ClothStage::Hash);
                 worker.share(jobs.colliding_tiles.len(), |job| {
                     read(self.hash).query(job, neighbors);
-                    in_lanes!(level, simd => self.solve_contacts(simd, job, neighbors, pairs));
+                    in_lanes!(level, simd => self.solve_contacts(simd, (job, substep), neighbors, pairs));
                 });
                 lap(ClothStage::Contacts);
             }
@@ -177,13 +177,23 @@ impl Step<'_> {
     }
 
     #[inline(always)]
-    fn solve_contacts<S: Simd>(&self, simd: S, job: usize, neighbors: &[usize], pairs: &mut Pairs) {
+    fn solve_contacts<S: Simd>(
+        &self,
+        simd: S,
+        (job, substep): (usize, u32),
+        neighbors: &[usize],
+        pairs: &mut Pairs,
+    ) {
         let own = self.tile(self.jobs.colliding_tiles[job]);
         let mut crowds = Crowds::default();
+        let mut margins = lock(&own.1.margins);
+        if substep == 0 {
+            margins.forget(job);
+        }
         for &neighbor in neighbors {
             let other = self.tile(self.jobs.colliding_tiles[neighbor]);
             let meeting = Meeting::new([own, other], self.inputs.substep_seconds());
-            meet_tiles(simd, &meeting, &mut crowds, pairs);
+            meet_tiles(simd, &meeting, margins.page(neighbor, substep), &mut crowds, pairs);
         }
         if crowds.has_cut() {
             lock(&own.1.sums).cuts |= CUT_CROWDED;
