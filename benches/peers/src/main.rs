@@ -109,7 +109,7 @@ fn strip() -> Result<(), String> {
         scenes::piling_strip(world, UVec2::new(30, 200))
     };
     let scene = Scene::of(spawn, 300)?;
-    let automatic = |ours: Ours| Ours { substeps: None, ..ours }.run(spawn, scene.steps);
+    let automatic = |ours: Ours| Ours { substeps: std::env::var("SS").ok().map(|it| it.parse().unwrap()), ..ours }.run(spawn, scene.steps);
     let timings = compare(
         "30×200 strip",
         &[

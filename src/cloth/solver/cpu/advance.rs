@@ -9,7 +9,6 @@ use super::{
     lanes::*,
     maths::Symmetric,
     obstacles::{Obstacle, avoid_colliders},
-    prefetch::*,
     rows::*,
     tethers::apply_tethers,
 };
@@ -82,19 +81,14 @@ pub(super) fn finish_and_predict<S: Simd>(
     let (seconds, is_last) = (inputs.substep_seconds(), substep + 1 == inputs.substeps);
     let (mut rows, air) = (write(&tile.particles), read(&tile.air));
     let (mut carry, mut sums) = (write(&tile.carry), lock(&tile.sums));
-    for pack in 0..rows.len() {
-        prefetch_ahead(simd, &rows, pack, PACKS_AHEAD);
-        prefetch_ahead(simd, &air, pack, PACKS_AHEAD);
-        if tile.tether_count > 0 {
-            prefetch(simd, &tile.rests[pack].tether_lengths);
-            prefetch(simd, &tile.rests[pack].tether_pins);
-        }
-        let rows = &mut rows[pack];
+    for (pack, rows) in rows.iter_mut().enumerate() {
+        tile.next.particles.prefetch(simd, pack);
+        tile.next.air.prefetch_part(simd, pack, 0..size_of::<[Column; 6]>());
         let mut particles = Particles::new(rows.load(simd));
         let mut history = None;
         if params.self_collides != 0 {
-            prefetch_ahead(simd, &carry.histories, pack, PACKS_AHEAD);
-            prefetch_ahead(simd, &sums.of_packs, pack, PACKS_AHEAD);
+            tile.next.histories.prefetch(simd, pack);
+            tile.next.sums.prefetch(simd, pack);
             let fields = history.insert(carry.histories[pack].load(simd));
             let moved = take_corrections(&mut sums, pack, particles.size, &mut fields[3]);
             particles.velocity = moved.mul_add(seconds.recip(), particles.velocity);

@@ -57,6 +57,8 @@ pub(super) struct CpuPatch {
     pub runs: Vec<Run>,
     pub batches: Vec<Batch>,
     pub plans: Vec<Plan>,
+    /// The addresses of the cache lines that the next patch starts with.
+    pub next_lines: Box<[usize]>,
 }
 
 impl CpuPatch {
@@ -80,15 +82,12 @@ impl CpuPatch {
         let plans =
             turns.iter().map(|turn| Plan { kind: Kind::of(&turn.elements), waits: turn.waits });
         let batches = turns.iter().map(|turn| Batch::new(&turn.elements));
-        if std::env::var("FILL").is_ok() {
-            eprintln!(
-                "{} {} {}",
-                elements.len(),
-                turns.len(),
-                turns.iter().filter(|t| t.waits).count()
-            );
-        } //DBG
-        Self { runs: runs.collect(), batches: batches.collect(), plans: plans.collect() }
+        Self {
+            runs: runs.collect(),
+            batches: batches.collect(),
+            plans: plans.collect(),
+            next_lines: Box::default(),
+        }
     }
 
     pub fn bytes(&self) -> usize {
@@ -96,6 +95,7 @@ impl CpuPatch {
         size_of::<Self>()
             + size_of_val(&self.batches[..])
             + size_of_val(&self.plans[..])
+            + size_of_val(&self.next_lines[..])
             + runs.sum::<usize>()
     }
 }

@@ -9,8 +9,9 @@ use super::{
     bench::Bench,
     cloth::{CpuCloth, Tile},
     lanes::*,
+    lookahead::BATCHES_AHEAD,
     maths::{Symmetric, safe_length},
-    prefetch::*,
+    prefetch::Address,
     rows::*,
 };
 use crate::{
@@ -66,7 +67,11 @@ pub(super) fn weigh_air<S: Simd>(
     sums.load(patch, &cloth.tiles, |tile| &tile.air);
     let (rows, air) = (particles.numbers(), sums.numbers());
     for (index, (batch, plan)) in patch.batches.iter().zip(&patch.plans).enumerate() {
-        prefetch_ahead(simd, &patch.batches, index, PACKS_AHEAD);
+        Address::of(&patch.batches).prefetch_part(
+            simd,
+            index + 2 * BATCHES_AHEAD,
+            0..size_of_val(&batch.offsets[..3]),
+        );
         if plan.kind == Kind::Links {
             continue;
         }

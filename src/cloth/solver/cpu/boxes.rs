@@ -3,7 +3,7 @@
 use bevy::math::{Vec3, Vec4, Vec4Swizzles};
 use fearless_simd::{f32x8, prelude::*};
 
-use super::{cloth::Tile, lanes::*, prefetch::*, rows::*};
+use super::{cloth::Tile, lanes::*, rows::*};
 use crate::{
     cloth::build::PATCH_CAPACITY,
     sync::{read, write},
@@ -129,8 +129,8 @@ pub(super) fn box_tile<S: Simd>(simd: S, tile: &Tile) {
         let mut ends = [Rows([*nothing[0]; LANES]), Rows([*nothing[1]; LANES])];
         for (lane, rows) in packs.iter().enumerate() {
             let pack = group * LANES + lane;
-            prefetch_ahead(simd, &particles, pack, PACKS_AHEAD);
-            prefetch_ahead(simd, &boxes.spheres, pack, PACKS_AHEAD);
+            tile.next.particles.prefetch(simd, pack);
+            tile.next.spheres.prefetch(simd, pack);
             let [mut least, mut greatest] = nothing;
             let count = (tile.count - pack * LANES).min(LANES);
             for row in &rows.0[..count] {

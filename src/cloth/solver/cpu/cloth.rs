@@ -15,6 +15,7 @@ use super::{
     batches::CpuPatch,
     boxes::{GROUPS, TileBoxes},
     lanes::{Column, LANES},
+    lookahead::{TileAddresses, look_ahead},
     margins::{Margins, PAGES},
     rows::Rows,
 };
@@ -71,6 +72,7 @@ pub(super) struct Tile {
     pub carry: RwLock<Carry>,
     pub sums: Mutex<ContactSums>,
     pub margins: Mutex<Margins>,
+    pub next: TileAddresses,
 }
 
 /// What a substep's contacts leave for each particle.
@@ -122,12 +124,15 @@ impl CpuCloth {
         let phases = records.phases.iter().map(|patches| {
             patches.iter().map(|patch| CpuPatch::new(records, patch, locate)).collect()
         });
+        let (mut tiles, mut phases): (Vec<Tile>, Vec<Vec<CpuPatch>>) =
+            (tiles.collect(), phases.collect());
+        look_ahead(&mut tiles, &mut phases);
         Self {
             id: 0,
             params: Zeroable::zeroed(),
             state: Zeroable::zeroed(),
-            tiles: tiles.collect(),
-            phases: phases.collect(),
+            tiles,
+            phases,
             pin_paths: vec![Zeroable::zeroed(); pins.len()],
             pins,
         }
@@ -190,6 +195,7 @@ impl Tile {
             }),
             sums: Mutex::new(ContactSums { of_packs: vec![default(); pack_count], cuts: 0 }),
             margins: Mutex::new(Margins::new(pack_count)),
+            next: default(),
         }
     }
 

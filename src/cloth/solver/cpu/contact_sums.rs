@@ -48,7 +48,9 @@ pub(super) fn take_corrections<S: Simd>(
         size.simd.cvt_f32_i32x16(a.combine(b).combine(c.combine(d)))
     }))
     .fields();
-    *sums = [[0; 4]; LANES];
+    if count.simd_gt(0.0).any_true() {
+        *sums = [[0; 4]; LANES];
+    }
     let longest = x.abs().max(y.abs()).max(z.abs());
     if longest.simd_ge(count.max(1.0) * (LONGEST_CORRECTION * UNITS)).any_true() {
         *cuts |= CUT_FAST;

@@ -13,6 +13,7 @@ mod crew;
 mod fabric;
 mod hash;
 mod lanes;
+mod lookahead;
 mod margins;
 mod maths;
 mod measure;

@@ -8,14 +8,15 @@ use super::{
     cloth::CpuCloth,
     fabric::{Bend, Stretch, Wings},
     lanes::*,
+    lookahead::BATCHES_AHEAD,
     maths::{Symmetric, safe_length},
-    prefetch::prefetch_ahead,
+    prefetch::{Address, prefetch},
     rows::HalfRows,
 };
 use crate::cloth::solver::records::ClothParams;
 
-/// How far ahead batches are prefetched: about half a microsecond.
-const BATCHES_AHEAD: usize = 4;
+/// How many of the next patch's cache lines each batch prefetches.
+const LINES_PER_BATCH: usize = 12;
 
 #[inline(always)]
 pub(super) fn solve_patch<S: Simd>(
@@ -32,7 +33,12 @@ pub(super) fn solve_patch<S: Simd>(
     let [mut points, mut next_points] = both.each_mut();
     let mut is_fetched = false;
     for (index, (batch, plan)) in patch.batches.iter().zip(&patch.plans).enumerate() {
-        prefetch_ahead(simd, &patch.batches, index, BATCHES_AHEAD);
+        Address::of(&patch.batches).prefetch(simd, index + BATCHES_AHEAD);
+        if let Some(lines) = patch.next_lines.as_chunks::<LINES_PER_BATCH>().0.get(index) {
+            for &line in lines {
+                prefetch(simd, line);
+            }
+        }
         if plan.waits || !is_fetched {
             let [first, _] = HalfRows::gather(simd, rows, &batch.offsets[0]);
             let count = if plan.kind == Kind::Links { 2 } else { 6 };

@@ -1,43 +1,74 @@
-//! Asks for memory ahead of its use, which matters once a cloth outgrows the caches.
+//! Asks for memory ahead of its use, which matters once the cloths outgrow the caches.
 
-use bytemuck::Pod;
+use std::{marker::PhantomData, ops::Range};
+
 use fearless_simd::prelude::*;
 
-/// How many packs a loop looks ahead: about as long as main memory takes.
-pub(super) const PACKS_AHEAD: usize = 6;
 /// In bytes.
 const CACHE_LINE: usize = 64;
 
+/// Where some items lie. Unlike a reference it needs no lock, and it is never read through.
+pub(super) struct Address<T>(usize, PhantomData<T>);
+
+impl<T> Address<T> {
+    pub fn of(items: &[T]) -> Self {
+        Self(items.as_ptr().addr(), PhantomData)
+    }
+
+    /// The cache lines of one item.
+    pub fn lines(&self, index: usize) -> impl Iterator<Item = usize> + use<T> {
+        lines_of(self.bytes(index))
+    }
+
+    /// An index past the end does no harm.
+    #[inline(always)]
+    pub fn prefetch<S: Simd>(&self, simd: S, index: usize) {
+        self.prefetch_part(simd, index, 0..size_of::<T>());
+    }
+
+    #[inline(always)]
+    pub fn prefetch_part<S: Simd>(&self, simd: S, index: usize, bytes: Range<usize>) {
+        for line in 0..bytes.len().div_ceil(CACHE_LINE) {
+            prefetch(simd, self.bytes(index).start + bytes.start + line * CACHE_LINE);
+        }
+    }
+
+    #[inline(always)]
+    fn bytes(&self, index: usize) -> Range<usize> {
+        self.0 + index * size_of::<T>()..self.0 + (index + 1) * size_of::<T>()
+    }
+}
+
+impl<T> Default for Address<T> {
+    fn default() -> Self {
+        Self::of(&[])
+    }
+}
+
+/// The cache lines that `value` lies in.
+pub(super) fn lines_under<T: ?Sized>(value: &T) -> impl Iterator<Item = usize> + use<T> {
+    let start = std::ptr::from_ref(value).addr();
+    lines_of(start..start + size_of_val(value))
+}
+
+fn lines_of(bytes: Range<usize>) -> impl Iterator<Item = usize> {
+    (bytes.start / CACHE_LINE * CACHE_LINE..bytes.end).step_by(CACHE_LINE)
+}
+
 /// It does nothing where stable Rust has no instruction for it.
 #[inline(always)]
-pub(super) fn prefetch<S: Simd, T: Pod>(simd: S, value: &T) {
+pub(super) fn prefetch<S: Simd>(simd: S, address: usize) {
     #[cfg(target_arch = "x86_64")]
     if let Some(token) = simd.level().as_sse2() {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         fearless_simd::kernel!(
             #[inline(always)]
-            fn fetch(token: Sse2, byte: &u8) {
-                _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(byte).cast());
+            fn fetch(token: Sse2, address: usize) {
+                _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(address));
             }
         );
-        for line in bytemuck::bytes_of(value).as_chunks::<CACHE_LINE>().0 {
-            fetch(token, &line[0]);
-        }
+        fetch(token, address);
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (simd, value, CACHE_LINE);
-}
-
-/// For the round `index` of a loop over `items`: asks for the item `ahead` of it, and in the first
-/// round for all before that too.
-#[inline(always)]
-pub(super) fn prefetch_ahead<S: Simd, T: Pod>(simd: S, items: &[T], index: usize, ahead: usize) {
-    if index == 0 {
-        for item in items.iter().take(ahead) {
-            prefetch(simd, item);
-        }
-    }
-    if let Some(item) = items.get(index + ahead) {
-        prefetch(simd, item);
-    }
+    let _ = (simd, address);
 }

@@ -1,9 +1,11 @@
 //! Once a substep: keeps each particle within reach of its pins.
 
+use std::mem::offset_of;
+
 use fearless_simd::{prelude::*, u32x16};
 
 use super::{
-    cloth::{CpuCloth, Tile},
+    cloth::{CpuCloth, RestPack, Tile},
     lanes::*,
     maths::safe_length,
     rows::*,
@@ -23,7 +25,11 @@ pub(super) fn apply_tethers<S: Simd>(
     let (params, seconds) = (cloth.params, inputs.substep_seconds());
     let elapsed = (substep + 1) as f32 * seconds;
     for tether in 0..tile.tether_count.min(2) {
-        for (pack, rest) in packs.iter_mut().zip(&tile.rests) {
+        for (index, (pack, rest)) in packs.iter_mut().zip(&tile.rests).enumerate() {
+            for field in [offset_of!(RestPack, tether_lengths), offset_of!(RestPack, tether_pins)] {
+                let start = field + tether * size_of::<Column>();
+                tile.next.rests.prefetch_part(simd, index, start..start + size_of::<Column>());
+            }
             let Particles { position, inverse_mass, velocity, .. } =
                 Particles::new(pack.load_columns(simd));
             let [start, pin_velocity] = pins_at(simd, cloth, &rest.tether_pins[tether]);
