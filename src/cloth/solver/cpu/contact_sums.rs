@@ -19,14 +19,14 @@ pub(super) fn to_fixed_point<S: Simd>(
     correction: Vectors<S>,
     size: Floats<S>,
     touches: Mask<S>,
-) -> [f32x4<S>; LANES] {
+) -> HalfRows<S> {
     let (simd, limit) = (size.simd, LONGEST_CORRECTION * UNITS);
     let (units, zero) = (correction * (UNITS / size), i32x16::splat(simd, 0));
     let fixed = Vectors(three!(axis => {
         let rounded = units.0[axis].max(-limit).min(limit).round_ties_even();
         touches.select(simd.cvt_i32_f32x16(rounded), zero).bitcast()
     }));
-    HalfRows::new(fixed.extend(touches.select(i32x16::splat(simd, 1), zero).bitcast())).lanes()
+    HalfRows::new(fixed.extend(touches.select(i32x16::splat(simd, 1), zero).bitcast()))
 }
 
 #[inline(always)]

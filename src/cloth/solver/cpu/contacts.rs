@@ -46,10 +46,9 @@ pub(super) struct Meeting<'a> {
 impl<'a> Meeting<'a> {
     pub fn new([own, other]: [(&'a CpuCloth, &'a Tile); 2], seconds: f32) -> Self {
         Self {
-            sides: [own.1, other.1].map(|tile| Side {
-                tile,
-                particles: read(&tile.particles),
-                carry: read(&tile.carry),
+            sides: two!(k => {
+            let tile = [own.1, other.1][k];
+            Side { tile, particles: read(&tile.particles), carry: read(&tile.carry) }
             }),
             shift: own.0.state.next_origin.wrapping_sub(other.0.state.next_origin).as_vec3(),
             is_one_cloth: own.0.id == other.0.id,
@@ -77,6 +76,9 @@ impl Pairs {
     /// Pairs one particle with those of `others` whose bits are set.
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, own: u32, others: u32x16<S>, bits: u64) {
+        if bits == 0 {
+            return;
+        }
         let places = self.count..self.count + LANES;
         u32x16::splat(others.simd, own).store_slice(&mut self.offsets[0][places.clone()]);
         others
@@ -111,11 +113,8 @@ impl Pairs {
         for batch in 0..count.div_ceil(LANES) {
             let offsets =
                 [&self.offsets[0].as_chunks().0[batch], &self.offsets[1].as_chunks().0[batch]];
-            for (all, fixed) in self.corrections.iter_mut().zip(collide(simd, meeting, offsets)) {
-                for (place, fixed) in all[batch * LANES..][..LANES].iter_mut().zip(fixed) {
-                    *place = *fixed;
-                }
-            }
+            let fixed = collide(simd, meeting, offsets);
+            two!(side => fixed[side].store(&mut self.corrections[side].as_chunks_mut().0[batch]));
         }
         for (side, (offsets, corrections)) in
             meeting.sides.iter().zip(self.offsets.iter().zip(&self.corrections))
@@ -158,11 +157,7 @@ impl<S: Simd> Party<S> {
 
 /// Both sides' corrections in fixed point. `gpu/contacts.wgsl` explains the steps.
 #[inline(always)]
-fn collide<S: Simd>(
-    simd: S,
-    meeting: &Meeting,
-    offsets: [&[u32; LANES]; 2],
-) -> [[fearless_simd::f32x4<S>; LANES]; 2] {
+fn collide<S: Simd>(simd: S, meeting: &Meeting, offsets: [&[u32; LANES]; 2]) -> [HalfRows<S>; 2] {
     let first = Party::gather(simd, &meeting.sides[0], offsets[0]);
     let second = Party::gather(simd, &meeting.sides[1], offsets[1]);
     let (own, other) = (first.particles, second.particles);

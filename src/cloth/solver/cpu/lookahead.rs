@@ -2,6 +2,7 @@
 
 use super::{
     batches::CpuPatch,
+    boxes::GROUPS,
     cloth::{RestPack, Tile},
     lanes::{Column, LANES},
     prefetch::{Address, lines_under},
@@ -20,10 +21,11 @@ pub(super) struct TileAddresses {
     pub rests: Address<RestPack>,
     pub histories: Address<Rows>,
     pub spheres: Address<[Column; 4]>,
+    pub margins: Address<[Column; GROUPS]>,
     pub sums: Address<[[i32; 4]; LANES]>,
 }
 
-/// The last job of a stage looks to the first, with which the next stage starts.
+/// The last tile looks to the first, with which the next stage starts.
 pub(super) fn look_ahead(tiles: &mut [Tile], phases: &mut [Vec<CpuPatch>]) {
     for index in 0..tiles.len() {
         tiles[index].next = addresses_of(&tiles[(index + 1) % tiles.len()]);
@@ -43,6 +45,7 @@ fn addresses_of(tile: &Tile) -> TileAddresses {
         rests: Address::of(&tile.rests),
         histories: Address::of(&carry.histories),
         spheres: Address::of(&carry.boxes.spheres),
+        margins: lock(&tile.margins).address(),
         sums: Address::of(&lock(&tile.sums).of_packs),
     }
 }

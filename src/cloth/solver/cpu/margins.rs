@@ -5,7 +5,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::{boxes::GROUPS, lanes::*};
+use super::{boxes::GROUPS, lanes::*, prefetch::Address};
 
 /// Pages that a tile keeps: one for itself, and one each for the first others that it meets.
 pub(super) const PAGES: usize = 8;
@@ -36,6 +36,11 @@ impl Margins {
         }
     }
 
+    /// Of the tile's own page.
+    pub fn address(&self) -> Address<[Column; GROUPS]> {
+        Address::of(&self.lines)
+    }
+
     /// Sizes and origins may change between steps.
     pub fn forget(&mut self, own_job: usize) {
         self.others = [None; PAGES];
@@ -52,6 +57,10 @@ impl Margins {
 }
 
 impl Page<'_> {
+    pub fn is_fresh(&self) -> bool {
+        self.substep == 0
+    }
+
     /// What is left after each pair has moved by `wear` since the last substep. Zero if unknown.
     #[inline(always)]
     pub fn recall<S: Simd>(&self, pack: usize, group: usize, wear: Floats<S>) -> Floats<S> {

@@ -9,19 +9,9 @@ use super::lanes::{Floats, Vectors, three};
 /// Keeps divisions finite without changing any length that matters.
 pub(super) const TINY: f32 = 1e-30;
 
-/// `atan(x) / x` in powers of `x²` from 0 to 1, highest first, to 2e-8 (Abramowitz and Stegun,
-/// 4.4.49).
-const ARCTANGENT: [f32; 9] = [
-    0.002_866_225_7,
-    -0.016_165_737,
-    0.042_909_614,
-    -0.075_289_64,
-    0.106_562_64,
-    -0.142_089,
-    0.199_935_51,
-    -0.333_331_45,
-    1.0,
-];
+/// `atan(x) / x` in powers of `x²` from 0 to 1, highest first. The angle is right to 2e-6.
+const ARCTANGENT: [f32; 6] =
+    [-0.011_721_2, 0.052_653_32, -0.116_432_87, 0.193_543_46, -0.332_623_47, 0.999_977_26];
 
 #[derive(Clone, Copy)]
 pub(super) struct Symmetric<S: Simd> {
@@ -121,7 +111,7 @@ mod tests {
             let (y, x) = (step as f32 * 1.047e-3).sin_cos();
             let angle = dispatch!(Level::new(), simd =>
                 atan2(Floats::splat(simd, 3.0 * y), Floats::splat(simd, 3.0 * x))[0]);
-            assert!((angle - y.atan2(x)).abs() <= 4e-7 * angle.abs(), "{angle}");
+            assert!((angle - y.atan2(x)).abs() < 3e-6, "{angle}");
         }
     }
 }

@@ -14,6 +14,16 @@ pub(super) type Row = [f32; 8];
 
 const IN_ORDER: [u16; LANES] = [0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120];
 
+/// A loop that is sure to be unrolled.
+macro_rules! each_lane {
+    ($lane:ident => $work:expr) => {
+        four!(group => four!(k => {
+            let $lane = 4 * group + k;
+            $work
+        }))
+    };
+}
+
 /// One row for each lane.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -28,10 +38,7 @@ impl Rows {
     #[inline(always)]
     pub fn store<S: Simd>(&mut self, [a, b, c, d, e, f, g, h]: [Floats<S>; 8]) {
         let [front, back] = [HalfRows::new([a, b, c, d]), HalfRows::new([e, f, g, h])];
-        let (front, back) = (front.lanes(), back.lanes());
-        for (lane, row) in self.0.iter_mut().enumerate() {
-            *row = *front[lane].combine(back[lane]);
-        }
+        each_lane!(lane => self.0[lane] = *front.lane(lane).combine(back.lane(lane)));
     }
 
     /// Leaves a column for each field where the rows were, for work in several passes.
@@ -92,26 +99,27 @@ impl<S: Simd> HalfRows<S> {
     }
 
     #[inline(always)]
-    pub fn lanes(self) -> [f32x4<S>; LANES] {
-        let [[a, b, c, d], [e, f, g, h], [i, j, k, l], [m, n, o, p]] =
-            four!(k => groups_of(self.0[k]));
-        [a, e, i, m, b, f, j, n, c, g, k, o, d, h, l, p]
+    pub fn lane(&self, lane: usize) -> f32x4<S> {
+        groups_of(self.0[lane % 4])[lane / 4]
     }
 
     #[inline(always)]
-    pub fn scatter(self, table: &mut [f32], offsets: &[u16; LANES]) {
-        for (&offset, lane) in offsets.iter().zip(self.lanes()) {
-            lane.store_slice(&mut table[offset as usize..offset as usize + 4]);
-        }
+    pub fn store(&self, half_rows: &mut [[f32; 4]; LANES]) {
+        each_lane!(lane => half_rows[lane] = *self.lane(lane));
+    }
+
+    #[inline(always)]
+    pub fn scatter(&self, table: &mut [f32], offsets: &[u16; LANES]) {
+        each_lane!(lane => self.lane(lane).store_slice(&mut table[offsets[lane].into()..][..4]));
     }
 
     /// Lanes may share an offset.
     #[inline(always)]
-    pub fn scatter_add(self, table: &mut [f32], offsets: &[u16; LANES]) {
-        for (&offset, lane) in offsets.iter().zip(self.lanes()) {
-            let place = &mut table[offset as usize..offset as usize + 4];
-            (f32x4::from_slice(lane.simd, place) + lane).store_slice(place);
-        }
+    pub fn scatter_add(&self, table: &mut [f32], offsets: &[u16; LANES]) {
+        each_lane!(lane => {
+            let (place, added) = (&mut table[offsets[lane].into()..][..4], self.lane(lane));
+            (f32x4::from_slice(added.simd, place) + added).store_slice(place);
+        });
     }
 }
 

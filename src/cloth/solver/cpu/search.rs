@@ -45,6 +45,13 @@ pub(super) fn meet_tiles<S: Simd>(
             << (group * LANES);
     }
     for pack in set_bits(near_tile & ((1 << own.tile.rests.len()) - 1)) {
+        if meeting.is_one_tile {
+            own.tile.next.margins.prefetch(simd, pack);
+            if page.is_fresh() {
+                own.tile.next.spheres.prefetch(simd, pack);
+                own.tile.next.rests.prefetch_part(simd, pack, 0..size_of::<[Column; 3]>());
+            }
+        }
         let own_box = own.carry.boxes.of_pack(pack).shifted(meeting.shift);
         // Within one tile, the lower pack owns the pair.
         let first = if meeting.is_one_tile { pack } else { 0 };

@@ -19,6 +19,7 @@ use super::{
     measure::measure_tile,
     obstacles::Obstacle,
     patches::solve_patch,
+    prefetch::{lines_under, prefetch},
     search::{Crowds, meet_tiles},
 };
 use crate::{
@@ -185,6 +186,11 @@ impl Step<'_> {
         pairs: &mut Pairs,
     ) {
         let own = self.tile(self.jobs.colliding_tiles[job]);
+        for &neighbor in neighbors.iter().filter(|&&it| it != job) {
+            for line in lines_under(&self.tile(self.jobs.colliding_tiles[neighbor]).1.carry) {
+                prefetch(simd, line);
+            }
+        }
         let mut crowds = Crowds::default();
         let mut margins = lock(&own.1.margins);
         if substep == 0 {
