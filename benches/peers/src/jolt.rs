@@ -17,9 +17,10 @@ pub enum Bending {
 }
 
 pub fn run(scene: &Scene, bending: Bending, has_tethers: bool) -> Result<Timing, String> {
+    // These stretch least among 0, 1e-3, 1, 1e3 and 1e6. The time does not depend on them.
     let compliance: f32 = match bending {
-        Bending::Dihedral => std::env::var("DC").unwrap().parse().unwrap(),
-        Bending::Distance => std::env::var("DD").unwrap().parse().unwrap(),
+        Bending::Dihedral => 1e3,
+        Bending::Distance => 1e-3,
     };
     let [is_dihedral, has_tethers] = [bending == Bending::Dihedral, has_tethers].map(u8::from);
     let mut input =

@@ -23,9 +23,7 @@ type Table = fn() -> Result<(), String>;
 
 const MOST_ROUNDS: u32 = 20;
 /// An entrant that has run this long takes no more turns.
-const ALLOWANCE: Duration = Duration::from_secs(30);
-/// By then the strip has landed whole.
-const LANDING_STEPS: usize = 60;
+const ALLOWANCE: Duration = Duration::from_secs(15);
 
 fn main() -> Result<(), String> {
     let tables: [(&str, Table); 5] = [
@@ -49,16 +47,16 @@ fn main() -> Result<(), String> {
 /// removes most of what other users of the machine add.
 fn race(entrants: &[Entrant]) -> Result<Vec<Timing>, String> {
     let mut records: Vec<(Option<Timing>, Duration)> = vec![default(); entrants.len()];
-    let most_rounds = std::env::var("R").map_or(MOST_ROUNDS, |it| it.parse().unwrap()); //DBG
-    for _ in 0..most_rounds {
-        for ((best, spent), (name, run)) in records.iter_mut().zip(entrants) {
-            if std::env::var("ONLY").is_ok_and(|only| !only.split(',').any(|it| name.ends_with(it))) { *best = Some(Timing { steps: vec![1.0; 600], ..default() }); continue; } //DBG
+    for _ in 0..MOST_ROUNDS {
+        for ((best, spent), (_, run)) in records.iter_mut().zip(entrants) {
             if *spent < ALLOWANCE {
                 let (start, timing) = (Instant::now(), run()?);
                 *spent += start.elapsed();
                 let best = best.get_or_insert_with(|| timing.clone());
-                best.steps.iter_mut().zip(timing.steps).for_each(|(best, new)| *best = best.min(new));
-                best.stages.iter_mut().zip(timing.stages).for_each(|(best, new)| *best = best.min(new)); //DBG
+                best.steps
+                    .iter_mut()
+                    .zip(timing.steps)
+                    .for_each(|(best, new)| *best = best.min(new));
             }
         }
     }
@@ -70,18 +68,15 @@ fn print_header(columns: &[&str]) {
 }
 
 /// Ratios are to the first entrant.
-fn compare(title: &str, entrants: &[Entrant]) -> Result<Vec<Timing>, String> {
+fn compare(title: &str, entrants: &[Entrant]) -> Result<(), String> {
     let timings = race(entrants)?;
     print_header(&[title, "ms a step", "Ratio", "Worst stretch", "Top speed, m/s"]);
     for ((name, _), timing) in entrants.iter().zip(&timings) {
         let (time, stretch) = (timing.mean(), 100.0 * timing.worst_stretch);
         let ratio = time / timings[0].mean();
-        println!(
-            "| {name} | {time:.2} | {ratio:.2} | {stretch:.1}% | {:.3} | {:.3?} min {:.3}",
-            timing.top_speed, timing.stages, { let mut s = timing.steps.clone(); s.sort_by(f64::total_cmp); s[s.len() / 10] }
-        );
+        println!("| {name} | {time:.2} | {ratio:.2} | {stretch:.1}% | {:.3} |", timing.top_speed);
     }
-    Ok(timings)
+    Ok(())
 }
 
 fn hang() -> Result<(), String> {
@@ -109,26 +104,17 @@ fn strip() -> Result<(), String> {
         scenes::piling_strip(world, UVec2::new(30, 200))
     };
     let scene = Scene::of(spawn, 300)?;
-    let automatic = |ours: Ours| Ours { substeps: std::env::var("SS").ok().map(|it| it.parse().unwrap()), ..ours }.run(spawn, scene.steps);
-    let timings = compare(
+    let automatic = |ours: Ours| Ours { substeps: None, ..ours }.run(spawn, scene.steps);
+    compare(
         "30×200 strip",
         &[
-            ("bevy_drape", &|| Ours::COLLIDING.run(spawn, scene.steps)),
-            ("bevy_drape without self-collision", &|| Ours::PLAIN.run(spawn, scene.steps)),
-            ("rapier3d with self-contact", &|| rapier::run(&scene)),
-            ("bevy_drape, automatic substeps", &|| automatic(Ours::COLLIDING)),
+            ("bevy_drape, default settings", &|| automatic(Ours::COLLIDING)),
             ("The same without self-collision", &|| automatic(Ours::PLAIN)),
+            ("bevy_drape, 10 substeps", &|| Ours::COLLIDING.run(spawn, scene.steps)),
+            ("The same without self-collision", &|| Ours::PLAIN.run(spawn, scene.steps)),
+            ("rapier3d with self-contact, 10 substeps", &|| rapier::run(&scene)),
         ],
-    )?;
-    let [ours, plain, rapier] =
-        [0, 1, 2].map(|it| timings[it].steps[..LANDING_STEPS].iter().sum::<f64>());
-    println!(
-        "\nSelf-collision multiplies a step by {:.2}. Over the first second alone it is {:.2}, and rapier3d's ratio is {:.0}.",
-        timings[0].mean() / timings[1].mean(),
-        ours / plain,
-        rapier / ours,
-    );
-    Ok(())
+    )
 }
 
 fn threads() -> Result<(), String> {
@@ -158,25 +144,26 @@ fn sizes() -> Result<(), String> {
         "Ratio",
         "Bytes a particle",
     ]);
-    let mut smallest = None;
-    for vertices in [126, 256, 512, 1000] {
-        let spawn = |world: &mut World| {
+    let sheet = |vertices: u32, ours: Ours| {
+        let spawn = move |world: &mut World| {
             let sheet = Cloth::sheet(Vec2::splat(0.01 * vertices as f32), UVec2::splat(vertices));
             let cloth = scenes::hanging_sheet(world, vertices);
             world.entity_mut(cloth).insert(sheet);
         };
-        let timings = race(&[
-            ("", &|| Ours::PLAIN.run(spawn, 30)),
-            ("", &|| Ours::COLLIDING.run(spawn, 30)),
-        ])?;
-        let ClothStats { particles, cpu_bytes, .. } = timings[1].stats;
-        let [plain, colliding] = [0, 1].map(|it| 1e6 * timings[it].mean() / f64::from(particles));
-        for t in &timings { println!("[0{:.0?}", t.stages.iter().map(|s| s * 1e6 / f64::from(particles)).collect::<Vec<_>>()); } //DBG
-        let first = *smallest.get_or_insert([plain, colliding]);
+        move || ours.run(spawn, 10)
+    };
+    let runs = [126, 256, 512, 1000].map(|it| [sheet(it, Ours::PLAIN), sheet(it, Ours::COLLIDING)]);
+    let entrants: Vec<Entrant> = runs.iter().flatten().map(|run| ("", run as _)).collect();
+    let timings = race(&entrants)?;
+    let each = |timing: &Timing| 1e6 * timing.mean() / f64::from(timing.stats.particles);
+    for [plain, colliding] in timings.as_chunks().0 {
+        let ClothStats { particles, cpu_bytes, .. } = colliding.stats;
         println!(
-            "| {particles} | {plain:.0} | {:.2} | {colliding:.0} | {:.2} | {} |",
-            plain / first[0],
-            colliding / first[1],
+            "| {particles} | {:.0} | {:.2} | {:.0} | {:.2} | {} |",
+            each(plain),
+            each(plain) / each(&timings[0]),
+            each(colliding),
+            each(colliding) / each(&timings[1]),
             cpu_bytes / u64::from(particles),
         );
     }

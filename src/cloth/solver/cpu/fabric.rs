@@ -45,32 +45,34 @@ impl<S: Simd> Stretch<S> {
         shape: [Floats<S>; 4],
         compliance: Vec3,
     ) -> Self {
-        // These go first, so that their roots are ready when needed.
-        let lengths = three!(k => safe_length(edges[k]));
-        let weft = [shape[0], shape[2], -shape[0] - shape[2]];
-        let warp = [shape[1], shape[3], -shape[1] - shape[3]];
-        let products =
-            three!(k => Vectors([weft[k] * weft[k], warp[k] * warp[k], weft[k] * warp[k]]));
-        let rest_lengths = three!(k => (products[k].0[0] + products[k].0[1]).sqrt());
-        let per_rest_length = three!(k => rest_lengths[k].recip());
-        let per_area = 2.0 / shape[0].mul_sub(shape[3], shape[1] * shape[2]).abs();
-        let softness = Vectors::splat(per_area.simd, compliance) * per_area;
-        let by_strain = three!(k => products[k] * per_rest_length[k]);
-        let give =
-            three!(k => Vectors(three!(strain => by_strain[k].0[strain] * softness.0[strain])));
+        long_body!(weights[0].simd, {
+            // These go first, so that their roots are ready when needed.
+            let lengths = three!(k => safe_length(edges[k]));
+            let weft = [shape[0], shape[2], -shape[0] - shape[2]];
+            let warp = [shape[1], shape[3], -shape[1] - shape[3]];
+            let products =
+                three!(k => Vectors([weft[k] * weft[k], warp[k] * warp[k], weft[k] * warp[k]]));
+            let rest_lengths = three!(k => (products[k].0[0] + products[k].0[1]).sqrt());
+            let per_rest_length = three!(k => rest_lengths[k].recip());
+            let per_area = 2.0 / shape[0].mul_sub(shape[3], shape[1] * shape[2]).abs();
+            let softness = Vectors::splat(per_area.simd, compliance) * per_area;
+            let by_strain = three!(k => products[k] * per_rest_length[k]);
+            let give =
+                three!(k => Vectors(three!(strain => by_strain[k].0[strain] * softness.0[strain])));
 
-        let along = three!(k => edges[k] * lengths[k].recip());
-        let error = three!(k => lengths[k] - rest_lengths[k]);
-        // Far from rest the linear solution overshoots, so the damping grows with the strain.
-        let strain = three!(k => error[k].abs() * per_rest_length[k]);
-        let damping = strain[0].max(strain[1]).max(strain[2]).min(0.5) + (1.0 + SLIVER_DAMPING);
-        let system = Symmetric {
-            diagonal: three!(k =>
+            let along = three!(k => edges[k] * lengths[k].recip());
+            let error = three!(k => lengths[k] - rest_lengths[k]);
+            // Far from rest the linear solution overshoots, so the damping grows with the strain.
+            let strain = three!(k => error[k].abs() * per_rest_length[k]);
+            let damping = strain[0].max(strain[1]).max(strain[2]).min(0.5) + (1.0 + SLIVER_DAMPING);
+            let system = Symmetric {
+                diagonal: three!(k =>
             damping.mul_add(weights[k] + weights[(k + 1) % 3], give[k].dot(by_strain[k]))),
-            coupling: three!(k => (-weights[(k + 1) % 3])
+                coupling: three!(k => (-weights[(k + 1) % 3])
             .mul_add(along[k].dot(along[(k + 1) % 3]), give[k].dot(by_strain[(k + 1) % 3]))),
-        };
-        Self { equations: Equations { system, errors: Vectors(error) }, along }
+            };
+            Self { equations: Equations { system, errors: Vectors(error) }, along }
+        })
     }
 
     #[inline(always)]
@@ -159,58 +161,59 @@ impl<S: Simd> Bend<S> {
         rest_angles: [Floats<S>; 3],
         compliance: Symmetric<S>,
     ) -> Self {
-        let normal = edges[2].cross(edges[0]);
-        let normal_square = normal.square();
-        let per_square = or_zero(normal_square.simd_gt(TINY), normal_square.recip());
-        let squares = three!(k => edges[k].square());
-        let products = Symmetric {
-            diagonal: squares,
-            coupling: three!(k => edges[k].dot(edges[(k + 1) % 3])),
-        };
-        let widths = three!(k => squares[k].max(TINY).sqrt());
-        let hinges =
-            three!(k => Hinge::new((normal, normal_square), (edges[k], squares[k]), wings.arms[k]));
-        let errors = three!(k => {
-            let angle = rest_angles[k] - atan2(hinges[k].sine * widths[k], hinges[k].cosine);
-            let nearest = (angle * TAU.recip()).round_ties_even().mul_add(-TAU, angle);
-            or_zero(hinges[k].is_open, nearest * widths[k])
-        });
+        long_body!(weights[0].simd, {
+            let normal = edges[2].cross(edges[0]);
+            let normal_square = normal.square();
+            let per_square = or_zero(normal_square.simd_gt(TINY), normal_square.recip());
+            let squares = three!(k => edges[k].square());
+            let products = Symmetric {
+                diagonal: squares,
+                coupling: three!(k => edges[k].dot(edges[(k + 1) % 3])),
+            };
+            let widths = three!(k => squares[k].max(TINY).sqrt());
+            let hinges = three!(k => Hinge::new((normal, normal_square), (edges[k], squares[k]), wings.arms[k]));
+            let errors = three!(k => {
+                let angle = rest_angles[k] - atan2(hinges[k].sine * widths[k], hinges[k].cosine);
+                let nearest = (angle * TAU.recip()).round_ties_even().mul_add(-TAU, angle);
+                or_zero(hinges[k].is_open, nearest * widths[k])
+            });
 
-        let mut system = Symmetric {
-            diagonal: three!(k => compliance.diagonal[k] * (widths[k] * widths[k])),
-            coupling: three!(k => compliance.coupling[k] * (widths[k] * widths[(k + 1) % 3])),
-        };
-        for corner in 0..3 {
-            let (weight, before) = (weights[corner] * per_square, (corner + 2) % 3);
-            let (starting, ending) = (&hinges[corner], &hinges[before]);
-            // The gradients' parts along the triangle's normal, and then in its plane.
-            let mut out =
-                three!(k => or_zero(hinges[k].is_open, products.row((corner + 1) % 3).0[k]));
-            out[corner] = starting.shares[0].mul_add(starting.cosine, out[corner]);
-            out[before] = ending.shares[1].mul_add(ending.cosine, out[before]);
-            let weighted = three!(k => out[k] * weight);
-            system.diagonal = three!(k => weighted[k].mul_add(out[k], system.diagonal[k]));
-            system.coupling =
-                three!(k => weighted[k].mul_add(out[(k + 1) % 3], system.coupling[k]));
+            let mut system = Symmetric {
+                diagonal: three!(k => compliance.diagonal[k] * (widths[k] * widths[k])),
+                coupling: three!(k => compliance.coupling[k] * (widths[k] * widths[(k + 1) % 3])),
+            };
+            for corner in 0..3 {
+                let (weight, before) = (weights[corner] * per_square, (corner + 2) % 3);
+                let (starting, ending) = (&hinges[corner], &hinges[before]);
+                // The gradients' parts along the triangle's normal, and then in its plane.
+                let mut out =
+                    three!(k => or_zero(hinges[k].is_open, products.row((corner + 1) % 3).0[k]));
+                out[corner] = starting.shares[0].mul_add(starting.cosine, out[corner]);
+                out[before] = ending.shares[1].mul_add(ending.cosine, out[before]);
+                let weighted = three!(k => out[k] * weight);
+                system.diagonal = three!(k => weighted[k].mul_add(out[k], system.diagonal[k]));
+                system.coupling =
+                    three!(k => weighted[k].mul_add(out[(k + 1) % 3], system.coupling[k]));
 
-            let within = [starting.shares[0] * starting.sine, ending.shares[1] * ending.sine];
-            let weighted = two!(k => within[k] * weight);
-            system.diagonal[corner] =
-                (weighted[0] * within[0]).mul_add(squares[corner], system.diagonal[corner]);
-            system.diagonal[before] =
-                (weighted[1] * within[1]).mul_add(squares[before], system.diagonal[before]);
-            system.coupling[before] = (weighted[1] * within[0])
-                .mul_add(products.coupling[before], system.coupling[before]);
-        }
-        system.diagonal = three!(k =>
+                let within = [starting.shares[0] * starting.sine, ending.shares[1] * ending.sine];
+                let weighted = two!(k => within[k] * weight);
+                system.diagonal[corner] =
+                    (weighted[0] * within[0]).mul_add(squares[corner], system.diagonal[corner]);
+                system.diagonal[before] =
+                    (weighted[1] * within[1]).mul_add(squares[before], system.diagonal[before]);
+                system.coupling[before] = (weighted[1] * within[0])
+                    .mul_add(products.coupling[before], system.coupling[before]);
+            }
+            system.diagonal = three!(k =>
             (wings.weights[k] * hinges[k].shares[2]).mul_add(squares[k], system.diagonal[k]) * (1.0 + 1e-4));
-        if let Some(shared) = wings.shared_weights {
-            let at = three!(k => hinges[k].wing_normal * hinges[k].shares[2]);
-            system.coupling =
-                three!(k => shared[k].mul_add(at[k].dot(at[(k + 1) % 3]), system.coupling[k]));
-        }
-        let equations = Equations { system, errors: Vectors(errors) };
-        Self { equations, hinges, normal: normal * per_square, products }
+            if let Some(shared) = wings.shared_weights {
+                let at = three!(k => hinges[k].wing_normal * hinges[k].shares[2]);
+                system.coupling =
+                    three!(k => shared[k].mul_add(at[k].dot(at[(k + 1) % 3]), system.coupling[k]));
+            }
+            let equations = Equations { system, errors: Vectors(errors) };
+            Self { equations, hinges, normal: normal * per_square, products }
+        })
     }
 
     #[inline(always)]

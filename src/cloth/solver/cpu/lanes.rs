@@ -79,15 +79,32 @@ pub(super) fn align_stack() {
 
 /// Compiles rarer work as a function of its own, where it cannot crowd the caller's registers.
 #[inline(never)]
-pub(super) fn apart<S: Simd>(simd: S, work: impl FnOnce()) {
+pub(super) fn apart<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
     simd.vectorize(
         #[inline(always)]
         || {
             align_stack();
             work()
         },
-    );
+    )
 }
+
+/// The body of a function that is long or much used. With debug assertions it is compiled [`apart`]:
+/// inlined, their checks would take the compiler minutes.
+macro_rules! long_body {
+    ($simd:expr, $body:block) => {{
+        #[cfg(debug_assertions)]
+        let result = $crate::cloth::solver::cpu::lanes::apart(
+            $simd,
+            #[inline(always)]
+            || $body,
+        );
+        #[cfg(not(debug_assertions))]
+        let result = $body;
+        result
+    }};
+}
+pub(super) use long_body;
 
 /// The lanes whose bits are set, lowest first.
 #[inline(always)]

@@ -4,7 +4,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Vectors, three};
+use super::lanes::*;
 
 /// Keeps divisions finite without changing any length that matters.
 pub(super) const TINY: f32 = 1e-30;
@@ -38,24 +38,26 @@ impl<S: Simd> Symmetric<S> {
     /// Solves a positive definite system by elimination, as `maths.wgsl` does.
     #[inline(always)]
     pub fn solve(self, Vectors(right): Vectors<S>) -> Vectors<S> {
-        let Self { diagonal, coupling } = self;
-        let per_first = diagonal[0].recip();
-        let from_first = [-coupling[0] * per_first, -coupling[2] * per_first];
-        // Rounding must not turn a small pivot negative.
-        let per_second =
-            from_first[0].mul_add(coupling[0], diagonal[1]).max(diagonal[1] * 1e-6).recip();
-        let coupled = from_first[0].mul_add(coupling[2], coupling[1]);
-        let from_second = -coupled * per_second;
-        let third_pivot = from_second
-            .mul_add(coupled, from_first[1].mul_add(coupling[2], diagonal[2]))
-            .max(diagonal[2] * 1e-6);
+        long_body!(right[0].simd, {
+            let Self { diagonal, coupling } = self;
+            let per_first = diagonal[0].recip();
+            let from_first = [-coupling[0] * per_first, -coupling[2] * per_first];
+            // Rounding must not turn a small pivot negative.
+            let per_second =
+                from_first[0].mul_add(coupling[0], diagonal[1]).max(diagonal[1] * 1e-6).recip();
+            let coupled = from_first[0].mul_add(coupling[2], coupling[1]);
+            let from_second = -coupled * per_second;
+            let third_pivot = from_second
+                .mul_add(coupled, from_first[1].mul_add(coupling[2], diagonal[2]))
+                .max(diagonal[2] * 1e-6);
 
-        let second_right = from_first[0].mul_add(right[0], right[1]);
-        let z = from_second.mul_add(second_right, from_first[1].mul_add(right[0], right[2]))
-            / third_pivot;
-        let y = from_second.mul_add(z, second_right * per_second);
-        let x = from_first[0].mul_add(y, from_first[1].mul_add(z, right[0] * per_first));
-        Vectors([x, y, z])
+            let second_right = from_first[0].mul_add(right[0], right[1]);
+            let z = from_second.mul_add(second_right, from_first[1].mul_add(right[0], right[2]))
+                / third_pivot;
+            let y = from_second.mul_add(z, second_right * per_second);
+            let x = from_first[0].mul_add(y, from_first[1].mul_add(z, right[0] * per_first));
+            Vectors([x, y, z])
+        })
     }
 }
 

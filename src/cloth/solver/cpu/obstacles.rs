@@ -69,23 +69,25 @@ struct Surface<S: Simd> {
 
 #[inline(always)]
 fn nearest_surface<S: Simd>(simd: S, collider: &SweptCollider, point: Vectors<S>) -> Surface<S> {
-    if collider.is_plane != 0 {
-        return Surface { normal: Vectors::splat(simd, Vec3::Y), distance: point.0[1] };
-    }
-    let beyond = three!(axis => point.0[axis].abs() - collider.half_size[axis]);
-    let furthest = beyond[0].max(beyond[1]).max(beyond[2]);
-    let outside = Vectors(three!(axis => beyond[axis].max(0.0)));
-    let (length, is_outside) = (safe_length(outside), furthest.simd_gt(1e-9));
+    long_body!(simd, {
+        if collider.is_plane != 0 {
+            return Surface { normal: Vectors::splat(simd, Vec3::Y), distance: point.0[1] };
+        }
+        let beyond = three!(axis => point.0[axis].abs() - collider.half_size[axis]);
+        let furthest = beyond[0].max(beyond[1]).max(beyond[2]);
+        let outside = Vectors(three!(axis => beyond[axis].max(0.0)));
+        let (length, is_outside) = (safe_length(outside), furthest.simd_gt(1e-9));
 
-    let axes = three!(axis => Vectors::splat(simd, Vec3::AXES[axis]));
-    let face = axes[0].or_else(beyond[0].simd_eq(furthest), axes[2]);
-    let face = axes[1].or_else(beyond[1].simd_eq(furthest), face);
-    let normal = (outside * length.recip()).or_else(is_outside, face);
-    Surface {
-        normal: (Vectors(three!(axis =>
+        let axes = three!(axis => Vectors::splat(simd, Vec3::AXES[axis]));
+        let face = axes[0].or_else(beyond[0].simd_eq(furthest), axes[2]);
+        let face = axes[1].or_else(beyond[1].simd_eq(furthest), face);
+        let normal = (outside * length.recip()).or_else(is_outside, face);
+        Surface {
+            normal: (Vectors(three!(axis =>
             point.0[axis].simd_lt(0.0).select(-normal.0[axis], normal.0[axis])))),
-        distance: is_outside.select(length, furthest) - collider.radius,
-    }
+            distance: is_outside.select(length, furthest) - collider.radius,
+        }
+    })
 }
 
 /// Flat triangles cut into a round collider between their corners, so the corners keep further off.

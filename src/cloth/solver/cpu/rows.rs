@@ -37,8 +37,10 @@ impl Rows {
 
     #[inline(always)]
     pub fn store<S: Simd>(&mut self, [a, b, c, d, e, f, g, h]: [Floats<S>; 8]) {
-        let [front, back] = [HalfRows::new([a, b, c, d]), HalfRows::new([e, f, g, h])];
-        each_lane!(lane => self.0[lane] = *front.lane(lane).combine(back.lane(lane)));
+        long_body!(a.simd, {
+            let [front, back] = [HalfRows::new([a, b, c, d]), HalfRows::new([e, f, g, h])];
+            each_lane!(lane => self.0[lane] = *front.lane(lane).combine(back.lane(lane)));
+        })
     }
 
     /// Leaves a column for each field where the rows were, for work in several passes.
@@ -80,22 +82,26 @@ impl<S: Simd> HalfRows<S> {
     /// Both halves of sixteen rows, which start at `offsets` in `table`.
     #[inline(always)]
     pub fn gather<T: Copy + Into<u32>>(simd: S, table: &[f32], offsets: &[T; LANES]) -> [Self; 2] {
-        let halves = four!(k => {
-            let [a, b, c, d] = four!(group => {
-                let offset = offsets[4 * group + k].into() as usize;
-                f32x8::from_slice(simd, &table[offset..offset + 8])
+        long_body!(simd, {
+            let halves = four!(k => {
+                let [a, b, c, d] = four!(group => {
+                    let offset = offsets[4 * group + k].into() as usize;
+                    f32x8::from_slice(simd, &table[offset..offset + 8])
+                });
+                unzip_groups(a.combine(b), c.combine(d))
             });
-            unzip_groups(a.combine(b), c.combine(d))
-        });
-        two!(half => Self(four!(k => halves[k][half])))
+            two!(half => Self(four!(k => halves[k][half])))
+        })
     }
 
     #[inline(always)]
     pub fn fields(self) -> [Floats<S>; 4] {
-        let [a, b, c, d] = self.0;
-        let (even, odd) = (zip_in_groups(a, c), zip_in_groups(b, d));
-        let ([x, y], [z, w]) = (zip_in_groups(even[0], odd[0]), zip_in_groups(even[1], odd[1]));
-        [x, y, z, w]
+        long_body!(self.0[0].simd, {
+            let [a, b, c, d] = self.0;
+            let (even, odd) = (zip_in_groups(a, c), zip_in_groups(b, d));
+            let ([x, y], [z, w]) = (zip_in_groups(even[0], odd[0]), zip_in_groups(even[1], odd[1]));
+            [x, y, z, w]
+        })
     }
 
     #[inline(always)]
@@ -105,21 +111,27 @@ impl<S: Simd> HalfRows<S> {
 
     #[inline(always)]
     pub fn store(&self, half_rows: &mut [[f32; 4]; LANES]) {
-        each_lane!(lane => half_rows[lane] = *self.lane(lane));
+        long_body!(self.0[0].simd, {
+            each_lane!(lane => half_rows[lane] = *self.lane(lane));
+        })
     }
 
     #[inline(always)]
     pub fn scatter(&self, table: &mut [f32], offsets: &[u16; LANES]) {
-        each_lane!(lane => self.lane(lane).store_slice(&mut table[offsets[lane].into()..][..4]));
+        long_body!(self.0[0].simd, {
+            each_lane!(lane => self.lane(lane).store_slice(&mut table[offsets[lane].into()..][..4]));
+        })
     }
 
     /// Lanes may share an offset.
     #[inline(always)]
     pub fn scatter_add(&self, table: &mut [f32], offsets: &[u16; LANES]) {
-        each_lane!(lane => {
-            let (place, added) = (&mut table[offsets[lane].into()..][..4], self.lane(lane));
-            (f32x4::from_slice(added.simd, place) + added).store_slice(place);
-        });
+        long_body!(self.0[0].simd, {
+            each_lane!(lane => {
+                let (place, added) = (&mut table[offsets[lane].into()..][..4], self.lane(lane));
+                (f32x4::from_slice(added.simd, place) + added).store_slice(place);
+            });
+        })
     }
 }
 
