@@ -98,13 +98,13 @@ pub enum ClothProblem {
         /// How many the device holds in all.
         limit: u64,
     },
-    /// Self-collision passed its work limit and skipped a crowded cell. The cloth keeps running.
+    /// Self-collision passed its work limit and skipped a crowded place. The cloth keeps running.
     #[error(
-        "over {limit} particles crowd one cell of the spatial hash, and their contacts are skipped; \
+        "over {limit} particles crowd one place, and their contacts are skipped; \
          lower `Fabric::thickness`, or stop crushing the cloth"
     )]
     ContactsCut {
-        /// The most particles that one cell may hold.
+        /// The most particles that one search takes on.
         limit: u32,
     },
     /// Particles moved too far in one substep for self-collision to follow. The cloth keeps running.

@@ -21,10 +21,11 @@ use crate::cloth::{
 fn thread_count(most: ClothThreads) -> usize {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| available_parallelism().map_or(1, usize::from));
-    ComputeTaskPool::try_get().map_or(1, |pool| pool.thread_num() + 1).min(most.0.unwrap_or(*CORES))
+    let pool = ComputeTaskPool::try_get().filter(|_| bevy::tasks::cfg::multi_threaded!());
+    pool.map_or(1, |pool| pool.thread_num() + 1).min(most.0.unwrap_or(*CORES))
 }
 
-/// It runs on the main thread, which leaves all of the pool's threads free to help.
+/// It runs on the main thread, so it takes up none of the pool's threads itself.
 pub(crate) fn step_on_cpu(
     _: NonSendMarker,
     (mut solver, frame, threads): (ResMut<CpuSolver>, Res<SolverFrame>, Res<ClothThreads>),

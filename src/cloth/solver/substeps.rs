@@ -10,7 +10,7 @@ const LEAST_RATE: f32 = 600.0;
 /// Substeps a second: 48 at 60 Hz. Finer cloth stretches rather than slow the game further.
 const GREATEST_RATE: f32 = 2880.0;
 /// The rate per `√(gravity · span) / cell` at which a sheet on a sphere stretches under 5%.
-const RATE_PER_FINENESS: f32 = 12.5;
+const RATE_PER_FINENESS: f32 = 14.0;
 const EARTH_GRAVITY: f32 = 9.81;
 
 /// The substeps a second that a cloth needs.

@@ -239,6 +239,8 @@ fn a_fabric_or_setting_that_goes_bad_while_running_can_be_mended() {
         rig.run(3);
     }
     assert!(matches!(rig.get(cloth), ClothStatus::Failed(ClothProblem::InvalidValue { .. })));
+    rig.frame(std::time::Duration::from_millis(5));
+    assert!(furthest_apart(&rig.drawn_positions(cloth), &rig.positions(cloth)) < 1e-5);
     rig.insert(cloth, UNDAMPED);
     rig.settings().gravity = Vec3::NAN;
     rig.run(3);

@@ -159,6 +159,13 @@ fn particles_that_outrun_their_lists_still_collide_and_keep_momentum() {
 }
 
 #[test]
+fn particles_of_no_size_touch_nothing() {
+    let (rig, [thrown, struck]) = throw_beads(8.0, 0.0);
+    assert!((rig.velocity(thrown).x - 8.0).abs() < 1e-3 && rig.top_speed(struck) == 0.0);
+    assert_eq!(rig.errors(), []);
+}
+
+#[test]
 fn particles_too_fast_to_follow_are_reported() {
     let (rig, _) = throw_beads(200.0, 0.02);
     assert!(

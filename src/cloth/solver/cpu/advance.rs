@@ -90,7 +90,7 @@ pub(super) fn finish_and_predict<S: Simd>(
             tile.next.histories.prefetch(simd, pack);
             tile.next.sums.prefetch(simd, pack);
             let fields = history.insert(carry.histories[pack].load(simd));
-            let moved = take_corrections(&mut sums, pack, particles.size, &mut fields[3]);
+            let moved = take_corrections(&mut sums.of_packs[pack], particles.size, &mut fields[3]);
             particles.velocity = moved.mul_add(seconds.recip(), particles.velocity);
         }
         avoid_colliders(simd, &mut particles, cloth, obstacles, seconds);

@@ -158,7 +158,11 @@ impl CpuCloth {
             let (particles, carry) = (read(&tile.particles), read(&tile.carry));
             let particles: &[Particle] = bytemuck::cast_slice(&particles);
             for (place, particle) in particles[..tile.count].iter().enumerate() {
-                visit(particle, lane_of(&carry.starts[place / LANES], place % LANES));
+                let start = match self.params.is_running {
+                    0 => particle.position,
+                    _ => lane_of(&carry.starts[place / LANES], place % LANES),
+                };
+                visit(particle, start);
             }
         }
     }

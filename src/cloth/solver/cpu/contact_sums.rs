@@ -2,8 +2,7 @@
 
 use fearless_simd::{f32x4, i32x4, i32x16, prelude::*};
 
-use super::{cloth::ContactSums, lanes::*, rows::*};
-use crate::cloth::solver::records::CUT_FAST;
+use super::{lanes::*, rows::*};
 
 /// Units in one particle size. The sum has room for 128 sizes.
 const UNITS: f32 = 16_777_216.0;
@@ -13,15 +12,19 @@ const LONGEST_CORRECTION: f32 = 4.0;
 /// and go change its share of mass fast enough to shake a heap.
 const CROWDING_MEMORY: f32 = 0.995;
 
-/// Each lane's correction and a count of one, or nothing where it does not touch.
+/// Each lane's correction and a count of one, or nothing where it does not touch. It notes if one
+/// is too long.
 #[inline(always)]
 pub(super) fn to_fixed_point<S: Simd>(
     correction: Vectors<S>,
     size: Floats<S>,
     touches: Mask<S>,
+    is_cut: &mut bool,
 ) -> HalfRows<S> {
     let (simd, limit) = (size.simd, LONGEST_CORRECTION * UNITS);
     let (units, zero) = (correction * (UNITS / size), i32x16::splat(simd, 0));
+    let [x, y, z] = three!(axis => units.0[axis].abs());
+    *is_cut |= (touches & x.max(y).max(z).simd_gt(limit)).any_true();
     let fixed = Vectors(three!(axis => {
         let rounded = units.0[axis].max(-limit).min(limit).round_ties_even();
         touches.select(simd.cvt_i32_f32x16(rounded), zero).bitcast()
@@ -34,15 +37,13 @@ pub(super) fn add_correction<S: Simd>(sum: &mut [i32; 4], fixed: f32x4<S>) {
     (i32x4::load_array_ref(fixed.simd, sum) + fixed.bitcast::<i32x4<S>>()).store_array(sum);
 }
 
-/// Empties a pack's sums, and gives the displacements in m. It notes one that was cut short.
+/// Empties a pack's sums, and gives the displacements in m.
 #[inline(always)]
 pub(super) fn take_corrections<S: Simd>(
-    ContactSums { of_packs, cuts }: &mut ContactSums,
-    pack: usize,
+    sums: &mut [[i32; 4]; LANES],
     size: Floats<S>,
     crowding: &mut Floats<S>,
 ) -> Vectors<S> {
-    let sums = &mut of_packs[pack];
     let [x, y, z, count] = HalfRows(four!(k => {
         let [a, b, c, d] = four!(group => i32x4::load_array_ref(size.simd, &sums[4 * group + k]));
         size.simd.cvt_f32_i32x16(a.combine(b).combine(c.combine(d)))
@@ -50,10 +51,6 @@ pub(super) fn take_corrections<S: Simd>(
     .fields();
     if count.simd_gt(0.0).any_true() {
         *sums = [[0; 4]; LANES];
-    }
-    let longest = x.abs().max(y.abs()).max(z.abs());
-    if longest.simd_ge(count.max(1.0) * (LONGEST_CORRECTION * UNITS)).any_true() {
-        *cuts |= CUT_FAST;
     }
     let shared_among = crowding.max(1.0);
     *crowding = count.max(shared_among * CROWDING_MEMORY);

@@ -14,7 +14,10 @@ use super::{
     maths::{TINY, along_surface, contact_correction, safe_length, shortened},
     rows::*,
 };
-use crate::sync::{lock, read};
+use crate::{
+    cloth::solver::records::CUT_FAST,
+    sync::{lock, read},
+};
 
 /// Particles of one cloth touch at this share of their distance at rest, if that is less than their
 /// size. Otherwise close ones would push each other apart for ever.
@@ -110,16 +113,18 @@ impl Pairs {
         for offsets in &mut self.offsets {
             offsets[count..count + LANES].fill(0);
         }
+        let mut is_cut = false;
         for batch in 0..count.div_ceil(LANES) {
             let offsets =
                 [&self.offsets[0].as_chunks().0[batch], &self.offsets[1].as_chunks().0[batch]];
-            let fixed = collide(simd, meeting, offsets);
+            let fixed = collide(simd, meeting, offsets, &mut is_cut);
             two!(side => fixed[side].store(&mut self.corrections[side].as_chunks_mut().0[batch]));
         }
         for (side, (offsets, corrections)) in
             meeting.sides.iter().zip(self.offsets.iter().zip(&self.corrections))
         {
             let mut sums = lock(&side.tile.sums);
+            sums.cuts |= if is_cut { CUT_FAST } else { 0 };
             let sums = sums.of_packs.as_flattened_mut();
             for (&offset, &fixed) in offsets[..count].iter().zip(corrections) {
                 add_correction(&mut sums[offset as usize / 8], fixed.simd_into(simd));
@@ -157,7 +162,12 @@ impl<S: Simd> Party<S> {
 
 /// Both sides' corrections in fixed point. `gpu/contacts.wgsl` explains the steps.
 #[inline(always)]
-fn collide<S: Simd>(simd: S, meeting: &Meeting, offsets: [&[u32; LANES]; 2]) -> [HalfRows<S>; 2] {
+fn collide<S: Simd>(
+    simd: S,
+    meeting: &Meeting,
+    offsets: [&[u32; LANES]; 2],
+    is_cut: &mut bool,
+) -> [HalfRows<S>; 2] {
     let first = Party::gather(simd, &meeting.sides[0], offsets[0]);
     let second = Party::gather(simd, &meeting.sides[1], offsets[1]);
     let (own, other) = (first.particles, second.particles);
@@ -176,14 +186,15 @@ fn collide<S: Simd>(simd: S, meeting: &Meeting, offsets: [&[u32; LANES]; 2]) -> 
     let weight = first.shared_weight + second.shared_weight;
     let touches = motion.mul_add(closest_at, gap).square().simd_lt(reach * reach)
         & depth.simd_gt(0.0)
-        & weight.simd_gt(0.0);
+        & weight.simd_gt(0.0)
+        & own.size.min(other.size).simd_gt(0.0);
 
     let recent = along_surface(first.recent_motion - second.recent_motion, normal);
     let slipped = shortened(recent, depth * meeting.friction);
     let correction =
         contact_correction(motion + slipped, normal, depth, meeting.friction) * weight.recip();
     [
-        to_fixed_point(correction * own.inverse_mass, own.size, touches),
-        to_fixed_point(correction * -other.inverse_mass, other.size, touches),
+        to_fixed_point(correction * own.inverse_mass, own.size, touches, is_cut),
+        to_fixed_point(correction * -other.inverse_mass, other.size, touches, is_cut),
     ]
 }

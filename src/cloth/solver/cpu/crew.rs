@@ -1,8 +1,8 @@
 //! Shares the jobs of a step's stages among threads of Bevy's task pool.
 //!
 //! A step has dozens of stages, each far shorter than waking a thread takes. So every worker walks
-//! through all of them, and between two waits only for jobs that are under way. It never waits for
-//! a worker to arrive: one that the pool starts late skips what is done.
+//! through all of them, and between two waits only for jobs that are under way. One that the pool
+//! starts late skips what is done; only the step's end waits for it.
 
 use std::sync::atomic::{
     AtomicU64,

@@ -150,3 +150,42 @@ impl CpuSolver {
         (self.cloth_bytes + size_of_val(&self.scratches[..]) + benches.sum::<usize>()) as u64
     }
 }
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use std::time::Duration;
+
+    use bevy::time::TimeUpdateStrategy;
+
+    use super::*;
+    use crate::prelude::*;
+
+    /// Two steps of a windblown sheet that starts out pressed on another, over a ball.
+    fn positions_with(level: Level) -> Vec<Vec3> {
+        let mut app = App::new();
+        app.add_plugins((MinimalPlugins, ClothPlugin::default()))
+            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 64))
+            .insert_resource(ClothSettings { wind: Vec3::NEG_ONE, substeps: Some(10), ..default() })
+            .insert_resource(CpuSolver { level, ..default() });
+        let world = app.world_mut();
+        let sheet = |vertices: u32| Cloth::sheet(Vec2::ONE, UVec2::splat(vertices));
+        world.spawn((ClothCollider::sphere(0.3), Transform::from_xyz(0.0, 0.0, -0.3)));
+        world.spawn((sheet(21), Pins::above(0.5)));
+        let front = world.spawn((sheet(30), Transform::from_xyz(0.0, 0.0, 0.04))).id();
+        world.entity_mut(front).insert(ClothReadback::default());
+        (0..3).for_each(|_| app.update());
+        app.world().get::<ClothReadback>(front).unwrap().positions().to_vec()
+    }
+
+    #[test]
+    fn instruction_sets_agree_and_to_the_bit_if_they_fuse() {
+        let widest = Level::new();
+        let expected = positions_with(widest);
+        assert!(expected.iter().any(|it| it.z > 0.045), "the sheets push each other apart");
+        if let Some(avx2) = widest.as_avx2() {
+            assert_eq!(positions_with(Level::Avx2(avx2)), expected);
+        }
+        let plain = positions_with(Level::baseline());
+        assert!(plain.iter().zip(&expected).all(|(a, b)| a.distance(*b) < 1e-4));
+    }
+}
