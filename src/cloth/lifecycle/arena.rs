@@ -41,9 +41,10 @@ pub(crate) struct Arenas {
 }
 
 impl Arenas {
-    /// A figure that rises whenever a cloth leaves.
+    /// A figure that rises whenever a cloth leaves. Slots do not count, since a build that fails
+    /// gives one back too, and two such cloths would set each other off for ever.
     pub fn room(&self) -> u64 {
-        let arenas = [&self.slots, &self.particles, &self.elements, &self.words];
+        let arenas = [&self.particles, &self.elements, &self.words];
         arenas.iter().map(|arena| u64::from(lock(&arena.free).total_available())).sum()
     }
 
@@ -76,6 +77,11 @@ impl Arena {
     /// Refuses early what could not fit even alone.
     pub fn check(&self, needed: u64) -> Result<(), ClothProblem> {
         if needed <= self.limit { Ok(()) } else { Err(self.too_large(needed)) }
+    }
+
+    /// Whether it refused with `problem`, and has a free place now.
+    pub fn has_relented(&self, problem: &ClothProblem) -> bool {
+        *problem == self.too_large(1) && lock(&self.free).total_available() > 0
     }
 
     pub fn lease(&self, needed: usize) -> Result<Lease, ClothProblem> {

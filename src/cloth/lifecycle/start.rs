@@ -44,6 +44,8 @@ pub(crate) struct Life {
     tied_at: Transform,
     /// `Arenas::room` after the last attempt to build it.
     room: u64,
+    /// What ended the last attempt. It lasts through the next, so that it is not logged anew.
+    pub last_problem: Option<ClothProblem>,
 }
 
 #[derive(Default)]
@@ -167,7 +169,10 @@ impl Builder<'_, '_> {
     fn may_succeed(&self, life: &Life) -> bool {
         match life.stage {
             Stage::Loading | Stage::Failed(ClothProblem::InvalidTransform) => true,
-            Stage::Failed(ClothProblem::TooLarge { .. }) => self.backend.arenas.room() > life.room,
+            Stage::Failed(ref problem @ ClothProblem::TooLarge { .. }) => {
+                let arenas = &self.backend.arenas;
+                arenas.room() > life.room || arenas.slots.has_relented(problem)
+            }
             Stage::Building(_) | Stage::Built(_) | Stage::Failed(_) => false,
         }
     }
@@ -193,8 +198,13 @@ impl Builder<'_, '_> {
 
     fn enter(&self, life: &mut Life, stage: Result<Stage, ClothProblem>) {
         life.stage = stage.unwrap_or_else(Stage::Failed);
-        if let Stage::Failed(_) = life.stage {
-            life.room = self.backend.arenas.room();
+        match &life.stage {
+            Stage::Failed(problem) => {
+                life.room = self.backend.arenas.room();
+                life.last_problem = Some(problem.clone());
+            }
+            Stage::Building(_) => {}
+            Stage::Loading | Stage::Built(_) => life.last_problem = None,
         }
     }
 

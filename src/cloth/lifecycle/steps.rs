@@ -100,6 +100,8 @@ pub(crate) fn queue_steps(
         let status = status_of(&cloth.life.stage, &fabric);
         if let ClothStatus::Failed(problem) = &status {
             reporter.report(Some(cloth.entity), problem);
+        } else if let Some(problem) = &cloth.life.last_problem {
+            reporter.report(Some(cloth.entity), problem);
         }
         let is_running = status == ClothStatus::Running && !cloth.is_disabled;
         cloth.status.set_if_neq(status);

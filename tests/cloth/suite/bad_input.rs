@@ -213,6 +213,12 @@ fn a_small_device_limits_the_gpu_backend_alone() {
     trial.check();
     assert_eq!(trial.positions(fits).len(), 8100);
 
+    // A small cloth's leaving has both try again, which is no news.
+    let passing = trial.cloth((sheet(1.0, 3), Transform::from_xyz(9.0, 0.0, 0.0)));
+    trial.run(1);
+    trial.world_mut().despawn(passing);
+    trial.check();
+
     trial.world_mut().despawn(fits);
     trial.run(1);
     assert_eq!(*trial.get::<ClothStatus>(waiting), ClothStatus::Running);
