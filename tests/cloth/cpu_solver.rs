@@ -39,7 +39,7 @@ fn every_thread_count_gives_the_same_bits() {
         let cover = rig.cloth((sheet(0.5, 35), level(1.1)));
         rig.run(120);
         assert!(center(&rig.positions(cover)).y < 0.2, "the sheet lies on the pile");
-        assert_eq!(rig.stats().threads, threads);
+        assert_eq!(rig.stats().threads, threads.min(bevy::tasks::available_parallelism() + 1));
         bytemuck::cast_slice::<Vec3, u32>(&[rig.positions(strip), rig.positions(cover)].concat())
             .to_vec()
     };
