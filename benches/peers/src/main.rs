@@ -13,7 +13,7 @@ use bevy_drape::prelude::*;
 use drape_support::{scenes, timing::Timing};
 use jolt::Bending;
 use ours::Ours;
-use scene::{SUBSTEPS, Scene};
+use scene::Scene;
 
 /// A name, and a run to time.
 type Entrant<'a> = (&'a str, &'a dyn Fn() -> Result<Timing, String>);
@@ -87,7 +87,7 @@ fn hang() -> Result<(), String> {
             ("Jolt, dihedral bending", &|| jolt::run(&scene, Bending::Dihedral, false)),
             ("Jolt, dihedral bending and tethers", &|| jolt::run(&scene, Bending::Dihedral, true)),
             ("Jolt, distance bending and tethers", &|| jolt::run(&scene, Bending::Distance, true)),
-            ("rapier3d", &|| rapier::run(&scene, SUBSTEPS)),
+            ("rapier3d", &|| rapier::run(&scene)),
         ];
         compare(&format!("{vertices}×{vertices} hang"), entrants)?;
     }
@@ -108,10 +108,7 @@ fn strip() -> Result<(), String> {
             ("The same without self-collision", &|| automatic(Ours::PLAIN)),
             ("bevy_drape, 10 substeps", &|| Ours::COLLIDING.run(spawn, scene.steps)),
             ("The same without self-collision", &|| Ours::PLAIN.run(spawn, scene.steps)),
-            ("rapier3d with self-contact, 10 substeps", &|| rapier::run(&scene, SUBSTEPS)),
-            ("rapier3d with self-contact, our default substeps", &|| {
-                rapier::run(&scene, scene.default_substeps)
-            }),
+            ("rapier3d with self-contact, 10 substeps", &|| rapier::run(&scene)),
         ],
     )
 }

@@ -5,7 +5,7 @@ use bevy_drape::Fabric;
 use drape_support::timing::Timing;
 use rapier3d::prelude::*;
 
-use crate::scene::Scene;
+use crate::scene::{SUBSTEPS, Scene};
 
 /// In Hz. Edges at 200 or 1e6 stretch further.
 const EDGE_FREQUENCY: f32 = 1000.0;
@@ -14,9 +14,9 @@ const BEND_FREQUENCY: f32 = 10.0;
 const PARTICLE_RADIUS: f32 = 0.005;
 
 /// It takes no extra substeps or iterations, which is its fastest.
-pub fn run(scene: &Scene, substeps: u32) -> Result<Timing, String> {
+pub fn run(scene: &Scene) -> Result<Timing, String> {
     let mut world = PhysicsWorld::new();
-    world.integration_parameters.num_solver_iterations = substeps as usize;
+    world.integration_parameters.num_solver_iterations = SUBSTEPS as usize;
     world.integration_parameters.soft_bodies.max_extra_substeps = 0;
     let positions = scene.positions.iter().map(|it| Vector::from(it.to_array())).collect();
     let material = SoftBodyMaterial {

@@ -21,8 +21,6 @@ pub struct Scene {
     /// It has a floor and self-collision.
     pub piles_up: bool,
     pub steps: u32,
-    /// Those that bevy_drape chooses for it.
-    pub default_substeps: u32,
 }
 
 impl Scene {
@@ -46,10 +44,6 @@ impl Scene {
             pins: pins.collect(),
             piles_up: *mode != SelfCollision::Off,
             steps,
-            default_substeps: {
-                app.run(1)?;
-                app.world().resource::<ClothStats>().substeps
-            },
         })
     }
 
