@@ -37,16 +37,21 @@
 //! | Order your systems | [`ClothSystems`] |
 //!
 //! The default feature `gpu` adds the GPU solver; without it the crate needs no renderer.
+//! The default feature `circles` adds the module `voronoi`, a second plugin that collides 2D circles.
 //! The feature `egui` adds the module `widgets`, which edits these in a `bevy_egui` panel.
 
 mod cloth;
 #[cfg(feature = "gpu")]
 mod compute;
 mod integrations;
+mod naming;
 #[cfg(feature = "gpu")]
 mod pool;
+mod simd;
 pub mod spatial_hash;
 mod sync;
+#[cfg(feature = "circles")]
+pub mod voronoi;
 
 pub use cloth::{
     ClothPlugin, ClothSystems,
@@ -61,6 +66,13 @@ pub use integrations::widgets;
 
 /// The types that most programs need.
 pub mod prelude {
+    #[cfg(feature = "circles")]
+    #[doc(no_inline)]
+    pub use crate::voronoi::{
+        CircleBody, CircleContactEnded, CircleContactStarted, CircleDetector, CircleError,
+        CircleSettings, CircleSystems, CircleVelocity, CircleWorld, FixedCircle,
+        VoronoiCirclesPlugin,
+    };
     #[doc(no_inline)]
     pub use crate::{
         Cloth, ClothBackend, ClothClock, ClothCollider, ClothColliderShape, ClothConstraints,

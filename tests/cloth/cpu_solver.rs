@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*, time::TimeUpdateStrategy};
+use bevy::{prelude::*, time::TimeUpdateStrategy};
 use bevy_drape::prelude::*;
 use drape_support::{
     grid::Grid,
-    headless::Headless,
+    headless::{Headless, run_schedules_on_one_thread},
     scenes::{self, level},
 };
 
@@ -50,9 +50,7 @@ fn every_thread_count_gives_the_same_bits() {
 /// Allocations are counted for one thread.
 fn run_on_this_thread(app: &mut App) {
     app.insert_resource(ClothThreads(Some(1)));
-    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
-        schedule.set_executor(SingleThreadedExecutor::new());
-    }
+    run_schedules_on_one_thread(app);
 }
 
 #[test]

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
+use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use drape_support::{
-    headless::Headless,
+    headless::{Headless, run_schedules_on_one_thread},
     scenes,
     timing::{Timing, milliseconds, time_steps},
 };
@@ -26,10 +26,7 @@ impl Ours {
 
     pub fn run<T>(self, spawn: impl Fn(&mut World) -> T, steps: u32) -> Result<Timing, String> {
         let mut app = Headless::minimal(|app| {
-            // Otherwise Bevy's own systems would use a second core.
-            for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
-                schedule.set_executor(SingleThreadedExecutor::new());
-            }
+            run_schedules_on_one_thread(app);
             app.insert_resource(ClothThreads(Some(self.threads)));
             app.insert_resource(ClothSettings { substeps: self.substeps, ..default() });
         })?;

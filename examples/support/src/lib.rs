@@ -2,6 +2,7 @@
 
 #[cfg(feature = "renderer")]
 pub mod arguments;
+pub mod circles;
 #[cfg(feature = "renderer")]
 pub mod exhibits;
 pub mod grid;

@@ -33,10 +33,7 @@ impl Reporter<'_, '_> {
         if !self.ongoing.this_frame.insert(key) || self.ongoing.last_frame.contains(&key) {
             return;
         }
-        let subject = entity.map_or_else(String::new, |entity| match self.names.get(entity) {
-            Ok(name) => format!("Entity {entity} \"{name}\": "),
-            Err(_) => format!("Entity {entity}: "),
-        });
+        let subject = crate::naming::subject(entity, &self.names);
         match problem {
             ClothProblem::ContactsCut { .. } | ClothProblem::TooFast => warn!("{subject}{problem}"),
             _ => error!("{subject}{problem}"),

@@ -9,7 +9,9 @@ mod sketch;
 
 use std::time::{Duration, Instant};
 
-use bevy::{mesh::MeshPlugin, prelude::*, time::TimeUpdateStrategy};
+use bevy::{
+    ecs::schedule::SingleThreadedExecutor, mesh::MeshPlugin, prelude::*, time::TimeUpdateStrategy,
+};
 use bevy_drape::prelude::*;
 
 #[cfg(feature = "renderer")]
@@ -29,6 +31,13 @@ fn all_cores() -> TaskPoolOptions {
     let mut options = TaskPoolOptions::default();
     options.compute.min_threads = bevy::tasks::available_parallelism();
     options
+}
+
+/// Keeps Bevy's own systems off the other cores, for measurements of one.
+pub fn run_schedules_on_one_thread(app: &mut App) {
+    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    }
 }
 
 impl Headless {

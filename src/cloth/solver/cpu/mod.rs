@@ -12,18 +12,15 @@ mod contacts;
 mod crew;
 mod fabric;
 mod hash;
-mod lanes;
 mod lookahead;
 mod margins;
 mod maths;
 mod measure;
 mod obstacles;
 mod patches;
-mod prefetch;
 mod rows;
 mod schedule;
 mod search;
-mod shuffles;
 mod step;
 mod tethers;
 
@@ -33,6 +30,7 @@ use bevy::prelude::*;
 use fearless_simd::Level;
 
 use super::{ClothProfile, SolverFrame, Start};
+use crate::simd::{lanes, prefetch, shuffles};
 pub(crate) use cloth::CpuCloth;
 use crew::Crew;
 use hash::TileHash;

@@ -3,7 +3,7 @@
 use std::sync::RwLock;
 
 use bevy::platform::time::Instant;
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, prelude::*};
 
 use super::{
     advance::{finish_and_predict, predict_first},
@@ -15,7 +15,7 @@ use super::{
     contacts::{Meeting, Pairs},
     crew::Worker,
     hash::TileHash,
-    lanes::align_stack,
+    lanes::in_lanes,
     measure::measure_tile,
     obstacles::Obstacle,
     patches::solve_patch,
@@ -29,16 +29,6 @@ use crate::{
     },
     sync::{lock, read, write},
 };
-
-/// Runs a kernel, compiled for the instruction set of `$level`.
-macro_rules! in_lanes {
-    ($level:expr, $simd:ident => $kernel:expr) => {
-        dispatch!($level, $simd => {
-            align_stack();
-            $kernel
-        })
-    };
-}
 
 /// A cloth, and one of its tiles or patches.
 type Job = [u32; 2];

@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 const CACHE_LINE: usize = 64;
 
 /// Where some items lie. Unlike a reference it needs no lock, and it is never read through.
-pub(super) struct Address<T>(usize, PhantomData<T>);
+pub(crate) struct Address<T>(usize, PhantomData<T>);
 
 impl<T> Address<T> {
     pub fn of(items: &[T]) -> Self {
@@ -46,7 +46,7 @@ impl<T> Default for Address<T> {
 }
 
 /// The cache lines that `value` lies in.
-pub(super) fn lines_under<T: ?Sized>(value: &T) -> impl Iterator<Item = usize> + use<T> {
+pub(crate) fn lines_under<T: ?Sized>(value: &T) -> impl Iterator<Item = usize> + use<T> {
     let start = std::ptr::from_ref(value).addr();
     lines_of(start..start + size_of_val(value))
 }
@@ -57,7 +57,7 @@ fn lines_of(bytes: Range<usize>) -> impl Iterator<Item = usize> {
 
 /// It does nothing where stable Rust has no instruction for it.
 #[inline(always)]
-pub(super) fn prefetch<S: Simd>(simd: S, address: usize) {
+pub(crate) fn prefetch<S: Simd>(simd: S, address: usize) {
     #[cfg(target_arch = "x86_64")]
     if let Some(token) = simd.level().as_sse2() {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};

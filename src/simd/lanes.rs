@@ -10,14 +10,14 @@ use bevy::math::Vec3;
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 
-pub(super) const LANES: usize = 16;
-pub(super) type Floats<S> = f32x16<S>;
-pub(super) type Mask<S> = mask32x16<S>;
+pub(crate) const LANES: usize = 16;
+pub(crate) type Floats<S> = f32x16<S>;
+pub(crate) type Mask<S> = mask32x16<S>;
 
 /// One number for each lane, in one cache line.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub(super) struct Column(pub [f32; LANES]);
+pub(crate) struct Column(pub [f32; LANES]);
 
 /// An array of `$value` for `$k` from 0 to 2.
 macro_rules! three {
@@ -29,7 +29,7 @@ macro_rules! three {
         $value
     }};
 }
-pub(super) use three;
+pub(crate) use three;
 
 /// An array of `$value` for `$k` from 0 to 1.
 macro_rules! two {
@@ -37,7 +37,7 @@ macro_rules! two {
         [three!($k = 0, $value), three!($k = 1, $value)]
     };
 }
-pub(super) use two;
+pub(crate) use two;
 
 /// An array of `$value` for `$k` from 0 to 3.
 macro_rules! four {
@@ -50,7 +50,7 @@ macro_rules! four {
         ]
     };
 }
-pub(super) use four;
+pub(crate) use four;
 
 impl Column {
     #[inline(always)]
@@ -67,19 +67,30 @@ impl<S: Simd> From<Floats<S>> for Column {
 }
 
 #[inline(always)]
-pub(super) fn or_zero<S: Simd>(mask: Mask<S>, value: Floats<S>) -> Floats<S> {
+pub(crate) fn or_zero<S: Simd>(mask: Mask<S>, value: Floats<S>) -> Floats<S> {
     mask.select(value, Floats::splat(value.simd, 0.0))
 }
 
 /// Without an aligned local, the compiler spills the caller's vectors across cache lines.
 #[inline(always)]
-pub(super) fn align_stack() {
+pub(crate) fn align_stack() {
     std::hint::black_box(&Column::default());
 }
 
+/// Runs a kernel, compiled for the instruction set of `$level`.
+macro_rules! in_lanes {
+    ($level:expr, $simd:ident => $kernel:expr) => {
+        fearless_simd::dispatch!($level, $simd => {
+            $crate::simd::lanes::align_stack();
+            $kernel
+        })
+    };
+}
+pub(crate) use in_lanes;
+
 /// Compiles rarer work as a function of its own, where it cannot crowd the caller's registers.
 #[inline(never)]
-pub(super) fn apart<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
+pub(crate) fn apart<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
     simd.vectorize(
         #[inline(always)]
         || {
@@ -94,7 +105,7 @@ pub(super) fn apart<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
 macro_rules! long_body {
     ($simd:expr, $body:block) => {{
         #[cfg(debug_assertions)]
-        let result = $crate::cloth::solver::cpu::lanes::apart(
+        let result = $crate::simd::lanes::apart(
             $simd,
             #[inline(always)]
             || $body,
@@ -104,11 +115,11 @@ macro_rules! long_body {
         result
     }};
 }
-pub(super) use long_body;
+pub(crate) use long_body;
 
 /// The lanes whose bits are set, lowest first.
 #[inline(always)]
-pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (bits != 0).then_some(bits.trailing_zeros() as usize)?;
         bits &= bits - 1;
@@ -117,7 +128,7 @@ pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Vectors<S: Simd>(pub [Floats<S>; 3]);
+pub(crate) struct Vectors<S: Simd>(pub [Floats<S>; 3]);
 
 impl<S: Simd> Vectors<S> {
     #[inline(always)]

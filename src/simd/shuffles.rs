@@ -1,4 +1,4 @@
-//! The two shuffles behind [`HalfRows`](super::rows::HalfRows). Written portably, they compile to
+//! The two shuffles that turn records into lanes and back. Written portably, they compile to
 //! twice the instructions on wide x86 vectors, which therefore have their own versions.
 
 use fearless_simd::{f32x4, prelude::*};
@@ -7,19 +7,19 @@ use super::lanes::*;
 
 /// The four groups of four numbers.
 #[inline(always)]
-pub(super) fn groups_of<S: Simd>(lanes: Floats<S>) -> [f32x4<S>; 4] {
+pub(crate) fn groups_of<S: Simd>(lanes: Floats<S>) -> [f32x4<S>; 4] {
     let (low, high) = lanes.split();
     [low.split().0, low.split().1, high.split().0, high.split().1]
 }
 
 #[inline(always)]
-fn from_groups<S: Simd>([a, b, c, d]: [f32x4<S>; 4]) -> Floats<S> {
+pub(crate) fn from_groups<S: Simd>([a, b, c, d]: [f32x4<S>; 4]) -> Floats<S> {
     a.combine(b).combine(c.combine(d))
 }
 
 /// Within each group, interleaves the low numbers of both, and then the high ones.
 #[inline(always)]
-pub(super) fn zip_in_groups<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
+pub(crate) fn zip_in_groups<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
     #[cfg(target_arch = "x86_64")]
     if let Some(zipped) = x86::zip_in_groups(a, b) {
         return zipped;
@@ -30,7 +30,7 @@ pub(super) fn zip_in_groups<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 
 
 /// The even groups of both, and then the odd ones.
 #[inline(always)]
-pub(super) fn unzip_groups<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
+pub(crate) fn unzip_groups<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
     #[cfg(target_arch = "x86_64")]
     if let Some(unzipped) = x86::unzip_groups(a, b) {
         return unzipped;

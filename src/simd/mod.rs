@@ -1,0 +1,5 @@
+//! What the SIMD kernels of cloth and of circles share.
+
+pub(crate) mod lanes;
+pub(crate) mod prefetch;
+pub(crate) mod shuffles;

@@ -1,0 +1,199 @@
+//! A triangle mesh as pairs of half-edges, with no geometry.
+//!
+//! ```text
+//!        apex(h)
+//!       /       \
+//!   prev(h)   next(h)       Triangles run anticlockwise. Edge `e` has the halves `2e` and
+//!     /           \         `2e + 1`, so its record names its two ends and both apexes.
+//! origin(h) --h-> target(h)
+//! ```
+
+use crate::simd::lanes::LANES;
+
+pub(super) type Vertex = u32;
+pub(super) type Half = u32;
+
+/// The first three vertices and edges are a triangle around all others, and never change.
+pub(super) const FRAME: u32 = 3;
+const NONE: Half = Half::MAX;
+
+#[derive(Default)]
+pub(super) struct Mesh {
+    /// Each half's origin and apex: zeros if it is spare. They fill whole blocks of lanes.
+    corners: Vec<[Vertex; 2]>,
+    /// Each half's next and previous half.
+    links: Vec<[Half; 2]>,
+    /// A half that leaves each vertex, or `NONE` if the vertex is not in the mesh.
+    spokes: Vec<Half>,
+    /// The first halves of unused edges.
+    spare: Vec<Half>,
+    /// A bit for each edge whose ends may overlap. It is set for every edge made since the scan.
+    pub near: Vec<u16>,
+}
+
+#[inline(always)]
+pub(super) fn twin(half: Half) -> Half {
+    half ^ 1
+}
+
+impl Mesh {
+    /// Leaves the frame alone, with room for `vertices` in all.
+    pub fn reset(&mut self, vertices: usize) {
+        self.corners.clear();
+        self.links.clear();
+        self.spokes.clear();
+        self.spare.clear();
+        self.near.clear();
+        self.grow(vertices);
+        self.set_triangle([1, 5, 3], [1, 0, 2]);
+        self.set_triangle([0, 2, 4], [0, 1, 2]);
+        self.spokes[..3].copy_from_slice(&[0, 2, 4]);
+    }
+
+    /// Each new vertex must then [bring its edges](Self::bring_edges).
+    pub fn grow(&mut self, vertices: usize) {
+        let blocks = (3 * vertices).div_ceil(LANES);
+        self.corners.resize(2 * LANES * blocks, [0; 2]);
+        self.links.resize(2 * LANES * blocks, [0; 2]);
+        self.near.resize(blocks, 0);
+        self.spokes.resize(vertices, NONE);
+    }
+
+    /// Adds three spare edges, numbered after the vertex so that near edges share cache lines.
+    pub fn bring_edges(&mut self, vertex: Vertex) {
+        self.spare.extend([0, 2, 4].map(|it| 6 * vertex + it));
+    }
+
+    /// For each edge: the origin and apex of one half, and then of the other.
+    pub fn quads(&self) -> &[[Vertex; 4]] {
+        bytemuck::cast_slice(&self.corners)
+    }
+
+    #[inline(always)]
+    pub fn quad(&self, half: Half) -> [Vertex; 4] {
+        let ([a, c], [b, d]) = (self.corners[half as usize], self.corners[twin(half) as usize]);
+        [a, c, b, d]
+    }
+
+    /// Whether the edge is in use, and not the frame's.
+    #[inline(always)]
+    pub fn is_inner(&self, half: Half) -> bool {
+        half >= 2 * FRAME && self.origin(half) != self.target(half)
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, vertex: Vertex) -> bool {
+        self.spokes[vertex as usize] != NONE
+    }
+
+    #[inline(always)]
+    pub fn origin(&self, half: Half) -> Vertex {
+        self.corners[half as usize][0]
+    }
+
+    #[inline(always)]
+    pub fn target(&self, half: Half) -> Vertex {
+        self.origin(twin(half))
+    }
+
+    #[inline(always)]
+    pub fn apex(&self, half: Half) -> Vertex {
+        self.corners[half as usize][1]
+    }
+
+    #[inline(always)]
+    pub fn next(&self, half: Half) -> Half {
+        self.links[half as usize][0]
+    }
+
+    #[inline(always)]
+    pub fn prev(&self, half: Half) -> Half {
+        self.links[half as usize][1]
+    }
+
+    /// The next half anticlockwise that leaves the same vertex.
+    #[inline(always)]
+    pub fn turn(&self, half: Half) -> Half {
+        twin(self.prev(half))
+    }
+
+    /// A half that leaves `vertex`, with an inner triangle on its left.
+    #[inline(always)]
+    pub fn spoke(&self, vertex: Vertex) -> Half {
+        self.spokes[vertex as usize]
+    }
+
+    /// The halves that leave `vertex`, anticlockwise.
+    #[inline(always)]
+    pub fn spokes(&self, vertex: Vertex) -> impl Iterator<Item = Half> {
+        let first = self.spoke(vertex);
+        std::iter::successors(Some(first), move |&it| Some(self.turn(it)).filter(|&it| it != first))
+    }
+
+    /// The neighbours of `vertex` anticlockwise, without the frame's corners.
+    #[inline(always)]
+    pub fn neighbors(&self, vertex: Vertex) -> impl Iterator<Item = Vertex> {
+        self.spokes(vertex).map(|it| self.target(it)).filter(|&it| it >= FRAME)
+    }
+
+    /// Turns an edge to join its apexes. Gives the four halves around it, starting with the two
+    /// that face the old `apex(half)`.
+    #[inline(always)]
+    pub fn flip(&mut self, half: Half) -> [Half; 4] {
+        let [a, c, b, d] = self.quad(half);
+        let ([bc, ca], [ad, db]) = (self.links[half as usize], self.links[twin(half) as usize]);
+        self.set_triangle([half, ca, ad], [d, c, a]);
+        self.set_triangle([twin(half), db, bc], [c, d, b]);
+        (self.spokes[a as usize], self.spokes[b as usize]) = (ad, bc);
+        self.mark_near(half);
+        [ad, db, bc, ca]
+    }
+
+    /// Puts `vertex` inside the triangle of `half`. Gives that triangle's halves, from `half` on.
+    #[inline(always)]
+    pub fn split(&mut self, half: Half, vertex: Vertex) -> [Half; 3] {
+        let rim = [half, self.next(half), self.prev(half)];
+        let corners = rim.map(|it| self.origin(it));
+        let first = self.spare.len() - 3;
+        let spokes = [0, 1, 2].map(|it| self.spare[first + it]);
+        self.spare.truncate(first);
+        for (this, next) in [(0, 1), (1, 2), (2, 0)] {
+            let halves = [spokes[this], rim[this], twin(spokes[next])];
+            self.set_triangle(halves, [vertex, corners[this], corners[next]]);
+            self.mark_near(spokes[this]);
+        }
+        self.spokes[vertex as usize] = spokes[0];
+        rim
+    }
+
+    /// Takes out a vertex with three neighbours. Gives the halves of the triangle that remains.
+    pub fn merge(&mut self, vertex: Vertex) -> [Half; 3] {
+        let first = self.spoke(vertex);
+        let spokes = [first, self.turn(first), self.turn(self.turn(first))];
+        let rim = spokes.map(|it| self.next(it));
+        let corners = rim.map(|it| self.origin(it));
+        self.set_triangle(rim, corners);
+        for ((spoke, half), corner) in spokes.into_iter().zip(rim).zip(corners) {
+            self.spokes[corner as usize] = half;
+            self.corners[spoke as usize] = [0; 2];
+            self.corners[twin(spoke) as usize] = [0; 2];
+            self.spare.push(spoke & !1);
+        }
+        self.spokes[vertex as usize] = NONE;
+        rim
+    }
+
+    #[inline(always)]
+    fn set_triangle(&mut self, halves: [Half; 3], origins: [Vertex; 3]) {
+        for (this, next, prev) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
+            self.corners[halves[this] as usize] = [origins[this], origins[prev]];
+            self.links[halves[this] as usize] = [halves[next], halves[prev]];
+        }
+    }
+
+    #[inline(always)]
+    fn mark_near(&mut self, half: Half) {
+        let edge = half as usize / 2;
+        self.near[edge / LANES] |= 1 << (edge % LANES);
+    }
+}

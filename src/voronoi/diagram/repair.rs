@@ -1,0 +1,210 @@
+//! Brings last step's triangulation up to date with the discs.
+//!
+//! Flips mend a mesh only if no triangle is inverted. So a site that inverts one is put back where
+//! it was, taken out there, and inserted at its new place once the rest is regular again.
+
+use fearless_simd::{Level, prelude::*};
+
+use super::{
+    Diagram,
+    mesh::{FRAME, Half, Vertex, twin},
+    order::sort_by_place,
+    predicates::orientation,
+    scan::{examine, for_each_edge},
+    triangulation::{Outsider, Triangulation},
+};
+use crate::{
+    simd::lanes::*,
+    voronoi::detect::{Disc, site::Site},
+};
+
+/// A rebuild costs about as much as this much work for each vertex,
+const WORK_OF_REBUILD: usize = 8;
+/// or as taking out and inserting one vertex in this many.
+const VERTICES_PER_HELD: usize = 4;
+/// So few vertices are always repaired.
+const LEAST_VERTICES: usize = 64;
+
+/// Building anew is cheaper, or the frame is too small.
+pub(super) struct NeedsRebuild;
+
+#[derive(Default)]
+pub(super) struct Repair {
+    /// The sites of the last step.
+    previous: Vec<Site>,
+    /// The vertices that stay at their previous sites until they are taken out.
+    held: Vec<Vertex>,
+    tangled_masks: Vec<u16>,
+    suspect_masks: Vec<u16>,
+    /// Triangles to test for inversion, or edges to mend.
+    halves: Vec<Half>,
+    arrivals: Vec<(Site, Outsider)>,
+    /// The repair gives up when the triangulation's work passes this.
+    work_limit: usize,
+}
+
+impl Diagram {
+    pub(super) fn repair(&mut self, discs: &[Disc]) -> Result<(), NeedsRebuild> {
+        for index in self.vertices.len()..discs.len() {
+            let vertex = self.add_absent(index as u32);
+            self.vertices.push(vertex);
+        }
+        let size = self.vertices.len().max(LEAST_VERTICES);
+        self.repair.work_limit = self.triangulation.work + WORK_OF_REBUILD * size;
+        self.move_sites(discs)?;
+
+        let Self { triangulation, repair, absent, .. } = self;
+        in_lanes!(Level::new(), simd => repair.scan(simd, triangulation));
+        repair.hold_back_inverters(triangulation, size / VERTICES_PER_HELD)?;
+        for vertex in repair.held.drain(..) {
+            absent.push(Outsider { vertex, hint: triangulation.remove(vertex) });
+        }
+        // Those that the flips bury need no second try in this step.
+        absent.append(&mut triangulation.buried);
+        in_lanes!(Level::new(), simd => repair.flip_suspects(simd, triangulation))?;
+        self.insert_outsiders(discs)
+    }
+
+    fn move_sites(&mut self, discs: &[Disc]) -> Result<(), NeedsRebuild> {
+        let Triangulation { sites, discs: indices, mesh, reach, .. } = &mut self.triangulation;
+        let Repair { previous, held, .. } = &mut self.repair;
+        std::mem::swap(sites, previous);
+        sites.resize(previous.len(), Site::default());
+        sites[..FRAME as usize].copy_from_slice(&previous[..FRAME as usize]);
+        held.clear();
+        let (origin, reach) = (self.origin, *reach);
+        for (vertex, (site, &index)) in
+            sites.iter_mut().zip(&*indices).enumerate().skip(FRAME as usize)
+        {
+            if let Some(disc) = discs.get(index as usize).filter(|it| it.is_valid()) {
+                *site = Site::new(disc, index, origin);
+                if site.x.abs() + site.radius > reach || site.y.abs() + site.radius > reach {
+                    return Err(NeedsRebuild);
+                }
+            } else if mesh.contains(vertex as Vertex) {
+                *site = previous[vertex];
+                held.push(vertex as Vertex);
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries every vertex that is not in the mesh and has a disc.
+    fn insert_outsiders(&mut self, discs: &[Disc]) -> Result<(), NeedsRebuild> {
+        let Self { triangulation, repair: Repair { arrivals, work_limit, .. }, absent, .. } = self;
+        arrivals.clear();
+        absent.retain(|&outsider| {
+            let index = triangulation.discs[outsider.vertex as usize];
+            let disc = discs.get(index as usize).filter(|it| it.is_valid());
+            arrivals.extend(disc.map(|it| (Site::new(it, index, self.origin), outsider)));
+            disc.is_none()
+        });
+        sort_by_place(arrivals);
+        let mut last = 0;
+        for &(site, Outsider { vertex, hint }) in &*arrivals {
+            triangulation.sites[vertex as usize] = site;
+            let distance = |it: Vertex| triangulation.site(it).distance_squared(site);
+            let is_better = triangulation.mesh.contains(hint) && distance(hint) < distance(last);
+            last = triangulation.insert(vertex, if is_better { hint } else { last });
+            if triangulation.work > *work_limit {
+                return Err(NeedsRebuild);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Repair {
+    #[inline(always)]
+    fn scan<S: Simd>(&mut self, simd: S, triangulation: &mut Triangulation) {
+        let Triangulation { mesh, sites, .. } = triangulation;
+        let mut near = std::mem::take(&mut mesh.near);
+        self.tangled_masks.resize(near.len(), 0);
+        self.suspect_masks.resize(near.len(), 0);
+        let masks = near.iter_mut().zip(&mut self.tangled_masks).zip(&mut self.suspect_masks);
+        for (quads, ((near, tangled), suspect)) in
+            mesh.quads().as_chunks::<LANES>().0.iter().zip(masks)
+        {
+            let found = examine(
+                simd,
+                sites,
+                #[inline(always)]
+                |lane| quads[lane],
+            );
+            (*near, *tangled, *suspect) = (found.near, found.tangled, found.suspect);
+        }
+        mesh.near = near;
+    }
+
+    /// Ends, because a triangle whose corners are all put back is upright.
+    fn hold_back_inverters(
+        &mut self,
+        triangulation: &mut Triangulation,
+        most_held: usize,
+    ) -> Result<(), NeedsRebuild> {
+        let Triangulation { mesh, sites, .. } = triangulation;
+        self.halves.clear();
+        for_each_edge(&self.tangled_masks, |half| {
+            if mesh.is_inner(half) {
+                self.halves.extend([half, twin(half)]);
+            }
+        });
+        while let Some(half) = self.halves.pop() {
+            let corners = [mesh.origin(half), mesh.target(half), mesh.apex(half)];
+            let [a, b, c] = corners.map(|it| sites[it as usize]);
+            if orientation(a, b, c) > 0.0 {
+                continue;
+            }
+            let travel = |vertex: Vertex| {
+                let (from, to) =
+                    (self.previous[vertex as usize].point(), sites[vertex as usize].point());
+                (to[0] - from[0]).abs() + (to[1] - from[1]).abs()
+            };
+            let further = |a: Vertex, b: Vertex| if travel(b) > travel(a) { b } else { a };
+            let vertex = further(further(corners[0], corners[1]), corners[2]);
+            sites[vertex as usize] = self.previous[vertex as usize];
+            self.held.push(vertex);
+            self.halves.extend(mesh.spokes(vertex));
+            if self.held.len() > most_held {
+                return Err(NeedsRebuild);
+            }
+        }
+        Ok(())
+    }
+
+    /// Works in waves: mends the suspects, then scans the edges around them for the next wave.
+    #[inline(always)]
+    fn flip_suspects<S: Simd>(
+        &mut self,
+        simd: S,
+        triangulation: &mut Triangulation,
+    ) -> Result<(), NeedsRebuild> {
+        self.halves.clear();
+        for_each_edge(&self.suspect_masks, |half| self.halves.push(half));
+        while !self.halves.is_empty() || !triangulation.suspects.is_empty() {
+            for half in self.halves.drain(..) {
+                triangulation.mend(half);
+            }
+            if triangulation.work > self.work_limit {
+                return Err(NeedsRebuild);
+            }
+            let Triangulation { mesh, sites, suspects, .. } = triangulation;
+            // Zero is an edge of the frame, which is never mended.
+            let count = suspects.len();
+            suspects.resize(count.next_multiple_of(LANES), 0);
+            let quads = mesh.quads();
+            for halves in suspects.as_chunks::<LANES>().0 {
+                let found = examine(
+                    simd,
+                    sites,
+                    #[inline(always)]
+                    |lane| quads[halves[lane] as usize / 2],
+                );
+                self.halves.extend(set_bits(found.suspect.into()).map(|lane| halves[lane]));
+            }
+            self.halves.retain(|&it| it != 0);
+            suspects.clear();
+        }
+        Ok(())
+    }
+}

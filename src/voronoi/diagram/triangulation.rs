@@ -1,0 +1,215 @@
+//! The dual of the power diagram: sites whose cells share an edge are joined. Sites come and go,
+//! and flips keep it *regular*, which is the weighted form of Delaunay.
+
+use super::{
+    mesh::{FRAME, Half, Mesh, Vertex, twin},
+    order::{coarse_to_fine, sort_by_place},
+    predicates::{conflicts, orientation, power},
+};
+use crate::voronoi::detect::site::Site;
+
+/// The frame's distance from the origin, in [`Triangulation::reach`]es. At this distance its
+/// corners own no point within reach.
+const FRAME_DISTANCE: f32 = 8.0;
+
+/// A vertex that is not in the mesh, and one that was near it when last seen.
+#[derive(Clone, Copy)]
+pub(super) struct Outsider {
+    pub vertex: Vertex,
+    pub hint: Vertex,
+}
+
+#[derive(Default)]
+pub(super) struct Triangulation {
+    pub mesh: Mesh,
+    pub sites: Vec<Site>,
+    /// The disc of each vertex.
+    pub discs: Vec<u32>,
+    /// The vertices that own no cell.
+    pub buried: Vec<Outsider>,
+    /// No coordinate of a site may exceed this.
+    pub reach: f32,
+    /// The edges that may not be regular.
+    pub suspects: Vec<Half>,
+    /// Flips and steps of walks so far: the measure of effort.
+    pub work: usize,
+}
+
+impl Triangulation {
+    /// `items` are sites with their discs.
+    pub fn build(&mut self, items: &mut [(Site, u32)], reach: f32) {
+        sort_by_place(items);
+        let far = FRAME_DISTANCE * reach;
+        let frame = [(-2.0 * far, -far), (2.0 * far, -far), (0.0, 2.0 * far)];
+        self.reach = reach;
+        self.sites.clear();
+        self.sites.extend(frame.map(|(x, y)| Site { x, y, ..Site::default() }));
+        self.sites.extend(items.iter().map(|it| it.0));
+        self.discs.clear();
+        self.discs
+            .extend([u32::MAX; FRAME as usize].into_iter().chain(items.iter().map(|it| it.1)));
+        self.buried.clear();
+        self.suspects.clear();
+        self.mesh.reset(self.sites.len());
+
+        let mut hint = 0;
+        for vertex in coarse_to_fine(items.len() as u32).map(|it| it + FRAME) {
+            self.mesh.bring_edges(vertex);
+            hint = self.insert(vertex, hint);
+        }
+    }
+
+    #[inline(always)]
+    pub fn site(&self, vertex: Vertex) -> Site {
+        self.sites[vertex as usize]
+    }
+
+    /// Adds `vertex` to a regular mesh, or buries it, walking there from `start`. Gives a vertex of
+    /// the mesh near it.
+    pub fn insert(&mut self, vertex: Vertex, start: Vertex) -> Vertex {
+        let site = self.site(vertex);
+        let (half, sides) = self.locate(site, self.mesh.spoke(start));
+        let [a, c, b, _] = self.mesh.quad(half);
+        if !conflicts(self.site(a), self.site(b), self.site(c), site) {
+            let hint = self.strongest_corner(half, site);
+            self.buried.push(Outsider { vertex, hint });
+            return hint;
+        }
+        if let Some(corner) = (0..3).find(|&it| sides[it] == 0.0 && sides[(it + 2) % 3] == 0.0) {
+            // A lesser site has the same centre. The regular mesh that it leaves may have lost more.
+            let lesser = [a, b, c][corner];
+            let hint = self.remove(lesser);
+            self.buried.push(Outsider { vertex: lesser, hint: vertex });
+            self.make_regular();
+            return self.insert(vertex, if self.mesh.contains(hint) { hint } else { 0 });
+        }
+        for (half, side) in self.mesh.split(half, vertex).into_iter().zip(sides) {
+            if side == 0.0 {
+                // The site is on this edge, which has left a flat triangle.
+                self.suspects.extend_from_slice(&self.mesh.flip(half)[..2]);
+            } else {
+                self.suspects.push(half);
+            }
+        }
+        self.make_regular_around(vertex);
+        vertex
+    }
+
+    /// A half of the triangle that holds `point`, and the point's side of its three edges.
+    pub fn locate(&mut self, point: Site, mut half: Half) -> (Half, [f64; 3]) {
+        let side_of = |this: &Self, half: Half| {
+            orientation(this.site(this.mesh.origin(half)), this.site(this.mesh.target(half)), point)
+        };
+        let mut side = side_of(self, half);
+        if side < 0.0 {
+            (half, side) = (twin(half), 1.0);
+        }
+        loop {
+            self.work += 1;
+            let (next, prev) = (self.mesh.next(half), self.mesh.prev(half));
+            let sides = [side, side_of(self, next), side_of(self, prev)];
+            // Among sites that tie, a walk that always chose alike could go round for ever.
+            let prefers_next = (self.work as u32).wrapping_mul(0x9E37_79B9) >> 31 == 0;
+            half = match (sides[1] < 0.0, sides[2] < 0.0) {
+                (false, false) => return (half, sides),
+                (true, false) => twin(next),
+                (true, true) if prefers_next => twin(next),
+                _ => twin(prev),
+            };
+            side = 1.0;
+        }
+    }
+
+    /// The corner of a triangle with the best claim to `point`.
+    pub fn strongest_corner(&self, half: Half, point: Site) -> Vertex {
+        let [a, c, b, _] = self.mesh.quad(half).map(|it| (power(self.site(it), point), it));
+        [b, c].into_iter().fold(a, |best, it| if it.0 < best.0 { it } else { best }).1
+    }
+
+    /// Takes `vertex` out of any mesh without inverted triangles, and leaves suspects behind. Gives
+    /// one of its neighbours.
+    pub fn remove(&mut self, vertex: Vertex) -> Vertex {
+        let (mut degree, mut spoke) = (self.mesh.spokes(vertex).count(), self.mesh.spoke(vertex));
+        while degree > 3 {
+            let [center, after, tip, before] = self.mesh.quad(spoke).map(|it| self.site(it));
+            let following = self.mesh.turn(spoke);
+            // Cut off an ear that does not hold the vertex. Every polygon has one.
+            if orientation(before, tip, after) > 0.0 && orientation(center, before, after) >= 0.0 {
+                let [_, first, second, _] = self.mesh.flip(spoke);
+                self.suspects.extend([first, second]);
+                degree -= 1;
+            }
+            spoke = following;
+            self.work += 1;
+        }
+        let rim = self.mesh.merge(vertex);
+        self.suspects.extend(rim);
+        self.mesh.origin(rim[0]).max(self.mesh.origin(rim[1]))
+    }
+
+    /// Flips suspects until none is left.
+    pub fn make_regular(&mut self) {
+        while let Some(half) = self.suspects.pop() {
+            self.mend(half);
+        }
+    }
+
+    /// Makes one edge regular, and adds the suspects that this leaves.
+    #[inline(always)]
+    pub fn mend(&mut self, half: Half) {
+        match self.judge(half) {
+            Verdict::Regular => {}
+            Verdict::Flip => {
+                let around = self.mesh.flip(half);
+                self.suspects.extend(around);
+                self.work += 1;
+            }
+            Verdict::Bury(vertex) => {
+                let hint = self.remove(vertex);
+                self.buried.push(Outsider { vertex, hint });
+            }
+        }
+    }
+
+    /// The same for the edges that face a new vertex. Its own edges are regular, which halves the
+    /// tests, until it buries another.
+    fn make_regular_around(&mut self, vertex: Vertex) {
+        while let Some(half) = self.suspects.pop() {
+            match self.judge(half) {
+                Verdict::Regular => {}
+                Verdict::Flip => {
+                    let [first, second, ..] = self.mesh.flip(half);
+                    self.suspects.extend([first, second]);
+                    self.work += 1;
+                }
+                Verdict::Bury(_) => {
+                    self.suspects.extend(self.mesh.spokes(vertex).chain([half]));
+                    return self.make_regular();
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn judge(&self, half: Half) -> Verdict {
+        let quad = self.mesh.quad(half);
+        let [a, c, b, d] = quad.map(|it| self.site(it));
+        if !self.mesh.is_inner(half) || !conflicts(a, b, c, d) {
+            Verdict::Regular
+        } else if orientation(d, c, a) <= 0.0 {
+            Verdict::Bury(quad[0])
+        } else if orientation(c, d, b) <= 0.0 {
+            Verdict::Bury(quad[2])
+        } else {
+            Verdict::Flip
+        }
+    }
+}
+
+enum Verdict {
+    Regular,
+    Flip,
+    /// The edge cannot flip, since this end lies within the triangle of the other three vertices.
+    /// Those three then leave it no cell.
+    Bury(Vertex),
+}

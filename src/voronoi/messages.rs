@@ -1,0 +1,50 @@
+//! Tells users of contacts.
+
+use bevy::prelude::*;
+
+use super::CircleWorld;
+
+/// Two circles that overlap, or a circle on a wall. Two fixed circles make no contact.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct CircleContact {
+    /// One circle.
+    pub circle: Entity,
+    /// The other circle, or `None` for a wall.
+    pub other: Option<Entity>,
+    /// Where the edge between their cells crosses the line of their centres, kept within both.
+    pub point: Vec2,
+    /// The unit vector along which `circle` is pushed.
+    pub normal: Vec2,
+    /// How far they overlap.
+    pub depth: f32,
+    /// The momentum that `circle` gained from it along the normal, in the step.
+    pub impulse: f32,
+}
+
+/// Written in the step in which a contact begins.
+#[derive(Message, Debug, Clone, Copy, PartialEq, Deref)]
+pub struct CircleContactStarted(pub CircleContact);
+
+/// Written in the first step without a contact that had begun. The entities are in the same order as
+/// then, and may have been despawned.
+#[derive(Message, Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct CircleContactEnded {
+    /// One circle.
+    pub circle: Entity,
+    /// The other circle, or `None` for a wall.
+    pub other: Option<Entity>,
+}
+
+pub(super) fn announce_contacts(
+    world: Res<CircleWorld>,
+    mut started: MessageWriter<CircleContactStarted>,
+    mut ended: MessageWriter<CircleContactEnded>,
+) {
+    let contacts = &world.physics.contacts;
+    let gone = contacts.ended.iter().map(|&it| world.entities(it));
+    ended.write_batch(gone.map(|(circle, other)| CircleContactEnded { circle, other }));
+    let new = contacts.current.iter().filter(|it| it.is_new);
+    started.write_batch(new.map(|it| CircleContactStarted(world.describe(it))));
+}

@@ -1,0 +1,79 @@
+//! 2D circles that collide by their Voronoi diagram. It has nothing to do with cloth.
+//!
+//! ```
+//! use bevy::prelude::*;
+//! use bevy_drape::voronoi::*;
+//!
+//! let walls = Some(Rect::new(-8.0, -5.0, 8.0, 5.0));
+//! let mut app = App::new();
+//! app.add_plugins((MinimalPlugins, VoronoiCirclesPlugin::default()))
+//!     .insert_resource(CircleSettings { walls, ..default() });
+//! app.world_mut().spawn((CircleBody::new(0.5), CircleVelocity::new(3.0, 0.0)));
+//! app.world_mut().spawn((CircleBody::new(1.0), FixedCircle, Transform::from_xyz(2.0, -2.0, 0.0)));
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Make a circle | [`CircleBody`], [`CircleVelocity`], [`FixedCircle`] |
+//! | Set gravity, walls and the detector | [`CircleSettings`] |
+//! | Hear of contacts | [`CircleContactStarted`], [`CircleContactEnded`] |
+//! | Ask for cells, neighbours and all contacts | [`CircleWorld`] |
+//! | Learn what went wrong | [`CircleError`] |
+//! | Find overlaps without an `App` | [`OverlapFinder`] |
+
+mod authoring;
+mod detect;
+mod diagram;
+mod entities;
+mod messages;
+mod physics;
+mod problem;
+mod roster;
+mod rows;
+mod world;
+
+use bevy::prelude::*;
+
+pub use authoring::{CircleBody, CircleSettings, CircleVelocity, FixedCircle};
+pub use detect::{CircleDetector, Disc, OverlapFinder};
+use entities::{Placements, read_circles, write_circles};
+use messages::announce_contacts;
+pub use messages::{CircleContact, CircleContactEnded, CircleContactStarted};
+pub use problem::{CircleError, CircleProblem};
+pub use world::{CellEdge, CircleWorld};
+
+/// Simulates every [`CircleBody`], one step for each tick of `Time<Fixed>`. It draws nothing, and
+/// works with `DefaultPlugins` and with `MinimalPlugins`.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct VoronoiCirclesPlugin;
+
+/// The circles' systems.
+#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum CircleSystems {
+    /// In `FixedPostUpdate`: reads the circles, takes a step, and writes them and the messages.
+    Step,
+}
+
+impl Plugin for VoronoiCirclesPlugin {
+    fn build(&self, app: &mut App) {
+        let step = |mut world: ResMut<CircleWorld>, time: Res<Time>| world.step(time.delta_secs());
+        app.register_type::<CircleBody>()
+            .register_type::<CircleVelocity>()
+            .register_type::<FixedCircle>()
+            .register_type::<CircleSettings>()
+            .add_message::<CircleContactStarted>()
+            .add_message::<CircleContactEnded>()
+            .add_message::<CircleError>()
+            .init_resource::<CircleSettings>()
+            .init_resource::<CircleWorld>()
+            .init_resource::<Placements>()
+            .add_systems(
+                FixedPostUpdate,
+                (read_circles, step, write_circles, announce_contacts)
+                    .chain()
+                    .in_set(CircleSystems::Step),
+            );
+    }
+}

@@ -1,0 +1,128 @@
+//! Moves the circles through one step, given the pairs that overlap.
+//!
+//! Circles that strike each other bounce, a pair at a time, which keeps momentum and energy exact.
+//! Circles that press on each other then take substeps together, and the rest fly freely.
+
+mod batches;
+mod contacts;
+mod impacts;
+mod pressing;
+mod walls;
+
+use bevy::prelude::*;
+
+use super::{CircleSettings, Disc, roster::keep_moved};
+pub(super) use contacts::Contact;
+use contacts::Contacts;
+use pressing::Pressing;
+pub(super) use walls::WALLS;
+use walls::Walls;
+
+/// A circle's motion and material. Its place is in the [`Disc`] of the same index.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Body {
+    pub velocity: Vec2,
+    /// The speed of its rim, anticlockwise. Unlike an angular speed, it needs no moment of inertia.
+    pub rim_speed: f32,
+    /// Zero for walls, fixed circles and empty slots.
+    pub inverse_mass: f32,
+    pub restitution: f32,
+    pub friction: f32,
+    /// The angle that it turned by in the last step.
+    pub turn: f32,
+}
+
+impl Body {
+    pub fn is_free(&self) -> bool {
+        self.inverse_mass > 0.0
+    }
+}
+
+/// The first [`WALLS`] bodies are the walls, whose discs are absent.
+pub(super) struct Physics {
+    pub discs: Vec<Disc>,
+    pub bodies: Vec<Body>,
+    pub contacts: Contacts,
+    pressing: Pressing,
+    /// Pairs of a wall and a circle.
+    at_walls: Vec<[u32; 2]>,
+}
+
+impl Default for Physics {
+    fn default() -> Self {
+        Self {
+            discs: vec![Disc::ABSENT; WALLS as usize],
+            bodies: vec![Body::default(); WALLS as usize],
+            contacts: default(),
+            pressing: default(),
+            at_walls: Vec::new(),
+        }
+    }
+}
+
+/// What holds for all of one step.
+pub(super) struct Step {
+    seconds: f32,
+    gravity: Vec2,
+    substeps: u32,
+    walls: Walls,
+}
+
+impl Step {
+    pub fn new(settings: &CircleSettings, seconds: f32) -> Self {
+        let CircleSettings { gravity, substeps, walls, .. } = *settings;
+        Self { seconds, gravity, substeps, walls: Walls::new(walls) }
+    }
+
+    /// Gravity alone brings resting circles together at less than this speed.
+    fn resting_speed(&self) -> f32 {
+        2.0 * self.gravity.length() * self.seconds
+    }
+}
+
+impl Physics {
+    /// Follows `Roster::close_gaps`. The order stays, and no contact is with a closed slot.
+    pub fn renumber(&mut self, moves: &[Option<u32>]) {
+        keep_moved(&mut self.discs, moves);
+        keep_moved(&mut self.bodies, moves);
+        for contact in &mut self.contacts.current {
+            contact.bodies = contact.bodies.map(|it| moves[it as usize].unwrap_or(0));
+        }
+    }
+
+    /// Brings in the circles that were put outside the walls, and notes all that touch one.
+    pub fn meet_walls(&mut self, step: &Step) {
+        self.at_walls.clear();
+        for ((disc, body), index) in self.discs.iter_mut().zip(&self.bodies).zip(0..) {
+            if body.is_free() && step.walls.is_near(disc) {
+                step.walls.confine(disc);
+                self.at_walls.extend(step.walls.touched_by(disc).map(|wall| [wall, index]));
+            }
+        }
+    }
+
+    pub fn step(&mut self, step: &Step, overlaps: &[[u32; 2]]) {
+        let Self { discs, bodies, contacts, pressing, at_walls } = self;
+        contacts.renew([at_walls, overlaps], discs, bodies, &step.walls);
+        impacts::bounce(&mut contacts.current, bodies, step);
+        pressing.solve(&mut contacts.current, discs, bodies, step);
+        impacts::part_elastic_circles(&contacts.current, discs, bodies);
+
+        for ((disc, body), index) in discs.iter_mut().zip(bodies).zip(0..) {
+            if !body.is_free() {
+                continue;
+            }
+            let shift = pressing.finish(index, body).unwrap_or_else(|| {
+                let gained = step.gravity * step.seconds;
+                let mean = (body.velocity + 0.5 * gained).extend(body.rim_speed);
+                body.velocity += gained;
+                mean * step.seconds
+            });
+            disc.center += shift.truncate().as_dvec2();
+            body.turn = shift.z / disc.radius as f32;
+            if step.walls.is_near(disc) {
+                step.walls.stop(disc, body, step.gravity);
+            }
+        }
+    }
+}

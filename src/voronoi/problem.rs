@@ -1,0 +1,65 @@
+//! What can be wrong with a circle, in words that name the remedy.
+
+use std::ops::RangeInclusive;
+
+use bevy::prelude::*;
+
+use super::detect::LARGEST;
+
+/// Written, and logged, once when a problem starts. A circle at fault stays out of the simulation
+/// until it is mended, and settings at fault leave the last good ones in force.
+#[derive(Message, Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct CircleError {
+    /// The circle at fault, or `None` for `CircleSettings`.
+    pub entity: Option<Entity>,
+    /// The cause. Its text also names the remedy.
+    pub problem: CircleProblem,
+}
+
+/// The cause of a [`CircleError`].
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum CircleProblem {
+    /// A number is outside its range.
+    #[error("`{field}` is {value}; set it to {expected}")]
+    InvalidValue {
+        /// The type and field.
+        field: &'static str,
+        /// What it is.
+        value: f32,
+        /// What it may be.
+        expected: &'static str,
+    },
+    /// The walls enclose nothing.
+    #[error("`CircleSettings::walls` is {0:?}; make `min` less than `max` on both axes")]
+    EmptyWalls(Rect),
+    /// The circle's ancestors leave no way to move it.
+    #[error("its parent's global transform cannot be inverted; make it finite, with no zero scale")]
+    FlatParent,
+}
+
+#[inline]
+pub(super) fn check_range(
+    field: &'static str,
+    value: f32,
+    range: RangeInclusive<f32>,
+    expected: &'static str,
+) -> Result<(), CircleProblem> {
+    if range.contains(&value) {
+        Ok(())
+    } else {
+        Err(CircleProblem::InvalidValue { field, value, expected })
+    }
+}
+
+#[inline]
+pub(super) fn check_positive(field: &'static str, value: f32) -> Result<(), CircleProblem> {
+    check_range(field, value, f32::MIN_POSITIVE..=LARGEST, "a number above zero, up to 1e15")
+}
+
+#[inline]
+pub(super) fn check_bounded(field: &'static str, vector: Vec2) -> Result<(), CircleProblem> {
+    let check = |it: f32| check_range(field, it, -LARGEST..=LARGEST, "finite numbers within ±1e15");
+    check(vector.x).and_then(|()| check(vector.y))
+}

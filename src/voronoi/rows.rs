@@ -1,0 +1,38 @@
+//! Moves sixteen scattered rows of four numbers into four sets of lanes, and back.
+
+use fearless_simd::{f32x4, prelude::*};
+
+use crate::simd::{
+    lanes::*,
+    shuffles::{from_groups, groups_of, zip_in_groups},
+};
+
+pub(super) type Row = [f32; 4];
+
+/// Transposes each 4×4 block, and so is its own inverse.
+#[inline(always)]
+fn transpose<S: Simd>([a, b, c, d]: [Floats<S>; 4]) -> [Floats<S>; 4] {
+    let (even, odd) = (zip_in_groups(a, c), zip_in_groups(b, d));
+    let (low, high) = (zip_in_groups(even[0], odd[0]), zip_in_groups(even[1], odd[1]));
+    [low[0], low[1], high[0], high[1]]
+}
+
+#[inline(always)]
+pub(super) fn gather<S: Simd>(
+    simd: S,
+    rows: &[Row],
+    index_of_lane: impl Fn(usize) -> u32,
+) -> [Floats<S>; 4] {
+    transpose(four!(k => from_groups(four!(group => {
+        f32x4::load_array_ref(simd, &rows[index_of_lane(4 * group + k) as usize])
+    }))))
+}
+
+#[inline(always)]
+pub(super) fn scatter<S: Simd>(rows: &mut [Row], indices: &[u32; LANES], fields: [Floats<S>; 4]) {
+    let transposed = transpose(fields);
+    four!(k => {
+        let groups = groups_of(transposed[k]);
+        four!(group => groups[group].store_array(&mut rows[indices[4 * group + k] as usize]));
+    });
+}
