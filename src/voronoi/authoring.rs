@@ -128,6 +128,6 @@ impl CircleSettings {
 
 impl Default for CircleSettings {
     fn default() -> Self {
-        Self { gravity: Vec2::new(0.0, -9.81), walls: None, detector: default(), substeps: 8 }
+        Self { gravity: Vec2::new(0.0, -9.81), walls: None, detector: default(), substeps: 12 }
     }
 }

@@ -43,8 +43,8 @@ pub(super) fn announce_contacts(
     mut ended: MessageWriter<CircleContactEnded>,
 ) {
     let contacts = &world.physics.contacts;
-    let gone = contacts.ended.iter().map(|&it| world.entities(it));
+    let gone = contacts.ended().map(|it| world.entities(it));
     ended.write_batch(gone.map(|(circle, other)| CircleContactEnded { circle, other }));
-    let new = contacts.current.iter().filter(|it| it.is_new);
+    let new = contacts.current.iter().filter(|it| it.is_touching && !it.was_touching);
     started.write_batch(new.map(|it| CircleContactStarted(world.describe(it))));
 }

@@ -18,21 +18,39 @@ fn transpose<S: Simd>([a, b, c, d]: [Floats<S>; 4]) -> [Floats<S>; 4] {
 }
 
 #[inline(always)]
+pub(super) fn to_lanes<S: Simd>(simd: S, row_of_lane: impl Fn(usize) -> Row) -> [Floats<S>; 4] {
+    transpose(four!(k => from_groups(four!(group => {
+        f32x4::load_array(simd, row_of_lane(4 * group + k))
+    }))))
+}
+
+#[inline(always)]
+pub(super) fn to_rows<S: Simd>(fields: [Floats<S>; 4], mut store: impl FnMut(usize, Row)) {
+    let transposed = transpose(fields);
+    four!(k => {
+        let groups = groups_of(transposed[k]);
+        four!(group => store(4 * group + k, groups[group].to_array()));
+    });
+}
+
+#[inline(always)]
 pub(super) fn gather<S: Simd>(
     simd: S,
     rows: &[Row],
     index_of_lane: impl Fn(usize) -> u32,
 ) -> [Floats<S>; 4] {
-    transpose(four!(k => from_groups(four!(group => {
-        f32x4::load_array_ref(simd, &rows[index_of_lane(4 * group + k) as usize])
-    }))))
+    to_lanes(
+        simd,
+        #[inline(always)]
+        |lane| rows[index_of_lane(lane) as usize],
+    )
 }
 
 #[inline(always)]
 pub(super) fn scatter<S: Simd>(rows: &mut [Row], indices: &[u32; LANES], fields: [Floats<S>; 4]) {
-    let transposed = transpose(fields);
-    four!(k => {
-        let groups = groups_of(transposed[k]);
-        four!(group => groups[group].store_array(&mut rows[indices[4 * group + k] as usize]));
-    });
+    to_rows(
+        fields,
+        #[inline(always)]
+        |lane, row| rows[indices[lane] as usize] = row,
+    );
 }

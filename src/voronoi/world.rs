@@ -43,8 +43,8 @@ pub struct CellEdge {
 
 impl CircleWorld {
     /// The contacts that the last step resolved, as they were at its start.
-    pub fn contacts(&self) -> impl ExactSizeIterator<Item = CircleContact> {
-        self.physics.contacts.current.iter().map(|it| self.describe(it))
+    pub fn contacts(&self) -> impl Iterator<Item = CircleContact> {
+        self.physics.contacts.current.iter().filter(|it| it.is_touching).map(|it| self.describe(it))
     }
 
     /// The polygon of a circle's cell, with its neighbours. With unequal radii it is the power cell,
@@ -114,8 +114,8 @@ impl CircleWorld {
 
     pub(super) fn describe(&self, contact: &Contact) -> CircleContact {
         let (circle, other) = self.entities(contact.bodies);
-        let Contact { point, normal, depth, bounce, load, .. } = *contact;
-        let impulse = bounce + load[0] * self.seconds;
+        let Contact { point, normal, depth, bounce, memory, .. } = *contact;
+        let impulse = bounce + memory.loads[0] * self.seconds;
         CircleContact { circle, other, point, normal, depth: depth.max(0.0), impulse }
     }
 }

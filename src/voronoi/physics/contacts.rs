@@ -7,43 +7,83 @@ use super::{
     walls::{WALLS, Walls},
 };
 
+/// Circles that pressed on each other stay a contact up to this gap, in the smaller one's radius.
+/// Detection sees only overlaps, and a pile that lost its loads at every tremor would cave in.
+const REMEMBERED_GAP: f32 = 0.2;
+
+/// The order of the fields lets a batch load them four at a time.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(crate) struct Contact {
-    /// The lower first, so a wall is always first.
-    pub bodies: [u32; 2],
     /// From the first body towards the second.
     pub normal: Vec2,
-    pub point: Vec2,
+    /// Negative for circles that are apart.
     pub depth: f32,
+    /// That of the smaller circle: zero at a wall, where circles rest without overlap.
+    pub radius: f32,
     /// The distances at which friction turns each body, in its radii. Both end at `point`, so that
     /// angular momentum is conserved.
     pub arms: [f32; 2],
-    pub restitution: f32,
     pub friction: f32,
+    pub memory: Memory,
+    /// The lower first, so a wall is always first.
+    pub bodies: [u32; 2],
+    pub point: Vec2,
+    pub restitution: f32,
     /// The normal impulse of this step's bounces.
     pub bounce: f32,
-    /// The normal and tangential force at the end of the step, from which the next one starts.
-    pub load: [f32; 2],
+    /// Whether they overlap or bounce in this step, and so count as a contact for users.
+    pub is_touching: bool,
+    pub was_touching: bool,
+    /// Whether the last step had no such contact, even a remembered one.
     pub is_new: bool,
     /// Whether it takes part in the substeps. Perfectly elastic bounces do not.
     pub is_pressing: bool,
 }
 
+/// What the next step starts from.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Memory {
+    /// The shift that parted the two, times the mass that resisted it.
+    pub parting: f32,
+    /// The normal and the tangential force, and then their running means.
+    pub loads: [f32; 4],
+}
+
+impl Memory {
+    pub const NONE: Self = Self { parting: 0.0, loads: [0.0; 4] };
+}
+
 impl Contact {
+    pub const NONE: Self = Self {
+        normal: Vec2::ZERO,
+        depth: 0.0,
+        radius: 0.0,
+        arms: [0.0; 2],
+        friction: 0.0,
+        memory: Memory::NONE,
+        bodies: [0; 2],
+        point: Vec2::ZERO,
+        restitution: 0.0,
+        bounce: 0.0,
+        is_touching: true,
+        was_touching: false,
+        is_new: true,
+        is_pressing: true,
+    };
+
     pub fn is_with_wall(&self) -> bool {
         self.bodies[0] < WALLS
     }
 
-    /// How far the two bodies give way to a unit impulse along the normal and along the tangent.
-    pub fn compliances(&self, [a, b]: [f32; 2]) -> [f32; 2] {
-        [a + b, a * (1.0 + 2.0 * self.arms[0].powi(2)) + b * (1.0 + 2.0 * self.arms[1].powi(2))]
-    }
-
-    /// Applies a normal and a tangential impulse to the second body, and the opposite to the first.
-    /// A change is to the velocity and the rim's speed, for each unit of inverse mass.
-    pub fn changes(&self, [push, drag]: [f32; 2]) -> [Vec3; 2] {
-        let impulse = self.normal * push + self.normal.perp() * drag;
-        [(-impulse).extend(-2.0 * self.arms[0] * drag), impulse.extend(-2.0 * self.arms[1] * drag)]
+    fn is_worth_remembering(&self, discs: &[Disc]) -> bool {
+        let radius = if self.is_with_wall() {
+            discs[self.bodies[1] as usize].radius as f32
+        } else {
+            self.radius
+        };
+        radius > 0.0 && -self.depth < REMEMBERED_GAP * radius
     }
 
     /// The normal and depth come from the edge between the two cells.
@@ -73,10 +113,8 @@ impl Contact {
             arms,
             restitution: 0.5 * (own.restitution + other.restitution),
             friction: 0.5 * (own.friction + other.friction),
-            bounce: 0.0,
-            load: [0.0; 2],
-            is_new: true,
-            is_pressing: true,
+            radius: a.radius.min(b.radius) as f32,
+            ..Self::NONE
         }
     }
 }
@@ -85,8 +123,8 @@ impl Contact {
 pub(crate) struct Contacts {
     /// In order of bodies, so that the motion does not depend on the detector.
     pub current: Vec<Contact>,
-    /// The bodies of the last step's contacts that did not go on.
-    pub ended: Vec<[u32; 2]>,
+    /// The bodies of those that touched in the last step, and are not among them.
+    pub dropped: Vec<[u32; 2]>,
     previous: Vec<Contact>,
     sorted: Vec<[u32; 2]>,
     starts: Vec<u32>,
@@ -103,22 +141,40 @@ impl Contacts {
         self.sort(pairs, bodies.len());
         std::mem::swap(&mut self.current, &mut self.previous);
         self.current.clear();
-        self.ended.clear();
-        let mut previous = self.previous.iter().peekable();
-        for &pair in &self.sorted {
-            if !bodies[pair[0] as usize].is_free() && !bodies[pair[1] as usize].is_free() {
-                continue;
-            }
-            while let Some(gone) = previous.next_if(|it| key(it.bodies) < key(pair)) {
-                self.ended.push(gone.bodies);
-            }
+        self.dropped.clear();
+        let (mut found, mut previous) = (&self.sorted[..], &self.previous[..]);
+        while !found.is_empty() || !previous.is_empty() {
+            let found_key = found.first().map_or(u64::MAX, |&it| key(it));
+            let last_key = previous.first().map_or(u64::MAX, |it| key(it.bodies));
+            let (is_found, least) = (found_key <= last_key, found_key.min(last_key));
+            let (pair, last) = (
+                [(least >> 32) as u32, least as u32],
+                previous.first().filter(|_| last_key == least),
+            );
+            (found, previous) =
+                (&found[usize::from(is_found)..], &previous[usize::from(last.is_some())..]);
+
             let mut contact = Contact::between(pair, discs, bodies, walls);
-            if let Some(last) = previous.next_if(|it| it.bodies == pair) {
-                (contact.load, contact.is_new) = (last.load, false);
+            let can_move = bodies[pair[0] as usize].is_free() | bodies[pair[1] as usize].is_free();
+            if let Some(last) = last {
+                if !(can_move & (is_found | last.is_pressing & contact.is_worth_remembering(discs)))
+                {
+                    self.dropped.extend(last.is_touching.then_some(pair));
+                    continue;
+                }
+                (contact.memory, contact.is_new) = (last.memory, false);
+                (contact.is_touching, contact.was_touching) = (is_found, last.is_touching);
             }
-            self.current.push(contact);
+            if can_move {
+                self.current.push(contact);
+            }
         }
-        self.ended.extend(previous.map(|it| it.bodies));
+    }
+
+    /// The bodies of the contacts that touched in the last step, and do not in this one.
+    pub fn ended(&self) -> impl Iterator<Item = [u32; 2]> {
+        let parted = self.current.iter().filter(|it| it.was_touching && !it.is_touching);
+        parted.map(|it| it.bodies).chain(self.dropped.iter().copied())
     }
 
     /// Counts by the first body, which leaves only short runs to sort.

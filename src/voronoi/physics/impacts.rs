@@ -1,6 +1,6 @@
 //! Bounces, one pair at a time. Each conserves momentum, and at restitution 1 energy too.
 
-use super::{Body, Contact, Disc, Step};
+use super::{Body, Contact, Disc, Step, contacts::Memory};
 
 /// A bounce can start others, as in Newton's cradle. What these sweeps leave, the substeps absorb.
 const SWEEPS: u32 = 4;
@@ -8,8 +8,10 @@ const SWEEPS: u32 = 4;
 const PARTING: f32 = 0.5;
 
 pub(super) fn bounce(contacts: &mut [Contact], bodies: &mut [Body], step: &Step) {
-    let resting_speed = step.resting_speed();
-    let least_speed = |contact: &Contact| if contact.is_new { 0.0 } else { resting_speed };
+    // Gravity alone brings resting circles together at less than this speed.
+    let (resting_speed, rate) = (2.0 * step.gravity.length() * step.seconds, step.seconds.recip());
+    let least_speed =
+        |it: &Contact| if it.is_new { 0.0 } else { resting_speed.max(-it.depth * rate) };
     for _ in 0..SWEEPS {
         let mut has_bounced = false;
         for contact in contacts.iter_mut() {
@@ -25,8 +27,10 @@ pub(super) fn bounce(contacts: &mut [Contact], bodies: &mut [Body], step: &Step)
     }
     // The substeps would take some of their energy.
     for contact in contacts.iter_mut().filter(|it| it.restitution == 1.0) {
-        if approach(contact, bodies).abs() > least_speed(contact) {
-            (contact.is_pressing, contact.load) = (false, [0.0; 2]);
+        let (approach, least) = (approach(contact, bodies), least_speed(contact));
+        let least_leaving = if contact.memory.loads[0] > 0.0 { least } else { 0.0 };
+        if approach > least || -approach > least_leaving {
+            (contact.is_pressing, contact.memory) = (false, Memory::NONE);
         }
     }
 }
@@ -39,18 +43,22 @@ fn approach(contact: &Contact, bodies: &[Body]) -> f32 {
 
 fn strike(contact: &mut Contact, bodies: &mut [Body], approach: f32) {
     let [a, b] = contact.bodies.map(|it| bodies[it as usize]);
-    let [along, across] = contact.compliances([a.inverse_mass, b.inverse_mass]);
+    let along = a.inverse_mass + b.inverse_mass;
+    let turning =
+        [a.inverse_mass * contact.arms[0], b.inverse_mass * contact.arms[1]].map(|it| 2.0 * it);
+    let across = along + turning[0] * contact.arms[0] + turning[1] * contact.arms[1];
     let push = (1.0 + contact.restitution) * approach / along;
     let rims = a.rim_speed * contact.arms[0] + b.rim_speed * contact.arms[1];
     let slip = (b.velocity - a.velocity).dot(contact.normal.perp()) - rims;
     let grip = contact.friction * push;
     let drag = (-slip / across).max(-grip).min(grip);
-    for (index, change) in contact.bodies.into_iter().zip(contact.changes([push, drag])) {
-        let body = &mut bodies[index as usize];
-        body.velocity += change.truncate() * body.inverse_mass;
-        body.rim_speed += change.z * body.inverse_mass;
+    let impulse = contact.normal * push + contact.normal.perp() * drag;
+    for (side, sign) in [(0, -1.0), (1, 1.0)] {
+        let body = &mut bodies[contact.bodies[side] as usize];
+        body.velocity += impulse * (sign * body.inverse_mass);
+        body.rim_speed -= drag * turning[side];
     }
-    contact.bounce += push;
+    (contact.bounce, contact.is_touching) = (contact.bounce + push, true);
 }
 
 /// Their centre of mass stays put, and so does their energy under gravity. A fixed circle could
@@ -59,7 +67,7 @@ pub(super) fn part_elastic_circles(contacts: &[Contact], discs: &mut [Disc], bod
     for contact in contacts.iter().filter(|it| !it.is_pressing) {
         let [a, b] = contact.bodies.map(|it| bodies[it as usize].inverse_mass);
         if a > 0.0 && b > 0.0 {
-            let shift = contact.normal * (PARTING * contact.depth);
+            let shift = contact.normal * (PARTING * contact.depth.max(0.0));
             discs[contact.bodies[0] as usize].center -= (shift * (a / (a + b))).as_dvec2();
             discs[contact.bodies[1] as usize].center += (shift * (b / (a + b))).as_dvec2();
         }

@@ -3,9 +3,10 @@
 //! Circles that strike each other bounce, a pair at a time, which keeps momentum and energy exact.
 //! Circles that press on each other then take substeps together, and the rest fly freely.
 
-mod batches;
+mod batch;
 mod contacts;
 mod impacts;
+mod packing;
 mod pressing;
 mod walls;
 
@@ -74,9 +75,8 @@ impl Step {
         Self { seconds, gravity, substeps, walls: Walls::new(walls) }
     }
 
-    /// Gravity alone brings resting circles together at less than this speed.
-    fn resting_speed(&self) -> f32 {
-        2.0 * self.gravity.length() * self.seconds
+    fn substep_seconds(&self) -> f32 {
+        self.seconds / self.substeps as f32
     }
 }
 
@@ -105,7 +105,7 @@ impl Physics {
         let Self { discs, bodies, contacts, pressing, at_walls } = self;
         contacts.renew([at_walls, overlaps], discs, bodies, &step.walls);
         impacts::bounce(&mut contacts.current, bodies, step);
-        pressing.solve(&mut contacts.current, discs, bodies, step);
+        pressing.solve(&mut contacts.current, bodies, step);
         impacts::part_elastic_circles(&contacts.current, discs, bodies);
 
         for ((disc, body), index) in discs.iter_mut().zip(bodies).zip(0..) {
