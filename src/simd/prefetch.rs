@@ -2,7 +2,7 @@
 
 use std::{marker::PhantomData, ops::Range};
 
-use fearless_simd::prelude::*;
+use fearless_simd::{Level, prelude::*};
 
 /// In bytes.
 const CACHE_LINE: usize = 64;
@@ -55,11 +55,23 @@ fn lines_of(bytes: Range<usize>) -> impl Iterator<Item = usize> {
     (bytes.start / CACHE_LINE * CACHE_LINE..bytes.end).step_by(CACHE_LINE)
 }
 
-/// It does nothing where stable Rust has no instruction for it.
+/// The start of one item. An index past the end does no harm.
+#[cfg(feature = "circles")]
+#[inline(always)]
+pub(crate) fn prefetch_item<T>(items: &[T], index: usize) {
+    prefetch_at(Level::baseline(), items.as_ptr().wrapping_add(index).addr());
+}
+
 #[inline(always)]
 pub(crate) fn prefetch<S: Simd>(simd: S, address: usize) {
+    prefetch_at(simd.level(), address);
+}
+
+/// It does nothing where stable Rust has no instruction for it.
+#[inline(always)]
+fn prefetch_at(level: Level, address: usize) {
     #[cfg(target_arch = "x86_64")]
-    if let Some(token) = simd.level().as_sse2() {
+    if let Some(token) = level.as_sse2() {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         fearless_simd::kernel!(
             #[inline(always)]
@@ -70,5 +82,5 @@ pub(crate) fn prefetch<S: Simd>(simd: S, address: usize) {
         fetch(token, address);
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (simd, address);
+    let _ = (level, address);
 }

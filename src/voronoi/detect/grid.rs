@@ -1,18 +1,18 @@
 //! The usual method, to compare the diagram with: a grid for each size of circle, counting-sorted.
 //!
 //! Cells are numbered row after row, wrapping round the table. So empty space costs no memory, and
-//! the three cells of a row are one run of sites, tested sixteen at a time.
+//! the three cells of a row are one run of sites, tested eight at a time.
 
 use std::ops::Range;
 
-use bevy::math::{IVec2, Vec2};
-use fearless_simd::{Level, prelude::*};
+use bevy::math::{IVec2, Vec4};
+use fearless_simd::{Level, f32x8, prelude::*};
 
 use super::{
     Disc, Pairs,
     site::{Crowd, NEAR, Site},
 };
-use crate::simd::lanes::*;
+use crate::simd::{lanes::*, prefetch::prefetch_item};
 
 /// The radii of one layer differ by at most 2 to this power.
 const OCTAVES_PER_LAYER: u32 = 2;
@@ -22,6 +22,10 @@ const CELL_SIDE: f64 = 2.001;
 const SLOTS_PER_SITE: usize = 1;
 /// Three rows of three cells must fit the table without sharing a slot.
 const LEAST_SLOTS: usize = 16;
+/// Sites in one test.
+const WIDTH: usize = 8;
+/// How many sites ahead to ask for memory.
+const SITES_AHEAD: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Grid {
@@ -31,7 +35,9 @@ pub(super) struct Grid {
 
 #[derive(Default)]
 struct Layer {
-    unsorted: Vec<(Site, u32)>,
+    /// The sites' places and radii, with the bits of their discs' indices.
+    unsorted: Vec<[f32; 4]>,
+    sorted: Vec<[f32; 4]>,
     cells_per_unit: f64,
     /// Slots from a cell to the one above it.
     pitch: u32,
@@ -40,11 +46,8 @@ struct Layer {
     /// Where each slot's sites start, and then their count.
     starts: Vec<u32>,
     slots: Vec<u32>,
-    /// In order of slot, and padded so that lanes can be loaded from any site.
-    x: Vec<f32>,
-    y: Vec<f32>,
-    radii: Vec<f32>,
-    discs: Vec<u32>,
+    /// The sorted places and radii, padded so that lanes can be loaded from any site.
+    columns: [Vec<f32>; 3],
 }
 
 impl Grid {
@@ -54,9 +57,10 @@ impl Grid {
             for layer in &mut self.layers {
                 layer.sort();
             }
-            for (index, layer) in self.layers.iter().enumerate() {
+            let layers = || self.layers.iter().filter(|it| !it.sorted.is_empty());
+            for (index, layer) in layers().enumerate() {
                 layer.search_within(simd, pairs);
-                for coarser in self.layers[..index].iter().filter(|it| !it.unsorted.is_empty()) {
+                for coarser in layers().take(index) {
                     layer.search_in(simd, coarser, pairs);
                 }
             }
@@ -76,7 +80,7 @@ impl Grid {
             if layer >= self.layers.len() {
                 self.layers.resize_with(layer + 1, Layer::default);
             }
-            self.layers[layer].unsorted.push((site, index));
+            self.layers[layer].unsorted.push([site.x, site.y, site.radius, f32::from_bits(index)]);
         }
     }
 }
@@ -102,24 +106,24 @@ impl Layer {
     fn sort(&mut self) {
         let count = self.unsorted.len();
         if count == 0 {
+            self.sorted.clear();
             return;
         }
-        let (mut left, mut greatest) = (f32::MAX, Vec2::MIN);
-        for (site, _) in &self.unsorted {
-            left = if site.x < left { site.x } else { left };
-            greatest = greatest.max(Vec2::new(site.x, site.radius));
-        }
-        self.cells_per_unit = 1.0 / (CELL_SIDE * f64::from(greatest.y));
+        let (least, greatest) =
+            self.unsorted.iter().fold((Vec4::MAX, Vec4::MIN), |bounds, &row| {
+                (bounds.0.min(row.into()), bounds.1.max(row.into()))
+            });
+        self.cells_per_unit = 1.0 / (CELL_SIDE * f64::from(greatest.z));
         let slot_count = (SLOTS_PER_SITE * count).next_power_of_two().max(LEAST_SLOTS);
         self.slot_mask = slot_count as u32 - 1;
         // Rows much wider than the table's square root are mostly empty, and may overlap.
-        let width = self.cell(greatest.x, 0.0).x - self.cell(left, 0.0).x;
+        let width = self.cell(greatest.x, 0.0).x - self.cell(least.x, 0.0).x;
         let widest = (4 * slot_count.isqrt()).min(slot_count / 3 - 1);
         self.pitch = (width as usize + 2).clamp(3, widest) as u32 | 1;
 
         let mut slots = std::mem::take(&mut self.slots);
         slots.clear();
-        slots.extend(self.unsorted.iter().map(|(it, _)| self.slot(it.x, it.y)));
+        slots.extend(self.unsorted.iter().map(|it| self.slot(it[0], it[1])));
         self.starts.clear();
         self.starts.resize(slot_count + 1, 0);
         slots.iter().for_each(|&slot| self.starts[slot as usize] += 1);
@@ -128,15 +132,22 @@ impl Layer {
             total += *start;
             *start = total;
         }
-        for column in [&mut self.x, &mut self.y, &mut self.radii] {
-            column.resize(count + LANES, 0.0);
+        for slot in &mut slots {
+            self.starts[*slot as usize] -= 1;
+            *slot = self.starts[*slot as usize];
         }
-        self.discs.resize(count, 0);
-        for (&(site, disc), &slot) in self.unsorted.iter().zip(&slots) {
-            self.starts[slot as usize] -= 1;
-            let at = self.starts[slot as usize] as usize;
-            (self.x[at], self.y[at], self.radii[at]) = (site.x, site.y, site.radius);
-            self.discs[at] = disc;
+        self.sorted.resize(count, [0.0; 4]);
+        for (index, (&row, &at)) in self.unsorted.iter().zip(&slots).enumerate() {
+            prefetch_item(
+                &self.sorted,
+                slots.get(index + SITES_AHEAD).map_or(0, |&it| it as usize),
+            );
+            self.sorted[at as usize] = row;
+        }
+        self.columns.iter_mut().for_each(|it| it.resize(count + WIDTH, 0.0));
+        let [xs, ys, radii] = &mut self.columns;
+        for (((row, x), y), radius) in self.sorted.iter().zip(xs).zip(ys).zip(radii) {
+            (*x, *y, *radius) = (row[0], row[1], row[2]);
         }
         self.slots = slots;
     }
@@ -144,78 +155,76 @@ impl Layer {
     /// Each site looks at the rest of its cell, the cell to its right and the three above.
     #[inline(always)]
     fn search_within<S: Simd>(&self, simd: S, pairs: &mut Pairs) {
-        for at in 0..self.unsorted.len() {
-            let (probe, slot) = (self.probe(simd, at), self.slot(self.x[at], self.y[at]));
-            self.test_slots(&probe, slot..slot + 2, at + 1, pairs);
-            let above = (slot + self.pitch - 1) & self.slot_mask;
-            self.test_slots(&probe, above..above + 3, 0, pairs);
+        let (mut search, mask) = (Search::new(simd, self, pairs), self.slot_mask);
+        for (at, row) in self.sorted.iter().enumerate() {
+            let slot = self.slot(row[0], row[1]);
+            search.slots(row, slot..slot + 2, at + 1);
+            let above = (slot + self.pitch - 1) & mask;
+            search.slots(row, above..above + 3, 0);
         }
     }
 
-    /// Each site looks at the nine cells around it in a layer of larger circles.
+    /// Each site looks at the rows of cells that it reaches in a layer of larger circles.
     #[inline(always)]
     fn search_in<S: Simd>(&self, simd: S, coarser: &Self, pairs: &mut Pairs) {
-        for at in 0..self.unsorted.len() {
-            let (probe, slot) = (self.probe(simd, at), coarser.slot(self.x[at], self.y[at]));
-            for row in [coarser.pitch.wrapping_neg(), 0, coarser.pitch] {
-                let left = slot.wrapping_add(row).wrapping_sub(1) & coarser.slot_mask;
-                coarser.test_slots(&probe, left..left + 3, 0, pairs);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn probe<S: Simd>(&self, simd: S, at: usize) -> Probe<S> {
-        let [x, y, radius] =
-            three!(k => Floats::splat(simd, [&self.x, &self.y, &self.radii][k][at]));
-        Probe { x, y, radius, disc: self.discs[at] }
-    }
-
-    /// Leaves out the sites before `least`, unless they lie past the wrap of the table.
-    #[inline(always)]
-    fn test_slots<S: Simd>(
-        &self,
-        probe: &Probe<S>,
-        slots: Range<u32>,
-        least: usize,
-        pairs: &mut Pairs,
-    ) {
-        let (start, slot_count) =
-            (|slot: u32| self.starts[slot as usize] as usize, self.slot_mask + 1);
-        self.test_sites(
-            probe,
-            start(slots.start).max(least)..start(slots.end.min(slot_count)),
-            pairs,
-        );
-        if slots.end > slot_count {
-            self.test_sites(probe, 0..start(slots.end - slot_count), pairs);
-        }
-    }
-
-    #[inline(always)]
-    fn test_sites<S: Simd>(&self, probe: &Probe<S>, mut sites: Range<usize>, pairs: &mut Pairs) {
-        loop {
-            let at = sites.start;
-            let [x, y, radius] = three!(k => {
-                Floats::from_slice(probe.x.simd, &[&self.x, &self.y, &self.radii][k][at..at + LANES])
-            });
-            let (x, y, reach) = (x - probe.x, y - probe.y, radius + probe.radius);
-            let near = (x * x + y * y).simd_lt(reach * reach * NEAR).to_bitmask();
-            for lane in set_bits(near & ((1 << (sites.end - at).min(LANES)) - 1)) {
-                pairs.offer(probe.disc, self.discs[at + lane]);
-            }
-            sites.start += LANES;
-            if sites.is_empty() {
-                return;
+        let mut search = Search::new(simd, coarser, pairs);
+        for row in &self.sorted {
+            let slot = coarser.slot(row[0], row[1]);
+            for offset in [coarser.pitch.wrapping_neg(), 0, coarser.pitch] {
+                let left = slot.wrapping_add(offset).wrapping_sub(1) & coarser.slot_mask;
+                search.slots(row, left..left + 3, 0);
             }
         }
     }
 }
 
-/// One site, in every lane.
-struct Probe<S: Simd> {
-    x: Floats<S>,
-    y: Floats<S>,
-    radius: Floats<S>,
-    disc: u32,
+/// Tests sites against those of one layer.
+struct Search<'a, 'b, S: Simd> {
+    simd: S,
+    starts: &'a [u32],
+    columns: [&'a [f32]; 3],
+    sorted: &'a [[f32; 4]],
+    pairs: &'a mut Pairs<'b>,
+}
+
+impl<'a, 'b, S: Simd> Search<'a, 'b, S> {
+    #[inline(always)]
+    fn new(simd: S, layer: &'a Layer, pairs: &'a mut Pairs<'b>) -> Self {
+        let columns = three!(k => &layer.columns[k][..layer.sorted.len() + WIDTH]);
+        Self { simd, starts: &layer.starts, columns, sorted: &layer.sorted, pairs }
+    }
+
+    /// Leaves out the sites before `least`, unless they lie past the wrap of the table.
+    #[inline(always)]
+    fn slots(&mut self, row: &[f32; 4], slots: Range<u32>, least: usize) {
+        let (starts, end) = (self.starts, slots.end as usize);
+        let first = (starts[slots.start as usize] as usize).max(least);
+        if let Some(&last) = starts.get(end) {
+            self.sites(row, first..last as usize);
+        } else {
+            self.sites(row, first..self.sorted.len());
+            self.sites(row, 0..starts[end + 1 - starts.len()] as usize);
+        }
+    }
+
+    #[inline(always)]
+    fn sites(&mut self, row: &[f32; 4], mut sites: Range<usize>) {
+        let item = |&[x, y, radius, disc]: &[f32; 4]| {
+            (Site { x, y, radius, tie_break: 0.0 }, disc.to_bits())
+        };
+        loop {
+            let at = sites.start;
+            let [x, y, radius] =
+                three!(k => f32x8::from_slice(self.simd, &self.columns[k][at..][..WIDTH]));
+            let (x, y, reach) = (x - row[0], y - row[1], radius + row[2]);
+            let near = x.mul_add(x, y * y).simd_lt(reach * reach * NEAR).to_bitmask();
+            for lane in set_bits(near & ((1 << (sites.end - at).min(WIDTH)) - 1)) {
+                self.pairs.offer(item(row), item(&self.sorted[at + lane]));
+            }
+            sites.start += WIDTH;
+            if sites.is_empty() {
+                return;
+            }
+        }
+    }
 }

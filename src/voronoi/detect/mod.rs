@@ -10,6 +10,7 @@ use super::diagram::Diagram;
 pub use disc::Disc;
 pub(super) use disc::LARGEST;
 use grid::Grid;
+use site::Site;
 
 /// How to find overlapping circles. All three find the same pairs, and so give the same motion.
 #[derive(Reflect, Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -81,9 +82,11 @@ pub(super) struct Pairs<'a> {
 }
 
 impl Pairs<'_> {
+    /// Takes two sites with their discs. The discs lie all over memory, and are seldom needed.
     #[inline(always)]
-    pub fn offer(&mut self, a: u32, b: u32) {
-        if self.discs[a as usize].overlaps(&self.discs[b as usize]) {
+    pub fn offer(&mut self, (first, a): (Site, u32), (second, b): (Site, u32)) {
+        if first.surely_overlaps(second) || self.discs[a as usize].overlaps(&self.discs[b as usize])
+        {
             self.found.push([a.min(b), a.max(b)]);
         }
     }

@@ -51,6 +51,15 @@ impl Site {
     pub fn is_near(self, other: Self) -> bool {
         self.distance_squared(other) < NEAR * (self.radius + other.radius).powi(2)
     }
+
+    /// Whether their discs overlap, however the sites were rounded and padded.
+    #[inline(always)]
+    pub fn surely_overlaps(self, other: Self) -> bool {
+        let reach = self.radius + other.radius;
+        let padding = PADDING * (self.x.abs() + self.y.abs() + 3.0 * reach) + LEAST_RADIUS;
+        let least_reach = reach - 4.0 * padding;
+        self.distance_squared(other) < least_reach * least_reach.abs()
+    }
 }
 
 /// The margin of [`Site::is_near`], as a factor on the squared distance.

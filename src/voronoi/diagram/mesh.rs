@@ -8,7 +8,7 @@
 //! origin(h) --h-> target(h)
 //! ```
 
-use crate::simd::lanes::LANES;
+use crate::simd::{lanes::LANES, prefetch::prefetch_item};
 
 pub(super) type Vertex = u32;
 pub(super) type Half = u32;
@@ -134,6 +134,22 @@ impl Mesh {
     #[inline(always)]
     pub fn neighbors(&self, vertex: Vertex) -> impl Iterator<Item = Vertex> {
         self.spokes(vertex).map(|it| self.target(it)).filter(|&it| it >= FRAME)
+    }
+
+    /// Asks for the record of an edge that may soon flip.
+    #[inline(always)]
+    pub fn prefetch_edge(&self, half: Half) {
+        prefetch_item(&self.corners, half as usize);
+        prefetch_item(&self.links, half as usize);
+    }
+
+    /// Asks for the rest of what that flip writes, once the record has come.
+    #[inline(always)]
+    pub fn prefetch_around(&self, half: Half) {
+        for side in [half, twin(half)] {
+            self.links[side as usize].into_iter().for_each(|it| self.prefetch_edge(it));
+            prefetch_item(&self.spokes, self.origin(side) as usize);
+        }
     }
 
     /// Turns an edge to join its apexes. Gives the four halves around it, starting with the two

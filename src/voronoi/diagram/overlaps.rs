@@ -10,7 +10,12 @@ use super::{
     scan::for_each_edge,
     triangulation::{Outsider, Triangulation},
 };
-use crate::voronoi::detect::{Pairs, site::Site};
+use crate::{
+    simd::{lanes::LANES, prefetch::prefetch_item},
+    voronoi::detect::{Pairs, site::Site},
+};
+
+const MASKS_PER_RUN: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Flood {
@@ -22,6 +27,8 @@ pub(super) struct Flood {
 
 #[derive(Default)]
 struct Search {
+    /// Edges whose ends may overlap.
+    near: Vec<usize>,
     /// The vertices to flood from.
     sources: Vec<Vertex>,
     /// The number of the last flood that reached each vertex.
@@ -43,8 +50,7 @@ impl Diagram {
                 return;
             }
             buried.clear();
-            let vertices = layer.buried.iter().map(|it| it.vertex as usize);
-            buried.extend(vertices.map(|it| (layer.sites[it], layer.discs[it])));
+            buried.extend(layer.buried.iter().map(|it| layer.item(it.vertex)));
             underlayer.build(buried, reach);
             layer = &mut *underlayer;
         }
@@ -54,18 +60,34 @@ impl Diagram {
 impl Search {
     fn among_cells(&mut self, layer: &Triangulation, pairs: &mut Pairs) {
         self.sources.clear();
-        let (quads, sites, discs) = (layer.mesh.quads(), &layer.sites[..], &layer.discs[..]);
-        for_each_edge(&layer.mesh.near, |half| {
-            let [a, c, b, d] = quads[half as usize / 2];
-            if a.min(b) >= FRAME {
-                pairs.offer(discs[a as usize], discs[b as usize]);
-                let (first, second) = (sites[a as usize], sites[b as usize]);
-                // Three discs through one point have two centres within 120° as seen from it.
-                if is_deep(first, second, 1.1) {
-                    self.note_crowding(layer, [a, b], [c, d]);
+        let (quads, mut near) = (layer.mesh.quads(), std::mem::take(&mut self.near));
+        // A run of edges at a time, whose records are on their way while the run is listed.
+        for (masks, run) in layer.mesh.near.chunks(MASKS_PER_RUN).zip(0..) {
+            let first = run * MASKS_PER_RUN * LANES;
+            for_each_edge(masks, |half| {
+                prefetch_item(quads, first + half as usize / 2);
+                near.push(first + half as usize / 2);
+            });
+            for &edge in &near {
+                for vertex in [quads[edge][0], quads[edge][2]] {
+                    prefetch_item(&layer.sites, vertex as usize);
+                    prefetch_item(&layer.discs, vertex as usize);
                 }
             }
-        });
+            for [a, c, b, d] in
+                near.drain(..).map(|it| quads[it]).filter(|it| it[0].min(it[2]) >= FRAME)
+            {
+                let (first, second) = (layer.item(a), layer.item(b));
+                if first.0.is_near(second.0) {
+                    pairs.offer(first, second);
+                    // Three discs through one point have two centres within 120° as seen from it.
+                    if is_deep(first.0, second.0, 1.1) {
+                        self.note_crowding(layer, [a, b], [c, d]);
+                    }
+                }
+            }
+        }
+        self.near = near;
         self.sources.sort_unstable();
         self.sources.dedup();
         for index in 0..self.sources.len() {
@@ -84,7 +106,7 @@ impl Search {
             }
             self.spread(layer, layer.site(source), |found| {
                 if source < found || sources.binary_search(&found).is_err() {
-                    pairs.offer(discs[source as usize], discs[found as usize]);
+                    pairs.offer(layer.item(source), layer.item(found));
                 }
             });
         }
@@ -109,16 +131,16 @@ impl Search {
         let mut owner = 0;
         for index in 0..layer.buried.len() {
             let Outsider { vertex, hint } = layer.buried[index];
-            let (site, disc) = (layer.site(vertex), layer.discs[vertex as usize]);
+            let item @ (site, _) = layer.item(vertex);
             owner = if layer.mesh.contains(hint) { hint } else { owner };
             if owner < FRAME || power(layer.site(owner), site) >= 0.0 {
                 let (half, _) = layer.locate(site, layer.mesh.spoke(owner));
                 owner = layer.strongest_corner(half, site);
             }
-            pairs.offer(disc, layer.discs[owner as usize]);
+            pairs.offer(item, layer.item(owner));
             self.start(layer, owner);
             self.stack.push(owner);
-            self.spread(layer, site, |found| pairs.offer(disc, layer.discs[found as usize]));
+            self.spread(layer, site, |found| pairs.offer(item, layer.item(found)));
         }
     }
 

@@ -14,7 +14,7 @@ use super::{
     triangulation::{Outsider, Triangulation},
 };
 use crate::{
-    simd::lanes::*,
+    simd::{lanes::*, prefetch::prefetch_item},
     voronoi::detect::{Disc, site::Site},
 };
 
@@ -24,6 +24,13 @@ const WORK_OF_REBUILD: usize = 8;
 const VERTICES_PER_HELD: usize = 4;
 /// So few vertices are always repaired.
 const LEAST_VERTICES: usize = 64;
+
+/// How many flips, sites and blocks of edges ahead to ask for memory.
+const FLIPS_AHEAD: usize = 4;
+const SITES_AHEAD: usize = 24;
+const BLOCKS_AHEAD: usize = 8;
+/// The suspects that start each series of waves. What they touch stays in the cache until it ends.
+const SUSPECTS_PER_SERIES: usize = 256;
 
 /// Building anew is cheaper, or the frame is too small.
 pub(super) struct NeedsRebuild;
@@ -38,6 +45,7 @@ pub(super) struct Repair {
     suspect_masks: Vec<u16>,
     /// Triangles to test for inversion, or edges to mend.
     halves: Vec<Half>,
+    wave: Vec<Half>,
     arrivals: Vec<(Site, Outsider)>,
     /// The repair gives up when the triangulation's work passes this.
     work_limit: usize,
@@ -76,6 +84,7 @@ impl Diagram {
         for (vertex, (site, &index)) in
             sites.iter_mut().zip(&*indices).enumerate().skip(FRAME as usize)
         {
+            prefetch_item(discs, indices.get(vertex + SITES_AHEAD).map_or(0, |&it| it as usize));
             if let Some(disc) = discs.get(index as usize).filter(|it| it.is_valid()) {
                 *site = Site::new(disc, index, origin);
                 if site.x.abs() + site.radius > reach || site.y.abs() + site.radius > reach {
@@ -125,12 +134,8 @@ impl Repair {
         for (quads, ((near, tangled), suspect)) in
             mesh.quads().as_chunks::<LANES>().0.iter().zip(masks)
         {
-            let found = examine(
-                simd,
-                sites,
-                #[inline(always)]
-                |lane| quads[lane],
-            );
+            (0..LANES).step_by(4).for_each(|it| prefetch_item(quads, BLOCKS_AHEAD * LANES + it));
+            let found = examine(simd, sites, quads);
             (*near, *tangled, *suspect) = (found.near, found.tangled, found.suspect);
         }
         mesh.near = near;
@@ -172,7 +177,6 @@ impl Repair {
         Ok(())
     }
 
-    /// Works in waves: mends the suspects, then scans the edges around them for the next wave.
     #[inline(always)]
     fn flip_suspects<S: Simd>(
         &mut self,
@@ -181,30 +185,48 @@ impl Repair {
     ) -> Result<(), NeedsRebuild> {
         self.halves.clear();
         for_each_edge(&self.suspect_masks, |half| self.halves.push(half));
-        while !self.halves.is_empty() || !triangulation.suspects.is_empty() {
-            for half in self.halves.drain(..) {
-                triangulation.mend(half);
+        self.halves.append(&mut triangulation.suspects);
+        for series in self.halves.chunks(SUSPECTS_PER_SERIES) {
+            self.wave.clear();
+            self.wave.extend(series);
+            while !self.wave.is_empty() {
+                mend_all(triangulation, &self.wave);
+                if triangulation.work > self.work_limit {
+                    return Err(NeedsRebuild);
+                }
+                sift_suspects(simd, triangulation, &mut self.wave);
             }
-            if triangulation.work > self.work_limit {
-                return Err(NeedsRebuild);
-            }
-            let Triangulation { mesh, sites, suspects, .. } = triangulation;
-            // Zero is an edge of the frame, which is never mended.
-            let count = suspects.len();
-            suspects.resize(count.next_multiple_of(LANES), 0);
-            let quads = mesh.quads();
-            for halves in suspects.as_chunks::<LANES>().0 {
-                let found = examine(
-                    simd,
-                    sites,
-                    #[inline(always)]
-                    |lane| quads[halves[lane] as usize / 2],
-                );
-                self.halves.extend(set_bits(found.suspect.into()).map(|lane| halves[lane]));
-            }
-            self.halves.retain(|&it| it != 0);
-            suspects.clear();
         }
         Ok(())
     }
+}
+
+#[inline(always)]
+fn mend_all(triangulation: &mut Triangulation, halves: &[Half]) {
+    for (index, &half) in halves.iter().enumerate() {
+        if let Some(&later) = halves.get(index + 2 * FLIPS_AHEAD) {
+            let Triangulation { mesh, sites, .. } = &*triangulation;
+            mesh.prefetch_edge(later);
+            mesh.prefetch_around(halves[index + FLIPS_AHEAD]);
+            mesh.quad(halves[index + FLIPS_AHEAD])
+                .into_iter()
+                .for_each(|it| prefetch_item(sites, it as usize));
+        }
+        triangulation.mend(half);
+    }
+}
+
+/// Takes the suspects that one wave of flips left, and keeps those for the next that need a look.
+#[inline(always)]
+fn sift_suspects<S: Simd>(simd: S, triangulation: &mut Triangulation, wave: &mut Vec<Half>) {
+    let Triangulation { mesh, sites, suspects, .. } = triangulation;
+    wave.clear();
+    // Zero is an edge of the frame, which is never mended.
+    suspects.resize(suspects.len().next_multiple_of(LANES), 0);
+    for halves in suspects.as_chunks::<LANES>().0 {
+        let quads: [_; LANES] = std::array::from_fn(|lane| mesh.quads()[halves[lane] as usize / 2]);
+        let found = examine(simd, sites, &quads);
+        wave.extend(set_bits(found.suspect.into()).map(|lane| halves[lane]).filter(|&it| it != 0));
+    }
+    suspects.clear();
 }

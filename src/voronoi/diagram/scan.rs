@@ -27,14 +27,10 @@ pub(super) struct Findings {
 }
 
 #[inline(always)]
-pub(super) fn examine<S: Simd>(
-    simd: S,
-    sites: &[Site],
-    quad_of_lane: impl Fn(usize) -> [Vertex; 4],
-) -> Findings {
+pub(super) fn examine<S: Simd>(simd: S, sites: &[Site], quads: &[[Vertex; 4]; LANES]) -> Findings {
     let rows: &[Row] = bytemuck::cast_slice(sites);
     let [a, c, b, d] =
-        four!(corner => gather(simd, rows, #[inline(always)] |lane| quad_of_lane(lane)[corner]));
+        four!(corner => gather(simd, rows, #[inline(always)] |lane| quads[lane][corner]));
     let others = [b, c, d];
     let (x, y) = (three!(k => others[k][0] - a[0]), three!(k => others[k][1] - a[1]));
     let squares = three!(k => x[k].mul_add(x[k], y[k] * y[k]));

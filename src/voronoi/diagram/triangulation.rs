@@ -64,6 +64,12 @@ impl Triangulation {
         self.sites[vertex as usize]
     }
 
+    /// The site and the disc.
+    #[inline(always)]
+    pub fn item(&self, vertex: Vertex) -> (Site, u32) {
+        (self.site(vertex), self.discs[vertex as usize])
+    }
+
     /// Adds `vertex` to a regular mesh, or buries it, walking there from `start`. Gives a vertex of
     /// the mesh near it.
     pub fn insert(&mut self, vertex: Vertex, start: Vertex) -> Vertex {

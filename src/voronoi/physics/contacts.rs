@@ -6,7 +6,13 @@ use super::{
     Body, Disc,
     walls::{WALLS, Walls},
 };
+use crate::simd::{
+    lanes::{three, two},
+    prefetch::prefetch_item,
+};
 
+/// How many contacts ahead to ask for memory.
+const AHEAD: usize = 12;
 /// Circles that pressed on each other stay a contact up to this gap, in the smaller one's radius.
 /// Detection sees only overlaps, and a pile that lost its loads at every tremor would cave in.
 const REMEMBERED_GAP: f32 = 0.2;
@@ -127,7 +133,8 @@ pub(crate) struct Contacts {
     pub dropped: Vec<[u32; 2]>,
     previous: Vec<Contact>,
     sorted: Vec<[u32; 2]>,
-    starts: Vec<u32>,
+    half_sorted: Vec<[u32; 2]>,
+    starts: Vec<[u32; 2]>,
 }
 
 impl Contacts {
@@ -144,6 +151,12 @@ impl Contacts {
         self.dropped.clear();
         let (mut found, mut previous) = (&self.sorted[..], &self.previous[..]);
         while !found.is_empty() || !previous.is_empty() {
+            for body in found.get(AHEAD).into_iter().flatten().map(|&it| it as usize) {
+                prefetch_item(discs, body);
+                prefetch_item(bodies, body);
+            }
+            prefetch_item(previous, AHEAD);
+            prefetch_item(&self.current, self.current.len() + AHEAD);
             let found_key = found.first().map_or(u64::MAX, |&it| key(it));
             let last_key = previous.first().map_or(u64::MAX, |it| key(it.bodies));
             let (is_found, least) = (found_key <= last_key, found_key.min(last_key));
@@ -177,25 +190,28 @@ impl Contacts {
         parted.map(|it| it.bodies).chain(self.dropped.iter().copied())
     }
 
-    /// Counts by the first body, which leaves only short runs to sort.
+    /// Sorts by counting: by the second body, and then by the first.
     fn sort(&mut self, lists: [&[[u32; 2]]; 2], body_count: usize) {
-        let Self { sorted, starts, .. } = self;
+        let Self { sorted, half_sorted, starts, .. } = self;
         starts.clear();
-        starts.resize(body_count, 0);
-        lists.into_iter().flatten().for_each(|it| starts[it[0] as usize] += 1);
-        let mut total = 0;
+        starts.resize(body_count, [0; 2]);
+        for list in lists {
+            list.iter().for_each(|pair| _ = two!(k => starts[pair[k] as usize][k] += 1));
+        }
+        let mut totals = [0; 2];
         for start in starts.iter_mut() {
-            total += std::mem::replace(start, total);
+            two!(k => totals[k] += std::mem::replace(&mut start[k], totals[k]));
         }
-        sorted.resize(total as usize, [0; 2]);
-        for &pair in lists.into_iter().flatten() {
-            let at = &mut starts[pair[0] as usize];
-            sorted[*at as usize] = pair;
-            *at += 1;
-        }
-        sorted
-            .chunk_by_mut(|a, b| a[0] == b[0])
-            .for_each(|run| run.sort_unstable_by_key(|it| it[1]));
+        let mut deal = |from: &[[u32; 2]], to: &mut Vec<[u32; 2]>, side: usize| {
+            to.resize(totals[0] as usize, [0; 2]);
+            for &pair in from {
+                let at = &mut starts[pair[side] as usize][side];
+                to[*at as usize] = pair;
+                *at += 1;
+            }
+        };
+        lists.into_iter().for_each(|list| deal(list, half_sorted, 1));
+        deal(half_sorted, sorted, 0);
     }
 }
 
