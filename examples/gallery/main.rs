@@ -18,7 +18,7 @@ use clap::Parser;
 use drape_support::{
     arguments::Hardware,
     exhibits::Exhibit,
-    headless::{Headless, HeadlessOptions, check_adapter},
+    headless::{Headless, HeadlessOptions, check_adapter, has_display},
     output::{check_writable, write_whole},
     scenes::{assets, swing},
     studio::{StudioPlugin, spawn_camera},
@@ -56,17 +56,6 @@ fn main() -> AppExit {
         eprintln!("error: {cause}");
         AppExit::error()
     })
-}
-
-/// The examples are built for X11, which Wayland desktops also serve.
-#[cfg(target_os = "linux")]
-fn has_display() -> bool {
-    x11rb::connect(None).is_ok()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn has_display() -> bool {
-    true
 }
 
 /// Gives the camera.

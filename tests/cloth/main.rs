@@ -10,6 +10,8 @@ mod rig;
 mod spatial_hash;
 mod windows;
 
+#[path = "../common/mod.rs"]
+mod common;
 #[path = "suite/mod.rs"]
 mod cpu;
 #[expect(clippy::duplicate_mod)]

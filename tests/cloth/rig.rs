@@ -2,8 +2,6 @@
 
 use std::{
     io::Write,
-    path::PathBuf,
-    process::Command,
     sync::{Mutex, Once},
     time::Duration,
 };
@@ -23,6 +21,8 @@ use drape_support::{
     headless::{Headless, HeadlessOptions},
     measure::{self, Strain, greater},
 };
+
+pub use crate::common::example;
 
 #[derive(Deref, DerefMut)]
 pub struct Rig(Headless);
@@ -72,15 +72,6 @@ pub fn furthest_apart(first: &[Vec3], second: &[Vec3]) -> f32 {
 pub fn center(points: &[Vec3]) -> Vec3 {
     (points.iter().map(|it| it.as_dvec3()).sum::<bevy::math::DVec3>() / points.len() as f64)
         .as_vec3()
-}
-
-/// One of the examples, which `cargo test` builds beside this program.
-pub fn example(name: &str) -> Command {
-    let folder: PathBuf = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().into();
-    let program =
-        folder.join("examples").join(name).with_extension(std::env::consts::EXE_EXTENSION);
-    assert!(program.exists(), "{} is missing; run `cargo build --examples`", program.display());
-    Command::new(program)
 }
 
 static LOG: Mutex<Vec<u8>> = Mutex::new(Vec::new());

@@ -15,4 +15,6 @@ pub mod output;
 pub mod scenes;
 #[cfg(feature = "renderer")]
 pub mod studio;
+#[cfg(feature = "renderer")]
+pub mod text;
 pub mod timing;

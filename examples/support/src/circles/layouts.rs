@@ -51,7 +51,7 @@ impl Layout {
     /// Round clouds of gas of 1,000 circles or fewer, which fill a hundredth of the box.
     pub fn clumps(count: usize) -> Self {
         let (mut rng, clumps) = (Rng::with_seed(2), (count / 1000).max(4));
-        let cloud_radius = RADIUS * ((count / clumps) as f32 / COVER).sqrt();
+        let cloud_radius = RADIUS * (count.div_ceil(clumps).max(1) as f32 / COVER).sqrt();
         let half_size = Vec2::splat(5.0 * cloud_radius * (PI * clumps as f32).sqrt());
         let centers: Vec<Vec2> = (0..clumps)
             .map(|_| {
@@ -70,7 +70,8 @@ impl Layout {
     /// the pile would be a crystal.
     pub fn pile(count: usize) -> Self {
         let mut rng = Rng::with_seed(3);
-        let (columns, pitch) = (count.div_ceil(count.isqrt().clamp(1, MOST_ROWS)), 2.5 * RADIUS);
+        let (columns, pitch) =
+            (count.div_ceil(count.isqrt().clamp(1, MOST_ROWS)).max(1), 2.5 * RADIUS);
         let half_width = 0.5 * pitch * (columns as f32 + 0.5);
         let circles = (0..count).map(|index| {
             let (column, row) = ((index % columns) as f32, index / columns);
@@ -78,7 +79,8 @@ impl Layout {
             let body = CircleBody::new(RADIUS * (1.0 + 0.2 * rng.f32()));
             (place * pitch - half_width * Vec2::X, body, default())
         });
-        let walls = Rect::new(-half_width, 0.0, half_width, 1.5 * pitch * MOST_ROWS as f32);
+        let height = pitch * (count.div_ceil(columns) + 1) as f32;
+        let walls = Rect::new(-half_width, 0.0, half_width, height);
         Self {
             circles: circles.collect(),
             settings: CircleSettings { walls: Some(walls), ..default() },
@@ -89,6 +91,7 @@ impl Layout {
     /// little larger than they need.
     pub fn of(discs: &[Disc]) -> Self {
         let mut rng = Rng::with_seed(4);
+        let discs: Vec<_> = discs.iter().filter(|it| it.is_valid()).collect();
         let least = discs.iter().map(|it| it.radius as f32).fold(f32::INFINITY, f32::min);
         let mut walls =
             if discs.is_empty() { Rect::new(-1.0, -1.0, 1.0, 1.0) } else { Rect::EMPTY };

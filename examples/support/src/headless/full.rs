@@ -47,6 +47,18 @@ pub fn check_adapter() -> Result<(), String> {
     }
 }
 
+/// Whether a window can open. The examples are built for X11, which Wayland desktops also serve.
+#[cfg(target_os = "linux")]
+pub fn has_display() -> bool {
+    x11rb::connect(None).is_ok()
+}
+
+/// Whether a window can open.
+#[cfg(not(target_os = "linux"))]
+pub fn has_display() -> bool {
+    true
+}
+
 impl Headless {
     /// Starts the app and waits for its backend. `configure` may add plugins.
     pub fn new(

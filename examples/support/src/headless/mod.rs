@@ -15,7 +15,7 @@ use bevy::{
 use bevy_drape::prelude::*;
 
 #[cfg(feature = "renderer")]
-pub use full::{HeadlessOptions, check_adapter};
+pub use full::{HeadlessOptions, check_adapter, has_display};
 
 /// Steps that [`Headless::run`] puts in one frame, to spend less time outside the solver.
 const STEPS_PER_FRAME: u32 = 10;

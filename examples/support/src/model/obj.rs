@@ -35,20 +35,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model, String> {
     Ok(model)
 }
 
-/// Undoes what editors and exporters do to text: byte order marks, UTF-16, old code pages in names,
-/// any line ending, and lines continued with a backslash.
+/// The statements without their comments, and with lines joined where a backslash continues them.
 fn decode(bytes: &[u8]) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(
-            &bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>(),
-        )
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    };
-    let lines = text.replace("\r\n", "\n").replace('\r', "\n");
+    let lines = crate::text::decode(bytes);
     let statements =
         lines.lines().map(|line| line.split('#').next().unwrap_or_default().trim_end());
     statements.collect::<Vec<_>>().join("\n").replace("\\\n", " ")
