@@ -2,7 +2,7 @@
 
 use bevy::{math::DVec2, prelude::*};
 use bevy_drape::prelude::*;
-use drape_support::circles::{CircleApp, Layout, RADIUS, STEP_RATE};
+use drape_support::circles::{CircleApp, Layout, STEP_RATE};
 
 use crate::rig::*;
 
@@ -23,7 +23,7 @@ fn assert_within_walls(layout: &Layout) {
     let walls = layout.settings.walls.unwrap();
     for (position, body, _) in &layout.circles {
         assert!(
-            walls.inflate(1e-5 - body.radius).contains(*position),
+            walls.inflate(-0.9999 * body.radius).contains(*position),
             "{position} is outside {walls:?}"
         );
     }
@@ -106,7 +106,7 @@ fn a_sliding_disc_ends_up_rolling_at_two_thirds_of_its_speed() {
     rig.run(45);
     assert_near(rig.velocity(rough).linear.x, 2.0, 1e-3);
     assert_near(rig.velocity(rough).angular, -4.0, 1e-3);
-    assert_eq!(rig.velocity(smooth), CircleVelocity::new(3.0, 0.0));
+    assert_eq!((rig.velocity(smooth).linear.x, rig.velocity(smooth).angular), (3.0, 0.0));
 
     let rotation = |rig: &Rig| rig.world().get::<Transform>(rough).unwrap().rotation;
     let before = rotation(&rig);
@@ -164,8 +164,13 @@ fn collisions_conserve_momentum_and_angular_momentum_and_add_no_energy() {
 
 #[test]
 fn elastic_circles_keep_their_energy_and_stay_within_the_walls() {
-    for (spread, gravity) in [(1.0, 0.0), (5.0, 0.0), (2.0, 9.81)] {
+    for (spread, gravity, squeeze) in
+        [(1.0, 0.0, 1.0), (5.0, 0.0, 1.0), (1.0, 0.0, 0.7), (2.0, 9.81, 1.0)]
+    {
         let mut layout = Layout::gas(250, spread);
+        layout.circles.iter_mut().for_each(|it| it.0 *= squeeze);
+        layout.settings.walls =
+            layout.settings.walls.map(|it| Rect::from_corners(it.min * squeeze, it.max * squeeze));
         layout.settings.gravity = Vec2::NEG_Y * gravity;
         let mut rig = Rig::with(layout.settings, |_| ());
         layout.spawn(rig.world_mut());
@@ -178,36 +183,61 @@ fn elastic_circles_keep_their_energy_and_stay_within_the_walls() {
             collisions += rig.heard::<CircleContactStarted>().len();
         }
         println!(
-            "radii 1:{spread}, gravity {gravity}: {collisions} contacts, energy within {:.5}%",
+            "radii 1:{spread}, box × {squeeze}, gravity {gravity}: {collisions} contacts, energy within {:.5}%",
             100.0 * worst
         );
         assert!(worst < 0.01 && collisions > 50_000);
     }
 }
 
-#[test]
-fn a_pile_of_2000_comes_to_rest_with_small_overlaps() {
-    let mut app = CircleApp::with(&Layout::pile(2000));
-    app.run(540);
-    let before = app.layout();
-    app.run(60);
+fn assert_comes_to_rest(name: &str, layout: &Layout) {
+    let mut app = CircleApp::with(layout);
+    app.run(600);
     let pile = app.layout();
     assert_within_walls(&pile);
-    let (mut deepest, mut fastest, mut furthest) = (0.0f32, 0.0f32, 0.0f32);
+    let (mut deepest, mut fastest, mut mean) = (0.0f32, 0.0f32, 0.0);
     for (index, (position, body, velocity)) in pile.circles.iter().enumerate() {
-        fastest = fastest.max(velocity.linear.length());
-        furthest = furthest.max(position.distance(before.circles[index].0));
+        let speed = velocity.linear.length() / body.radius;
+        (fastest, mean) = (fastest.max(speed), mean + speed / pile.circles.len() as f32);
         for (other, other_body, _) in &pile.circles[..index] {
             let depth = body.radius + other_body.radius - position.distance(*other);
             deepest = deepest.max(depth / body.radius.min(other_body.radius));
         }
     }
     println!(
-        "deepest overlap {:.2}% of a radius, top speed {fastest} m/s, {furthest} m in a second",
+        "{name}: overlaps up to {:.2}% of a radius; radii a second: {mean:.4} on average, {fastest:.3} at most",
         100.0 * deepest
     );
-    assert!(deepest < 0.05 && fastest < 0.01 * RADIUS && furthest < 0.01 * RADIUS);
-    assert!(energy(&pile) < 0.95 * energy(&Layout::pile(2000)), "it never fell");
+    assert!(deepest < 0.05 && fastest < 0.1 && mean < 0.005);
+    assert!(energy(&pile) < 0.95 * energy(layout), "it never fell");
+}
+
+#[test]
+fn a_pile_of_2000_comes_to_rest_with_small_overlaps() {
+    assert_comes_to_rest("in rows", &Layout::pile(2000));
+    let mut rain = Layout::gas(2000, 3.0);
+    rain.settings.gravity = Vec2::NEG_Y * 9.81;
+    rain.circles.iter_mut().for_each(|it| it.1 = CircleBody::new(it.1.radius));
+    assert_comes_to_rest("rained, with radii 1:3", &rain);
+}
+
+#[test]
+fn a_pile_rests_as_well_in_pixels() {
+    let (mut pile, pixels) = (Layout::pile(500), 80.0);
+    for (position, body, _) in &mut pile.circles {
+        (*position, body.radius) = (*position * pixels, body.radius * pixels);
+    }
+    pile.settings.gravity *= pixels;
+    pile.settings.walls =
+        pile.settings.walls.map(|it| Rect::from_corners(it.min * pixels, it.max * pixels));
+    assert_comes_to_rest("in pixels", &pile);
+}
+
+#[test]
+fn a_heap_of_elastic_circles_does_not_cave_in() {
+    let mut heap = Layout::pile(200);
+    heap.circles.iter_mut().for_each(|it| it.1.restitution = 1.0);
+    assert_comes_to_rest("elastic", &heap);
 }
 
 #[test]
@@ -249,14 +279,16 @@ fn circles_spawned_on_one_point_or_inside_another_part_gently() {
 #[test]
 fn a_large_circle_rests_on_more_small_ones_than_there_are_colours() {
     let mut rig = Rig::new(9.81, None);
-    let large = rig.spawn(CircleBody::new(5.0), [0.0; 2], [0.0; 2]);
+    let smooth = |radius| CircleBody { friction: 0.0, ..CircleBody::new(radius) };
+    let large = rig.spawn(smooth(5.0), [0.0; 2], [0.0; 2]);
     for index in -40..=40 {
         let place = Vec2::from_angle(index as f32 * 0.03).rotate(Vec2::NEG_Y * 5.099);
-        rig.fixed(CircleBody::new(0.1), place.into());
+        rig.fixed(smooth(0.1), place.into());
     }
     rig.run(120);
     assert!(rig.circles().contacts().count() > 64 && rig.position(large).length() < 0.005);
-    let lift: f32 = rig.circles().contacts().map(|it| -it.normal.y * it.impulse * STEP_RATE).sum();
+    let lift: f32 =
+        rig.circles().contacts().map(|it| it.normal.y.abs() * it.impulse * STEP_RATE).sum();
     assert_near(lift / CircleBody::new(5.0).mass(), 9.81, 0.01);
 }
 

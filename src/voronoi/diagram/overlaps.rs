@@ -68,12 +68,6 @@ impl Search {
                 prefetch_item(quads, first + half as usize / 2);
                 near.push(first + half as usize / 2);
             });
-            for &edge in &near {
-                for vertex in [quads[edge][0], quads[edge][2]] {
-                    prefetch_item(&layer.sites, vertex as usize);
-                    prefetch_item(&layer.discs, vertex as usize);
-                }
-            }
             for [a, c, b, d] in
                 near.drain(..).map(|it| quads[it]).filter(|it| it[0].min(it[2]) >= FRAME)
             {

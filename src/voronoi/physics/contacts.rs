@@ -41,8 +41,8 @@ pub(crate) struct Contact {
     /// Whether they overlap or bounce in this step, and so count as a contact for users.
     pub is_touching: bool,
     pub was_touching: bool,
-    /// Whether the last step had no such contact, even a remembered one.
-    pub is_new: bool,
+    /// The steps that it has lasted before this one, remembered ones too.
+    pub age: u8,
     /// Whether it takes part in the substeps. Perfectly elastic bounces do not.
     pub is_pressing: bool,
 }
@@ -75,7 +75,7 @@ impl Contact {
         bounce: 0.0,
         is_touching: true,
         was_touching: false,
-        is_new: true,
+        age: 0,
         is_pressing: true,
     };
 
@@ -175,7 +175,7 @@ impl Contacts {
                     self.dropped.extend(last.is_touching.then_some(pair));
                     continue;
                 }
-                (contact.memory, contact.is_new) = (last.memory, false);
+                (contact.memory, contact.age) = (last.memory, last.age.saturating_add(1));
                 (contact.is_touching, contact.was_touching) = (is_found, last.is_touching);
             }
             if can_move {

@@ -1,9 +1,12 @@
 //! Bounces, one pair at a time. Each conserves momentum, and at restitution 1 energy too.
 
-use super::{Body, Contact, Disc, Step, contacts::Memory};
+use super::{Body, Contact, Disc, Step, walls::Walls};
 
 /// A bounce can start others, as in Newton's cradle. What these sweeps leave, the substeps absorb.
 const SWEEPS: u32 = 4;
+/// Perfectly elastic contacts stay out of the substeps, which take some energy, for this many steps.
+/// One that lasts longer bears a load, and from about 10 on a heap of such circles caves in.
+const ELASTIC_STEPS: u8 = 4;
 /// The share of their overlap that elastic circles lose in a step.
 const PARTING: f32 = 0.5;
 
@@ -11,7 +14,7 @@ pub(super) fn bounce(contacts: &mut [Contact], bodies: &mut [Body], step: &Step)
     // Gravity alone brings resting circles together at less than this speed.
     let (resting_speed, rate) = (2.0 * step.gravity.length() * step.seconds, step.seconds.recip());
     let least_speed =
-        |it: &Contact| if it.is_new { 0.0 } else { resting_speed.max(-it.depth * rate) };
+        |it: &Contact| if it.age == 0 { 0.0 } else { resting_speed.max(-it.depth * rate) };
     for _ in 0..SWEEPS {
         let mut has_bounced = false;
         for contact in contacts.iter_mut() {
@@ -25,13 +28,8 @@ pub(super) fn bounce(contacts: &mut [Contact], bodies: &mut [Body], step: &Step)
             break;
         }
     }
-    // The substeps would take some of their energy.
     for contact in contacts.iter_mut().filter(|it| it.restitution == 1.0) {
-        let (approach, least) = (approach(contact, bodies), least_speed(contact));
-        let least_leaving = if contact.memory.loads[0] > 0.0 { least } else { 0.0 };
-        if approach > least || -approach > least_leaving {
-            (contact.is_pressing, contact.memory) = (false, Memory::NONE);
-        }
+        contact.is_pressing = contact.age >= ELASTIC_STEPS;
     }
 }
 
@@ -61,15 +59,23 @@ fn strike(contact: &mut Contact, bodies: &mut [Body], approach: f32) {
     (contact.bounce, contact.is_touching) = (contact.bounce + push, true);
 }
 
-/// Their centre of mass stays put, and so does their energy under gravity. A fixed circle could
-/// not keep it so, and leaves the parting to the bounce.
-pub(super) fn part_elastic_circles(contacts: &[Contact], discs: &mut [Disc], bodies: &[Body]) {
+/// Their centre of mass stays put, and so does their energy under gravity. A fixed circle or a wall
+/// could not keep it so, and leaves the parting to the bounce.
+pub(super) fn part_elastic_circles(
+    contacts: &[Contact],
+    discs: &mut [Disc],
+    bodies: &[Body],
+    walls: &Walls,
+) {
     for contact in contacts.iter().filter(|it| !it.is_pressing) {
-        let [a, b] = contact.bodies.map(|it| bodies[it as usize].inverse_mass);
-        if a > 0.0 && b > 0.0 {
-            let shift = contact.normal * (PARTING * contact.depth.max(0.0));
-            discs[contact.bodies[0] as usize].center -= (shift * (a / (a + b))).as_dvec2();
-            discs[contact.bodies[1] as usize].center += (shift * (b / (a + b))).as_dvec2();
+        let pair = contact.bodies.map(|it| it as usize);
+        let [a, b] = pair.map(|it| bodies[it].inverse_mass);
+        let shift = contact.normal * (PARTING * contact.depth / (a + b));
+        let mut parted = pair.map(|it| discs[it]);
+        parted[0].center -= (shift * a).as_dvec2();
+        parted[1].center += (shift * b).as_dvec2();
+        if a > 0.0 && b > 0.0 && !parted.iter().any(|it| walls.is_near(it)) {
+            [discs[pair[0]], discs[pair[1]]] = parted;
         }
     }
 }

@@ -106,7 +106,7 @@ impl Physics {
         contacts.renew([at_walls, overlaps], discs, bodies, &step.walls);
         impacts::bounce(&mut contacts.current, bodies, step);
         pressing.solve(&mut contacts.current, bodies, step);
-        impacts::part_elastic_circles(&contacts.current, discs, bodies);
+        impacts::part_elastic_circles(&contacts.current, discs, bodies, &step.walls);
 
         for ((disc, body), index) in discs.iter_mut().zip(bodies).zip(0..) {
             if !body.is_free() {
