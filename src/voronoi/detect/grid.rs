@@ -16,10 +16,10 @@ use crate::simd::{lanes::*, prefetch::prefetch_item};
 
 /// The radii of one layer differ by at most 2 to this power.
 const OCTAVES_PER_LAYER: u32 = 2;
+/// What doubling an `f32` adds to its bits.
+const OCTAVE: u32 = 1 << 23;
 /// A cell's side, in its layer's greatest radii. Above 2 it covers the rounding of cell numbers.
 const CELL_SIDE: f64 = 2.001;
-/// Slots for each site of a layer, before rounding up to a power of two.
-const SLOTS_PER_SITE: usize = 1;
 /// Three rows of three cells must fit the table without sharing a slot.
 const LEAST_SLOTS: usize = 16;
 /// Sites in one test.
@@ -31,6 +31,8 @@ const SITES_AHEAD: usize = 16;
 pub(super) struct Grid {
     /// From the largest circles to the smallest.
     layers: Vec<Layer>,
+    /// The bits of the greatest radius.
+    greatest: u32,
 }
 
 #[derive(Default)]
@@ -67,20 +69,32 @@ impl Grid {
         });
     }
 
+    /// Layers count down from the greatest radius, which is seldom far from last time's.
     fn share_out(&mut self, discs: &[Disc]) {
-        self.layers.iter_mut().for_each(|it| it.unsorted.clear());
         let origin = Crowd::of(discs).center;
-        let valid = || discs.iter().zip(0..).filter(|(it, _)| it.is_valid());
-        let greatest = valid().map(|(it, _)| (it.radius as f32).to_bits()).max().unwrap_or(0);
-        for (disc, index) in valid() {
-            let site = Site::new(disc, index, origin);
-            // The bits of a positive float rise with its logarithm.
-            let octaves = greatest.saturating_sub(site.radius.to_bits()) >> 23;
-            let layer = (octaves / OCTAVES_PER_LAYER) as usize;
-            if layer >= self.layers.len() {
-                self.layers.resize_with(layer + 1, Layer::default);
+        loop {
+            self.layers.iter_mut().for_each(|it| it.unsorted.clear());
+            let mut greatest = 0;
+            for (disc, index) in discs.iter().zip(0..).filter(|(it, _)| it.is_valid()) {
+                let site = Site::new(disc, index, origin);
+                // The bits of a positive float rise with its logarithm.
+                let bits = site.radius.to_bits();
+                greatest = greatest.max(bits);
+                let layer =
+                    (self.greatest.saturating_sub(bits) / (OCTAVES_PER_LAYER * OCTAVE)) as usize;
+                if layer >= self.layers.len() {
+                    self.layers.resize_with(layer + 1, Layer::default);
+                }
+                self.layers[layer].unsorted.push([
+                    site.x,
+                    site.y,
+                    site.radius,
+                    f32::from_bits(index),
+                ]);
             }
-            self.layers[layer].unsorted.push([site.x, site.y, site.radius, f32::from_bits(index)]);
+            if std::mem::replace(&mut self.greatest, greatest).abs_diff(greatest) < OCTAVE / 2 {
+                return;
+            }
         }
     }
 }
@@ -114,7 +128,7 @@ impl Layer {
                 (bounds.0.min(row.into()), bounds.1.max(row.into()))
             });
         self.cells_per_unit = 1.0 / (CELL_SIDE * f64::from(greatest.z));
-        let slot_count = (SLOTS_PER_SITE * count).next_power_of_two().max(LEAST_SLOTS);
+        let slot_count = count.next_power_of_two().max(LEAST_SLOTS);
         self.slot_mask = slot_count as u32 - 1;
         // Rows much wider than the table's square root are mostly empty, and may overlap.
         let width = self.cell(greatest.x, 0.0).x - self.cell(least.x, 0.0).x;

@@ -122,14 +122,15 @@ impl Batch {
         let (normal, arms) =
             (two!(k => self.normal[k].load(simd)), two!(k => self.arms[k].load(simd)));
         let relative = two!(k => b[k] - a[k]);
-        let leaving = normal[0] * relative[0] + normal[1] * relative[1];
-        let slip =
-            normal[0] * relative[1] - normal[1] * relative[0] - a[2] * arms[0] - b[2] * arms[1];
+        let leaving =
+            normal[0].mul_add(relative[0], normal[1] * relative[1] + self.leeway.load(simd));
+        let rims = a[2].mul_add(arms[0], b[2] * arms[1]);
+        let slip = normal[0].mul_sub(relative[1], normal[1].mul_add(relative[0], rims));
         let (old, masses) =
             (two!(k => self.impulses[k].load(simd)), two!(k => self.masses[k].load(simd)));
-        let push = (old[0] - masses[0] * (leaving + self.leeway.load(simd))).max(0.0);
+        let push = (-masses[0]).mul_add(leaving, old[0]).max(0.0);
         let grip = push * self.friction.load(simd);
-        let drag = (old[1] - masses[1] * slip).max(-grip).min(grip);
+        let drag = (-masses[1]).mul_add(slip, old[1]).max(-grip).min(grip);
         self.impulses = [push.into(), drag.into()];
         scatter_both(
             motions,
@@ -190,10 +191,11 @@ fn apply<S: Simd>(
     arms: [Floats<S>; 2],
     [push, drag]: [Floats<S>; 2],
 ) -> Both<S> {
-    let (x, y) = (normal[0] * push - normal[1] * drag, normal[1] * push + normal[0] * drag);
-    let turn = drag + drag;
+    let x = (-normal[1]).mul_add(drag, normal[0] * push);
+    let y = normal[0].mul_add(drag, normal[1] * push);
+    let turning = two!(k => arms[k] * [a[3], b[3]][k] * -2.0);
     [
-        [a[0] - x * a[3], a[1] - y * a[3], a[2] - turn * arms[0] * a[3], a[3]],
-        [b[0] + x * b[3], b[1] + y * b[3], b[2] - turn * arms[1] * b[3], b[3]],
+        [(-a[3]).mul_add(x, a[0]), (-a[3]).mul_add(y, a[1]), turning[0].mul_add(drag, a[2]), a[3]],
+        [b[3].mul_add(x, b[0]), b[3].mul_add(y, b[1]), turning[1].mul_add(drag, b[2]), b[3]],
     ]
 }

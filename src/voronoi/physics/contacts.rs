@@ -107,8 +107,13 @@ impl Contact {
             let depth = (a.radius - to_first) + (b.radius - to_second);
             // The edge of a deep overlap can lie beyond both centres.
             let apart = to_first + to_second;
-            let reach = to_second.max(apart - a.radius).min(b.radius).min(apart).max(0.0);
-            let arms = [(apart - reach) as f32 / a.radius as f32, reach as f32 / b.radius as f32];
+            let is_between = to_first >= 0.0 && to_second >= 0.0;
+            let reach =
+                if is_between { to_second } else { apart * b.radius / (a.radius + b.radius) };
+            let arms = [
+                (apart - reach) as f32 * (a.radius as f32).recip(),
+                reach as f32 * (b.radius as f32).recip(),
+            ];
             (border.normal, depth, reach, arms, other)
         };
         Self {

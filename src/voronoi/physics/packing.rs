@@ -41,7 +41,12 @@ impl Packer {
                 self.taken[b] |= u32::from(is_free[b]) << color;
                 false
             });
-            for members in &mut self.by_color {
+            // A large circle's contacts often lie in order along its rim. Solved in that order they
+            // would carry an error round with them, and set the circle trembling.
+            for color in
+                (0..COLORS as u32).map(|it| it.reverse_bits() >> (u32::BITS - COLORS.ilog2()))
+            {
+                let members = &mut self.by_color[color as usize];
                 self.packed.append(members);
                 self.packed.resize(self.packed.len().next_multiple_of(LANES), Entry::NONE);
             }
