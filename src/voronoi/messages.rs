@@ -45,6 +45,6 @@ pub(super) fn announce_contacts(
     let contacts = &world.physics.contacts;
     let gone = contacts.ended().map(|it| world.entities(it));
     ended.write_batch(gone.map(|(circle, other)| CircleContactEnded { circle, other }));
-    let new = contacts.current.iter().filter(|it| it.is_touching && !it.was_touching);
+    let new = contacts.started.iter().map(|&it| &contacts.current[it as usize]);
     started.write_batch(new.map(|it| CircleContactStarted(world.describe(it))));
 }

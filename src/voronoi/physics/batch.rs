@@ -97,7 +97,7 @@ impl Batch {
         let along = bodies[0][3] + bodies[1][3];
         let across =
             along + (bodies[0][3] * arms[0] * arms[0] + bodies[1][3] * arms[1] * arms[1]) * 2.0;
-        let closing = (radius * RESTING_DEPTH - depth) * step.seconds.recip();
+        let closing = (radius * RESTING_DEPTH - depth) * step.rate;
         let gravity = step.gravity.length();
         let recovery = (closing * RECOVERY).max(-FASTEST_RECOVERY * gravity * step.seconds);
         let recovery = or_zero((loads[2] * along).simd_lt(HEAVIEST_RECOVERY * gravity), recovery);

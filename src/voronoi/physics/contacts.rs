@@ -3,7 +3,7 @@
 use bevy::{math::DVec2, prelude::*};
 
 use super::{
-    Body, Disc,
+    Body, Disc, Step,
     walls::{WALLS, Walls},
 };
 use crate::simd::{
@@ -16,6 +16,11 @@ const AHEAD: usize = 12;
 /// Circles that pressed on each other stay a contact up to this gap, in the smaller one's radius.
 /// Detection sees only overlaps, and a pile that lost its loads at every tremor would cave in.
 const REMEMBERED_GAP: f32 = 0.2;
+/// They are forgotten after this many steps without a load.
+const REMEMBERED_STEPS: u8 = 30;
+/// Perfectly elastic contacts stay out of the substeps, which take some energy, for this many steps.
+/// One that lasts longer bears a load, and from about 10 on a heap of such circles caves in.
+const ELASTIC_STEPS: u8 = 4;
 
 /// The order of the fields lets a batch load them four at a time.
 #[derive(Clone, Copy)]
@@ -41,6 +46,8 @@ pub(crate) struct Contact {
     /// Whether they overlap or bounce in this step, and so count as a contact for users.
     pub is_touching: bool,
     pub was_touching: bool,
+    /// The steps in a row for which they have been apart and borne no load.
+    idle_steps: u8,
     /// The steps that it has lasted before this one, remembered ones too.
     pub age: u8,
     /// Whether it takes part in the substeps. Perfectly elastic bounces do not.
@@ -75,6 +82,7 @@ impl Contact {
         bounce: 0.0,
         is_touching: true,
         was_touching: false,
+        idle_steps: 0,
         age: 0,
         is_pressing: true,
     };
@@ -83,7 +91,24 @@ impl Contact {
         self.bodies[0] < WALLS
     }
 
-    fn is_worth_remembering(&self, discs: &[Disc]) -> bool {
+    /// The speed at which the two come closer.
+    #[inline]
+    pub(super) fn approach(&self, bodies: &[Body]) -> f32 {
+        let [a, b] = self.bodies.map(|it| bodies[it as usize].velocity);
+        (a - b).dot(self.normal)
+    }
+
+    /// Any slower, and a lasting contact is at rest, or too far apart to meet in this step.
+    #[inline]
+    pub(super) fn least_bouncing_speed(&self, step: &Step) -> f32 {
+        if self.age == 0 { 0.0 } else { step.resting_speed.max(-self.depth * step.rate) }
+    }
+
+    fn is_worth_remembering(&self) -> bool {
+        self.is_pressing && self.idle_steps < REMEMBERED_STEPS
+    }
+
+    fn is_within_reach(&self, discs: &[Disc]) -> bool {
         let radius = if self.is_with_wall() {
             discs[self.bodies[1] as usize].radius as f32
         } else {
@@ -135,7 +160,15 @@ pub(crate) struct Contacts {
     /// In order of bodies, so that the motion does not depend on the detector.
     pub current: Vec<Contact>,
     /// The bodies of those that touched in the last step, and are not among them.
-    pub dropped: Vec<[u32; 2]>,
+    dropped: Vec<[u32; 2]>,
+    /// The indices of those that touched in the last step, and are now only remembered.
+    parted: Vec<u32>,
+    /// The indices of those that did not touch in the last step, and do in this one.
+    pub started: Vec<u32>,
+    /// The indices of those that stay out of the substeps.
+    pub elastic: Vec<u32>,
+    /// Whether any is closing fast enough to bounce.
+    pub has_impacts: bool,
     previous: Vec<Contact>,
     sorted: Vec<[u32; 2]>,
     half_sorted: Vec<[u32; 2]>,
@@ -143,25 +176,30 @@ pub(crate) struct Contacts {
 }
 
 impl Contacts {
+    /// `pairs` are the bodies that touch now, in two lists.
     pub(super) fn renew(
         &mut self,
         pairs: [&[[u32; 2]]; 2],
         discs: &[Disc],
         bodies: &[Body],
-        walls: &Walls,
+        step: &Step,
     ) {
         self.sort(pairs, bodies.len());
-        std::mem::swap(&mut self.current, &mut self.previous);
-        self.current.clear();
-        self.dropped.clear();
-        let (mut found, mut previous) = (&self.sorted[..], &self.previous[..]);
+        let Self { current, dropped, parted, started, elastic, previous, sorted, .. } = self;
+        std::mem::swap(current, previous);
+        current.clear();
+        dropped.clear();
+        parted.clear();
+        started.clear();
+        elastic.clear();
+        let (mut found, mut previous, mut has_impacts) = (&sorted[..], &previous[..], false);
         while !found.is_empty() || !previous.is_empty() {
             for body in found.get(AHEAD).into_iter().flatten().map(|&it| it as usize) {
                 prefetch_item(discs, body);
                 prefetch_item(bodies, body);
             }
             prefetch_item(previous, AHEAD);
-            prefetch_item(&self.current, self.current.len() + AHEAD);
+            prefetch_item(current, current.len() + AHEAD);
             let found_key = found.first().map_or(u64::MAX, |&it| key(it));
             let last_key = previous.first().map_or(u64::MAX, |it| key(it.bodies));
             let (is_found, least) = (found_key <= last_key, found_key.min(last_key));
@@ -169,30 +207,44 @@ impl Contacts {
                 [(least >> 32) as u32, least as u32],
                 previous.first().filter(|_| last_key == least),
             );
-            (found, previous) =
-                (&found[usize::from(is_found)..], &previous[usize::from(last.is_some())..]);
+            found = &found[usize::from(is_found)..];
+            previous = &previous[usize::from(last.is_some())..];
 
-            let mut contact = Contact::between(pair, discs, bodies, walls);
+            let was_touching = last.is_some_and(|it| it.is_touching);
             let can_move = bodies[pair[0] as usize].is_free() | bodies[pair[1] as usize].is_free();
+            let may_last =
+                can_move && (is_found || last.is_some_and(Contact::is_worth_remembering));
+            let contact = may_last.then(|| Contact::between(pair, discs, bodies, &step.walls));
+            let Some(mut contact) = contact.filter(|it| is_found || it.is_within_reach(discs))
+            else {
+                dropped.extend(was_touching.then_some(pair));
+                continue;
+            };
             if let Some(last) = last {
-                if !(can_move & (is_found | last.is_pressing & contact.is_worth_remembering(discs)))
-                {
-                    self.dropped.extend(last.is_touching.then_some(pair));
-                    continue;
-                }
                 (contact.memory, contact.age) = (last.memory, last.age.saturating_add(1));
-                (contact.is_touching, contact.was_touching) = (is_found, last.is_touching);
+                let is_idle = !is_found && last.memory.loads[0] == 0.0;
+                contact.idle_steps = if is_idle { last.idle_steps + 1 } else { 0 };
             }
-            if can_move {
-                self.current.push(contact);
+            has_impacts |= contact.approach(bodies) > contact.least_bouncing_speed(step);
+            (contact.is_touching, contact.was_touching) = (is_found, was_touching);
+            contact.is_pressing = contact.restitution < 1.0 || contact.age >= ELASTIC_STEPS;
+            match (was_touching, is_found) {
+                (false, true) => started.push(current.len() as u32),
+                (true, false) => parted.push(current.len() as u32),
+                _ => {}
             }
+            if !contact.is_pressing {
+                elastic.push(current.len() as u32);
+            }
+            current.push(contact);
         }
+        self.has_impacts = has_impacts;
     }
 
     /// The bodies of the contacts that touched in the last step, and do not in this one.
     pub fn ended(&self) -> impl Iterator<Item = [u32; 2]> {
-        let parted = self.current.iter().filter(|it| it.was_touching && !it.is_touching);
-        parted.map(|it| it.bodies).chain(self.dropped.iter().copied())
+        let parted = self.parted.iter().map(|&it| &self.current[it as usize]);
+        parted.filter(|it| !it.is_touching).map(|it| it.bodies).chain(self.dropped.iter().copied())
     }
 
     /// Sorts by counting: by the second body, and then by the first.

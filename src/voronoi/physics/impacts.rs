@@ -1,42 +1,30 @@
 //! Bounces, one pair at a time. Each conserves momentum, and at restitution 1 energy too.
 
-use super::{Body, Contact, Disc, Step, walls::Walls};
+use super::{Body, Contact, Contacts, Disc, Step, walls::Walls};
 
 /// A bounce can start others, as in Newton's cradle. What these sweeps leave, the substeps absorb.
 const SWEEPS: u32 = 4;
-/// Perfectly elastic contacts stay out of the substeps, which take some energy, for this many steps.
-/// One that lasts longer bears a load, and from about 10 on a heap of such circles caves in.
-const ELASTIC_STEPS: u8 = 4;
 /// The share of their overlap that elastic circles lose in a step.
 const PARTING: f32 = 0.5;
 
-pub(super) fn bounce(contacts: &mut [Contact], bodies: &mut [Body], step: &Step) {
-    // Gravity alone brings resting circles together at less than this speed.
-    let (resting_speed, rate) = (2.0 * step.gravity.length() * step.seconds, step.seconds.recip());
-    let least_speed =
-        |it: &Contact| if it.age == 0 { 0.0 } else { resting_speed.max(-it.depth * rate) };
+pub(super) fn bounce(contacts: &mut Contacts, bodies: &mut [Body], step: &Step) {
+    let mut has_impacts = contacts.has_impacts;
     for _ in 0..SWEEPS {
-        let mut has_bounced = false;
-        for contact in contacts.iter_mut() {
-            let approach = approach(contact, bodies);
-            if approach > least_speed(contact) {
+        if !std::mem::take(&mut has_impacts) {
+            return;
+        }
+        for (contact, index) in contacts.current.iter_mut().zip(0..) {
+            let approach = contact.approach(bodies);
+            if approach > contact.least_bouncing_speed(step) {
                 strike(contact, bodies, approach);
-                has_bounced = true;
+                has_impacts = true;
+                // A remembered pair can bounce across its small gap, and users should hear of it.
+                if !std::mem::replace(&mut contact.is_touching, true) && !contact.was_touching {
+                    contacts.started.push(index);
+                }
             }
         }
-        if !has_bounced {
-            break;
-        }
     }
-    for contact in contacts.iter_mut().filter(|it| it.restitution == 1.0) {
-        contact.is_pressing = contact.age >= ELASTIC_STEPS;
-    }
-}
-
-#[inline]
-fn approach(contact: &Contact, bodies: &[Body]) -> f32 {
-    let [a, b] = contact.bodies.map(|it| bodies[it as usize].velocity);
-    (a - b).dot(contact.normal)
 }
 
 fn strike(contact: &mut Contact, bodies: &mut [Body], approach: f32) {
@@ -56,18 +44,18 @@ fn strike(contact: &mut Contact, bodies: &mut [Body], approach: f32) {
         body.velocity += impulse * (sign * body.inverse_mass);
         body.rim_speed -= drag * turning[side];
     }
-    (contact.bounce, contact.is_touching) = (contact.bounce + push, true);
+    contact.bounce += push;
 }
 
 /// Their centre of mass stays put, and so does their energy under gravity. A fixed circle or a wall
 /// could not keep it so, and leaves the parting to the bounce.
 pub(super) fn part_elastic_circles(
-    contacts: &[Contact],
+    contacts: &Contacts,
     discs: &mut [Disc],
     bodies: &[Body],
     walls: &Walls,
 ) {
-    for contact in contacts.iter().filter(|it| !it.is_pressing) {
+    for contact in contacts.elastic.iter().map(|&it| &contacts.current[it as usize]) {
         let pair = contact.bodies.map(|it| it as usize);
         let [a, b] = pair.map(|it| bodies[it].inverse_mass);
         let shift = contact.normal * (PARTING * contact.depth / (a + b));

@@ -64,7 +64,11 @@ impl Default for Physics {
 /// What holds for all of one step.
 pub(super) struct Step {
     seconds: f32,
+    /// Steps a second.
+    rate: f32,
     gravity: Vec2,
+    /// Gravity alone brings resting circles together at less than this speed.
+    resting_speed: f32,
     substeps: u32,
     walls: Walls,
 }
@@ -72,7 +76,15 @@ pub(super) struct Step {
 impl Step {
     pub fn new(settings: &CircleSettings, seconds: f32) -> Self {
         let CircleSettings { gravity, substeps, walls, .. } = *settings;
-        Self { seconds, gravity, substeps, walls: Walls::new(walls) }
+        let resting_speed = 2.0 * gravity.length() * seconds;
+        Self {
+            seconds,
+            rate: seconds.recip(),
+            gravity,
+            resting_speed,
+            substeps,
+            walls: Walls::new(walls),
+        }
     }
 
     fn substep_seconds(&self) -> f32 {
@@ -103,10 +115,10 @@ impl Physics {
 
     pub fn step(&mut self, step: &Step, overlaps: &[[u32; 2]]) {
         let Self { discs, bodies, contacts, pressing, at_walls } = self;
-        contacts.renew([at_walls, overlaps], discs, bodies, &step.walls);
-        impacts::bounce(&mut contacts.current, bodies, step);
+        contacts.renew([at_walls, overlaps], discs, bodies, step);
+        impacts::bounce(contacts, bodies, step);
         pressing.solve(&mut contacts.current, bodies, step);
-        impacts::part_elastic_circles(&contacts.current, discs, bodies, &step.walls);
+        impacts::part_elastic_circles(contacts, discs, bodies, &step.walls);
 
         for ((disc, body), index) in discs.iter_mut().zip(bodies).zip(0..) {
             if !body.is_free() {
