@@ -92,9 +92,6 @@ fn material_ui(
 fn detectors_ui(ui: &mut Ui, chosen: &mut CircleDetector, race: &Race, count: usize) {
     for (((detector, name), times), color) in DETECTORS.into_iter().zip(&race.times).zip(COLORS) {
         let is_usable = detector != CircleDetector::BruteForce || count <= MOST_FOR_BRUTE_FORCE;
-        if !is_usable && *chosen == detector {
-            *chosen = CircleDetector::Diagram;
-        }
         let mut sorted = Vec::from(times.clone());
         sorted.sort_by(f64::total_cmp);
         let text = match sorted.get(sorted.len() / 2) {

@@ -5,6 +5,8 @@ use bevy_drape::{prelude::*, voronoi::Disc};
 use clap::ValueEnum;
 use drape_support::circles::{Layout, SCENE_FILE};
 
+use crate::race::MOST_FOR_BRUTE_FORCE;
+
 #[derive(Clone, Copy, PartialEq, Debug, ValueEnum)]
 pub enum Scene {
     /// Elastic circles without gravity
@@ -69,6 +71,9 @@ pub fn follow_recipe(
                 .for_each(|it| it.1 = CircleBody { radius: it.1.radius, ..material });
         }
     }
-    *settings = CircleSettings { detector: settings.detector, ..layout.settings };
+    let would_stall = settings.detector == CircleDetector::BruteForce
+        && layout.circles.len() > MOST_FOR_BRUTE_FORCE;
+    let detector = if would_stall { default() } else { settings.detector };
+    *settings = CircleSettings { detector, ..layout.settings };
     commands.queue(move |world: &mut World| _ = layout.spawn(world));
 }

@@ -12,7 +12,10 @@ use super::{
 /// A circle that collides, in the world's XY plane. Any field may change at any time.
 ///
 /// Each step moves and turns its `Transform`; set that to put it somewhere else. Its Z is kept, and
-/// its scale does not change the radius.
+/// its scale does not change the radius. Steps are not interpolated.
+///
+/// Circles meet only where they overlap at a step, so two that close by more than their radii in one
+/// step can pass through each other. A higher rate of `Time<Fixed>` mends that.
 #[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
@@ -34,7 +37,7 @@ impl CircleBody {
         Self { radius, ..default() }
     }
 
-    /// A circle that loses no energy to others like it, or to the walls.
+    /// A circle whose bounces off others like it, and off the walls, lose no energy.
     pub fn elastic(radius: f32) -> Self {
         Self { radius, mass: None, restitution: 1.0, friction: 0.0 }
     }
@@ -85,8 +88,8 @@ impl CircleVelocity {
 
 /// Makes a [`CircleBody`] stay where it is put, whatever its velocity, the gravity and the walls.
 ///
-/// Moved through its `Transform`, it strikes other circles at the speed of that move. A move of more
-/// than its diameter in one step is a jump, and has no speed.
+/// Moved through its `Transform`, it strikes other circles at the speed of its move since the last
+/// step, so move it in `FixedUpdate`. A move of more than its diameter is a jump, and has no speed.
 #[derive(Component, Reflect, Debug, Clone, Copy, Default, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]

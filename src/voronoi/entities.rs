@@ -1,71 +1,68 @@
 //! Copies circles from their entities into the simulation, and back.
 
-use std::mem::take;
-
-use bevy::{
-    ecs::{entity::EntityHashMap, system::SystemParam},
-    math::Affine3A,
-    platform::collections::HashSet,
-    prelude::*,
-};
+use bevy::{ecs::entity::EntityHashMap, math::Affine3A, prelude::*};
 
 use super::{
-    CircleBody, CircleError, CircleProblem, CircleSettings, CircleVelocity, CircleWorld, Disc,
-    FixedCircle, physics::Body, problem::check_bounded, roster::keep_moved,
+    CircleBody, CircleProblem, CircleVelocity, CircleWorld, Disc, FixedCircle,
+    physics::Body,
+    problem::{Reporter, check_bounded},
+    roster::keep_moved,
 };
 
 /// Masses are held within these, so that impulses fit an `f32`.
 const MASSES: [f32; 2] = [1e-20, 1e20];
 
-#[derive(Resource, Default)]
+#[derive(Default)]
 pub(super) struct Placements {
     /// Where each slot's `Transform` left it. While the two agree, the circle keeps its `f64` place.
     shown: Vec<Vec2>,
     /// The way to the world from each parent of circles, and back.
-    parents: EntityHashMap<[Affine3A; 2]>,
+    parents: EntityHashMap<Result<[Affine3A; 2], CircleProblem>>,
 }
 
-/// Logs and announces each problem once, however many steps it lasts.
-#[derive(SystemParam)]
-pub(super) struct Reporter<'w, 's> {
-    last_step: Local<'s, HashSet<Option<Entity>>>,
-    this_step: Local<'s, HashSet<Option<Entity>>>,
-    errors: MessageWriter<'w, CircleError>,
-    names: Query<'w, 's, &'static Name>,
-}
+/// The circles, and the ancestors of any entity.
+pub(super) type Sources<'w, 's> = (
+    Query<
+        'w,
+        's,
+        (
+            Entity,
+            &'static CircleBody,
+            &'static Transform,
+            &'static CircleVelocity,
+            Has<FixedCircle>,
+            Option<&'static ChildOf>,
+        ),
+    >,
+    Ancestry<'w, 's>,
+);
+type Ancestry<'w, 's> = Query<
+    'w,
+    's,
+    (Option<&'static Transform>, Option<&'static ChildOf>, Has<CircleBody>, Has<FixedCircle>),
+>;
+pub(super) type Targets<'w, 's> = Query<
+    'w,
+    's,
+    (Entity, &'static mut Transform, &'static mut CircleVelocity, Option<&'static ChildOf>),
+    With<CircleBody>,
+>;
 
-impl Reporter<'_, '_> {
-    #[cold]
-    fn report(&mut self, entity: Option<Entity>, problem: CircleProblem) {
-        self.this_step.insert(entity);
-        if !self.last_step.contains(&entity) {
-            error!("{}{problem}", crate::naming::subject(entity, &self.names));
-            self.errors.write(CircleError { entity, problem });
-        }
-    }
+/// Removing its velocity is a way to stop a circle, and should not make it a ghost.
+pub(super) fn restore_velocities(
+    mut commands: Commands,
+    circles: Query<Entity, (With<CircleBody>, Without<CircleVelocity>)>,
+) {
+    circles.iter().for_each(|it| _ = commands.entity(it).try_insert(CircleVelocity::default()));
 }
 
 pub(super) fn read_circles(
-    (settings, time): (Res<CircleSettings>, Res<Time>),
-    (world, placements): (ResMut<CircleWorld>, ResMut<Placements>),
-    circles: Query<(
-        Entity,
-        &CircleBody,
-        &Transform,
-        &CircleVelocity,
-        Has<FixedCircle>,
-        Option<&ChildOf>,
-    )>,
-    ancestry: Query<(Option<&Transform>, Option<&ChildOf>)>,
-    mut reporter: Reporter,
+    (circles, ancestry): Sources,
+    CircleWorld { roster, physics, .. }: &mut CircleWorld,
+    Placements { shown, parents }: &mut Placements,
+    seconds: f32,
+    reporter: &mut Reporter,
 ) {
-    let CircleWorld { roster, physics, settings: valid_settings, .. } = world.into_inner();
-    let Placements { shown, parents } = placements.into_inner();
-    *reporter.last_step = take(&mut reporter.this_step);
-    match settings.check() {
-        Ok(()) => *valid_settings = *settings,
-        Err(problem) => reporter.report(None, problem),
-    }
     roster.start_roll_call();
     if let Some(moves) = roster.close_gaps() {
         physics.renumber(&moves);
@@ -78,9 +75,9 @@ pub(super) fn read_circles(
             let position = match child_of {
                 None => transform.translation.truncate(),
                 Some(&ChildOf(parent)) => {
-                    let [to_world, back] =
+                    let frames =
                         parents.entry(parent).or_insert_with(|| frames_of(parent, &ancestry));
-                    back.is_finite().then_some(()).ok_or(CircleProblem::FlatParent)?;
+                    let [to_world, _] = frames.as_ref().map_err(Clone::clone)?;
                     to_world.transform_point3(transform.translation).truncate()
                 }
             };
@@ -107,12 +104,14 @@ pub(super) fn read_circles(
         disc.radius = circle.radius.into();
         let CircleBody { restitution, friction, radius, .. } = *circle;
         let body = &mut physics.bodies[slot];
+        let last_inverse_mass = body.inverse_mass;
         *body = Body { restitution, friction, ..default() };
         if !is_fixed {
             (body.velocity, body.rim_speed) = (velocity.linear, velocity.angular * radius);
             body.inverse_mass = circle.mass().clamp(MASSES[0], MASSES[1]).recip();
+            physics.has_lost_weight |= !is_new && body.inverse_mass > 2.0 * last_inverse_mass;
         } else if moved.length() <= 2.0 * radius {
-            body.velocity = moved / time.delta_secs();
+            body.velocity = moved / seconds;
         }
     });
 
@@ -123,27 +122,25 @@ pub(super) fn read_circles(
 }
 
 /// `GlobalTransform` lags behind within a frame, so this multiplies the ancestors' own.
-fn frames_of(
-    parent: Entity,
-    ancestry: &Query<(Option<&Transform>, Option<&ChildOf>)>,
-) -> [Affine3A; 2] {
-    let line = std::iter::successors(ancestry.get(parent).ok(), |(_, child_of)| {
-        ancestry.get(child_of.as_ref()?.parent()).ok()
-    });
-    let transforms = line.map_while(|(transform, _)| transform.map(Transform::compute_affine));
-    let to_world = transforms.fold(Affine3A::IDENTITY, |below, above| above * below);
-    [to_world, to_world.inverse()]
+fn frames_of(parent: Entity, ancestry: &Ancestry) -> Result<[Affine3A; 2], CircleProblem> {
+    let (mut to_world, mut next) = (Affine3A::IDENTITY, Some(parent));
+    while let Some(Ok((Some(transform), child_of, is_circle, is_fixed))) =
+        next.map(|it| ancestry.get(it))
+    {
+        if is_circle && !is_fixed {
+            return Err(CircleProblem::InsideCircle);
+        }
+        (to_world, next) = (transform.compute_affine() * to_world, child_of.map(ChildOf::parent));
+    }
+    let back = to_world.inverse();
+    if back.is_finite() { Ok([to_world, back]) } else { Err(CircleProblem::FlatParent) }
 }
 
 pub(super) fn write_circles(
-    world: Res<CircleWorld>,
-    placements: ResMut<Placements>,
-    mut circles: Query<
-        (Entity, &mut Transform, &mut CircleVelocity, Option<&ChildOf>),
-        With<CircleBody>,
-    >,
+    mut circles: Targets,
+    world: &CircleWorld,
+    Placements { shown, parents }: &mut Placements,
 ) {
-    let Placements { shown, parents } = placements.into_inner();
     let mut called = 0;
     circles.iter_mut().for_each(|(entity, mut transform, mut velocity, child_of)| {
         let Some(slot) = world.roster.slot_at(called, entity).map(|it| it as usize) else { return };
@@ -155,7 +152,7 @@ pub(super) fn write_circles(
         *velocity =
             CircleVelocity { linear: body.velocity, angular: body.rim_speed / disc.radius as f32 };
         let (position, transform) = (disc.center.as_vec2(), &mut *transform);
-        match child_of.and_then(|it| parents.get(&it.parent())) {
+        match child_of.and_then(|it| parents.get(&it.parent())?.as_ref().ok()) {
             None => {
                 (transform.translation, shown[slot]) =
                     (position.extend(transform.translation.z), position)
@@ -167,8 +164,17 @@ pub(super) fn write_circles(
             }
         }
         if body.turn != 0.0 {
-            transform.rotation =
-                (Quat::from_rotation_z(body.turn) * transform.rotation).normalize();
+            transform.rotation = (rotation_by(body.turn) * transform.rotation).normalize();
         }
     });
+}
+
+/// Not normalised. Most turns are so small that the tangent's series is exact, and much quicker.
+fn rotation_by(angle: f32) -> Quat {
+    let half = 0.5 * angle;
+    if half.abs() < 0.02 {
+        Quat::from_xyzw(0.0, 0.0, half + half.powi(3) / 3.0, 1.0)
+    } else {
+        Quat::from_rotation_z(angle)
+    }
 }

@@ -5,6 +5,9 @@ use bevy::prelude::*;
 use super::CircleWorld;
 
 /// Two circles that overlap, or a circle on a wall. Two fixed circles make no contact.
+///
+/// Circles that pressed on each other a moment ago may also bounce across a gap of up to a fifth of a
+/// radius. That contact has no depth.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct CircleContact {

@@ -36,9 +36,10 @@ use bevy::prelude::*;
 
 pub use authoring::{CircleBody, CircleSettings, CircleVelocity, FixedCircle};
 pub use detect::{CircleDetector, Disc, OverlapFinder};
-use entities::{Placements, read_circles, write_circles};
+use entities::{Placements, Sources, Targets, read_circles, restore_velocities, write_circles};
 use messages::announce_contacts;
 pub use messages::{CircleContact, CircleContactEnded, CircleContactStarted};
+use problem::Reporter;
 pub use problem::{CircleError, CircleProblem};
 pub use world::{CellEdge, CircleWorld};
 
@@ -58,7 +59,6 @@ pub enum CircleSystems {
 
 impl Plugin for VoronoiCirclesPlugin {
     fn build(&self, app: &mut App) {
-        let step = |mut world: ResMut<CircleWorld>, time: Res<Time>| world.step(time.delta_secs());
         app.register_type::<CircleBody>()
             .register_type::<CircleVelocity>()
             .register_type::<FixedCircle>()
@@ -68,12 +68,29 @@ impl Plugin for VoronoiCirclesPlugin {
             .add_message::<CircleError>()
             .init_resource::<CircleSettings>()
             .init_resource::<CircleWorld>()
-            .init_resource::<Placements>()
             .add_systems(
                 FixedPostUpdate,
-                (read_circles, step, write_circles, announce_contacts)
+                (restore_velocities, step, announce_contacts)
+                    .run_if(|time: Res<Time>| time.delta_secs() > 0.0)
                     .chain()
                     .in_set(CircleSystems::Step),
             );
     }
+}
+
+/// One system, so that no other can see the circles halfway or have its changes overwritten.
+fn step(
+    (settings, time): (Res<CircleSettings>, Res<Time>),
+    (mut world, mut placements): (ResMut<CircleWorld>, Local<Placements>),
+    mut circles: ParamSet<(Sources, Targets)>,
+    mut reporter: Reporter,
+) {
+    reporter.start_step();
+    match settings.check() {
+        Ok(()) => world.settings = *settings,
+        Err(problem) => reporter.report(None, problem),
+    }
+    read_circles(circles.p0(), &mut world, &mut placements, time.delta_secs(), &mut reporter);
+    world.step(time.delta_secs());
+    write_circles(circles.p1(), &world, &mut placements);
 }

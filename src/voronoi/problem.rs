@@ -1,8 +1,11 @@
 //! What can be wrong with a circle, in words that name the remedy.
 
-use std::ops::RangeInclusive;
+use std::{
+    mem::{Discriminant, discriminant},
+    ops::RangeInclusive,
+};
 
-use bevy::prelude::*;
+use bevy::{ecs::system::SystemParam, platform::collections::HashSet, prelude::*};
 
 use super::detect::LARGEST;
 
@@ -37,6 +40,42 @@ pub enum CircleProblem {
     /// The circle's ancestors leave no way to move it.
     #[error("its parent's global transform cannot be inverted; make it finite, with no zero scale")]
     FlatParent,
+    /// It would be moved twice: by the simulation, and with its ancestor.
+    #[error(
+        "it descends from a circle that is not fixed; remove its `ChildOf`, or its `CircleBody`"
+    )]
+    InsideCircle,
+}
+
+/// A problem apart from its figures, so that dragging a slider through bad values is one problem.
+type ProblemKey = (Option<Entity>, Discriminant<CircleProblem>, &'static str);
+
+/// Logs and announces each problem once, however many steps it lasts.
+#[derive(SystemParam)]
+pub(super) struct Reporter<'w, 's> {
+    last_step: Local<'s, HashSet<ProblemKey>>,
+    this_step: Local<'s, HashSet<ProblemKey>>,
+    errors: MessageWriter<'w, CircleError>,
+    names: Query<'w, 's, &'static Name>,
+}
+
+impl Reporter<'_, '_> {
+    pub fn start_step(&mut self) {
+        *self.last_step = std::mem::take(&mut self.this_step);
+    }
+
+    /// Call this in every step that the problem holds.
+    #[cold]
+    pub fn report(&mut self, entity: Option<Entity>, problem: CircleProblem) {
+        let field =
+            if let CircleProblem::InvalidValue { field, .. } = problem { field } else { "" };
+        let key = (entity, discriminant(&problem), field);
+        self.this_step.insert(key);
+        if !self.last_step.contains(&key) {
+            error!("{}{problem}", crate::naming::subject(entity, &self.names));
+            self.errors.write(CircleError { entity, problem });
+        }
+    }
 }
 
 #[inline]

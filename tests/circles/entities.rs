@@ -68,6 +68,13 @@ fn contacts_and_their_messages_follow_adding_removing_moving_and_resizing() {
             }
         }
         assert_eq!(overlaps, announced.len());
+        let point = rig.position(moved);
+        let owner = rig.circles().cell_at(point).unwrap();
+        assert!(
+            rig.position(owner).distance(point)
+                < rig.world().get::<CircleBody>(owner).unwrap().radius
+        );
+        assert!(rig.circles().neighbors(owner).all(|it| circles.contains(&it)));
     }
 }
 
@@ -108,6 +115,10 @@ fn children_collide_in_the_world_and_keep_their_depth() {
     rig.run(3);
     let [error] = &rig.heard::<CircleError>()[..] else { panic!("not one error") };
     assert_eq!((error.entity, &error.problem), (Some(child), &CircleProblem::FlatParent));
+    rig.insert(child, ChildOf(other));
+    rig.run(3);
+    let [error] = &rig.heard::<CircleError>()[..] else { panic!("not one error") };
+    assert_eq!((error.entity, &error.problem), (Some(child), &CircleProblem::InsideCircle));
 }
 
 #[test]
@@ -252,4 +263,17 @@ fn extreme_sizes_and_masses_stay_finite() {
     }
     rig.run(100);
     assert!(rig.layout().circles.iter().all(|it| it.0.is_finite() && it.2.linear.is_finite()));
+}
+
+#[test]
+fn removing_its_velocity_stops_a_circle_and_a_step_of_no_time_does_nothing() {
+    let mut rig = Rig::new(0.0, None);
+    let stopped = rig.spawn(CircleBody::elastic(0.5), [0.0; 2], [0.0, 5.0]);
+    rig.spawn(CircleBody::elastic(0.5), [-0.9, 0.0], [2.0, 0.0]);
+    rig.world_mut().entity_mut(stopped).remove::<CircleVelocity>();
+    rig.insert_resource(Time::<()>::default());
+    rig.world_mut().run_schedule(FixedPostUpdate);
+    assert_eq!(rig.position(stopped), Vec2::ZERO);
+    rig.run(5);
+    assert_eq!(rig.velocity(stopped), CircleVelocity::new(2.0, 0.0));
 }

@@ -69,6 +69,17 @@ fn layout_files_as_people_save_them_give_the_clean_files_pairs() {
         format!("\u{feff}x,y,radius\r\n,,\r\n{}", CLEAN.replace(' ', ",")),
         format!("\u{feff}{}", CLEAN.trim_end()),
         format!("\n# by hand\n  left   up   size\n{}", CLEAN.replace('\n', " # one more\n")),
+        format!("center x  center y  radius\n{CLEAN}"),
+        format!("# each line is x y radius\n{CLEAN}"),
+        "# radius,posX,posY\n1,0,0\n1,1.5,0\n0.25,10,-2.5\n0.05,0.1,0.2\n".into(),
+        format!(
+            "#,v_x,r,cx,cy,radius\n{}",
+            CLEAN.lines().map(|it| format!("7,8,9,{}\n", it.replace(' ', ","))).collect::<String>()
+        ),
+        format!(
+            "\tx\ty\tr\n{}",
+            CLEAN.lines().map(|it| format!("7\t{}\n", it.replace(' ', "\t"))).collect::<String>()
+        ),
         format!("Run 7\nx (m) y (m) r (m)\n{CLEAN}"),
         "name,\"Radius (m)\",X,Y\na,1,0,0\nb c,\"1\",1.5,0\n,.25,1e1,−2.5\n4,0.05,+0.1,0.2\n"
             .into(),
@@ -87,13 +98,19 @@ fn layout_files_as_people_save_them_give_the_clean_files_pairs() {
 
 #[test]
 fn a_line_that_cannot_be_read_is_named() {
-    for line in ["1 2", "1 2 3 4", "1,,2,3", "1 two 3", "O.5 1 1", "x", "1,5\t2,5\t1,0"] {
+    for line in ["1 2", "1 2 3 4", "1,,2,3", "1 two 3", "O.5 1 1", "x", "#N/A,1,1", "1,5\t2,5\t1,0"]
+    {
         let (succeeded, pairs, errors) =
             contacts_of(format!("x y radius\n0 0 1\n\n{line}\n{CLEAN}"));
         assert!(!succeeded && pairs.is_empty() && errors.contains("line 4:"), "{line}: {errors}");
     }
-    assert!(contacts_of(format!("1 2 r\n{CLEAN}")).2.contains("line 1:"));
-    assert!(contacts_of(b"\x89PNG\r\n\x1a\n\0\0\xff").2.contains("line 2:"));
+    for line in
+        ["1 2 r", "0m 0m 1m", "0|0|1", "x,y,diameter", "id x y", "[{\"x\": 0}]", "\u{89}PNG"]
+    {
+        let (succeeded, _, errors) = contacts_of(format!("{line}\n{CLEAN}"));
+        assert!(!succeeded && errors.contains("line 1:"), "{line}: {errors}");
+    }
+    assert!(contacts_of("x\ty\tradius\tmass\n10\t\t1\t50\n").2.contains("line 2:"));
     let output = example("voronoi_circles").args(["--from", "missing.txt"]).output().unwrap();
     assert!(matches!(outcome(output), (false, _, errors) if errors.contains("missing.txt")));
 }

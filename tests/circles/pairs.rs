@@ -150,7 +150,6 @@ fn fresh_pairs_equal_brute_force() {
 fn repaired_pairs_equal_brute_force() {
     for seed in seeds() {
         let mut rng = Rng::with_seed(seed);
-        let (mut steps, mut rebuilds) = (0, 0);
         for (name, home) in layouts(&mut rng) {
             let (mut finder, mut discs) = (OverlapFinder::default(), home.clone());
             let least = home.iter().map(|it| it.radius).fold(f64::MAX, f64::min).min(2.0);
@@ -168,9 +167,8 @@ fn repaired_pairs_equal_brute_force() {
                     &format!("{name}, seed {seed}, step {step}"),
                 );
             }
-            (steps, rebuilds) = (steps + 300, rebuilds + finder.rebuilds());
+            assert!(finder.rebuilds() <= 30, "{name}: {} steps were no repairs", finder.rebuilds());
         }
-        assert!(rebuilds < steps / 5, "{rebuilds} of {steps} steps were no repairs");
     }
 }
 

@@ -335,3 +335,25 @@ fn a_slow_circle_far_from_the_origin_still_moves() {
     rig.run(120);
     assert_eq!(rig.position(circle).x, 1e6 + 2.0);
 }
+
+#[test]
+fn taking_a_load_away_does_not_fling_the_circles_under_it() {
+    let unloadings: [fn(&mut Rig, Entity); 3] = [
+        |rig, load| _ = rig.world_mut().despawn(load),
+        |rig, load| rig.insert(load, Transform::from_xyz(50.0, 0.1, 0.0)),
+        |rig, load| rig.insert(load, CircleBody { mass: Some(1.0), ..CircleBody::new(0.1) }),
+    ];
+    for unload in unloadings {
+        let mut rig = Rig::new(9.81, FLOOR);
+        let [_, upper, load] = [(0.1, 1.0), (0.3, 1.0), (0.5, 200.0)].map(|(y, mass)| {
+            rig.spawn(CircleBody { mass: Some(mass), ..CircleBody::new(0.1) }, [0.0, y], [0.0; 2])
+        });
+        rig.run(300);
+        assert_near(rig.position(load).y, 0.5, 0.005);
+        unload(&mut rig, load);
+        for _ in 0..30 {
+            rig.run(1);
+            assert_near(rig.velocity(upper).linear.y, 0.0, 0.05);
+        }
+    }
+}

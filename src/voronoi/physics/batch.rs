@@ -46,6 +46,8 @@ pub(super) struct Batch {
     gap: Column,
     parting: Column,
     mean_load: [Column; 2],
+    /// The weight of this step in the mean.
+    mean_rate: f32,
     contacts: [u32; LANES],
 }
 
@@ -58,6 +60,7 @@ impl Batch {
         contacts: &[Contact],
         [motions, shifts]: [&mut [Row]; 2],
         step: &Step,
+        is_unloaded: bool,
     ) -> Self {
         let contact =
             |lane: usize| contacts.get(members[lane].contact as usize).unwrap_or(&Contact::NONE);
@@ -112,6 +115,7 @@ impl Batch {
             gap: (radius * PARTING_DEPTH - depth).max(radius * -LONGEST_PARTING).into(),
             parting: parting.into(),
             mean_load: two!(k => loads[k + 2].into()),
+            mean_rate: if is_unloaded { 1.0 } else { MEAN_RATE },
             contacts: std::array::from_fn(|lane| members[lane].contact),
         }
     }
@@ -156,8 +160,7 @@ impl Batch {
     #[inline(always)]
     pub fn finish<S: Simd>(&self, simd: S, contacts: &mut [Contact], step: &Step) {
         let load = two!(k => self.impulses[k].load(simd) * step.substep_seconds().recip());
-        let mean =
-            two!(k => self.mean_load[k].load(simd) * (1.0 - MEAN_RATE) + load[k] * MEAN_RATE);
+        let mean = two!(k => self.mean_load[k].load(simd) * (1.0 - self.mean_rate) + load[k] * self.mean_rate);
         to_rows(
             [load[0], load[1], mean[0], mean[1]],
             #[inline(always)]

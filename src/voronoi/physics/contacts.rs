@@ -16,6 +16,8 @@ const AHEAD: usize = 12;
 /// Circles that pressed on each other stay a contact up to this gap, in the smaller one's radius.
 /// Detection sees only overlaps, and a pile that lost its loads at every tremor would cave in.
 const REMEMBERED_GAP: f32 = 0.2;
+/// A load is heavy at this many times the weight of a circle that bears it.
+const HEAVY_LOAD: f32 = 10.0;
 /// They are forgotten after this many steps without a load.
 const REMEMBERED_STEPS: u8 = 30;
 /// Perfectly elastic contacts stay out of the substeps, which take some energy, for this many steps.
@@ -169,6 +171,8 @@ pub(crate) struct Contacts {
     pub elastic: Vec<u32>,
     /// Whether any is closing fast enough to bounce.
     pub has_impacts: bool,
+    /// Whether one has ended under a heavy load, as when a circle is taken off a pile.
+    pub has_lost_load: bool,
     previous: Vec<Contact>,
     sorted: Vec<[u32; 2]>,
     half_sorted: Vec<[u32; 2]>,
@@ -192,6 +196,7 @@ impl Contacts {
         parted.clear();
         started.clear();
         elastic.clear();
+        self.has_lost_load = false;
         let (mut found, mut previous, mut has_impacts) = (&sorted[..], &previous[..], false);
         while !found.is_empty() || !previous.is_empty() {
             for body in found.get(AHEAD).into_iter().flatten().map(|&it| it as usize) {
@@ -214,12 +219,17 @@ impl Contacts {
             let can_move = bodies[pair[0] as usize].is_free() | bodies[pair[1] as usize].is_free();
             let may_last =
                 can_move && (is_found || last.is_some_and(Contact::is_worth_remembering));
-            let contact = may_last.then(|| Contact::between(pair, discs, bodies, &step.walls));
-            let Some(mut contact) = contact.filter(|it| is_found || it.is_within_reach(discs))
-            else {
+            let index = current.len();
+            let contact = current.push_mut(Contact::between(pair, discs, bodies, &step.walls));
+            if !(may_last && (is_found || contact.is_within_reach(discs))) {
+                current.pop();
                 dropped.extend(was_touching.then_some(pair));
+                let load = last.map_or(0.0, |it| it.memory.loads[0]);
+                self.has_lost_load |= pair.iter().any(|&it| {
+                    load * bodies[it as usize].inverse_mass > HEAVY_LOAD * step.gravity.length()
+                });
                 continue;
-            };
+            }
             if let Some(last) = last {
                 (contact.memory, contact.age) = (last.memory, last.age.saturating_add(1));
                 let is_idle = !is_found && last.memory.loads[0] == 0.0;
@@ -229,14 +239,13 @@ impl Contacts {
             (contact.is_touching, contact.was_touching) = (is_found, was_touching);
             contact.is_pressing = contact.restitution < 1.0 || contact.age >= ELASTIC_STEPS;
             match (was_touching, is_found) {
-                (false, true) => started.push(current.len() as u32),
-                (true, false) => parted.push(current.len() as u32),
+                (false, true) => started.push(index as u32),
+                (true, false) => parted.push(index as u32),
                 _ => {}
             }
             if !contact.is_pressing {
-                elastic.push(current.len() as u32);
+                elastic.push(index as u32);
             }
-            current.push(contact);
         }
         self.has_impacts = has_impacts;
     }

@@ -44,6 +44,8 @@ pub(super) struct Physics {
     pub discs: Vec<Disc>,
     pub bodies: Vec<Body>,
     pub contacts: Contacts,
+    /// Whether a circle has become much lighter since the last step.
+    pub has_lost_weight: bool,
     pressing: Pressing,
     /// Pairs of a wall and a circle.
     at_walls: Vec<[u32; 2]>,
@@ -55,6 +57,7 @@ impl Default for Physics {
             discs: vec![Disc::ABSENT; WALLS as usize],
             bodies: vec![Body::default(); WALLS as usize],
             contacts: default(),
+            has_lost_weight: false,
             pressing: default(),
             at_walls: Vec::new(),
         }
@@ -114,10 +117,11 @@ impl Physics {
     }
 
     pub fn step(&mut self, step: &Step, overlaps: &[[u32; 2]]) {
-        let Self { discs, bodies, contacts, pressing, at_walls } = self;
+        let Self { discs, bodies, contacts, has_lost_weight, pressing, at_walls } = self;
         contacts.renew([at_walls, overlaps], discs, bodies, step);
         impacts::bounce(contacts, bodies, step);
-        pressing.solve(&mut contacts.current, bodies, step);
+        let is_unloaded = std::mem::take(has_lost_weight) || contacts.has_lost_load;
+        pressing.solve(&mut contacts.current, bodies, step, is_unloaded);
         impacts::part_elastic_circles(contacts, discs, bodies, &step.walls);
 
         for ((disc, body), index) in discs.iter_mut().zip(bodies).zip(0..) {

@@ -14,6 +14,8 @@ use super::{
 use crate::{simd::lanes::*, voronoi::rows::Row};
 
 const PARTING_PASSES: u32 = 3;
+/// Passes that take back a load that is gone, which would otherwise fling the circles under it.
+const UNLOADING_PASSES: u32 = 32;
 const NOT_PRESSED: u32 = 0;
 
 #[derive(Default)]
@@ -34,10 +36,17 @@ pub(super) struct Pressing {
 }
 
 impl Pressing {
-    pub fn solve(&mut self, contacts: &mut [Contact], bodies: &[Body], step: &Step) {
+    /// `is_unloaded` says that the contacts remember a load that is gone.
+    pub fn solve(
+        &mut self,
+        contacts: &mut [Contact],
+        bodies: &[Body],
+        step: &Step,
+        is_unloaded: bool,
+    ) {
         self.enlist(contacts, bodies);
         if self.motions.len() > 1 {
-            in_lanes!(Level::new(), simd => self.solve_in_lanes(simd, contacts, step));
+            in_lanes!(Level::new(), simd => self.solve_in_lanes(simd, contacts, step, is_unloaded));
         }
     }
 
@@ -75,7 +84,13 @@ impl Pressing {
     }
 
     #[inline(always)]
-    fn solve_in_lanes<S: Simd>(&mut self, simd: S, contacts: &mut [Contact], step: &Step) {
+    fn solve_in_lanes<S: Simd>(
+        &mut self,
+        simd: S,
+        contacts: &mut [Contact],
+        step: &Step,
+        is_unloaded: bool,
+    ) {
         let Self { is_free, motions, earlier, shifts, entries, packer, batches, .. } = self;
         let seconds = step.substep_seconds();
         let fall = (step.gravity * seconds).extend(0.0).extend(0.0);
@@ -90,13 +105,22 @@ impl Pressing {
         // The walls come last, so that nothing is left moving through them.
         for entries in entries {
             for members in packer.pack(entries, is_free) {
-                batches.push(Batch::start(simd, members, contacts, [motions, shifts], step));
+                batches.push(Batch::start(
+                    simd,
+                    members,
+                    contacts,
+                    [motions, shifts],
+                    step,
+                    is_unloaded,
+                ));
             }
         }
 
         for substep in 1..=step.substeps {
-            for batch in batches.iter_mut() {
-                batch.solve_velocities(simd, motions);
+            for _ in 0..if is_unloaded && substep == 1 { UNLOADING_PASSES } else { 1 } {
+                for batch in batches.iter_mut() {
+                    batch.solve_velocities(simd, motions);
+                }
             }
             // The next substep starts with this one's impulses and gravity, and so with its change.
             let repeats = if substep < step.substeps { 1.0 } else { 0.0 };

@@ -1,0 +1,130 @@
+//! Runs a scene, and times every method on the same steps of it.
+
+use std::{hint::black_box, time::Instant};
+
+use bevy_drape::voronoi::{CircleDetector, Disc, OverlapFinder};
+use drape_support::{circles::CircleApp, timing::milliseconds};
+
+use crate::{Scene, rapier};
+
+const STEPS: usize = 100;
+/// In ms. A method that has run this long, and three times, sits out the remaining steps.
+const ALLOWANCE: f64 = 3000.0;
+const MOST_FOR_BRUTE_FORCE: usize = 100_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Method {
+    Repaired,
+    Rebuilt,
+    Delaunator,
+    Grid,
+    BruteForce,
+    OurStep,
+    RapierStep,
+}
+
+/// The median ms of each of [`Method::ALL`] that ran.
+pub type Times = [Option<f64>; Method::ALL.len()];
+
+impl Method {
+    pub const ALL: [Self; 7] = [
+        Self::Repaired,
+        Self::Rebuilt,
+        Self::Delaunator,
+        Self::Grid,
+        Self::BruteForce,
+        Self::OurStep,
+        Self::RapierStep,
+    ];
+
+    pub fn name(self) -> &'static str {
+        ["Repaired", "Rebuilt", "delaunator", "Grid", "Brute force", "Our step", "rapier2d step"]
+            [self as usize]
+    }
+}
+
+#[derive(Default)]
+struct Samples([Vec<f64>; Method::ALL.len()]);
+
+impl Samples {
+    fn time<T>(&mut self, method: Method, work: impl FnOnce() -> T) -> T {
+        let (start, result) = (Instant::now(), black_box(work()));
+        self.0[method as usize].push(milliseconds(start.elapsed()));
+        result
+    }
+
+    fn wants(&self, method: Method) -> bool {
+        let samples = &self.0[method as usize];
+        samples.len() < 3 || samples.iter().sum::<f64>() < ALLOWANCE
+    }
+}
+
+pub fn measure(scene: &Scene, count: usize) -> Result<Times, String> {
+    let mut app = CircleApp::with(&(scene.layout)(count));
+    let [mut repaired, mut grid, mut other] = [(); 3].map(|()| OverlapFinder::default());
+    // The diagram follows the warm-up too, so that it is timed with its memory in a lived-in order.
+    for _ in 0..scene.warm_up {
+        app.run(1);
+        repaired.find(&app.layout().discs(), CircleDetector::Diagram);
+    }
+
+    let (mut samples, start) = (Samples::default(), app.layout());
+    let rebuilds = repaired.rebuilds();
+    let mut frames: Vec<Vec<Disc>> = Vec::new();
+    for step in 0..STEPS {
+        app.run(1);
+        let discs = app.layout().discs();
+        // Whichever goes second finds the discs in the cache.
+        let mut counts = [0; 2];
+        for turn in [step % 2, 1 - step % 2] {
+            counts[turn] = match turn {
+                0 => samples.time(Method::Repaired, || {
+                    repaired.find(&discs, CircleDetector::Diagram).len()
+                }),
+                _ => samples.time(Method::Grid, || grid.find(&discs, CircleDetector::Grid).len()),
+            };
+        }
+        if counts[0] != counts[1] {
+            return Err(format!("the diagram and the grid found {counts:?} pairs"));
+        }
+        if step % 5 == 0 {
+            frames.push(discs);
+        }
+    }
+
+    if repaired.rebuilds() > rebuilds {
+        eprintln!("{} of the next row's repairs were rebuilds", repaired.rebuilds() - rebuilds);
+    }
+    // Whole steps run back to back, ours as well as rapier2d's.
+    (0..STEPS).for_each(|_| samples.time(Method::OurStep, || app.run(1)));
+
+    for discs in &frames {
+        if samples.wants(Method::Rebuilt) {
+            other.forget_diagram();
+            samples.time(Method::Rebuilt, || other.find(discs, CircleDetector::Diagram).len());
+        }
+        if samples.wants(Method::Delaunator) {
+            let point = |it: &Disc| delaunator::Point { x: it.center.x, y: it.center.y };
+            let points: Vec<_> = discs.iter().map(point).collect();
+            samples.time(Method::Delaunator, || delaunator::triangulate(&points));
+        }
+        if samples.wants(Method::BruteForce) && count <= MOST_FOR_BRUTE_FORCE {
+            samples
+                .time(Method::BruteForce, || other.find(discs, CircleDetector::BruteForce).len());
+        }
+    }
+    drop((app, frames));
+
+    let mut world = rapier::world_of(&start);
+    // Its first steps build its tree and its contacts.
+    (0..10).for_each(|_| world.step());
+    for _ in 0..STEPS {
+        if samples.wants(Method::RapierStep) {
+            samples.time(Method::RapierStep, || world.step());
+        }
+    }
+    Ok(samples.0.map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        times.get(times.len() / 2).copied()
+    }))
+}
