@@ -87,8 +87,14 @@ impl Pairs<'_> {
     pub fn offer(&mut self, (first, a): (Site, u32), (second, b): (Site, u32)) {
         if first.surely_overlaps(second) || self.discs[a as usize].overlaps(&self.discs[b as usize])
         {
-            self.found.push([a.min(b), a.max(b)]);
+            self.accept(a, b);
         }
+    }
+
+    /// Takes two discs that are known to overlap.
+    #[inline(always)]
+    pub fn accept(&mut self, a: u32, b: u32) {
+        self.found.push([a.min(b), a.max(b)]);
     }
 }
 

@@ -1,6 +1,8 @@
 //! Discs in `f32`, for the diagram and the grid to search. A site covers its disc whatever the
 //! rounding, so the search misses no pair, and the discs themselves confirm each one.
 
+use std::ops::{Mul, Sub};
+
 use bevy::math::DVec2;
 use bytemuck::{Pod, Zeroable};
 
@@ -55,11 +57,19 @@ impl Site {
     /// Whether their discs overlap, however the sites were rounded and padded.
     #[inline(always)]
     pub fn surely_overlaps(self, other: Self) -> bool {
-        let reach = self.radius + other.radius;
-        let padding = PADDING * (self.x.abs() + self.y.abs() + 3.0 * reach) + LEAST_RADIUS;
-        let least_reach = reach - 4.0 * padding;
+        let least_reach = least_reach(self.x.abs() + self.y.abs(), self.radius + other.radius);
         self.distance_squared(other) < least_reach * least_reach.abs()
     }
+}
+
+/// Sites nearer than this have discs that overlap. `reach` is the sum of their radii, and `offset`
+/// the sum of one's absolute coordinates.
+#[inline(always)]
+pub(crate) fn least_reach<T>(offset: T, reach: T) -> T
+where
+    T: Sub<Output = T> + Sub<f32, Output = T> + Mul<f32, Output = T>,
+{
+    reach * (1.0 - 12.0 * PADDING) - offset * (4.0 * PADDING) - 4.0 * LEAST_RADIUS
 }
 
 /// The margin of [`Site::is_near`], as a factor on the squared distance.

@@ -3,6 +3,8 @@
 //! Most are neighbours. Any other pair shares a point with a third disc, and a *flood* finds it:
 //! the discs with cells that overlap any one disc are connected in the triangulation.
 
+use fearless_simd::{Level, prelude::*};
+
 use super::{
     Diagram,
     mesh::{FRAME, Vertex},
@@ -11,11 +13,23 @@ use super::{
     triangulation::{Outsider, Triangulation},
 };
 use crate::{
-    simd::{lanes::LANES, prefetch::prefetch_item},
-    voronoi::detect::{Pairs, site::Site},
+    simd::{lanes::*, prefetch::prefetch_item},
+    voronoi::{
+        detect::{
+            Pairs,
+            site::{self, NEAR, Site},
+        },
+        rows::gather,
+    },
 };
 
 const MASKS_PER_RUN: usize = 64;
+/// For [`is_deep`]: of three discs through one point, two have centres within 120° as seen from it.
+const TRIPLE_DEPTH: f32 = 1.1;
+/// Circles that cross at over a right angle can hide an overlap behind each other.
+const HIDING_DEPTH: f32 = 0.1;
+/// Covers the rounding of a sum of squared radii.
+const ROUNDED_UP: f32 = 1.0 + 8.0 * f32::EPSILON;
 
 #[derive(Default)]
 pub(super) struct Flood {
@@ -44,7 +58,8 @@ impl Diagram {
         let mut layer = &mut self.triangulation;
         // Pairs of buried discs come from a diagram of those alone, which may bury some in turn.
         loop {
-            search.among_cells(layer, pairs);
+            in_lanes!(Level::new(), simd => search.along_edges(simd, layer, pairs));
+            search.around_crowds(layer, pairs);
             search.around_buried(layer, pairs);
             if layer.buried.len() < 2 {
                 return;
@@ -58,30 +73,40 @@ impl Diagram {
 }
 
 impl Search {
-    fn among_cells(&mut self, layer: &Triangulation, pairs: &mut Pairs) {
+    /// Takes a run of edges at a time, whose records are on their way while the run is listed.
+    #[inline(always)]
+    fn along_edges<S: Simd>(&mut self, simd: S, layer: &Triangulation, pairs: &mut Pairs) {
         self.sources.clear();
         let (quads, mut near) = (layer.mesh.quads(), std::mem::take(&mut self.near));
-        // A run of edges at a time, whose records are on their way while the run is listed.
-        for (masks, run) in layer.mesh.near.chunks(MASKS_PER_RUN).zip(0..) {
-            let first = run * MASKS_PER_RUN * LANES;
+        for (masks, first) in
+            layer.mesh.near.chunks(MASKS_PER_RUN).zip((0..).step_by(MASKS_PER_RUN * LANES))
+        {
+            near.clear();
             for_each_edge(masks, |half| {
                 prefetch_item(quads, first + half as usize / 2);
                 near.push(first + half as usize / 2);
             });
-            for [a, c, b, d] in
-                near.drain(..).map(|it| quads[it]).filter(|it| it[0].min(it[2]) >= FRAME)
-            {
-                let (first, second) = (layer.item(a), layer.item(b));
-                if first.0.is_near(second.0) {
-                    pairs.offer(first, second);
-                    // Three discs through one point have two centres within 120° as seen from it.
-                    if is_deep(first.0, second.0, 1.1) {
+            // Zero is an edge of the frame, whose ends are near nothing.
+            near.resize(near.len().next_multiple_of(LANES), 0);
+            for edges in near.as_chunks::<LANES>().0 {
+                let quads = edges.map(|it| quads[it]);
+                let (plain, doubtful) = sift_overlaps(simd, &layer.sites, &quads);
+                for [a, _, b, _] in set_bits(plain).map(|it| quads[it % LANES]) {
+                    pairs.accept(layer.discs[a as usize], layer.discs[b as usize]);
+                }
+                for [a, c, b, d] in set_bits(doubtful).map(|it| quads[it]) {
+                    pairs.offer(layer.item(a), layer.item(b));
+                    if is_deep(layer.site(a), layer.site(b), TRIPLE_DEPTH) {
                         self.note_crowding(layer, [a, b], [c, d]);
                     }
                 }
             }
         }
         self.near = near;
+    }
+
+    /// Floods from the crowded discs, and from the neighbours that overlap them.
+    fn around_crowds(&mut self, layer: &Triangulation, pairs: &mut Pairs) {
         self.sources.sort_unstable();
         self.sources.dedup();
         for index in 0..self.sources.len() {
@@ -114,8 +139,7 @@ impl Search {
             |&it: &Vertex| it >= FRAME && layer.site(it).is_near(a) && layer.site(it).is_near(b);
         let before = self.sources.len();
         self.sources.extend(apexes.into_iter().filter(closes));
-        // Circles that cross at over a right angle can hide an overlap behind each other.
-        if self.sources.len() > before || is_deep(a, b, 0.1) {
+        if self.sources.len() > before || is_deep(a, b, HIDING_DEPTH) {
             self.sources.extend(ends);
         }
     }
@@ -169,9 +193,22 @@ impl Search {
     }
 }
 
+/// The edges whose ends surely overlap and not deeply, and the others whose ends are near.
+#[inline(always)]
+fn sift_overlaps<S: Simd>(simd: S, sites: &[Site], quads: &[[Vertex; 4]; LANES]) -> (u64, u64) {
+    let [a, b] = two!(end => gather(simd, bytemuck::cast_slice(sites), #[inline(always)] |lane| quads[lane][2 * end]));
+    let (x, y, reach) = (b[0] - a[0], b[1] - a[1], a[2] + b[2]);
+    let square = x * x + y * y;
+    let least_reach = site::least_reach(a[0].abs() + a[1].abs(), reach);
+    let deep = (a[2] * a[2] + b[2] * b[2]) * ROUNDED_UP + a[2] * b[2] * TRIPLE_DEPTH;
+    let plain =
+        (square.simd_lt(least_reach * least_reach.abs()) & square.simd_ge(deep)).to_bitmask();
+    (plain, square.simd_lt(reach * reach * NEAR).to_bitmask() & !plain)
+}
+
 /// Whether the radii to a point where the circles cross meet at less than `acos(-factor / 2)`.
 #[inline(always)]
 fn is_deep(a: Site, b: Site, factor: f32) -> bool {
-    let squares = (a.radius * a.radius + b.radius * b.radius) * (1.0 + 8.0 * f32::EPSILON);
+    let squares = (a.radius * a.radius + b.radius * b.radius) * ROUNDED_UP;
     a.distance_squared(b) < squares + factor * a.radius * b.radius
 }

@@ -4,7 +4,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Contact, Step, contacts::Memory, packing::Entry};
+use super::{Contact, Step, contact::Memory, packing::Entry};
 use crate::{
     simd::lanes::*,
     voronoi::rows::{Row, gather, scatter, to_lanes, to_rows},
@@ -94,8 +94,10 @@ impl Batch {
         let bodies = gather_both(simd, motions, &places);
         scatter_both(motions, &places, apply(bodies, normal, arms, impulses));
         let (parting, zero) = (parting * PARTING_KEPT, Floats::splat(simd, 0.0));
-        let shifted = apply(gather_both(simd, shifts, &places), normal, arms, [parting, zero]);
-        scatter_both(shifts, &places, shifted);
+        if parting.simd_gt(0.0).any_true() {
+            let shifted = apply(gather_both(simd, shifts, &places), normal, arms, [parting, zero]);
+            scatter_both(shifts, &places, shifted);
+        }
 
         let along = bodies[0][3] + bodies[1][3];
         let across =
@@ -143,18 +145,23 @@ impl Batch {
         );
     }
 
+    /// Whether it shifted any circle.
     #[inline(always)]
-    pub fn part<S: Simd>(&mut self, simd: S, shifts: &mut [Row]) {
+    pub fn part<S: Simd>(&mut self, simd: S, shifts: &mut [Row]) -> bool {
         let [mut a, mut b] = gather_both(simd, shifts, &self.places);
         let (normal, old) = (two!(k => self.normal[k].load(simd)), self.parting.load(simd));
         let gap = self.gap.load(simd) + normal[0] * (b[0] - a[0]) + normal[1] * (b[1] - a[1]);
         let new = (old - self.masses[0].load(simd) * gap).max(0.0);
+        if new.simd_eq(old).all_true() {
+            return false;
+        }
         self.parting = new.into();
         two!(k => {
             let push = normal[k] * (new - old);
             (a[k], b[k]) = (a[k] - push * a[3], b[k] + push * b[3]);
         });
         scatter_both(shifts, &self.places, [a, b]);
+        true
     }
 
     #[inline(always)]

@@ -14,7 +14,7 @@ pub(super) fn bounce(contacts: &mut Contacts, bodies: &mut [Body], step: &Step) 
             return;
         }
         for (contact, index) in contacts.current.iter_mut().zip(0..) {
-            let approach = contact.approach(bodies);
+            let approach = contact.approach(contact.bodies.map(|it| &bodies[it as usize]));
             if approach > contact.least_bouncing_speed(step) {
                 strike(contact, bodies, approach);
                 has_impacts = true;

@@ -4,6 +4,7 @@
 //! Circles that press on each other then take substeps together, and the rest fly freely.
 
 mod batch;
+mod contact;
 mod contacts;
 mod impacts;
 mod packing;
@@ -13,7 +14,7 @@ mod walls;
 use bevy::prelude::*;
 
 use super::{CircleSettings, Disc, roster::keep_moved};
-pub(super) use contacts::Contact;
+pub(super) use contact::Contact;
 use contacts::Contacts;
 use pressing::Pressing;
 pub(super) use walls::WALLS;

@@ -103,7 +103,9 @@ impl Pressing {
 
         batches.clear();
         // The walls come last, so that nothing is left moving through them.
+        let mut first_at_wall = 0;
         for entries in entries {
+            first_at_wall = batches.len();
             for members in packer.pack(entries, is_free) {
                 batches.push(Batch::start(
                     simd,
@@ -134,8 +136,13 @@ impl Pressing {
             }
         }
         for _ in 0..PARTING_PASSES {
-            for batch in batches.iter_mut() {
-                batch.part(simd, shifts);
+            let mut has_parted = false;
+            for (index, batch) in batches.iter_mut().enumerate() {
+                // Circles rest on walls with no overlap to spare, so those always shift a little.
+                has_parted |= batch.part(simd, shifts) && index < first_at_wall;
+            }
+            if !has_parted {
+                break;
             }
         }
         for batch in batches.iter() {
