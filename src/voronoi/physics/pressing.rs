@@ -4,7 +4,7 @@
 //! leave the velocities alone, so that circles spawned inside each other part without a bang.
 
 use bevy::prelude::*;
-use fearless_simd::{Level, prelude::*};
+use fearless_simd::{Level, f32x4, prelude::*};
 
 use super::{
     Body, Contact, Step,
@@ -20,8 +20,10 @@ const NOT_PRESSED: u32 = 0;
 
 #[derive(Default)]
 pub(super) struct Pressing {
-    /// Each body's place among those below. The first place is for empty lanes.
+    /// Each body's place among those below. The first place is a wall's, for empty lanes.
     places: Vec<u32>,
+    /// The body in each place.
+    members: Vec<u32>,
     is_free: Vec<bool>,
     /// The velocity, the rim's speed and the inverse mass.
     motions: Vec<Row>,
@@ -60,27 +62,29 @@ impl Pressing {
     }
 
     fn enlist(&mut self, contacts: &[Contact], bodies: &[Body]) {
-        let Self { places, is_free, motions, entries, .. } = self;
+        let Self { places, members, motions, entries, .. } = self;
         places.clear();
         places.resize(bodies.len(), NOT_PRESSED);
-        is_free.clear();
-        is_free.push(false);
-        motions.clear();
-        motions.push([0.0; 4]);
+        members.resize(bodies.len() + 2, 0);
+        let mut count = 1;
         for (contact, index) in contacts.iter().zip(0..).filter(|(it, _)| it.is_pressing) {
+            // Whether a body is new follows no pattern, so this does not branch on it.
             let pair = two!(k => {
                 let place = &mut places[contact.bodies[k] as usize];
-                if *place == NOT_PRESSED {
-                    let body = &bodies[contact.bodies[k] as usize];
-                    *place = motions.len() as u32;
-                    is_free.push(body.is_free());
-                    motions.push([body.velocity.x, body.velocity.y, body.rim_speed, body.inverse_mass]);
-                }
+                let is_new = *place == NOT_PRESSED;
+                members[count as usize] = contact.bodies[k];
+                *place = std::hint::select_unpredictable(is_new, count, *place);
+                count += u32::from(is_new);
                 *place
             });
             entries[usize::from(contact.is_with_wall())]
                 .push(Entry { contact: index, places: pair });
         }
+        motions.clear();
+        motions.extend(members[..count as usize].iter().map(|&it| {
+            let body = &bodies[it as usize];
+            [body.velocity.x, body.velocity.y, body.rim_speed, body.inverse_mass]
+        }));
     }
 
     #[inline(always)]
@@ -94,6 +98,9 @@ impl Pressing {
         let Self { is_free, motions, earlier, shifts, entries, packer, batches, .. } = self;
         let seconds = step.substep_seconds();
         let fall = (step.gravity * seconds).extend(0.0).extend(0.0);
+        motions.resize(motions.len().next_multiple_of(4), [0.0; 4]);
+        is_free.clear();
+        is_free.extend(motions.iter().map(|it| it[3] > 0.0));
         earlier.clone_from(motions);
         shifts.clear();
         for (motion, &is_free) in motions.iter_mut().zip(&*is_free) {
@@ -118,6 +125,8 @@ impl Pressing {
             }
         }
 
+        let durations =
+            Floats::block_splat(f32x4::load_array(simd, [seconds, seconds, seconds, 0.0]));
         for substep in 1..=step.substeps {
             for _ in 0..if is_unloaded && substep == 1 { UNLOADING_PASSES } else { 1 } {
                 for batch in batches.iter_mut() {
@@ -126,13 +135,16 @@ impl Pressing {
             }
             // The next substep starts with this one's impulses and gravity, and so with its change.
             let repeats = if substep < step.substeps { 1.0 } else { 0.0 };
+            let repeats = Floats::splat(simd, repeats);
             for ((motion, earlier), shift) in
-                motions.iter_mut().zip(&mut *earlier).zip(&mut *shifts)
+                in_fours(motions).zip(in_fours(earlier)).zip(in_fours(shifts))
             {
-                let now = Vec4::from(*motion);
-                *shift = (Vec4::from(*shift) + now * Vec3::splat(seconds).extend(0.0)).into();
-                *motion = (now + (now - Vec4::from(*earlier)) * repeats).into();
-                *earlier = now.into();
+                let now = Floats::load_array_ref(simd, motion);
+                now.mul_add(durations, Floats::load_array_ref(simd, shift)).store_array(shift);
+                (now - Floats::load_array_ref(simd, earlier))
+                    .mul_add(repeats, now)
+                    .store_array(motion);
+                now.store_array(earlier);
             }
         }
         for _ in 0..PARTING_PASSES {
@@ -149,4 +161,9 @@ impl Pressing {
             batch.finish(simd, contacts, step);
         }
     }
+}
+
+#[inline(always)]
+fn in_fours(rows: &mut [Row]) -> impl Iterator<Item = &mut [f32; LANES]> {
+    rows.as_flattened_mut().as_chunks_mut().0.iter_mut()
 }
