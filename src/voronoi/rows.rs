@@ -39,10 +39,12 @@ pub(super) fn gather<S: Simd>(
     rows: &[Row],
     index_of_lane: impl Fn(usize) -> u32,
 ) -> [Floats<S>; 4] {
+    // Unlike a bounds check, a clamp does not make the compiler spill every index to the stack.
+    let last = rows.len().checked_sub(1).expect("a wall or the frame is always there");
     to_lanes(
         simd,
         #[inline(always)]
-        |lane| rows[index_of_lane(lane) as usize],
+        |lane| rows[(index_of_lane(lane) as usize).min(last)],
     )
 }
 
