@@ -60,6 +60,9 @@ pub fn read(path: &Path) -> Result<Vec<Disc>, String> {
         }
         discs.push(disc);
     }
+    if discs.is_empty() {
+        eprintln!("warning: {name} holds no circle");
+    }
     Ok(discs)
 }
 
@@ -128,7 +131,7 @@ fn parse(fields: &[String], columns: &Columns) -> Result<Disc, String> {
     if fields.len() > columns.count || columns.order.iter().any(|&it| it >= fields.len()) {
         let (found, wanted) = (fields.len(), columns.count);
         return Err(format!(
-            "it has {found} fields, not {wanted}; write x y radius, as in 1.5 -2 0.25"
+            "expected {wanted} fields and found {found}; write x y radius, as in 1.5 -2 0.25"
         ));
     }
     let [x, y, radius] = columns.order.map(|it| {

@@ -93,7 +93,7 @@ fn layout_files_as_people_save_them_give_the_clean_files_pairs() {
             String::from_utf8_lossy(&file)
         );
     }
-    assert_eq!(contacts_of("x y radius\n"), (true, String::new(), String::new()));
+    assert!(matches!(contacts_of("x y radius\n"), (true, _, said) if said.contains("no circle")));
 }
 
 #[test]
