@@ -25,7 +25,7 @@ const LEAST_SLOTS: usize = 16;
 /// Sites in one test.
 const WIDTH: usize = 8;
 /// How many sites ahead to ask for memory.
-const SITES_AHEAD: usize = 16;
+const SITES_AHEAD: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Grid {

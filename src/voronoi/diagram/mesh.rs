@@ -27,7 +27,7 @@ pub(super) struct Mesh {
     spokes: Vec<Half>,
     /// The first halves of unused edges.
     spare: Vec<Half>,
-    /// A bit for each edge whose ends may overlap. It is set for every edge made since the scan.
+    /// A bit for each edge whose ends may overlap. A new edge starts with it set.
     pub near: Vec<u16>,
 }
 
@@ -205,6 +205,13 @@ impl Mesh {
             self.corners[halves[this] as usize] = [origins[this], origins[prev]];
             self.links[halves[this] as usize] = [halves[next], halves[prev]];
         }
+    }
+
+    /// Clears the edge's bit in `near` if `is_apart`.
+    #[inline(always)]
+    pub fn unmark_near(&mut self, half: Half, is_apart: bool) {
+        let edge = half as usize / 2;
+        self.near[edge / LANES] &= !(u16::from(is_apart) << (edge % LANES));
     }
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! Reads the overlapping pairs off the diagram. `docs/circles.md` has the proofs.
+//! Reads the overlapping pairs off the diagram. `docs/circles-design.md` has the proofs.
 //!
 //! Most are neighbours. Any other pair shares a point with a third disc, and a *flood* finds it:
 //! the discs with cells that overlap any one disc are connected in the triangulation.

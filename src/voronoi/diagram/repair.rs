@@ -26,9 +26,9 @@ const VERTICES_PER_HELD: usize = 4;
 const LEAST_VERTICES: usize = 64;
 
 /// How many flips, sites and blocks of edges ahead to ask for memory.
-const FLIPS_AHEAD: usize = 4;
-const SITES_AHEAD: usize = 24;
-const BLOCKS_AHEAD: usize = 8;
+const FLIPS_AHEAD: usize = 6;
+const SITES_AHEAD: usize = 48;
+const BLOCKS_AHEAD: usize = 16;
 /// The suspects that start each series of waves. What they touch stays in the cache until it ends.
 const SUSPECTS_PER_SERIES: usize = 256;
 

@@ -63,8 +63,11 @@ pub(super) fn examine<S: Simd>(simd: S, sites: &[Site], quads: &[[Vertex; 4]; LA
 /// The first half of each edge whose bit is set, in masks of sixteen edges.
 #[inline(always)]
 pub(super) fn for_each_edge(masks: &[u16], mut visit: impl FnMut(Half)) {
-    for (four, first) in masks.chunks(4).zip((0..).step_by(4 * LANES)) {
-        let bits = four.iter().rev().fold(0, |bits, &it| bits << LANES | u64::from(it));
+    let (fours, rest) = masks.as_chunks::<4>();
+    let join = |four: &[u16]| four.iter().rev().fold(0, |bits, &it| bits << LANES | u64::from(it));
+    for index in 0..=fours.len() {
+        let (bits, first) =
+            (fours.get(index).map_or_else(|| join(rest), |it| join(it)), index * 4 * LANES);
         set_bits(bits).for_each(|it| visit(2 * (first + it) as Half));
     }
 }

@@ -168,6 +168,9 @@ impl Triangulation {
             Verdict::Flip => {
                 let around = self.mesh.flip(half);
                 self.suspects.extend(around);
+                // The sites are at hand now, and would be a cache miss later.
+                let ends = [self.mesh.origin(half), self.mesh.target(half)].map(|it| self.site(it));
+                self.mesh.unmark_near(half, !ends[0].is_near(ends[1]));
                 self.work += 1;
             }
             Verdict::Bury(vertex) => {

@@ -10,7 +10,8 @@ use crate::{Scene, rapier};
 const STEPS: usize = 100;
 /// In ms. A method that has run this long, and three times, sits out the remaining steps.
 const ALLOWANCE: f64 = 3000.0;
-const MOST_FOR_BRUTE_FORCE: usize = 100_000;
+/// More circles take fewer steps, and no brute force.
+const LARGE: usize = 100_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
@@ -63,7 +64,9 @@ pub fn measure(scene: &Scene, count: usize) -> Result<Times, String> {
     let mut app = CircleApp::with(&(scene.layout)(count));
     let [mut repaired, mut grid, mut other] = [(); 3].map(|()| OverlapFinder::default());
     // The diagram follows the warm-up too, so that it is timed with its memory in a lived-in order.
-    for _ in 0..scene.warm_up {
+    let (warm_up, steps) =
+        if count > LARGE { (scene.warm_up / 2, STEPS / 5) } else { (scene.warm_up, STEPS) };
+    for _ in 0..warm_up {
         app.run(1);
         repaired.find(&app.layout().discs(), CircleDetector::Diagram);
     }
@@ -71,7 +74,7 @@ pub fn measure(scene: &Scene, count: usize) -> Result<Times, String> {
     let (mut samples, start) = (Samples::default(), app.layout());
     let rebuilds = repaired.rebuilds();
     let mut frames: Vec<Vec<Disc>> = Vec::new();
-    for step in 0..STEPS {
+    for step in 0..steps {
         app.run(1);
         let discs = app.layout().discs();
         // Whichever goes second finds the discs in the cache.
@@ -96,7 +99,7 @@ pub fn measure(scene: &Scene, count: usize) -> Result<Times, String> {
         eprintln!("{} of the next row's repairs were rebuilds", repaired.rebuilds() - rebuilds);
     }
     // Whole steps run back to back, ours as well as rapier2d's.
-    (0..STEPS).for_each(|_| samples.time(Method::OurStep, || app.run(1)));
+    (0..steps).for_each(|_| samples.time(Method::OurStep, || app.run(1)));
 
     for discs in &frames {
         if samples.wants(Method::Rebuilt) {
@@ -108,7 +111,7 @@ pub fn measure(scene: &Scene, count: usize) -> Result<Times, String> {
             let points: Vec<_> = discs.iter().map(point).collect();
             samples.time(Method::Delaunator, || delaunator::triangulate(&points));
         }
-        if samples.wants(Method::BruteForce) && count <= MOST_FOR_BRUTE_FORCE {
+        if samples.wants(Method::BruteForce) && count <= LARGE {
             samples
                 .time(Method::BruteForce, || other.find(discs, CircleDetector::BruteForce).len());
         }
@@ -118,7 +121,7 @@ pub fn measure(scene: &Scene, count: usize) -> Result<Times, String> {
     let mut world = rapier::world_of(&start);
     // Its first steps build its tree and its contacts.
     (0..10).for_each(|_| world.step());
-    for _ in 0..STEPS {
+    for _ in 0..steps {
         if samples.wants(Method::RapierStep) {
             samples.time(Method::RapierStep, || world.step());
         }
