@@ -9,6 +9,7 @@ use drape_support::{
     actors::direct_actors,
     arguments::Hardware,
     exhibits::Exhibit,
+    games::GamesPlugin,
     headless::{Headless, HeadlessOptions},
     layering::wring,
     scenes::{assets, swing},
@@ -53,7 +54,7 @@ fn print_row(scene: Exhibit, options: &Options) -> Result<(), String> {
         HeadlessOptions { assets: assets(), backend: options.hardware.backend(), ..default() };
     let mut app = Headless::new(setup, |app| {
         app.insert_resource(options.hardware.threads()).add_systems(FixedUpdate, (swing, wring));
-        app.add_systems(Update, direct_actors);
+        app.add_systems(Update, direct_actors).add_plugins(GamesPlugin);
     })?;
     scene.open(app.world_mut());
     let timing = time_steps(&mut app, options.steps)?;

@@ -32,6 +32,10 @@
 //! | Dress a character | [`ClothMotion`], [`ClothTeleport`], [`ClothGuide`], [`PinMask`], [`FitClothColliders`] |
 //! | Draw more, or simulate more, than its mesh | [`ClothDetail`] |
 //! | Put things in its way | [`ClothCollider`], [`ClothLayers`] |
+//! | Touch it | [`ClothRayCast`], [`ClothGrab`], [`ClothForces`], [`ClothSeam`] |
+//! | Have it push rigid bodies | The feature `avian`, or [`ClothBody`] |
+//! | Tear or cut it | [`Fabric::strength`], [`ClothCut`], [`ClothTorn`] |
+//! | Save it | [`TakeClothSnapshot`], [`RestoreClothSnapshot`] |
 //! | Set gravity and wind, or pause | [`ClothSettings`], [`WindZone`], [`ClothClock`] |
 //! | Learn where it is | [`ClothReadback`], [`ClothInfo`] |
 //! | Learn what went wrong | [`ClothError`], [`ClothStatus`] |
@@ -41,6 +45,8 @@
 //! The default feature `gpu` adds the GPU solver; without it the crate needs no renderer.
 //! The default feature `circles` adds the module `voronoi`, a second plugin that collides 2D circles.
 //! The default feature `gltf` makes cloth of the glTF nodes whose custom properties ask for it.
+//! The feature `avian` has Avian's colliders act on cloth, and cloth on its bodies.
+//! The feature `picking` has Bevy's mesh picking hit cloth where it is.
 //! The feature `egui` adds the module `widgets`, which edits these in a `bevy_egui` panel.
 
 mod cloth;
@@ -59,9 +65,10 @@ pub mod voronoi;
 pub use cloth::{
     ClothPlugin, ClothSystems,
     authoring::*,
-    lifecycle::{ClothClock, ClothInfo, ClothStats, ClothStatus},
+    lifecycle::{ClothClock, ClothHit, ClothInfo, ClothRayCast, ClothStats, ClothStatus},
     present::ClothReadback,
-    problem::{ClothError, ClothProblem},
+    problem::{ClothError, ClothProblem, SnapshotError},
+    snapshot::{ClothSnapshot, ClothSnapshotTaken, RestoreClothSnapshot, TakeClothSnapshot},
     solver::{ClothProfile, ClothStage},
 };
 #[cfg(feature = "gltf")]
@@ -84,9 +91,11 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         Cloth, ClothBackend, ClothClock, ClothCollider, ClothColliderShape, ClothConstraints,
-        ClothDetail, ClothError, ClothGuide, ClothInfo, ClothLayers, ClothMotion, ClothParticles,
-        ClothPlugin, ClothProblem, ClothReadback, ClothSettings, ClothStats, ClothStatus,
-        ClothSystems, ClothTeleport, ClothThreads, Fabric, FitClothColliders, Link, PinMask,
-        PinRegion, Pins, Pressure, SelfCollision, WindZone, WindZoneShape,
+        ClothCut, ClothDetail, ClothError, ClothForces, ClothGrab, ClothGuide, ClothHit, ClothInfo,
+        ClothLayers, ClothMotion, ClothParticles, ClothPlugin, ClothPoint, ClothProblem,
+        ClothRayCast, ClothReadback, ClothSeam, ClothSettings, ClothSnapshot, ClothSnapshotTaken,
+        ClothStats, ClothStatus, ClothSystems, ClothTeleport, ClothThreads, ClothTorn, Fabric,
+        FitClothColliders, Link, PinMask, PinRegion, Pins, Pressure, RestoreClothSnapshot,
+        SelfCollision, TakeClothSnapshot, WindZone, WindZoneShape,
     };
 }

@@ -152,6 +152,7 @@ impl Options {
             damping: self.damping.unwrap_or(preset.damping),
             drag: self.drag.unwrap_or(preset.drag),
             lift: self.lift.unwrap_or(preset.lift),
+            ..preset
         }
     }
 

@@ -1,5 +1,7 @@
-//! Scenes to look at and play with. Drag to turn the camera, and scroll to zoom.
+//! Scenes to look at and play with. Drag cloth to pull it, and elsewhere to turn the camera. Drag with
+//! the right button to slice, and scroll to zoom.
 
+mod hand;
 mod orbit;
 mod panel;
 
@@ -19,6 +21,7 @@ use drape_support::{
     actors::direct_actors,
     arguments::Hardware,
     exhibits::{Exhibit, OwnFile},
+    games::GamesPlugin,
     headless::{Headless, HeadlessOptions, check_adapter, has_display},
     layering::wring,
     model::Model,
@@ -93,13 +96,25 @@ fn open_window(options: &Options) -> AppExit {
             .set(assets())
             .set(WindowPlugin { primary_window: Some(window), ..default() }),
     )
-    .add_plugins((ClothPlugin::default(), StudioPlugin, EguiPlugin::default()))
+    .add_plugins((ClothPlugin::default(), GamesPlugin, StudioPlugin, EguiPlugin::default()))
     .insert_resource(Time::<Fixed>::from_hz(60.0))
     // On a slow GPU the cloth slows down, rather than each frame taking more steps than the last.
     .insert_resource(Time::<Virtual>::from_max_delta(Duration::from_millis(50)))
     .add_systems(
         Update,
-        orbit::follow_mouse.run_if(not(egui_wants_any_pointer_input)).before(orbit::place_camera),
+        (
+            hand::track_cloths,
+            (
+                hand::grab,
+                hand::slice,
+                orbit::follow_mouse.run_if(not(any_with_component::<hand::Hand>)),
+            )
+                .chain()
+                .run_if(not(egui_wants_any_pointer_input)),
+            hand::drag,
+        )
+            .chain()
+            .before(orbit::place_camera),
     )
     .add_systems(EguiPrimaryContextPass, panel::show_panel);
     stage(&mut app, options);
@@ -114,7 +129,7 @@ fn write_picture(options: &Options, path: &Path) -> Result<AppExit, String> {
     let setup =
         HeadlessOptions { assets: assets(), log, backend, takes_pictures: true, ..default() };
     let mut app = Headless::new(setup, |app| {
-        app.add_plugins(StudioPlugin);
+        app.add_plugins((GamesPlugin, StudioPlugin));
     })?;
     let camera = stage(&mut app, options);
     app.wait_for_scene()?;

@@ -4,7 +4,7 @@ use bevy::{
     input::mouse::{AccumulatedMouseMotion, AccumulatedMouseScroll, MouseScrollUnit},
     prelude::*,
 };
-use drape_support::exhibits::Exhibit;
+use drape_support::{exhibits::Exhibit, games::Followed};
 
 #[derive(Resource)]
 pub struct Orbit {
@@ -39,6 +39,9 @@ pub fn open(exhibit: Exhibit, world: &mut World) {
         Exhibit::Character | Exhibit::Layers => Orbit { pitch: 0.2, ..Orbit::around(0.9, 5.6) },
         Exhibit::Ribbon => Orbit { yaw: 0.15, pitch: 0.15, ..Orbit::around(0.48, 1.1) },
         Exhibit::Rod => Orbit { pitch: 0.25, ..Orbit::around(0.28, 1.3) },
+        Exhibit::Goal => Orbit { yaw: 1.0, pitch: 0.2, ..Orbit::around(0.6, 5.2) },
+        Exhibit::Banner => Orbit { yaw: 0.25, pitch: 0.1, ..Orbit::around(0.8, 3.6) },
+        Exhibit::Parachute => Orbit { pitch: 0.12, ..Orbit::around(0.8, 4.8) },
     });
 }
 
@@ -60,11 +63,13 @@ pub fn place_camera(
     orbit: Res<Orbit>,
     camera: Single<(&mut Transform, &mut DistanceFog)>,
     windows: Query<(), With<Window>>,
+    followed: Query<&Transform, (With<Followed>, Without<DistanceFog>)>,
 ) {
     let (mut camera, mut fog) = camera.into_inner();
     fog.falloff = FogFalloff::Linear { start: orbit.distance + 2.0, end: orbit.distance + 7.5 };
     // In a window, the scene stands to the right of the panel.
     let aside = if windows.is_empty() { 0.0 } else { 0.12 };
     camera.rotation = Quat::from_euler(EulerRot::YXZ, orbit.yaw, -orbit.pitch, 0.0);
-    camera.translation = orbit.focus + orbit.distance * (*camera.back() + aside * camera.left());
+    let focus = orbit.focus + followed.iter().map(|it| it.translation).sum::<Vec3>();
+    camera.translation = focus + orbit.distance * (*camera.back() + aside * camera.left());
 }

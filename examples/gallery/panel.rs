@@ -17,7 +17,7 @@ pub fn show_panel(
     (shown, stats): (Res<Exhibit>, Res<ClothStats>),
     (mut clock, mut settings): (ResMut<ClothClock>, ResMut<ClothSettings>),
     mut backend: ResMut<ClothBackend>,
-    mut cloths: Query<(&mut Cloth, &mut Fabric, &mut SelfCollision)>,
+    mut cloths: Query<(&mut Fabric, &mut SelfCollision)>,
 ) -> Result {
     egui::Window::new("bevy_drape").resizable(false).show(contexts.ctx_mut()?, |ui| {
         for &exhibit in Exhibit::value_variants() {
@@ -27,13 +27,15 @@ pub fn show_panel(
         }
 
         ui.separator();
+        ui.label("Drag cloth to pull it. Right-drag to slice.");
         ui.horizontal(|ui| {
             ui.toggle_value(&mut clock.paused, "Pause");
             if ui.button("Step").clicked() {
                 clock.step_once();
             }
             if ui.button("Reset").clicked() {
-                cloths.iter_mut().for_each(|(mut cloth, ..)| cloth.set_changed());
+                let shown = *shown;
+                commands.queue(move |world: &mut World| shown.open(world));
             }
             ui.label(format!("step {}", clock.steps()));
         });
@@ -51,17 +53,17 @@ pub fn show_panel(
         ui.separator();
         settings_ui(ui, &mut settings);
 
-        let Some((_, &fabric, &mode)) = cloths.iter().next() else { return };
+        let Some((&fabric, &mode)) = cloths.iter().next() else { return };
         let mut fabric = fabric;
         ui.separator();
         if fabric_ui(ui, &mut fabric) {
-            cloths.iter_mut().for_each(|(_, mut each, _)| *each = fabric);
+            cloths.iter_mut().for_each(|(mut each, _)| *each = fabric);
         }
         ui.horizontal(|ui| {
             ui.label("Self-collision");
             for choice in [SelfCollision::Off, SelfCollision::Particles, SelfCollision::Surface] {
                 if ui.radio(mode == choice, format!("{choice:?}")).clicked() {
-                    cloths.iter_mut().for_each(|(.., mut each)| *each = choice);
+                    cloths.iter_mut().for_each(|(_, mut each)| *each = choice);
                 }
             }
         });

@@ -1,5 +1,5 @@
 //! Cloth, from what users author to what is drawn. Each folder uses only those before it:
-//! `authoring`, `build`, `solver`, `present`, `lifecycle`.
+//! `authoring`, `build`, `solver`, `present`, `snapshot`, `lifecycle`.
 
 // The backends share their records, of which some fields only the GPU reads.
 #![cfg_attr(not(feature = "gpu"), allow(dead_code))]
@@ -11,6 +11,7 @@ pub(crate) mod lifecycle;
 mod node;
 pub(crate) mod present;
 pub(crate) mod problem;
+pub(crate) mod snapshot;
 pub(crate) mod solver;
 
 use bevy::{asset::AssetEventSystems, camera::visibility::VisibilitySystems, prelude::*};
@@ -19,7 +20,8 @@ use authoring::*;
 use lifecycle::*;
 use present::ClothReadback;
 use problem::ClothError;
-use solver::{SolverFrame, cpu::CpuSolver};
+use snapshot::ClothSnapshotTaken;
+use solver::{SolverFrame, cpu::CpuSolver, wind::Weather};
 
 /// Simulates and draws every [`Cloth`]. It works with `DefaultPlugins` and with `MinimalPlugins`.
 #[derive(Default)]
@@ -33,9 +35,12 @@ pub enum ClothSystems {
     /// In `PreUpdate`: chooses the backend, and fills [`ClothReadback`] and [`ClothStats`] with
     /// what the GPU sent back.
     Receive,
+    /// In `FixedFirst`: sets each [`ClothPush`].
+    Push,
     /// In `FixedLast`: counts a step, and notes where the tick left colliders and anchors.
     Tick,
-    /// In `PostUpdate`, after transforms propagate: builds the cloths that are new or changed.
+    /// In `PostUpdate`, after transforms propagate: builds the cloths that are new or changed, and
+    /// tears, cuts and restores those that run.
     Build,
     /// In `PostUpdate`, before culling: hands the frame's steps to the backend, and updates bounds
     /// and [`ClothStatus`]. The CPU takes them here, and fills [`ClothReadback`] and the meshes.
@@ -67,7 +72,14 @@ impl Plugin for ClothPlugin {
             .register_type::<ClothConstraints>()
             .register_type::<ClothReadback>()
             .register_type::<ClothSettings>()
+            .register_type::<ClothGrab>()
+            .register_type::<ClothSeam>()
             .add_message::<ClothError>()
+            .add_message::<ClothCut>()
+            .add_message::<ClothTorn>()
+            .add_message::<ClothSnapshotTaken>()
+            .init_resource::<Bodies>()
+            .init_resource::<Weather>()
             .init_resource::<ClothSettings>()
             .init_resource::<ClothClock>()
             .init_resource::<ClothStats>()
@@ -97,9 +109,10 @@ impl Plugin for ClothPlugin {
             RunFixedMainLoop,
             note_poses_before_ticks.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
         )
+        .add_systems(FixedFirst, plan_pushes.in_set(ClothSystems::Push))
         .add_systems(
             FixedLast,
-            (tick_clock, note_poses_after_tick).chain().in_set(ClothSystems::Tick),
+            (stamp_shoves, tick_clock, note_poses_after_tick).chain().in_set(ClothSystems::Tick),
         )
         .add_systems(
             PostUpdate,
@@ -108,12 +121,20 @@ impl Plugin for ClothPlugin {
                     stop_cloths,
                     fit_colliders,
                     take_teleports,
-                    (read_collider_meshes, start_cloths).chain(),
+                    (
+                        read_collider_meshes,
+                        start_cloths,
+                        repin_cloths,
+                        restore_snapshots,
+                        tear_cloths,
+                    )
+                        .chain(),
                 )
                     .in_set(ClothSystems::Build),
                 (
                     queue_steps,
                     step_on_cpu,
+                    take_snapshots,
                     update_bounds,
                     draw_on_cpu.after(VisibilitySystems::VisibilityPropagate),
                     forget_ended_problems,
@@ -122,6 +143,10 @@ impl Plugin for ClothPlugin {
                     .in_set(ClothSystems::Queue),
             ),
         );
+        #[cfg(feature = "avian")]
+        crate::integrations::avian::add_systems(app);
+        #[cfg(feature = "picking")]
+        crate::integrations::picking::add_systems(app);
         #[cfg(feature = "gltf")]
         crate::integrations::gltf::add_observer(app);
         #[cfg(feature = "gpu")]

@@ -19,10 +19,10 @@ use super::{
     authoring::ClothBackend,
     lifecycle::{
         Backend, SolverLink,
-        gpu::{queue_drawing, receive_figures, receive_snapshots},
+        gpu::{queue_drawing, receive_figures, receive_sightings},
         update_bounds,
     },
-    present::{DrawFrame, SnapshotInbox, SnapshotReader, VertexKernels, VertexWriter},
+    present::{DrawFrame, SightingInbox, SightingReader, VertexKernels, VertexWriter},
     solver::{
         SolverFrame,
         gpu::{GpuSolver, SolverKernels, Stopwatch},
@@ -34,16 +34,16 @@ pub(super) fn add_node(app: &mut App) {
     SolverKernels::embed_shaders(app);
     VertexKernels::embed_shaders(app);
     let uses_gpu = |backend: Res<Backend>| backend.in_use == Some(ClothBackend::Gpu);
-    app.init_resource::<SnapshotInbox>()
+    app.init_resource::<SightingInbox>()
         .init_resource::<DrawFrame>()
-        .add_systems(PreUpdate, (receive_snapshots, receive_figures).in_set(ClothSystems::Receive))
+        .add_systems(PreUpdate, (receive_sightings, receive_figures).in_set(ClothSystems::Receive))
         .add_systems(
             PostUpdate,
             queue_drawing.run_if(uses_gpu).after(update_bounds).in_set(ClothSystems::Queue),
         );
 
     let link = app.world().resource::<Backend>().link.clone();
-    let inbox = app.world().resource::<SnapshotInbox>().clone();
+    let inbox = app.world().resource::<SightingInbox>().clone();
     app.sub_app_mut(RenderApp)
         .insert_resource(link)
         .insert_resource(inbox)
@@ -54,7 +54,7 @@ pub(super) fn add_node(app: &mut App) {
         .init_gpu_resource::<Stopwatch>()
         .init_gpu_resource::<VertexKernels>()
         .init_gpu_resource::<VertexWriter>()
-        .init_gpu_resource::<SnapshotReader>()
+        .init_gpu_resource::<SightingReader>()
         .add_systems(ExtractSchedule, extract_frames)
         .add_systems(Render, prepare_buffers.in_set(RenderSystems::PrepareResources))
         .configure_sets(
@@ -140,17 +140,11 @@ fn simulate(
 
 fn read_back(
     mut context: RenderContext,
-    mut reader: ResMut<SnapshotReader>,
+    mut reader: ResMut<SightingReader>,
     (device, solver): (Res<RenderDevice>, Res<GpuSolver>),
-    (frame, inbox): (Res<DrawFrame>, Res<SnapshotInbox>),
+    (frame, inbox): (Res<DrawFrame>, Res<SightingInbox>),
 ) {
     if !frame.requests.is_empty() {
-        reader.encode(
-            &device,
-            context.command_encoder(),
-            &solver.storage,
-            (frame.stamp, &frame.requests),
-            &inbox,
-        );
+        reader.encode(&device, context.command_encoder(), &solver.storage, &frame, &inbox);
     }
 }

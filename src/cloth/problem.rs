@@ -6,7 +6,7 @@ use bevy::prelude::*;
 #[derive(Message, Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct ClothError {
-    /// The cloth, collider or wind zone at fault, or `None` for `ClothSettings`.
+    /// The entity at fault, or `None` if it is no single one.
     pub entity: Option<Entity>,
     /// The cause. Its text also names the remedy.
     pub problem: ClothProblem,
@@ -46,14 +46,14 @@ pub enum ClothProblem {
         /// What it may be.
         expected: &'static str,
     },
-    /// A pin, triangle or link names a vertex that does not exist.
-    #[error("{what} names vertex {index}, but there are only {count}; use an index below that")]
+    /// A pin, point, triangle or link names a vertex or a triangle that does not exist.
+    #[error("{what} names index {index}, but there are only {count}; use an index below that")]
     IndexOutOfRange {
         /// What holds the index.
         what: &'static str,
         /// The index.
         index: u32,
-        /// How many vertices there are.
+        /// How many there are.
         count: u32,
     },
     /// A particle has neither a given mass nor a triangle to take one from.
@@ -118,6 +118,12 @@ pub enum ClothProblem {
         /// How many there is room for.
         limit: u64,
     },
+    /// Some bodies get no push, though they still move cloth.
+    #[error("cloth can push {limit} bodies at once; keep fewer near it, or make some kinematic")]
+    TooManyBodies {
+        /// How many there is room for.
+        limit: u32,
+    },
     /// Self-collision passed its work limit and skipped a crowded place. The cloth keeps running.
     #[error(
         "over {limit} particles crowd one place, and their contacts are skipped; \
@@ -154,12 +160,53 @@ pub enum ClothProblem {
          `Cloth` again to restart it"
     )]
     BlownUp,
+    /// A snapshot was refused, and the cloth is as it was.
+    #[error("its snapshot was not restored: {0}")]
+    BadSnapshot(SnapshotError),
     /// `ClothBackend::Gpu` was asked for, and there is no GPU with compute shaders.
     #[error(
         "there is no GPU with compute shaders; choose `ClothBackend::Auto` or `Cpu`, or run with the \
          `gpu` feature and `DefaultPlugins` on Vulkan, Metal, DirectX 12 or WebGPU"
     )]
     NoGpu,
+}
+
+/// Why a [`ClothSnapshot`](crate::ClothSnapshot) cannot be read or restored.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SnapshotError {
+    /// The bytes are something else.
+    #[error("the data is not a cloth snapshot; pass the bytes of `ClothSnapshot::to_bytes`")]
+    NotASnapshot,
+    /// The end is missing.
+    #[error("it is truncated to {length} bytes; load the whole of it, or an earlier save")]
+    Truncated {
+        /// The bytes that there are.
+        length: usize,
+    },
+    /// It has changed since it was written, or holds a cloth that had blown up.
+    #[error("it is damaged; load an earlier save")]
+    Damaged,
+    /// A later release wrote it.
+    #[error(
+        "it has version {version} of the format, and this release reads up to {supported}; update \
+         bevy_drape"
+    )]
+    LaterVersion {
+        /// The snapshot's.
+        version: u32,
+        /// The latest that can be read.
+        supported: u32,
+    },
+    /// It was taken of a cloth of another shape, scale or detail.
+    #[error(
+        "it was taken of another mesh, with {particles} particles; restore it to a cloth of the same \
+         mesh, scale and detail"
+    )]
+    OtherMesh {
+        /// How many that cloth had when whole.
+        particles: u32,
+    },
 }
 
 /// Passes finite values of which `is_valid` approves.

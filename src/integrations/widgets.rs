@@ -29,7 +29,15 @@ pub fn fabric_ui(ui: &mut Ui, fabric: &mut Fabric) -> bool {
         ("drag", &mut fabric.drag, 0.0..=3.0),
         ("lift", &mut fabric.lift, 0.0..=6.0),
     ];
-    is_changed | sliders(ui, wide, true) | sliders(ui, narrow, false)
+    is_changed |= sliders(ui, wide, true) | sliders(ui, narrow, false);
+
+    let mut can_tear = fabric.strength.is_some();
+    if ui.checkbox(&mut can_tear, "tears").changed() {
+        fabric.strength = can_tear.then_some(100.0);
+        is_changed = true;
+    }
+    let strength = fabric.strength.as_mut().map(|it| ("strength, N/m", it, 1.0..=20_000.0));
+    is_changed | sliders(ui, strength, true)
 }
 
 /// Edits gravity's pull, the wind, the air and the substeps.

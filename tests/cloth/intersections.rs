@@ -35,7 +35,7 @@ impl Soup {
     pub fn of(world: &World, cloths: &[Entity]) -> Self {
         let (mut points, mut triangles) = (Vec::new(), Vec::new());
         for cloth in cloths.iter().map(|&it| world.entity(it)) {
-            let own = &cloth.get::<ClothConstraints>().unwrap().triangles;
+            let own = cloth.get::<ClothInfo>().unwrap().triangles();
             triangles.extend(own.iter().map(|it| it.map(|it| it as usize + points.len())));
             points.extend(cloth.get::<ClothReadback>().unwrap().positions());
         }

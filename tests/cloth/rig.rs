@@ -172,7 +172,7 @@ impl Rig {
 
     pub fn triangles(&self, cloth: Entity) -> Vec<[Vec3; 3]> {
         let positions = self.positions(cloth);
-        let triangles = &self.get::<ClothConstraints>(cloth).triangles;
+        let triangles = self.get::<ClothInfo>(cloth).triangles();
         triangles.iter().map(|corners| corners.map(|it| positions[it as usize])).collect()
     }
 

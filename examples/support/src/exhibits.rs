@@ -7,7 +7,7 @@ use bevy_drape::prelude::*;
 use clap::ValueEnum;
 
 use crate::{
-    actors, layering, props,
+    actors, games, layering, props,
     scenes::{self, InScene},
 };
 
@@ -28,6 +28,9 @@ pub enum Exhibit {
     Ribbon,
     Rod,
     Layers,
+    Goal,
+    Banner,
+    Parachute,
 }
 
 /// A glTF file that [`Exhibit::Character`] shows in place of the runner. Its path is absolute.
@@ -51,6 +54,9 @@ impl Exhibit {
             Self::Ribbon => "Surface: a ribbon wrung out",
             Self::Rod => "Surface: ten sheets on a rod",
             Self::Layers => "Surface: a layered skirt",
+            Self::Goal => "A goal net",
+            Self::Banner => "A banner to rip and slice",
+            Self::Parachute => "A parachute",
         }
     }
 
@@ -62,7 +68,7 @@ impl Exhibit {
             world.despawn(entity);
         }
         if self != Self::SceneFile {
-            scenes::floor(world);
+            games::ground(world);
         }
         let (mut wind, mut gusts, mut turbulence) = (Vec3::ZERO, 0.0, 0.0);
         match self {
@@ -110,6 +116,16 @@ impl Exhibit {
             }
             Self::Layers => {
                 actors::actor(world, actors::DANCER, Some(0));
+            }
+            Self::Goal => {
+                games::goal(world);
+            }
+            Self::Banner => {
+                games::banner(world, 49, 60.0);
+                (wind, gusts, turbulence) = (Vec3::new(0.3, 0.0, 0.8), 0.4, 0.25);
+            }
+            Self::Parachute => {
+                games::parachute(world, 12.0, 12);
             }
         }
         let mut settings = world.resource_mut::<ClothSettings>();

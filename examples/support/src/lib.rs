@@ -8,6 +8,8 @@ pub mod circles;
 pub mod crowd;
 #[cfg(feature = "renderer")]
 pub mod exhibits;
+#[cfg(feature = "renderer")]
+pub mod games;
 pub mod grid;
 pub mod headless;
 pub mod layering;

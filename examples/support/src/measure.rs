@@ -14,8 +14,15 @@ pub struct Strain {
 
 /// The strain of a cloth that has a `ClothReadback` and a scale of 1.
 pub fn strain(cloth: EntityRef) -> Option<Strain> {
-    let (rest, now) = (cloth.get::<ClothParticles>()?, cloth.get::<ClothReadback>()?);
-    strain_between(&rest.positions, now.positions(), &cloth.get::<ClothConstraints>()?.triangles)
+    let now = cloth.get::<ClothReadback>()?.positions();
+    strain_between(&rest_positions(cloth)?, now, cloth.get::<ClothInfo>()?.triangles())
+}
+
+/// Where each particle of a cloth's readback is at rest, those that tears added too.
+pub fn rest_positions(cloth: EntityRef) -> Option<Vec<Vec3>> {
+    let (whole, info) = (cloth.get::<ClothParticles>()?, cloth.get::<ClothInfo>()?);
+    let particles = 0..cloth.get::<ClothReadback>()?.positions().len() as u32;
+    Some(particles.map(|it| whole.positions[info.original_of(it) as usize]).collect())
 }
 
 /// The strain of the edges of `triangles`, from their lengths at `rest`.

@@ -10,7 +10,7 @@ use crate::{
     scenes::{InScene, Swinging, level},
 };
 
-fn pole(world: &mut World, foot: Vec3, top: Vec3) {
+pub(crate) fn pole(world: &mut World, foot: Vec3, top: Vec3) {
     let turned = Quat::from_rotation_arc(Vec3::Y, (top - foot).normalize());
     let place = Transform::from_translation(foot.midpoint(top)).with_rotation(turned);
     world.spawn((InScene, ClothCollider::capsule(0.014, foot.distance(top)), place));

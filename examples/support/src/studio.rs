@@ -1,5 +1,6 @@
 //! Lights, a camera, and looks for every cloth and collider that has none.
 
+use avian3d::prelude::Collider;
 use bevy::{
     asset::RenderAssetUsages,
     image::ImageSampler,
@@ -7,7 +8,9 @@ use bevy::{
     prelude::*,
     render::render_resource::{Extent3d, TextureDimension, TextureFormat},
 };
-use bevy_drape::prelude::*;
+use bevy_drape::{ClothPlace, prelude::*};
+
+use crate::{games::Netting, grid::triangle_mesh};
 
 const BACKDROP: Color = Color::srgb(0.97, 0.94, 0.9);
 const DYES: [Srgba; 5] = [
@@ -31,7 +34,7 @@ impl Plugin for StudioPlugin {
             ..default()
         })
         .insert_resource(DirectionalLightShadowMap { size: 4096 })
-        .add_systems(Update, (dye_cloths, show_colliders));
+        .add_systems(Update, (dye_cloths, show_colliders, show_bodies, show_lines));
     }
 }
 
@@ -89,6 +92,19 @@ fn fabric_material(dye: usize, images: &mut Assets<Image>) -> StandardMaterial {
             .mix(&UNDYED, stripe(0.05, 0.014) + stripe(0.085, 0.005))
             .to_u8_array()
     });
+    material_of(texels, images)
+}
+
+/// Dark twine with square holes.
+fn netting_material(images: &mut Assets<Image>) -> StandardMaterial {
+    let texels = (0..TEXTURE_SIZE * TEXTURE_SIZE).flat_map(|texel| {
+        let is_twine = texel % TEXTURE_SIZE % 12 < 2 || texel / TEXTURE_SIZE % 20 < 3;
+        DYES[3].with_alpha(f32::from(is_twine)).to_u8_array()
+    });
+    StandardMaterial { alpha_mode: AlphaMode::Mask(0.5), ..material_of(texels, images) }
+}
+
+fn material_of(texels: impl Iterator<Item = u8>, images: &mut Assets<Image>) -> StandardMaterial {
     let size = Extent3d { width: TEXTURE_SIZE, height: TEXTURE_SIZE, ..default() };
     let format = TextureFormat::Rgba8UnormSrgb;
     let mut image = Image::new(
@@ -112,13 +128,16 @@ fn fabric_material(dye: usize, images: &mut Assets<Image>) -> StandardMaterial {
 fn dye_cloths(
     mut commands: Commands,
     cloths: Query<(Entity, &Mesh3d, Has<MeshMaterial3d<StandardMaterial>>), With<Cloth>>,
-    meshes: Res<Assets<Mesh>>,
+    (meshes, nets): (Res<Assets<Mesh>>, Query<(), With<Netting>>),
     mut materials: ResMut<Assets<StandardMaterial>>,
     mut images: ResMut<Assets<Image>>,
 ) {
     let dyed = cloths.iter().filter(|(_, _, is_dyed)| *is_dyed).count();
     for (dye, (entity, mesh, _)) in (dyed..).zip(cloths.iter().filter(|(_, _, is_dyed)| !is_dyed)) {
-        let mut material = fabric_material(dye, &mut images);
+        let mut material = match nets.contains(entity) {
+            true => netting_material(&mut images),
+            false => fabric_material(dye, &mut images),
+        };
         if !meshes.get(mesh).is_some_and(|mesh| mesh.contains_attribute(Mesh::ATTRIBUTE_UV_0)) {
             material.base_color = DYES[dye % DYES.len()].into();
             material.base_color_texture = None;
@@ -129,7 +148,7 @@ fn dye_cloths(
 
 fn show_colliders(
     mut commands: Commands,
-    (parents, scenes): (Query<&ChildOf>, Query<(), With<WorldAssetRoot>>),
+    (parents, scenes): (Query<&ChildOf>, Query<(), Or<(With<WorldAssetRoot>, With<Collider>)>>),
     colliders: Query<(Entity, &ClothCollider), Without<MeshMaterial3d<StandardMaterial>>>,
     mut meshes: ResMut<Assets<Mesh>>,
     mut materials: ResMut<Assets<StandardMaterial>>,
@@ -144,7 +163,7 @@ fn show_colliders(
         perceptual_roughness: 0.95,
         ..default()
     };
-    // A glTF scene has its own looks.
+    // A glTF scene and a body have their own looks.
     let is_bare = |entity: Entity| !parents.iter_ancestors(entity).any(|it| scenes.contains(it));
     for (entity, collider) in colliders.iter().filter(|it| is_bare(it.0)) {
         let (mesh, material) = match collider.shape {
@@ -162,6 +181,62 @@ fn show_colliders(
         entity.try_insert(MeshMaterial3d(materials.add(material.clone())));
         if let Some(mesh) = mesh {
             entity.try_insert(Mesh3d(meshes.add(mesh)));
+        }
+    }
+}
+
+fn show_bodies(
+    mut commands: Commands,
+    bodies: Query<(Entity, &Collider), (Without<Mesh3d>, Without<ClothCollider>)>,
+    mut meshes: ResMut<Assets<Mesh>>,
+    mut materials: ResMut<Assets<StandardMaterial>>,
+) {
+    for (entity, collider) in &bodies {
+        let mesh = match (collider.shape().as_ball(), collider.trimesh_builder().build()) {
+            (Some(ball), _) => Sphere::new(ball.radius).mesh().uv(48, 24),
+            (_, Ok(it)) => triangle_mesh(it.vertices, &it.indices)
+                .with_duplicated_vertices()
+                .with_computed_flat_normals(),
+            _ => continue,
+        };
+        let material = MeshMaterial3d(materials.add(Color::from(DYES[1])));
+        commands.entity(entity).try_insert((Mesh3d(meshes.add(mesh)), material));
+    }
+}
+
+/// Draws a grab's line.
+#[derive(Component)]
+struct Cord(Entity);
+
+fn show_lines(
+    mut commands: Commands,
+    grabs: Query<(Entity, Ref<ClothGrab>, &GlobalTransform)>,
+    cloths: Query<(&ClothInfo, Option<&ClothReadback>)>,
+    mut cords: Query<(Entity, &Cord, &mut Transform)>,
+    (mut meshes, mut materials): (ResMut<Assets<Mesh>>, ResMut<Assets<StandardMaterial>>),
+) {
+    for (entity, grab, _) in grabs.iter().filter(|it| it.1.is_added() && it.1.line > 0.0) {
+        let mesh = Mesh3d(meshes.add(Cylinder::new(0.002, 1.0).mesh().resolution(6)));
+        let material = MeshMaterial3d(materials.add(Color::srgb(0.25, 0.25, 0.28)));
+        commands.spawn((Cord(entity), mesh, material, Transform::from_scale(Vec3::ZERO)));
+        commands.entity(grab.cloth).try_insert_if_new(ClothReadback::default());
+    }
+    for (entity, cord, mut place) in &mut cords {
+        let Ok((_, grab, pose)) = grabs.get(cord.0) else {
+            commands.entity(entity).despawn();
+            continue;
+        };
+        if let (Ok((info, Some(readback))), ClothPlace::Vertex(vertex)) =
+            (cloths.get(grab.cloth), grab.point.place)
+            && let Some(&end) =
+                info.particle_of_vertex(vertex).and_then(|it| readback.positions().get(it as usize))
+        {
+            let way = end - pose.translation();
+            *place = Transform {
+                translation: end - 0.5 * way,
+                rotation: Quat::from_rotation_arc(Vec3::Y, way.normalize_or(Vec3::Y)),
+                scale: Vec3::new(1.0, way.length(), 1.0),
+            };
         }
     }
 }

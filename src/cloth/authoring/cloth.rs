@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use super::Fabric;
+use super::{ClothForces, Fabric};
 
 /// Makes the entity a cloth, and says where its shape comes from.
 ///
@@ -8,11 +8,11 @@ use super::Fabric;
 /// through the world on its own: only [`Pins`](super::Pins) tie it to an entity. The plugin gives
 /// the entity a `Mesh3d` of its own to draw, so add just a material.
 ///
-/// Changing or reinserting this component restarts the cloth from its rest shape.
+/// Changing or reinserting this component restarts the cloth from its rest shape, whole.
 #[derive(Component, FromTemplate, Reflect, Debug, Clone, Default, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
-#[require(Transform, Visibility, Fabric, SelfCollision)]
+#[require(Transform, Visibility, Fabric, SelfCollision, ClothForces)]
 #[non_exhaustive]
 pub enum Cloth {
     /// Any triangle mesh. It may still be loading, and the asset is left untouched.

@@ -32,6 +32,9 @@ pub struct Fabric {
     /// Lift coefficient: at an angle α to the air, the lift is this times sin α · cos α. Equal to
     /// the drag, it makes the air push straight along the normal. At most 10 times the drag counts.
     pub lift: f32,
+    /// The tension at which it tears, in N/m, or `None` if it never does. Beside a tear or a cut, a
+    /// third of that is enough.
+    pub strength: Option<f32>,
 }
 
 impl Fabric {
@@ -44,6 +47,7 @@ impl Fabric {
         check_not_negative("Fabric::thickness", self.thickness)?;
         check_not_negative("Fabric::friction", self.friction)?;
         check_not_negative("Fabric::damping", self.damping)?;
+        check_positive("Fabric::strength", self.strength.unwrap_or(1.0))?;
         check_not_negative("Fabric::drag", self.drag)?;
         check_not_negative("Fabric::lift", self.lift)
     }

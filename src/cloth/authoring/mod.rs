@@ -2,15 +2,20 @@
 //! them; their type paths are pinned to the crate root so that moving a module breaks no file.
 
 mod backend;
+mod body;
 mod cloth;
 mod collider;
+mod cut;
 mod detail;
 mod fabric;
+mod forces;
+mod grab;
 mod guide;
 mod layers;
 mod motion;
 mod particles;
 mod pins;
+mod point;
 mod presets;
 mod pressure;
 mod settings;
@@ -18,15 +23,20 @@ mod templates;
 mod wind_zone;
 
 pub use backend::*;
+pub use body::*;
 pub use cloth::*;
 pub use collider::*;
+pub use cut::*;
 pub use detail::*;
 pub use fabric::*;
+pub use forces::*;
+pub use grab::*;
 pub use guide::*;
 pub use layers::*;
 pub use motion::*;
 pub use particles::*;
 pub use pins::*;
+pub use point::*;
 pub use pressure::*;
 pub use settings::*;
 pub use templates::*;

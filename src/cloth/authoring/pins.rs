@@ -1,9 +1,10 @@
 use bevy::prelude::*;
 
-/// Holds some of a cloth's vertices, to the world or to an entity. Changing it restarts the cloth.
+/// Holds some of a cloth's vertices, to the world or to an entity.
 ///
 /// Pins keep the place relative to their anchor that they had when the cloth was spawned, however
-/// late its mesh arrives.
+/// late its mesh arrives. They can change while it runs: a new group takes hold where its vertices are
+/// by then, and a vertex that joins a group glides to its place beside the others.
 ///
 /// ```
 /// # use bevy::prelude::*;

@@ -34,6 +34,7 @@ impl Fabric {
         damping: 1.0,
         drag: 1.2,
         lift: 1.2,
+        strength: None,
     };
 
     /// An 11 oz denim. Mass and mean bending are those that Wang, O'Brien and Ramamoorthi (2011)

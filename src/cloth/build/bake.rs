@@ -1,20 +1,22 @@
 //! Turns particles, constraints and pins into everything a solver needs.
 
-use bevy::{math::DAffine3, platform::collections::HashSet, prelude::*};
+use bevy::{math::DAffine3, platform::collections::HashMap, prelude::*};
 
 use super::{
     Element, Groups,
     elements::{Neighborhood, has_area},
     patches::{Layout, lay_out},
+    tearing::Tears,
     tethers::{Tether, find_tethers, weft_shares},
     volume::enclosed_volume,
 };
 use crate::cloth::{
-    authoring::{ClothConstraints, ClothParticles},
+    authoring::{ClothConstraints, ClothParticles, Link},
     problem::{ClothProblem, check_index, check_positive},
 };
 
-/// A cloth at rest in the world. Arrays are in the order of [`ClothParticles`].
+/// A cloth at rest in the world. Arrays are in the order of [`ClothParticles`], and then that in
+/// which tears added more.
 pub(crate) struct BakedCloth {
     /// The whole metres nearest to the cloth. An `f32` far from zero is coarser than a substep's
     /// motion, so positions are measured from here.
@@ -35,11 +37,25 @@ pub(crate) struct BakedCloth {
     pub volume: Option<f32>,
     /// Every triangle, and then every link as one with its second end twice.
     pub facets: Vec<[u32; 3]>,
+    /// For each authored triangle and then each link, its facet, unless it has no extent.
+    pub facet_of: Vec<Option<u32>>,
+    /// For each triangle among the facets.
+    pub warps: Vec<Vec3>,
     pub fans: Groups<[u32; 2]>,
     /// The other end of each link.
     pub linked: Groups<u32>,
     pub elements: Vec<Element>,
+    /// The facet of each.
+    pub element_facets: Vec<u32>,
     pub layout: Layout,
+    pub tears: Tears,
+}
+
+impl BakedCloth {
+    /// The facets that are not links.
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.facets[..self.warps.len()]
+    }
 }
 
 pub(crate) fn bake(
@@ -54,25 +70,23 @@ pub(crate) fn bake(
     let corners_of = |triangle: [u32; 3]| triangle.map(|corner| positions[corner as usize]);
 
     // The back of a two-sided mesh repeats its front, and is the same piece of fabric.
-    let mut seen: HashSet<[u32; 3]> = HashSet::default();
-    let (triangles, warps): (Vec<[u32; 3]>, Vec<Vec3>) = constraints
-        .triangles
-        .iter()
-        .zip(constraints.warp.iter().chain(std::iter::repeat(&Vec3::Y)))
-        .filter(|&(&triangle, _)| {
-            let mut sorted = triangle;
-            sorted.sort_unstable();
-            has_area(corners_of(triangle)) && seen.insert(sorted)
-        })
-        .map(|(&triangle, warp)| {
-            (triangle, world_from_local.transform_vector3(warp.as_dvec3()).as_vec3())
-        })
-        .unzip();
+    let mut seen: HashMap<[u32; 3], u32> = HashMap::default();
+    let (mut triangles, mut warps, mut facet_of) = (Vec::new(), Vec::new(), Vec::new());
+    let all_warps = constraints.warp.iter().chain(std::iter::repeat(&Vec3::Y));
+    for (&triangle, warp) in constraints.triangles.iter().zip(all_warps) {
+        let mut sorted = triangle;
+        sorted.sort_unstable();
+        facet_of.push(has_area(corners_of(triangle)).then(|| {
+            *seen.entry(sorted).or_insert_with(|| {
+                triangles.push(triangle);
+                warps.push(world_from_local.transform_vector3(warp.as_dvec3()).as_vec3());
+                triangles.len() as u32 - 1
+            })
+        }));
+    }
     let fans = Groups::fans(count, &triangles);
 
-    let areas: Vec<f32> = (0..count as u32)
-        .map(|it| fans.of(it).iter().map(|&[a, b]| double_area(corners_of([it, a, b])) / 6.0).sum())
-        .collect();
+    let areas: Vec<f32> = (0..count as u32).map(|it| area_around(&positions, &fans, it)).collect();
     let mass_is_area = particles.masses.is_empty();
     let masses = if mass_is_area { areas.clone() } else { particles.masses.clone() };
     if let Some(particle) = (0..count).find(|&it| masses.get(it).is_none_or(|&mass| mass <= 0.0)) {
@@ -80,20 +94,26 @@ pub(crate) fn bake(
     }
 
     let neighborhood = Neighborhood { positions: &positions, fans: &fans, pin_groups: &pin_groups };
-    let links = constraints.links.iter().filter(|link| link.ends[0] != link.ends[1]);
-    let elements: Vec<Element> = (triangles.iter().zip(&warps))
-        .filter_map(|(&corners, &warp)| neighborhood.triangle(corners, warp).map(Element::Triangle))
-        .chain(links.clone().map(|link| Element::Link {
-            ends: link.ends,
-            length: positions[link.ends[0] as usize].distance(positions[link.ends[1] as usize]),
-            compliance: link.stiffness.map_or(0.0, f32::recip),
+    let has_length = |link: &&Link| link.ends[0] != link.ends[1];
+    let links = constraints.links.iter().filter(has_length);
+    let mut link_facets = triangles.len() as u32..;
+    facet_of
+        .extend(constraints.links.iter().map(|it| has_length(&it).then(|| link_facets.next())?));
+    let (element_facets, elements): (Vec<u32>, Vec<Element>) = (triangles.iter().zip(&warps))
+        .map(|(&corners, &warp)| neighborhood.triangle(corners, warp).map(Element::Triangle))
+        .chain(links.clone().map(|link| {
+            Some(Element::Link {
+                ends: link.ends,
+                length: positions[link.ends[0] as usize].distance(positions[link.ends[1] as usize]),
+                compliance: link.stiffness.map_or(0.0, f32::recip),
+            })
         }))
-        .collect();
+        .zip(0..)
+        .filter_map(|(element, facet)| Some((facet, element?)))
+        .unzip();
 
-    let both_ways = |[a, b]: [u32; 2]| [(a, b), (b, a)];
-    let linked = Groups::new(count, links.clone().flat_map(|link| both_ways(link.ends)));
-    let threads = links.clone().filter(|link| link.stiffness.is_none());
-    let threads = Groups::new(count, threads.flat_map(|link| both_ways(link.ends)));
+    let linked = Groups::linked(count, links.clone().map(|link| link.ends));
+    let threads = Groups::linked(count, elements.iter().filter_map(Element::thread));
     let tethers = find_tethers(&positions, &fans, &threads, &pin_groups);
     let weft_shares = weft_shares(&positions, &triangles, &warps, &tethers);
     let mut facets = triangles;
@@ -108,12 +128,16 @@ pub(crate) fn bake(
         weft_shares,
         volume: enclosed_volume(&positions, &fans),
         facets,
+        facet_of,
+        warps,
         layout: lay_out(&positions, &elements),
         positions,
         pin_groups,
         fans,
         linked,
         elements,
+        element_facets,
+        tears: default(),
     })
 }
 
@@ -146,6 +170,12 @@ fn place(local: &[Vec3], world_from_local: DAffine3) -> (IVec3, Vec<Vec3>) {
     let center = world.clone().sum::<bevy::math::DVec3>() / local.len() as f64;
     let origin = (center + 0.5).floor().as_ivec3();
     (origin, world.map(|it| (it - origin.as_dvec3()).as_vec3()).collect())
+}
+
+/// A third of each triangle around a particle, in m².
+pub(super) fn area_around(positions: &[Vec3], fans: &Groups<[u32; 2]>, particle: u32) -> f32 {
+    let corners = |&[a, b]: &[u32; 2]| [particle, a, b].map(|it| positions[it as usize]);
+    fans.of(particle).iter().map(|others| double_area(corners(others)) / 6.0).sum()
 }
 
 fn double_area([a, b, c]: [Vec3; 3]) -> f32 {

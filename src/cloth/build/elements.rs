@@ -53,6 +53,14 @@ pub(crate) struct Triangle {
 }
 
 impl Element {
+    /// The ends of a link that does not stretch.
+    pub fn thread(&self) -> Option<[u32; 2]> {
+        match *self {
+            Self::Link { ends, compliance: 0.0, .. } => Some(ends),
+            _ => None,
+        }
+    }
+
     pub fn particles(&self) -> impl Iterator<Item = u32> + Clone + use<> {
         match *self {
             Self::Triangle(Triangle { corners: [a, b, c], wings: [d, e, f], .. }) => {

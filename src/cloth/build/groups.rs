@@ -37,3 +37,10 @@ impl Groups<[u32; 2]> {
         Self::new(point_count, corners)
     }
 }
+
+impl Groups<u32> {
+    /// For each point, the other end of every link.
+    pub fn linked(point_count: usize, links: impl Iterator<Item = [u32; 2]> + Clone) -> Self {
+        Self::new(point_count, links.flat_map(|[a, b]| [(a, b), (b, a)]))
+    }
+}

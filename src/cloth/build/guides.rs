@@ -24,6 +24,11 @@ pub(crate) struct Guide {
 }
 
 impl Guide {
+    /// For a piece that is torn off, which nothing keeps near its pose.
+    pub fn loosened(self) -> Self {
+        Self { freedom: 1e9, ..self }
+    }
+
     /// The sum of what its anchors make of something, by their weights.
     #[inline(always)]
     pub fn mix(&self, by_anchor: impl Fn(usize) -> Vec3A) -> Vec3A {

@@ -30,8 +30,8 @@ impl<'a> SurfaceSearch<'a> {
         Self { positions, triangles, tree, first_reach }
     }
 
-    /// Its triangle, and each corner's share in it. `None` if `point` is out of all range.
-    pub fn nearest(&self, point: Vec3) -> Option<([u32; 3], Vec3)> {
+    /// The index of its triangle. `None` if `point` is out of all range.
+    pub fn nearest(&self, point: Vec3) -> Option<u32> {
         let reaches = std::iter::successors(Some(self.first_reach), |it| Some(2.0 * it));
         reaches.take_while(|&it| it < 1e9).find_map(|reach| {
             let wanted = Wanted {
@@ -41,22 +41,20 @@ impl<'a> SurfaceSearch<'a> {
             };
             let (mut walk, _) = Walk::new(&self.tree, Vec3::ONE);
             let found = std::iter::from_fn(|| walk.next_leaf(&wanted)).map(|(_, [index])| {
-                let triangle = self.triangles[(index.x as usize) << 16 | index.y as usize];
+                let index = (index.x as u32) << 16 | index.y as u32;
+                let triangle = self.triangles[index as usize];
                 let corners = Mat3::from_cols_array_2d(
                     &triangle.map(|it| (self.positions[it as usize] - point).into()),
                 );
-                let shares = nearest_to_origin(corners);
-                ((corners * shares).length(), triangle, shares)
+                ((corners * nearest_to_origin(corners)).length(), index)
             });
-            found
-                .filter(|it| it.0 <= reach)
-                .min_by(|a, b| a.0.total_cmp(&b.0))
-                .map(|it| (it.1, it.2))
+            found.filter(|it| it.0 <= reach).min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
         })
     }
 }
 
-fn nearest_to_origin(corners: Mat3) -> Vec3 {
+/// Each corner's share in the point of a triangle that is nearest to the origin.
+pub(crate) fn nearest_to_origin(corners: Mat3) -> Vec3 {
     let [a, b, c] = [corners.x_axis, corners.y_axis, corners.z_axis];
     let normal = (b - a).cross(c - a);
     let areas = Vec3::new(b.cross(c).dot(normal), c.cross(a).dot(normal), a.cross(b).dot(normal));

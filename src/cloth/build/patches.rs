@@ -19,7 +19,7 @@ pub(crate) const PACK: usize = 16;
 pub(crate) const COLOR_CAPACITY: usize = 64;
 const UNCLAIMED: u32 = u32::MAX;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Patch {
     /// In rising order.
     pub particles: Vec<u32>,
@@ -27,6 +27,7 @@ pub(crate) struct Patch {
     pub colors: Vec<Vec<u32>>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Layout {
     /// All particles, those of each first-phase patch together. Stored in this order, a patch loads
     /// from consecutive memory.
@@ -57,6 +58,31 @@ pub(super) fn lay_out(positions: &[Vec3], elements: &[Element]) -> Layout {
         phases.push(fill_patches(positions.len(), elements, sets, &mut remaining));
     }
     Layout { order, tiles, phases }
+}
+
+impl Layout {
+    /// This layout for its cloth once torn. The added particles get tiles of their own, and the
+    /// elements that have any move to further phases, so most patches stay just as they were.
+    pub(super) fn torn(&self, particle_count: usize, elements: &[Element]) -> Self {
+        let (mut torn, whole_count) = (self.clone(), self.order.len() as u32);
+        let added = whole_count..particle_count as u32;
+        torn.order.extend(added.clone());
+        let tile = |first: u32| first..added.end.min(first + PATCH_CAPACITY as u32);
+        torn.tiles.extend(added.clone().step_by(PATCH_CAPACITY).map(tile));
+
+        let moves: Vec<bool> =
+            elements.iter().map(|it| it.particles().any(|it| it >= whole_count)).collect();
+        for patch in torn.phases.iter_mut().flatten() {
+            patch.colors.iter_mut().for_each(|color| color.retain(|&it| !moves[it as usize]));
+        }
+        let mut remaining: Vec<u32> =
+            (0..).zip(moves).filter_map(|(element, moves)| moves.then_some(element)).collect();
+        while !remaining.is_empty() {
+            let sets = grow_sets(particle_count, elements, &remaining);
+            torn.phases.push(fill_patches(particle_count, elements, sets, &mut remaining));
+        }
+        torn
+    }
 }
 
 /// Halves `particles` across their longest extent, between packs, until each part fits `capacity`.
@@ -222,6 +248,22 @@ mod tests {
             assert_race_free(&baked.layout, &baked.elements);
             assert!(baked.layout.phases.len() <= 3, "{vertices}: {}", baked.layout.phases.len());
         }
+    }
+
+    #[test]
+    fn a_shredded_sheet_is_laid_out_too() {
+        let mesh = sheet_mesh(Vec2::ONE, UVec2::splat(50)).unwrap();
+        let welded = weld(&read_surface(&mesh).unwrap()).unwrap();
+        let mut baked =
+            bake(&welded.particles, &welded.constraints, vec![None; 2500], default()).unwrap();
+        let mut rng = fastrand::Rng::with_seed(3);
+        let slits: Vec<[u32; 2]> = (0..2000)
+            .map(|_| rng.u32(..2450))
+            .map(|it| [it, it + [1, 50][rng.usize(..2)]])
+            .collect();
+        baked.tear_to(&slits);
+        assert!(baked.positions.len() > 2500 + PATCH_CAPACITY);
+        assert_race_free(&baked.layout, &baked.elements);
     }
 
     #[test]

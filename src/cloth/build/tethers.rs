@@ -15,7 +15,7 @@ use bevy::{math::DVec2, prelude::*};
 use super::{Groups, elements::weft_of};
 
 /// A second pin helps only if it lies this share of the tether's length from the first.
-const LEAST_SPREAD: f32 = 0.5;
+pub(super) const LEAST_SPREAD: f32 = 0.5;
 /// Shorter paths that gain less than this share are not worth spreading again.
 const LEAST_GAIN: f32 = 1e-5;
 
@@ -105,11 +105,10 @@ impl Search<'_> {
             {
                 continue;
             }
-            let (fans, threads) = (self.fans, self.threads);
-            let over_triangles = fans.of(particle).iter().flat_map(|&[a, b]| [(a, b), (b, a)]);
-            let along_threads = threads.of(particle).iter().map(|&end| (end, particle));
-            for (next, beside) in over_triangles.chain(along_threads) {
-                let length = self.distance_through(particle, beside, next).max(self.gap(pin, next));
+            for (next, beside) in steps_from(self.fans, self.threads, particle) {
+                let known = [particle, beside].map(|it| self.distances[it as usize]);
+                let length = distance_through(self.positions, [particle, beside, next], known)
+                    .max(self.gap(pin, next));
                 let known = &mut self.distances[next as usize];
                 if length < *known * (1.0 - LEAST_GAIN) {
                     *known = length;
@@ -141,32 +140,46 @@ impl Search<'_> {
         kept.contains(&Some(tether))
     }
 
-    /// The distance to `next` by the shortest path that crosses the edge from `from` to `beside`.
-    fn distance_through(&self, from: u32, beside: u32, next: u32) -> f32 {
-        let along_edge = self.distances[from as usize] + self.gap(from, next);
-        let [near, far] = [from, beside].map(|it| f64::from(self.distances[it as usize]));
-        if from == beside || far.is_infinite() {
-            return along_edge;
-        }
-        // Lay the edge along X, with `next` above it and the pin, unfolded, below.
-        let [start, end, tip] =
-            [from, beside, next].map(|it| self.positions[it as usize].as_dvec3());
-        let width = start.distance(end);
-        let place = |from_start: f64, from_end: f64| {
-            let x = (from_start * from_start - from_end * from_end + width * width) / (2.0 * width);
-            DVec2::new(x, (from_start * from_start - x * x).max(0.0).sqrt())
-        };
-        let tip = place(tip.distance(start), tip.distance(end));
-        let pin = place(near, far) * DVec2::new(1.0, -1.0);
-        let crossing = pin.x + (tip.x - pin.x) * pin.y / (pin.y - tip.y);
-        match (0.0..=width).contains(&crossing) {
-            true => along_edge.min(pin.distance(tip) as f32),
-            false => along_edge,
-        }
-    }
-
     fn gap(&self, first: u32, second: u32) -> f32 {
         self.positions[first as usize].distance(self.positions[second as usize])
+    }
+}
+
+/// Each step from a particle to a neighbour, with the third corner of the triangle that it crosses. A
+/// thread has the particle itself for that.
+pub(super) fn steps_from(
+    fans: &Groups<[u32; 2]>,
+    threads: &Groups<u32>,
+    particle: u32,
+) -> impl Iterator<Item = (u32, u32)> {
+    let over_triangles = fans.of(particle).iter().flat_map(|&[a, b]| [(a, b), (b, a)]);
+    over_triangles.chain(threads.of(particle).iter().map(move |&end| (end, particle)))
+}
+
+/// The distance to `next` by the shortest path that crosses the edge from `from` to `beside`, given
+/// those of that edge's ends.
+pub(super) fn distance_through(
+    positions: &[Vec3],
+    [from, beside, next]: [u32; 3],
+    [near, far]: [f32; 2],
+) -> f32 {
+    let along_edge = near + positions[from as usize].distance(positions[next as usize]);
+    if from == beside || far.is_infinite() {
+        return along_edge;
+    }
+    // Lay the edge along X, with `next` above it and the pin, unfolded, below.
+    let [start, end, tip] = [from, beside, next].map(|it| positions[it as usize].as_dvec3());
+    let width = start.distance(end);
+    let place = |from_start: f64, from_end: f64| {
+        let x = (from_start * from_start - from_end * from_end + width * width) / (2.0 * width);
+        DVec2::new(x, (from_start * from_start - x * x).max(0.0).sqrt())
+    };
+    let tip = place(tip.distance(start), tip.distance(end));
+    let pin = place(near.into(), far.into()) * DVec2::new(1.0, -1.0);
+    let crossing = pin.x + (tip.x - pin.x) * pin.y / (pin.y - tip.y);
+    match (0.0..=width).contains(&crossing) {
+        true => along_edge.min(pin.distance(tip) as f32),
+        false => along_edge,
     }
 }
 

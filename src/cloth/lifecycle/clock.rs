@@ -29,6 +29,12 @@ impl ClothClock {
         self.single_steps += 1;
     }
 
+    /// Whether this tick takes a step.
+    pub(super) fn will_step(&self, backend: &Backend) -> bool {
+        let has_room = self.pending.len() < MOST_STEPS_PER_FRAME;
+        backend.is_ready() && has_room && (!self.paused || self.single_steps > 0)
+    }
+
     /// How far through the last step to draw, from 0 to 1.
     pub(super) fn blend(&self, time: &Time<Fixed>) -> f32 {
         if self.paused { 1.0 } else { time.overstep_fraction() }
@@ -40,8 +46,7 @@ pub(crate) fn tick_clock(
     time: Res<Time<Fixed>>,
     backend: Res<Backend>,
 ) {
-    let has_room = clock.pending.len() < MOST_STEPS_PER_FRAME;
-    if backend.is_ready() && has_room && (!clock.paused || clock.single_steps > 0) {
+    if clock.will_step(&backend) {
         clock.single_steps = clock.single_steps.saturating_sub(1);
         clock.pending.push(time.timestep().as_secs_f32());
     }

@@ -8,7 +8,7 @@ use bevy::{
     tasks::ComputeTaskPool,
 };
 
-use super::{ClothClock, ClothStats, start::Life};
+use super::{Bodies, ClothClock, ClothStats, start::Life};
 use crate::cloth::{
     authoring::ClothThreads,
     present::{ClothReadback, Measurement, Moment, Shown},
@@ -29,12 +29,13 @@ pub(crate) fn step_on_cpu(
     _: NonSendMarker,
     (mut solver, frame, threads): (ResMut<CpuSolver>, Res<SolverFrame>, Res<ClothThreads>),
     (mut stats, mut profile): (ResMut<ClothStats>, Option<ResMut<ClothProfile>>),
-    clock: Res<ClothClock>,
+    (clock, mut bodies): (Res<ClothClock>, ResMut<Bodies>),
     mut cloths: Query<(&mut Life, Option<&mut ClothReadback>), Allow<Disabled>>,
     mut particles: Local<Vec<Particle>>,
 ) {
     stats.threads = solver.run(&frame, thread_count(*threads), profile.as_deref_mut());
     stats.cpu_bytes = solver.bytes();
+    bodies.measure(clock.now.step, solver.leads());
     for (mut life, readback) in &mut cloths {
         let Some(instance) = life.instance_mut() else { continue };
         let Some(cloth) = solver.cloth(instance.id) else { continue };
@@ -45,11 +46,11 @@ pub(crate) fn step_on_cpu(
         {
             particles.clear();
             cloth.for_each_particle(|&particle, _| particles.push(particle));
+            let in_order = instance.packed.stored_at.iter().map(|&it| &particles[it as usize]);
             readback.fill(
                 clock.now.step,
                 cloth.state.origin,
-                &particles,
-                &instance.packed.stored_at,
+                in_order.map(|it| [it.position, it.velocity]),
             );
         }
     }

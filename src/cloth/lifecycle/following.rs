@@ -52,7 +52,7 @@ impl Movers<'_, '_> {
         instance: &Instance,
         motion: &ClothMotion,
     ) -> Option<ClothTeleport> {
-        let wearer = instance.wearer.map(|it| &instance.anchors[it.anchor]);
+        let wearer = instance.wearer().map(|it| &instance.anchors[it.anchor]);
         let named = [wearer.and_then(|it| it.entity), Some(entity)].into_iter().flatten();
         let asked = named.filter_map(|it| self.poses.teleports.get(&it)).next();
         asked.copied().or(wearer.is_some_and(|it| it.has_jumped).then_some(motion.on_teleport))
@@ -68,7 +68,8 @@ impl Instance {
             .map(|it| self.sweep(it.world_from_rest, it.now))
             .fold(0.0, f32::max);
         let poses: Vec<DAffine3> = self.anchors.iter().map(|it| it.now).collect();
-        self.start = self.start.again(&self.packed, &poses, self.wearer.map_or(0, |it| it.anchor));
+        self.start =
+            self.start.again(&self.packed, &poses, self.wearer().map_or(0, |it| it.anchor));
         self.anchors.iter_mut().for_each(|it| (it.before, it.world_from_rest) = (it.now, it.now));
         (self.inertia, self.measurement.state) = (default(), self.start.state);
         distance
@@ -77,7 +78,8 @@ impl Instance {
     /// Moves it as a whole to where its wearer starts this frame's steps, unless it is there: after
     /// a teleport, a pause or a spell disabled. It also gives how far that is, in m.
     pub(super) fn catch_up(&mut self) -> Option<(Jump, f32)> {
-        let wearer = self.wearer.filter(|it| it.is_alone || self.anchors[it.anchor].has_jumped)?;
+        let wearer =
+            self.wearer().filter(|it| it.is_alone || self.anchors[it.anchor].has_jumped)?;
         let Anchor { world_from_rest: from, ref path, has_jumped, .. } =
             self.anchors[wearer.anchor];
         let to = Some(path[0]).filter(|it| !it.abs_diff_eq(from, 1e-9))?;
@@ -89,6 +91,7 @@ impl Instance {
         };
         let motion = DAffine3::from_rotation_translation(turn, center - turn * old_center);
         self.inertia.turn(motion.matrix3);
+        self.errands.sighting = None;
         for anchor in &mut self.anchors {
             (anchor.before, anchor.world_from_rest) =
                 (motion * anchor.before, motion * anchor.world_from_rest);
@@ -107,11 +110,12 @@ impl Instance {
         Some((jump, self.sweep(from, to)))
     }
 
-    /// Adds its poses to each step's, in the order that `SolverFrame::anchors` gives.
+    /// Adds its poses to each step's, in the order that `SolverFrame::anchors` gives. `kicks` has the
+    /// velocity that it gains in each, or is empty.
     pub(super) fn walk(
         &mut self,
         motions: &mut [Motion],
-        steps: &[f32],
+        (steps, kicks): (&[f32], &[Vec3]),
         motion: &ClothMotion,
         damping: f32,
     ) {
@@ -122,8 +126,8 @@ impl Instance {
             }
             let sweeps = self.anchors.iter().map(|it| self.sweep(it.before, it.world_from_rest));
             all.furthest = sweeps.fold(all.furthest, f32::max);
-            let mut fields = Zeroable::zeroed();
-            if let Some(wearer) = self.wearer.filter(|it| it.is_alone) {
+            let mut fields: [Pose; 2] = Zeroable::zeroed();
+            if let Some(wearer) = self.wearer().filter(|it| it.is_alone) {
                 let Anchor { before, world_from_rest, .. } = self.anchors[wearer.anchor];
                 fields = self.inertia.advance(
                     (wearer, [before, world_from_rest]),
@@ -133,7 +137,11 @@ impl Instance {
                 );
                 let radius = 0.5 * self.packed.at_rest.low.distance(self.packed.at_rest.high);
                 let speed = JOLTING * self.inertia.felt_speed(radius);
-                all.demand = all.demand.max(self.fineness.demand(speed, None));
+                all.demand = all.demand.max(self.pattern.fineness.demand(speed, None));
+            }
+            if let Some(&kick) = kicks.get(step) {
+                fields[1] = fields[1].plus(kick);
+                all.hurried = all.hurried.max(kick.length() * seconds);
             }
             self.push_poses(&mut all.anchors, fields);
         }
@@ -152,7 +160,8 @@ impl Instance {
     /// Where its fields lie among its poses of one step.
     pub(super) fn first_field(&self) -> Option<u32> {
         let copies = if self.packed.guides.is_empty() { 1 } else { 2 };
-        self.wearer.filter(|it| it.is_alone).map(|_| copies * self.anchors.len() as u32)
+        let has_fields = self.is_kicked || self.wearer().is_some_and(|it| it.is_alone);
+        has_fields.then_some(copies * self.anchors.len() as u32)
     }
 
     /// A bound on how far two maps from its rest shape take any point of that apart.

@@ -8,13 +8,14 @@ use bevy::{
     render::{RenderApp, renderer::RenderDevice},
 };
 
-use super::{Backend, ClothClock, ClothStats, arena::Capacity, start::Life};
+use super::{Backend, Bodies, ClothClock, ClothStats, arena::Capacity, start::Life};
 use crate::{
     cloth::{
         present::{
-            ClothReadback, DrawFrame, FrameDrawing, Measurement, Snapshot, SnapshotInbox,
-            SnapshotRequest,
+            ClothReadback, Delivery, DrawFrame, FrameDrawing, Measurement, SightingInbox,
+            SightingRequest,
         },
+        snapshot::ClothSnapshotTaken,
         solver::{ClothProfile, SolverFrame, gpu::particle_limit},
     },
     compute::max_storage_bytes,
@@ -47,21 +48,27 @@ pub(crate) fn receive_figures(
     }
 }
 
-pub(crate) fn receive_snapshots(
-    inbox: Res<SnapshotInbox>,
+pub(crate) fn receive_sightings(
+    (inbox, mut bodies): (Res<SightingInbox>, ResMut<Bodies>),
     mut cloths: Query<(&mut Life, Option<&mut ClothReadback>), Allow<Disabled>>,
+    mut snapshots: MessageWriter<ClothSnapshotTaken>,
 ) {
-    for Snapshot { entity, id, stamp, state, particles } in inbox.take() {
-        let Ok((mut life, readback)) = cloths.get_mut(entity) else { continue };
-        let is_newer = |it: &Measurement| it.stamp.step <= stamp.step;
-        let Some(instance) =
-            life.instance_mut().filter(|it| it.id == id && is_newer(&it.measurement))
-        else {
-            continue;
-        };
-        instance.take_in(Measurement { state, stamp });
-        if let Some(mut readback) = readback.filter(|_| !particles.is_empty()) {
-            readback.fill(stamp.step, state.origin, &particles, &instance.packed.stored_at);
+    for Delivery { stamp, sightings, leads } in inbox.take() {
+        bodies.measure(stamp.step, &leads);
+        for (entity, id, sighting) in sightings {
+            let Ok((mut life, readback)) = cloths.get_mut(entity) else { continue };
+            let Some(instance) = life.instance_mut().filter(|it| it.id == id) else { continue };
+            snapshots.write_batch(instance.finish_snapshot(entity, &sighting));
+            if instance.measurement.stamp.step > stamp.step
+                || instance.start.serial != sighting.serial
+            {
+                continue;
+            }
+            instance.take_in(Measurement { state: sighting.state, stamp });
+            if instance.is_shown_by(&sighting) {
+                readback.into_iter().for_each(|mut it| instance.fill_readback(&mut it, &sighting));
+                instance.errands.sighting = Some(sighting);
+            }
         }
     }
 }
@@ -73,19 +80,37 @@ pub(crate) fn queue_drawing(
     profile: Option<Res<ClothProfile>>,
 ) {
     solver_frame.is_profiled = profile.is_some();
-    *frame = DrawFrame { blend: clock.blend(&time), stamp: clock.now, ..default() };
-    for (entity, mut life, wants_particles) in &mut cloths {
+    *frame = DrawFrame {
+        blend: clock.blend(&time),
+        stamp: clock.now,
+        body_slots: solver_frame.body_slots(),
+        ..default()
+    };
+    for (entity, mut life, has_readback) in &mut cloths {
         let Some(instance) = life.instance_mut() else { continue };
         let placement = instance.placement();
         let first = placement.particles.start;
-        let count = if wants_particles { instance.particle_count() } else { 0 };
-        let (id, slot) = (instance.id, placement.slot);
-        frame.requests.push(SnapshotRequest { entity, id, slot, particles: first..first + count });
+        let listed = solver_frame.cloths.get(instance.listed_at);
+        let can_tear = listed.is_some_and(|it| it.params.can_tear != 0);
+        let is_awaited = instance.errands.draw_ticket();
+        let span =
+            |is_wanted: bool| first..first + if is_wanted { instance.particle_count() } else { 0 };
+        let revision = instance.packed.revision;
+        frame.requests.push(SightingRequest {
+            entity,
+            id: instance.id,
+            revision,
+            serial: instance.start.serial,
+            ticket: instance.errands.ticket,
+            slot: placement.slot,
+            particles: span(has_readback || can_tear || is_awaited),
+            pulls: span(can_tear),
+        });
         let first_pose = frame.poses.len() as u32;
         instance.push_showing(&mut frame.poses, clock.blend(&time));
         let first_pose = (first_pose < frame.poses.len() as u32).then_some(first_pose);
         frame.drawings.extend(instance.drawn.as_ref().map(|drawn| FrameDrawing {
-            id,
+            revision,
             drawing: drawn.drawing.clone(),
             mesh: drawn.mesh.id(),
             placement,

@@ -30,6 +30,17 @@ impl Inertia {
         self.felt.linear.length() as f32 + radius * self.felt.angular.length() as f32
     }
 
+    pub fn saved(&self) -> [[f64; 3]; 4] {
+        [self.felt.linear, self.felt.angular, self.carried.linear, self.carried.angular]
+            .map(Into::into)
+    }
+
+    pub fn restored(saved: [[f64; 3]; 4]) -> Self {
+        let [felt, carried] =
+            [0, 2].map(|it| Velocities { linear: saved[it].into(), angular: saved[it + 1].into() });
+        Self { felt, carried }
+    }
+
     pub fn turn(&mut self, by: DMat3) {
         for it in [&mut self.felt, &mut self.carried] {
             (it.linear, it.angular) = (by * it.linear, by * it.angular);

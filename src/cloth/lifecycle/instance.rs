@@ -11,36 +11,41 @@ use super::{
     arena::{Arenas, Lease},
     inertia::{Inertia, rotation_of},
     order::Parts,
+    pattern::Pattern,
+    workshop::Errands,
 };
 use crate::cloth::{
     build::Wearer,
     present::{Drawing, Measurement, Stamp},
     problem::ClothProblem,
-    solver::{Fineness, PackedCloth, Placement, Start, records::BLOCK},
+    solver::{PackedCloth, Placement, Start, records::BLOCK},
 };
 
 /// A cloth that has been built. Dropping it frees its places.
 pub(crate) struct Instance {
     pub id: u64,
+    pub pattern: Pattern,
     pub packed: Arc<PackedCloth>,
     pub start: Start,
     /// `None` in an app without mesh assets.
     pub drawn: Option<Drawn>,
     /// Its groups of pins, and then its joints.
     pub anchors: Vec<Anchor>,
-    /// As in `Following`.
-    pub wearer: Option<Wearer>,
-    pub is_held: bool,
-    pub is_skinned: bool,
     pub(super) inertia: Inertia,
     /// `ClothGuide::blend`.
     pub simulated_share: f32,
-    pub fineness: Fineness,
     pub measurement: Measurement,
     /// The entity's last usable global transform.
     pub world_from_local: DAffine3,
     /// It was built in this frame, after the ticks whose steps are being queued.
     pub is_new: bool,
+    /// It was restored in this frame, after those ticks too.
+    pub is_restored: bool,
+    /// A force or an impulse acts on the whole of it in this frame.
+    pub is_kicked: bool,
+    /// Its index in `SolverFrame::cloths`.
+    pub listed_at: usize,
+    pub(super) errands: Errands,
     /// Problems that do not stop it.
     pub warnings: Vec<ClothProblem>,
     slot: Lease,
@@ -51,6 +56,8 @@ pub(crate) struct Instance {
 
 pub(crate) struct Drawn {
     pub drawing: Arc<Drawing>,
+    /// The mesh and the drawing before any tear.
+    pub whole: (Mesh, Arc<Drawing>),
     pub mesh: Handle<Mesh>,
     pub words: Lease,
     pub vertices: Lease,
@@ -64,6 +71,7 @@ pub(crate) struct Drawn {
 }
 
 /// What one group of pins follows, or a joint. Its maps are to the world from rest positions.
+#[derive(Clone)]
 pub(crate) struct Anchor {
     pub entity: Option<Entity>,
     /// `None` until the anchor first has a pose.
@@ -93,6 +101,21 @@ pub(super) struct StartingPlace<'a> {
     pub joints: &'a [Tie],
 }
 
+impl Anchor {
+    pub fn new(entity: Option<Entity>, world_from_rest: DAffine3) -> Self {
+        let (before, now) = (world_from_rest, world_from_rest);
+        Self {
+            entity,
+            anchor_from_rest: None,
+            world_from_rest,
+            before,
+            now,
+            path: Vec::new(),
+            has_jumped: false,
+        }
+    }
+}
+
 impl Instance {
     pub(super) fn new(
         parts: Parts,
@@ -103,27 +126,25 @@ impl Instance {
     ) -> Result<Self, ClothProblem> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
-        let Parts { packed, slot, fineness, following, .. } = parts;
-        let as_built = DAffine3::from_translation(parts.origin.as_dvec3());
-        let local_from_rest = parts.world_from_local.inverse() * as_built;
+        let Parts { pattern, packed, drawing, slot } = parts;
+        let as_built = DAffine3::from_translation(pattern.baked.origin.as_dvec3());
+        let local_from_rest = pattern.world_from_local.inverse() * as_built;
         let world_from_rest =
-            rigid_motion(parts.world_from_local, place.world_from_local) * as_built;
+            rigid_motion(pattern.world_from_local, place.world_from_local) * as_built;
         let start = Start::new(packed.at_rest, world_from_rest);
-        let joints = following.joints.iter().filter_map(|&it| place.joints.get(usize::from(it)));
+        let joints =
+            pattern.following.joints.iter().filter_map(|&it| place.joints.get(usize::from(it)));
         let anchors = place.ties.iter().chain(joints).map(|tie| Anchor {
-            entity: tie.anchor,
             anchor_from_rest: tie.anchor_from_local.map(|from_local| from_local * local_from_rest),
-            world_from_rest,
-            before: world_from_rest,
-            now: world_from_rest,
-            path: Vec::new(),
-            has_jumped: false,
+            ..Anchor::new(tie.anchor, world_from_rest)
         });
-        let drawn = parts.drawing.zip(mesh).map(|(drawing, mesh)| {
+        let drawn = drawing.zip(mesh).map(|((whole_mesh, drawing), mesh)| {
+            let drawing = Arc::new(drawing);
             Ok(Drawn {
                 words: arenas.drawing_words.lease(drawing.words.len())?,
                 vertices: arenas.vertex_words.lease(drawing.vertices.len())?,
-                drawing: Arc::new(drawing),
+                whole: (whole_mesh, drawing.clone()),
+                drawing,
                 mesh,
                 written: None,
                 morph_target: None,
@@ -140,19 +161,58 @@ impl Instance {
             slot,
             id: NEXT_ID.fetch_add(1, Relaxed),
             anchors: anchors.collect(),
-            wearer: following.wearer,
-            is_held: following.is_held,
-            is_skinned: !following.joints.is_empty(),
             inertia: default(),
             simulated_share: 1.0,
-            fineness,
             measurement: Measurement { state: start.state, stamp },
             start,
             world_from_local: place.world_from_local,
             is_new: true,
-            warnings: Vec::from_iter(parts.has_empty_region.then_some(ClothProblem::NothingPinned)),
+            is_restored: false,
+            is_kicked: false,
+            listed_at: 0,
+            errands: default(),
+            warnings: Vec::from_iter(
+                pattern.has_empty_region.then_some(ClothProblem::NothingPinned),
+            ),
             packed: Arc::new(packed),
+            pattern,
         })
+    }
+
+    /// Gives it places that hold `packed` and `drawing`, or changes nothing.
+    pub(super) fn make_room(
+        &mut self,
+        packed: &PackedCloth,
+        drawing: Option<&Drawing>,
+        arenas: &Arenas,
+    ) -> Result<(), ClothProblem> {
+        let mut needs = vec![
+            (&arenas.particles, &mut self.particles, packed.stored_at.len()),
+            (&arenas.elements, &mut self.elements, packed.records.elements.len()),
+            (&arenas.words, &mut self.words, packed.records.words.len()),
+        ];
+        if let (Some(drawn), Some(drawing)) = (&mut self.drawn, drawing) {
+            needs.push((&arenas.drawing_words, &mut drawn.words, drawing.words.len()));
+            needs.push((&arenas.vertex_words, &mut drawn.vertices, drawing.vertices.len()));
+        }
+        needs.retain(|(_, lease, needed)| *needed > lease.range.len());
+        // A tear runs on, so it gets an eighth more.
+        let ample = |needed: usize| (needed + needed / 8).next_multiple_of(BLOCK as usize);
+        let larger = needs.iter().map(|(arena, _, needed)| arena.lease(ample(*needed)));
+        let larger: Vec<Lease> = larger.collect::<Result<_, _>>()?;
+        needs.into_iter().zip(larger).for_each(|((_, lease, _), larger)| *lease = larger);
+        Ok(())
+    }
+
+    pub fn wearer(&self) -> Option<Wearer> {
+        self.pattern.following.wearer
+    }
+
+    pub fn warn(&mut self, problem: ClothProblem) {
+        let kind = std::mem::discriminant(&problem);
+        if self.warnings.iter().all(|it| std::mem::discriminant(it) != kind) {
+            self.warnings.push(problem);
+        }
     }
 
     pub fn placement(&self) -> Placement {

@@ -5,14 +5,16 @@ use bevy::{
     prelude::*,
 };
 
-use super::{ColliderMeshes, Poses, poses::StepTimes, report::Reporter};
+use super::{Bodies, ColliderMeshes, Poses, poses::StepTimes, report::Reporter};
 use crate::cloth::{
-    authoring::{ClothCollider, ClothColliderShape, ClothLayers, WindZone},
+    authoring::{ClothBody, ClothCollider, ClothColliderShape, ClothLayers, WindZone},
     problem::ClothProblem,
     solver::{
         SubstepDemand,
+        bodies::{Body, Part},
         colliders::{MOST_COLLIDERS, SweptCollider},
         records::{Layers, Pose},
+        stitches::Stitch,
         wind::Zone,
     },
 };
@@ -27,7 +29,9 @@ pub(crate) struct Movers<'w, 's> {
         's,
         (Entity, &'static ClothCollider, Option<&'static ClothLayers>, Option<&'static Mesh3d>),
     >,
-    parents: Query<'w, 's, &'static ChildOf>,
+    pub(super) bodies: ResMut<'w, Bodies>,
+    pub(super) masses: Query<'w, 's, (Entity, &'static ClothBody)>,
+    pub(super) parents: Query<'w, 's, &'static ChildOf>,
     zones: Query<'w, 's, (Entity, &'static WindZone)>,
     pub(super) disabled: Query<'w, 's, (), With<Disabled>>,
     /// The order of a query changes with the components present, and the order of contacts and
@@ -43,7 +47,15 @@ pub(super) struct Motion {
     pub zones: Vec<Zone>,
     /// The furthest that an anchor goes, in m.
     pub furthest: f32,
+    /// About the furthest that a grab or a force takes a particle, in m.
+    pub hurried: f32,
     pub demand: SubstepDemand,
+    pub stitches: Vec<Stitch>,
+    /// Their parts count from the first here.
+    pub bodies: Vec<Body>,
+    /// For each of those, its centre of mass as the step begins.
+    pub centers: Vec<Vec3>,
+    pub parts: Vec<Part>,
 }
 
 impl Movers<'_, '_> {
@@ -74,6 +86,13 @@ impl Movers<'_, '_> {
                 let track = self.poses.track_limb(lineage, &self.transforms, times);
                 let track = track.ok_or(ClothProblem::InvalidTransform)?;
                 if let Some(shape) = self.meshes.shape_of(collider, mesh.map(|it| it.id()))? {
+                    if !is_still
+                        && collider.shape != ClothColliderShape::Plane
+                        && let Some(first) = motions.first()
+                        && let Some(slot) = self.bodies.slot_under(entity, &self.parents)
+                    {
+                        self.bodies.members.push((slot, first.colliders.len() as u32));
+                    }
                     for (motion, ends) in motions.iter_mut().zip(track.spans(is_still)) {
                         let ends = ends.map(|pose| pose.compute_transform());
                         motion.colliders.push(SweptCollider::new(

@@ -3,16 +3,15 @@
 use bevy::{math::DAffine3, prelude::*};
 
 use super::{
-    ClothInfo,
     arena::{Arenas, Lease},
+    pattern::Pattern,
     shape::{Recipe, Shape},
 };
 use crate::cloth::{
     authoring::ClothBackend,
-    build::{Following, bake, select_pins},
     present::Drawing,
     problem::ClothProblem,
-    solver::{Fineness, PackedCloth, cpu::CpuCloth},
+    solver::{PackedCloth, cpu::CpuCloth},
 };
 
 pub(super) struct Order {
@@ -29,21 +28,16 @@ pub(super) struct Order {
 /// A cloth that lacks only its place in the world and in the solver.
 pub(crate) struct Built {
     pub(super) shape: Shape,
-    pub(super) info: ClothInfo,
     pub(super) on_cpu: Option<CpuCloth>,
     pub(super) parts: Parts,
 }
 
 /// What an `Instance` keeps of a [`Built`].
 pub(super) struct Parts {
+    pub pattern: Pattern,
     pub packed: PackedCloth,
-    pub drawing: Option<Drawing>,
-    pub fineness: Fineness,
-    pub following: Following,
-    pub has_empty_region: bool,
-    /// The entity's pose that it was built for, and the origin of its rest positions then.
-    pub world_from_local: DAffine3,
-    pub origin: IVec3,
+    /// With a copy of the mesh that it binds.
+    pub drawing: Option<(Mesh, Drawing)>,
     pub slot: Lease,
 }
 
@@ -51,43 +45,27 @@ impl Order {
     pub fn build(mut self) -> Result<Built, ClothProblem> {
         let Self { world_from_local, slot, .. } = self;
         let detail = self.recipe.drawn.take();
-        let (mut shape, pins) = self.recipe.into_shape()?;
-        let Shape { particles, constraints, vertex_particles, traits, drawn } = &mut shape;
-        self.arenas.particles.check(particles.positions.len() as u64)?;
-        let pinned = select_pins(&pins, (&particles.positions, &traits.paint), vertex_particles)?;
-        let baked = bake(particles, constraints, pinned.groups, world_from_local)?;
-        let is_mirrored = world_from_local.matrix3.determinant() < 0.0;
-        let mut following = Following::new(&baked, &pins, traits, [self.has_guide, is_mirrored]);
-        let mut packed =
-            PackedCloth::new(&baked, &std::mem::take(&mut following.guides), slot.range.start);
+        let check_count = |count: u64| self.arenas.particles.check(count);
+        let (pattern, mut shape) =
+            Pattern::new(self.recipe, (self.has_guide, world_from_local), check_count)?;
+        let (baked, mut packed) = (&pattern.baked, pattern.pack(slot.range.start));
+
+        let Shape { vertex_particles, drawn, .. } = &mut shape;
         let bind = || match detail {
             Some(detail) => {
-                Drawing::riding(drawn, &detail, (&baked, &packed.stored_at), world_from_local)
+                Drawing::riding(drawn, &detail, (baked, &packed.stored_at), world_from_local)
             }
             None => {
-                Drawing::new(drawn, vertex_particles, &baked, &packed.stored_at, world_from_local)
+                Drawing::new(drawn, vertex_particles, baked, &packed.stored_at, world_from_local)
             }
         };
-        let mut drawing = self.is_drawn.then(bind).transpose()?;
+        let mut drawing = self.is_drawn.then(bind).transpose()?.map(|it| (drawn.clone(), it));
 
-        let on_cpu = (self.backend == ClothBackend::Cpu).then(|| {
-            drawing.iter_mut().for_each(|drawing| drawing.vertices = Vec::new());
-            let stored = |corners: &[u32; 3]| corners.map(|it| packed.stored_at[it as usize]);
-            let records = std::mem::take(&mut packed.records);
-            CpuCloth::new(&records, packed.guides.clone(), baked.facets.iter().map(stored))
-        });
-        let parts = Parts {
-            packed,
-            drawing,
-            fineness: Fineness::of(&baked),
-            following,
-            has_empty_region: pinned.has_empty_region,
-            world_from_local,
-            origin: baked.origin,
-            slot,
-        };
-        let info =
-            ClothInfo { area: baked.area, vertex_particles: std::mem::take(vertex_particles) };
-        Ok(Built { shape, info, on_cpu, parts })
+        let on_cpu =
+            (self.backend == ClothBackend::Cpu).then(|| CpuCloth::new(&mut packed, &baked.facets));
+        if let (None, Some((mesh, drawing))) = (&on_cpu, &mut drawing) {
+            drawing.interleave(mesh);
+        }
+        Ok(Built { shape, on_cpu, parts: Parts { pattern, packed, drawing, slot } })
     }
 }

@@ -14,6 +14,8 @@ pub(crate) struct Poses {
     tracks: EntityHashMap<Track>,
     /// Every entity on or under one that has a [`ClothTeleport`] in this frame.
     pub(super) teleports: EntityHashMap<ClothTeleport>,
+    /// A snapshot was restored in this frame, and what was put back with it must not sweep there.
+    pub(super) is_rewound: bool,
 }
 
 pub(super) struct Track {
@@ -88,6 +90,9 @@ impl Poses {
     /// Forgets the entities that nothing asked for.
     pub(super) fn end_frame(&mut self) {
         self.tracks.retain(|_, track| std::mem::take(&mut track.is_resolved));
+        if std::mem::take(&mut self.is_rewound) {
+            self.tracks.values_mut().for_each(|track| track.steps.fill(track.now));
+        }
         self.teleports.clear();
     }
 }

@@ -34,9 +34,13 @@ impl Reporter<'_, '_> {
             _ => "",
         };
         let key = (entity, discriminant(problem), field);
-        if !self.ongoing.this_frame.insert(key) || self.ongoing.last_frame.contains(&key) {
-            return;
+        if self.ongoing.this_frame.insert(key) && !self.ongoing.last_frame.contains(&key) {
+            self.report_once(entity, problem);
         }
+    }
+
+    /// For the failure of a single request.
+    pub fn report_once(&mut self, entity: Option<Entity>, problem: &ClothProblem) {
         let subject = crate::naming::subject(entity, &self.names)
             + &self.source_of(entity).unwrap_or_default();
         match problem {

@@ -26,11 +26,7 @@ impl Instance {
             (summary.cuts & CUT_HELD != 0, ClothProblem::HeldStill),
             (!summary.velocity_sum.is_finite(), ClothProblem::BlownUp),
         ];
-        for (is_present, problem) in problems {
-            if is_present && !self.warnings.contains(&problem) {
-                self.warnings.push(problem);
-            }
-        }
+        problems.into_iter().filter(|it| it.0).for_each(|it| self.warn(it.1));
     }
 }
 

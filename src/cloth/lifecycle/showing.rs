@@ -10,7 +10,7 @@ use crate::cloth::solver::records::Pose;
 
 impl Instance {
     fn lags(&self) -> bool {
-        self.is_held
+        self.pattern.following.is_held
             && self.anchors.iter().any(|it| it.before != it.now || it.world_from_rest != it.now)
     }
 
@@ -21,7 +21,7 @@ impl Instance {
         }
         let mut corrections = [DAffine3::IDENTITY; 2];
         let mut pivot = self.anchors[0].now.translation;
-        if let Some(wearer) = self.wearer.filter(|it| it.is_alone) {
+        if let Some(wearer) = self.wearer().filter(|it| it.is_alone) {
             let (anchor, center) = (&self.anchors[wearer.anchor], wearer.center.as_dvec3());
             pivot = anchor.now.transform_point3(center);
             corrections = [anchor.before, anchor.world_from_rest].map(|then| match wearer.turns {
@@ -50,7 +50,7 @@ impl Instance {
     pub(super) fn showing_margin(&self) -> f32 {
         let riding = self.drawn.as_ref().map_or(0.0, |it| it.drawing.furthest_rider);
         let lags =
-            self.anchors.iter().filter(|_| self.is_held).flat_map(|it| {
+            self.anchors.iter().filter(|_| self.pattern.following.is_held).flat_map(|it| {
                 [it.before, it.world_from_rest].map(|then| self.sweep(then, it.now))
             });
         // It may hang to the far side of its anchor from its rest shape.

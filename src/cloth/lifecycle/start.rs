@@ -18,7 +18,9 @@ use super::{
     instance::{Instance, StartingPlace, Tie},
     meshes::read_mesh,
     order::{Built, Order},
+    pattern::Pattern,
     poses::{current_pose, precise},
+    repinning::Repinning,
     shape::{Recipe, Source},
 };
 use crate::cloth::{
@@ -39,7 +41,7 @@ const LARGEST_BUILT_AT_ONCE: u64 = 2048;
 #[derive(Component, Default)]
 pub(crate) struct Life {
     pub stage: Stage,
-    /// The backend and the pins that it was started with.
+    /// The backend that it was started with, and the pins that it was last given.
     backend: Option<ClothBackend>,
     pins: Pins,
     /// `Authored::extras` then.
@@ -78,6 +80,20 @@ impl Life {
     pub fn instance_mut(&mut self) -> Option<&mut Instance> {
         match &mut self.stage {
             Stage::Built(instance) => Some(instance),
+            _ => None,
+        }
+    }
+
+    pub fn instance(&self) -> Option<&Instance> {
+        match &self.stage {
+            Stage::Built(instance) => Some(instance),
+            _ => None,
+        }
+    }
+
+    pub(super) fn instance_and_pins(&mut self) -> Option<(&mut Instance, &Pins)> {
+        match &mut self.stage {
+            Stage::Built(instance) => Some((instance, &self.pins)),
             _ => None,
         }
     }
@@ -185,11 +201,11 @@ pub(crate) fn start_cloths(
             builder.commands.entity(authored.entity).try_insert((life, ClothStatus::Loading));
             continue;
         };
-        if !life.has_pins(pins)
-            || life.extras != authored.extras()
+        if life.extras != authored.extras()
             || life.backend != builder.backend.in_use
             || source_changed(&authored, &life.stage, &news)
             || builder.may_succeed(&life)
+            || (!life.has_pins(pins) && !builder.repin(&authored, pins, &mut life))
         {
             builder.restart(&authored, pins, &mut life);
             if let Some(mut readback) = readback {
@@ -258,6 +274,25 @@ impl Builder<'_, '_> {
         if was_built && !matches!(life.stage, Stage::Built(_)) {
             life.remove_outputs(&mut self.commands.entity(authored.entity));
         }
+    }
+
+    /// Has a running cloth baked with its new pins, and says whether it is one.
+    fn repin(&self, authored: &AuthoredItem, pins: &Pins, life: &mut Life) -> bool {
+        life.pins.clone_from(pins);
+        let Some(pose) = life.instance().map(|it| it.pattern.world_from_local) else {
+            return false;
+        };
+        let Ok(Some(recipe)) = self.read_recipe(authored, life) else { return false };
+        let (is_large, has_guide) =
+            (recipe.simulated_size() > LARGEST_BUILT_AT_ONCE, authored.has_guide);
+        let bake =
+            move || Pattern::new(recipe, (has_guide, pose), |_| Ok(())).map(|it| Box::new(it.0));
+        let repinning = match AsyncComputeTaskPool::try_get().filter(|_| is_large) {
+            Some(pool) => Repinning::Baking(pool.spawn(async { bake() })),
+            None => Repinning::Baked(bake()),
+        };
+        let errands = life.instance_mut().map(|it| &mut it.errands);
+        errands.map(|it| it.repinning = Some((it.next_ticket(), repinning))).is_some()
     }
 
     fn enter(&self, life: &mut Life, stage: Result<Stage, ClothProblem>) {
@@ -360,7 +395,7 @@ impl Builder<'_, '_> {
         life: &Life,
         built: Built,
     ) -> Result<Stage, ClothProblem> {
-        let Built { shape, info, on_cpu, parts } = built;
+        let Built { shape, on_cpu, parts } = built;
         let world_from_local = self.starting_pose(authored.entity, life)?;
         let place = StartingPlace { world_from_local, ties: &life.ties, joints: &life.joints };
         let mesh = self.meshes.as_mut().map(|meshes| meshes.add(shape.drawn));
@@ -377,7 +412,7 @@ impl Builder<'_, '_> {
             entity.try_insert(ClothSkin { inverse_bindposes, joints });
         }
         entity.try_remove::<(SkinnedMesh, DynamicSkinnedMeshBounds, Morphs)>();
-        entity.try_insert((Aabb::default(), NoAutoAabb, info));
+        entity.try_insert((Aabb::default(), NoAutoAabb, instance.pattern.info()));
         if let Some(mesh) = mesh {
             entity.try_insert(Mesh3d(mesh));
         }

@@ -1,5 +1,7 @@
 //! What code can learn about each cloth, and about the solver.
 
+use std::sync::Arc;
+
 use bevy::prelude::*;
 
 use crate::cloth::{authoring::ClothBackend, problem::ClothProblem};
@@ -22,7 +24,11 @@ pub enum ClothStatus {
 #[derive(Component, Debug)]
 pub struct ClothInfo {
     pub(super) area: f32,
-    pub(super) vertex_particles: Vec<Option<u32>>,
+    pub(super) vertex_particles: Arc<[Option<u32>]>,
+    pub(super) triangles: Arc<[[u32; 3]]>,
+    pub(super) whole_count: u32,
+    /// For each particle that a tear added.
+    pub(super) originals: Vec<u32>,
 }
 
 impl ClothInfo {
@@ -34,6 +40,19 @@ impl ClothInfo {
     /// The particle that a vertex of the mesh was welded into, or `None` if no triangle uses it.
     pub fn particle_of_vertex(&self, vertex: u32) -> Option<u32> {
         *self.vertex_particles.get(vertex as usize)?
+    }
+
+    /// The particles of each of [`ClothConstraints::triangles`](crate::ClothConstraints::triangles) as
+    /// tears have left them. They index [`ClothReadback`](crate::ClothReadback).
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.triangles
+    }
+
+    /// The one of [`ClothParticles`](crate::ClothParticles) that a particle is, or that a tear made it a
+    /// copy of.
+    pub fn original_of(&self, particle: u32) -> u32 {
+        let added = particle.checked_sub(self.whole_count);
+        added.and_then(|it| self.originals.get(it as usize)).copied().unwrap_or(particle)
     }
 }
 

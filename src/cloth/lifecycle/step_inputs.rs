@@ -5,16 +5,22 @@ use crate::cloth::{
     authoring::{ClothSettings, Fabric, Pressure},
     solver::{
         SolverFrame, SubstepDemand,
+        bodies::Body,
         colliders::TAPERED,
-        records::{LIVE, StepInputs, Summary},
+        records::{ClothState, LIVE, StepInputs, Summary},
         wind::{Weather, Zone},
     },
 };
 
+/// In m/s: the least speed at which a pin goes to its place.
+const GLIDING_SPEED: f32 = 1.0;
+/// In m. A body nearer to a cloth than this, and than four steps take it, may come to rest on it.
+const NEARNESS: f32 = 0.2;
+
 /// What the running cloths ask of a frame's steps.
 #[derive(Default)]
 pub(super) struct Needs {
-    pub demand: SubstepDemand,
+    demand: SubstepDemand,
     /// In m.
     largest_size: f32,
     pub settle_seconds: f32,
@@ -24,16 +30,26 @@ impl Needs {
     pub fn add(
         &mut self,
         instance: &Instance,
-        (fabric, pressure): (&Fabric, &Pressure),
+        (fabric, pressure, has_surface): (&Fabric, &Pressure, bool),
         settings: &ClothSettings,
-        zones: &[Zone],
+        last_step: Option<&Motion>,
     ) {
+        let zones = last_step.map_or(&[][..], |motion| &motion.zones);
         let density = instance.packed.own_density.unwrap_or(fabric.density);
         let wind =
             settings.wind.length() * (1.0 + settings.gusts) + fastest_zone_near(instance, zones);
         let wind = if settings.air_density * fabric.drag > 0.0 { wind } else { 0.0 };
         let gas = (pressure.gauge + pressure.ambient > 0.0).then_some(pressure.gauge / density);
-        self.demand = self.demand.max(instance.fineness.demand(wind, gas));
+        self.demand = self.demand.max(instance.pattern.fineness.demand(wind, gas));
+        if has_surface {
+            self.demand = self.demand.max(SubstepDemand::OF_SURFACE);
+        }
+        let particle_mass = instance.packed.mass * instance.packed.mass_scale(fabric.density)
+            / instance.particle_count() as f32;
+        for body in last_step.iter().flat_map(|it| bodies_near(instance, it)) {
+            let hold = 2.0 * body.arm * particle_mass;
+            self.demand = self.demand.max(SubstepDemand::of_weight(body.mass(), hold));
+        }
         self.largest_size =
             self.largest_size.max(instance.packed.at_rest.largest_size.max(fabric.thickness));
     }
@@ -76,12 +92,38 @@ pub(super) fn take_step(
         first_eddy,
         eddy_count: frame.eddies.len() as u32 - first_eddy,
         kind: LIVE,
-        padding: 0,
+        pin_stride: motion.furthest + GLIDING_SPEED * seconds,
+        first_stitch: frame.stitches.len() as u32,
+        stitch_count: motion.stitches.len() as u32,
+        first_body: frame.bodies.len() as u32,
+        body_count: motion.bodies.len() as u32,
     };
+    motion.bodies.iter_mut().for_each(|it| it.first_part += frame.parts.len() as u32);
+    motion.centers.clear();
+    frame.bodies.append(&mut motion.bodies);
+    frame.parts.append(&mut motion.parts);
+    frame.stitches.append(&mut motion.stitches);
     frame.anchors.append(&mut motion.anchors);
     frame.colliders.append(&mut motion.colliders);
     frame.zones.append(&mut motion.zones);
-    (inputs, std::mem::take(&mut motion.furthest).max(sweep).max(blown))
+    let driven = std::mem::take(&mut motion.furthest).max(std::mem::take(&mut motion.hurried));
+    (inputs, driven.max(sweep).max(blown))
+}
+
+/// Those with a collider in or near the cloth's last known box.
+fn bodies_near<'a>(
+    instance: &Instance,
+    motion: &'a Motion,
+) -> impl Iterator<Item = &'a Body> + use<'a> {
+    let ClothState { origin, summary, .. } = instance.measurement.state;
+    let [low, high] = [summary.low, summary.high].map(|it| it + origin.as_vec3());
+    motion.bodies.iter().filter(move |body| {
+        let parts = &motion.parts[body.first_part as usize..][..body.part_count as usize];
+        parts
+            .iter()
+            .map(|it| &motion.colliders[it.collider as usize])
+            .any(|it| (it.low - high).max(low - it.high).max_element() <= NEARNESS + 4.0 * it.sweep)
+    })
 }
 
 /// In m/s. It goes by where the pins are: the GPU says too late, and too irregularly, where the cloth

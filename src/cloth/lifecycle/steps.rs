@@ -12,18 +12,20 @@ use super::{
     movers::{Motion, Movers},
     poses::StepTimes,
     report::Reporter,
+    shoves::Steps,
     start::{Life, Stage},
     step_inputs::{Needs, take_step},
+    stitching::Needles,
 };
 use crate::cloth::{
     authoring::{
-        ClothGuide, ClothLayers, ClothMotion, ClothSettings, ClothTeleport, Fabric, Pressure,
-        SelfCollision,
+        ClothForces, ClothGuide, ClothLayers, ClothMotion, ClothSettings, ClothTeleport, Fabric,
+        Pressure, SelfCollision,
     },
     problem::ClothProblem,
     solver::{
-        FrameCloth, SolverFrame, SubstepDemand,
-        records::{ClothParams, Layers, NONE, SETTLING, StepInputs},
+        FrameCloth, SolverFrame,
+        records::{ClothParams, LIVE, Layers, NONE, SETTLING, StepInputs},
         wind::Weather,
     },
 };
@@ -47,6 +49,7 @@ pub(crate) struct Stepped {
     layers: Option<&'static ClothLayers>,
     motion: Option<&'static ClothMotion>,
     guide: Option<&'static ClothGuide>,
+    forces: Option<&'static mut ClothForces>,
     is_disabled: Has<Disabled>,
 }
 
@@ -65,6 +68,7 @@ pub(crate) struct Scratch {
     motions: Vec<Motion>,
     /// That of the steps that settle cloths, in which nothing else moves.
     still: Motion,
+    kicks: Vec<Vec3>,
 }
 
 pub(crate) fn queue_steps(
@@ -72,19 +76,20 @@ pub(crate) fn queue_steps(
     (wanted, mut settings): (Res<ClothSettings>, ResMut<LastValidSettings>),
     (mut frame, mut stats): (ResMut<SolverFrame>, ResMut<ClothStats>),
     mut clocks: Clocks,
-    mut movers: Movers,
+    (mut movers, mut needles): (Movers, Needles),
     mut reporter: Reporter,
-    (mut scratch, mut weather): (Local<Scratch>, Local<Weather>),
+    (mut scratch, mut weather): (Local<Scratch>, ResMut<Weather>),
 ) {
     match wanted.check() {
         Ok(()) => settings.0 = *wanted,
         Err(problem) => reporter.report(None, &problem),
     }
-    let Scratch { times, motions, still } = &mut *scratch;
+    let Scratch { times, motions, still, kicks } = &mut *scratch;
     clocks.find_step_times(times, &settings);
     motions.resize_with(motions.len().max(times.fractions.len()), default);
     let motions = &mut motions[..times.fractions.len()];
     movers.sweep_colliders((times, false), motions, &mut reporter);
+    movers.place_bodies((times, clocks.cloth.now.step), motions, &mut reporter);
     movers.place_zones((times, false), motions, &mut reporter);
 
     frame.clear();
@@ -93,6 +98,7 @@ pub(crate) fn queue_steps(
     stats.particles = 0;
     let mut needs = Needs::default();
     let ClothClock { pending, now, .. } = &mut *clocks.cloth;
+    let mut steps = Steps { before: now.step, seconds: pending, motions };
     for mut cloth in &mut cloths {
         let mut report = |problem: &ClothProblem| reporter.report(Some(cloth.entity), problem);
         let fabric = cloth.fabric.copied().unwrap_or_default();
@@ -106,9 +112,15 @@ pub(crate) fn queue_steps(
         }
         let is_running = status == ClothStatus::Running && !cloth.is_disabled;
         cloth.status.set_if_neq(status);
-        let Some(instance) = cloth.life.instance_mut() else { continue };
+        let mut forces = cloth.forces.filter(|it| !it.0.is_empty());
+        let Some(instance) = cloth.life.instance_mut() else {
+            forces.iter_mut().for_each(|it| it.skip_steps());
+            continue;
+        };
         instance.warnings.iter().for_each(&mut report);
-        let pressure = or_default(cloth.pressure, |it| check_pressure(it, instance), &mut report);
+        // A tear lets the gas out.
+        let pressure = cloth.pressure.filter(|_| !instance.pattern.is_torn());
+        let pressure = or_default(pressure, |it| check_pressure(it, instance), &mut report);
         let motion = or_default(cloth.motion, ClothMotion::check, &mut report);
         let guide = or_default(cloth.guide, ClothGuide::check, &mut report);
         let guide = if instance.packed.guides.is_empty() { default() } else { guide };
@@ -116,15 +128,26 @@ pub(crate) fn queue_steps(
         movers.trace_anchors(instance, times).unwrap_or_else(|problem| report(&problem));
 
         let is_new = std::mem::take(&mut instance.is_new);
-        let is_reset = match is_new {
-            true => instance.is_skinned,
-            false => {
-                movers.teleport_of(cloth.entity, instance, &motion)
-                    == Some(ClothTeleport::ResetShape)
+        let is_restored = std::mem::take(&mut instance.is_restored);
+        let is_reset = !is_restored
+            && match is_new {
+                true => !instance.pattern.following.joints.is_empty(),
+                false => {
+                    movers.teleport_of(cloth.entity, instance, &motion)
+                        == Some(ClothTeleport::ResetShape)
+                }
+            };
+        let starts = is_new || is_reset || is_restored;
+        kicks.clear();
+        match &mut forces {
+            Some(forces) if is_running && !starts => {
+                let weighed = (&*instance, instance.packed.mass_scale(fabric.density));
+                forces.deliver(weighed, &mut steps, (&mut frame.terms, kicks), &mut report);
             }
-        };
-        let starts = is_new || is_reset;
-        let poses = if starts { Some(&*still) } else { motions.first() };
+            _ => forces.iter_mut().for_each(|it| it.skip_steps()),
+        }
+        (instance.is_kicked, instance.listed_at) = (!kicks.is_empty(), frame.cloths.len());
+        let poses = if starts { Some(&*still) } else { steps.motions.first() };
         let mut params = idle_params(instance, poses.map_or(0, |it| it.anchors.len()));
         if is_reset {
             now.disturbance += f64::from(instance.reset());
@@ -136,20 +159,17 @@ pub(crate) fn queue_steps(
                 frame.jumps.push(jump);
                 now.disturbance += 2.0 * f64::from(distance);
             }
-            instance.walk(motions, pending, &motion, fabric.damping);
+            instance.walk(steps.motions, (pending, kicks), &motion, fabric.damping);
         }
 
         let has_surface = mode == SelfCollision::Surface && has_shaders;
-        let surface_cell = instance.fineness.cell().filter(|_| has_surface);
+        let surface_cell = instance.pattern.fineness.cell().filter(|_| has_surface);
         if is_running {
             stats.particles += instance.particle_count();
-            let zones = motions.last().map_or(&[][..], |motion| &motion.zones);
-            needs.add(instance, (&fabric, &pressure), &settings, zones);
-            if surface_cell.is_some() {
-                needs.demand = needs.demand.max(SubstepDemand::OF_SURFACE);
-            }
+            let traits = (&fabric, &pressure, surface_cell.is_some());
+            needs.add(instance, traits, &settings, steps.motions.last());
         }
-        if is_running && (!starts || motion.settle_seconds > 0.0) {
+        if is_running && (!starts || (motion.settle_seconds > 0.0 && !is_restored)) {
             params.layers = Layers::new(cloth.layers);
             params.run(&fabric, mode, instance.packed.own_density, settings.gravity);
             if let Some(cell) = surface_cell {
@@ -172,17 +192,27 @@ pub(crate) fn queue_steps(
         });
     }
 
+    let instance_of = |entity: Entity| cloths.get(entity).ok()?.life.instance();
+    needles.sew_seams(instance_of, (&mut frame, &mut steps), &mut reporter);
+    needles.hold_grabs(instance_of, (&mut frame, &mut steps), (&mut movers, times), &mut reporter);
+    // With no cloth to step, the solver does not move the bodies either.
+    if frame.cloths.iter().all(|it| it.params.step_kind != LIVE) {
+        movers.bodies.retain(|_| false);
+    }
+
     // A surface's particles collide only with those of a cloth that has none.
     if frame.cloths.iter().all(|it| it.params.has_surface() || it.params.self_collides == 0) {
         frame.cloths.iter_mut().for_each(|it| it.params.self_collides = 0);
     }
 
     for (seconds, motion) in pending.drain(..).zip(motions) {
+        needles.color(&mut motion.stitches, &frame.terms);
         now.step += 1;
         now.seconds += f64::from(seconds);
         let (inputs, reach) =
             take_step(&mut frame, motion, (&settings, &needs), &mut weather, seconds);
         (stats.substeps, now.disturbance) = (inputs.substeps, now.disturbance + f64::from(reach));
+        now.substep_seconds = inputs.substep_seconds();
         frame.steps.push(inputs);
     }
     if needs.settle_seconds > 0.0 {
@@ -236,6 +266,7 @@ fn idle_params(instance: &Instance, first_anchor: usize) -> ClothParams {
         rest_volume: instance.packed.volume.unwrap_or(0.0),
         first_guide: instance.packed.first_guide,
         anchor_count: instance.anchors.len() as u32,
+        family: placement.slot,
         first_field: instance.first_field().unwrap_or(NONE),
         ..Zeroable::zeroed()
     }

@@ -16,6 +16,8 @@ const SAFETY: f64 = 2.0;
 pub(crate) struct Stamp {
     pub step: u64,
     pub seconds: f64,
+    /// The length of the last step's substeps.
+    pub substep_seconds: f32,
     /// In m: the sum over all steps of the furthest that the wind, a collider or an anchor moved.
     pub disturbance: f64,
 }

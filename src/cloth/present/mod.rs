@@ -1,6 +1,7 @@
 //! Shows the solver's results: to the renderer as vertices and bounds, and to gameplay as
 //! positions.
 
+mod binder;
 mod bounds;
 mod cpu_vertices;
 mod drawing;
@@ -9,6 +10,8 @@ mod gpu;
 mod moment;
 mod readback;
 mod riders;
+mod sighting;
+mod torn;
 
 pub(crate) use bounds::{Measurement, Stamp};
 pub(crate) use cpu_vertices::Shown;
@@ -17,3 +20,4 @@ pub(crate) use drawing::{Drawing, drawn_copy, mesh_by_hand};
 pub(crate) use gpu::*;
 pub(crate) use moment::Moment;
 pub use readback::ClothReadback;
+pub(crate) use sighting::Sighting;

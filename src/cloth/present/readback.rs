@@ -1,12 +1,10 @@
 use bevy::prelude::*;
 
-use crate::cloth::solver::records::Particle;
-
 /// Add this to a cloth to learn where its particles are.
 ///
 /// The CPU fills it in the frame of the step. The copy from the GPU never stalls a frame, so it
 /// arrives a few frames late; [`step`](Self::step) says how late. Particles are in the order of
-/// [`ClothParticles`](crate::ClothParticles).
+/// [`ClothParticles`](crate::ClothParticles), followed by any that tears have added.
 #[derive(Component, Reflect, Debug, Clone, Default)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
@@ -20,19 +18,17 @@ pub struct ClothReadback {
 }
 
 impl ClothReadback {
-    /// `particles` are in the stored order, and measured from `origin`.
+    /// `particles` has each one's position from `origin`, and its velocity.
     pub(crate) fn fill(
         &mut self,
         step: u64,
         origin: IVec3,
-        particles: &[Particle],
-        stored_at: &[u32],
+        particles: impl Iterator<Item = [Vec3; 2]> + Clone,
     ) {
-        let in_order = stored_at.iter().map(|&place| &particles[place as usize]);
         self.positions.clear();
-        self.positions.extend(in_order.clone().map(|it| origin.as_vec3() + it.position));
+        self.positions.extend(particles.clone().map(|it| origin.as_vec3() + it[0]));
         self.velocities.clear();
-        self.velocities.extend(in_order.map(|it| it.velocity));
+        self.velocities.extend(particles.map(|it| it[1]));
         self.step = Some(step);
     }
 

@@ -11,7 +11,7 @@ use super::{
     drawing::{BINDING_WORDS, drawn_copy},
 };
 use crate::cloth::{
-    build::{BakedCloth, SurfaceSearch, read_surface},
+    build::{BakedCloth, SurfaceSearch, nearest_to_origin, read_surface},
     problem::ClothProblem,
 };
 
@@ -29,8 +29,7 @@ impl Drawing {
     ) -> Result<Self, ClothProblem> {
         let unusable = |cause: &str| ClothProblem::UnusableMesh(cause.into());
         let surface = read_surface(detail)?;
-        let triangles: Vec<[u32; 3]> =
-            baked.facets.iter().copied().filter(|it| it[1] != it[2]).collect();
+        let triangles = baked.triangles();
         if triangles.is_empty() || surface.faces.is_empty() {
             return Err(unusable(
                 "`ClothDetail::drawn` needs triangles, in itself and in the cloth",
@@ -41,9 +40,25 @@ impl Drawing {
             drawn.compute_smooth_normals();
         }
 
+        let search = SurfaceSearch::new(&baked.positions, triangles);
+        let seat_of = |&position: &Vec3| search.nearest(at_rest(position, baked, world_from_local));
+        let seats: Option<Vec<u32>> = surface.positions.iter().map(seat_of).collect();
+        let seats = seats.ok_or_else(|| {
+            unusable("a vertex of `ClothDetail::drawn` is not near the cloth; repair it")
+        })?;
+        Self::seated(drawn, seats, (baked, stored_at), world_from_local)
+    }
+
+    /// Binds each vertex of `drawn` to the facet that `seats` gives it.
+    pub(super) fn seated(
+        drawn: &Mesh,
+        seats: Vec<u32>,
+        (baked, stored_at): (&BakedCloth, &[u32]),
+        world_from_local: DAffine3,
+    ) -> Result<Self, ClothProblem> {
         let mut bare = Mesh::new(default(), default())
             .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, baked.positions.clone());
-        bare = drawn_copy(&bare, &triangles);
+        bare = drawn_copy(&bare, baked.triangles());
         let own: Vec<Option<u32>> = (0..baked.positions.len() as u32).map(Some).collect();
         let mut words = Self::new(&mut bare, &own, baked, stored_at, DAffine3::IDENTITY)?.words;
         let mut stored = vec![Vec3A::ZERO; stored_at.len()];
@@ -67,18 +82,15 @@ impl Drawing {
             Some(Float32x4(tangents)) => tangents,
             _ => &[],
         };
-        let search = SurfaceSearch::new(&baked.positions, &triangles);
         let (first_rider, mut furthest_rider) = (words.len() as u32, 0.0_f32);
-        for (vertex, (position, &normal)) in surface.positions.iter().zip(normals).enumerate() {
-            let point = (world_from_local.transform_point3(position.as_dvec3())
-                - baked.origin.as_dvec3())
-            .as_vec3();
-            let (corners, shares) = (search.nearest(point)).ok_or_else(|| {
-                unusable("a vertex of `ClothDetail::drawn` is not near the cloth; repair it")
-            })?;
-            let offset = point
-                - Mat3::from_cols_array_2d(&corners.map(|it| baked.positions[it as usize].into()))
-                    * shares;
+        let positions = read_surface(drawn)?.positions;
+        for (vertex, (&position, &normal)) in positions.iter().zip(normals).enumerate() {
+            let point = at_rest(position, baked, world_from_local);
+            let corners = baked.facets[seats[vertex] as usize];
+            let arms = corners.map(|it| (baked.positions[it as usize] - point).into());
+            let arms = Mat3::from_cols_array_2d(&arms);
+            let shares = nearest_to_origin(arms);
+            let offset = -(arms * shares);
             furthest_rider = furthest_rider.max(offset.length());
             let tangent =
                 tangents.get(vertex).map_or(Vec3::ZERO, |it| linear * Vec3::from_slice(it));
@@ -89,6 +101,10 @@ impl Drawing {
                 }
             }
         }
-        Ok(Self { first_rider, furthest_rider, ..Self::of(drawn, words)? })
+        Ok(Self { first_rider, furthest_rider, seats, ..Self::of(drawn, words)? })
     }
+}
+
+fn at_rest(local: Vec3, baked: &BakedCloth, world_from_local: DAffine3) -> Vec3 {
+    (world_from_local.transform_point3(local.as_dvec3()) - baked.origin.as_dvec3()).as_vec3()
 }

@@ -54,7 +54,10 @@ pub(crate) struct SweptCollider {
     pub high: Vec3,
     pub slope: f32,
     pub layers: Layers,
-    more_padding: [u32; 2],
+    pub body: u32,
+    pub arm: f32,
+    pub lever: Vec3,
+    pub impulse_unit: f32,
 }
 
 impl SweptCollider {
@@ -130,6 +133,7 @@ impl SweptCollider {
             high: first[1].max(last[1]),
             slope,
             layers,
+            arm: arm + radius + swelling,
             ..Zeroable::zeroed()
         }
     }

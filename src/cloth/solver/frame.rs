@@ -6,12 +6,14 @@ use bevy::{
     math::{Affine3A, DAffine3},
     prelude::*,
 };
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 
 use super::{
     PackedCloth,
+    bodies::{Body, Part},
     colliders::SweptCollider,
     records::{ClothParams, ClothState, Jump, Pose, StepInputs, Summary, split_metres},
+    stitches::{Stitch, Term},
     wind::{Eddy, Zone},
 };
 use crate::cloth::build::{Entry, Guide, corners};
@@ -25,7 +27,19 @@ pub(crate) struct Placement {
     pub words: Range<u32>,
 }
 
-/// Where a cloth is before its first step, or after a reset.
+/// All that a particle takes from one step into the next. Snapshots store it as it lies here.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Moving {
+    pub position: Vec3,
+    pub velocity: Vec3,
+    /// `recent_motion` and `crowding`, as in `Carry`.
+    pub memory: [f32; 4],
+    /// `tether_pull` there.
+    pub pull: f32,
+}
+
+/// Where a cloth is before its first step, after a reset, or when it is restored.
 #[derive(Clone)]
 pub(crate) struct Start {
     pub state: ClothState,
@@ -33,7 +47,7 @@ pub(crate) struct Start {
     pub serial: u32,
     origin_from_rest: Affine3A,
     /// In the stored order. Empty if the shape at rest is moved as a whole.
-    posed: Arc<[Vec3]>,
+    posed: Arc<[Moving]>,
 }
 
 impl Start {
@@ -53,21 +67,26 @@ impl Start {
         if !packed.guides.is_empty() {
             let origin = start.state.origin;
             let maps: Vec<_> = anchors.iter().map(|&it| Pose::from(it).seen_from(origin)).collect();
-            let pose = |guide: &Guide| {
-                guide.mix(|it| maps[it].transform_point3a(guide.rest.into())).into()
+            let pose = |guide: &Guide| Moving {
+                position: guide.mix(|it| maps[it].transform_point3a(guide.rest.into())).into(),
+                ..default()
             };
             start.posed = packed.guides.iter().map(pose).collect();
             [start.state.summary.low, start.state.summary.high] =
-                corners(start.posed.iter().copied());
+                corners(start.posed.iter().map(|it| it.position));
         }
         start
     }
 
-    pub fn position_of(&self, particle: usize, rest: Vec3) -> Vec3 {
-        self.posed
-            .get(particle)
-            .copied()
-            .unwrap_or_else(|| self.origin_from_rest.transform_point3(rest))
+    /// The next start, from a saved state. `particles` are in the stored order.
+    pub fn restored(&self, state: ClothState, particles: Arc<[Moving]>) -> Self {
+        Self { state, serial: self.serial + 1, posed: particles, ..*self }
+    }
+
+    pub fn particle(&self, place: usize, rest: Vec3) -> Moving {
+        let at_rest =
+            || Moving { position: self.origin_from_rest.transform_point3(rest), ..default() };
+        self.posed.get(place).copied().unwrap_or_else(at_rest)
     }
 }
 
@@ -94,7 +113,7 @@ pub(crate) struct SolverFrame {
     /// In the order of the cloths.
     pub jumps: Vec<Jump>,
     /// For each step and cloth: the map from rest positions to the world for each anchor, as the step
-    /// ends; with guides, the same as it begins; and with a wearer, the two fields of `begin.wgsl`.
+    /// ends; with guides, the same as it begins; and with a wearer or a kick, the two fields of `begin.wgsl`.
     pub anchors: Vec<Pose>,
     /// For each step, every collider.
     pub colliders: Vec<SweptCollider>,
@@ -104,6 +123,14 @@ pub(crate) struct SolverFrame {
     pub zones: Vec<Zone>,
     /// For each step, every eddy.
     pub eddies: Vec<Eddy>,
+    /// For each step, every grab, seam and force, by colour.
+    pub stitches: Vec<Stitch>,
+    /// The particles of all those.
+    pub terms: Vec<Term>,
+    /// For each step, every body that cloth may push.
+    pub bodies: Vec<Body>,
+    /// The colliders of all those.
+    pub parts: Vec<Part>,
 }
 
 impl SolverFrame {
@@ -117,5 +144,14 @@ impl SolverFrame {
         self.colliders.clear();
         self.zones.clear();
         self.eddies.clear();
+        self.stitches.clear();
+        self.terms.clear();
+        self.bodies.clear();
+        self.parts.clear();
+    }
+
+    /// One past the last slot that a body has.
+    pub fn body_slots(&self) -> u32 {
+        self.bodies.iter().map(|it| it.slot + 1).max().unwrap_or(0)
     }
 }

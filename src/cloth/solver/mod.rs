@@ -1,5 +1,6 @@
 //! What a solver is given for each frame, and the two solvers that run it.
 
+pub(crate) mod bodies;
 pub(crate) mod colliders;
 pub(crate) mod cpu;
 mod frame;
@@ -9,10 +10,11 @@ mod pack;
 mod pose;
 mod profile;
 pub(crate) mod records;
+pub(crate) mod stitches;
 mod substeps;
 pub(crate) mod wind;
 
-pub(crate) use frame::{FrameCloth, Placement, SolverFrame, Start};
+pub(crate) use frame::{FrameCloth, Moving, Placement, SolverFrame, Start};
 pub(crate) use pack::{PackedCloth, Records};
 pub use profile::{ClothProfile, ClothStage};
 pub(crate) use substeps::{Fineness, SubstepDemand};

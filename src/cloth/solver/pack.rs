@@ -1,6 +1,12 @@
 //! Flattens a [`BakedCloth`] into the solver's records.
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    ops::Range,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
 
 use bevy::prelude::*;
 use bytemuck::Zeroable;
@@ -11,6 +17,11 @@ use crate::cloth::build::{BakedCloth, COLOR_CAPACITY, Element, Guide, Patch, Tri
 const _: () = assert!(COLOR_CAPACITY == BLOCK as usize);
 
 pub(crate) struct PackedCloth {
+    /// Never reused. A cloth is packed anew when it tears or its pins change, and its particles keep
+    /// their places.
+    pub revision: u64,
+    /// For each particle that a tear added, the place of the one that it was split from.
+    parents: Vec<u32>,
     /// For each authored particle, its place in the stored order.
     pub stored_at: Vec<u32>,
     /// Empty on the CPU, which keeps its own arrangement of them.
@@ -25,6 +36,8 @@ pub(crate) struct PackedCloth {
     pub own_density: Option<f32>,
     /// As in [`BakedCloth`].
     pub volume: Option<f32>,
+    /// The sum of `BakedCloth::masses`.
+    pub mass: f32,
 }
 
 /// Every index in them counts from the cloth's own start, so they can lie anywhere in the shared
@@ -43,11 +56,18 @@ pub(crate) struct Records {
 impl PackedCloth {
     /// `slot` is the cloth's index in the per-cloth buffers.
     pub fn new(baked: &BakedCloth, guides: &[Guide], slot: u32) -> Self {
+        static NEXT_REVISION: AtomicU64 = AtomicU64::new(0);
+
         let mut stored_at = vec![0; baked.positions.len()];
         for (place, &particle) in (0..).zip(&baked.layout.order) {
             stored_at[particle as usize] = place;
         }
-        let records = Records { tiles: baked.layout.tiles.clone(), ..default() };
+        let records = Records {
+            rests: Vec::with_capacity(stored_at.len()),
+            elements: Vec::with_capacity(baked.elements.len()),
+            tiles: baked.layout.tiles.clone(),
+            ..default()
+        };
         let mut packer = Packer {
             baked,
             stored_at: &stored_at,
@@ -69,7 +89,11 @@ impl PackedCloth {
             .records
             .words
             .extend(guides.iter().flat_map(|&it| bytemuck::cast::<_, [u32; 13]>(it)));
+        let mass = baked.masses.iter().sum::<f32>();
         Self {
+            revision: NEXT_REVISION.fetch_add(1, Relaxed),
+            parents: baked.tears.parents.iter().map(|&it| stored_at[it as usize]).collect(),
+            mass,
             guides,
             first_guide,
             records: packer.records,
@@ -87,10 +111,23 @@ impl PackedCloth {
                 .filter_map(|it| Some(it[0]?.length))
                 .fold(0.0, f32::max),
             own_density: (!baked.mass_is_area).then(|| match baked.area > 0.0 {
-                true => baked.masses.iter().sum::<f32>() / baked.area,
+                true => mass / baked.area,
                 false => 0.0,
             }),
         }
+    }
+
+    /// The place whose state the one at `place` takes on, in an earlier revision of `count` particles.
+    pub fn source_of(&self, mut place: usize, count: usize) -> usize {
+        while place >= count {
+            place = self.parents[place + self.parents.len() - self.stored_at.len()] as usize;
+        }
+        place
+    }
+
+    /// From the masses that it was packed with to kg, in a fabric of `density` kg/m².
+    pub fn mass_scale(&self, density: f32) -> f32 {
+        if self.own_density.is_some() { 1.0 } else { density }
     }
 }
 

@@ -14,6 +14,8 @@ pub enum ClothStage {
     Gas,
     /// Stretch and bending.
     Patches,
+    /// Grabs, seams, forces on points, and the bodies that cloth pushes.
+    Stitches,
     /// Cloth against cloth.
     Contacts,
     /// Triangles against colliders that could slip between their corners.
@@ -33,6 +35,7 @@ impl ClothStage {
         Self::Hash,
         Self::Gas,
         Self::Patches,
+        Self::Stitches,
         Self::Contacts,
         Self::Ridges,
         Self::Advance,

@@ -72,6 +72,7 @@ pub(crate) struct PackedPatch {
     pub color_count: u32,
 }
 
+/// Snapshots store its floats as they lie here.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Summary {
@@ -135,7 +136,8 @@ pub(crate) struct ClothParams {
     pub backstop: f32,
     pub pull: f32,
     pub surface_thickness: f32,
-    pub padding: [u32; 2],
+    pub family: u32,
+    pub can_tear: u32,
 }
 
 /// The fields of [`ClothLayers`].
@@ -185,6 +187,7 @@ impl ClothParams {
         self.self_collides = u32::from(mode != SelfCollision::Off);
         self.mass_scale = if own_density.is_some() { 1.0 } else { fabric.density };
         self.thickness = fabric.thickness.min(Self::GREATEST_THICKNESS);
+        self.can_tear = fabric.strength.is_some().into();
         self.friction = fabric.friction;
         self.damping = fabric.damping;
         // The air meets a closed cloth's front and back, and pushes on one of them.
@@ -233,8 +236,9 @@ impl ClothParams {
         self.surface_thickness > 0.0
     }
 
-    pub fn has_pins(&self) -> bool {
-        self.longest_tether > 0.0
+    /// Whether it collides with another cloth.
+    pub fn touches(&self, other: &Self) -> bool {
+        self.layers.touch(other.layers) && self.family != other.family
     }
 
     pub fn is_inflated(&self) -> bool {
@@ -260,7 +264,11 @@ pub(crate) struct StepInputs {
     pub first_eddy: u32,
     pub eddy_count: u32,
     pub kind: u32,
-    pub padding: u32,
+    pub pin_stride: f32,
+    pub first_stitch: u32,
+    pub stitch_count: u32,
+    pub first_body: u32,
+    pub body_count: u32,
 }
 
 impl StepInputs {

@@ -23,6 +23,9 @@ const RATE_PER_WIND: f32 = 4.0;
 const RATE_PER_SWING: f32 = 100.0;
 const GREATEST_SWING_RATE: f32 = 1200.0;
 
+/// The strain around a point that a load on it should stay under.
+const POINT_STRAIN: f32 = 0.1;
+
 /// What a cloth's need of substeps depends on, apart from its loads.
 #[derive(Clone, Copy)]
 pub(crate) struct Fineness {
@@ -88,6 +91,21 @@ impl SubstepDemand {
     /// For a limb that turns at this many rad/s.
     pub fn of_swing(speed: f32) -> Self {
         Self((RATE_PER_SWING * speed).clamp(LEAST_RATE, GREATEST_SWING_RATE))
+    }
+
+    /// For a load in N on a patch of cloth. `hold` is the patch's width in cells times a cell's mass and
+    /// side, in kg·m.
+    pub fn of_load(load: f32, hold: f32) -> Self {
+        Self(
+            (load / (POINT_STRAIN * hold).max(f32::MIN_POSITIVE))
+                .sqrt()
+                .clamp(LEAST_RATE, GREATEST_RATE),
+        )
+    }
+
+    /// The same for a mass in kg, which is jolted to three times its weight.
+    pub fn of_weight(mass: f32, hold: f32) -> Self {
+        Self::of_load(3.0 * EARTH_GRAVITY * mass, hold)
     }
 
     pub fn max(self, other: Self) -> Self {

@@ -87,10 +87,10 @@ fn wave(cycles: f32) -> f32 {
 
 /// How far the gusts and eddies have gone, in cycles. Summing these step by step keeps the air
 /// smooth while the settings change.
-#[derive(Clone, Default)]
+#[derive(Resource, Clone, Default)]
 pub(crate) struct Weather {
-    gust_phase: f64,
-    eddy_phases: [f32; EDDY_AXES.len()],
+    pub gust_phase: f64,
+    pub eddy_phases: [f32; EDDY_AXES.len()],
 }
 
 impl Weather {

@@ -63,6 +63,7 @@ const PROPERTIES: &[(&str, Setter)] = &[
     ("cloth_damping", |it, text| number(text).map(|value| it.fabric.damping = value)),
     ("cloth_drag", |it, text| number(text).map(|value| it.fabric.drag = value)),
     ("cloth_lift", |it, text| number(text).map(|value| it.fabric.lift = value)),
+    ("cloth_strength", |it, text| number(text).map(|value| it.fabric.strength = Some(value))),
     ("cloth_pressure", |it, text| {
         number(text).map(|value| it.pressure = Some(Pressure::new(value)))
     }),

@@ -24,6 +24,8 @@ struct Drawn {
     // In `morphs`: the target that this frame shows, and the other.
     shown_target: u32,
     idle_target: u32,
+    // No frame has drawn these vertices yet.
+    is_new: u32,
 }
 
 struct Frame {

@@ -1,7 +1,7 @@
 //! Draws the GPU's results where they are, and copies back what gameplay asks for.
 
-mod snapshots;
+mod sightings;
 mod vertices;
 
-pub(crate) use snapshots::{Snapshot, SnapshotInbox, SnapshotReader, SnapshotRequest};
+pub(crate) use sightings::{Delivery, SightingInbox, SightingReader, SightingRequest};
 pub(crate) use vertices::{DrawFrame, FrameDrawing, VertexKernels, VertexWriter};

@@ -21,7 +21,7 @@ use bevy::{
 };
 use bytemuck::{Pod, Zeroable};
 
-use super::SnapshotRequest;
+use super::SightingRequest;
 use crate::{
     cloth::present::{Drawing, Stamp},
     cloth::solver::{
@@ -48,7 +48,8 @@ const POSES: Binding = Binding(9, Access::Read);
 const MORPHS: Binding = Binding(10, Access::Write);
 
 pub(crate) struct FrameDrawing {
-    pub id: u64,
+    /// As in `PackedCloth`.
+    pub revision: u64,
     pub drawing: Arc<Drawing>,
     pub mesh: AssetId<Mesh>,
     pub placement: Placement,
@@ -76,7 +77,9 @@ pub(crate) struct DrawFrame {
     pub blend: f32,
     /// The moment after this frame's steps.
     pub stamp: Stamp,
-    pub requests: Vec<SnapshotRequest>,
+    pub requests: Vec<SightingRequest>,
+    /// As `SolverFrame::body_slots` gives.
+    pub body_slots: u32,
 }
 
 /// `Drawn` in `drawn.wgsl`.
@@ -99,7 +102,7 @@ struct Drawn {
     simulated_share: f32,
     first_rider: u32,
     targets: [u32; 2],
-    padding: u32,
+    is_new: u32,
 }
 
 #[derive(Resource)]
@@ -174,9 +177,9 @@ impl FromWorld for VertexWriter {
 
 impl VertexWriter {
     pub fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue, frame: &DrawFrame) {
-        let mut is_replaced = false;
+        let (mut is_replaced, mut former) = (false, None);
         let is_unchanged = frame.drawings.len() == self.residents.len()
-            && frame.drawings.iter().all(|it| self.residents.contains(&it.id));
+            && frame.drawings.iter().all(|it| self.residents.contains(&it.revision));
         if !is_unchanged {
             let mut encoder = device.create_command_encoder(&default());
             let end =
@@ -185,11 +188,12 @@ impl VertexWriter {
                 | self.shown.fit(device, None, end(|it| it.placement.particles.end))
                 | self.vertices.fit(device, Some(&mut encoder), end(|it| it.vertices.end));
             queue.submit([encoder.finish()]);
-            for new in frame.drawings.iter().filter(|it| !self.residents.contains(&it.id)) {
+            for new in frame.drawings.iter().filter(|it| !self.residents.contains(&it.revision)) {
                 self.words.write(queue, new.words.start, &new.drawing.words);
                 self.vertices.write(queue, new.vertices.start, &new.drawing.vertices);
             }
-            self.residents = frame.drawings.iter().map(|it| it.id).collect();
+            let residents = frame.drawings.iter().map(|it| it.revision).collect();
+            former = Some(std::mem::replace(&mut self.residents, residents));
         }
 
         self.block_count = 0;
@@ -218,7 +222,7 @@ impl VertexWriter {
                 simulated_share: it.simulated_share,
                 first_rider: it.drawing.first_rider,
                 targets: target.map_or([NONE; 2], |it| [it, 1 - it].map(|it| first + it * count)),
-                padding: 0,
+                is_new: u32::from(former.as_ref().is_some_and(|all| !all.contains(&it.revision))),
             });
             self.block_count += count.max(it.particle_count).div_ceil(BLOCK);
         }

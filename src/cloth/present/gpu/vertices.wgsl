@@ -4,7 +4,7 @@
 #import bevy_drape::maths::{along_surface, safe_normalize}
 #import bevy_drape::types::{BLOCK, ClothState, NONE}
 
-// `Binder::bind` in `drawing.rs` writes a binding: its particle; its fan, which is a count and then two
+// `Binder::bind` in `binder.rs` writes a binding: its particle; its fan, which is a count and then two
 // particles and a weight for each face; two particles, and the mix of the edges to them that follows
 // the tangent; and the normal in the frame of tangent, bitangent and faces.
 const BINDING_WORDS: u32 = 9u;
@@ -98,7 +98,8 @@ fn write_vertex(drawn: Drawn, index: u32) {
 
     // `lifecycle/motion_vectors.rs` explains the morph targets.
     let kept = drawn.first_vertex_word + drawn.stride * drawn.vertex_count + 3u * index;
-    let last_drawn = vec3f(vertices[kept], vertices[kept + 1u], vertices[kept + 2u]);
+    let stored = vec3f(vertices[kept], vertices[kept + 1u], vertices[kept + 2u]);
+    let last_drawn = select(stored, position, drawn.is_new != 0u);
     store(kept, position);
     store(at, select(last_drawn, position, drawn.shown_target == NONE));
     if drawn.shown_target != NONE {

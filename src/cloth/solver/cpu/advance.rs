@@ -107,13 +107,13 @@ pub(super) fn finish_and_predict<S: Simd>(
             let moved = take_corrections(&mut sums.of_packs[pack], particles.size, &mut fields[3]);
             particles.velocity = moved.mul_add(seconds.recip(), particles.velocity);
         }
-        apply_limits(simd, (pack, &mut particles), &nearby, seconds);
+        apply_limits(simd, (pack, &mut particles), (&nearby, scenery.reactions), seconds);
         if params.is_guided != 0 {
             let progress = (substep + 1) as f32 / inputs.substeps as f32;
             follow_goals(&mut particles, &carry.goals[pack], &params, [progress, seconds]);
         }
         let unhindered = particles.velocity;
-        avoid_colliders(simd, (pack, &mut particles), &params, (&nearby, scenery.trees), seconds);
+        avoid_colliders(simd, (pack, &mut particles), &params, (&nearby, scenery), seconds);
         if params.has_surface() {
             carry.propped[pack] =
                 (particles.velocity - unhindered).square().simd_gt(0.0).to_bitmask() as u16;

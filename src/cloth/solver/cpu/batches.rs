@@ -1,5 +1,8 @@
 //! A patch as the CPU stores it: batches of elements, with a column for each field.
 
+use std::hash::BuildHasher;
+
+use bevy::platform::hash::FixedHasher;
 use bytemuck::{Pod, Zeroable};
 
 use super::{
@@ -53,7 +56,10 @@ pub(super) struct Run {
     pub is_in_order: bool,
 }
 
+#[derive(Default)]
 pub(super) struct CpuPatch {
+    /// A hash of its members and elements.
+    key: u64,
     pub runs: Vec<Run>,
     pub batches: Vec<Batch>,
     pub plans: Vec<Plan>,
@@ -62,27 +68,33 @@ pub(super) struct CpuPatch {
 }
 
 impl CpuPatch {
-    /// `locate` gives a particle's tile and its place there.
+    /// `locate` gives a particle's tile and its place there. If `former` is the same patch, it is taken.
     pub fn new(
         records: &Records,
         patch: &PackedPatch,
         locate: impl Fn(u32) -> (usize, u16),
+        former: Option<&mut Self>,
     ) -> Self {
         let (members, colors) =
             records.words[patch.first_member as usize..].split_at(patch.member_count as usize);
+        let elements =
+            &records.elements[colors[0] as usize..colors[patch.color_count as usize] as usize];
+        let key = FixedHasher.hash_one((members, bytemuck::cast_slice::<_, u8>(elements)));
+        if let Some(former) = former.filter(|it| it.key == key) {
+            return Self { next_lines: Box::default(), ..std::mem::take(former) };
+        }
         let located: Vec<(usize, u16)> = members.iter().map(|&it| locate(it)).collect();
         let runs = located.chunk_by(|a, b| a.0 == b.0).map(|run| Run {
             tile: run[0].0,
             places: run.iter().map(|it| it.1).collect(),
             is_in_order: (0..).zip(run).all(|(place, it)| it.1 == place),
         });
-        let elements =
-            &records.elements[colors[0] as usize..colors[patch.color_count as usize] as usize];
         let turns = schedule(elements);
         let plans =
             turns.iter().map(|turn| Plan { kind: Kind::of(&turn.elements), waits: turn.waits });
         let batches = turns.iter().map(|turn| Batch::new(&turn.elements));
         Self {
+            key,
             runs: runs.collect(),
             batches: batches.collect(),
             plans: plans.collect(),

@@ -23,6 +23,8 @@ use crate::{
 
 /// Drag along a triangle, as a share of the drag across it.
 const SKIN_FRICTION: f32 = 0.02;
+/// `gpu/begin.wgsl` explains it.
+const PIN_HOMING: f32 = 0.1;
 
 /// How far the cloth's origin moves as this step begins.
 fn origin_shift(cloth: &CpuCloth) -> Vec3 {
@@ -30,7 +32,7 @@ fn origin_shift(cloth: &CpuCloth) -> Vec3 {
 }
 
 /// `poses` has those of all cloths.
-pub(super) fn aim_pins(cloth: &mut CpuCloth, poses: &[Pose], seconds: f32) {
+pub(super) fn aim_pins(cloth: &mut CpuCloth, poses: &[Pose], inputs: &StepInputs) {
     let (shift, origin, params) = (origin_shift(cloth), cloth.state.next_origin, &cloth.params);
     let poses = &poses[params.first_anchor as usize..];
     let count = params.anchor_count as usize * if cloth.guides.is_empty() { 1 } else { 2 };
@@ -49,7 +51,9 @@ pub(super) fn aim_pins(cloth: &mut CpuCloth, poses: &[Pose], seconds: f32) {
         };
         let particles: &[Particle] = bytemuck::cast_slice(&own(&mut tile.particles)[..]);
         path.position = particles[pin.place].position - shift;
-        path.velocity = (Vec3::from(goal) - path.position) / seconds;
+        let way = Vec3::from(goal) - path.position;
+        let stride = inputs.pin_stride + PIN_HOMING * way.length();
+        path.velocity = way.clamp_length_max(stride) / inputs.seconds;
     }
 }
 

@@ -24,15 +24,12 @@ use super::{
     rows::Rows,
     surface::Surface,
 };
-use crate::{
-    cloth::{
-        build::{Guide, PACK, PATCH_CAPACITY},
-        solver::{
-            Records, Start,
-            records::{ClothParams, ClothState, Jump, NONE, PIN_BITS, Particle, Rest, Summary},
-        },
+use crate::cloth::{
+    build::{Guide, PACK, PATCH_CAPACITY},
+    solver::{
+        PackedCloth,
+        records::{ClothParams, ClothState, NONE, PIN_BITS, Particle, Rest, Summary},
     },
-    sync::{own, read},
 };
 
 const _: () = assert!(PACK == LANES);
@@ -98,6 +95,8 @@ pub(super) struct Tile {
     pub margins: Mutex<Margins>,
     pub nearby: Mutex<Nearby>,
     pub gas: RwLock<Gas>,
+    /// For each pack, `tether_pull` as in `gpu/types.wgsl`.
+    pub pulls: Mutex<Vec<Column>>,
     pub next: TileAddresses,
 }
 
@@ -132,18 +131,26 @@ pub(crate) struct CpuCloth {
     /// This step's part of `SolverFrame::anchors`, from the cloth's origin.
     pub(super) anchors: Vec<Affine3A>,
     pub(super) fields: Option<[Affine3A; 2]>,
-    /// That of the [`Start`] that it was last placed at.
+    /// That of the `Start` that it was last placed at.
     pub(super) serial: u32,
     pub(super) surface: Option<Surface>,
 }
 
 impl CpuCloth {
-    /// A cloth that must be [placed](Self::place) before its first step.
-    pub fn new(
-        records: &Records,
-        guides: Arc<[Guide]>,
-        facets: impl Iterator<Item = [u32; 3]>,
+    /// A cloth that must be [placed](Self::place) before its first step. It takes the records out of
+    /// `packed`.
+    pub fn new(packed: &mut PackedCloth, facets: &[[u32; 3]]) -> Self {
+        Self::reusing(packed, facets, &mut [])
+    }
+
+    /// The same, with the `former` patches that have not changed.
+    pub(super) fn reusing(
+        packed: &mut PackedCloth,
+        facets: &[[u32; 3]],
+        former: &mut [Vec<CpuPatch>],
     ) -> Self {
+        let records = &std::mem::take(&mut packed.records);
+        let facets = facets.iter().map(|it| it.map(|it| packed.stored_at[it as usize]));
         let locate = |particle: u32| {
             let tile = records.tiles.partition_point(|tile| tile.end <= particle);
             (tile, (particle - records.tiles[tile].start) as u16)
@@ -163,8 +170,9 @@ impl CpuCloth {
             let pins = pins_before(index)..pins_before(index + 1);
             Tile { first: tile.start as usize, ..Tile::new(rests, &pin_offsets, pins, facets) }
         });
-        let phases = records.phases.iter().map(|patches| {
-            patches.iter().map(|patch| CpuPatch::new(records, patch, locate)).collect()
+        let phases = records.phases.iter().enumerate().map(|(phase, patches)| {
+            let mut former = former.get_mut(phase).into_iter().flatten();
+            patches.iter().map(|it| CpuPatch::new(records, it, locate, former.next())).collect()
         });
         let (mut tiles, mut phases): (Vec<Tile>, Vec<Vec<CpuPatch>>) =
             (tiles.collect(), phases.collect());
@@ -179,7 +187,7 @@ impl CpuCloth {
             pins,
             tethers_suit: None,
             has_uneven_wind: false,
-            guides,
+            guides: packed.guides.clone(),
             anchors: Vec::new(),
             fields: None,
             serial: 0,
@@ -187,66 +195,14 @@ impl CpuCloth {
         }
     }
 
-    pub(super) fn place(&mut self, id: u64, start: &Start) {
-        (self.id, self.state, self.serial) = (id, start.state, start.serial);
-        self.move_particles(|index, rest, particle, began| {
-            *began = start.position_of(index, rest);
-            (particle.position, particle.velocity) = (*began, Vec3::ZERO);
-        });
-    }
-
-    pub(super) fn jump(&mut self, jump: &Jump) {
-        let (state, origin) = (&mut self.state, jump.motion.origin());
-        let from_pivot =
-            Affine3A::from_translation(state.origin.wrapping_sub(jump.pivot).as_vec3());
-        let motion = jump.motion.seen_from(origin) * from_pivot;
-        (state.origin, state.next_origin, state.summary) =
-            (origin, origin, state.summary.moved_by(motion));
-        self.move_particles(|_, _, particle, began| {
-            [particle.position, *began] =
-                [particle.position, *began].map(|it| motion.transform_point3(it));
-            particle.velocity = motion.transform_vector3(particle.velocity);
-        });
-    }
-
-    /// Calls `change` with each particle's index, its rest position, itself, and where it began the
-    /// last step.
-    fn move_particles(&mut self, mut change: impl FnMut(usize, Vec3, &mut Particle, &mut Vec3)) {
-        for tile in &mut self.tiles {
-            let particles: &mut [Particle] =
-                bytemuck::cast_slice_mut(&mut own(&mut tile.particles)[..]);
-            let starts = &mut own(&mut tile.carry).starts;
-            for (place, particle) in particles.iter_mut().enumerate() {
-                let (pack, lane) = (place / LANES, place % LANES);
-                let mut began = lane_of(&starts[pack], lane);
-                change(
-                    tile.first + place,
-                    lane_of(&tile.rests[pack].position, lane),
-                    particle,
-                    &mut began,
-                );
-                set_lane(&mut starts[pack], lane, began);
-            }
-        }
-    }
-
-    /// Calls `visit` with each particle in the stored order, and where it began the last step.
-    pub fn for_each_particle(&self, mut visit: impl FnMut(&Particle, Vec3)) {
-        for tile in &self.tiles {
-            let (particles, carry) = (read(&tile.particles), read(&tile.carry));
-            let particles: &[Particle] = bytemuck::cast_slice(&particles);
-            for (place, particle) in particles[..tile.count].iter().enumerate() {
-                let start = match self.params.step_kind {
-                    0 => particle.position,
-                    _ => lane_of(&carry.starts[place / LANES], place % LANES),
-                };
-                visit(particle, start);
-            }
-        }
+    /// The tile of a particle in the stored order, and its place there.
+    pub(super) fn locate(&self, particle: usize) -> (&Tile, usize) {
+        let tile = &self.tiles[self.tiles.partition_point(|it| it.first <= particle) - 1];
+        (tile, particle - tile.first)
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let pack = size_of::<(RestPack, [Rows; 3], [Column; 3 + 4], [[i32; 4]; LANES])>()
+        let pack = size_of::<(RestPack, [Rows; 3], [Column; 3 + 4 + 1], [[i32; 4]; LANES])>()
             + PAGES * GROUPS * (size_of::<Column>() + size_of::<u32>());
         let lists = |tile: &Tile| size_of_val(&tile.tethers[..]) + size_of_val(&tile.facets[..]);
         let tiles =
@@ -291,6 +247,7 @@ impl Tile {
             margins: Mutex::new(Margins::new(pack_count)),
             nearby: default(),
             gas: default(),
+            pulls: Mutex::new(vec![default(); pack_count]),
             next: default(),
         }
     }
@@ -334,7 +291,7 @@ impl RestPack {
     }
 }
 
-fn lane_of(columns: &[Column; 3], lane: usize) -> Vec3 {
+pub(super) fn lane_of(columns: &[Column; 3], lane: usize) -> Vec3 {
     Vec3::new(columns[0].0[lane], columns[1].0[lane], columns[2].0[lane])
 }
 

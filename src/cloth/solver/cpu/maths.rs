@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use bevy::math::{Mat3, Vec3};
+use bevy::math::{Mat3, Quat, Vec3};
 use fearless_simd::prelude::*;
 
 use super::lanes::*;
@@ -114,6 +114,14 @@ pub(super) fn contact_correction<S: Simd>(
     friction: f32,
 ) -> Vectors<S> {
     normal * depth - shortened(along_surface(motion, normal), depth * friction)
+}
+
+/// For half a turn at most. The series of `gpu/maths.wgsl`, since `sin` differs between platforms.
+pub(super) fn rotation_of(turn: Vec3) -> Quat {
+    let square = 0.25 * turn.length_squared();
+    let series = |divisors: &[f32]| divisors.iter().fold(1.0, |sum, it| 1.0 - square / it * sum);
+    let sine_share = series(&[42.0, 20.0, 6.0]);
+    Quat::from_vec4((0.5 * sine_share * turn).extend(series(&[56.0, 30.0, 12.0, 2.0]))).normalize()
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ mod advance;
 mod batches;
 mod begin;
 mod bench;
+mod bodies;
 mod boxes;
 mod cloth;
 mod contact_sums;
@@ -21,10 +22,13 @@ mod maths;
 mod measure;
 mod obstacles;
 mod patches;
+mod props;
 mod rows;
 mod schedule;
 mod search;
+mod state;
 mod step;
+mod stitches;
 mod surface;
 mod tethers;
 mod wind;
@@ -34,12 +38,15 @@ use std::sync::RwLock;
 use bevy::prelude::*;
 use fearless_simd::Level;
 
-use super::{ClothProfile, SolverFrame, Start, records::LIVE};
-use crate::simd::{lanes, prefetch, shuffles};
+use super::{ClothProfile, Moving, PackedCloth, SolverFrame, Start, bodies::Lead, records::LIVE};
+use crate::{
+    simd::{lanes, prefetch, shuffles},
+    sync::own,
+};
 pub(crate) use cloth::CpuCloth;
 use crew::Crew;
 use hash::TileHash;
-use obstacles::{ColliderBoxes, Scenery};
+use props::Props;
 use step::{Jobs, Scratch, Step};
 use surface::{Surface, Surfaces};
 use wind::Air;
@@ -56,7 +63,8 @@ pub(crate) struct CpuSolver {
     cloth_bytes: usize,
     is_listed: Vec<bool>,
     jobs: Jobs,
-    collider_boxes: ColliderBoxes,
+    cloth_in_slot: Vec<usize>,
+    props: RwLock<Props>,
     hash: RwLock<TileHash>,
     surfaces: Surfaces,
     crew: Crew,
@@ -71,7 +79,8 @@ impl Default for CpuSolver {
             cloth_bytes: 0,
             is_listed: Vec::new(),
             jobs: default(),
-            collider_boxes: default(),
+            cloth_in_slot: Vec::new(),
+            props: default(),
             hash: default(),
             surfaces: default(),
             crew: default(),
@@ -89,8 +98,39 @@ impl CpuSolver {
         self.cloths.insert(self.cloths.partition_point(|it| it.id < id), cloth);
     }
 
+    fn index_of(&self, id: u64) -> Option<usize> {
+        self.cloths.binary_search_by_key(&id, |it| it.id).ok()
+    }
+
     pub fn cloth(&self, id: u64) -> Option<&CpuCloth> {
-        Some(&self.cloths[self.cloths.binary_search_by_key(&id, |it| it.id).ok()?])
+        Some(&self.cloths[self.index_of(id)?])
+    }
+
+    /// Has a cloth go on as `packed`, whose records it takes. It does nothing for one that is not here.
+    pub fn repack(&mut self, id: u64, packed: &mut PackedCloth, facets: &[[u32; 3]]) {
+        let Some(cloth) = self.index_of(id).map(|it| &mut self.cloths[it]) else { return };
+        self.cloth_bytes -= cloth.bytes();
+        *cloth = cloth.repacked(packed, facets);
+        self.cloth_bytes += cloth.bytes();
+        self.surfaces.forget_lists();
+    }
+
+    /// In the stored order.
+    pub fn particles_of(&mut self, id: u64) -> Option<Vec<Moving>> {
+        self.index_of(id).map(|it| self.cloths[it].particles())
+    }
+
+    /// Drops what a cloth's surface remembers, which its particles do not tell.
+    pub fn forget_surface(&mut self, id: u64) {
+        if let Some(surface) = self.index_of(id).and_then(|it| self.cloths[it].surface.as_mut()) {
+            surface.forget_marks();
+            self.surfaces.forget_lists();
+        }
+    }
+
+    /// By the slots of bodies.
+    pub fn leads(&mut self) -> &[Lead] {
+        &own(&mut self.props).leads
     }
 
     /// Takes the frame's steps on at most `threads` threads, and gives how many it used.
@@ -117,20 +157,33 @@ impl CpuSolver {
                 eddies: &frame.eddies[inputs.first_eddy as usize..][..inputs.eddy_count as usize],
             };
             for cloth in self.cloths.iter_mut().filter(is_running) {
-                begin::aim_pins(
-                    cloth,
-                    &frame.anchors[inputs.first_anchor as usize..],
-                    inputs.seconds,
-                );
+                begin::aim_pins(cloth, &frame.anchors[inputs.first_anchor as usize..], inputs);
                 cloth.has_uneven_wind = air.is_uneven_at(cloth);
             }
-            let colliders = &frame.colliders[inputs.first_collider as usize..]
-                [..inputs.collider_count as usize];
-            self.collider_boxes.fill(colliders);
+            own(&mut self.props).begin_step(frame, inputs);
 
-            let Self { level, ref cloths, ref jobs, ref hash, ref surfaces, .. } = *self;
-            let scenery = Scenery { colliders, boxes: &self.collider_boxes, trees: &frame.trees };
-            let step = Step { level, cloths, jobs, inputs, scenery, air, hash, surfaces };
+            let Self {
+                level,
+                ref cloths,
+                ref cloth_in_slot,
+                ref jobs,
+                ref props,
+                ref hash,
+                ref surfaces,
+                ..
+            } = *self;
+            let step = Step {
+                level,
+                cloths,
+                cloth_in_slot,
+                jobs,
+                inputs,
+                frame,
+                props,
+                air,
+                hash,
+                surfaces,
+            };
             self.scratches[0].profile = profile.is_some().then(ClothProfile::default);
             self.crew.run(&mut self.scratches[..used], |worker, scratch| step.run(worker, scratch));
             self.surfaces.end_step(&self.cloths, inputs.substeps);
@@ -158,12 +211,13 @@ impl CpuSolver {
         self.is_listed.resize(self.cloths.len(), false);
         let mut jumps = frame.jumps.iter().peekable();
         for listed in &frame.cloths {
-            if let Ok(index) = self.cloths.binary_search_by_key(&listed.id, |it| it.id) {
+            if let Some(index) = self.index_of(listed.id) {
                 (self.cloths[index].params, self.is_listed[index]) = (listed.params, true);
                 let cloth = &mut self.cloths[index];
                 tethers::let_out_tethers(cloth);
                 if cloth.serial != listed.start.serial {
                     cloth.place(listed.id, &listed.start);
+                    cloth.surface.iter_mut().for_each(Surface::forget_marks);
                     self.surfaces.forget_lists();
                 }
                 if let Some(jump) = jumps.next_if(|it| it.slot == listed.placement.slot) {
@@ -184,6 +238,11 @@ impl CpuSolver {
         for gone in self.cloths.extract_if(.., |_| is_listed.next() != Some(&true)) {
             self.cloth_bytes -= gone.bytes();
             self.surfaces.forget_lists();
+        }
+        for listed in frame.cloths.iter().filter(|_| !frame.stitches.is_empty()) {
+            let slot = listed.placement.slot as usize;
+            self.cloth_in_slot.resize(self.cloth_in_slot.len().max(slot + 1), 0);
+            self.cloth_in_slot[slot] = self.index_of(listed.id).unwrap_or(0);
         }
     }
 

@@ -18,16 +18,18 @@ use super::{
     hash::TileHash,
     lanes::in_lanes,
     measure::measure_tile,
-    obstacles::{Scenery, meet_ridges},
+    obstacles::meet_ridges,
     patches::solve_patch,
     prefetch::{lines_under, prefetch},
+    props::Props,
     search::{Crowds, meet_tiles},
+    stitches::Stitcher,
     surface::{SurfaceScratch, SurfaceStages, Surfaces},
     wind::Air,
 };
 use crate::{
     cloth::solver::{
-        ClothProfile, ClothStage,
+        ClothProfile, ClothStage, SolverFrame,
         records::{CUT_CROWDED, StepInputs},
     },
     sync::{lock, read, write},
@@ -84,7 +86,10 @@ pub(super) struct Step<'a> {
     pub cloths: &'a [CpuCloth],
     pub jobs: &'a Jobs,
     pub inputs: &'a StepInputs,
-    pub scenery: Scenery<'a>,
+    pub frame: &'a SolverFrame,
+    pub props: &'a RwLock<Props>,
+    /// For each slot, its index in `cloths`.
+    pub cloth_in_slot: &'a [usize],
     pub air: Air<'a>,
     pub hash: &'a RwLock<TileHash>,
     pub surfaces: &'a Surfaces,
@@ -92,7 +97,7 @@ pub(super) struct Step<'a> {
 
 impl Step<'_> {
     pub fn run(&self, mut worker: Worker, scratch: &mut Scratch) {
-        let Self { level, cloths, jobs, inputs, scenery, surfaces, .. } = *self;
+        let Self { level, cloths, jobs, inputs, frame, props, surfaces, .. } = *self;
         let Scratch { benches, pairs, neighbors, surface, profile } = scratch;
         let seconds = inputs.substep_seconds();
         let mut lap_start = Instant::now();
@@ -133,6 +138,12 @@ impl Step<'_> {
                 in_lanes!(level, simd => solve_patch(simd, cloth, patch, seconds, &mut benches[0]));
             });
             lap(ClothStage::Patches);
+            if inputs.stitch_count + inputs.body_count > 0 {
+                let stitcher =
+                    Stitcher { cloths, cloth_in_slot: self.cloth_in_slot, inputs, substep };
+                worker.share(1, |_| write(props).advance(frame, &stitcher));
+                lap(ClothStage::Stitches);
+            }
             if !jobs.colliding_tiles.is_empty() {
                 self.hash_tiles(&mut worker);
                 lap(ClothStage::Hash);
@@ -153,13 +164,17 @@ impl Step<'_> {
                 worker.share(jobs.tiles.len(), |job| {
                     let [cloth, tile] = jobs.tiles[job];
                     let tile = (&self.cloths[cloth as usize], tile as usize);
+                    let props = read(props);
+                    let scenery = props.scenery(frame);
                     in_lanes!(level, simd => meet_ridges(simd, tile, (inputs, substep), scenery));
                 });
                 lap(ClothStage::Ridges);
             }
             worker.share(jobs.tiles.len(), |job| {
                 let tile = self.tile(jobs.tiles[job]);
-                in_lanes!(level, simd => finish_and_predict(simd, tile, (inputs, substep), scenery));
+                let props = read(props);
+let scenery = props.scenery(frame);
+in_lanes!(level, simd => finish_and_predict(simd, tile, (inputs, substep), scenery));
             });
             lap(ClothStage::Advance);
             if !surfaces.is_empty() {
@@ -225,7 +240,7 @@ impl Step<'_> {
             let other = self.tile(self.jobs.colliding_tiles[neighbor]);
             let params = [&own.0.params, &other.0.params];
             if params.iter().all(|it| it.has_surface())
-                || (own.0.id != other.0.id && !params[0].layers.touch(params[1].layers))
+                || (own.0.id != other.0.id && !params[0].touches(params[1]))
             {
                 continue;
             }

@@ -11,7 +11,10 @@ use super::{
     maths::safe_length,
     rows::*,
 };
-use crate::cloth::solver::records::{ClothParams, StepInputs};
+use crate::{
+    cloth::solver::records::{ClothParams, StepInputs},
+    sync::lock,
+};
 
 /// `gpu/advance.wgsl` explains it.
 const GREATEST_SHARE: f32 = 0.65;
@@ -52,10 +55,11 @@ pub(super) fn apply_tethers<S: Simd>(
     if tile.tether_count == 0 {
         return;
     }
+    let mut pulls = (cloth.params.can_tear != 0).then(|| lock(&tile.pulls));
     for (index, (pack, rest)) in packs.iter_mut().zip(&tile.rests).enumerate() {
         let Particles { position, inverse_mass, velocity, .. } =
             Particles::new(pack.load_columns(simd));
-        let mut pulled = velocity;
+        let (mut pulled, mut first_gap) = (velocity, velocity);
         for tether in 0..tile.tether_count.min(2) {
             for field in [offset_of!(RestPack, tether_lengths), offset_of!(RestPack, tether_pins)] {
                 let start = field + tether * size_of::<Column>();
@@ -66,7 +70,16 @@ pub(super) fn apply_tethers<S: Simd>(
             let allowed = rest.tether_lengths[tether].load(simd);
             let excess =
                 or_zero(inverse_mass.simd_ne(0.0), (1.0 - allowed / safe_length(gap)).max(0.0));
+            if tether == 0 {
+                first_gap = gap;
+            }
             pulled = gap.mul_add(excess * -rate, pulled);
+        }
+        if let Some(pulls) = &mut pulls {
+            let pull =
+                (velocity - pulled).dot(first_gap) / (safe_length(first_gap) * inputs.seconds);
+            let earlier = or_zero(Mask::splat(simd, substep > 0), pulls[index].load(simd));
+            pulls[index] = (earlier + pull.max(0.0)).into();
         }
         pack.as_columns_mut()[4..7].copy_from_slice(&pulled.columns());
     }

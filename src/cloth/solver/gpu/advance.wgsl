@@ -11,6 +11,7 @@
 #import bevy_drape::maths::{Symmetric, multiply, safe_length}
 #import bevy_drape::near::{Reach, find_near, next_near}
 #import bevy_drape::obstacle::{clearance_of, obstacle_of}
+#import bevy_drape::reactions::recoil
 #import bevy_drape::scenery::collider_at
 #import bevy_drape::strays::{SLACK, chain_particle, clear_chains}
 #import bevy_drape::types::{BLOCK, ClothParams, NONE, PIN_BITS, Particle, SHELL}
@@ -35,6 +36,7 @@ fn apply_tethers(id: u32, particle: Particle, cloth: ClothParams, elapsed: f32) 
         dot(cloth.strain_per_metre, vec2f(weft_share, 1.0 - weft_share)),
         max(cloth.strain_per_metre.x, cloth.strain_per_metre.y),
     );
+    var first_way = vec3f();
     for (var tether = 0u; tether < 2u; tether++) {
         if rests[id].tether_pins[tether] == NONE {
             break;
@@ -47,6 +49,10 @@ fn apply_tethers(id: u32, particle: Particle, cloth: ClothParams, elapsed: f32) 
         let load_length = max(cloth.longest_tether, rest_length) - 0.5 * rest_length;
         let allowed = rest_length * (1.0 + strains[tether] * load_length);
         velocity -= gap * (max(1.0 - allowed / safe_length(gap), 0.0) * rate);
+        first_way = select(first_way, gap / safe_length(gap), tether == 0u);
+    }
+    if cloth.can_tear != 0u {
+        carries[id].tether_pull += max(dot(particle.velocity - velocity, first_way), 0.0) / inputs.seconds;
     }
     return velocity;
 }
@@ -86,11 +92,13 @@ fn avoid_colliders(id: u32, start: Particle, cloth: ClothParams, reach: Reach) -
     for (; index < inputs.collider_count; index = next_near(id, reach, index + 1u)) {
         let collider = collider_at(index);
         let obstacle = obstacle_of(collider, points[id].origin, cloth);
+        let before = particle.velocity;
         if collider.kind < SHELL {
             particle = avoid_convex(particle, collider, obstacle, clearance);
         } else {
             particle.velocity = avoid_faces(particle, collider, obstacle, clearance);
         }
+        recoil(collider, obstacle.center, particle, particle.velocity - before);
     }
     return particle;
 }
@@ -130,6 +138,7 @@ fn predict_first(@builtin(global_invocation_id) thread: vec3u) {
         let inverse_mass =
             select(0.0, 1.0 / (rests[id].mass * cloth.mass_scale), rests[id].anchor == NONE);
         carries[id].slack = select(-1.0, SLACK * size, unlisted[id] == 0u);
+        carries[id].tether_pull = 0.0;
         let velocity = particles[id].velocity + carries[id].predicted;
         let start = Particle(points[id].position, inverse_mass, velocity, size);
         predict(id, start, cloth, 0u);

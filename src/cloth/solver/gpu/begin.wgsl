@@ -5,12 +5,15 @@
 }
 #import bevy_drape::cells::HashPoint
 #import bevy_drape::guides::find_goal
-#import bevy_drape::maths::{Symmetric, TINY, safe_length, solve}
+#import bevy_drape::maths::{Symmetric, TINY, safe_length, shortened, solve}
 #import bevy_drape::strays::LIST_RANGE
 #import bevy_drape::types::{BLOCK, ClothParams, NONE, apply_pose, field_at}
 
 // Drag along a triangle, as a share of the drag across it.
 const SKIN_FRICTION: f32 = 0.02;
+// A pin that is far from its place, as a new one can be, glides there. In a step it goes this share of the
+// way, and `pin_stride` more.
+const PIN_HOMING: f32 = 0.1;
 
 fn size_of(id: u32, cloth: ClothParams) -> f32 {
     return max(rests[id].size, cloth.thickness);
@@ -101,7 +104,8 @@ fn begin_step(@builtin(global_invocation_id) thread: vec3u) {
     if !is_pinned {
         weigh_air(id, cloth);
     } else {
-        carries[id].driving_velocity = (goal - position) / inputs.seconds;
+        let stride = inputs.pin_stride + PIN_HOMING * distance(goal, position);
+        carries[id].driving_velocity = shortened(goal - position, stride) / inputs.seconds;
     }
 }
 

@@ -3,8 +3,8 @@
 
 #import bevy_drape::cells::{HashPoint, LEVEL_COUNT}
 #import bevy_drape::types::{
-    Carry, ClothParams, ClothState, Eddy, Element, Jump, Particle, Patch, Pose, Rest, Round,
-    StepInputs, Summary, Zone,
+    Body, Carry, ClothParams, ClothState, Eddy, Element, Jump, Lead, Part, Particle, Patch, Pose, Rest,
+    Round, StepInputs, Stitch, Summary, Term, Zone, layers_touch,
 }
 
 // See `strays.wgsl`.
@@ -18,6 +18,9 @@ struct ChainLevels {
 
 struct Chains {
     levels: array<ChainLevels, 2>,
+    // See `bodies.wgsl`: eight for each of `MOST_BODIES`. They lie here because `finish_and_predict`
+    // has no binding to spare.
+    reactions: array<atomic<i32>, 8192>,
     slots: array<atomic<u32>>,
 }
 
@@ -45,6 +48,16 @@ struct Chains {
 @group(0) @binding(19) var<storage, read> eddies: array<Eddy>;
 @group(0) @binding(20) var<storage, read_write> block_gas: array<vec3f>;
 @group(0) @binding(21) var<storage, read> jumps: array<Jump>;
+// `surface/state.wgsl` has 22 to 25.
+@group(0) @binding(26) var<storage, read> stitches: array<Stitch>;
+@group(0) @binding(27) var<storage, read> terms: array<Term>;
+@group(0) @binding(28) var<storage, read> bodies: array<Body>;
+@group(0) @binding(29) var<storage, read> parts: array<Part>;
+@group(0) @binding(30) var<storage, read_write> leads: array<Lead>;
+// The buffer of `scenery`, for the one kernel that writes it.
+@group(0) @binding(31) var<storage, read_write> moved_scenery: array<vec4u>;
+// Each `tether_pull`, side by side for reading back.
+@group(0) @binding(32) var<storage, read_write> pulls: array<f32>;
 
 fn substep_seconds() -> f32 {
     return inputs.seconds / f32(inputs.substeps);
@@ -58,6 +71,11 @@ fn is_simulated(id: u32) -> bool {
 
 fn cloth_of(id: u32) -> u32 {
     return rests[id].cloth_tag - 1u;
+}
+
+fn cloths_touch(first: u32, second: u32) -> bool {
+    return layers_touch(cloths[first].layers, cloths[second].layers)
+        && cloths[first].family != cloths[second].family;
 }
 
 // A cloth's mean velocity as the step began.

@@ -2,14 +2,14 @@
 //
 // Each pair is met once, and adds to both particles' sums; `advance.wgsl` applies them.
 #import bevy_drape::bindings::{
-    adjacent_ids, carries, chains, cloth_of, cloths, current, first_adjacent, particles, points,
-    rests, substep_seconds,
+    adjacent_ids, carries, chains, cloth_of, cloths, cloths_touch, current, first_adjacent,
+    particles, points, rests, substep_seconds,
 }
 #import bevy_drape::cells::{cell_of, cells_around, level_of, next_cell, slot_of}
 #import bevy_drape::contact_sums::add_correction
 #import bevy_drape::maths::{TINY, along_surface, contact_correction, safe_length, shortened}
 #import bevy_drape::strays::{STRAY, WORK_LIMIT, clear_chains, head_word, slot_count}
-#import bevy_drape::types::{BLOCK, CUT_CROWDED, Particle, layers_touch}
+#import bevy_drape::types::{BLOCK, CUT_CROWDED, Particle}
 
 // Particles of one cloth touch at this share of their distance at rest, if that is less than their
 // size. Otherwise close ones would push each other apart for ever.
@@ -35,7 +35,7 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
     }
     if cloth_of(id) == cloth_of(other_id) {
         reach = min(reach, REST_SHARE * distance(rests[id].position, rests[other_id].position));
-    } else if !layers_touch(cloths[cloth_of(id)].layers, cloths[cloth_of(other_id)].layers) {
+    } else if !cloths_touch(cloth_of(id), cloth_of(other_id)) {
         return;
     }
     if dot(nearest, nearest) >= reach * reach || (is_from_list && is_stray(other_id)) {

@@ -35,6 +35,13 @@ pub(super) const ZONES: Binding = Binding(18, Read);
 pub(super) const EDDIES: Binding = Binding(19, Read);
 pub(super) const BLOCK_GAS: Binding = Binding(20, Write);
 pub(super) const JUMPS: Binding = Binding(21, Read);
+pub(super) const STITCHES: Binding = Binding(26, Read);
+pub(super) const TERMS: Binding = Binding(27, Read);
+pub(super) const BODIES: Binding = Binding(28, Read);
+pub(super) const PARTS: Binding = Binding(29, Read);
+pub(super) const LEADS: Binding = Binding(30, Write);
+pub(super) const MOVED_SCENERY: Binding = Binding(31, Write);
+pub(super) const PULLS: Binding = Binding(32, Write);
 
 /// The entry points, in the order of [`SolverKernels`].
 #[derive(Clone, Copy)]
@@ -53,10 +60,12 @@ pub(super) enum Stage {
     Inflate,
     MeetRidges,
     JumpCloths,
+    SolveStitches,
+    MoveBodies,
 }
 
 #[derive(Resource)]
-pub(crate) struct SolverKernels(pub(super) [Kernel; 14]);
+pub(crate) struct SolverKernels(pub(super) [Kernel; 16]);
 
 impl SolverKernels {
     pub fn embed_shaders(app: &mut App) {
@@ -73,6 +82,10 @@ impl SolverKernels {
         load_shader_library!(app, "faces.wgsl");
         load_shader_library!(app, "ridge_contact.wgsl");
         load_shader_library!(app, "guides.wgsl");
+        load_shader_library!(app, "reactions.wgsl");
+        load_shader_library!(app, "leads.wgsl");
+        embedded_asset!(app, "stitches.wgsl");
+        embedded_asset!(app, "bodies.wgsl");
         embedded_asset!(app, "jumps.wgsl");
         embedded_asset!(app, "wind.wgsl");
         embedded_asset!(app, "gas.wgsl");
@@ -102,6 +115,8 @@ impl FromWorld for SolverKernels {
         let wind = load_embedded_asset!(assets, "wind.wgsl");
         let gas = load_embedded_asset!(assets, "gas.wgsl");
         let ridges = load_embedded_asset!(assets, "ridges.wgsl");
+        let stitches = load_embedded_asset!(assets, "stitches.wgsl");
+        let bodies = load_embedded_asset!(assets, "bodies.wgsl");
 
         let per_particle = |more: &[Binding]| [&[PARTICLES, RESTS, CARRIES, POINTS], more].concat();
         let kernel = |shader: &Handle<Shader>, name: &'static str, more: &[Binding]| {
@@ -120,13 +135,19 @@ impl FromWorld for SolverKernels {
             ),
             kernel(&advance, "finish_and_predict", &per_particle(&[STATES, CHAINS, SCENERY])),
             kernel(&advance, "finish_last", &per_particle(&[CHAINS, SCENERY])),
-            kernel(&measure, "measure_blocks", &per_particle(&[BLOCK_SUMMARIES])),
+            kernel(&measure, "measure_blocks", &per_particle(&[BLOCK_SUMMARIES, PULLS])),
             kernel(&measure, "measure_cloths", &[STATES, BLOCK_SUMMARIES]),
             kernel(&wind, "sample_wind", &[PARTICLES, RESTS, CARRIES, STATES, ZONES, EDDIES]),
             kernel(&gas, "measure_gas", &[PARTICLES, RESTS, CARRIES, WORDS, BLOCK_GAS]),
             kernel(&gas, "inflate", &[PARTICLES, RESTS, CARRIES, BLOCK_GAS]),
-            kernel(&ridges, "meet_ridges", &per_particle(&[WORDS, SCENERY])),
+            kernel(&ridges, "meet_ridges", &per_particle(&[WORDS, SCENERY, CHAINS])),
             kernel(&jumps, "jump_cloths", &[PARTICLES, POINTS, STATES, JUMPS]),
+            kernel(
+                &stitches,
+                "solve_stitches",
+                &[PARTICLES, POINTS, STITCHES, TERMS, BODIES, LEADS],
+            ),
+            kernel(&bodies, "move_bodies", &[MOVED_SCENERY, CHAINS, BODIES, PARTS, LEADS]),
         ])
     }
 }

@@ -61,6 +61,12 @@ fn rotate(rotation: vec4f, vector: vec3f) -> vec3f {
     return vector + turning(rotation, vector);
 }
 
+// `second`, and then `first`.
+fn compose(first: vec4f, second: vec4f) -> vec4f {
+    let axis = first.w * second.xyz + second.w * first.xyz + cross(first.xyz, second.xyz);
+    return vec4f(axis, first.w * second.w - dot(first.xyz, second.xyz));
+}
+
 fn inverse(rotation: vec4f) -> vec4f {
     return vec4f(-rotation.xyz, rotation.w);
 }

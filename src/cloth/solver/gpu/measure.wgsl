@@ -1,6 +1,6 @@
 // Once a step: sums up each block of particles, then each cloth. The order of the sums is fixed.
 #import bevy_drape::bindings::{
-    block_summaries, carries, cloths, inputs, is_simulated, particles, points, states,
+    block_summaries, carries, cloths, inputs, is_simulated, particles, points, pulls, states,
 }
 #import bevy_drape::types::{BLOCK, Summary}
 
@@ -47,6 +47,7 @@ fn measure_blocks(
     let id = thread.x;
     var own = nothing();
     if is_simulated(id) {
+        pulls[id] = carries[id].tether_pull;
         // Both ends of the step, since the cloth is drawn anywhere between them.
         let particle = particles[id];
         let low = min(particle.position, points[id].position);

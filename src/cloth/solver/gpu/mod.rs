@@ -1,6 +1,7 @@
 //! Runs the steps of a [`SolverFrame`] on the GPU.
 
 mod kernels;
+mod relocation;
 mod stopwatch;
 mod storage;
 mod surface;
@@ -22,7 +23,7 @@ use crate::{
     spatial_hash::gpu::{GpuSpatialHash, HashPipelines, HashSizes},
 };
 pub(crate) use kernels::SolverKernels;
-use kernels::{ADJACENT_IDS, FIRST_ADJACENT, Stage, UNLISTED};
+use kernels::{ADJACENT_IDS, FIRST_ADJACENT, MOVED_SCENERY, Stage, UNLISTED};
 pub(crate) use stopwatch::Stopwatch;
 pub(crate) use storage::{Storage, particle_limit};
 use surface::GpuSurfaces;
@@ -174,6 +175,15 @@ impl GpuSolver {
                 run(pass, Stage::SolvePatches, phase, patches);
             }
             stopwatch.lap(pass, ClothStage::Patches);
+            for (stage, workgroups) in [
+                (Stage::SolveStitches, step.stitch_count.min(1)),
+                (Stage::MoveBodies, step.body_count.div_ceil(BLOCK)),
+            ] {
+                if workgroups > 0 {
+                    run(pass, stage, substep, workgroups);
+                    stopwatch.lap(pass, ClothStage::Stitches);
+                }
+            }
             if self_collides {
                 run(pass, Stage::SolveContacts, substep, blocks);
                 stopwatch.lap(pass, ClothStage::Contacts);
@@ -205,7 +215,8 @@ impl GpuSolver {
     }
 
     pub fn bytes(&self) -> u64 {
-        let shared: u64 = self.storage.bindings().iter().map(|(_, buffer)| buffer.size()).sum();
+        let buffers = self.storage.bindings().into_iter().filter(|it| it.0 != MOVED_SCENERY);
+        let shared: u64 = buffers.map(|(_, buffer)| buffer.size()).sum();
         shared
             + self.bound.as_ref().map_or(0, |bound| bound.hash.bytes())
             + self.surfaces.as_ref().map_or(0, GpuSurfaces::bytes)

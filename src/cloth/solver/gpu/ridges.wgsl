@@ -10,6 +10,7 @@
 #import bevy_drape::maths::{contact_correction, safe_normalize}
 #import bevy_drape::near::{find_near, next_near}
 #import bevy_drape::obstacle::{LEAVING_SPEED, Obstacle, clearance_of, obstacle_of, path_of}
+#import bevy_drape::reactions::recoil
 #import bevy_drape::ridge_contact::{Facet, ridge_contact}
 #import bevy_drape::scenery::{Node, collider_at, end_of, leaf_point, next_node, node_at}
 #import bevy_drape::types::{BLOCK, ClothParams, PLANE, SweptCollider}
@@ -130,13 +131,16 @@ fn meet_ridges(@builtin(global_invocation_id) thread: vec3u) {
             continue;
         }
         let obstacle = obstacle_of(collider, points[id].origin, cloth);
-        var sum = pushed * obstacle.world_from_local;
+        let before = pushed * obstacle.world_from_local;
+        var sum = before;
         for (var triangle = 0u; triangle < words[fan]; triangle++) {
             let others = vec2u(words[fan + 1u + 2u * triangle], words[fan + 2u + 2u * triangle]);
             let ids = vec3u(id, cloth.first_particle + others);
             sum = limit_facet(ids, collider, obstacle, cloth, jostled * obstacle.world_from_local, sum);
         }
         pushed = obstacle.world_from_local * sum;
+        let change = obstacle.world_from_local * (sum - before) / substep_seconds();
+        recoil(collider, obstacle.center, particles[id], change);
     }
     carries[id].handover = (jostled + pushed) / substep_seconds();
 }

@@ -5,7 +5,7 @@
 #import bevy_drape::bindings::{inputs, scenery}
 #import bevy_drape::types::SweptCollider
 
-const COLLIDER_LENGTH: u32 = 9u;
+const COLLIDER_LENGTH: u32 = 10u;
 const NODE_LENGTH: u32 = 2u;
 const LONGEST_LEAF: u32 = 6u;
 
@@ -31,6 +31,10 @@ fn collider_at(index: u32) -> SweptCollider {
         floats_at(at + 7u).xyz,
         floats_at(at + 7u).w,
         scenery[at + 8u].xy,
+        scenery[at + 8u].z,
+        floats_at(at + 8u).w,
+        floats_at(at + 9u).xyz,
+        floats_at(at + 9u).w,
     );
 }
 

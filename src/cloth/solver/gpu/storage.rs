@@ -12,15 +12,17 @@ use bevy::{
 };
 use bytemuck::Zeroable;
 
-use super::kernels::*;
+use super::{kernels::*, relocation::Relocation};
 use crate::{
     cloth::{
         authoring::MAX_SUBSTEPS,
         build::Entry,
         solver::{
-            FrameCloth, Placement, SolverFrame,
+            FrameCloth, Moving, Placement, SolverFrame,
+            bodies::{Body, Lead, MOST_BODIES, Part},
             colliders::SweptCollider,
             records::*,
+            stitches::{Stitch, Term},
             wind::{Eddy, Zone},
         },
     },
@@ -31,8 +33,8 @@ use crate::{
 
 /// Two tables of two slots of two words, for each particle.
 const CHAIN_BYTES: u64 = 32;
-/// The levels at the head of `Chains`, in those same units.
-const CHAIN_HEADER: u32 = 9;
+/// The levels and the reactions at the head of `Chains`, in those same units.
+const CHAIN_HEADER: u32 = 9 + MOST_BODIES as u32;
 /// The entries of `scenery` that a collider takes.
 const COLLIDER_LENGTH: u32 = (size_of::<SweptCollider>() / size_of::<Entry>()) as u32;
 
@@ -64,12 +66,25 @@ pub(crate) struct Storage {
     eddies: Pool,
     block_gas: Pool,
     jumps: Pool,
+    stitches: Pool,
+    terms: Pool,
+    bodies: Pool,
+    parts: Pool,
+    pub leads: Pool,
+    pub pulls: Pool,
     /// The number of patches in each phase.
     pub phases: Vec<u32>,
     /// How many times a buffer was replaced, which outdates every bind group made before.
     pub generation: u64,
-    /// Each with the serial of the start that it was last placed at.
-    residents: HashMap<u64, (Placement, Option<u32>)>,
+    residents: HashMap<u64, Resident>,
+}
+
+struct Resident {
+    placement: Placement,
+    particle_count: u32,
+    revision: u64,
+    /// That of the start that it was last placed at.
+    serial: Option<u32>,
 }
 
 impl Storage {
@@ -95,13 +110,19 @@ impl Storage {
             eddies: Pool::of::<Eddy>(device, "cloth eddies"),
             block_gas: Pool::of::<Vec4>(device, "cloth block gas"),
             jumps: Pool::of::<Jump>(device, "cloth jumps"),
+            stitches: Pool::of::<Stitch>(device, "cloth stitches"),
+            terms: Pool::of::<Term>(device, "cloth terms"),
+            bodies: Pool::of::<Body>(device, "cloth bodies"),
+            parts: Pool::of::<Part>(device, "cloth body parts"),
+            leads: Pool::of::<Lead>(device, "cloth leads"),
+            pulls: Pool::of::<f32>(device, "cloth tether pulls"),
             phases: Vec::new(),
             generation: 0,
             residents: HashMap::default(),
         }
     }
 
-    pub(super) fn bindings(&self) -> [(Binding, &Buffer); 19] {
+    pub(super) fn bindings(&self) -> [(Binding, &Buffer); 26] {
         [
             (INPUTS, &self.inputs),
             (ROUND, &self.rounds),
@@ -120,6 +141,13 @@ impl Storage {
             (EDDIES, &self.eddies),
             (BLOCK_GAS, &self.block_gas),
             (JUMPS, &self.jumps),
+            (STITCHES, &self.stitches),
+            (TERMS, &self.terms),
+            (BODIES, &self.bodies),
+            (PARTS, &self.parts),
+            (LEADS, &self.leads),
+            (MOVED_SCENERY, &self.scenery),
+            (PULLS, &self.pulls),
             (CHAINS, &self.chains),
             (BLOCK_SUMMARIES, &self.block_summaries),
         ]
@@ -134,20 +162,21 @@ impl Storage {
         frame: &SolverFrame,
     ) {
         let is_unchanged = frame.cloths.len() == self.residents.len()
-            && frame.cloths.iter().all(|cloth| self.residents.contains_key(&cloth.id));
+            && frame.cloths.iter().all(|cloth| self.holds(cloth));
         if !is_unchanged {
             self.make_room(device, queue, &frame.cloths);
             for cloth in &frame.cloths {
-                if self.residents.try_insert(cloth.id, (cloth.placement.clone(), None)).is_ok() {
+                if !self.holds(cloth) {
                     self.upload_cloth(queue, cloth);
                 }
             }
             self.list_patches(device, queue, &frame.cloths);
         }
         for cloth in &frame.cloths {
-            let serial =
-                self.residents.get_mut(&cloth.id).and_then(|it| it.1.replace(cloth.start.serial));
-            if serial != Some(cloth.start.serial) {
+            let resident = self.residents.get_mut(&cloth.id);
+            if resident.and_then(|it| it.serial.replace(cloth.start.serial))
+                != Some(cloth.start.serial)
+            {
                 self.place_cloth(queue, cloth);
             }
         }
@@ -173,8 +202,22 @@ impl Storage {
             | self.anchors.refill(device, queue, &frame.anchors)
             | self.zones.refill(device, queue, &frame.zones)
             | self.eddies.refill(device, queue, &frame.eddies)
+            | self.stitches.refill(device, queue, &frame.stitches)
+            | self.terms.refill(device, queue, &frame.terms)
+            | self.bodies.refill(device, queue, &frame.bodies)
+            | self.parts.refill(device, queue, &frame.parts)
+            | (!frame.bodies.is_empty() && self.leads.resize(device, None, MOST_BODIES as u32))
             | self.upload_scenery(device, queue, frame);
         self.generation += u64::from(is_replaced);
+    }
+
+    fn holds(&self, cloth: &FrameCloth) -> bool {
+        self.residents.get(&cloth.id).is_some_and(|it| it.revision == cloth.packed.revision)
+    }
+
+    /// Those with what a particle takes from one step into the next.
+    fn lasting_pools(&self) -> [&Pool; 3] {
+        [&self.particles, &self.points, &self.carries]
     }
 
     /// Says whether that replaced the buffer. The trees go up only then, or when they change.
@@ -197,16 +240,28 @@ impl Storage {
         is_replaced
     }
 
-    /// Vacates the places of the cloths that are gone, and sizes the buffers for the rest.
+    /// Vacates the places of the cloths that are gone, moves those that are packed anew, and sizes the
+    /// buffers for all.
     fn make_room(&mut self, device: &RenderDevice, queue: &RenderQueue, cloths: &[FrameCloth]) {
         let mut encoder = device.create_command_encoder(&default());
-        let staying: HashSet<u64> = cloths.iter().map(|cloth| cloth.id).collect();
-        for (_, (gone, _)) in self.residents.extract_if(|id, _| !staying.contains(id)) {
-            for pool in [&self.rests, &self.carries] {
-                let length = pool.bytes(gone.particles.len() as u32);
-                encoder.clear_buffer(&pool.buffer, pool.bytes(gone.particles.start), Some(length));
+        let mut relocations = Vec::new();
+        for cloth in cloths.iter().filter(|it| !self.holds(it)) {
+            if let Some(old) = self.residents.get(&cloth.id) {
+                let span = (old.placement.particles.start, old.particle_count);
+                let pools = self.lasting_pools();
+                relocations.push(Relocation::begin(cloth, span, pools, (device, &mut encoder)));
             }
         }
+        let staying: HashSet<u64> = cloths.iter().map(|cloth| cloth.packed.revision).collect();
+        for gone in self.residents.values().filter(|it| !staying.contains(&it.revision)) {
+            for pool in [&self.rests, &self.carries] {
+                let range = &gone.placement.particles;
+                let length = pool.bytes(range.len() as u32);
+                encoder.clear_buffer(&pool.buffer, pool.bytes(range.start), Some(length));
+            }
+        }
+        let living: HashSet<u64> = cloths.iter().map(|cloth| cloth.id).collect();
+        self.residents.retain(|id, _| living.contains(id));
 
         let end = |of: fn(&Placement) -> u32| {
             cloths.iter().map(|it| of(&it.placement)).max().unwrap_or(0)
@@ -216,6 +271,7 @@ impl Storage {
             .next_multiple_of(BLOCK);
         let mut is_replaced = self.chains.resize(device, None, capacity + CHAIN_HEADER)
             | self.block_summaries.resize(device, None, capacity / BLOCK)
+            | self.pulls.resize(device, None, capacity)
             | self.block_gas.resize(device, None, capacity / BLOCK)
             | self.words.fit(device, Some(&mut encoder), end(|it| it.words.end))
             | self.elements.fit(device, Some(&mut encoder), end(|it| it.elements.end))
@@ -225,11 +281,23 @@ impl Storage {
         for pool in [&mut self.particles, &mut self.points, &mut self.rests, &mut self.carries] {
             is_replaced |= pool.resize(device, Some(&mut encoder), capacity);
         }
+        relocations.into_iter().for_each(|it| it.finish(self.lasting_pools(), &mut encoder));
         self.generation += u64::from(is_replaced);
         queue.submit([encoder.finish()]);
     }
 
-    fn upload_cloth(&self, queue: &RenderQueue, FrameCloth { packed, placement, .. }: &FrameCloth) {
+    fn upload_cloth(
+        &mut self,
+        queue: &RenderQueue,
+        FrameCloth { id, packed, placement, .. }: &FrameCloth,
+    ) {
+        let resident = Resident {
+            placement: placement.clone(),
+            particle_count: packed.stored_at.len() as u32,
+            revision: packed.revision,
+            serial: self.residents.get(id).and_then(|it| it.serial),
+        };
+        self.residents.insert(*id, resident);
         self.rests.write(queue, placement.particles.start, &packed.records.rests);
         self.elements.write(queue, placement.elements.start, &packed.records.elements);
         self.words.write(queue, placement.words.start, &packed.records.words);
@@ -243,10 +311,10 @@ impl Storage {
         let (records, origin) = (&packed.records, start.state.origin);
         let (particles, points): (Vec<Particle>, Vec<HashPoint>) =
             (records.rests.iter().enumerate())
-                .map(|(index, rest)| start.position_of(index, rest.position))
-                .map(|position| {
+                .map(|(index, rest)| start.particle(index, rest.position))
+                .map(|Moving { position, velocity, .. }| {
                     (
-                        Particle { position, ..Zeroable::zeroed() },
+                        Particle { position, velocity, ..Zeroable::zeroed() },
                         HashPoint { position, origin, ..default() },
                     )
                 })

@@ -19,6 +19,9 @@ const ROUNDED_BOX: u32 = 1u;
 const TAPERED: u32 = 2u;
 const SHELL: u32 = 3u;
 const SOLID: u32 = 4u;
+// The kinds of stitch, apart from that of a seam.
+const GRAB: u32 = 1u;
+const FORCE: u32 = 2u;
 
 struct Particle {
     position: vec3f,
@@ -80,6 +83,8 @@ struct Carry {
     // In a surface: whether a collider pushed it in this substep.
     is_propped: u32,
     goal_normal: vec3f,
+    // Its mean acceleration by tethers in this step, towards its first pin.
+    tether_pull: f32,
 }
 
 // A triangle or a link; `build/elements.rs` explains the fields. Ids count within the patch.
@@ -163,6 +168,9 @@ struct ClothParams {
     pull: f32,
     // Zero outside `SelfCollision::Surface`.
     surface_thickness: f32,
+    // Cloths that are sewn together share it, and do not collide with each other.
+    family: u32,
+    can_tear: u32,
 }
 
 struct StepInputs {
@@ -184,6 +192,12 @@ struct StepInputs {
     eddy_count: u32,
     // Live, or one that only settles new cloths.
     kind: u32,
+    // Further than any anchor takes a pin in this step.
+    pin_stride: f32,
+    first_stitch: u32,
+    stitch_count: u32,
+    first_body: u32,
+    body_count: u32,
 }
 
 // Which substep, or which phase, a dispatch belongs to.
@@ -229,6 +243,85 @@ struct SweptCollider {
     // How much a tapered capsule narrows for each metre up. Its `radius` is the smaller one.
     slope: f32,
     layers: vec2u,
+    // The rest is for a part of a body: its slot, and two of its fields.
+    body: u32,
+    arm: f32,
+    // From the body's centre of mass to the collider's own centre.
+    lever: vec3f,
+    // Zero without a body.
+    impulse_unit: f32,
+}
+
+// A rigid body during one step. Vectors are in the world's axes.
+struct Body {
+    inverse_inertia: mat3x3f,
+    inverse_mass: vec3f,
+    slot: u32,
+    // This and the next three vectors are the `ClothPush` that its engine has applied in this step.
+    acceleration: vec3f,
+    // Never zero, and new for each body that takes the slot.
+    id: u32,
+    angular_acceleration: vec3f,
+    first_part: u32,
+    shift: vec3f,
+    part_count: u32,
+    turn: vec3f,
+    // In N·s: a unit of its summed impulses. Times `arm`, it is one of their moments.
+    impulse_unit: f32,
+    // From its centre of mass to its furthest point.
+    arm: f32,
+    // The most speed that an impulse gives the point where it acts, in 1/kg.
+    mobility: f32,
+}
+
+// How far the solver's copy of a body is ahead of the engine's.
+struct Lead {
+    shift: vec3f,
+    id: u32,
+    turn: vec3f,
+    velocity: vec3f,
+    spin: vec3f,
+}
+
+// The fields of a body's collider that its lead changes, as the engine has them.
+struct Part {
+    rotation: vec4f,
+    offset: vec3f,
+    collider: u32,
+    travel: vec3f,
+    turn: vec3f,
+    low: vec3f,
+    high: vec3f,
+    lever: vec3f,
+}
+
+// A constraint or a force on a weighted sum of particles, of any cloths.
+struct Stitch {
+    // A grab's goal as the step begins, with `offset`.
+    origin: vec3i,
+    kind: u32,
+    offset: vec3f,
+    // How far the sum may be from the goal.
+    line: f32,
+    travel: vec3f,
+    // Among the step's bodies: the one that carries the goal, or `NONE`.
+    body: u32,
+    // From that one's centre of mass to the goal.
+    lever: vec3f,
+    // In kg·m: its most force times the square of a substep, beyond which the cloth would only stretch.
+    longest_pull: f32,
+    force: vec3f,
+    max_force: f32,
+    first_term: u32,
+    term_count: u32,
+    // Among the step's stitches: the end of the run that shares no particle and no body with it.
+    color_end: u32,
+}
+
+struct Term {
+    slot: u32,
+    particle: u32,
+    share: f32,
 }
 
 // A rounded box with a wind of its own.

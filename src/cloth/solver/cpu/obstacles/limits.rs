@@ -4,12 +4,19 @@ use bevy::prelude::*;
 use fearless_simd::prelude::*;
 
 use super::Nearby;
-use crate::{cloth::solver::cpu::rows::Particles, simd::lanes::*};
+use crate::{
+    cloth::solver::{
+        cpu::{bodies::Reaction, rows::Particles},
+        records::Particle,
+    },
+    simd::lanes::*,
+};
 
 /// One corner's part in a ridge's contact. `least` is apart from how the collider carries it.
 pub(super) struct Limit {
     /// Its particle's place in the tile, its obstacle, its facet, and the limits found before it.
     pub order: (usize, usize, u32, usize),
+    pub particle: Particle,
     pub normal: Vec3,
     pub least: f32,
     pub push: f32,
@@ -22,18 +29,23 @@ pub(super) struct Limit {
 pub(crate) fn apply_limits<S: Simd>(
     simd: S,
     (pack, particles): (usize, &mut Particles<S>),
-    nearby: &Nearby,
+    (nearby, reactions): (&Nearby, &[Reaction]),
     seconds: f32,
 ) {
     if !nearby.limits.is_empty() {
         let mut velocities = particles.velocity.columns();
-        limit_velocities(&nearby.limits, pack, &mut velocities, seconds);
+        limit_velocities((nearby, reactions), pack, &mut velocities, seconds);
         particles.velocity = Vectors::load(simd, &velocities);
     }
 }
 
 #[inline(never)]
-fn limit_velocities(limits: &[Limit], pack: usize, velocities: &mut [Column; 3], seconds: f32) {
+fn limit_velocities(
+    (Nearby { limits, obstacles }, reactions): (&Nearby, &[Reaction]),
+    pack: usize,
+    velocities: &mut [Column; 3],
+    seconds: f32,
+) {
     let first = limits.partition_point(|it| it.order.0 / LANES < pack);
     let mut pushes = [Vec3::ZERO; LANES];
     for limit in limits[first..].iter().take_while(|it| it.order.0 / LANES == pack) {
@@ -46,6 +58,10 @@ fn limit_velocities(limits: &[Limit], pack: usize, velocities: &mut [Column; 3],
             let correction = depth * limit.normal - slip.clamp_length_max(limit.friction * depth);
             pushes[lane] += correction;
             three!(axis => velocities[axis].0[lane] += correction[axis] / seconds);
+            let (obstacle, _) = &obstacles[limit.order.1];
+            if obstacle.has_body() {
+                obstacle.recoil_once(&limit.particle, correction / seconds, reactions);
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ mod ridges;
 
 use fearless_simd::prelude::*;
 
-use super::{lanes::*, rows::Particles};
+use super::{bodies::Reaction, lanes::*, rows::Particles};
 use crate::cloth::{
     build::Entry,
     solver::{
@@ -37,6 +37,8 @@ pub(super) struct Scenery<'a> {
     pub colliders: &'a [SweptCollider],
     pub boxes: &'a ColliderBoxes,
     pub trees: &'a [Entry],
+    /// By the slots of bodies.
+    pub reactions: &'a [Reaction],
 }
 
 #[inline(always)]
@@ -49,11 +51,12 @@ pub(super) fn avoid_colliders<S: Simd>(
     simd: S,
     (pack, particles): (usize, &mut Particles<S>),
     cloth: &ClothParams,
-    (nearby, trees): (&Nearby, &[Entry]),
+    (nearby, Scenery { trees, reactions, .. }): (&Nearby, Scenery),
     seconds: f32,
 ) {
     for (obstacle, _) in nearby.obstacles.iter().filter(|(_, packs)| packs >> pack & 1 != 0) {
         let clearance = clearance_of(particles.size, cloth.thickness);
+        let before = particles.velocity;
         if obstacle.collider.kind < SHELL {
             convex::avoid_convex(simd, particles, obstacle, clearance, seconds);
         } else {
@@ -62,6 +65,14 @@ pub(super) fn avoid_colliders<S: Simd>(
                 simd,
                 #[inline(always)]
                 || faces::avoid_faces(simd, start, (obstacle, trees), clearance, seconds),
+            );
+        }
+        if obstacle.has_body() {
+            let pushed = *particles;
+            apart(
+                simd,
+                #[inline(always)]
+                || obstacle.recoil(&pushed, before, reactions),
             );
         }
     }

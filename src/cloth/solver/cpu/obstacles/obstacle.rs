@@ -6,7 +6,13 @@ use fearless_simd::prelude::*;
 use crate::{
     cloth::solver::{
         colliders::SweptCollider,
-        cpu::{cloth::CpuCloth, maths::transform, rows::Particles},
+        cpu::{
+            bodies::Reaction,
+            cloth::CpuCloth,
+            maths::{rotation_of, transform},
+            rows::Particles,
+        },
+        records::Particle,
     },
     simd::lanes::*,
 };
@@ -65,16 +71,41 @@ impl Obstacle {
         ]
     }
 
+    /// Passes on to its body the impulse that changed some particles' velocities from `before`.
+    #[inline(always)]
+    pub fn recoil<S: Simd>(&self, particles: &Particles<S>, before: Vectors<S>, sums: &[Reaction]) {
+        let change = before - particles.velocity;
+        let touches = change.square().simd_gt(0.0) & particles.inverse_mass.simd_ne(0.0);
+        if touches.any_true() {
+            let mass = or_zero(touches, particles.inverse_mass.recip());
+            let impulse = change * mass;
+            let moment =
+                (particles.position - Vectors::splat(mass.simd, self.center)).cross(impulse);
+            let [impulse, moment] =
+                two!(k => Vec3::from(three!(axis => [impulse, moment][k].0[axis].reduce_sum())));
+            sums[self.collider.body as usize].add(
+                &self.collider,
+                impulse,
+                moment,
+                mass.reduce_sum(),
+            );
+        }
+    }
+
+    /// The same for one particle, whose velocity grew by `change`.
+    pub fn recoil_once(&self, particle: &Particle, change: Vec3, sums: &[Reaction]) {
+        let mass = particle.inverse_mass.recip();
+        let impulse = change * -mass;
+        let moment = (particle.position - self.center).cross(impulse);
+        sums[self.collider.body as usize].add(&self.collider, impulse, moment, mass);
+    }
+
+    pub fn has_body(&self) -> bool {
+        self.collider.impulse_unit > 0.0
+    }
+
     /// How far the substep moves the point of the collider that is at `position`.
     pub fn carries(&self, position: Vec3) -> Vec3 {
         self.travel + self.turning * (position - self.center)
     }
-}
-
-/// For half a turn at most. The series of `gpu/maths.wgsl`, since `sin` differs between platforms.
-fn rotation_of(turn: Vec3) -> Quat {
-    let square = 0.25 * turn.length_squared();
-    let series = |divisors: &[f32]| divisors.iter().fold(1.0, |sum, it| 1.0 - square / it * sum);
-    let sine_share = series(&[42.0, 20.0, 6.0]);
-    Quat::from_vec4((0.5 * sine_share * turn).extend(series(&[56.0, 30.0, 12.0, 2.0]))).normalize()
 }

@@ -193,6 +193,7 @@ impl Visit<'_> {
                     {
                         limits.push(Limit {
                             order: (place, self.index, batch[lane].rank, limits.len()),
+                            particle,
                             normal,
                             least: least[k].0[lane],
                             push: push[k].0[lane],

@@ -232,7 +232,7 @@ impl SurfaceStages<'_> {
         let table = read(&surface_of(cloth).table);
         for other in neighbors.iter().map(|&it| self.surfaces.slabs[it]) {
             let other_cloth = &self.cloths[other[0] as usize];
-            if own[0] == other[0] || cloth.params.layers.touch(other_cloth.params.layers) {
+            if own[0] == other[0] || cloth.params.touches(&other_cloth.params) {
                 let other_table =
                     (own[0] != other[0]).then(|| read(&surface_of(other_cloth).table));
                 let tables = [&*table, other_table.as_deref().unwrap_or(&table)];

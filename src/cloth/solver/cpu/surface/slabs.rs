@@ -101,6 +101,14 @@ impl Surface {
         Self { slabs, wings, table, sums: Mutex::new(vec![[0; 4]; rows]) }
     }
 
+    /// Forgets what the last step marked.
+    pub fn forget_marks(&mut self) {
+        let table = crate::sync::own(&mut self.table);
+        table.marks.fill(0);
+        table.is_pressed.fill(false);
+        table.is_marked = false;
+    }
+
     /// Without the lists, which come and go.
     pub fn bytes(&self) -> usize {
         let packs = |it: &Primitives| size_of_val(&it.offsets[..]) + 12 * 64 * it.pack_count();

@@ -68,8 +68,7 @@ pub(super) fn mark_overstretched(cloth: &CpuCloth) {
             *is_pressed |= std::mem::take(marks) & TORN_LOOSE != 0;
         }
     }
-    let edges =
-        surface.slabs.iter().map(|it| &it.primitives[1]).filter(|_| cloth.params.has_pins());
+    let edges = surface.slabs.iter().map(|it| &it.primitives[1]).filter(|_| !cloth.pins.is_empty());
     for pack in edges.flat_map(|edges| (0..edges.pack_count()).map(|it| edges.pack(it))) {
         for [own, other] in pack[0].iter().zip(&pack[1]).flat_map(|(&a, &b)| [[a, b], [b, a]]) {
             if table.is_pressed[(own / ROW) as usize] && is_overstretched(table, [own, other]) {

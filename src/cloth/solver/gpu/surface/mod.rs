@@ -48,7 +48,7 @@ enum Stage {
 pub(super) struct GpuSurfaces {
     kernels: [Kernel; 8],
     stages: Option<Vec<BoundKernel>>,
-    /// The ids of the cloths whose triangles are listed.
+    /// The revisions of the cloths whose triangles are listed.
     listed: Vec<u64>,
     tracks: Pool,
     triangles: Pool,
@@ -114,10 +114,10 @@ impl GpuSurfaces {
     /// Lists the triangles anew if the cloths with a surface have changed.
     pub fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue, cloths: &[FrameCloth]) {
         let cloths = cloths.iter().filter(|it| it.params.has_surface());
-        if cloths.clone().map(|it| it.id).eq(self.listed.iter().copied()) {
+        if cloths.clone().map(|it| it.packed.revision).eq(self.listed.iter().copied()) {
             return;
         }
-        self.listed = cloths.clone().map(|it| it.id).collect();
+        self.listed = cloths.clone().map(|it| it.packed.revision).collect();
         let particles = cloths.clone().map(|it| it.placement.particles.end).max().unwrap_or(0);
         let mut triangles: Vec<Triangle> = cloths.flat_map(triangles_of).collect();
         // Shaders take their counts from the lengths, which must not be padded to a least size.

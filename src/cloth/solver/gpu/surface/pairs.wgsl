@@ -2,11 +2,11 @@
 // belongs to one triangle, so each pair comes up once.
 #define_import_path bevy_drape::surface_pairs
 
-#import bevy_drape::bindings::{cloths, current}
+#import bevy_drape::bindings::{cloths, cloths_touch, current}
 #import bevy_drape::surface_nearest::nearest_of
 #import bevy_drape::surface_search::{NEAR_LEVELS, Search, next_triangle}
 #import bevy_drape::surface_state::{TANGLED, TORN_LOOSE, Triangle, tracks, triangles, way_between}
-#import bevy_drape::types::{NONE, layers_touch}
+#import bevy_drape::types::NONE
 
 // As in `../contacts.wgsl`.
 const REST_SHARE: f32 = 0.85;
@@ -122,7 +122,7 @@ fn pairs_between(own: Triangle, spans: Spans, other: Triangle, range: f32) -> u3
 
 fn may_touch(own: Triangle, other: Triangle) -> bool {
     return own.cloth_tag == other.cloth_tag
-        || layers_touch(cloths[own.cloth_tag - 1u].layers, cloths[other.cloth_tag - 1u].layers);
+        || cloths_touch(own.cloth_tag - 1u, other.cloth_tag - 1u);
 }
 
 fn start_walk(search: Search, range: f32, yields: bool) -> Walk {

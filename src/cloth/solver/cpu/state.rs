@@ -1,0 +1,98 @@
+//! Reads and sets what a cloth takes from one step into the next.
+
+use bevy::{math::Affine3A, prelude::*};
+
+use super::{
+    cloth::{CpuCloth, lane_of, set_lane},
+    lanes::LANES,
+};
+use crate::{
+    cloth::solver::{
+        Moving, PackedCloth, Start,
+        records::{Jump, Particle},
+    },
+    sync::{lock, own, read},
+};
+
+impl CpuCloth {
+    pub(super) fn place(&mut self, id: u64, start: &Start) {
+        (self.id, self.state, self.serial) = (id, start.state, start.serial);
+        self.change_particles(|place, rest, particle, began| {
+            *particle = start.particle(place, rest);
+            *began = particle.position;
+        });
+    }
+
+    /// This cloth as it goes on once it is packed anew.
+    pub(super) fn repacked(&mut self, packed: &mut PackedCloth, facets: &[[u32; 3]]) -> Self {
+        let mut before = Vec::with_capacity(packed.stored_at.len());
+        self.change_particles(|_, _, particle, began| before.push((*particle, *began)));
+        let mut cloth = Self::reusing(packed, facets, &mut self.phases);
+        (cloth.id, cloth.params, cloth.state, cloth.serial) =
+            (self.id, self.params, self.state, self.serial);
+        cloth.change_particles(|place, _, particle, began| {
+            (*particle, *began) = before[packed.source_of(place, before.len())];
+            particle.pull = 0.0;
+        });
+        cloth
+    }
+
+    pub(super) fn jump(&mut self, jump: &Jump) {
+        let (state, origin) = (&mut self.state, jump.motion.origin());
+        let from_pivot =
+            Affine3A::from_translation(state.origin.wrapping_sub(jump.pivot).as_vec3());
+        let motion = jump.motion.seen_from(origin) * from_pivot;
+        (state.origin, state.next_origin, state.summary) =
+            (origin, origin, state.summary.moved_by(motion));
+        self.change_particles(|_, _, particle, began| {
+            [particle.position, *began] =
+                [particle.position, *began].map(|it| motion.transform_point3(it));
+            particle.velocity = motion.transform_vector3(particle.velocity);
+        });
+    }
+
+    /// In the stored order.
+    pub(super) fn particles(&mut self) -> Vec<Moving> {
+        let mut all = Vec::with_capacity(self.params.particle_count as usize);
+        self.change_particles(|_, _, particle, _| all.push(*particle));
+        all
+    }
+
+    /// Calls `change` with each particle's place in the stored order, its rest position, itself, and
+    /// where it began the last step.
+    fn change_particles(&mut self, mut change: impl FnMut(usize, Vec3, &mut Moving, &mut Vec3)) {
+        for tile in &mut self.tiles {
+            let particles: &mut [Particle] =
+                bytemuck::cast_slice_mut(&mut own(&mut tile.particles)[..]);
+            let (carry, mut pulls) = (own(&mut tile.carry), lock(&tile.pulls));
+            for (place, particle) in particles[..tile.count].iter_mut().enumerate() {
+                let (pack, lane) = (place / LANES, place % LANES);
+                let memory = &mut carry.histories[pack].0[lane].as_chunks_mut().0[0];
+                let Particle { position, velocity, .. } = *particle;
+                let mut moving =
+                    Moving { position, velocity, memory: *memory, pull: pulls[pack].0[lane] };
+                let mut began = lane_of(&carry.starts[pack], lane);
+                let rest = lane_of(&tile.rests[pack].position, lane);
+                change(tile.first + place, rest, &mut moving, &mut began);
+                (particle.position, particle.velocity) = (moving.position, moving.velocity);
+                (*memory, pulls[pack].0[lane]) = (moving.memory, moving.pull);
+                set_lane(&mut carry.starts[pack], lane, began);
+            }
+        }
+    }
+
+    /// Calls `visit` with each particle in the stored order, and where it began the last step.
+    pub fn for_each_particle(&self, mut visit: impl FnMut(&Particle, Vec3)) {
+        for tile in &self.tiles {
+            let (particles, carry) = (read(&tile.particles), read(&tile.carry));
+            let particles: &[Particle] = bytemuck::cast_slice(&particles);
+            for (place, particle) in particles[..tile.count].iter().enumerate() {
+                let start = match self.params.step_kind {
+                    0 => particle.position,
+                    _ => lane_of(&carry.starts[place / LANES], place % LANES),
+                };
+                visit(particle, start);
+            }
+        }
+    }
+}

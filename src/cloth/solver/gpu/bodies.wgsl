@@ -1,0 +1,69 @@
+// Once a substep: moves the bodies that cloth pushes.
+//
+// A physics engine hears of the cloth's force a step or more late, and a taut cloth that pushed back so
+// late would fling its load away. So the solver moves a copy of each body in every substep. The copy is the
+// engine's body plus a *lead*, which gains the cloth's impulses and loses what the engine has been handed of
+// them. The copy thus moves as it should, however late that is.
+#import bevy_drape::bindings::{
+    bodies, current, inputs, leads, moved_scenery, parts, substep_seconds,
+}
+#import bevy_drape::leads::{lead_of, motion_of}
+#import bevy_drape::maths::{compose, rotation_of, shortened, turning}
+#import bevy_drape::reactions::take_reaction
+#import bevy_drape::scenery::COLLIDER_LENGTH
+#import bevy_drape::types::{BLOCK, Body, Lead, Part}
+
+// In radians: a lead's turn is a vector, which serves only while it is small.
+const GREATEST_TURN: f32 = 1.0;
+
+fn set_vector(entry: u32, vector: vec3f) {
+    moved_scenery[entry] = vec4u(bitcast<vec3u>(vector), moved_scenery[entry].w);
+}
+
+// Gives the collider a course through the step that is the copy's during this substep.
+fn move_part(part: Part, body: Body, lead: Lead) {
+    let share = 1.0 / f32(inputs.substeps);
+    let elapsed = f32(current.index) * share;
+    let motion = motion_of(body, lead);
+    let turned = rotation_of(lead.turn);
+    let shift = lead.shift + turning(turned, part.lever);
+    let further = motion[0] + cross(motion[1], part.lever);
+    let margin = share * length(further) + (length(lead.turn) + share * length(motion[1])) * body.arm;
+    let turn = part.turn + motion[1];
+    let rotation = compose(turned, compose(rotation_of(elapsed * part.turn), part.rotation));
+
+    let at = inputs.first_collider + COLLIDER_LENGTH * part.collider;
+    moved_scenery[at] = bitcast<vec4u>(compose(rotation_of(-elapsed * turn), rotation));
+    set_vector(at + 2u, part.offset + shift - elapsed * further);
+    set_vector(at + 3u, part.travel + further);
+    set_vector(at + 4u, turn);
+    set_vector(at + 6u, part.low + shift - margin);
+    set_vector(at + 7u, part.high + shift + margin);
+}
+
+@compute @workgroup_size(BLOCK)
+fn move_bodies(@builtin(global_invocation_id) thread: vec3u) {
+    if thread.x >= inputs.body_count {
+        return;
+    }
+    let body = bodies[inputs.first_body + thread.x];
+    let slot = body.slot;
+    let unit = select(0.0, body.impulse_unit, leads[slot].id == body.id);
+    // Particles meet it as if it were immovable. Where they outweigh it, their whole impulse would
+    // send it back faster than it came.
+    let scale = unit / max(take_reaction(slot, 6u) * unit * body.mobility, 1.0);
+    let impulse = vec3f(take_reaction(slot, 0u), take_reaction(slot, 1u), take_reaction(slot, 2u));
+    let moment = vec3f(take_reaction(slot, 3u), take_reaction(slot, 4u), take_reaction(slot, 5u));
+
+    var lead = lead_of(body);
+    lead.velocity += body.inverse_mass * impulse * scale - body.acceleration * substep_seconds();
+    lead.spin += body.inverse_inertia * (moment * (scale * body.arm))
+        - body.angular_acceleration * substep_seconds();
+    for (var part = 0u; part < body.part_count; part++) {
+        move_part(parts[body.first_part + part], body, lead);
+    }
+    let motion = motion_of(body, lead) * (1.0 / f32(inputs.substeps));
+    lead.shift += motion[0];
+    lead.turn = shortened(lead.turn + motion[1], GREATEST_TURN);
+    leads[slot] = lead;
+}

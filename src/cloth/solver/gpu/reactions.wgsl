@@ -1,0 +1,28 @@
+// Sums what particles do to each body, in fixed point: the impulse, its moment, and the mass that touched.
+#define_import_path bevy_drape::reactions
+
+#import bevy_drape::bindings::chains
+#import bevy_drape::types::{Particle, SweptCollider}
+
+const REACTION_WORDS: u32 = 8u;
+
+// A collider with its centre at `center` has added `change` to a particle's velocity.
+fn recoil(collider: SweptCollider, center: vec3f, particle: Particle, change: vec3f) {
+    if collider.impulse_unit == 0.0 || all(change == vec3f()) {
+        return;
+    }
+    let mass = 1.0 / (particle.inverse_mass * collider.impulse_unit);
+    let impulse = -mass * change;
+    let moment = cross(particle.position - center + collider.lever, impulse) / collider.arm;
+    let first = REACTION_WORDS * collider.body;
+    for (var axis = 0u; axis < 3u; axis++) {
+        atomicAdd(&chains.reactions[first + axis], i32(round(impulse[axis])));
+        atomicAdd(&chains.reactions[first + 3u + axis], i32(round(moment[axis])));
+    }
+    atomicAdd(&chains.reactions[first + 6u], i32(round(mass)));
+}
+
+// Empties one of a body's sums.
+fn take_reaction(slot: u32, word: u32) -> f32 {
+    return f32(atomicExchange(&chains.reactions[REACTION_WORDS * slot + word], 0));
+}

@@ -1,0 +1,58 @@
+//! Grabs, seams and forces on points, as the solvers see them. `gpu/types.wgsl` explains the fields.
+
+use bevy::prelude::*;
+use bytemuck::{Pod, Zeroable};
+
+use super::records::{NONE, split_metres};
+
+/// The kinds of [`Stitch`].
+pub(crate) const SEAM: u32 = 0;
+pub(crate) const GRAB: u32 = 1;
+pub(crate) const FORCE: u32 = 2;
+/// In m/s: how fast a stitch draws its ends together. `stitches.wgsl` has the same number.
+pub(crate) const CLOSING_SPEED: f32 = 3.0;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Stitch {
+    pub origin: IVec3,
+    pub kind: u32,
+    pub offset: Vec3,
+    pub line: f32,
+    pub travel: Vec3,
+    pub body: u32,
+    pub lever: Vec3,
+    pub longest_pull: f32,
+    pub force: Vec3,
+    pub max_force: f32,
+    pub first_term: u32,
+    pub term_count: u32,
+    pub color_end: u32,
+    pub padding: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Term {
+    pub slot: u32,
+    /// In the stored order.
+    pub particle: u32,
+    pub share: f32,
+}
+
+impl Stitch {
+    pub fn new(kind: u32, terms: std::ops::Range<usize>) -> Self {
+        let (first_term, term_count) = (terms.start as u32, terms.len() as u32);
+        Self { kind, first_term, term_count, body: NONE, max_force: f32::MAX, ..Zeroable::zeroed() }
+    }
+
+    /// Has a grab's goal go from `start` to `end` in the step.
+    pub fn aimed(self, [start, end]: [Vec3; 2]) -> Self {
+        let (origin, offset) = split_metres(start.as_dvec3());
+        Self { origin, offset, travel: end - start, ..self }
+    }
+
+    pub fn terms<'a>(&self, all: &'a [Term]) -> &'a [Term] {
+        &all[self.first_term as usize..][..self.term_count as usize]
+    }
+}

@@ -1,0 +1,232 @@
+//! Gives each of Avian's colliders that comes near a cloth hidden descendants with cloth colliders. The
+//! rest of a level costs the cloth nothing, and does not count towards its limits.
+
+use avian3d::prelude::*;
+use bevy::{
+    camera::primitives::Aabb,
+    ecs::{
+        entity::EntityHashMap, entity_disabling::Disabled, query::QueryData, system::SystemParam,
+    },
+    math::bounding::{Aabb3d, BoundingVolume, IntersectsVolume},
+    prelude::*,
+};
+
+use super::shapes::{Piece, add_pieces};
+use crate::{Cloth, ClothCollider, ClothLayers};
+
+/// In m: how near a collider must be to a cloth, if neither moves.
+const REACH: f32 = 1.0;
+/// In m: the same from the entity of a cloth that has no bounds yet.
+const FIRST_REACH: f32 = 5.0;
+/// In s: Bevy's longest frame by default.
+const LONGEST_FRAME: f32 = 0.25;
+
+/// The parent of a collider's pieces. It is reflected so that one which a scene has saved is known, and
+/// made anew.
+#[derive(Component, Reflect, Default)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_drape"]
+pub(super) struct AvianStandIn;
+
+#[derive(Component)]
+pub(super) struct Mirrored {
+    stand_in: Entity,
+    pieces: Vec<(Entity, ClothCollider)>,
+    /// The layers and the friction that they have. `None` while they are disabled, which keeps their
+    /// meshes indexed.
+    traits: Option<(ClothLayers, Option<f32>)>,
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Source {
+    entity: Entity,
+    collider: Ref<'static, Collider>,
+    pose: &'static GlobalTransform,
+    layers: Option<&'static CollisionLayers>,
+    friction: Option<&'static Friction>,
+    owner: Option<&'static ColliderOf>,
+    bounds: Option<&'static ColliderAabb>,
+    is_sensor: Has<Sensor>,
+    is_off: Has<ColliderDisabled>,
+    has_own: Has<ClothCollider>,
+    mirrored: Option<&'static mut Mirrored>,
+}
+
+#[derive(SystemParam)]
+pub(super) struct Cloths<'w, 's> {
+    all: Query<
+        'w,
+        's,
+        (Entity, &'static GlobalTransform, Option<&'static Aabb>, Option<&'static ClothLayers>),
+        With<Cloth>,
+    >,
+    /// Each one's centre in the last frame.
+    centers: Local<'s, EntityHashMap<Vec3A>>,
+}
+
+impl Cloths<'_, '_> {
+    /// A box around all that each may reach soon, with its layers.
+    fn reaches(&mut self) -> Vec<(Aabb3d, ClothLayers)> {
+        self.centers.retain(|&it, _| self.all.contains(it));
+        let reaches = self.all.iter().map(|(entity, pose, bounds, layers)| {
+            let bounds = bounds
+                .copied()
+                .unwrap_or(Aabb { half_extents: Vec3A::splat(FIRST_REACH), ..default() });
+            let center = pose.affine().transform_point3a(bounds.center);
+            let travel = self.centers.insert(entity, center).map_or(0.0, |it| it.distance(center));
+            let half_size =
+                pose.affine().matrix3.abs() * bounds.half_extents + REACH + 2.0 * travel;
+            (
+                Aabb3d { min: center - half_size, max: center + half_size },
+                layers.copied().unwrap_or_default(),
+            )
+        });
+        reaches.collect()
+    }
+}
+
+fn layers_of(layers: &CollisionLayers) -> ClothLayers {
+    ClothLayers::new(layers.memberships.0, layers.filters.0)
+}
+
+pub(super) fn copy_cloth_layers(
+    mut commands: Commands,
+    changed: Query<
+        (Entity, &CollisionLayers),
+        (With<Cloth>, Or<(Changed<CollisionLayers>, Added<Cloth>)>),
+    >,
+    (mut removed, cloths): (RemovedComponents<CollisionLayers>, Query<(), With<Cloth>>),
+) {
+    for entity in removed.read().filter(|&it| cloths.contains(it)) {
+        commands.entity(entity).try_remove::<ClothLayers>();
+    }
+    for (entity, layers) in &changed {
+        commands.entity(entity).try_insert(layers_of(layers));
+    }
+}
+
+pub(super) fn mirror_colliders(
+    mut commands: Commands,
+    mut sources: Query<Source>,
+    bodies: Query<(Option<&LinearVelocity>, Option<&Friction>)>,
+    stand_ins: Query<(Entity, &ChildOf), With<AvianStandIn>>,
+    mut cloths: Cloths,
+    mut meshes: Option<ResMut<Assets<Mesh>>>,
+) {
+    for (entity, parent) in &stand_ins {
+        if sources
+            .get(parent.parent())
+            .ok()
+            .and_then(|it| it.mirrored)
+            .is_none_or(|it| it.stand_in != entity)
+        {
+            commands.entity(entity).try_despawn();
+            if !sources.contains(parent.parent()) {
+                commands.entity(parent.parent()).try_remove::<Mirrored>();
+            }
+        }
+    }
+
+    let reaches = cloths.reaches();
+    for mut source in &mut sources {
+        let (velocity, friction) =
+            source.owner.and_then(|it| bodies.get(it.body).ok()).unwrap_or_default();
+        let layers = source.layers.map(layers_of).unwrap_or_default();
+        let bounds = source
+            .bounds()
+            .grow(Vec3::splat(velocity.map_or(0.0, |it| it.length() * LONGEST_FRAME)));
+        let is_near = !(source.is_sensor || source.is_off || source.has_own)
+            && reaches.iter().any(|(reach, own)| {
+                own.memberships & layers.filters != 0
+                    && own.filters & layers.memberships != 0
+                    && reach.intersects(&bounds)
+            });
+        let friction = source.friction.or(friction).map(|it| it.dynamic_coefficient);
+        let traits = is_near.then_some((layers, friction));
+
+        let is_outdated = source.collider.is_changed()
+            || source.mirrored.as_ref().is_none_or(|it| !stand_ins.contains(it.stand_in));
+        if !is_outdated {
+            source.mirrored.iter_mut().for_each(|it| it.set_traits(traits, &mut commands));
+            continue;
+        }
+        if let Some(old) = &source.mirrored {
+            commands.entity(source.entity).try_remove::<Mirrored>();
+            commands.get_entity(old.stand_in).iter_mut().for_each(EntityCommands::try_despawn);
+        }
+        if is_near {
+            let mut mirrored = Mirrored::spawn(
+                (source.entity, &source.collider),
+                meshes.as_deref_mut(),
+                &mut commands,
+            );
+            mirrored.set_traits(traits, &mut commands);
+            commands.entity(source.entity).try_insert(mirrored);
+        }
+    }
+}
+
+impl SourceItem<'_, '_> {
+    /// Avian's own are empty until its first step.
+    fn bounds(&self) -> Aabb3d {
+        let known = self
+            .bounds
+            .copied()
+            .filter(|it| it.min.cmple(it.max).all() && !self.collider.is_changed());
+        let bounds = known
+            .unwrap_or_else(|| self.collider.aabb(self.pose.translation(), self.pose.rotation()));
+        Aabb3d { min: bounds.min.into(), max: bounds.max.into() }
+    }
+}
+
+impl Mirrored {
+    fn spawn(
+        (entity, collider): (Entity, &Collider),
+        mut meshes: Option<&mut Assets<Mesh>>,
+        commands: &mut Commands,
+    ) -> Self {
+        // Avian has scaled the shape already.
+        let unscaled = Transform::from_scale(collider.scale().recip());
+        let stand_in = commands.spawn((AvianStandIn, unscaled, ChildOf(entity))).id();
+        let mut pieces = Vec::new();
+        add_pieces(collider.shape_scaled(), default(), &mut pieces);
+        if pieces.iter().any(|it| it.mesh.is_some()) {
+            commands.entity(stand_in).queue_silenced(hide);
+        }
+        let pieces = pieces.into_iter().map(|Piece { collider, place, mesh }| {
+            let mut piece = commands.spawn((collider, place, ChildOf(stand_in)));
+            if let (Some(mesh), Some(meshes)) = (mesh, &mut meshes) {
+                piece.insert(Mesh3d(meshes.add(mesh)));
+            }
+            (piece.id(), collider)
+        });
+        Self { stand_in, pieces: pieces.collect(), traits: None }
+    }
+
+    fn set_traits(&mut self, traits: Option<(ClothLayers, Option<f32>)>, commands: &mut Commands) {
+        if std::mem::replace(&mut self.traits, traits) == traits {
+            return;
+        }
+        for &(piece, collider) in &self.pieces {
+            let Ok(mut piece) = commands.get_entity(piece) else { continue };
+            match traits {
+                Some((layers, friction)) => piece
+                    .try_insert((layers, ClothCollider { friction, ..collider }))
+                    .try_remove::<Disabled>(),
+                None => piece.try_insert(Disabled),
+            };
+        }
+    }
+}
+
+/// Keeps the pieces' meshes from being picked. Bevy warns of a mesh whose ancestors have no visibility.
+fn hide(mut stand_in: EntityWorldMut) {
+    let mut above = stand_in.insert(Visibility::Hidden).get::<ChildOf>().map(ChildOf::parent);
+    stand_in.world_scope(|world| {
+        while let Some(mut ancestor) = above.and_then(|it| world.get_entity_mut(it).ok()) {
+            above =
+                ancestor.insert_if_new(Visibility::default()).get::<ChildOf>().map(ChildOf::parent);
+        }
+    });
+}

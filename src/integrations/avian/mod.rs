@@ -1,0 +1,29 @@
+//! Has Avian's colliders act on cloth, and cloth push Avian's bodies.
+
+mod bodies;
+mod colliders;
+mod shapes;
+
+use avian3d::prelude::*;
+use bevy::prelude::*;
+
+use crate::ClothSystems;
+
+pub(crate) fn add_systems(app: &mut App) {
+    let has_avian = || resource_exists::<Time<Physics>>;
+    let mirror = (colliders::copy_cloth_layers, colliders::mirror_colliders, bodies::enrol_bodies);
+    let push = (bodies::describe_bodies, bodies::accelerate_bodies, bodies::shift_bodies);
+    app.register_type::<colliders::AvianStandIn>()
+        .add_systems(
+            PostUpdate,
+            (mirror.chain().run_if(has_avian()))
+                .after(TransformSystems::Propagate)
+                .before(ClothSystems::Build),
+        )
+        .add_systems(
+            FixedPostUpdate,
+            (push.chain().run_if(has_avian()))
+                .after(PhysicsSystems::Prepare)
+                .before(PhysicsSystems::StepSimulation),
+        );
+}

@@ -1,0 +1,72 @@
+//! Turns one of Avian's shapes into cloth colliders.
+
+use avian3d::{
+    collision::collider::trimesh_builder::TrimeshBuilder,
+    parry::shape::{SharedShape, TypedShape},
+};
+use bevy::{
+    asset::RenderAssetUsages,
+    mesh::{Indices, PrimitiveTopology},
+    prelude::*,
+};
+
+use crate::ClothCollider;
+
+/// A cylinder or a cone gets this many sides, which keeps within 0.5% of its radius.
+const SIDES: u32 = 32;
+/// In m: that of the capsule which stands in for a segment.
+const WIRE_RADIUS: f32 = 1e-3;
+
+pub(super) struct Piece {
+    pub collider: ClothCollider,
+    pub place: Transform,
+    pub mesh: Option<Mesh>,
+}
+
+/// Appends the pieces of `shape`, which is at `place`. A custom shape has none.
+pub(super) fn add_pieces(shape: &SharedShape, place: Transform, pieces: &mut Vec<Piece>) {
+    let mut add = |collider: ClothCollider, within: Transform| {
+        pieces.push(Piece { collider, place: place * within, mesh: None });
+    };
+    let upright = |way: Vec3| {
+        Transform::from_rotation(Quat::from_rotation_arc(Vec3::Y, way.normalize_or(Vec3::Y)))
+    };
+    let mut add_capsule = |radius: f32, start: Vec3, end: Vec3| {
+        let within = upright(end - start).with_translation(start.midpoint(end));
+        add(ClothCollider::capsule(radius, start.distance(end)), within);
+    };
+    match shape.as_typed_shape() {
+        TypedShape::Capsule(it) => add_capsule(it.radius, it.segment.a, it.segment.b),
+        TypedShape::Segment(it) => add_capsule(WIRE_RADIUS, it.a, it.b),
+        TypedShape::Polyline(it) => {
+            it.segments().for_each(|it| add_capsule(WIRE_RADIUS, it.a, it.b))
+        }
+        TypedShape::Ball(it) => add(ClothCollider::sphere(it.radius), default()),
+        TypedShape::Cuboid(it) => add(ClothCollider::cuboid(2.0 * it.half_extents), default()),
+        TypedShape::RoundCuboid(it) => {
+            let half_size = it.inner_shape.half_extents + it.border_radius;
+            add(ClothCollider::cuboid(2.0 * half_size), default());
+        }
+        TypedShape::HalfSpace(it) => add(ClothCollider::plane(), upright(it.normal)),
+        TypedShape::Compound(it) => {
+            for (pose, part) in it.shapes() {
+                let within =
+                    Transform::from_translation(pose.translation).with_rotation(pose.rotation);
+                add_pieces(part, place * within, pieces);
+            }
+        }
+        _ => {
+            let Ok(triangles) =
+                TrimeshBuilder::new(shape.clone()).fallback_subdivisions(SIDES).build()
+            else {
+                return warn_once!(
+                    "Cloth passes through a custom Avian shape; give its entity a `ClothCollider`"
+                );
+            };
+            let mesh = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::MAIN_WORLD)
+                .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, triangles.vertices)
+                .with_inserted_indices(Indices::U32(triangles.indices.into_flattened()));
+            pieces.push(Piece { collider: ClothCollider::mesh(), place, mesh: Some(mesh) });
+        }
+    }
+}
