@@ -14,7 +14,7 @@ pub struct Hand(f32);
 pub struct Mouse<'w, 's> {
     buttons: Res<'w, ButtonInput<MouseButton>>,
     window: Single<'w, 's, &'static Window>,
-    camera: Single<'w, 's, (&'static Camera, &'static GlobalTransform)>,
+    camera: Single<'w, 's, (&'static Camera, &'static GlobalTransform), With<DistanceFog>>,
 }
 
 impl Mouse<'_, '_> {

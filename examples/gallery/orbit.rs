@@ -41,7 +41,7 @@ pub fn open(exhibit: Exhibit, world: &mut World) {
         Exhibit::Rod => Orbit { pitch: 0.25, ..Orbit::around(0.28, 1.3) },
         Exhibit::Goal => Orbit { yaw: 1.0, pitch: 0.2, ..Orbit::around(0.6, 5.2) },
         Exhibit::Banner => Orbit { yaw: 0.25, pitch: 0.1, ..Orbit::around(0.8, 3.6) },
-        Exhibit::Parachute => Orbit { pitch: 0.12, ..Orbit::around(0.8, 4.8) },
+        Exhibit::Parachute => Orbit { pitch: 0.12, ..Orbit::around(1.0, 5.6) },
     });
 }
 

@@ -80,6 +80,7 @@ impl Plugin for ClothPlugin {
             .add_message::<ClothSnapshotTaken>()
             .init_resource::<Bodies>()
             .init_resource::<Weather>()
+            .init_resource::<Rewind>()
             .init_resource::<ClothSettings>()
             .init_resource::<ClothClock>()
             .init_resource::<ClothStats>()
@@ -133,6 +134,7 @@ impl Plugin for ClothPlugin {
                     .in_set(ClothSystems::Build),
                 (
                     queue_steps,
+                    finish_rewind,
                     step_on_cpu,
                     take_snapshots,
                     update_bounds,

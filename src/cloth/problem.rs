@@ -46,14 +46,14 @@ pub enum ClothProblem {
         /// What it may be.
         expected: &'static str,
     },
-    /// A pin, point, triangle or link names a vertex or a triangle that does not exist.
-    #[error("{what} names index {index}, but there are only {count}; use an index below that")]
+    /// A pin, point, triangle or link names a vertex that does not exist.
+    #[error("{what} names vertex {index}, but there are only {count}; use an index below that")]
     IndexOutOfRange {
         /// What holds the index.
         what: &'static str,
         /// The index.
         index: u32,
-        /// How many there are.
+        /// How many vertices there are.
         count: u32,
     },
     /// A particle has neither a given mass nor a triangle to take one from.

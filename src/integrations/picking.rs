@@ -12,8 +12,8 @@ use bevy::{
 
 use crate::{ClothInfo, ClothReadback, ClothSystems};
 
-/// Marks a `SimplifiedMesh` as ours.
-#[derive(Component)]
+/// Marks a `SimplifiedMesh` as ours. A clone of its entity makes its own, since its `ClothInfo` is new.
+#[derive(Component, Clone)]
 struct PickedByReadback;
 
 pub(crate) fn add_systems(app: &mut App) {

@@ -1,5 +1,5 @@
 //! Prints the tables of `docs/performance.md`. Run it with `scripts/peers`, whose arguments pick
-//! among `hang`, `strip`, `threads`, `sizes`, `surface`, `build`, `obstacles` and `crowd`.
+//! among `hang`, `strip`, `threads`, `sizes`, `surface`, `build`, `obstacles`, `crowd` and `tearing`.
 
 mod jolt;
 mod ours;
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
-use drape_support::{crowd, scenes, timing::Timing};
+use drape_support::{banner, crowd, scenes, timing::Timing};
 use jolt::Bending;
 use ours::Ours;
 use scene::Scene;
@@ -24,7 +24,7 @@ const MOST_ROUNDS: u32 = 20;
 const ALLOWANCE: Duration = Duration::from_secs(15);
 
 fn main() -> Result<(), String> {
-    let tables: [(&str, Table); 8] = [
+    let tables: [(&str, Table); 9] = [
         ("hang", hang),
         ("strip", strip),
         ("threads", threads),
@@ -33,6 +33,7 @@ fn main() -> Result<(), String> {
         ("build", build),
         ("obstacles", obstacles),
         ("crowd", crowd),
+        ("tearing", tearing),
     ];
     let wanted: Vec<String> = std::env::args().skip(1).collect();
     let names = tables.map(|(name, _)| name);
@@ -232,6 +233,33 @@ fn crowd() -> Result<(), String> {
         ("100 joggers with self-collision", &|| Ours::COLLIDING.run(joggers, 120)),
     ];
     compare_by_particle(entrants)
+}
+
+/// The notch runs across under the banner's own weight.
+fn tearing() -> Result<(), String> {
+    const VERTICES: u32 = 128;
+    let notched = |world: &mut World| {
+        banner::banner(world, VERTICES);
+        world.resource_mut::<Schedules>().add_systems(Update, banner::notch);
+    };
+    let pulled = |world: &mut World| {
+        let cloth = banner::banner(world, VERTICES);
+        banner::rip(world, cloth, VERTICES);
+        world.resource_mut::<Schedules>().add_systems(FixedUpdate, banner::haul);
+    };
+    let entrants: &[Entrant] = &[
+        ("Notched, 10 substeps", &|| Ours::COLLIDING.run(notched, 120)),
+        ("The same without self-collision", &|| Ours::PLAIN.run(notched, 120)),
+        ("Pulled, default settings", &|| Ours { substeps: None, ..Ours::COLLIDING }.run(pulled, 200)),
+    ];
+    print_header(&["128×128 banner", "Particles added", "Usual step, ms", "Longest, ms", "Ratio"]);
+    for ((name, _), Timing { steps, stats, .. }) in entrants.iter().zip(race(entrants)?) {
+        // Nothing tears in the first steps.
+        let usual = steps[5..20].iter().sum::<f64>() / 15.0;
+        let (longest, added) = (steps.into_iter().fold(0.0, f64::max), stats.particles - VERTICES * VERTICES);
+        println!("| {name} | {added} | {usual:.2} | {longest:.2} | {:.2} |", longest / usual);
+    }
+    Ok(())
 }
 
 fn compare_by_particle(entrants: &[Entrant]) -> Result<(), String> {

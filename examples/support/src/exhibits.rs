@@ -7,7 +7,7 @@ use bevy_drape::prelude::*;
 use clap::ValueEnum;
 
 use crate::{
-    actors, games, layering, props,
+    actors, banner, games, layering, props,
     scenes::{self, InScene},
 };
 
@@ -121,7 +121,7 @@ impl Exhibit {
                 games::goal(world);
             }
             Self::Banner => {
-                games::banner(world, 49, 60.0);
+                banner::banner(world, 49);
                 (wind, gusts, turbulence) = (Vec3::new(0.3, 0.0, 0.8), 0.4, 0.25);
             }
             Self::Parachute => {

@@ -1,4 +1,4 @@
-//! The scenes with rigid bodies and tears, as physics alone. They need [`GamesPlugin`].
+//! The scenes with rigid bodies, as physics alone. They need [`GamesPlugin`].
 
 use std::f32::consts::TAU;
 
@@ -15,7 +15,7 @@ use crate::{
 /// The mass of the ball in [`goal`], in kg.
 pub const FOOTBALL_MASS: f32 = 0.43;
 /// The mass of the crate in [`parachute`], in kg.
-pub const CARGO_MASS: f32 = 1.0;
+pub const CARGO_MASS: f32 = 0.5;
 /// The radius of that canopy's rim, in m.
 pub const CANOPY_RADIUS: f32 = 0.7;
 
@@ -25,8 +25,22 @@ pub struct GamesPlugin;
 impl Plugin for GamesPlugin {
     fn build(&self, app: &mut App) {
         app.add_plugins(PhysicsPlugins::default())
-            .add_systems(FixedUpdate, (kick_balls, haul_weights));
+            .add_systems(FixedFirst, wait_for_cloth.before(ClothSystems::Push))
+            .add_systems(
+                FixedUpdate,
+                kick_balls.run_if(|time: Res<Time<Physics>>| !time.is_paused()),
+            );
     }
+}
+
+/// Bodies would fall through cloth that is paused or still to come.
+fn wait_for_cloth(
+    mut time: ResMut<Time<Physics>>,
+    clock: Res<ClothClock>,
+    cloths: Query<Option<&ClothStatus>, With<Cloth>>,
+) {
+    let is_coming = |it| matches!(it, None | Some(&ClothStatus::Loading | &ClothStatus::Building));
+    if clock.is_running() && !cloths.iter().any(is_coming) { time.unpause() } else { time.pause() }
 }
 
 /// Marks a cloth that is to look like a net.
@@ -42,10 +56,6 @@ pub struct Followed;
 struct Football {
     ticks: u32,
 }
-
-/// Has a grab sink at this many m/s.
-#[derive(Component)]
-struct Hauling(f32);
 
 /// The ground for Avian's bodies, at a height of zero.
 pub fn ground(world: &mut World) -> Entity {
@@ -81,8 +91,13 @@ pub fn goal(world: &mut World) -> [Entity; 2] {
     let twine = Fabric { drag: 0.3, lift: 0.3, ..Fabric::CANVAS };
     let net = world.spawn((InScene, Netting, mesh, pins, twine, SelfCollision::Off)).id();
 
-    let ball =
-        (RigidBody::Dynamic, Collider::sphere(0.11), Mass(FOOTBALL_MASS), AngularDamping(1.0));
+    let ball = (
+        RigidBody::Dynamic,
+        Collider::sphere(0.11),
+        Mass(FOOTBALL_MASS),
+        AngularDamping(1.0),
+        TransformInterpolation,
+    );
     let place = Transform::from_xyz(0.0, 0.11, 3.0);
     [net, world.spawn((InScene, ball, Restitution::new(0.6), Football::default(), place)).id()]
 }
@@ -98,39 +113,6 @@ fn kick_balls(
             *place = Transform::from_xyz(0.0, 0.11, 3.0);
             (velocity.0, spin.0) = (Vec3::new(2.2 * aside, 3.8, -11.0), Vec3::ZERO);
         }
-    }
-}
-
-/// A banner 1.2 m square of `vertices` along each side, which tears at `strength` N/m.
-pub fn banner(world: &mut World, vertices: u32, strength: f32) -> Entity {
-    for x in [-0.7, 0.7] {
-        pole(world, Vec3::X * x, Vec3::new(x, 1.6, 0.0));
-    }
-    pole(world, Vec3::new(-0.75, 1.52, 0.0), Vec3::new(0.75, 1.52, 0.0));
-    let fabric = Fabric { strength: Some(strength), ..Fabric::COTTON };
-    let sheet = Cloth::sheet(Vec2::splat(1.2), UVec2::splat(vertices));
-    world.spawn((InScene, sheet, Pins::above(0.6), fabric, Transform::from_xyz(0.0, 0.9, 0.0))).id()
-}
-
-/// Takes hold of a [`banner`] near its lower left corner, and pulls that down and out until it rips.
-pub fn rip(world: &mut World, banner: Entity, vertices: u32) -> Entity {
-    let inset = vertices / 8;
-    let point = ClothPoint::vertex(vertices * (vertices - 1 - inset) + inset).with_radius(0.08);
-    let place =
-        Vec3::new(-0.6, 0.3, 0.0) + Vec3::new(1.2, 1.2, 0.0) * inset as f32 / (vertices - 1) as f32;
-    world
-        .spawn((
-            InScene,
-            ClothGrab::new(banner, point),
-            Hauling(0.4),
-            Transform::from_translation(place),
-        ))
-        .id()
-}
-
-fn haul_weights(mut grabs: Query<(&Hauling, &mut Transform)>, time: Res<Time>) {
-    for (Hauling(speed), mut place) in &mut grabs {
-        place.translation += Vec3::new(0.3, -0.1, 1.0) * (speed * time.delta_secs());
     }
 }
 
@@ -164,13 +146,19 @@ fn canopy_mesh(rings: u32) -> Mesh {
 
 /// A crate at `height`, on twelve lines from a canopy of an even number of `rings`. It gives both.
 pub fn parachute(world: &mut World, height: f32, rings: u32) -> [Entity; 2] {
-    let drop = 1.2;
+    let drop = 1.7;
     let canopy = Cloth::from_mesh(world.add_asset(canopy_mesh(rings)));
-    let nylon = Fabric { damping: 0.0, ..Fabric::SILK };
+    // The lift stands in for the air that a real canopy traps, which holds its skirt open.
+    let nylon = Fabric { damping: 0.0, lift: 6.0, bending: 3e-4, ..Fabric::SILK };
     let canopy =
         world.spawn((InScene, canopy, nylon, Transform::from_xyz(0.0, height + drop, 0.0))).id();
 
-    let body = (RigidBody::Dynamic, Collider::cuboid(0.22, 0.22, 0.22), Mass(CARGO_MASS));
+    let body = (
+        RigidBody::Dynamic,
+        Collider::cuboid(0.22, 0.22, 0.22),
+        Mass(CARGO_MASS),
+        TransformInterpolation,
+    );
     let cargo = world.spawn((InScene, Followed, body, Transform::from_xyz(0.0, height, 0.0))).id();
     let hook = Transform::from_xyz(0.0, 0.11, 0.0);
     for line in 0..12 {

@@ -4,6 +4,7 @@
 pub mod actors;
 #[cfg(feature = "renderer")]
 pub mod arguments;
+pub mod banner;
 pub mod circles;
 pub mod crowd;
 #[cfg(feature = "renderer")]

@@ -33,7 +33,7 @@ pub struct Fabric {
     /// the drag, it makes the air push straight along the normal. At most 10 times the drag counts.
     pub lift: f32,
     /// The tension at which it tears, in N/m, or `None` if it never does. Beside a tear or a cut, a
-    /// third of that is enough.
+    /// third of that is enough. Links do not tear.
     pub strength: Option<f32>,
 }
 

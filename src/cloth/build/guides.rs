@@ -10,6 +10,7 @@ use crate::cloth::authoring::Pins;
 const LEAST_PIN_SPAN: f32 = 0.1;
 /// Keeps the pull finite under white paint.
 const LEAST_FREEDOM: f32 = 1e-3;
+const BOUNDLESS_FREEDOM: f32 = 1e9;
 
 /// `gpu/guides.wgsl` reads these from a cloth's words.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -26,7 +27,11 @@ pub(crate) struct Guide {
 impl Guide {
     /// For a piece that is torn off, which nothing keeps near its pose.
     pub fn loosened(self) -> Self {
-        Self { freedom: 1e9, ..self }
+        Self { freedom: BOUNDLESS_FREEDOM, ..self }
+    }
+
+    pub fn is_loose(&self) -> bool {
+        self.freedom == BOUNDLESS_FREEDOM
     }
 
     /// The sum of what its anchors make of something, by their weights.

@@ -94,9 +94,10 @@ impl Movers<'_, '_> {
                 reporter.report(None, &problem);
             }
         }
+        poses.tumbling.extend(bodies.slots.keys());
         bodies.retain(|it| {
             masses.get(it.entity).is_ok_and(|it| it.1.check().is_ok())
-                && poses.track(it.entity, transforms, times).is_some()
+                && poses.track(it.entity, transforms, times).is_some_and(|it| !it.has_jumped)
         });
         bodies.members.sort_unstable();
         for (slot, coupling) in (0..).zip(&bodies.couplings) {

@@ -29,10 +29,15 @@ impl ClothClock {
         self.single_steps += 1;
     }
 
+    /// Whether it is not paused, or has a single step to take. Pause your physics engine with it.
+    pub fn is_running(&self) -> bool {
+        !self.paused || self.single_steps > 0
+    }
+
     /// Whether this tick takes a step.
     pub(super) fn will_step(&self, backend: &Backend) -> bool {
         let has_room = self.pending.len() < MOST_STEPS_PER_FRAME;
-        backend.is_ready() && has_room && (!self.paused || self.single_steps > 0)
+        backend.is_ready() && has_room && self.is_running()
     }
 
     /// How far through the last step to draw, from 0 to 1.

@@ -62,7 +62,7 @@ impl Coupling {
         match self.is_hindered {
             true => Gains { velocity: delay.recip().min(0.7), offset: 0.02, force: 0.02 },
             false => {
-                let share = (1.5 / delay).min(1.0);
+                let share = (1.5 / delay).min(0.7);
                 Gains { velocity: share, offset: share, force: 0.5 * share }
             }
         }

@@ -45,7 +45,7 @@ pub(crate) fn step_on_cpu(
             readback.filter(|it| has_moved || it.step != Some(clock.now.step))
         {
             particles.clear();
-            cloth.for_each_particle(|&particle, _| particles.push(particle));
+            cloth.for_each_particle(|&particle, _, _| particles.push(particle));
             let in_order = instance.packed.stored_at.iter().map(|&it| &particles[it as usize]);
             readback.fill(
                 clock.now.step,

@@ -1,6 +1,9 @@
 //! Takes a cloth's anchors and joints through the frame's steps, and its teleports.
 
-use bevy::{math::DAffine3, prelude::*};
+use bevy::{
+    math::{DAffine3, DMat3},
+    prelude::*,
+};
 use bytemuck::Zeroable;
 
 use super::{
@@ -139,15 +142,15 @@ impl Instance {
                 let speed = JOLTING * self.inertia.felt_speed(radius);
                 all.demand = all.demand.max(self.pattern.fineness.demand(speed, None));
             }
-            if let Some(&kick) = kicks.get(step) {
-                fields[1] = fields[1].plus(kick);
-                all.hurried = all.hurried.max(kick.length() * seconds);
-            }
+            let kick = kicks.get(step).copied().unwrap_or_default();
+            all.hurried = all.hurried.max(kick.length() * seconds);
+            let fields =
+                [fields[0], fields[1], Pose::field(default(), kick.as_dvec3(), DMat3::ZERO)];
             self.push_poses(&mut all.anchors, fields);
         }
     }
 
-    pub(super) fn push_poses(&self, poses: &mut Vec<Pose>, fields: [Pose; 2]) {
+    pub(super) fn push_poses(&self, poses: &mut Vec<Pose>, fields: [Pose; 3]) {
         poses.extend(self.anchors.iter().map(|it| Pose::from(it.world_from_rest)));
         if !self.packed.guides.is_empty() {
             poses.extend(self.anchors.iter().map(|it| Pose::from(it.before)));

@@ -41,6 +41,8 @@ pub(crate) struct Instance {
     pub is_new: bool,
     /// It was restored in this frame, after those ticks too.
     pub is_restored: bool,
+    /// It has taken a step or a snapshot's state.
+    pub has_moved: bool,
     /// A force or an impulse acts on the whole of it in this frame.
     pub is_kicked: bool,
     /// Its index in `SolverFrame::cloths`.
@@ -168,6 +170,7 @@ impl Instance {
             world_from_local: place.world_from_local,
             is_new: true,
             is_restored: false,
+            has_moved: false,
             is_kicked: false,
             listed_at: 0,
             errands: default(),

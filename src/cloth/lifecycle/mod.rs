@@ -50,7 +50,7 @@ pub use ray_cast::{ClothHit, ClothRayCast};
 pub(crate) use repinning::repin_cloths;
 pub(crate) use report::{OngoingProblems, forget_ended_problems};
 pub(crate) use results::update_bounds;
-pub(crate) use saving::{restore_snapshots, take_snapshots};
+pub(crate) use saving::{Rewind, finish_rewind, restore_snapshots, take_snapshots};
 pub(crate) use shoves::stamp_shoves;
 pub(crate) use start::{start_cloths, stop_cloths};
 pub use status::{ClothInfo, ClothStats, ClothStatus};

@@ -82,6 +82,8 @@ impl Movers<'_, '_> {
                     });
                 }
                 collider.check()?;
+                let slot = self.bodies.slot_under(entity, &self.parents);
+                self.poses.tumbling.extend(slot.map(|_| entity));
                 let lineage = (entity, self.parents.iter_ancestors(entity));
                 let track = self.poses.track_limb(lineage, &self.transforms, times);
                 let track = track.ok_or(ClothProblem::InvalidTransform)?;
@@ -89,7 +91,7 @@ impl Movers<'_, '_> {
                     if !is_still
                         && collider.shape != ClothColliderShape::Plane
                         && let Some(first) = motions.first()
-                        && let Some(slot) = self.bodies.slot_under(entity, &self.parents)
+                        && let Some(slot) = slot
                     {
                         self.bodies.members.push((slot, first.colliders.len() as u32));
                     }

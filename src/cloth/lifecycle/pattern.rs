@@ -12,7 +12,7 @@ use crate::cloth::{
     authoring::{ClothPlace, ClothPoint},
     build::{BakedCloth, Following, Gauge, Guide, bake, select_pins},
     present::Drawing,
-    problem::{ClothProblem, check_index},
+    problem::{ClothProblem, check_index, check_value},
     snapshot::{Fingerprint, checksum},
     solver::{Fineness, PackedCloth},
 };
@@ -124,7 +124,13 @@ impl Pattern {
                 ([particle; 3], Vec3::X)
             }
             ClothPlace::Triangle(index, shares) => {
-                check_index("a `ClothPoint`", index, self.triangles.len())?;
+                let exists = (index as usize) < self.triangles.len();
+                check_value(
+                    "ClothPlace::Triangle",
+                    index as f32,
+                    exists,
+                    "the index of a triangle",
+                )?;
                 (self.baked.torn_corners(index as usize, self.triangles[index as usize]), shares)
             }
         };

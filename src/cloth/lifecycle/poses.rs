@@ -4,7 +4,11 @@
 //! frame, as an animated bone does, is interpolated to each step's moment: otherwise it would jump
 //! in a frame's first step and stand still in the others.
 
-use bevy::{ecs::entity::EntityHashMap, math::DAffine3, prelude::*};
+use bevy::{
+    ecs::entity::{EntityHashMap, EntityHashSet},
+    math::DAffine3,
+    prelude::*,
+};
 
 use super::ClothClock;
 use crate::cloth::authoring::ClothTeleport;
@@ -14,8 +18,8 @@ pub(crate) struct Poses {
     tracks: EntityHashMap<Track>,
     /// Every entity on or under one that has a [`ClothTeleport`] in this frame.
     pub(super) teleports: EntityHashMap<ClothTeleport>,
-    /// A snapshot was restored in this frame, and what was put back with it must not sweep there.
-    pub(super) is_rewound: bool,
+    /// Those on or under a rigid body, which may really spin faster than a teleport turns.
+    pub(super) tumbling: EntityHashSet,
 }
 
 pub(super) struct Track {
@@ -62,7 +66,11 @@ impl Poses {
                 after_ticks: Vec::new(),
                 is_resolved: false,
             });
-            track.resolve(now, times, self.teleports.contains_key(&entity));
+            track.resolve(
+                now,
+                times,
+                [self.teleports.contains_key(&entity), self.tumbling.contains(&entity)],
+            );
         }
         self.tracks.get(&entity)
     }
@@ -87,12 +95,15 @@ impl Poses {
         self.tracks.get(&entity)
     }
 
+    /// Has the next frame's steps start from where everything is now.
+    pub(super) fn stand_still(&mut self) {
+        self.tracks.values_mut().for_each(|track| track.steps.fill(track.now));
+    }
+
     /// Forgets the entities that nothing asked for.
     pub(super) fn end_frame(&mut self) {
         self.tracks.retain(|_, track| std::mem::take(&mut track.is_resolved));
-        if std::mem::take(&mut self.is_rewound) {
-            self.tracks.values_mut().for_each(|track| track.steps.fill(track.now));
-        }
+        self.tumbling.clear();
         self.teleports.clear();
     }
 }
@@ -104,7 +115,12 @@ impl Track {
         moving.chain(is_still.then_some([self.now; 2]))
     }
 
-    fn resolve(&mut self, now: GlobalTransform, times: &StepTimes, is_teleported: bool) {
+    fn resolve(
+        &mut self,
+        now: GlobalTransform,
+        times: &StepTimes,
+        [is_teleported, tumbles]: [bool; 2],
+    ) {
         self.steps.drain(..self.steps.len() - 1);
         self.left = self.steps[0];
         if times.is_paused && times.fractions.is_empty() {
@@ -115,10 +131,11 @@ impl Track {
             && self.after_ticks.iter().any(|&pose| pose != self.before_ticks);
         if moves_with_ticks {
             self.steps.extend(&self.after_ticks);
-            self.has_jumped = self.steps.windows(2).any(|it| times.is_jump(it[0], it[1], 1));
+            self.has_jumped =
+                self.steps.windows(2).any(|it| times.is_jump([it[0], it[1]], 1, tumbles));
         } else {
             self.steps.extend(times.fractions.iter().map(|&it| interpolate(self.now, now, it)));
-            self.has_jumped = times.is_jump(self.now, now, times.fractions.len().max(1));
+            self.has_jumped = times.is_jump([self.now, now], times.fractions.len().max(1), tumbles);
         }
         self.has_jumped |= is_teleported;
         if self.has_jumped {
@@ -131,7 +148,7 @@ impl Track {
 
 impl StepTimes {
     /// The angle does not grow with the steps, since half a turn is the most that two poses can show.
-    fn is_jump(&self, start: GlobalTransform, end: GlobalTransform, steps: usize) -> bool {
+    fn is_jump(&self, [start, end]: [GlobalTransform; 2], steps: usize, tumbles: bool) -> bool {
         let cosines = || {
             [0, 1, 2].map(|axis| {
                 let [a, b] = [start, end].map(|it| it.affine().matrix3.col(axis).normalize());
@@ -141,8 +158,9 @@ impl StepTimes {
         start != end
             && (start.translation().distance(end.translation())
                 > self.teleport_distance * steps as f32
-                || (0.5 * (cosines().iter().sum::<f32>() - 1.0)).clamp(-1.0, 1.0).acos()
-                    > self.teleport_angle)
+                || (!tumbles
+                    && (0.5 * (cosines().iter().sum::<f32>() - 1.0)).clamp(-1.0, 1.0).acos()
+                        > self.teleport_angle))
     }
 }
 

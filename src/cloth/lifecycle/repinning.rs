@@ -59,6 +59,12 @@ impl Instance {
         sighting: &Sighting,
         workshop: &mut Workshop,
     ) -> Result<(), ClothProblem> {
+        // Its mesh has changed too, which restarts it as soon as that is announced.
+        if pattern.fingerprint != self.pattern.fingerprint
+            || pattern.following.joints != self.pattern.following.joints
+        {
+            return Ok(());
+        }
         if !self.pattern.baked.tears.slits.is_empty() {
             pattern.baked.tear_to(&self.pattern.baked.tears.slits);
         }

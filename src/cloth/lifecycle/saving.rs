@@ -6,7 +6,8 @@ use bevy::{math::DAffine3, prelude::*};
 use bytemuck::Zeroable;
 
 use super::{
-    Poses, inertia::Inertia, instance::Instance, report::Reporter, start::Life, workshop::Workshop,
+    Bodies, Poses, inertia::Inertia, instance::Instance, report::Reporter, start::Life,
+    workshop::Workshop,
 };
 use crate::cloth::{
     present::{Measurement, Sighting, Stamp},
@@ -26,6 +27,22 @@ pub(super) struct Draft {
     /// draft that could stand in for it.
     is_asked_for: bool,
     saved: Saved,
+}
+
+/// The weather of a snapshot that was restored in this frame.
+#[derive(Resource, Default)]
+pub(crate) struct Rewind(Option<Weather>);
+
+/// Once this frame's steps are queued, has the next start from what was put back with a snapshot.
+pub(crate) fn finish_rewind(
+    (mut rewind, mut weather): (ResMut<Rewind>, ResMut<Weather>),
+    (mut poses, mut bodies): (ResMut<Poses>, ResMut<Bodies>),
+) {
+    if let Some(restored) = rewind.0.take() {
+        *weather = restored;
+        poses.stand_still();
+        bodies.retain(|_| false);
+    }
 }
 
 pub(crate) fn take_snapshots(
@@ -54,7 +71,7 @@ pub(crate) fn take_snapshots(
 pub(crate) fn restore_snapshots(
     mut commands: Commands,
     mut cloths: Query<(Entity, &mut Life, &RestoreClothSnapshot)>,
-    (mut workshop, mut weather, mut poses): (Workshop, ResMut<Weather>, ResMut<Poses>),
+    (mut workshop, mut rewind): (Workshop, ResMut<Rewind>),
     mut reporter: Reporter,
 ) {
     for (entity, mut life, RestoreClothSnapshot(ClothSnapshot(saved))) in &mut cloths {
@@ -65,8 +82,8 @@ pub(crate) fn restore_snapshots(
         commands.entity(entity).try_remove::<RestoreClothSnapshot>();
         match instance.restore(entity, saved, &mut workshop) {
             Ok(()) => {
-                *weather = Weather { gust_phase: saved.gust_phase, eddy_phases: saved.eddy_phases };
-                poses.is_rewound = true;
+                rewind.0 =
+                    Some(Weather { gust_phase: saved.gust_phase, eddy_phases: saved.eddy_phases });
             }
             Err(problem) => reporter.report_once(Some(entity), &problem),
         }
@@ -166,10 +183,11 @@ impl Instance {
         self.is_restored = true;
 
         let step = workshop.clock.steps();
+        self.errands.ticket += 1;
         let sighting = Sighting {
             revision: self.packed.revision,
             serial: self.start.serial,
-            ticket: if workshop.is_on_cpu() { u64::MAX } else { self.errands.next_ticket() },
+            ticket: if workshop.is_on_cpu() { u64::MAX } else { self.errands.ticket },
             stamp: Stamp { step, substep_seconds: saved.substep_seconds, ..default() },
             state,
             particles,

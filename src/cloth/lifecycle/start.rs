@@ -276,10 +276,17 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// Has a running cloth baked with its new pins, and says whether it is one.
+    /// Has a running cloth baked with its new pins, and says whether it is one. A cloth that is still
+    /// as it started had better start again.
     fn repin(&self, authored: &AuthoredItem, pins: &Pins, life: &mut Life) -> bool {
+        // Pins that change in every frame must not keep putting off the change before.
+        if life.instance().is_some_and(|it| it.errands.repinning.is_some()) {
+            return true;
+        }
         life.pins.clone_from(pins);
-        let Some(pose) = life.instance().map(|it| it.pattern.world_from_local) else {
+        let has_changed = |it: &&Instance| it.has_moved || !it.pattern.baked.tears.slits.is_empty();
+        let Some(pose) = life.instance().filter(has_changed).map(|it| it.pattern.world_from_local)
+        else {
             return false;
         };
         let Ok(Some(recipe)) = self.read_recipe(authored, life) else { return false };

@@ -16,6 +16,9 @@ use crate::cloth::{
 const GLIDING_SPEED: f32 = 1.0;
 /// In m. A body nearer to a cloth than this, and than four steps take it, may come to rest on it.
 const NEARNESS: f32 = 0.2;
+/// In m a step, and in m/s². One that moves and is pushed by less stands on something else.
+const LEAST_SWEEP: f32 = 0.003;
+const LEAST_PUSH: f32 = 1.0;
 
 /// What the running cloths ask of a frame's steps.
 #[derive(Default)]
@@ -32,7 +35,7 @@ impl Needs {
         instance: &Instance,
         (fabric, pressure, has_surface): (&Fabric, &Pressure, bool),
         settings: &ClothSettings,
-        last_step: Option<&Motion>,
+        (last_step, carrier): (Option<&Motion>, u32),
     ) {
         let zones = last_step.map_or(&[][..], |motion| &motion.zones);
         let density = instance.packed.own_density.unwrap_or(fabric.density);
@@ -46,7 +49,11 @@ impl Needs {
         }
         let particle_mass = instance.packed.mass * instance.packed.mass_scale(fabric.density)
             / instance.particle_count() as f32;
-        for body in last_step.iter().flat_map(|it| bodies_near(instance, it)) {
+        for body in last_step
+            .iter()
+            .flat_map(|it| bodies_near(instance, it))
+            .filter(|it| it.slot != carrier)
+        {
             let hold = 2.0 * body.arm * particle_mass;
             self.demand = self.demand.max(SubstepDemand::of_weight(body.mass(), hold));
         }
@@ -110,7 +117,7 @@ pub(super) fn take_step(
     (inputs, driven.max(sweep).max(blown))
 }
 
-/// Those with a collider in or near the cloth's last known box.
+/// Those that may weigh on a cloth, by its last known box.
 fn bodies_near<'a>(
     instance: &Instance,
     motion: &'a Motion,
@@ -119,10 +126,11 @@ fn bodies_near<'a>(
     let [low, high] = [summary.low, summary.high].map(|it| it + origin.as_vec3());
     motion.bodies.iter().filter(move |body| {
         let parts = &motion.parts[body.first_part as usize..][..body.part_count as usize];
-        parts
-            .iter()
-            .map(|it| &motion.colliders[it.collider as usize])
-            .any(|it| (it.low - high).max(low - it.high).max_element() <= NEARNESS + 4.0 * it.sweep)
+        parts.iter().map(|it| &motion.colliders[it.collider as usize]).any(|it| {
+            let may_weigh = it.sweep > LEAST_SWEEP || body.acceleration.length() > LEAST_PUSH;
+            may_weigh
+                && (it.low - high).max(low - it.high).max_element() <= NEARNESS + 4.0 * it.sweep
+        })
     })
 }
 

@@ -138,17 +138,25 @@ pub(crate) fn queue_steps(
                 }
             };
         let starts = is_new || is_reset || is_restored;
+        instance.has_moved |= is_restored || (is_running && !starts && !pending.is_empty());
         kicks.clear();
         match &mut forces {
             Some(forces) if is_running && !starts => {
                 let weighed = (&*instance, instance.packed.mass_scale(fabric.density));
                 forces.deliver(weighed, &mut steps, (&mut frame.terms, kicks), &mut report);
             }
+            Some(forces) if is_restored => forces.0.retain(|it| it.step.is_none()),
             _ => forces.iter_mut().for_each(|it| it.skip_steps()),
         }
         (instance.is_kicked, instance.listed_at) = (!kicks.is_empty(), frame.cloths.len());
         let poses = if starts { Some(&*still) } else { steps.motions.first() };
         let mut params = idle_params(instance, poses.map_or(0, |it| it.anchors.len()));
+        let mut anchors = instance.anchors.iter().filter_map(|it| it.entity);
+        params.carrier =
+            anchors.find_map(|it| movers.bodies.slot_under(it, &movers.parents)).unwrap_or(NONE);
+        if starts && !is_restored {
+            instance.errands.begin_again(now.step + pending.len() as u64);
+        }
         if is_reset {
             now.disturbance += f64::from(instance.reset());
         }
@@ -167,7 +175,7 @@ pub(crate) fn queue_steps(
         if is_running {
             stats.particles += instance.particle_count();
             let traits = (&fabric, &pressure, surface_cell.is_some());
-            needs.add(instance, traits, &settings, steps.motions.last());
+            needs.add(instance, traits, &settings, (steps.motions.last(), params.carrier));
         }
         if is_running && (!starts || (motion.settle_seconds > 0.0 && !is_restored)) {
             params.layers = Layers::new(cloth.layers);
@@ -266,6 +274,7 @@ fn idle_params(instance: &Instance, first_anchor: usize) -> ClothParams {
         rest_volume: instance.packed.volume.unwrap_or(0.0),
         first_guide: instance.packed.first_guide,
         anchor_count: instance.anchors.len() as u32,
+        home_particle: instance.packed.home_particle,
         family: placement.slot,
         first_field: instance.first_field().unwrap_or(NONE),
         ..Zeroable::zeroed()

@@ -25,8 +25,8 @@ use crate::cloth::{
     },
 };
 
-/// A stitch's longest pull, in holds. The first stretches the fabric around it by about a quarter. The
-/// second is for those that must not give way first: to a load, to a seam, or to fabric that can tear.
+/// A stitch's longest pull, in holds. The first stretches the fabric at a bare vertex to under twice its
+/// length. The second is for those that must not give way first: to a load, to a seam, or to fabric that can tear.
 const GENTLE_PULL: f32 = 0.9;
 const FIRM_PULL: f32 = 3.6;
 /// In m: what a particle without neighbours counts as.
@@ -138,13 +138,15 @@ impl Needles<'_, '_> {
             }
             let mut hold = || {
                 grab.check()?;
+                let slot = movers.bodies.slot_under(entity, &movers.parents);
+                movers.poses.tumbling.extend(slot.map(|_| entity));
                 let track = movers.poses.track(entity, &movers.transforms, times);
                 let track = track.ok_or(ClothProblem::InvalidTransform)?;
                 let Some(instance) = instance_of(grab.cloth) else { return Ok(()) };
                 let params = frame.cloths[instance.listed_at].params;
                 let grip =
                     Grip::new((instance, params.mass_scale), &grab.point, 1.0, &mut frame.terms)?;
-                let slot = movers.bodies.slot_under(entity, &movers.parents);
+
                 let firmness =
                     if slot.is_some() || params.can_tear != 0 { FIRM_PULL } else { GENTLE_PULL };
                 let held = Stitch {

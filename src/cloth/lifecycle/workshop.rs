@@ -15,6 +15,8 @@ use crate::cloth::{
     solver::cpu::CpuSolver,
 };
 
+const STEPS_TO_RELAX: u64 = 5;
+
 /// The work on a cloth that waits to learn where its particles are.
 #[derive(Default)]
 pub(super) struct Errands {
@@ -31,6 +33,12 @@ pub(super) struct Errands {
 }
 
 impl Errands {
+    /// For a cloth that is put in its pose after `steps` steps. A skin may stretch it there, which must
+    /// not tear it before it has relaxed.
+    pub fn begin_again(&mut self, steps: u64) {
+        (self.sighting, self.next_gauging) = (None, steps + STEPS_TO_RELAX);
+    }
+
     /// That of this frame's request.
     pub fn next_ticket(&self) -> u64 {
         self.ticket + 1

@@ -28,9 +28,9 @@ impl Moment {
         let (fields, by_anchor) = poses.as_chunks::<2>().0.split_first().unzip();
         let fields = fields.map(|it| it.map(|it| it.field_from(origin)));
         particles.clear();
-        cloth.for_each_particle(|end, start| {
+        cloth.for_each_particle(|end, start, is_torn_off| {
             let mut ends = [start, end.position].map(Vec3A::from);
-            if let Some(fields) = &fields {
+            if let Some(fields) = fields.as_ref().filter(|_| !is_torn_off) {
                 ends = [0, 1].map(|k| ends[k] + fields[k].transform_point3a(ends[k]));
             }
             particles.push(ends[0] + blend * (ends[1] - ends[0]));
@@ -43,7 +43,7 @@ impl Moment {
                 .iter()
                 .map(|[left, now]| [left.seen_from(IVec3::ZERO), now.seen_from(origin)]),
         );
-        for (particle, guide) in particles.iter_mut().zip(guides) {
+        for (particle, guide) in particles.iter_mut().zip(guides).filter(|it| !it.1.is_loose()) {
             let mix =
                 |k: usize| guide.mix(|it| anchors[it][k].transform_point3a(guide.rest.into()));
             *particle += mix(0);

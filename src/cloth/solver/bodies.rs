@@ -43,6 +43,8 @@ pub(crate) struct Lead {
     second_padding: u32,
     pub spin: Vec3,
     third_padding: u32,
+    pub recent: [Vec3A; 2],
+    pub usual: [Vec3A; 2],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

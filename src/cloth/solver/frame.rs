@@ -113,7 +113,7 @@ pub(crate) struct SolverFrame {
     /// In the order of the cloths.
     pub jumps: Vec<Jump>,
     /// For each step and cloth: the map from rest positions to the world for each anchor, as the step
-    /// ends; with guides, the same as it begins; and with a wearer or a kick, the two fields of `begin.wgsl`.
+    /// ends; with guides, the same as it begins; and with a wearer or a kick, the three fields of `begin.wgsl`.
     pub anchors: Vec<Pose>,
     /// For each step, every collider.
     pub colliders: Vec<SweptCollider>,

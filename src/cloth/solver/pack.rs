@@ -38,6 +38,8 @@ pub(crate) struct PackedCloth {
     pub volume: Option<f32>,
     /// The sum of `BakedCloth::masses`.
     pub mass: f32,
+    /// As in `ClothParams`.
+    pub home_particle: u32,
 }
 
 /// Every index in them counts from the cloth's own start, so they can lie anywhere in the shared
@@ -74,6 +76,7 @@ impl PackedCloth {
             slot,
             records,
             member_of: vec![0; stored_at.len()],
+            is_split: baked.split_particles(),
         };
         for &particle in &baked.layout.order {
             packer.push_particle(particle);
@@ -89,11 +92,14 @@ impl PackedCloth {
             .records
             .words
             .extend(guides.iter().flat_map(|&it| bytemuck::cast::<_, [u32; 13]>(it)));
+        let home = baked.pin_groups.iter().position(Option::is_some);
+        let home = home.filter(|_| !baked.tears.parents.is_empty());
         let mass = baked.masses.iter().sum::<f32>();
         Self {
             revision: NEXT_REVISION.fetch_add(1, Relaxed),
             parents: baked.tears.parents.iter().map(|&it| stored_at[it as usize]).collect(),
             mass,
+            home_particle: home.map_or(NONE, |it| stored_at[it]),
             guides,
             first_guide,
             records: packer.records,
@@ -138,6 +144,7 @@ struct Packer<'a> {
     records: Records,
     /// For each authored particle of the patch in hand, its index there.
     member_of: Vec<u32>,
+    is_split: Vec<bool>,
 }
 
 impl Packer<'_> {
@@ -147,6 +154,9 @@ impl Packer<'_> {
         let stored = |particle: u32| self.stored_at[particle as usize];
         let mut tether_pins = baked.tethers[index].map(|it| it.map_or(NONE, |it| stored(it.pin)));
         tether_pins[0] |= ((255.0 * baked.weft_shares[index]).round() as u32) << PIN_BITS;
+        if baked.is_torn_off(particle) {
+            tether_pins[1] = TORN_OFF;
+        }
         rests.push(Rest {
             position: baked.positions[index],
             cloth_tag: self.slot + 1,
@@ -154,7 +164,7 @@ impl Packer<'_> {
             tether_lengths: baked.tethers[index].map(|tether| tether.map_or(0.0, |it| it.length)),
             fan: words.len() as u32,
             anchor: baked.pin_groups[index].unwrap_or(NONE),
-            size: baked.sizes[index],
+            size: if self.is_split[index] { -baked.sizes[index] } else { baked.sizes[index] },
             mass: baked.masses[index],
         });
         let (fan, linked) = (baked.fans.of(particle), baked.linked.of(particle));

@@ -35,11 +35,6 @@ impl Pose {
         Self { offset: value.extend(0.0).to_array(), ..at_origin }
     }
 
-    /// A [`field`](Self::field) that is greater by `value` everywhere.
-    pub fn plus(self, value: Vec3) -> Self {
-        Self { offset: (Vec4::from(self.offset) + value.extend(0.0)).to_array(), ..self }
-    }
-
     /// The map itself, for points that are measured from `origin`.
     pub fn seen_from(&self, origin: IVec3) -> Affine3A {
         let metres = self.origin().wrapping_sub(origin).as_vec3a();

@@ -12,6 +12,9 @@ use crate::cloth::authoring::{ClothGuide, ClothLayers, Fabric, Pressure, SelfCol
 pub(crate) const BLOCK: u32 = 64;
 /// A missing tether or anchor.
 pub(crate) const NONE: u32 = u32::MAX;
+/// In place of the second tether of a particle that a tear has parted from every pin. Its cloth's wearer
+/// no longer carries it.
+pub(crate) const TORN_OFF: u32 = NONE - 1;
 /// A particle's index within its patch takes ten bits; all ones is a missing wing.
 pub(crate) const NO_WING: u32 = 0x3ff;
 /// The most particles in one place that self-collision takes on. `strays.wgsl` has the same number.
@@ -138,6 +141,9 @@ pub(crate) struct ClothParams {
     pub surface_thickness: f32,
     pub family: u32,
     pub can_tear: u32,
+    pub carrier: u32,
+    pub home_particle: u32,
+    pub padding: [u32; 2],
 }
 
 /// The fields of [`ClothLayers`].

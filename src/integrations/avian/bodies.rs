@@ -5,7 +5,8 @@ use bevy::{ecs::entity::EntityHashSet, prelude::*};
 
 use crate::{ClothBody, ClothCollider, ClothGrab, ClothPush};
 
-/// In m/s². A weaker push does not wake a body, which can thus sleep under a light cloth.
+/// In m/s², at its centre or 0.1 m from there. A weaker push does not wake a body, which can thus sleep
+/// under a light cloth.
 const WAKING_ACCELERATION: f32 = 0.3;
 /// In m and radians. Any shift wakes a body, so less than this is left out.
 const LEAST_SHIFT: f32 = 1e-5;
@@ -42,7 +43,7 @@ pub(super) fn describe_bodies(
     (contacts, joints, time): (Res<ContactGraph>, Res<JointGraph>, Res<Time<Physics>>),
 ) {
     for (entity, mut body, (mass, inertia, center), (rotation, locked, colliders)) in &mut bodies {
-        let locked = if time.is_paused() {
+        let locked = if time.is_paused() || time.relative_speed() == 0.0 {
             LockedAxes::ALL_LOCKED
         } else {
             locked.copied().unwrap_or_default()
@@ -72,12 +73,15 @@ pub(super) fn describe_bodies(
 
 pub(super) fn accelerate_bodies(mut bodies: Query<(&ClothPush, Forces)>) {
     for (push, mut forces) in &mut bodies {
-        if push.acceleration.length() > WAKING_ACCELERATION {
+        if push.acceleration.length().max(0.1 * push.angular_acceleration.length())
+            > WAKING_ACCELERATION
+        {
             forces.apply_linear_acceleration(push.acceleration);
+            forces.apply_angular_acceleration(push.angular_acceleration);
         } else {
             forces.non_waking().apply_linear_acceleration(push.acceleration);
+            forces.non_waking().apply_angular_acceleration(push.angular_acceleration);
         }
-        forces.non_waking().apply_angular_acceleration(push.angular_acceleration);
     }
 }
 

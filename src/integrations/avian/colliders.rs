@@ -5,14 +5,17 @@ use avian3d::prelude::*;
 use bevy::{
     camera::primitives::Aabb,
     ecs::{
-        entity::EntityHashMap, entity_disabling::Disabled, query::QueryData, system::SystemParam,
+        entity::{EntityHashMap, EntityHashSet},
+        entity_disabling::Disabled,
+        query::QueryData,
+        system::SystemParam,
     },
-    math::bounding::{Aabb3d, BoundingVolume, IntersectsVolume},
+    math::bounding::{Aabb3d, IntersectsVolume},
     prelude::*,
 };
 
 use super::shapes::{Piece, add_pieces};
-use crate::{Cloth, ClothCollider, ClothLayers};
+use crate::{Cloth, ClothCollider, ClothColliderShape, ClothLayers};
 
 /// In m: how near a collider must be to a cloth, if neither moves.
 const REACH: f32 = 1.0;
@@ -20,6 +23,8 @@ const REACH: f32 = 1.0;
 const FIRST_REACH: f32 = 5.0;
 /// In s: Bevy's longest frame by default.
 const LONGEST_FRAME: f32 = 0.25;
+/// In s: how long a collider keeps its pieces once it is far.
+const KEEPING_TIME: f32 = 5.0;
 
 /// The parent of a collider's pieces. It is reflected so that one which a scene has saved is known, and
 /// made anew.
@@ -35,6 +40,8 @@ pub(super) struct Mirrored {
     /// The layers and the friction that they have. `None` while they are disabled, which keeps their
     /// meshes indexed.
     traits: Option<(ClothLayers, Option<f32>)>,
+    /// In s.
+    far_for: f32,
 }
 
 #[derive(QueryData)]
@@ -49,7 +56,7 @@ pub(super) struct Source {
     bounds: Option<&'static ColliderAabb>,
     is_sensor: Has<Sensor>,
     is_off: Has<ColliderDisabled>,
-    has_own: Has<ClothCollider>,
+
     mirrored: Option<&'static mut Mirrored>,
 }
 
@@ -111,7 +118,12 @@ pub(super) fn mirror_colliders(
     mut sources: Query<Source>,
     bodies: Query<(Option<&LinearVelocity>, Option<&Friction>)>,
     stand_ins: Query<(Entity, &ChildOf), With<AvianStandIn>>,
-    mut cloths: Cloths,
+    (mut cloths, time): (Cloths, Res<Time>),
+    (own, parents, mut limbed): (
+        Query<(Entity, &ClothCollider)>,
+        Query<&ChildOf>,
+        Local<EntityHashSet>,
+    ),
     mut meshes: Option<ResMut<Assets<Mesh>>>,
 ) {
     for (entity, parent) in &stand_ins {
@@ -128,25 +140,39 @@ pub(super) fn mirror_colliders(
         }
     }
 
+    // A character's limbs stand in for the capsule that moves it, which its clothes are inside.
+    limbed.clear();
+    let limbs =
+        own.iter().filter(|it| matches!(it.1.shape, ClothColliderShape::TaperedCapsule { .. }));
+    limbed.extend(limbs.flat_map(|it| parents.iter_ancestors(it.0)));
     let reaches = cloths.reaches();
     for mut source in &mut sources {
         let (velocity, friction) =
             source.owner.and_then(|it| bodies.get(it.body).ok()).unwrap_or_default();
         let layers = source.layers.map(layers_of).unwrap_or_default();
-        let bounds = source
-            .bounds()
-            .grow(Vec3::splat(velocity.map_or(0.0, |it| it.length() * LONGEST_FRAME)));
-        let is_near = !(source.is_sensor || source.is_off || source.has_own)
-            && reaches.iter().any(|(reach, own)| {
+        let is_active = !(source.is_sensor
+            || source.is_off
+            || own.contains(source.entity)
+            || limbed.contains(&source.entity));
+        let bounds = source.bounds(velocity.map_or(0.0, |it| it.length() * LONGEST_FRAME));
+        let is_near = bounds.filter(|_| is_active).is_some_and(|bounds| {
+            reaches.iter().any(|(reach, own)| {
                 own.memberships & layers.filters != 0
                     && own.filters & layers.memberships != 0
                     && reach.intersects(&bounds)
-            });
+            })
+        });
+        if let Some(mirrored) = &mut source.mirrored {
+            mirrored.far_for = if is_near { 0.0 } else { mirrored.far_for + time.delta_secs() };
+        }
         let friction = source.friction.or(friction).map(|it| it.dynamic_coefficient);
         let traits = is_near.then_some((layers, friction));
 
         let is_outdated = source.collider.is_changed()
-            || source.mirrored.as_ref().is_none_or(|it| !stand_ins.contains(it.stand_in));
+            || source
+                .mirrored
+                .as_ref()
+                .is_none_or(|it| it.far_for > KEEPING_TIME || !stand_ins.contains(it.stand_in));
         if !is_outdated {
             source.mirrored.iter_mut().for_each(|it| it.set_traits(traits, &mut commands));
             continue;
@@ -168,15 +194,18 @@ pub(super) fn mirror_colliders(
 }
 
 impl SourceItem<'_, '_> {
-    /// Avian's own are empty until its first step.
-    fn bounds(&self) -> Aabb3d {
+    /// `None` for one that is scaled to nothing. Avian's own are empty until its first step.
+    fn bounds(&self, margin: f32) -> Option<Aabb3d> {
+        if !self.pose.affine().inverse().is_finite() {
+            return None;
+        }
         let known = self
             .bounds
             .copied()
             .filter(|it| it.min.cmple(it.max).all() && !self.collider.is_changed());
         let bounds = known
             .unwrap_or_else(|| self.collider.aabb(self.pose.translation(), self.pose.rotation()));
-        Aabb3d { min: bounds.min.into(), max: bounds.max.into() }
+        Some(Aabb3d { min: (bounds.min - margin).into(), max: (bounds.max + margin).into() })
     }
 }
 
@@ -201,7 +230,7 @@ impl Mirrored {
             }
             (piece.id(), collider)
         });
-        Self { stand_in, pieces: pieces.collect(), traits: None }
+        Self { stand_in, pieces: pieces.collect(), traits: None, far_for: 0.0 }
     }
 
     fn set_traits(&mut self, traits: Option<(ClothLayers, Option<f32>)>, commands: &mut Commands) {

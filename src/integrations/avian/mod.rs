@@ -12,7 +12,7 @@ use crate::ClothSystems;
 pub(crate) fn add_systems(app: &mut App) {
     let has_avian = || resource_exists::<Time<Physics>>;
     let mirror = (colliders::copy_cloth_layers, colliders::mirror_colliders, bodies::enrol_bodies);
-    let push = (bodies::describe_bodies, bodies::accelerate_bodies, bodies::shift_bodies);
+    let push = (bodies::accelerate_bodies, bodies::shift_bodies);
     app.register_type::<colliders::AvianStandIn>()
         .add_systems(
             PostUpdate,
@@ -21,9 +21,11 @@ pub(crate) fn add_systems(app: &mut App) {
                 .before(ClothSystems::Build),
         )
         .add_systems(
-            FixedPostUpdate,
-            (push.chain().run_if(has_avian()))
-                .after(PhysicsSystems::Prepare)
-                .before(PhysicsSystems::StepSimulation),
+            FixedFirst,
+            bodies::describe_bodies.run_if(has_avian()).before(ClothSystems::Push),
+        )
+        .add_systems(
+            PhysicsSchedule,
+            push.chain().before(PhysicsStepSystems::First).ambiguous_with_all(),
         );
 }

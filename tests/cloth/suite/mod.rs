@@ -7,6 +7,7 @@ mod colliders;
 mod drawing;
 mod fabrics;
 mod full_size;
+mod gameplay;
 mod gas;
 mod layers;
 mod mesh_colliders;

@@ -25,7 +25,11 @@ impl BakedCloth {
                 && shares.min_element() >= -OVERLAP
                 && shares.element_sum() <= 1.0 + OVERLAP
         };
-        let center = |corners: [u32; 3]| corners.map(at).iter().sum::<Vec3>() / 3.0;
+        // In one order, or rounding could put a centre on both sides of the blade.
+        let center = |mut corners: [u32; 3]| {
+            corners.sort_unstable();
+            corners.map(at).iter().sum::<Vec3>() / 3.0
+        };
 
         let is_above: Vec<bool> = positions.iter().map(|&it| height(it) > 0.0).collect();
         let straddles = |it: &&[u32; 3]| {

@@ -27,16 +27,26 @@ impl Gauge {
         strength: f32,
     ) -> Vec<Vec<Slit>> {
         self.measure(baked, load);
-        let mut overloads: Vec<f32> =
-            self.tensions.iter().map(|it| (it[0] + it[1]) / strength).collect();
-        let mut is_notch = vec![false; overloads.len()];
+        let mut is_notch = vec![false; baked.positions.len()];
         baked.tears.slits.as_flattened().iter().for_each(|&it| is_notch[it as usize] = true);
         baked.tears.originals.iter().for_each(|&it| is_notch[it as usize] = false);
-        (overloads.iter_mut().zip(is_notch))
-            .for_each(|(it, is_notch)| *it *= if is_notch { NOTCH_WEAKNESS } else { 1.0 });
-        let mut overloaded: Vec<(f32, u32)> = (overloads.into_iter().zip(0..))
-            .filter(|it| it.0 > 1.0 && baked.pin_groups[it.1 as usize].is_none())
-            .collect();
+        let tension = |it: u32| self.tensions[it as usize].iter().sum::<f32>();
+        let is_free = |it: &u32| baked.pin_groups[*it as usize].is_none();
+        let overload_at = |particle: u32| match tension(particle) / strength {
+            own if is_notch[particle as usize] => NOTCH_WEAKNESS * own,
+            own if own <= 1.0 => own,
+            // On an uneven mesh a single particle's tension can be out by half.
+            own => {
+                let near = baked.fans.of(particle).as_flattened().iter().copied().filter(is_free);
+                let (sum, count) = near.fold((own, 1.0), |(sum, count), it| {
+                    (sum + tension(it) / strength, count + 1.0)
+                });
+                own.min(sum / count)
+            }
+        };
+        let particles = (0..baked.positions.len() as u32).filter(is_free);
+        let mut overloaded: Vec<(f32, u32)> =
+            particles.map(|it| (overload_at(it), it)).filter(|it| it.0 > 1.0).collect();
         overloaded.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
 
         let (mut cracks, mut starts) = (Vec::new(), Vec::<(f32, Vec3)>::new());

@@ -36,6 +36,7 @@ pub(crate) struct Tears {
 /// What tearing changes, as it was before.
 struct Whole {
     masses: Vec<f32>,
+    pin_groups: Vec<Option<u32>>,
     tethers: Vec<[Option<Tether>; 2]>,
     volume: Option<f32>,
     layout: Layout,
@@ -79,8 +80,11 @@ impl BakedCloth {
     /// Whether a tear has parted it from every pin.
     pub fn is_torn_off(&self, particle: u32) -> bool {
         let original = self.original_of(particle) as usize;
-        self.tethers[particle as usize][0].is_none()
-            && self.tears.whole.as_ref().is_some_and(|it| it.tethers[original][0].is_some())
+        self.tears.whole.as_ref().is_some_and(|whole| {
+            (whole.tethers[original][0].is_some() || whole.pin_groups[original].is_some())
+                && self.tethers[particle as usize][0].is_none()
+                && self.pin_groups[particle as usize].is_none()
+        })
     }
 
     /// For each particle, whether it is a copy or has one.
@@ -109,13 +113,13 @@ impl BakedCloth {
         let (count, triangle_count) = (self.positions.len(), self.warps.len());
         let originals = &self.tears.originals;
         copy_originals(&mut self.sizes, whole.masses.len(), originals);
-        copy_originals(&mut self.pin_groups, whole.masses.len(), originals);
+
         copy_originals(&mut self.weft_shares, whole.masses.len(), originals);
         let (triangles, links) = self.facets.split_at(triangle_count);
         self.fans = Groups::fans(count, triangles);
         self.linked = Groups::linked(count, links.iter().map(|it| [it[0], it[1]]));
         self.volume = whole.volume.filter(|_| originals.is_empty());
-        self.share_masses(&whole.masses);
+        self.share_out(&whole);
 
         self.tears.originals.iter().for_each(|&it| was_split[it as usize] = true);
         self.renew_elements(&was_split);
@@ -124,13 +128,14 @@ impl BakedCloth {
         self.tears.whole = Some(whole);
     }
 
-    /// Copies share their original's mass by area, or by their facets if any has a link.
-    fn share_masses(&mut self, whole: &[f32]) {
+    /// Divides each split particle's mass and pin among itself and its copies.
+    fn share_out(&mut self, whole: &Whole) {
         let mut copies: Vec<(u32, u32)> =
-            self.tears.originals.iter().copied().zip(whole.len() as u32..).collect();
+            self.tears.originals.iter().copied().zip(whole.masses.len() as u32..).collect();
         copies.sort_unstable();
-        let mut masses = whole.to_vec();
+        let (mut masses, mut pins) = (whole.masses.clone(), whole.pin_groups.clone());
         masses.resize(self.positions.len(), 0.0);
+        pins.resize(self.positions.len(), None);
         for copies in copies.chunk_by(|a, b| a.0 == b.0) {
             let original = copies[0].0;
             let all = copies.iter().map(|it| it.1).chain([original]);
@@ -139,10 +144,19 @@ impl BakedCloth {
                 true => (self.fans.of(it).len() + self.linked.of(it).len()) as f32,
                 false => area_around(&self.positions, &self.fans, it),
             };
-            let sum: f32 = all.clone().map(weight).sum();
-            all.for_each(|it| masses[it as usize] = whole[original as usize] * (weight(it) / sum));
+            let (mass, sum) =
+                (whole.masses[original as usize], all.clone().map(weight).sum::<f32>());
+            all.clone().for_each(|it| masses[it as usize] = mass * (weight(it) / sum));
+
+            // A cut beside a pinned row must not leave the piece hanging by the tips of its teeth.
+            let is_pinned = |it: &u32| whole.pin_groups[self.original_of(*it) as usize].is_some();
+            let is_in_row = |it: u32| self.fans.of(it).as_flattened().iter().any(is_pinned);
+            if all.clone().any(is_in_row) {
+                let group = whole.pin_groups[original as usize];
+                all.for_each(|it| pins[it as usize] = group.filter(|_| is_in_row(it)));
+            }
         }
-        self.masses = masses;
+        (self.masses, self.pin_groups) = (masses, pins);
     }
 
     /// Builds anew each element that has a particle which `is_stale`.
@@ -173,6 +187,7 @@ impl Whole {
         });
         Self {
             masses: baked.masses.clone(),
+            pin_groups: baked.pin_groups.clone(),
             tethers: baked.tethers.clone(),
             volume: baked.volume,
             layout: baked.layout.clone(),

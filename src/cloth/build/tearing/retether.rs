@@ -18,7 +18,8 @@ use crate::cloth::build::{
 const LENGTH_ERROR: f32 = 0.01;
 
 impl Whole {
-    /// No path is shorter than the straight lines to the slit and on to the pin.
+    /// A missing tether counts too, which a pin that is cut free needs. No path is shorter than the straight lines to
+    /// the slit and on to the pin.
     pub(super) fn cast_shadow(&mut self, positions: &[Vec3], slit: Slit) {
         let [start, end] = slit.map(|it| positions[it as usize]);
         let (middle, margin) = (start.midpoint(end), 1.5 * start.distance(end));
@@ -46,11 +47,8 @@ impl BakedCloth {
         copy_originals(&mut before, whole.tethers.len(), originals);
         let mut is_shadowed = whole.is_shadowed.clone();
         copy_originals(&mut is_shadowed, whole.tethers.len(), originals);
-        let mut is_open: Vec<bool> = before
-            .iter()
-            .zip(&is_shadowed)
-            .map(|(it, shadow)| it[0].is_some() && shadow[0])
-            .collect();
+        let mut is_open: Vec<bool> =
+            (0..count).map(|it| self.pin_groups[it].is_none() && is_shadowed[it][0]).collect();
         let mut found: Vec<Option<Tether>> = (0..count)
             .map(|it| match self.pin_groups[it] {
                 Some(_) => Some(Tether { pin: it as u32, length: 0.0 }),
@@ -93,7 +91,7 @@ impl BakedCloth {
         }
 
         for (particle, [first, second]) in before.iter_mut().enumerate() {
-            *first = first.and(found[particle]);
+            *first = found[particle].filter(|_| self.pin_groups[particle].is_none());
             *second = first.and(second.filter(|_| !is_shadowed[particle][1]));
         }
         self.tethers = before;

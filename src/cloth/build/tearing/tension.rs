@@ -8,9 +8,9 @@ use bevy::prelude::*;
 
 use crate::cloth::build::{BakedCloth, Element, Triangle};
 
-/// How much of a particle's inverse mass times the square of the substep shows as compliance once a
-/// sweep is over.
-const SWEEP_SOFTNESS: f32 = 0.7;
+/// How much of its lightest corner's inverse mass times the square of the substep shows as a triangle's
+/// compliance once a sweep is over.
+const SWEEP_SOFTNESS: f32 = 1.05;
 /// In particle sizes: the least width that a flow counts as taking.
 const LEAST_WIDTH: f32 = 0.4;
 
@@ -69,18 +69,19 @@ impl Gauge {
                 self.sums[corner] += area;
             }
         }
-        for (particle, (tension, sum)) in self.tensions.iter_mut().zip(&mut self.sums).enumerate() {
-            tension[0] /= sum.max(f32::MIN_POSITIVE);
-            *sum = load.pulls[particle] * baked.masses[particle] * load.mass_scale;
+        for (tension, sum) in self.tensions.iter_mut().zip(&mut self.sums) {
+            tension[0] /= std::mem::take(sum).max(f32::MIN_POSITIVE);
         }
 
         let mut outlets = std::mem::take(&mut self.outlets);
         for particle in self.downhill.iter().map(|&it| it as usize) {
-            let force = self.sums[particle];
-            if force > 0.0 {
+            let own = load.pulls[particle] * baked.masses[particle] * load.mass_scale;
+            let force = self.sums[particle] + own;
+            if force != 0.0 {
                 self.find_outlets(baked, particle as u32, &mut outlets);
                 let width: f32 = outlets.iter().map(|it| it.1).sum();
-                self.tensions[particle][1] = force / width.max(LEAST_WIDTH * baked.sizes[particle]);
+                self.tensions[particle][1] =
+                    (force - 0.5 * own) / width.max(LEAST_WIDTH * baked.sizes[particle]);
                 outlets.iter().for_each(|it| self.sums[it.0 as usize] += force * it.1 / width);
             }
         }
@@ -105,7 +106,10 @@ impl Gauge {
         }
         let links = baked.linked.of(particle).iter();
         outlets.extend(links.map(|&next| (next, fall(next))));
-        outlets.retain(|it| it.1 > 0.0);
+        // A wide angle gives a negative weight, which is right unless it all but cancels the others.
+        if outlets.iter().map(|it| it.1.min(2.0 * it.1)).sum::<f32>() <= 0.0 {
+            outlets.retain(|it| it.1 > 0.0);
+        }
     }
 
     /// The direction of the tension at a particle, at rest.
@@ -159,8 +163,8 @@ fn stress_in(triangle: &Triangle, baked: &BakedCloth, load: &Load) -> Vec3 {
     let [weft, warp] = axes_of(triangle, load.positions);
     let lengths = [weft, warp].map(Vec3A::length);
     let shear = weft.dot(warp) / (lengths[0] * lengths[1]).max(f32::MIN_POSITIVE);
-    let masses: f32 = triangle.corners.iter().map(|&it| baked.masses[it as usize]).sum();
-    let softness = SWEEP_SOFTNESS * 3.0 * load.substep_seconds.powi(2) / (masses * load.mass_scale);
+    let lightest = Vec3::from(triangle.corners.map(|it| baked.masses[it as usize])).min_element();
+    let softness = SWEEP_SOFTNESS * load.substep_seconds.powi(2) / (lightest * load.mass_scale);
     Vec3::new(lengths[0] - 1.0, lengths[1] - 1.0, shear)
         / (load.compliance + softness * Vec3::new(1.0, 1.0, 4.0))
 }

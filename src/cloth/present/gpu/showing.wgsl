@@ -6,7 +6,8 @@
 #import bevy_drape::cells::HashPoint
 #import bevy_drape::drawn::{Drawn, drawing_of, frame, shown}
 #import bevy_drape::types::{
-    BLOCK, ClothState, GUIDE_WORDS, NONE, Particle, Pose, apply_pose, field_at, unpack_anchors,
+    BLOCK, ClothState, GUIDE_WORDS, NONE, Particle, Pose, Rest, TORN_OFF, apply_pose, field_at,
+    unpack_anchors,
 }
 
 @group(0) @binding(3) var<storage, read> particles: array<Particle>;
@@ -14,17 +15,19 @@
 @group(0) @binding(5) var<storage, read> states: array<ClothState>;
 @group(0) @binding(8) var<storage, read> solver_words: array<u32>;
 @group(0) @binding(9) var<storage, read> poses: array<Pose>;
+@group(0) @binding(11) var<storage, read> rests: array<Rest>;
 
 fn show(drawn: Drawn, index: u32) -> vec3f {
     var start = points[drawn.first_particle + index].position;
     var end = particles[drawn.first_particle + index].position;
     let origin = states[drawn.slot].origin;
-    if drawn.first_pose != NONE {
+    let follows = drawn.first_pose != NONE && rests[drawn.first_particle + index].tether_pins.y != TORN_OFF;
+    if follows {
         start += field_at(poses[drawn.first_pose], start, origin);
         end += field_at(poses[drawn.first_pose + 1u], end, origin);
     }
     var simulated = start + frame.blend * (end - start);
-    if drawn.first_pose == NONE || drawn.first_guide == NONE {
+    if !follows || drawn.first_guide == NONE {
         return simulated;
     }
 

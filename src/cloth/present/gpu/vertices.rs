@@ -46,6 +46,7 @@ const SHOWN: Binding = Binding(7, Access::Write);
 const SOLVER_WORDS: Binding = Binding(8, Access::Read);
 const POSES: Binding = Binding(9, Access::Read);
 const MORPHS: Binding = Binding(10, Access::Write);
+const RESTS: Binding = Binding(11, Access::Read);
 
 pub(crate) struct FrameDrawing {
     /// As in `PackedCloth`.
@@ -133,7 +134,7 @@ impl FromWorld for VertexKernels {
             )
         };
         Self([
-            kernel(&showing, "show_particles", &[PARTICLES, POINTS, SOLVER_WORDS, POSES]),
+            kernel(&showing, "show_particles", &[PARTICLES, POINTS, RESTS, SOLVER_WORDS, POSES]),
             kernel(&vertices, "write_vertices", &[WORDS, VERTICES, MORPHS]),
         ])
     }
@@ -255,6 +256,7 @@ impl VertexWriter {
             (WORDS, &self.words.buffer),
             (PARTICLES, &storage.particles.buffer),
             (POINTS, &storage.points.buffer),
+            (RESTS, &storage.rests.buffer),
             (STATES, &storage.states.buffer),
             (VERTICES, &self.vertices.buffer),
             (SHOWN, &self.shown.buffer),

@@ -38,9 +38,9 @@ pub(super) fn aim_pins(cloth: &mut CpuCloth, poses: &[Pose], inputs: &StepInputs
     let count = params.anchor_count as usize * if cloth.guides.is_empty() { 1 } else { 2 };
     cloth.anchors.clear();
     cloth.anchors.extend(poses[..count].iter().map(|it| it.seen_from(origin)));
-    let fields = poses.get(params.first_field as usize..).and_then(<[Pose]>::first_chunk::<2>);
+    let fields = poses.get(params.first_field as usize..).and_then(<[Pose]>::first_chunk::<3>);
     cloth.fields =
-        fields.map(|it| it.map(|it| it.field_from(origin))).filter(|it| *it != [Affine3A::ZERO; 2]);
+        fields.map(|it| it.map(|it| it.field_from(origin))).filter(|it| *it != [Affine3A::ZERO; 3]);
 
     for (pin, path) in cloth.pins.iter().zip(&mut cloth.pin_paths) {
         let tile = &mut cloth.tiles[pin.tile];
@@ -66,7 +66,9 @@ pub(super) fn begin_step<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile, air: A
         find_goals(cloth, tile, goals);
     }
     local_winds.clear();
-    for ((rows, rest), start) in particles.iter_mut().zip(&tile.rests).zip(starts) {
+    for (((rows, rest), start), &torn_off) in
+        particles.iter_mut().zip(&tile.rests).zip(starts).zip(&tile.torn_off)
+    {
         let mut pack = Particles::new(rows.load(simd));
         pack.position = pack.position - shift;
         pack.inverse_mass = (rest.mass.load(simd) * cloth.params.mass_scale).recip();
@@ -79,7 +81,10 @@ pub(super) fn begin_step<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile, air: A
             if let Some(fields) = &cloth.fields {
                 let [carried, kick] = two!(k => transform(fields[k].matrix3.into(), pack.position)
                     + Vectors::splat(simd, fields[k].translation.into()));
-                (local_wind, pack.velocity) = (local_wind + carried, pack.velocity + kick);
+                let is_off = Mask::from_bitmask(simd, torn_off.into());
+                local_wind = local_wind.or_else(is_off, local_wind + carried);
+                pack.velocity = pack.velocity.or_else(is_off, pack.velocity + kick)
+                    + Vectors::splat(simd, fields[2].translation.into());
             }
             // Until `predict_first` adds it back, all particles meet the one global wind.
             pack.velocity = pack.velocity - local_wind;

@@ -12,6 +12,9 @@ use crate::cloth::solver::{
 };
 
 const GREATEST_TURN: f32 = 1.0;
+const GIVE: f32 = 1.5;
+const RECENT_SECONDS: f32 = 0.02;
+const USUAL_SECONDS: f32 = 0.15;
 
 /// What particles did to one body in a substep, in fixed point: the impulse, its moment, and the mass
 /// that touched.
@@ -37,12 +40,18 @@ pub(super) fn move_body(
 ) {
     let unit = if lead.id == body.id { body.impulse_unit } else { 0.0 };
     let sums = reaction.0.each_ref().map(|it| it.swap(0, Relaxed) as f32 * unit);
-    let [impulse, moment] =
-        [0, 3].map(|it| Vec3::from_slice(&sums[it..]) / (sums[6] * body.mobility).max(1.0));
+    let [impulse, moment] = [0, 3].map(|it| {
+        Vec3::from_slice(&sums[it..]) / (sums[6] * body.mobility * (1.0 + GIVE)).max(1.0)
+    });
     let (seconds, share) = (inputs.substep_seconds(), (inputs.substeps as f32).recip());
     *lead = lead.of(body);
-    lead.velocity += body.inverse_mass * impulse - body.acceleration * seconds;
-    lead.spin += body.inverse_inertia() * (moment * body.arm) - body.angular_acceleration * seconds;
+    let gained = [body.inverse_mass * impulse, body.inverse_inertia() * (moment * body.arm)];
+    lead.velocity += gained[0] - body.acceleration * seconds;
+    lead.spin += gained[1] - body.angular_acceleration * seconds;
+    for ((recent, usual), gained) in lead.recent.iter_mut().zip(&mut lead.usual).zip(gained) {
+        *recent = (*recent + Vec3A::from(gained)) / (1.0 + seconds / RECENT_SECONDS);
+        *usual = usual.lerp(*recent, seconds / (seconds + USUAL_SECONDS));
+    }
 
     let [travel, turn] = motion_of(body, lead, inputs);
     let (elapsed, turned) = (substep as f32 * share, rotation_of(lead.turn));
@@ -66,5 +75,9 @@ pub(super) fn move_body(
 
 /// How far a whole step would move and turn a body, beyond what its engine does.
 pub(super) fn motion_of(body: &Body, lead: &Lead, inputs: &StepInputs) -> [Vec3; 2] {
-    [lead.velocity * inputs.seconds - body.shift, lead.spin * inputs.seconds - body.turn]
+    let [speed, spin] = [0, 1].map(|k| GIVE * Vec3::from(lead.recent[k] - lead.usual[k]));
+    [
+        (lead.velocity + speed) * inputs.seconds - body.shift,
+        (lead.spin + spin) * inputs.seconds - body.turn,
+    ]
 }

@@ -14,6 +14,7 @@ use bytemuck::{Pod, Zeroable};
 use super::{
     batches::CpuPatch,
     boxes::{GROUPS, TileBoxes},
+    contacts::REST_SHARE,
     facets::{Facet, facets_by_tile},
     gas::Gas,
     guides::Goals,
@@ -24,12 +25,15 @@ use super::{
     rows::Rows,
     surface::Surface,
 };
-use crate::cloth::{
-    build::{Guide, PACK, PATCH_CAPACITY},
-    solver::{
-        PackedCloth,
-        records::{ClothParams, ClothState, NONE, PIN_BITS, Particle, Rest, Summary},
+use crate::{
+    cloth::{
+        build::{Guide, PACK, PATCH_CAPACITY},
+        solver::{
+            PackedCloth,
+            records::{ClothParams, ClothState, NONE, PIN_BITS, Particle, Rest, Summary, TORN_OFF},
+        },
     },
+    sync::read,
 };
 
 const _: () = assert!(PACK == LANES);
@@ -61,7 +65,7 @@ pub(super) struct Carry {
     /// Each pack's positions as the step began.
     pub starts: Vec<[Column; 3]>,
     /// For each particle: its motion in the last few dozen substeps, its recent number of contacts,
-    /// and its rest position.
+    /// its rest position, and the share of a distance at rest that it keeps.
     pub histories: Vec<Rows>,
     /// How each pack's wind differs from the global one. Empty where it does not.
     pub local_winds: Vec<[Column; 3]>,
@@ -84,6 +88,8 @@ pub(super) struct Tile {
     pub tether_count: usize,
     /// For each particle, unless none has any.
     pub tethers: Vec<RestTethers>,
+    /// For each pack, the lanes that are [`TORN_OFF`].
+    pub torn_off: [u16; PATCH_CAPACITY / LANES],
     /// The triangles and links that have a corner here.
     pub facets: Vec<Facet>,
     /// A [`Particle`] in each row.
@@ -130,7 +136,7 @@ pub(crate) struct CpuCloth {
     pub(super) guides: Arc<[Guide]>,
     /// This step's part of `SolverFrame::anchors`, from the cloth's origin.
     pub(super) anchors: Vec<Affine3A>,
-    pub(super) fields: Option<[Affine3A; 2]>,
+    pub(super) fields: Option<[Affine3A; 3]>,
     /// That of the `Start` that it was last placed at.
     pub(super) serial: u32,
     pub(super) surface: Option<Surface>,
@@ -201,6 +207,11 @@ impl CpuCloth {
         (tile, particle - tile.first)
     }
 
+    pub(super) fn particle(&self, particle: usize) -> Particle {
+        let (tile, place) = self.locate(particle);
+        bytemuck::cast_slice(&read(&tile.particles))[place]
+    }
+
     pub(super) fn bytes(&self) -> usize {
         let pack = size_of::<(RestPack, [Rows; 3], [Column; 3 + 4 + 1], [[i32; 4]; LANES])>()
             + PAGES * GROUPS * (size_of::<Column>() + size_of::<u32>());
@@ -221,10 +232,18 @@ impl Tile {
         let mut histories = vec![Rows::zeroed(); pack_count];
         for (row, rest) in histories.iter_mut().flat_map(|pack| &mut pack.0).zip(rests) {
             rest.position.write_to_slice(&mut row[4..]);
+            row[7] = if rest.size < 0.0 { 0.0 } else { REST_SHARE };
         }
-        let tether_count = |rest: &Rest| rest.tether_pins.iter().filter(|&&it| it != NONE).count();
+        let tether_count =
+            |rest: &Rest| rest.tether_pins.iter().filter(|&&it| it < TORN_OFF).count();
         let tether_count = rests.iter().map(tether_count).max().unwrap_or(0);
+        let mut torn_off = [0; PATCH_CAPACITY / LANES];
+        for (place, rest) in rests.iter().enumerate() {
+            torn_off[place / LANES] |=
+                u16::from(rest.tether_pins[1] == TORN_OFF) << (place % LANES);
+        }
         Self {
+            torn_off,
             first: 0,
             count: rests.len(),
             rests: rests.chunks(LANES).map(|pack| RestPack::new(pack, pin_offsets)).collect(),
@@ -252,6 +271,10 @@ impl Tile {
         }
     }
 
+    pub fn is_torn_off(&self, place: usize) -> bool {
+        self.torn_off[place / LANES] >> (place % LANES) & 1 != 0
+    }
+
     /// A bit for each lane of a pack that holds a particle.
     #[inline(always)]
     pub fn lanes_of(&self, pack: usize) -> u64 {
@@ -262,8 +285,9 @@ impl Tile {
 impl RestTethers {
     fn new(Rest { tether_pins, tether_lengths, .. }: &Rest) -> Self {
         Self {
-            lengths: [0, 1]
-                .map(|it| if tether_pins[it] == NONE { SLACK_TETHER } else { tether_lengths[it] }),
+            lengths: [0, 1].map(|it| {
+                if tether_pins[it] >= TORN_OFF { SLACK_TETHER } else { tether_lengths[it] }
+            }),
             weft_share: (tether_pins[0] >> PIN_BITS) as f32 / 255.0,
         }
     }
@@ -278,11 +302,11 @@ impl RestPack {
         };
         for (lane, rest) in rests.iter().enumerate() {
             set_lane(&mut pack.position, lane, rest.position);
-            pack.size.0[lane] = rest.size;
+            pack.size.0[lane] = rest.size.abs();
             if rest.anchor == NONE {
                 pack.mass.0[lane] = rest.mass;
             }
-            for tether in (0..2).filter(|&it| rest.tether_pins[it] != NONE) {
+            for tether in (0..2).filter(|&it| rest.tether_pins[it] < TORN_OFF) {
                 let pin = rest.tether_pins[tether] % (1 << PIN_BITS);
                 pack.tether_pins[tether][lane] = pin_offsets[pin as usize];
             }

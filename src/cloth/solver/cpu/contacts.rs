@@ -142,6 +142,7 @@ struct Party<S: Simd> {
     /// keeps momentum.
     shared_weight: Floats<S>,
     rest: Vectors<S>,
+    rest_share: Floats<S>,
 }
 
 impl<S: Simd> Party<S> {
@@ -149,13 +150,14 @@ impl<S: Simd> Party<S> {
     fn gather(simd: S, side: &Side, offsets: &[u32; LANES]) -> Self {
         let particles =
             Particles::new(gather(simd, bytemuck::cast_slice(&side.particles), offsets));
-        let [x, y, z, crowding, u, v, w, _] =
+        let [x, y, z, crowding, u, v, w, rest_share] =
             gather(simd, bytemuck::cast_slice(&side.carry.histories), offsets);
         Self {
             particles,
             recent_motion: Vectors([x, y, z]),
             shared_weight: particles.inverse_mass * crowding.max(1.0),
             rest: Vectors([u, v, w]),
+            rest_share,
         }
     }
 }
@@ -176,7 +178,9 @@ fn collide<S: Simd>(
     let closest_at = (-gap.dot(motion) / motion.square().max(TINY)).max(0.0).min(1.0);
     let mut reach = own.size.max(other.size);
     if meeting.is_one_cloth {
-        reach = reach.min((first.rest - second.rest).square().sqrt() * REST_SHARE);
+        reach = reach.min(
+            (first.rest - second.rest).square().sqrt() * first.rest_share.min(second.rest_share),
+        );
     }
 
     let apart = safe_length(gap);

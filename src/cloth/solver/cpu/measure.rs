@@ -9,7 +9,7 @@ use super::{
     rows::*,
 };
 use crate::{
-    cloth::solver::records::Summary,
+    cloth::solver::records::{NONE, Summary},
     sync::{lock, own, read, write},
 };
 
@@ -58,7 +58,10 @@ pub(super) fn measure_cloth(cloth: &mut CpuCloth) {
     }) else {
         return;
     };
-    let center = summary.low.midpoint(summary.high);
+    let center = match cloth.params.home_particle {
+        NONE => summary.low.midpoint(summary.high),
+        home => cloth.particle(home as usize).position,
+    };
     let is_far = center.abs().cmpgt(Vec3::splat(ORIGIN_REACH));
     let state = &mut cloth.state;
     state.origin = state.next_origin;

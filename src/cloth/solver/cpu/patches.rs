@@ -17,6 +17,9 @@ use crate::cloth::solver::records::ClothParams;
 
 /// How many of the next patch's cache lines each batch prefetches.
 const LINES_PER_BATCH: usize = 12;
+/// In m: how far from an element's first particle its points are measured from. Flat cloth would otherwise
+/// show a fading ripple down to the subnormal numbers, which processors are slow on.
+const OFFSET: f32 = 1.0 / 16384.0;
 
 #[inline(always)]
 pub(super) fn solve_patch<S: Simd>(
@@ -40,7 +43,7 @@ pub(super) fn solve_patch<S: Simd>(
             }
         }
         if plan.waits || !is_fetched {
-            let [first, _] = HalfRows::gather(simd, rows, &batch.offsets[0]);
+            let first = bases_of(simd, rows, batch);
             let count = if plan.kind == Kind::Links { 2 } else { 6 };
             for (point, offsets) in points.iter_mut().zip(&batch.offsets[..count]) {
                 *point = Point::new(HalfRows::gather(simd, rows, offsets), first, seconds);
@@ -85,8 +88,14 @@ fn on_axes<S: Simd>(simd: S, value: f32) -> Floats<S> {
     Floats::block_splat(f32x4::load_array(simd, [value, value, value, 0.0]))
 }
 
+#[inline(always)]
+fn bases_of<S: Simd>(simd: S, rows: &[f32], batch: &Batch) -> HalfRows<S> {
+    let [first, _] = HalfRows::gather(simd, rows, &batch.offsets[0]);
+    HalfRows(four!(k => first.0[k] - OFFSET))
+}
+
 impl<S: Simd> Point<S> {
-    /// `first` has the first particle's rows.
+    /// `first` is what [`bases_of`] gives.
     #[inline(always)]
     fn new([start, velocity_and_size]: [HalfRows<S>; 2], first: HalfRows<S>, seconds: f32) -> Self {
         let simd = first.0[0].simd;
@@ -141,7 +150,7 @@ fn solve_triangles<S: Simd, const HAS_SHARED_WINGS: bool>(
         },
     );
     let moment = bend.equations.solve();
-    let [first, _] = HalfRows::gather(simd, rows, &next.offsets[0]);
+    let first = bases_of(simd, rows, next);
     three!(k => next_points[k] = Point::new(HalfRows::gather(simd, rows, &next.offsets[k]), first, seconds));
 
     let weights = three!(k => corners[k].weight);

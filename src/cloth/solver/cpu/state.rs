@@ -14,11 +14,18 @@ use crate::{
     sync::{lock, own, read},
 };
 
+struct Spot {
+    /// In the stored order.
+    place: usize,
+    rest: Vec3,
+    is_torn_off: bool,
+}
+
 impl CpuCloth {
     pub(super) fn place(&mut self, id: u64, start: &Start) {
         (self.id, self.state, self.serial) = (id, start.state, start.serial);
-        self.change_particles(|place, rest, particle, began| {
-            *particle = start.particle(place, rest);
+        self.change_particles(|spot, particle, began| {
+            *particle = start.particle(spot.place, spot.rest);
             *began = particle.position;
         });
     }
@@ -26,12 +33,12 @@ impl CpuCloth {
     /// This cloth as it goes on once it is packed anew.
     pub(super) fn repacked(&mut self, packed: &mut PackedCloth, facets: &[[u32; 3]]) -> Self {
         let mut before = Vec::with_capacity(packed.stored_at.len());
-        self.change_particles(|_, _, particle, began| before.push((*particle, *began)));
+        self.change_particles(|_, particle, began| before.push((*particle, *began)));
         let mut cloth = Self::reusing(packed, facets, &mut self.phases);
         (cloth.id, cloth.params, cloth.state, cloth.serial) =
             (self.id, self.params, self.state, self.serial);
-        cloth.change_particles(|place, _, particle, began| {
-            (*particle, *began) = before[packed.source_of(place, before.len())];
+        cloth.change_particles(|spot, particle, began| {
+            (*particle, *began) = before[packed.source_of(spot.place, before.len())];
             particle.pull = 0.0;
         });
         cloth
@@ -42,9 +49,11 @@ impl CpuCloth {
         let from_pivot =
             Affine3A::from_translation(state.origin.wrapping_sub(jump.pivot).as_vec3());
         let motion = jump.motion.seen_from(origin) * from_pivot;
+        let staying = Affine3A::from_translation(state.origin.wrapping_sub(origin).as_vec3());
         (state.origin, state.next_origin, state.summary) =
             (origin, origin, state.summary.moved_by(motion));
-        self.change_particles(|_, _, particle, began| {
+        self.change_particles(|spot, particle, began| {
+            let motion = if spot.is_torn_off { staying } else { motion };
             [particle.position, *began] =
                 [particle.position, *began].map(|it| motion.transform_point3(it));
             particle.velocity = motion.transform_vector3(particle.velocity);
@@ -54,13 +63,12 @@ impl CpuCloth {
     /// In the stored order.
     pub(super) fn particles(&mut self) -> Vec<Moving> {
         let mut all = Vec::with_capacity(self.params.particle_count as usize);
-        self.change_particles(|_, _, particle, _| all.push(*particle));
+        self.change_particles(|_, particle, _| all.push(*particle));
         all
     }
 
-    /// Calls `change` with each particle's place in the stored order, its rest position, itself, and
-    /// where it began the last step.
-    fn change_particles(&mut self, mut change: impl FnMut(usize, Vec3, &mut Moving, &mut Vec3)) {
+    /// Calls `change` with each particle, and where it began the last step.
+    fn change_particles(&mut self, mut change: impl FnMut(Spot, &mut Moving, &mut Vec3)) {
         for tile in &mut self.tiles {
             let particles: &mut [Particle] =
                 bytemuck::cast_slice_mut(&mut own(&mut tile.particles)[..]);
@@ -73,7 +81,12 @@ impl CpuCloth {
                     Moving { position, velocity, memory: *memory, pull: pulls[pack].0[lane] };
                 let mut began = lane_of(&carry.starts[pack], lane);
                 let rest = lane_of(&tile.rests[pack].position, lane);
-                change(tile.first + place, rest, &mut moving, &mut began);
+                let is_torn_off = tile.torn_off[pack] >> lane & 1 != 0;
+                change(
+                    Spot { place: tile.first + place, rest, is_torn_off },
+                    &mut moving,
+                    &mut began,
+                );
                 (particle.position, particle.velocity) = (moving.position, moving.velocity);
                 (*memory, pulls[pack].0[lane]) = (moving.memory, moving.pull);
                 set_lane(&mut carry.starts[pack], lane, began);
@@ -81,8 +94,9 @@ impl CpuCloth {
         }
     }
 
-    /// Calls `visit` with each particle in the stored order, and where it began the last step.
-    pub fn for_each_particle(&self, mut visit: impl FnMut(&Particle, Vec3)) {
+    /// Calls `visit` with each particle in the stored order, where it began the last step, and whether
+    /// it is torn off.
+    pub fn for_each_particle(&self, mut visit: impl FnMut(&Particle, Vec3, bool)) {
         for tile in &self.tiles {
             let (particles, carry) = (read(&tile.particles), read(&tile.carry));
             let particles: &[Particle] = bytemuck::cast_slice(&particles);
@@ -91,7 +105,7 @@ impl CpuCloth {
                     0 => particle.position,
                     _ => lane_of(&carry.starts[place / LANES], place % LANES),
                 };
-                visit(particle, start);
+                visit(particle, start, tile.is_torn_off(place));
             }
         }
     }

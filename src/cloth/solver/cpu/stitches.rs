@@ -13,7 +13,7 @@ use crate::{
         records::{Particle, StepInputs},
         stitches::{CLOSING_SPEED, FORCE, GRAB, Stitch, Term},
     },
-    sync::{read, write},
+    sync::write,
 };
 
 /// The cloths that stitches pull on during one substep.
@@ -36,8 +36,7 @@ impl Stitcher<'_> {
         let (mut gap, mut motion, mut weight) = (Vec3::ZERO, Vec3::ZERO, 0.0);
         for term in terms {
             let cloth = self.cloth_of(term);
-            let (tile, place) = cloth.locate(term.particle as usize);
-            let particle = bytemuck::cast_slice::<_, Particle>(&read(&tile.particles))[place];
+            let particle = cloth.particle(term.particle as usize);
             let origin = cloth.state.next_origin.wrapping_sub(base).as_vec3();
             gap += term.share * (particle.position + origin);
             motion += term.share * seconds * particle.velocity;

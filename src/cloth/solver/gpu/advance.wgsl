@@ -98,7 +98,7 @@ fn avoid_colliders(id: u32, start: Particle, cloth: ClothParams, reach: Reach) -
         } else {
             particle.velocity = avoid_faces(particle, collider, obstacle, clearance);
         }
-        recoil(collider, obstacle.center, particle, particle.velocity - before);
+        recoil(collider, obstacle.center, cloth.carrier, particle, particle.velocity - before);
     }
     return particle;
 }
@@ -134,7 +134,7 @@ fn predict_first(@builtin(global_invocation_id) thread: vec3u) {
     let id = thread.x;
     if is_simulated(id) {
         let cloth = cloths[cloth_of(id)];
-        let size = max(rests[id].size, cloth.thickness);
+        let size = max(abs(rests[id].size), cloth.thickness);
         let inverse_mass =
             select(0.0, 1.0 / (rests[id].mass * cloth.mass_scale), rests[id].anchor == NONE);
         carries[id].slack = select(-1.0, SLACK * size, unlisted[id] == 0u);

@@ -7,7 +7,7 @@
 #import bevy_drape::guides::find_goal
 #import bevy_drape::maths::{Symmetric, TINY, safe_length, shortened, solve}
 #import bevy_drape::strays::LIST_RANGE
-#import bevy_drape::types::{BLOCK, ClothParams, NONE, apply_pose, field_at}
+#import bevy_drape::types::{BLOCK, ClothParams, NONE, TORN_OFF, apply_pose, field_at}
 
 // Drag along a triangle, as a share of the drag across it.
 const SKIN_FRICTION: f32 = 0.02;
@@ -16,7 +16,7 @@ const SKIN_FRICTION: f32 = 0.02;
 const PIN_HOMING: f32 = 0.1;
 
 fn size_of(id: u32, cloth: ClothParams) -> f32 {
-    return max(rests[id].size, cloth.thickness);
+    return max(abs(rests[id].size), cloth.thickness);
 }
 
 fn wind_at(id: u32) -> vec3f {
@@ -25,12 +25,18 @@ fn wind_at(id: u32) -> vec3f {
 
 // The part of its wearer's motion that a cloth does not feel, as two fields of velocity: that which
 // carries it and its air through this step, and the kick that brings it to that from the last.
-fn carrying_at(cloth: ClothParams, point: vec3f, origin: vec3i) -> mat2x3f {
+// A third field is the velocity that `ClothForces` adds to all of it.
+fn carrying_at(id: u32, cloth: ClothParams, point: vec3f, origin: vec3i) -> mat2x3f {
     if cloth.first_field == NONE {
         return mat2x3f();
     }
     let first = inputs.first_anchor + cloth.first_anchor + cloth.first_field;
-    return mat2x3f(field_at(anchors[first], point, origin), field_at(anchors[first + 1u], point, origin));
+    let shoved = anchors[first + 2u].offset;
+    if rests[id].tether_pins.y == TORN_OFF {
+        return mat2x3f(vec3f(), shoved);
+    }
+    let kick = field_at(anchors[first + 1u], point, origin) + shoved;
+    return mat2x3f(field_at(anchors[first], point, origin), kick);
 }
 
 // Each triangle gives a third of `½·ρ·C·A·|u|·(u·f)·f` to a corner, where `u` is the relative wind.
@@ -52,7 +58,7 @@ fn weigh_air(id: u32, cloth: ClothParams) {
         let normal = area_normal / double_area;
         let winds = wind_at(id) + wind_at(second_id) + wind_at(third_id);
         let middle = (particle.position + second.position + third.position) / 3.0;
-        let carrying = carrying_at(cloth, middle, origin);
+        let carrying = carrying_at(id, cloth, middle, origin);
         let relative = (winds - particle.velocity - second.velocity - third.velocity) / 3.0
             + (carrying[0] - carrying[1]);
         let along = relative * (dot(normal, relative) / max(dot(relative, relative), TINY));
@@ -71,7 +77,7 @@ fn weigh_air(id: u32, cloth: ClothParams) {
     let third = solve(system, vec3f(coupling.zy, diagonal.z));
     carries[id].air_diagonal = vec3f(first.x, second.y, third.z);
     carries[id].air_coupling = vec3f(first.y, second.z, third.x);
-    let carrying = carrying_at(cloth, particle.position, origin);
+    let carrying = carrying_at(id, cloth, particle.position, origin);
     carries[id].driving_velocity = wind_at(id) + carrying[0];
     carries[id].predicted = carrying[1];
 }

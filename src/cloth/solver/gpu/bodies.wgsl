@@ -7,7 +7,7 @@
 #import bevy_drape::bindings::{
     bodies, current, inputs, leads, moved_scenery, parts, substep_seconds,
 }
-#import bevy_drape::leads::{lead_of, motion_of}
+#import bevy_drape::leads::{GIVE, lead_of, motion_of}
 #import bevy_drape::maths::{compose, rotation_of, shortened, turning}
 #import bevy_drape::reactions::take_reaction
 #import bevy_drape::scenery::COLLIDER_LENGTH
@@ -15,6 +15,9 @@
 
 // In radians: a lead's turn is a vector, which serves only while it is small.
 const GREATEST_TURN: f32 = 1.0;
+// How long a lead's `recent` and `usual` remember. Swings with periods between these are damped most.
+const RECENT_SECONDS: f32 = 0.02;
+const USUAL_SECONDS: f32 = 0.15;
 
 fn set_vector(entry: u32, vector: vec3f) {
     moved_scenery[entry] = vec4u(bitcast<vec3u>(vector), moved_scenery[entry].w);
@@ -51,14 +54,17 @@ fn move_bodies(@builtin(global_invocation_id) thread: vec3u) {
     let unit = select(0.0, body.impulse_unit, leads[slot].id == body.id);
     // Particles meet it as if it were immovable. Where they outweigh it, their whole impulse would
     // send it back faster than it came.
-    let scale = unit / max(take_reaction(slot, 6u) * unit * body.mobility, 1.0);
+    let scale = unit / max(take_reaction(slot, 6u) * unit * body.mobility * (1.0 + GIVE), 1.0);
     let impulse = vec3f(take_reaction(slot, 0u), take_reaction(slot, 1u), take_reaction(slot, 2u));
     let moment = vec3f(take_reaction(slot, 3u), take_reaction(slot, 4u), take_reaction(slot, 5u));
 
     var lead = lead_of(body);
-    lead.velocity += body.inverse_mass * impulse * scale - body.acceleration * substep_seconds();
-    lead.spin += body.inverse_inertia * (moment * (scale * body.arm))
-        - body.angular_acceleration * substep_seconds();
+    let seconds = substep_seconds();
+    let gained = mat2x3f(body.inverse_mass * impulse, body.inverse_inertia * (moment * body.arm)) * scale;
+    lead.velocity += gained[0] - body.acceleration * seconds;
+    lead.spin += gained[1] - body.angular_acceleration * seconds;
+    lead.recent = (lead.recent + gained) * (1.0 / (1.0 + seconds / RECENT_SECONDS));
+    lead.usual += (lead.recent - lead.usual) * (seconds / (seconds + USUAL_SECONDS));
     for (var part = 0u; part < body.part_count; part++) {
         move_part(parts[body.first_part + part], body, lead);
     }

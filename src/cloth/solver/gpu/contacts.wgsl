@@ -34,6 +34,9 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
         return;
     }
     if cloth_of(id) == cloth_of(other_id) {
+        if min(rests[id].size, rests[other_id].size) < 0.0 {
+            return;
+        }
         reach = min(reach, REST_SHARE * distance(rests[id].position, rests[other_id].position));
     } else if !cloths_touch(cloth_of(id), cloth_of(other_id)) {
         return;

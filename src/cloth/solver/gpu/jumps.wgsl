@@ -1,15 +1,21 @@
 // Before a frame's steps: a workgroup moves each cloth that has teleported.
-#import bevy_drape::bindings::{jumps, particles, points, states}
-#import bevy_drape::types::BLOCK
+#import bevy_drape::bindings::{jumps, particles, points, rests, states}
+#import bevy_drape::types::{BLOCK, TORN_OFF}
 
 @compute @workgroup_size(BLOCK)
 fn jump_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let jump = jumps[group.x];
     let turn = jump.motion.linear;
     let shift = turn * vec3f(states[jump.slot].origin - jump.pivot) + jump.motion.offset;
+    let staying = vec3f(states[jump.slot].origin - jump.motion.origin);
     storageBarrier();
     for (var index = lane; index < jump.particle_count; index += BLOCK) {
         let id = jump.first_particle + index;
+        if rests[id].tether_pins.y == TORN_OFF {
+            particles[id].position += staying;
+            points[id].position += staying;
+            continue;
+        }
         particles[id].position = turn * particles[id].position + shift;
         particles[id].velocity = turn * particles[id].velocity;
         points[id].position = turn * points[id].position + shift;

@@ -2,7 +2,7 @@
 #import bevy_drape::bindings::{
     block_summaries, carries, cloths, inputs, is_simulated, particles, points, pulls, states,
 }
-#import bevy_drape::types::{BLOCK, Summary}
+#import bevy_drape::types::{BLOCK, NONE, Summary}
 
 // In m. A cloth whose centre is further than this from its origin takes a new one.
 const ORIGIN_REACH: f32 = 2.0;
@@ -79,7 +79,10 @@ fn measure_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
     }
     let merged = merge_lanes(lane, own);
     if lane == 0u {
-        let center = 0.5 * (merged.low + merged.high);
+        var center = 0.5 * (merged.low + merged.high);
+        if cloth.home_particle != NONE {
+            center = particles[cloth.first_particle + cloth.home_particle].position;
+        }
         let origin = states[group.x].next_origin;
         states[group.x].origin = origin;
         states[group.x].next_origin =

@@ -7,8 +7,8 @@
 const REACTION_WORDS: u32 = 8u;
 
 // A collider with its centre at `center` has added `change` to a particle's velocity.
-fn recoil(collider: SweptCollider, center: vec3f, particle: Particle, change: vec3f) {
-    if collider.impulse_unit == 0.0 || all(change == vec3f()) {
+fn recoil(collider: SweptCollider, center: vec3f, carrier: u32, particle: Particle, change: vec3f) {
+    if collider.impulse_unit == 0.0 || collider.body == carrier || all(change == vec3f()) {
         return;
     }
     let mass = 1.0 / (particle.inverse_mass * collider.impulse_unit);

@@ -140,7 +140,7 @@ fn meet_ridges(@builtin(global_invocation_id) thread: vec3u) {
         }
         pushed = obstacle.world_from_local * sum;
         let change = obstacle.world_from_local * (sum - before) / substep_seconds();
-        recoil(collider, obstacle.center, particles[id], change);
+        recoil(collider, obstacle.center, cloth.carrier, particles[id], change);
     }
     carries[id].handover = (jostled + pushed) / substep_seconds();
 }

@@ -48,7 +48,7 @@ pub(crate) struct Storage {
     pub particles: Pool,
     pub points: Pool,
     pub states: Pool,
-    rests: Pool,
+    pub rests: Pool,
     carries: Pool,
     pub words: Pool,
     elements: Pool,
@@ -319,6 +319,10 @@ impl Storage {
                     )
                 })
                 .unzip();
+        if start.serial > 0 {
+            let forgotten = vec![0_u8; self.carries.bytes(particles.len() as u32) as usize];
+            self.carries.write(queue, placement.particles.start, &forgotten);
+        }
         self.particles.write(queue, placement.particles.start, &particles);
         self.points.write(queue, placement.particles.start, &points);
         self.states.write(queue, placement.slot, &[start.state]);

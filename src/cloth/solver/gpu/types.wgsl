@@ -4,6 +4,9 @@
 
 const BLOCK: u32 = 64u;
 const NONE: u32 = 0xffffffffu;
+// In place of the second tether of a particle that a tear has parted from every pin. Its cloth's wearer
+// no longer carries it.
+const TORN_OFF: u32 = 0xfffffffeu;
 // The two limits past which self-collision skips contacts.
 const CUT_CROWDED: u32 = 1u;
 const CUT_FAST: u32 = 2u;
@@ -44,6 +47,8 @@ struct Rest {
     // is a triangle with its far end twice.
     fan: u32,
     anchor: u32,
+    // Negative on the lip of a tear. Such a particle passes those of its own cloth, or the two lips would
+    // lock like a zip.
     size: f32,
     // Before the cloth's `mass_scale`.
     mass: f32,
@@ -171,6 +176,11 @@ struct ClothParams {
     // Cloths that are sewn together share it, and do not collide with each other.
     family: u32,
     can_tear: u32,
+    // The slot of the body that its pins follow, or `NONE`. Pins do not pull on it, so contacts must not
+    // push it either, or the cloth would propel it.
+    carrier: u32,
+    // A pin that its origin stays near once it is torn, or `NONE`. A piece may fall for ever.
+    home_particle: u32,
 }
 
 struct StepInputs {
@@ -281,6 +291,9 @@ struct Lead {
     turn: vec3f,
     velocity: vec3f,
     spin: vec3f,
+    // The velocity and the spin that contacts have given it lately, and what is usual for those.
+    recent: mat2x3f,
+    usual: mat2x3f,
 }
 
 // The fields of a body's collider that its lead changes, as the engine has them.

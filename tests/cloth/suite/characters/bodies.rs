@@ -53,7 +53,7 @@ fn a_tapered_capsule_holds_cloth_at_its_surface_even_at_speed() {
     let touching = depths.iter().filter(|&&it| it > -0.008).count();
     assert!(greatest(depths.clone()) < 0.0 && touching > 15, "{touching}, {}", greatest(depths));
 
-    rig.insert(cloth, (Pins::default(), level(0.1)));
+    rig.insert(cloth, (sheet(0.6, 21), Pins::default(), level(0.1)));
     rig.run(0);
     rig.insert(limb, lying.with_translation(Vec3::Y * 0.4));
     rig.run(1);

@@ -92,7 +92,8 @@ fn pins_and_a_blend_are_drawn_on_the_skin_of_the_frame_shown() {
     assert!(whole.length() > 0.1 && part.distance(0.5 * whole) < 0.01, "{whole} and {part}");
 
     // A restart finds the skin that the plugin kept.
-    rig.insert(free, Pins::vertices(0..26));
+    let cloth = rig.get::<Cloth>(free).clone();
+    rig.insert(free, (cloth, Pins::vertices(0..26)));
     rig.run(0);
     assert!(
         furthest_apart(&rig.drawn_positions(free), &skinned_pose(&rig, free)) < 1e-4

@@ -59,7 +59,7 @@ fn limit_velocities(
             pushes[lane] += correction;
             three!(axis => velocities[axis].0[lane] += correction[axis] / seconds);
             let (obstacle, _) = &obstacles[limit.order.1];
-            if obstacle.has_body() {
+            if obstacle.recoils {
                 obstacle.recoil_once(&limit.particle, correction / seconds, reactions);
             }
         }

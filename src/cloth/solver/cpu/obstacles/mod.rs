@@ -67,7 +67,7 @@ pub(super) fn avoid_colliders<S: Simd>(
                 || faces::avoid_faces(simd, start, (obstacle, trees), clearance, seconds),
             );
         }
-        if obstacle.has_body() {
+        if obstacle.recoils {
             let pushed = *particles;
             apart(
                 simd,

@@ -20,6 +20,8 @@ use crate::{
 pub(super) struct Obstacle {
     pub collider: SweptCollider,
     pub friction: f32,
+    /// It is on a body that this cloth pushes.
+    pub recoils: bool,
     pub world_from_local: Mat3,
     /// As the substep begins, from the cloth's origin.
     center: Vec3,
@@ -46,6 +48,7 @@ impl Obstacle {
         let metres = collider.origin.wrapping_sub(cloth.state.next_origin).as_vec3();
         Self {
             collider: *collider,
+            recoils: collider.impulse_unit > 0.0 && collider.body != cloth.params.carrier,
             friction: if collider.friction < 0.0 {
                 cloth.params.friction
             } else {
@@ -98,10 +101,6 @@ impl Obstacle {
         let impulse = change * -mass;
         let moment = (particle.position - self.center).cross(impulse);
         sums[self.collider.body as usize].add(&self.collider, impulse, moment, mass);
-    }
-
-    pub fn has_body(&self) -> bool {
-        self.collider.impulse_unit > 0.0
     }
 
     /// How far the substep moves the point of the collider that is at `position`.
