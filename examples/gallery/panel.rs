@@ -51,7 +51,7 @@ pub fn show_panel(
         ui.label(format!("{} particles, {} substeps, {work}", stats.particles, stats.substeps));
 
         ui.separator();
-        settings_ui(ui, &mut settings);
+        ui.collapsing("Air and solver", |ui| settings_ui(ui, &mut settings));
 
         let Some((&fabric, &mode)) = cloths.iter().next() else { return };
         let mut fabric = fabric;

@@ -18,7 +18,7 @@ use bevy::{
 };
 use bevy_drape::prelude::*;
 use drape_support::{
-    headless::{Headless, HeadlessOptions},
+    headless::{Headless, HeadlessOptions, run_schedules_on_one_thread},
     measure::{self, Strain, greater},
 };
 
@@ -136,7 +136,9 @@ impl Rig {
             all.0.extend(new.read().cloned())
         };
         let app = Headless::new(options, |app| {
-            configure(app.init_resource::<Errors>().add_systems(Last, keep))
+            configure(app.init_resource::<Errors>().add_systems(Last, keep));
+            // The tests fill the cores already, and a task for each system costs more than most systems.
+            run_schedules_on_one_thread(app);
         });
         Self(app.unwrap())
     }

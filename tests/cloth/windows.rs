@@ -42,7 +42,10 @@ fn without_an_adapter_the_gallery_runs_on_the_cpu_and_writes_a_picture() {
 
 #[cfg(target_os = "linux")]
 mod under_xvfb {
-    use std::time::{Duration, Instant};
+    use std::{
+        ops::Range,
+        time::{Duration, Instant},
+    };
 
     use super::*;
     use crate::common::desktop::{Desktop, xdotool};
@@ -54,6 +57,39 @@ mod under_xvfb {
         desktop.wait_for("a moving flag", |pixels| {
             let share = red_share(pixels.into_iter());
             share > 0.05 && (share - *first.get_or_insert(share)).abs() > 0.003
+        });
+    }
+
+    #[test]
+    fn gameplay_in_the_gallery_slices_and_drags_the_banner() {
+        let mut gallery = example("gallery");
+        gallery.args(["--scene", "banner", "--backend", "cpu"]);
+        let mut desktop = Desktop::run(gallery);
+        let display = desktop.display.clone();
+        // The pixels are 880 to a row, from 400 on.
+        let red_in = |pixels: &[[u8; 3]], columns: Range<usize>, rows: Range<usize>| {
+            let part =
+                rows.flat_map(|row| &pixels[880 * row..][columns.start - 400..columns.end - 400]);
+            red_share(part.copied().collect::<Vec<_>>().into_iter())
+        };
+        desktop.wait_for("the banner", |pixels| red_in(&pixels, 700..900, 470..500) > 0.5);
+        // A frame can take seconds, so each gesture is repeated until it shows.
+        desktop.wait_for("the cut", |pixels| {
+            let is_cut = red_in(&pixels, 700..900, 470..500) < 0.05;
+            if !is_cut {
+                xdotool(
+                    &display,
+                    "mousemove 450 430 mousedown 3 sleep 3 mousemove 1200 430 sleep 3 mouseup 3",
+                );
+            }
+            is_cut
+        });
+        desktop.wait_for("the dragged banner", |pixels| {
+            let is_dragged = red_in(&pixels, 1130..1280, 200..450) > 0.02;
+            if !is_dragged {
+                xdotool(&display, "mouseup 1 mousemove 930 330 sleep 2 mousedown 1 sleep 3 mousemove 1220 300 sleep 12");
+            }
+            is_dragged
         });
     }
 

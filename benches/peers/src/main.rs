@@ -239,24 +239,27 @@ fn crowd() -> Result<(), String> {
 fn tearing() -> Result<(), String> {
     const VERTICES: u32 = 128;
     let notched = |world: &mut World| {
-        banner::banner(world, VERTICES);
+        banner::banner(world, VERTICES, 60.0);
         world.resource_mut::<Schedules>().add_systems(Update, banner::notch);
     };
     let pulled = |world: &mut World| {
-        let cloth = banner::banner(world, VERTICES);
+        let cloth = banner::banner(world, VERTICES, 60.0);
         banner::rip(world, cloth, VERTICES);
         world.resource_mut::<Schedules>().add_systems(FixedUpdate, banner::haul);
     };
     let entrants: &[Entrant] = &[
         ("Notched, 10 substeps", &|| Ours::COLLIDING.run(notched, 120)),
         ("The same without self-collision", &|| Ours::PLAIN.run(notched, 120)),
-        ("Pulled, default settings", &|| Ours { substeps: None, ..Ours::COLLIDING }.run(pulled, 200)),
+        ("Pulled, default settings", &|| {
+            Ours { substeps: None, ..Ours::COLLIDING }.run(pulled, 200)
+        }),
     ];
     print_header(&["128×128 banner", "Particles added", "Usual step, ms", "Longest, ms", "Ratio"]);
     for ((name, _), Timing { steps, stats, .. }) in entrants.iter().zip(race(entrants)?) {
         // Nothing tears in the first steps.
         let usual = steps[5..20].iter().sum::<f64>() / 15.0;
-        let (longest, added) = (steps.into_iter().fold(0.0, f64::max), stats.particles - VERTICES * VERTICES);
+        let (longest, added) =
+            (steps.into_iter().fold(0.0, f64::max), stats.particles - VERTICES * VERTICES);
         println!("| {name} | {added} | {usual:.2} | {longest:.2} | {:.2} |", longest / usual);
     }
     Ok(())

@@ -9,13 +9,13 @@ use crate::{props::pole, scenes::InScene};
 #[derive(Component)]
 pub struct Hauling(Vec3);
 
-/// A banner 1.2 m square of `vertices` along each side, which tears at 60 N/m.
-pub fn banner(world: &mut World, vertices: u32) -> Entity {
+/// A banner 1.2 m square of `vertices` along each side, which tears at `strength` N/m.
+pub fn banner(world: &mut World, vertices: u32, strength: f32) -> Entity {
     for x in [-0.7, 0.7] {
         pole(world, Vec3::X * x, Vec3::new(x, 1.6, 0.0));
     }
     pole(world, Vec3::new(-0.75, 1.52, 0.0), Vec3::new(0.75, 1.52, 0.0));
-    let fabric = Fabric { strength: Some(60.0), ..Fabric::COTTON };
+    let fabric = Fabric { strength: Some(strength), ..Fabric::COTTON };
     let sheet = Cloth::sheet(Vec2::splat(1.2), UVec2::splat(vertices));
     world.spawn((InScene, sheet, Pins::above(0.6), fabric, Transform::from_xyz(0.0, 0.9, 0.0))).id()
 }

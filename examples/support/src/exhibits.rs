@@ -121,7 +121,7 @@ impl Exhibit {
                 games::goal(world);
             }
             Self::Banner => {
-                banner::banner(world, 49);
+                banner::banner(world, 49, 100.0);
                 (wind, gusts, turbulence) = (Vec3::new(0.3, 0.0, 0.8), 0.4, 0.25);
             }
             Self::Parachute => {

@@ -149,7 +149,7 @@ pub fn parachute(world: &mut World, height: f32, rings: u32) -> [Entity; 2] {
     let drop = 1.7;
     let canopy = Cloth::from_mesh(world.add_asset(canopy_mesh(rings)));
     // The lift stands in for the air that a real canopy traps, which holds its skirt open.
-    let nylon = Fabric { damping: 0.0, lift: 6.0, bending: 3e-4, ..Fabric::SILK };
+    let nylon = Fabric { damping: 0.0, lift: 2.5, bending: 3e-4, ..Fabric::SILK };
     let canopy =
         world.spawn((InScene, canopy, nylon, Transform::from_xyz(0.0, height + drop, 0.0))).id();
 

@@ -258,8 +258,10 @@ mod tests {
             bake(&welded.particles, &welded.constraints, vec![None; 2500], default()).unwrap();
         let mut rng = fastrand::Rng::with_seed(3);
         let slits: Vec<[u32; 2]> = (0..2000)
-            .map(|_| rng.u32(..2450))
-            .map(|it| [it, it + [1, 50][rng.usize(..2)]])
+            .map(|_| {
+                let from = rng.u32(..2450);
+                [from, from + [1, 50][rng.usize(..2)]]
+            })
             .collect();
         baked.tear_to(&slits);
         assert!(baked.positions.len() > 2500 + PATCH_CAPACITY);

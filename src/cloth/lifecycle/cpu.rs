@@ -8,7 +8,7 @@ use bevy::{
     tasks::ComputeTaskPool,
 };
 
-use super::{Bodies, ClothClock, ClothStats, start::Life};
+use super::{Bodies, ClothClock, ClothStats, life::Life};
 use crate::cloth::{
     authoring::ClothThreads,
     present::{ClothReadback, Measurement, Moment, Shown},

@@ -8,7 +8,7 @@ use bevy::{
     render::{RenderApp, renderer::RenderDevice},
 };
 
-use super::{Backend, Bodies, ClothClock, ClothStats, arena::Capacity, start::Life};
+use super::{Backend, Bodies, ClothClock, ClothStats, arena::Capacity, life::Life};
 use crate::{
     cloth::{
         present::{

@@ -10,7 +10,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Backend, start::Life};
+use super::{Backend, life::Life};
 
 /// Bevy picks a mesh's pipeline when the mesh changes, and uses the last frame's weights only if it
 /// had some then. So it is asked to pick again for this many frames after the targets are added.

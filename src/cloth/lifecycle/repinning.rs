@@ -8,8 +8,8 @@ use bevy::{
 
 use super::{
     instance::{Anchor, Instance},
+    life::Life,
     pattern::Pattern,
-    start::Life,
     workshop::Workshop,
 };
 use crate::cloth::{present::Sighting, problem::ClothProblem};

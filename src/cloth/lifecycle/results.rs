@@ -5,9 +5,9 @@ use bevy::{camera::primitives::Aabb, ecs::entity_disabling::Disabled, prelude::*
 use super::{
     ClothClock, LastValidSettings,
     instance::Instance,
+    life::Life,
     poses::{is_usable, precise},
     report::Reporter,
-    start::Life,
 };
 use crate::cloth::{
     present::Measurement,

@@ -6,7 +6,7 @@ use bevy::{math::DAffine3, prelude::*};
 use bytemuck::Zeroable;
 
 use super::{
-    Bodies, Poses, inertia::Inertia, instance::Instance, report::Reporter, start::Life,
+    Bodies, Poses, inertia::Inertia, instance::Instance, life::Life, report::Reporter,
     workshop::Workshop,
 };
 use crate::cloth::{

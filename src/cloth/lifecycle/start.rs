@@ -10,12 +10,13 @@ use bevy::{
     mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
     platform::collections::HashSet,
     prelude::*,
-    tasks::{AsyncComputeTaskPool, Task, futures::check_ready},
+    tasks::{AsyncComputeTaskPool, futures::check_ready},
 };
 
 use super::{
-    Backend, ClothClock, ClothInfo, ClothStatus, ColliderMeshes,
+    Backend, ClothClock, ClothStatus, ColliderMeshes,
     instance::{Instance, StartingPlace, Tie},
+    life::{Life, Morphs, Stage, StandIn},
     meshes::read_mesh,
     order::{Built, Order},
     pattern::Pattern,
@@ -25,8 +26,8 @@ use super::{
 };
 use crate::cloth::{
     authoring::{
-        Cloth, ClothBackend, ClothConstraints, ClothDetail, ClothGuide, ClothParticles, ClothSkin,
-        Fabric, PinMask, Pins, SelfCollision,
+        Cloth, ClothConstraints, ClothDetail, ClothGuide, ClothParticles, ClothSkin, Fabric,
+        PinMask, Pins, SelfCollision,
     },
     present::ClothReadback,
     problem::ClothProblem,
@@ -36,89 +37,6 @@ use crate::cloth::{
 /// A cloth of this many vertices builds in a few milliseconds. Doing that at once shows it in the
 /// frame that spawned it, and starts it at the same step in every run.
 const LARGEST_BUILT_AT_ONCE: u64 = 2048;
-
-/// The plugin's own state for one cloth. It is not reflected, so scenes do not save it.
-#[derive(Component, Default)]
-pub(crate) struct Life {
-    pub stage: Stage,
-    /// The backend that it was started with, and the pins that it was last given.
-    backend: Option<ClothBackend>,
-    pins: Pins,
-    /// `Authored::extras` then.
-    extras: [bool; 4],
-    /// One for each joint of its skin.
-    joints: Vec<Tie>,
-    /// They date from spawning and outlive restarts, because an anchor moves on while the cloth's
-    /// own `Transform` stays behind. Moving that `Transform` makes new ones.
-    ties: Vec<Tie>,
-    tied_at: Transform,
-    /// `Arenas::room` after the last attempt to build it.
-    room: u64,
-    /// What drew the entity before it was cloth, and draws it whenever it is not built.
-    stand_in: Option<StandIn>,
-    /// What ended the last attempt. It lasts through the next, so that it is not logged anew.
-    pub last_problem: Option<ClothProblem>,
-}
-
-#[derive(Clone)]
-struct StandIn {
-    mesh: Mesh3d,
-    skin: Option<SkinnedMesh>,
-    has_skinned_bounds: bool,
-}
-
-#[derive(Default)]
-pub(crate) enum Stage {
-    #[default]
-    Loading,
-    Building(Task<Result<Built, ClothProblem>>),
-    Built(Box<Instance>),
-    Failed(ClothProblem),
-}
-
-impl Life {
-    pub fn instance_mut(&mut self) -> Option<&mut Instance> {
-        match &mut self.stage {
-            Stage::Built(instance) => Some(instance),
-            _ => None,
-        }
-    }
-
-    pub fn instance(&self) -> Option<&Instance> {
-        match &self.stage {
-            Stage::Built(instance) => Some(instance),
-            _ => None,
-        }
-    }
-
-    pub(super) fn instance_and_pins(&mut self) -> Option<(&mut Instance, &Pins)> {
-        match &mut self.stage {
-            Stage::Built(instance) => Some((instance, &self.pins)),
-            _ => None,
-        }
-    }
-
-    fn remove_outputs(&self, entity: &mut EntityCommands) {
-        entity.try_remove::<Outputs>();
-        if let Some(StandIn { mesh, skin, has_skinned_bounds }) = self.stand_in.clone() {
-            entity.try_insert(mesh).try_insert_if(DynamicSkinnedMeshBounds, || has_skinned_bounds);
-            skin.map(|it| entity.try_insert(it));
-        }
-    }
-
-    /// Pins that hold a NaN equal nothing, not even themselves, and must not restart every frame.
-    #[expect(clippy::eq_op, reason = "the comparison finds NaN")]
-    fn has_pins(&self, pins: &Pins) -> bool {
-        self.pins == *pins || (self.pins != self.pins && pins != pins)
-    }
-}
-
-/// What the plugin adds to a cloth that is built.
-type Outputs = (Mesh3d, Morphs, Aabb, NoAutoAabb, ClothInfo);
-#[cfg(feature = "gpu")]
-type Morphs = bevy::mesh::morph::MeshMorphWeights;
-#[cfg(not(feature = "gpu"))]
-type Morphs = ();
 
 #[derive(QueryData)]
 pub(crate) struct Authored {
@@ -461,19 +379,5 @@ impl Builder<'_, '_> {
             subdivisions: detail.subdivisions,
             drawn: drawn.flatten(),
         }))
-    }
-}
-
-/// Takes back what the plugin added, from entities that are no longer cloth.
-pub(crate) fn stop_cloths(
-    mut commands: Commands,
-    former: Query<(Entity, &Life), (Without<Cloth>, Allow<Disabled>)>,
-) {
-    for (entity, life) in &former {
-        let mut entity = commands.entity(entity);
-        entity.try_remove::<(Life, ClothStatus)>();
-        if let Stage::Built(_) = life.stage {
-            life.remove_outputs(&mut entity);
-        }
     }
 }

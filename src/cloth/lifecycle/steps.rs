@@ -9,11 +9,11 @@ use bytemuck::Zeroable;
 use super::{
     Backend, ClothClock, ClothStats, ClothStatus,
     instance::Instance,
+    life::{Life, Stage},
     movers::{Motion, Movers},
     poses::StepTimes,
     report::Reporter,
     shoves::Steps,
-    start::{Life, Stage},
     step_inputs::{Needs, take_step},
     stitching::Needles,
 };

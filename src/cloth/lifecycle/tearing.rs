@@ -2,7 +2,7 @@
 
 use bevy::{math::DAffine3, prelude::*};
 
-use super::{instance::Instance, report::Reporter, start::Life, workshop::Workshop};
+use super::{instance::Instance, life::Life, report::Reporter, workshop::Workshop};
 use crate::cloth::{
     authoring::{ClothCut, ClothTorn, Fabric},
     build::{Gauge, Load, Slit, corners},

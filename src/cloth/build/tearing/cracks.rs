@@ -32,17 +32,9 @@ impl Gauge {
         baked.tears.originals.iter().for_each(|&it| is_notch[it as usize] = false);
         let tension = |it: u32| self.tensions[it as usize].iter().sum::<f32>();
         let is_free = |it: &u32| baked.pin_groups[*it as usize].is_none();
-        let overload_at = |particle: u32| match tension(particle) / strength {
-            own if is_notch[particle as usize] => NOTCH_WEAKNESS * own,
-            own if own <= 1.0 => own,
-            // On an uneven mesh a single particle's tension can be out by half.
-            own => {
-                let near = baked.fans.of(particle).as_flattened().iter().copied().filter(is_free);
-                let (sum, count) = near.fold((own, 1.0), |(sum, count), it| {
-                    (sum + tension(it) / strength, count + 1.0)
-                });
-                own.min(sum / count)
-            }
+        let overload_at = |particle: u32| {
+            tension(particle) / strength
+                * if is_notch[particle as usize] { NOTCH_WEAKNESS } else { 1.0 }
         };
         let particles = (0..baked.positions.len() as u32).filter(is_free);
         let mut overloaded: Vec<(f32, u32)> =
@@ -60,6 +52,7 @@ impl Gauge {
             let spacing = LEAST_SPACING * baked.sizes[particle as usize];
             if starts.iter().any(|it| it.1.distance(here) < spacing)
                 || baked.joined_edges(particle).next().is_none()
+                || (!is_notch[particle as usize] && self.mean_tension(baked, particle) <= strength)
             {
                 continue;
             }

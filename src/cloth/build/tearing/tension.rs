@@ -112,6 +112,26 @@ impl Gauge {
         }
     }
 
+    /// On an uneven mesh one particle's tension can be out by half. So the triangles' part is a mean over
+    /// its neighbours, and the tethers' over those within two edges that lie across the flow.
+    pub(super) fn mean_tension(&self, baked: &BakedCloth, particle: u32) -> f32 {
+        let near = |it: u32| baked.fans.of(it).as_flattened().iter().copied().chain([it]);
+        let mean = |part: usize, particles: &mut dyn Iterator<Item = u32>| {
+            let free = particles.filter(|&it| baked.pin_groups[it as usize].is_none());
+            let (sum, count) = free.fold((0.0, 0.0), |(sum, count), it| {
+                (sum + self.tensions[it as usize][part], count + 1.0)
+            });
+            sum / count
+        };
+        let (level, size) = (self.distances[particle as usize], baked.sizes[particle as usize]);
+        let mut abreast: Vec<u32> = (near(particle).flat_map(near))
+            .filter(|&it| (self.distances[it as usize] - level).abs() <= 0.75 * size)
+            .collect();
+        abreast.sort_unstable();
+        abreast.dedup();
+        mean(0, &mut near(particle)) + mean(1, &mut abreast.into_iter())
+    }
+
     /// The direction of the tension at a particle, at rest.
     pub(super) fn direction_at(&self, baked: &BakedCloth, load: &Load, particle: u32) -> Vec3 {
         let at = |it: u32| baked.positions[it as usize];

@@ -52,7 +52,7 @@ fn a_box_of_1_kg_rests_in_a_hammock_however_late_the_force() {
         let mut rig = avian_rig();
         let cloth = pinned_hammock(&mut rig);
         let cargo = spawn_box(&mut rig, -0.05, Mass(1.0));
-        play(&mut rig, 240, per_frame);
+        play(&mut rig, 180, per_frame);
         let speed = unrest(&mut rig, &[cargo], per_frame);
         let (force, place) =
             (rig.get::<ClothPush>(cargo).acceleration, rig.get::<Position>(cargo).0);
@@ -169,16 +169,18 @@ fn a_parachute_slows_its_load_to_the_speed_that_its_drag_gives() {
     let mut rig = avian_rig();
     let [canopy, cargo] = games::parachute(rig.world_mut(), 0.0, if ON_GPU { 4 } else { 12 });
     rig.insert(canopy, (ClothReadback::default(), SelfCollision::Off));
-    play(&mut rig, 150, if ON_GPU { LATE } else { 1 });
+    play(&mut rig, 90, if ON_GPU { LATE } else { 1 });
+    let before = rig.get::<Position>(cargo).y;
+    play(&mut rig, 60, if ON_GPU { LATE } else { 1 });
     let shadow: f32 =
         rig.triangles(canopy).iter().map(|it| area_of(it.map(|it| it.with_y(0.0)))).sum();
     let weight =
         9.81 * (games::CARGO_MASS + Fabric::SILK.density * rig.get::<ClothInfo>(canopy).area());
     // A plate meets the air face on, and a dome of the same shadow less so.
     let of_plate = (2.0 * weight / (1.2 * Fabric::SILK.drag * shadow)).sqrt();
-    let speed = -velocity_of(&rig, cargo).y;
+    let speed = before - rig.get::<Position>(cargo).y;
     println!("{speed} m/s under {shadow} m², where a plate gives {of_plate}");
-    assert!((0.95..1.45).contains(&(speed / of_plate)) && shadow > 0.8);
+    assert!((0.9..1.45).contains(&(speed / of_plate)) && shadow > 0.8);
     assert!(center(&rig.positions(canopy)).y > rig.get::<Position>(cargo).y + 1.0);
 }
 

@@ -16,6 +16,13 @@ use drape_support::{games::GamesPlugin, headless::HeadlessOptions, measure::rest
 use super::{BACKEND, ON_GPU};
 use crate::rig::*;
 
+/// `Surface` is too slow on software Vulkan to run beside every feature.
+const MODES: &[SelfCollision] = if ON_GPU {
+    &[SelfCollision::Particles]
+} else {
+    &[SelfCollision::Particles, SelfCollision::Surface]
+};
+
 #[derive(Resource, Default)]
 struct Heard {
     tears: Vec<ClothTorn>,

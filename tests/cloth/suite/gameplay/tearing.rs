@@ -78,7 +78,7 @@ fn a_pulled_banner_rips_in_a_line_and_each_tear_is_reported_where_it_is() {
     let mut rig =
         rig_with(options_for(BACKEND), |app| _ = app.add_systems(FixedUpdate, banner::haul));
     let size = if ON_GPU { 17 } else { 49 };
-    let banner = rig.scene(|world| banner::banner(world, size));
+    let banner = rig.scene(|world| banner::banner(world, size, 100.0));
     play(&mut rig, 10, 2);
     assert_eq!(tears(&rig), []);
     banner::rip(rig.world_mut(), banner, size);

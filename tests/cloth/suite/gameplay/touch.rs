@@ -99,12 +99,7 @@ fn forces_and_impulses_give_the_momentum_that_newton_says() {
 
 #[test]
 fn a_seam_draws_two_cloths_together_and_carries_one_until_the_other_is_lost() {
-    let modes = if ON_GPU {
-        &[SelfCollision::Particles][..]
-    } else {
-        &[SelfCollision::Particles, SelfCollision::Surface]
-    };
-    for &mode in modes {
+    for &mode in MODES {
         let mut rig = plain_rig();
         let fabric = Fabric { damping: 5.0, ..default() };
         // Their origins differ.
