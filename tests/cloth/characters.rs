@@ -88,11 +88,11 @@ fn last_child(rig: &mut Rig, name: &str) -> Entity {
 fn properties_make_cloth_and_colliders_however_they_are_typed() {
     let tuned = json!({
         "cloth": 1, "cloth_fabric": "canvas", "cloth_density": 0.5, "cloth_max_distance": 0.25, "cloth_self_collision": false,
-        "cloth_linear_motion": 0.5, "cloth_on_teleport": "reset", "color": "red", "slot": [1, 2],
+        "cloth_linear_motion": 0.5, "cloth_on_teleport": "reset", "cloth_strength": 900, "color": "red", "slot": [1, 2],
     });
     let sloppy = json!({
         "Cloth": "TRUE", "CLOTH_FABRIC": " Canvas ", "Cloth Density": "0,5", "cloth-max-distance": "0.25", "cloth_self_collision": "Off",
-        "cloth_linear_motion": ".5", "cloth_on_teleport": "Reset",
+        "cloth_linear_motion": ".5", "cloth_on_teleport": "Reset", "Cloth Strength": " 900",
     });
     let nodes = [
         ("Tuned", Some(0), tuned),
@@ -120,7 +120,10 @@ fn properties_make_cloth_and_colliders_however_they_are_typed() {
     rig.settings().wind = Vec3::Z * 3.0;
     rig.run(30);
     for cloth in [tuned, sloppy] {
-        assert_eq!(*rig.get::<Fabric>(cloth), Fabric { density: 0.5, ..Fabric::CANVAS });
+        assert_eq!(
+            *rig.get::<Fabric>(cloth),
+            Fabric { density: 0.5, strength: Some(900.0), ..Fabric::CANVAS }
+        );
         assert_eq!(
             (rig.get::<ClothGuide>(cloth).max_distance, *rig.get(cloth)),
             (Some(0.25), SelfCollision::Off)
