@@ -5,7 +5,7 @@
 
 use bevy::{
     asset::{AssetEventSystems, RenderAssetUsages},
-    mesh::{Indices, PrimitiveTopology},
+    mesh::{Indices, PrimitiveTopology, VertexAttributeValues},
     picking::mesh_picking::ray_cast::{RayCastBackfaces, SimplifiedMesh},
     prelude::*,
 };
@@ -50,15 +50,19 @@ fn follow_readbacks(
 ) {
     for (entity, info, readback, pose, simplified) in &cloths {
         let local_from_world = pose.affine().inverse();
-        let positions: Vec<Vec3> =
-            readback.positions().iter().map(|&it| local_from_world.transform_point3(it)).collect();
-        let is_known = |it: &Mesh| !info.is_changed() && it.count_vertices() == positions.len();
-        if let Some(mut mesh) =
-            simplified.and_then(|it| meshes.get_mut(&it.0)).filter(|it| is_known(it))
+        let positions =
+            readback.positions().iter().map(|&it| local_from_world.transform_point3(it));
+        // Nothing draws it, so no event need tell of the change.
+        if let Some(mesh) = simplified.and_then(|it| meshes.get_mut_untracked(&it.0))
+            && let Some(VertexAttributeValues::Float32x3(known)) =
+                mesh.attribute_mut(Mesh::ATTRIBUTE_POSITION)
+            && !info.is_changed()
+            && known.len() == positions.len()
         {
-            mesh.insert_attribute(Mesh::ATTRIBUTE_POSITION, positions);
+            known.iter_mut().zip(positions).for_each(|(known, it)| *known = it.into());
             continue;
         }
+        let positions: Vec<Vec3> = positions.collect();
         let indices = if positions.is_empty() { &[] } else { info.triangles().as_flattened() };
         let mesh = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::MAIN_WORLD)
             .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)

@@ -189,8 +189,12 @@ fn both_time_the_stages_that_run() {
                 .filter(|&it| profile.time(it).is_zero())
                 .collect::<Vec<_>>()
         };
-        assert_eq!(idle_stages(&mut rig), [ClothStage::Gas, ClothStage::Ridges, ClothStage::Guard]);
+        assert_eq!(
+            idle_stages(&mut rig),
+            [ClothStage::Gas, ClothStage::Stitches, ClothStage::Ridges, ClothStage::Guard]
+        );
         rig.insert(cloth, SelfCollision::Off);
+        rig.spawn((ClothGrab::new(cloth, ClothPoint::vertex(399)), Transform::IDENTITY));
         let ball = rig.mesh(Tetrahedron::default().into());
         rig.spawn((ball, Pressure::new(1.0), SelfCollision::Off));
         rig.spawn(ClothCollider::cuboid(Vec3::splat(0.1)));

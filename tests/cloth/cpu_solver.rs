@@ -79,7 +79,7 @@ fn a_steady_step_allocates_nothing() {
 #[test]
 fn the_solver_holds_under_600_bytes_a_particle_and_knows_it() {
     let held = |count: u32| {
-        // Without mesh assets nothing is drawn, and the solver is all there is.
+        // Without mesh assets nothing is drawn, and the solver and the cloths' patterns are all there is.
         let mut app = App::new();
         app.add_plugins((MinimalPlugins, ClothPlugin::default()));
         run_on_this_thread(&mut app);
@@ -90,7 +90,8 @@ fn the_solver_holds_under_600_bytes_a_particle_and_knows_it() {
             app.world_mut().spawn((cloth.clone(), level(2.0 * index as f32)));
         }
         let measured = allocation_counter::measure(|| app.update()).bytes_current;
-        [measured as f64, app.world().resource::<ClothStats>().cpu_bytes as f64]
+        let stats = app.world().resource::<ClothStats>();
+        [measured as f64, (stats.cpu_bytes + stats.pattern_bytes) as f64]
     };
     let (few, many) = (held(1), held(9));
     let [measured, reported] = [0, 1].map(|it| (many[it] - few[it]) / (8.0 * 45.0 * 45.0));

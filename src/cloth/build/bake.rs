@@ -6,6 +6,7 @@ use super::{
     Element, Groups,
     elements::{Neighborhood, has_area},
     patches::{Layout, lay_out},
+    shelf::Shelf,
     tearing::Tears,
     tethers::{Tether, find_tethers, weft_shares},
     volume::enclosed_volume,
@@ -49,12 +50,30 @@ pub(crate) struct BakedCloth {
     pub element_facets: Vec<u32>,
     pub layout: Layout,
     pub tears: Tears,
+    pub shelf: Shelf,
 }
 
 impl BakedCloth {
     /// The facets that are not links.
     pub fn triangles(&self) -> &[[u32; 3]] {
         &self.facets[..self.warps.len()]
+    }
+
+    /// Completes a cloth whose only elements are its links.
+    pub(super) fn add_triangles_and_tethers(&mut self) {
+        let links = std::mem::take(&mut self.elements);
+        let Self { positions, fans, pin_groups, facets, warps, .. } = &*self;
+        let threads = Groups::linked(positions.len(), links.iter().filter_map(Element::thread));
+        let neighborhood = Neighborhood { positions, fans, pin_groups };
+        (self.element_facets, self.elements) = (facets.iter().zip(warps))
+            .map(|(&corners, &warp)| neighborhood.triangle(corners, warp).map(Element::Triangle))
+            .chain(links.into_iter().map(Some))
+            .zip(0..)
+            .filter_map(|(element, facet)| Some((facet, element?)))
+            .unzip();
+        self.tethers = find_tethers(&self.positions, &self.fans, &threads, &self.pin_groups);
+        self.weft_shares =
+            weft_shares(&self.positions, self.triangles(), &self.warps, &self.tethers);
     }
 }
 
@@ -93,52 +112,49 @@ pub(crate) fn bake(
         return Err(ClothProblem::MissingMass { particle: particle as u32 });
     }
 
-    let neighborhood = Neighborhood { positions: &positions, fans: &fans, pin_groups: &pin_groups };
     let has_length = |link: &&Link| link.ends[0] != link.ends[1];
     let links = constraints.links.iter().filter(has_length);
     let mut link_facets = triangles.len() as u32..;
     facet_of
         .extend(constraints.links.iter().map(|it| has_length(&it).then(|| link_facets.next())?));
-    let (element_facets, elements): (Vec<u32>, Vec<Element>) = (triangles.iter().zip(&warps))
-        .map(|(&corners, &warp)| neighborhood.triangle(corners, warp).map(Element::Triangle))
-        .chain(links.clone().map(|link| {
-            Some(Element::Link {
-                ends: link.ends,
-                length: positions[link.ends[0] as usize].distance(positions[link.ends[1] as usize]),
-                compliance: link.stiffness.map_or(0.0, f32::recip),
-            })
-        }))
-        .zip(0..)
-        .filter_map(|(element, facet)| Some((facet, element?)))
-        .unzip();
+    let element_of = |link: &Link| Element::Link {
+        ends: link.ends,
+        length: positions[link.ends[0] as usize].distance(positions[link.ends[1] as usize]),
+        compliance: link.stiffness.map_or(0.0, f32::recip),
+    };
 
     let linked = Groups::linked(count, links.clone().map(|link| link.ends));
-    let threads = Groups::linked(count, elements.iter().filter_map(Element::thread));
-    let tethers = find_tethers(&positions, &fans, &threads, &pin_groups);
-    let weft_shares = weft_shares(&positions, &triangles, &warps, &tethers);
     let mut facets = triangles;
-    facets.extend(links.map(|link| [link.ends[0], link.ends[1], link.ends[1]]));
-    Ok(BakedCloth {
+    facets.extend(links.clone().map(|link| [link.ends[0], link.ends[1], link.ends[1]]));
+    // These are kept for as long as the cloth runs.
+    facets.shrink_to_fit();
+    facet_of.shrink_to_fit();
+    warps.shrink_to_fit();
+    let mut baked = BakedCloth {
         origin,
         masses,
         mass_is_area,
         area: areas.iter().map(|&it| f64::from(it)).sum::<f64>() as f32,
         sizes: (0..count as u32).map(|it| contact_size(&positions, &fans, &linked, it)).collect(),
-        tethers,
-        weft_shares,
+        tethers: Vec::new(),
+        weft_shares: Vec::new(),
         volume: enclosed_volume(&positions, &fans),
         facets,
         facet_of,
         warps,
-        layout: lay_out(&positions, &elements),
+        elements: links.map(element_of).collect(),
+        element_facets: Vec::new(),
         positions,
         pin_groups,
         fans,
         linked,
-        elements,
-        element_facets,
+        layout: default(),
         tears: default(),
-    })
+        shelf: default(),
+    };
+    baked.add_triangles_and_tethers();
+    baked.layout = lay_out(&baked.positions, &baked.elements);
+    Ok(baked)
 }
 
 fn check_input(

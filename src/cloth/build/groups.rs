@@ -1,6 +1,7 @@
 //! Lists of lists in two flat arrays.
 
 /// Values grouped by a dense key, each group in the order given.
+#[derive(Debug, Default)]
 pub(crate) struct Groups<T> {
     starts: Vec<u32>,
     values: Vec<T>,
@@ -22,6 +23,10 @@ impl<T: Copy + Default> Groups<T> {
             next[key as usize] += 1;
         }
         Self { starts, values }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.starts[..]) + size_of_val(&self.values[..])
     }
 
     pub fn of(&self, key: u32) -> &[T] {

@@ -13,6 +13,7 @@ mod obstacle;
 mod paint;
 mod patches;
 mod pinning;
+mod shelf;
 mod source;
 mod subdivide;
 mod tearing;

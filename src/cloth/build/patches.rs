@@ -27,7 +27,7 @@ pub(crate) struct Patch {
     pub colors: Vec<Vec<u32>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Layout {
     /// All particles, those of each first-phase patch together. Stored in this order, a patch loads
     /// from consecutive memory.

@@ -68,6 +68,11 @@ impl Pattern {
         !self.baked.tears.parents.is_empty()
     }
 
+    pub fn bytes(&self) -> u64 {
+        let authored = size_of_val(&*self.vertex_particles) + size_of_val(&*self.triangles);
+        (self.baked.bytes() + authored + size_of_val(&self.following.guides[..])) as u64
+    }
+
     pub fn rest_from_local(&self) -> DAffine3 {
         DAffine3::from_translation(-self.baked.origin.as_dvec3()) * self.world_from_local
     }

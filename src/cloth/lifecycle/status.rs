@@ -76,4 +76,6 @@ pub struct ClothStats {
     pub threads: usize,
     /// Bytes that the CPU solver holds.
     pub cpu_bytes: u64,
+    /// An estimate of the bytes that cloths keep on either backend, to be grabbed, torn and saved.
+    pub pattern_bytes: u64,
 }

@@ -95,7 +95,7 @@ pub(crate) fn queue_steps(
     frame.clear();
     frame.is_queued = true;
     frame.trees = movers.meshes.trees.clone();
-    stats.particles = 0;
+    (stats.particles, stats.pattern_bytes) = (0, 0);
     let mut needs = Needs::default();
     let ClothClock { pending, now, .. } = &mut *clocks.cloth;
     let mut steps = Steps { before: now.step, seconds: pending, motions };
@@ -118,6 +118,7 @@ pub(crate) fn queue_steps(
             continue;
         };
         instance.warnings.iter().for_each(&mut report);
+        stats.pattern_bytes += instance.pattern.bytes();
         // A tear lets the gas out.
         let pressure = cloth.pressure.filter(|_| !instance.pattern.is_torn());
         let pressure = or_default(pressure, |it| check_pressure(it, instance), &mut report);

@@ -32,10 +32,15 @@ pub(crate) fn tear_cloths(
             }
         }
         let strength = fabric.strength.filter(|_| fabric.check().is_ok());
-        if instance.is_restored || (strength.is_none() && instance.errands.cuts.is_empty()) {
+        if strength.is_none() && instance.errands.cuts.is_empty() {
+            instance.pattern.baked.shelve();
+            continue;
+        }
+        if instance.is_restored {
             continue;
         }
         let Some(sighting) = workshop.sight(instance) else { continue };
+        instance.pattern.baked.unshelve();
         let positions = sighting.positions(&instance.packed.stored_at);
         let mut rents = instance.take_cuts(&sighting, &positions);
         let cut_count = rents.len();

@@ -97,6 +97,7 @@ impl BakedCloth {
 
     /// Makes `slits` all that it has. Their ends must be particles of the whole cloth.
     pub fn tear_to(&mut self, slits: &[Slit]) {
+        self.unshelve();
         let mut whole = self.tears.whole.take().unwrap_or_else(|| Box::new(Whole::of(self)));
         let mut was_split = self.split_particles();
         if !slits.starts_with(&self.tears.slits) {

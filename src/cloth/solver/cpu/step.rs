@@ -173,8 +173,9 @@ impl Step<'_> {
             worker.share(jobs.tiles.len(), |job| {
                 let tile = self.tile(jobs.tiles[job]);
                 let props = read(props);
-let scenery = props.scenery(frame);
-in_lanes!(level, simd => finish_and_predict(simd, tile, (inputs, substep), scenery));
+                let scenery = props.scenery(frame);
+                let when = (inputs, substep);
+                in_lanes!(level, simd => finish_and_predict(simd, tile, when, scenery));
             });
             lap(ClothStage::Advance);
             if !surfaces.is_empty() {
