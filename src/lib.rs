@@ -39,7 +39,8 @@
 //! | Set gravity and wind, or pause | [`ClothSettings`], [`WindZone`], [`ClothClock`] |
 //! | Learn where it is | [`ClothReadback`], [`ClothInfo`] |
 //! | Learn what went wrong | [`ClothError`], [`ClothStatus`] |
-//! | Choose where it runs, and see what it costs | [`ClothBackend`], [`ClothThreads`], [`ClothStats`], [`ClothProfile`] |
+//! | Choose where it runs, and see what it costs | [`ClothBackend`], [`ClothThreads`], [`ClothStats`], [`ClothDiagnosticsPlugin`] |
+//! | Spend less on cloth that is still, unseen or distant | [`ClothSleep`], [`ClothLod`], [`ClothActivity`] |
 //! | Order your systems | [`ClothSystems`] |
 //!
 //! The default feature `gpu` adds the GPU solver; without it the crate needs no renderer.
@@ -58,14 +59,21 @@ mod naming;
 mod pool;
 mod simd;
 pub mod spatial_hash;
+#[cfg(feature = "gpu")]
+mod staging;
 mod sync;
 #[cfg(feature = "circles")]
 pub mod voronoi;
 
+#[cfg(feature = "baseline")]
+pub use cloth::solver::gpu::baseline::ClothBaseline;
 pub use cloth::{
     ClothPlugin, ClothSystems,
     authoring::*,
-    lifecycle::{ClothClock, ClothHit, ClothInfo, ClothRayCast, ClothStats, ClothStatus},
+    diagnostics::ClothDiagnosticsPlugin,
+    lifecycle::{
+        ClothActivity, ClothClock, ClothHit, ClothInfo, ClothRayCast, ClothStats, ClothStatus,
+    },
     present::ClothReadback,
     problem::{ClothError, ClothProblem, SnapshotError},
     snapshot::{ClothSnapshot, ClothSnapshotTaken, RestoreClothSnapshot, TakeClothSnapshot},
@@ -90,12 +98,13 @@ pub mod prelude {
     };
     #[doc(no_inline)]
     pub use crate::{
-        Cloth, ClothBackend, ClothClock, ClothCollider, ClothColliderShape, ClothConstraints,
-        ClothCut, ClothDetail, ClothError, ClothForces, ClothGrab, ClothGuide, ClothHit, ClothInfo,
-        ClothLayers, ClothMotion, ClothParticles, ClothPlugin, ClothPoint, ClothProblem,
-        ClothRayCast, ClothReadback, ClothSeam, ClothSettings, ClothSnapshot, ClothSnapshotTaken,
-        ClothStats, ClothStatus, ClothSystems, ClothTeleport, ClothThreads, ClothTorn, Fabric,
-        FitClothColliders, Link, PinMask, PinRegion, Pins, Pressure, RestoreClothSnapshot,
-        SelfCollision, TakeClothSnapshot, WindZone, WindZoneShape,
+        Cloth, ClothActivity, ClothBackend, ClothClock, ClothCollider, ClothColliderShape,
+        ClothConstraints, ClothCut, ClothDetail, ClothError, ClothForces, ClothGrab, ClothGuide,
+        ClothHit, ClothInfo, ClothLayers, ClothLod, ClothMotion, ClothParticles, ClothPlugin,
+        ClothPoint, ClothProblem, ClothRayCast, ClothReadback, ClothSeam, ClothSettings,
+        ClothSleep, ClothSnapshot, ClothSnapshotTaken, ClothStats, ClothStatus, ClothSystems,
+        ClothTeleport, ClothThreads, ClothTorn, Fabric, FitClothColliders, Link, PinMask,
+        PinRegion, Pins, Pressure, RestoreClothSnapshot, SelfCollision, TakeClothSnapshot,
+        WindZone, WindZoneShape,
     };
 }

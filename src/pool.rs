@@ -1,5 +1,10 @@
 //! A GPU array that follows the length asked of it and keeps its contents.
 
+use std::{
+    ops::Range,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+};
+
 use bevy::render::{
     render_resource::{Buffer, BufferUsages, CommandEncoder},
     renderer::{RenderDevice, RenderQueue},
@@ -7,6 +12,9 @@ use bevy::render::{
 use bytemuck::Pod;
 
 use crate::compute::{RECORD_BYTES, max_storage_bytes, zeroed_buffer};
+
+/// Changes this many bytes apart or less go up together, since each upload has a cost of its own.
+const BRIDGED_BYTES: usize = 1024;
 
 /// The capacity to hold `needed` records in, out of at most `limit`. It grows by half and shrinks
 /// at a quarter, so a steady game does not reallocate.
@@ -26,6 +34,9 @@ pub(crate) struct Pool {
     record_bytes: u64,
     capacity: u32,
     pub buffer: Buffer,
+    /// What [`refresh`](Self::refresh) has put in it. The rest is zero.
+    mirror: Vec<u8>,
+    uploaded: AtomicU64,
 }
 
 impl Pool {
@@ -49,7 +60,15 @@ impl Pool {
         usage: BufferUsages,
     ) -> Self {
         let buffer = zeroed_buffer(device, label, 0, usage);
-        Self { label, usage, record_bytes, capacity: 0, buffer }
+        Self {
+            label,
+            usage,
+            record_bytes,
+            capacity: 0,
+            buffer,
+            mirror: Vec::new(),
+            uploaded: 0.into(),
+        }
     }
 
     pub fn capacity(&self) -> u32 {
@@ -86,6 +105,7 @@ impl Pool {
             encoder.copy_buffer_to_buffer(&self.buffer, 0, &buffer, 0, kept);
         }
         (self.buffer, self.capacity) = (buffer, capacity);
+        self.mirror.clear();
         true
     }
 
@@ -97,16 +117,75 @@ impl Pool {
         queue: &RenderQueue,
         records: &[T],
     ) -> bool {
-        let count = (size_of_val(records) as u64 / self.record_bytes) as u32;
-        let is_replaced = count > self.capacity && self.fit(device, None, count);
+        let is_replaced = self.grow(device, size_of_val(records));
         self.write(queue, 0, records);
         is_replaced
+    }
+
+    /// Like [`refill`](Self::refill), but uploads only the records that have changed. Nothing else
+    /// may write the buffer.
+    pub fn refresh<T: Pod>(
+        &mut self,
+        device: &RenderDevice,
+        queue: &RenderQueue,
+        records: &[T],
+    ) -> bool {
+        let (bytes, size): (&[u8], _) = (bytemuck::cast_slice(records), self.record_bytes as usize);
+        let is_replaced = self.grow(device, bytes.len());
+        self.mirror.resize(self.mirror.len().max(bytes.len()), 0);
+        let mut changed = (0..bytes.len())
+            .step_by(size)
+            .filter(|&at| bytes[at..][..size] != self.mirror[at..][..size])
+            .peekable();
+        while let Some(start) = changed.next() {
+            let mut end = start + size;
+            while let Some(next) = changed.next_if(|&at| at <= end + BRIDGED_BYTES) {
+                end = next + size;
+            }
+            self.write(queue, (start / size) as u32, &bytes[start..end]);
+        }
+        self.mirror[..bytes.len()].copy_from_slice(bytes);
+        is_replaced
+    }
+
+    fn grow(&mut self, device: &RenderDevice, bytes: usize) -> bool {
+        let count = (bytes as u64 / self.record_bytes) as u32;
+        count > self.capacity && self.fit(device, None, count)
     }
 
     pub fn write<T: Pod>(&self, queue: &RenderQueue, first: u32, records: &[T]) {
         if !records.is_empty() {
             queue.write_buffer(&self.buffer, self.bytes(first), bytemuck::cast_slice(records));
+            self.uploaded.fetch_add(size_of_val(records) as u64, Relaxed);
         }
+    }
+
+    pub fn clear(&self, encoder: &mut CommandEncoder, records: Range<u32>) {
+        let length = self.bytes(records.len() as u32);
+        encoder.clear_buffer(&self.buffer, self.bytes(records.start), Some(length));
+    }
+
+    /// Records a copy of `records` to `offset` in `target`, and gives the offset after it.
+    pub fn copy_out(
+        &self,
+        encoder: &mut CommandEncoder,
+        records: Range<u32>,
+        (target, offset): (&Buffer, u64),
+    ) -> u64 {
+        let length = self.bytes(records.len() as u32);
+        encoder.copy_buffer_to_buffer(
+            &self.buffer,
+            self.bytes(records.start),
+            target,
+            offset,
+            length,
+        );
+        offset + length
+    }
+
+    /// The bytes that have ever been written to it.
+    pub fn uploaded(&self) -> u64 {
+        self.uploaded.load(Relaxed)
     }
 
     /// The size of `count` records.

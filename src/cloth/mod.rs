@@ -6,6 +6,7 @@
 
 pub(crate) mod authoring;
 mod build;
+pub(crate) mod diagnostics;
 pub(crate) mod lifecycle;
 #[cfg(feature = "gpu")]
 mod node;
@@ -72,6 +73,8 @@ impl Plugin for ClothPlugin {
             .register_type::<ClothConstraints>()
             .register_type::<ClothReadback>()
             .register_type::<ClothSettings>()
+            .register_type::<ClothSleep>()
+            .register_type::<ClothLod>()
             .register_type::<ClothGrab>()
             .register_type::<ClothSeam>()
             .add_message::<ClothError>()
@@ -82,6 +85,7 @@ impl Plugin for ClothPlugin {
             .init_resource::<Weather>()
             .init_resource::<Rewind>()
             .init_resource::<ClothSettings>()
+            .init_resource::<ClothSleep>()
             .init_resource::<ClothClock>()
             .init_resource::<ClothStats>()
             .init_resource::<LastValidSettings>()
@@ -105,7 +109,7 @@ impl Plugin for ClothPlugin {
             )
                 .chain(),
         )
-        .add_systems(PreUpdate, choose_backend.in_set(ClothSystems::Receive))
+        .add_systems(PreUpdate, (choose_backend, note_visibility).in_set(ClothSystems::Receive))
         .add_systems(
             RunFixedMainLoop,
             note_poses_before_ticks.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),

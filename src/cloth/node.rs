@@ -6,9 +6,9 @@ use bevy::{
     core_pipeline::schedule::camera_driver,
     prelude::*,
     render::{
-        GpuResourceAppExt, MainWorld, Render, RenderApp, RenderSystems,
+        GpuResourceAppExt, MainWorld, Render, RenderApp, RenderStartup, RenderSystems,
         mesh::{RenderMesh, allocator::MeshAllocator},
-        render_asset::RenderAssets,
+        render_asset::{ExtractedAssets, RenderAssets},
         render_resource::{ComputePassDescriptor, PipelineCache},
         renderer::{RenderContext, RenderDevice, RenderGraph, RenderGraphSystems, RenderQueue},
     },
@@ -18,11 +18,15 @@ use super::{
     ClothSystems,
     authoring::ClothBackend,
     lifecycle::{
-        Backend, SolverLink,
+        Backend, SolverLink, choose_backend,
         gpu::{queue_drawing, receive_figures, receive_sightings},
+        recovery::{Recovery, ask_for_checkpoint, recover_cloths},
         update_bounds,
     },
-    present::{DrawFrame, SightingInbox, SightingReader, VertexKernels, VertexWriter},
+    present::{
+        CheckpointInbox, CheckpointReader, DrawFrame, SightingInbox, SightingReader, VertexKernels,
+        VertexWriter,
+    },
     solver::{
         SolverFrame,
         gpu::{GpuSolver, SolverKernels, Stopwatch},
@@ -36,16 +40,32 @@ pub(super) fn add_node(app: &mut App) {
     let uses_gpu = |backend: Res<Backend>| backend.in_use == Some(ClothBackend::Gpu);
     app.init_resource::<SightingInbox>()
         .init_resource::<DrawFrame>()
-        .add_systems(PreUpdate, (receive_sightings, receive_figures).in_set(ClothSystems::Receive))
+        .init_resource::<CheckpointInbox>()
+        .init_resource::<Recovery>()
+        .add_systems(
+            PreUpdate,
+            ((receive_sightings, recover_cloths).chain().before(choose_backend), receive_figures)
+                .in_set(ClothSystems::Receive),
+        )
         .add_systems(
             PostUpdate,
-            queue_drawing.run_if(uses_gpu).after(update_bounds).in_set(ClothSystems::Queue),
+            (queue_drawing, ask_for_checkpoint)
+                .chain()
+                .run_if(uses_gpu)
+                .after(update_bounds)
+                .in_set(ClothSystems::Queue),
         );
 
     let link = app.world().resource::<Backend>().link.clone();
     let inbox = app.world().resource::<SightingInbox>().clone();
+    let checkpoints = app.world().resource::<CheckpointInbox>().clone();
+    #[cfg(feature = "baseline")]
+    if let Some(&baseline) = app.world().get_resource::<crate::ClothBaseline>() {
+        app.sub_app_mut(RenderApp).insert_resource(baseline);
+    }
     app.sub_app_mut(RenderApp)
         .insert_resource(link)
+        .insert_resource(checkpoints)
         .insert_resource(inbox)
         .init_resource::<SolverFrame>()
         .init_resource::<DrawFrame>()
@@ -55,6 +75,8 @@ pub(super) fn add_node(app: &mut App) {
         .init_gpu_resource::<VertexKernels>()
         .init_gpu_resource::<VertexWriter>()
         .init_gpu_resource::<SightingReader>()
+        .init_gpu_resource::<CheckpointReader>()
+        .add_systems(RenderStartup, announce_device)
         .add_systems(ExtractSchedule, extract_frames)
         .add_systems(Render, prepare_buffers.in_set(RenderSystems::PrepareResources))
         .configure_sets(
@@ -64,22 +86,31 @@ pub(super) fn add_node(app: &mut App) {
         .add_systems(RenderGraph, (simulate, read_back).chain().in_set(ClothSystems::Simulate));
 }
 
+/// It runs again for each device that replaces a lost one.
+fn announce_device(link: Res<SolverLink>) {
+    link.ready.store(false, Relaxed);
+    link.has_surfaces.store(false, Relaxed);
+    link.device.fetch_add(1, Relaxed);
+}
+
 fn extract_frames(
     mut main: ResMut<MainWorld>,
     mut solver: ResMut<SolverFrame>,
     mut draw: ResMut<DrawFrame>,
 ) {
-    if main.resource::<Backend>().in_use != Some(ClothBackend::Gpu) {
+    let (backend, queued) = (main.resource::<Backend>(), main.resource::<SolverFrame>());
+    // The cloths of a frame that was meant for a lost device would go back to their starts.
+    let device = if queued.is_queued { queued.device } else { solver.device };
+    if backend.in_use != Some(ClothBackend::Gpu) || device != backend.link.device.load(Relaxed) {
         solver.clear();
         *draw = default();
-        main.resource::<Backend>().link.dispatches_per_step.store(0, Relaxed);
-    } else if main.resource::<SolverFrame>().is_queued {
+        backend.link.dispatches_per_step.store(0, Relaxed);
+    } else if queued.is_queued {
         solver.clear();
         std::mem::swap(&mut *solver, &mut main.resource_mut());
         *draw = std::mem::take(&mut main.resource_mut());
     } else {
-        solver.steps.clear();
-        solver.jumps.clear();
+        solver.forget_steps();
     }
 }
 
@@ -92,15 +123,18 @@ fn prepare_buffers(
     ),
     (solver_frame, draw_frame): (Res<SolverFrame>, Res<DrawFrame>),
     mut solver: ResMut<GpuSolver>,
-    mut writer: ResMut<VertexWriter>,
+    (mut writer, mut checkpoints): (ResMut<VertexWriter>, ResMut<CheckpointReader>),
     (link, assets): (Res<SolverLink>, Res<AssetServer>),
 ) {
     if link.wants_surfaces.load(Relaxed) {
         link.has_surfaces.store(solver.prepare_surfaces(&device, &cache, &assets), Relaxed);
     }
+    let uploaded = solver.uploaded() + writer.uploaded();
     solver.upload(&device, &queue, &solver_frame);
     writer.upload(&device, &queue, &draw_frame);
-    let is_ready = solver_kernels.is_ready(&cache)
+    checkpoints.fit(&device, &solver.storage);
+    link.uploaded_bytes.store(solver.uploaded() + writer.uploaded() - uploaded, Relaxed);
+    let is_ready = solver.is_ready(&solver_kernels, &cache)
         && hash_pipelines.is_ready(&cache)
         && vertex_kernels.is_ready(&cache);
     if is_ready && !solver_frame.cloths.is_empty() {
@@ -108,17 +142,29 @@ fn prepare_buffers(
         writer.bind(&device, &cache, &vertex_kernels, &solver.storage);
     }
     link.ready.store(is_ready, Relaxed);
-    link.gpu_bytes.store(solver.bytes() + writer.bytes(), Relaxed);
+    link.gpu_bytes.store(solver.bytes() + writer.bytes() + checkpoints.bytes(), Relaxed);
 }
 
 fn simulate(
     mut context: RenderContext,
     (solver, solver_frame): (Res<GpuSolver>, Res<SolverFrame>),
-    (writer, draw_frame): (Res<VertexWriter>, Res<DrawFrame>),
-    (meshes, allocator): (Res<RenderAssets<RenderMesh>>, Res<MeshAllocator>),
+    (mut writer, draw_frame): (ResMut<VertexWriter>, Res<DrawFrame>),
+    (meshes, fresh, allocator): (
+        Res<RenderAssets<RenderMesh>>,
+        Res<ExtractedAssets<RenderMesh>>,
+        Res<MeshAllocator>,
+    ),
     (device, queue, mut stopwatch): (Res<RenderDevice>, Res<RenderQueue>, ResMut<Stopwatch>),
     link: Res<SolverLink>,
 ) {
+    if solver_frame.ticks > 0 {
+        let moved = solver_frame.is_profiled.then(|| solver.bytes_moved(&solver_frame));
+        link.bytes_moved_per_step.store(moved.unwrap_or(0), Relaxed);
+        if solver_frame.steps.is_empty() {
+            link.dispatches_per_step.store(0, Relaxed);
+            *lock(&link.profile) = Some(default());
+        }
+    }
     if !link.is_ready() || solver_frame.cloths.is_empty() {
         return;
     }
@@ -128,23 +174,29 @@ fn simulate(
             .begin_compute_pass(&ComputePassDescriptor { label: Some("cloth"), ..default() });
         let mut pass = CountedPass::new(&mut pass);
         solver.encode(&mut pass, &solver_frame, &mut stopwatch);
-        if let Some(per_step) = pass.dispatches.checked_div(solver_frame.steps.len() as u32) {
+        if let Some(per_step) = pass.dispatches.checked_div(solver_frame.ticks) {
             link.dispatches_per_step.store(per_step, Relaxed);
         }
         writer.encode(&mut pass);
     }
-    writer.copy_into_meshes(encoder, &draw_frame, &meshes, &allocator);
+    writer.copy_into_meshes(encoder, &draw_frame, (&meshes, &fresh), &allocator);
     let link = link.clone();
     stopwatch.stop((&device, &queue), encoder, move |profile| *lock(&link.profile) = Some(profile));
 }
 
 fn read_back(
     mut context: RenderContext,
-    mut reader: ResMut<SightingReader>,
+    (mut reader, mut checkpoints): (ResMut<SightingReader>, ResMut<CheckpointReader>),
     (device, solver): (Res<RenderDevice>, Res<GpuSolver>),
-    (frame, inbox): (Res<DrawFrame>, Res<SightingInbox>),
+    (frame, inbox, kept): (Res<DrawFrame>, Res<SightingInbox>, Res<CheckpointInbox>),
 ) {
     if !frame.requests.is_empty() {
         reader.encode(&device, context.command_encoder(), &solver.storage, &frame, &inbox);
     }
+    checkpoints.encode(
+        (&device, context.command_encoder()),
+        &solver.storage,
+        frame.checkpoint,
+        &kept,
+    );
 }

@@ -36,6 +36,12 @@ pub enum ClothProblem {
         /// The vertex, or the particle of a cloth filled by hand.
         vertex: u32,
     },
+    /// It is far too small or too large for `f32`.
+    #[error("its area is {area} m², and must be from 1 mm² to 10,000 km²; scale it to metres")]
+    OutOfScale {
+        /// In m².
+        area: f32,
+    },
     /// A number is outside its range.
     #[error("`{field}` is {value}; set it to {expected}")]
     InvalidValue {
@@ -124,6 +130,14 @@ pub enum ClothProblem {
         /// How many there is room for.
         limit: u32,
     },
+    /// A limit is reached, and this one is left out.
+    #[error("there can be {limit} {what} at once, and this one is left out; use fewer")]
+    TooMany {
+        /// What ran out.
+        what: &'static str,
+        /// How many there is room for.
+        limit: u32,
+    },
     /// Self-collision passed its work limit and skipped a crowded place. The cloth keeps running.
     #[error(
         "over {limit} particles crowd one place, and their contacts are skipped; \
@@ -154,10 +168,10 @@ pub enum ClothProblem {
          crossing otherwise; raise `ClothSettings::substeps`"
     )]
     HeldStill,
-    /// Its positions have turned NaN or infinite.
+    /// It turned NaN or infinite, or passed 1,000 km/s. It starts again, still, in its animated pose.
     #[error(
-        "it has blown up; use less extreme forces or more `ClothSettings::substeps`, and insert its \
-         `Cloth` again to restart it"
+        "it has blown up, and was restarted; use less extreme fabric and forces, or more \
+         `ClothSettings::substeps`"
     )]
     BlownUp,
     /// A snapshot was refused, and the cloth is as it was.

@@ -60,6 +60,9 @@ pub(crate) struct Saved {
     pub substep_seconds: f32,
     /// Whether the last step's tension has had its chance to tear it.
     pub is_gauged: bool,
+    /// The steps for which it has been at rest, and a checksum of all that acted on it meanwhile.
+    pub calm_steps: u32,
+    pub surroundings: u32,
     /// A checksum of the group that pins each particle. The anchors mean nothing with other pins.
     pub pins: u32,
     pub rest_from_local: [f64; 12],

@@ -207,15 +207,6 @@ fn both_time_the_stages_that_run() {
     }
 }
 
-/// Under WebGPU's limits Bevy asks for no optional feature.
-fn with_timestamps() -> WgpuSettings {
-    use bevy::render::settings::WgpuFeatures as Features;
-    let usual = WgpuSettings::default();
-    let features =
-        usual.features | Features::TIMESTAMP_QUERY | Features::TIMESTAMP_QUERY_INSIDE_PASSES;
-    WgpuSettings { features, ..usual }
-}
-
 #[test]
 fn a_collider_whose_mesh_left_the_main_world_outlasts_a_change_of_backend() {
     let mut rig = Rig::new(Gpu);

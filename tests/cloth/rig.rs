@@ -14,6 +14,7 @@ use bevy::{
         mesh::allocator::MeshAllocator,
         render_resource::{Buffer, BufferDescriptor, BufferUsages, MapMode, PollType},
         renderer::{RenderDevice, RenderQueue},
+        settings::{WgpuFeatures, WgpuSettings},
     },
 };
 use bevy_drape::prelude::*;
@@ -51,6 +52,30 @@ pub const NO_DRIVERS: [(&str, &str); 3] = [
 
 pub fn options_for(backend: ClothBackend) -> HeadlessOptions {
     HeadlessOptions { backend, ..default() }
+}
+
+/// Under WebGPU's limits Bevy asks for no optional feature.
+pub fn with_timestamps() -> WgpuSettings {
+    let usual = WgpuSettings::default();
+    let features = usual.features
+        | WgpuFeatures::TIMESTAMP_QUERY
+        | WgpuFeatures::TIMESTAMP_QUERY_INSIDE_PASSES;
+    WgpuSettings { features, ..usual }
+}
+
+/// Runs the calling test again in a process of its own, and says whether this is that process.
+pub fn is_alone() -> bool {
+    if std::env::var_os("DRAPE_ALONE").is_some() {
+        return true;
+    }
+    let name = std::thread::current().name().unwrap().to_owned();
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    let output =
+        command.args(["--exact", &name, "--nocapture"]).env("DRAPE_ALONE", "1").output().unwrap();
+    let text = String::from_utf8_lossy(&output.stdout);
+    println!("{text}{}", String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success() && text.contains("1 passed"));
+    false
 }
 
 pub fn sheet(size: f32, vertices: u32) -> Cloth {

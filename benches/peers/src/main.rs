@@ -1,5 +1,5 @@
 //! Prints the tables of `docs/performance.md`. Run it with `scripts/peers`, whose arguments pick
-//! among `hang`, `strip`, `threads`, `sizes`, `surface`, `build`, `obstacles`, `crowd` and `tearing`.
+//! among `hang`, `strip`, `threads`, `sizes`, `surface`, `build`, `obstacles`, `crowd`, `tearing` and `sleep`.
 
 mod jolt;
 mod ours;
@@ -24,7 +24,7 @@ const MOST_ROUNDS: u32 = 20;
 const ALLOWANCE: Duration = Duration::from_secs(15);
 
 fn main() -> Result<(), String> {
-    let tables: [(&str, Table); 9] = [
+    let tables: [(&str, Table); 10] = [
         ("hang", hang),
         ("strip", strip),
         ("threads", threads),
@@ -34,6 +34,7 @@ fn main() -> Result<(), String> {
         ("obstacles", obstacles),
         ("crowd", crowd),
         ("tearing", tearing),
+        ("sleep", sleep),
     ];
     let wanted: Vec<String> = std::env::args().skip(1).collect();
     let names = tables.map(|(name, _)| name);
@@ -261,6 +262,30 @@ fn tearing() -> Result<(), String> {
         let (longest, added) =
             (steps.into_iter().fold(0.0, f64::max), stats.particles - VERTICES * VERTICES);
         println!("| {name} | {added} | {usual:.2} | {longest:.2} | {:.2} |", longest / usual);
+    }
+    Ok(())
+}
+
+/// The capes hang straight from the start, so that they soon sleep.
+fn sleep() -> Result<(), String> {
+    let capes = |sleep: ClothSleep| {
+        move |world: &mut World| {
+            scenes::capes(world, 1000);
+            world.query::<&mut Transform>().iter_mut(world).for_each(|mut it| it.rotation = Quat::IDENTITY);
+            world.insert_resource(sleep);
+        }
+    };
+    let awake = |threads: usize| Ours { threads, ..Ours::COLLIDING }.run(capes(ClothSleep::NEVER), 10);
+    let asleep = || Ours::COLLIDING.run(capes(ClothSleep { seconds: 0.1, ..default() }), 100);
+    let timings = race(&[("", &|| awake(1)), ("", &|| awake(2)), ("", &asleep)])?;
+    if timings[2].stats.awake_particles > 0 {
+        return Err("the capes did not fall asleep".into());
+    }
+    let asleep = timings[2].steps[60..].iter().sum::<f64>() / 40.0;
+    print_header(&["1,000 capes", "Solver awake, ms", "Frame asleep, ms", "Share"]);
+    for (name, timing) in ["One thread", "Two threads"].iter().zip(&timings) {
+        let solver: f64 = timing.stages.iter().sum();
+        println!("| {name} | {solver:.1} | {asleep:.2} | {:.1}% |", 100.0 * asleep / solver);
     }
     Ok(())
 }

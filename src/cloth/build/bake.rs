@@ -106,6 +106,10 @@ pub(crate) fn bake(
     let fans = Groups::fans(count, &triangles);
 
     let areas: Vec<f32> = (0..count as u32).map(|it| area_around(&positions, &fans, it)).collect();
+    let area = areas.iter().map(|&it| f64::from(it)).sum::<f64>() as f32;
+    if !triangles.is_empty() && !(1e-6..=1e10).contains(&area) {
+        return Err(ClothProblem::OutOfScale { area });
+    }
     let mass_is_area = particles.masses.is_empty();
     let masses = if mass_is_area { areas.clone() } else { particles.masses.clone() };
     if let Some(particle) = (0..count).find(|&it| masses.get(it).is_none_or(|&mass| mass <= 0.0)) {
@@ -134,7 +138,7 @@ pub(crate) fn bake(
         origin,
         masses,
         mass_is_area,
-        area: areas.iter().map(|&it| f64::from(it)).sum::<f64>() as f32,
+        area,
         sizes: (0..count as u32).map(|it| contact_size(&positions, &fans, &linked, it)).collect(),
         tethers: Vec::new(),
         weft_shares: Vec::new(),

@@ -24,6 +24,8 @@ pub(crate) struct Backend {
     /// What the GPU holds, or why there is none to use.
     pub(super) gpu: Result<Capacity, &'static str>,
     pub link: SolverLink,
+    /// The number of GPU devices that there have been, as far as the cloths have been told.
+    pub device: u32,
 }
 
 impl Default for Backend {
@@ -32,7 +34,13 @@ impl Default for Backend {
             true => "the app has no renderer",
             false => "the `gpu` feature is off",
         };
-        Self { in_use: None, arenas: Arenas::new(Capacity::CPU), gpu: Err(cause), link: default() }
+        Self {
+            in_use: None,
+            arenas: Arenas::new(Capacity::CPU),
+            gpu: Err(cause),
+            link: default(),
+            device: 0,
+        }
     }
 }
 
@@ -57,11 +65,15 @@ pub(crate) struct SolverLink(Arc<SolverReport>);
 
 #[derive(Default)]
 pub(crate) struct SolverReport {
+    /// The number of devices that there have been.
+    pub device: AtomicU32,
     pub ready: AtomicBool,
     pub wants_surfaces: AtomicBool,
     pub has_surfaces: AtomicBool,
     pub dispatches_per_step: AtomicU32,
     pub gpu_bytes: AtomicU64,
+    pub uploaded_bytes: AtomicU64,
+    pub bytes_moved_per_step: AtomicU64,
     pub profile: Mutex<Option<ClothProfile>>,
 }
 

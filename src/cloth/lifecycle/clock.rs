@@ -15,6 +15,8 @@ pub struct ClothClock {
     /// The length in s of each step that this frame's ticks have asked for.
     pub(super) pending: Vec<f32>,
     pub(super) now: Stamp,
+    /// The most steps whose anchors fit the backend's buffer.
+    pub(super) room: Option<usize>,
 }
 
 impl ClothClock {
@@ -36,7 +38,8 @@ impl ClothClock {
 
     /// Whether this tick takes a step.
     pub(super) fn will_step(&self, backend: &Backend) -> bool {
-        let has_room = self.pending.len() < MOST_STEPS_PER_FRAME;
+        let has_room =
+            self.pending.len() < self.room.unwrap_or(usize::MAX).clamp(1, MOST_STEPS_PER_FRAME);
         backend.is_ready() && has_room && self.is_running()
     }
 

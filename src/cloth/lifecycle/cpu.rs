@@ -40,9 +40,12 @@ pub(crate) fn step_on_cpu(
         let Some(instance) = life.instance_mut() else { continue };
         let Some(cloth) = solver.cloth(instance.id) else { continue };
         let has_moved = instance.measurement.stamp != clock.now;
-        instance.take_in(Measurement { state: cloth.state, stamp: clock.now });
-        if let Some(mut readback) =
-            readback.filter(|it| has_moved || it.step != Some(clock.now.step))
+        if !instance.take_in(Measurement { state: cloth.state, stamp: clock.now }) {
+            continue;
+        }
+        if let Some(mut readback) = readback
+            && !instance.renew_if_asleep(&mut readback, clock.now.step)
+            && (has_moved || readback.step != Some(clock.now.step))
         {
             particles.clear();
             cloth.for_each_particle(|&particle, _, _| particles.push(particle));
@@ -68,21 +71,14 @@ pub(crate) fn draw_on_cpu(
     let blend = clock.blend(&time);
     for (mut life, visibility) in &mut cloths {
         let Some(instance) = life.instance_mut().filter(|_| visibility.get()) else { continue };
+        if instance.needs_reset || !instance.needs_drawing(blend) {
+            continue;
+        }
         moment.poses.clear();
         instance.push_showing(&mut moment.poses, blend);
         let (Some(cloth), Some(drawn)) = (solver.cloth(instance.id), &mut instance.drawn) else {
             continue;
         };
-        let is_plain = moment.poses.is_empty() && drawn.morph_target.is_none();
-        let written = is_plain.then_some((
-            clock.now.step,
-            blend,
-            instance.world_from_local,
-            cloth.state.summary.low,
-        ));
-        if std::mem::replace(&mut drawn.written, written) == written && is_plain {
-            continue;
-        }
         let Some(mut mesh) = meshes.get_mut(&drawn.mesh) else { continue };
         let particles =
             moment.show(cloth, &instance.packed.guides, [blend, instance.simulated_share]);

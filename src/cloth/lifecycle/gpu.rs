@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use bevy::{
     ecs::entity_disabling::Disabled,
     prelude::*,
-    render::{RenderApp, renderer::RenderDevice},
+    render::{RenderApp, render_resource::WgpuLimits, renderer::RenderDevice},
 };
 
-use super::{Backend, Bodies, ClothClock, ClothStats, arena::Capacity, life::Life};
+use super::{Backend, Bodies, ClothActivity, ClothClock, ClothStats, arena::Capacity, life::Life};
 use crate::{
     cloth::{
         present::{
@@ -23,14 +23,19 @@ use crate::{
     sync::lock,
 };
 
+impl Capacity {
+    pub(super) fn of_gpu(limits: &WgpuLimits) -> Self {
+        Self { particles: particle_limit(limits), bytes: max_storage_bytes(limits) }
+    }
+}
+
 /// Tells the [`Backend`] what the GPU holds, and says whether it can run the solver.
 pub(crate) fn find_gpu(app: &mut App) -> bool {
     if !app.get_sub_app(RenderApp).is_some_and(|it| it.world().contains_resource::<RenderDevice>())
     {
         return false;
     }
-    let capacity = compute_limits(app)
-        .map(|it| Capacity { particles: particle_limit(&it), bytes: max_storage_bytes(&it) });
+    let capacity = compute_limits(app).as_ref().map(Capacity::of_gpu);
     app.world_mut().resource_mut::<Backend>().gpu =
         capacity.ok_or("the GPU has no compute shaders");
     capacity.is_some()
@@ -43,6 +48,8 @@ pub(crate) fn receive_figures(
 ) {
     stats.dispatches_per_step = backend.link.dispatches_per_step.load(Relaxed);
     stats.gpu_bytes = backend.link.gpu_bytes.load(Relaxed);
+    stats.uploaded_bytes = backend.link.uploaded_bytes.load(Relaxed);
+    stats.bytes_moved_per_step = backend.link.bytes_moved_per_step.load(Relaxed);
     if let (Some(mut profile), Some(timed)) = (profile, lock(&backend.link.profile).take()) {
         *profile = timed;
     }
@@ -64,17 +71,21 @@ pub(crate) fn receive_sightings(
             {
                 continue;
             }
-            instance.take_in(Measurement { state: sighting.state, stamp });
+            if !instance.take_in(Measurement { state: sighting.state, stamp }) {
+                continue;
+            }
             if instance.is_shown_by(&sighting) {
                 readback.into_iter().for_each(|mut it| instance.fill_readback(&mut it, &sighting));
                 instance.errands.sighting = Some(sighting);
+            } else if let Some(mut readback) = readback {
+                instance.renew_if_asleep(&mut readback, stamp.step);
             }
         }
     }
 }
 
 pub(crate) fn queue_drawing(
-    mut cloths: Query<(Entity, &mut Life, Has<ClothReadback>), Allow<Disabled>>,
+    mut cloths: Query<(Entity, &mut Life, Option<&ClothReadback>), Allow<Disabled>>,
     (mut frame, mut solver_frame): (ResMut<DrawFrame>, ResMut<SolverFrame>),
     (clock, time): (Res<ClothClock>, Res<Time<Fixed>>),
     profile: Option<Res<ClothProfile>>,
@@ -86,12 +97,14 @@ pub(crate) fn queue_drawing(
         body_slots: solver_frame.body_slots(),
         ..default()
     };
-    for (entity, mut life, has_readback) in &mut cloths {
+    for (entity, mut life, readback) in &mut cloths {
         let Some(instance) = life.instance_mut() else { continue };
         let placement = instance.placement();
         let first = placement.particles.start;
         let listed = solver_frame.cloths.get(instance.listed_at);
-        let can_tear = listed.is_some_and(|it| it.params.can_tear != 0);
+        let can_tear = listed.is_some_and(|it| it.params.can_tear != 0)
+            && instance.pace.activity != ClothActivity::Asleep;
+        let has_readback = readback.is_some_and(|it| !instance.sleeps_as_in(it));
         let is_awaited = instance.errands.draw_ticket();
         let span =
             |is_wanted: bool| first..first + if is_wanted { instance.particle_count() } else { 0 };
@@ -109,6 +122,7 @@ pub(crate) fn queue_drawing(
         let first_pose = frame.poses.len() as u32;
         instance.push_showing(&mut frame.poses, clock.blend(&time));
         let first_pose = (first_pose < frame.poses.len() as u32).then_some(first_pose);
+        let is_due = instance.needs_drawing(clock.blend(&time));
         frame.drawings.extend(instance.drawn.as_ref().map(|drawn| FrameDrawing {
             revision,
             drawing: drawn.drawing.clone(),
@@ -122,6 +136,8 @@ pub(crate) fn queue_drawing(
             first_pose,
             simulated_share: instance.simulated_share,
             morph_target: drawn.morph_target,
+            is_due,
+            is_idle: instance.pace.is_idle,
         }));
     }
 }

@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 
 use crate::cloth::{authoring::ClothMotion, build::Wearer, solver::records::Pose};
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Inertia {
     felt: Velocities,
     carried: Velocities,

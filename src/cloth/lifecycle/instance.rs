@@ -11,7 +11,9 @@ use super::{
     arena::{Arenas, Lease},
     inertia::{Inertia, rotation_of},
     order::Parts,
+    pace::Pace,
     pattern::Pattern,
+    showing::Look,
     workshop::Errands,
 };
 use crate::cloth::{
@@ -41,6 +43,11 @@ pub(crate) struct Instance {
     pub is_new: bool,
     /// It was restored in this frame, after those ticks too.
     pub is_restored: bool,
+    /// It has blown up or was lost with the GPU, and is to start again.
+    pub needs_reset: bool,
+    /// In s of the simulation: when it last blew up.
+    pub blown_up_at: f64,
+    pub pace: Pace,
     /// It has taken a step or a snapshot's state.
     pub has_moved: bool,
     /// A force or an impulse acts on the whole of it in this frame.
@@ -63,9 +70,8 @@ pub(crate) struct Drawn {
     pub mesh: Handle<Mesh>,
     pub words: Lease,
     pub vertices: Lease,
-    /// What the CPU last wrote into the mesh: the step, the blend, the entity's pose, and a corner of
-    /// the cloth's box, which a teleport moves.
-    pub written: Option<(u64, f32, DAffine3, Vec3)>,
+    /// What was last drawn, and in how many frames before that.
+    pub(super) written: Option<(Look, u32)>,
     /// The morph target that this frame shows, once the mesh has them for motion vectors.
     pub morph_target: Option<u32>,
     /// For motion vectors on the CPU: where the last frame drew each vertex.
@@ -170,6 +176,9 @@ impl Instance {
             world_from_local: place.world_from_local,
             is_new: true,
             is_restored: false,
+            needs_reset: false,
+            blown_up_at: 0.0,
+            pace: default(),
             has_moved: false,
             is_kicked: false,
             listed_at: 0,

@@ -12,7 +12,7 @@ use bevy::{
 };
 
 use super::{
-    ClothInfo, ClothStatus,
+    ClothActivity, ClothInfo, ClothStatus,
     instance::{Instance, Tie},
     order::Built,
 };
@@ -111,7 +111,7 @@ pub(crate) fn stop_cloths(
 ) {
     for (entity, life) in &former {
         let mut entity = commands.entity(entity);
-        entity.try_remove::<(Life, ClothStatus)>();
+        entity.try_remove::<(Life, ClothStatus, ClothActivity)>();
         if let Stage::Built(_) = life.stage {
             life.remove_outputs(&mut entity);
         }

@@ -15,7 +15,7 @@ use crate::cloth::{
         colliders::{MOST_COLLIDERS, SweptCollider},
         records::{Layers, Pose},
         stitches::Stitch,
-        wind::Zone,
+        wind::{MOST_ZONES, Zone},
     },
 };
 
@@ -121,7 +121,14 @@ impl Movers<'_, '_> {
     ) {
         self.in_order.extend(self.zones.iter().map(|(entity, _)| (false, entity)));
         self.in_order.sort_unstable_by_key(|(_, entity)| entity.index_u32());
-        for (entity, zone) in self.zones.iter_many(self.in_order.drain(..).map(|it| it.1)) {
+        let zones = self.zones.iter_many(self.in_order.drain(..).map(|it| it.1));
+        for (index, (entity, zone)) in zones.enumerate() {
+            if index >= MOST_ZONES {
+                let problem =
+                    ClothProblem::TooMany { what: "wind zones", limit: MOST_ZONES as u32 };
+                reporter.report(Some(entity), &problem);
+                continue;
+            }
             let track = self.poses.track(entity, &self.transforms, times);
             match zone.check().and(track.ok_or(ClothProblem::InvalidTransform)) {
                 Ok(track) => {

@@ -68,6 +68,10 @@ impl Pattern {
         !self.baked.tears.parents.is_empty()
     }
 
+    pub fn triangle_count(&self) -> u32 {
+        self.triangles.len() as u32
+    }
+
     pub fn bytes(&self) -> u64 {
         let authored = size_of_val(&*self.vertex_particles) + size_of_val(&*self.triangles);
         (self.baked.bytes() + authored + size_of_val(&self.following.guides[..])) as u64

@@ -100,6 +100,8 @@ impl Instance {
             mesh: self.pattern.fingerprint,
             slits: self.pattern.baked.tears.slits.clone(),
             is_gauged: self.errands.next_gauging > now.step,
+            calm_steps: (now.step as i64 - self.pace.calm_since).clamp(0, u32::MAX.into()) as u32,
+            surroundings: self.pace.surroundings,
             pins: self.pattern.pins,
             rest_from_local: self.pattern.rest_from_local().to_cols_array(),
             anchors: anchors.collect(),
@@ -130,7 +132,7 @@ impl Instance {
             self.packed.stored_at[..saved.mesh.particles as usize].iter().map(|&it| it as usize);
         let places = places.chain(saved.mesh.particles as usize..sighting.particles.len());
         let ClothState { origin, next_origin, summary, .. } = sighting.state;
-        let [summary @ .., _]: [f32; 12] = bytemuck::cast(summary);
+        let [summary @ .., _, _, _, _, _]: [f32; 16] = bytemuck::cast(summary);
         let saved = Saved {
             origin: origin.into(),
             next_origin: next_origin.into(),
@@ -165,7 +167,7 @@ impl Instance {
             )
         })?;
 
-        let mut summary = [0.0; 12];
+        let mut summary = [0.0; 16];
         summary[..11].copy_from_slice(&saved.summary);
         let state = ClothState {
             origin: saved.origin.into(),
@@ -183,6 +185,9 @@ impl Instance {
         self.is_restored = true;
 
         let step = workshop.clock.steps();
+        self.pace.stir(step);
+        self.pace.calm_since -= i64::from(saved.calm_steps);
+        self.pace.surroundings = saved.surroundings;
         self.errands.ticket += 1;
         let sighting = Sighting {
             revision: self.packed.revision,

@@ -8,7 +8,7 @@ use crate::cloth::{
     problem::{ClothProblem, check_finite},
     solver::{
         SubstepDemand,
-        stitches::{FORCE, Stitch, Term},
+        stitches::{FORCE, MOST_STITCHES, Stitch, Term},
     },
 };
 
@@ -28,6 +28,17 @@ pub(super) struct Steps<'a> {
     pub before: u64,
     pub seconds: &'a [f32],
     pub motions: &'a mut [Motion],
+}
+
+impl Steps<'_> {
+    /// Refuses `more` stitches if some step has no room for them.
+    pub fn check_room(&self, more: usize) -> Result<(), ClothProblem> {
+        let most = self.motions.iter().map(|it| it.stitches.len()).max().unwrap_or(0);
+        let what = "stitches of seams, grabs and forces on points";
+        (most + more <= MOST_STITCHES)
+            .then_some(())
+            .ok_or(ClothProblem::TooMany { what, limit: MOST_STITCHES as u32 })
+    }
 }
 
 impl ClothForces {
@@ -50,7 +61,11 @@ impl ClothForces {
                 shove.step.map_or(usize::MAX, |it| it.saturating_sub(steps.before) as usize);
             let Some(&seconds) = steps.seconds.get(index) else { return true };
             let force = if shove.is_force { shove.amount } else { shove.amount / seconds };
-            let grip = shove.point.map(|it| Grip::new((instance, mass_scale), &it, 1.0, terms));
+            let grip = shove.point.map(|it| {
+                steps
+                    .check_room(1)
+                    .and_then(|()| Grip::new((instance, mass_scale), &it, 1.0, terms))
+            });
             match check_finite("ClothForces", force).and(grip.transpose()) {
                 Err(problem) => report(&problem),
                 Ok(None) => {

@@ -8,7 +8,33 @@ use bevy::{
 use super::instance::Instance;
 use crate::cloth::solver::records::Pose;
 
+/// All that the drawn vertices depend on, unless there are poses to show them with.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Look {
+    changes: u64,
+    blend: f32,
+    world_from_local: DAffine3,
+    has_morphs: bool,
+}
+
 impl Instance {
+    /// Whether its vertices must be written in this frame, which the caller then does.
+    pub(super) fn needs_drawing(&mut self, blend: f32) -> bool {
+        let is_plain = !self.lags() && self.simulated_share == 1.0;
+        let Some(drawn) = &mut self.drawn else { return false };
+        let look = Look {
+            changes: self.pace.changes,
+            blend: if self.pace.is_idle { 1.0 } else { blend },
+            world_from_local: self.world_from_local,
+            has_morphs: drawn.morph_target.is_some(),
+        };
+        let repeats =
+            drawn.written.filter(|it| it.0 == look).map_or(0, |it| it.1.saturating_add(1));
+        drawn.written = is_plain.then_some((look, repeats));
+        // One more frame empties both morph targets.
+        !is_plain || repeats <= u32::from(look.has_morphs)
+    }
+
     fn lags(&self) -> bool {
         self.pattern.following.is_held
             && self.anchors.iter().any(|it| it.before != it.now || it.world_from_rest != it.now)

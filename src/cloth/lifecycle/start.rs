@@ -14,7 +14,7 @@ use bevy::{
 };
 
 use super::{
-    Backend, ClothClock, ClothStatus, ColliderMeshes,
+    Backend, ClothActivity, ClothClock, ClothStatus, ColliderMeshes,
     instance::{Instance, StartingPlace, Tie},
     life::{Life, Morphs, Stage, StandIn},
     meshes::read_mesh,
@@ -116,7 +116,11 @@ pub(crate) fn start_cloths(
             });
             let mut life = Life { stand_in, ..default() };
             builder.restart(&authored, pins, &mut life);
-            builder.commands.entity(authored.entity).try_insert((life, ClothStatus::Loading));
+            builder.commands.entity(authored.entity).try_insert((
+                life,
+                ClothStatus::Loading,
+                ClothActivity::Awake,
+            ));
             continue;
         };
         if life.extras != authored.extras()

@@ -64,14 +64,25 @@ pub struct ClothStats {
     pub backend: Option<ClothBackend>,
     /// Whether it can step. Until the GPU's shaders have compiled, every cloth is loading.
     pub is_ready: bool,
-    /// Particles in all running cloths.
+    /// Running cloths, asleep or not.
+    pub cloths: u32,
+    /// Particles in those.
     pub particles: u32,
-    /// Substeps in the last step.
+    /// Particles in those that take steps.
+    pub awake_particles: u32,
+    /// Their contacts as the last step ended: pairs of cloth, and particles that a collider pushes.
+    pub contacts: u32,
+    /// Substeps in the last step, or zero if no cloth took it.
     pub substeps: u32,
     /// Dispatches in the GPU's last step. Drawing takes two more each frame.
     pub dispatches_per_step: u32,
     /// Bytes in the GPU's buffers that simulate and draw cloth.
     pub gpu_bytes: u64,
+    /// Bytes that went up to those in the last frame.
+    pub uploaded_bytes: u64,
+    /// With a [`ClothProfile`](crate::ClothProfile): the bytes that the GPU's last step read and wrote. They are
+    /// counted from the records that each dispatch takes up, and not measured.
+    pub bytes_moved_per_step: u64,
     /// Threads in the CPU's last step.
     pub threads: usize,
     /// Bytes that the CPU solver holds.

@@ -7,7 +7,7 @@ use crate::cloth::{
         SolverFrame, SubstepDemand,
         bodies::Body,
         colliders::TAPERED,
-        records::{ClothState, LIVE, StepInputs, Summary},
+        records::{ClothState, DISTANT, LIVE, StepInputs, Summary},
         wind::{Weather, Zone},
     },
 };
@@ -20,8 +20,8 @@ const NEARNESS: f32 = 0.2;
 const LEAST_SWEEP: f32 = 0.003;
 const LEAST_PUSH: f32 = 1.0;
 
-/// What the running cloths ask of a frame's steps.
-#[derive(Default)]
+/// What some cloths ask of a frame's steps.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Needs {
     demand: SubstepDemand,
     /// In m.
@@ -30,22 +30,26 @@ pub(super) struct Needs {
 }
 
 impl Needs {
-    pub fn add(
-        &mut self,
+    pub fn add(&mut self, other: &Self) {
+        self.demand = self.demand.max(other.demand);
+        self.largest_size = self.largest_size.max(other.largest_size);
+    }
+
+    pub fn of(
         instance: &Instance,
         (fabric, pressure, has_surface): (&Fabric, &Pressure, bool),
         settings: &ClothSettings,
         (last_step, carrier): (Option<&Motion>, u32),
-    ) {
+    ) -> Self {
         let zones = last_step.map_or(&[][..], |motion| &motion.zones);
         let density = instance.packed.own_density.unwrap_or(fabric.density);
         let wind =
             settings.wind.length() * (1.0 + settings.gusts) + fastest_zone_near(instance, zones);
         let wind = if settings.air_density * fabric.drag > 0.0 { wind } else { 0.0 };
         let gas = (pressure.gauge + pressure.ambient > 0.0).then_some(pressure.gauge / density);
-        self.demand = self.demand.max(instance.pattern.fineness.demand(wind, gas));
+        let mut demand = instance.pattern.fineness.demand(wind, gas);
         if has_surface {
-            self.demand = self.demand.max(SubstepDemand::OF_SURFACE);
+            demand = demand.max(SubstepDemand::OF_SURFACE);
         }
         let particle_mass = instance.packed.mass * instance.packed.mass_scale(fabric.density)
             / instance.particle_count() as f32;
@@ -55,26 +59,26 @@ impl Needs {
             .filter(|it| it.slot != carrier)
         {
             let hold = 2.0 * body.arm * particle_mass;
-            self.demand = self.demand.max(SubstepDemand::of_weight(body.mass(), hold));
+            demand = demand.max(SubstepDemand::of_weight(body.mass(), hold));
         }
-        self.largest_size =
-            self.largest_size.max(instance.packed.at_rest.largest_size.max(fabric.thickness));
+        let largest_size = instance.packed.at_rest.largest_size.max(fabric.thickness);
+        Self { demand, largest_size, settle_seconds: 0.0 }
     }
 }
 
-/// Empties `motion` into the frame. It also gives the furthest that anything which moves cloth goes.
+/// Empties `motion` into the frame, and gives the steps of the distant cloths and of the live ones, whose
+/// needs it is given. It also gives the furthest that anything which moves cloth goes.
 pub(super) fn take_step(
     frame: &mut SolverFrame,
     motion: &mut Motion,
-    (settings, needs): (&ClothSettings, &Needs),
+    (settings, [distant, live]): (&ClothSettings, [Option<Needs>; 2]),
     weather: &mut Weather,
     seconds: f32,
-) -> (StepInputs, f32) {
+) -> ([Option<StepInputs>; 2], f32) {
     let limbs = motion.colliders.iter().filter(|it| it.kind == TAPERED);
     let swing =
         SubstepDemand::of_swing(limbs.fold(0.0, |most, it| it.turn.length().max(most)) / seconds);
-    let demand = std::mem::take(&mut motion.demand).max(needs.demand).max(swing);
-    let substeps = settings.substeps.unwrap_or(demand.substeps(seconds));
+    let demand = std::mem::take(&mut motion.demand).max(swing);
     let sweep = motion.colliders.iter().fold(0.0, |most, it| it.sweep.max(most));
     let mean_speed = settings.wind.length();
     let zone_speed = motion.zones.iter().fold(0.0, |most, zone| zone.wind.length().max(most));
@@ -88,12 +92,12 @@ pub(super) fn take_step(
         seconds,
         wind: weather.advance(settings, churning_speed, seconds, &mut frame.eddies),
         air_density: settings.air_density,
-        substeps,
+        substeps: 0,
         first_anchor: frame.anchors.len() as u32,
         first_collider: frame.colliders.len() as u32,
         collider_count: motion.colliders.len() as u32,
-        collider_stride: sweep / substeps as f32,
-        has_ridges: motion.colliders.iter().any(|it| it.finest_ridged < needs.largest_size).into(),
+        collider_stride: 0.0,
+        has_ridges: 0,
         first_zone: frame.zones.len() as u32,
         zone_count: motion.zones.len() as u32,
         first_eddy,
@@ -105,6 +109,25 @@ pub(super) fn take_step(
         first_body: frame.bodies.len() as u32,
         body_count: motion.bodies.len() as u32,
     };
+    let suited = |inputs: StepInputs, needs: Needs, divisor: u32| {
+        let substeps = settings
+            .substeps
+            .unwrap_or(demand.max(needs.demand).substeps(seconds))
+            .div_ceil(divisor);
+        let has_ridges = motion.colliders.iter().any(|it| it.finest_ridged < needs.largest_size);
+        StepInputs {
+            substeps,
+            collider_stride: sweep / substeps as f32,
+            has_ridges: has_ridges.into(),
+            ..inputs
+        }
+    };
+    let steps = [
+        distant.map(|it| {
+            suited(StepInputs { kind: DISTANT, stitch_count: 0, body_count: 0, ..inputs }, it, 2)
+        }),
+        live.map(|it| suited(inputs, it, 1)),
+    ];
     motion.bodies.iter_mut().for_each(|it| it.first_part += frame.parts.len() as u32);
     motion.centers.clear();
     frame.bodies.append(&mut motion.bodies);
@@ -114,7 +137,7 @@ pub(super) fn take_step(
     frame.colliders.append(&mut motion.colliders);
     frame.zones.append(&mut motion.zones);
     let driven = std::mem::take(&mut motion.furthest).max(std::mem::take(&mut motion.hurried));
-    (inputs, driven.max(sweep).max(blown))
+    (steps, driven.max(sweep).max(blown))
 }
 
 /// Those that may weigh on a cloth, by its last known box.

@@ -1,16 +1,12 @@
 //! Gathers this frame's steps, and all that they read, into a [`SolverFrame`].
 
-use bevy::{
-    ecs::{entity_disabling::Disabled, query::QueryData, system::SystemParam},
-    prelude::*,
-};
-use bytemuck::Zeroable;
+use bevy::{ecs::system::SystemParam, prelude::*};
 
 use super::{
-    Backend, ClothClock, ClothStats, ClothStatus,
-    instance::Instance,
-    life::{Life, Stage},
+    Backend, ClothActivity, ClothClock, ClothStats,
+    listing::{Lister, Stepped},
     movers::{Motion, Movers},
+    pacing::Pacer,
     poses::StepTimes,
     report::Reporter,
     shoves::Steps,
@@ -18,14 +14,10 @@ use super::{
     stitching::Needles,
 };
 use crate::cloth::{
-    authoring::{
-        ClothForces, ClothGuide, ClothLayers, ClothMotion, ClothSettings, ClothTeleport, Fabric,
-        Pressure, SelfCollision,
-    },
-    problem::ClothProblem,
+    authoring::{ClothSettings, ClothSleep},
     solver::{
-        FrameCloth, SolverFrame,
-        records::{ClothParams, LIVE, Layers, NONE, SETTLING, StepInputs},
+        SolverFrame,
+        records::{ClothParams, LIVE, Pose, SETTLING, StepInputs},
         wind::Weather,
     },
 };
@@ -37,20 +29,12 @@ const SETTLING_STEP: f32 = 1.0 / 60.0;
 #[derive(Resource, Default, Deref)]
 pub(crate) struct LastValidSettings(ClothSettings);
 
-#[derive(QueryData)]
-#[query_data(mutable)]
-pub(crate) struct Stepped {
-    entity: Entity,
-    life: &'static mut Life,
-    status: &'static mut ClothStatus,
-    fabric: Option<&'static Fabric>,
-    self_collision: Option<&'static SelfCollision>,
-    pressure: Option<&'static Pressure>,
-    layers: Option<&'static ClothLayers>,
-    motion: Option<&'static ClothMotion>,
-    guide: Option<&'static ClothGuide>,
-    forces: Option<&'static mut ClothForces>,
-    is_disabled: Has<Disabled>,
+#[derive(SystemParam)]
+pub(crate) struct Rules<'w, 's> {
+    wanted: Res<'w, ClothSettings>,
+    settings: ResMut<'w, LastValidSettings>,
+    sleep: Res<'w, ClothSleep>,
+    cameras: Query<'w, 's, (&'static Camera, &'static GlobalTransform), With<Camera3d>>,
 }
 
 #[derive(SystemParam)]
@@ -61,30 +45,28 @@ pub(crate) struct Clocks<'w> {
     backend: Res<'w, Backend>,
 }
 
-/// Kept between frames for its memory.
+/// Kept between frames, mostly for its memory.
 #[derive(Default)]
 pub(crate) struct Scratch {
     times: StepTimes,
     motions: Vec<Motion>,
-    /// That of the steps that settle cloths, in which nothing else moves.
     still: Motion,
     kicks: Vec<Vec3>,
+    eyes: Vec<Vec3A>,
+    pacer: Pacer,
 }
 
 pub(crate) fn queue_steps(
     mut cloths: Query<Stepped>,
-    (wanted, mut settings): (Res<ClothSettings>, ResMut<LastValidSettings>),
+    mut rules: Rules,
     (mut frame, mut stats): (ResMut<SolverFrame>, ResMut<ClothStats>),
     mut clocks: Clocks,
     (mut movers, mut needles): (Movers, Needles),
     mut reporter: Reporter,
     (mut scratch, mut weather): (Local<Scratch>, ResMut<Weather>),
 ) {
-    match wanted.check() {
-        Ok(()) => settings.0 = *wanted,
-        Err(problem) => reporter.report(None, &problem),
-    }
-    let Scratch { times, motions, still, kicks } = &mut *scratch;
+    let Scratch { times, motions, still, kicks, eyes, pacer } = &mut *scratch;
+    let (settings, sleep) = rules.read(eyes, &mut reporter);
     clocks.find_step_times(times, &settings);
     motions.resize_with(motions.len().max(times.fractions.len()), default);
     let motions = &mut motions[..times.fractions.len()];
@@ -93,192 +75,151 @@ pub(crate) fn queue_steps(
     movers.place_zones((times, false), motions, &mut reporter);
 
     frame.clear();
-    frame.is_queued = true;
+    (frame.is_queued, frame.device) = (true, clocks.backend.device);
     frame.trees = movers.meshes.trees.clone();
-    (stats.particles, stats.pattern_bytes) = (0, 0);
-    let mut needs = Needs::default();
-    let ClothClock { pending, now, .. } = &mut *clocks.cloth;
+    (stats.cloths, stats.particles, stats.pattern_bytes) = (0, 0, 0);
+    pacer.runners.clear();
+    let ClothClock { pending, now, room, .. } = &mut *clocks.cloth;
     let mut steps = Steps { before: now.step, seconds: pending, motions };
-    for mut cloth in &mut cloths {
-        let mut report = |problem: &ClothProblem| reporter.report(Some(cloth.entity), problem);
-        let fabric = cloth.fabric.copied().unwrap_or_default();
-        let mode = cloth.self_collision.copied().unwrap_or_default();
-        let has_shaders = clocks.backend.can_run(mode);
-        let status = status_of(&cloth.life.stage, &fabric, has_shaders);
-        if let ClothStatus::Failed(problem) = &status {
-            report(problem);
-        } else if let Some(problem) = &cloth.life.last_problem {
-            report(problem);
-        }
-        let is_running = status == ClothStatus::Running && !cloth.is_disabled;
-        cloth.status.set_if_neq(status);
-        let mut forces = cloth.forces.filter(|it| !it.0.is_empty());
-        let Some(instance) = cloth.life.instance_mut() else {
-            forces.iter_mut().for_each(|it| it.skip_steps());
-            continue;
-        };
-        instance.warnings.iter().for_each(&mut report);
-        stats.pattern_bytes += instance.pattern.bytes();
-        // A tear lets the gas out.
-        let pressure = cloth.pressure.filter(|_| !instance.pattern.is_torn());
-        let pressure = or_default(pressure, |it| check_pressure(it, instance), &mut report);
-        let motion = or_default(cloth.motion, ClothMotion::check, &mut report);
-        let guide = or_default(cloth.guide, ClothGuide::check, &mut report);
-        let guide = if instance.packed.guides.is_empty() { default() } else { guide };
-        instance.simulated_share = guide.blend;
-        movers.trace_anchors(instance, times).unwrap_or_else(|problem| report(&problem));
-
-        let is_new = std::mem::take(&mut instance.is_new);
-        let is_restored = std::mem::take(&mut instance.is_restored);
-        let is_reset = !is_restored
-            && match is_new {
-                true => !instance.pattern.following.joints.is_empty(),
-                false => {
-                    movers.teleport_of(cloth.entity, instance, &motion)
-                        == Some(ClothTeleport::ResetShape)
-                }
-            };
-        let starts = is_new || is_reset || is_restored;
-        instance.has_moved |= is_restored || (is_running && !starts && !pending.is_empty());
-        kicks.clear();
-        match &mut forces {
-            Some(forces) if is_running && !starts => {
-                let weighed = (&*instance, instance.packed.mass_scale(fabric.density));
-                forces.deliver(weighed, &mut steps, (&mut frame.terms, kicks), &mut report);
-            }
-            Some(forces) if is_restored => forces.0.retain(|it| it.step.is_none()),
-            _ => forces.iter_mut().for_each(|it| it.skip_steps()),
-        }
-        (instance.is_kicked, instance.listed_at) = (!kicks.is_empty(), frame.cloths.len());
-        let poses = if starts { Some(&*still) } else { steps.motions.first() };
-        let mut params = idle_params(instance, poses.map_or(0, |it| it.anchors.len()));
-        let mut anchors = instance.anchors.iter().filter_map(|it| it.entity);
-        params.carrier =
-            anchors.find_map(|it| movers.bodies.slot_under(it, &movers.parents)).unwrap_or(NONE);
-        if starts && !is_restored {
-            instance.errands.begin_again(now.step + pending.len() as u64);
-        }
-        if is_reset {
-            now.disturbance += f64::from(instance.reset());
-        }
-        if starts {
-            instance.push_poses(&mut still.anchors, Zeroable::zeroed());
-        } else {
-            if let Some((jump, distance)) = instance.catch_up() {
-                frame.jumps.push(jump);
-                now.disturbance += 2.0 * f64::from(distance);
-            }
-            instance.walk(steps.motions, (pending, kicks), &motion, fabric.damping);
-        }
-
-        let has_surface = mode == SelfCollision::Surface && has_shaders;
-        let surface_cell = instance.pattern.fineness.cell().filter(|_| has_surface);
-        if is_running {
-            stats.particles += instance.particle_count();
-            let traits = (&fabric, &pressure, surface_cell.is_some());
-            needs.add(instance, traits, &settings, (steps.motions.last(), params.carrier));
-        }
-        if is_running && (!starts || (motion.settle_seconds > 0.0 && !is_restored)) {
-            params.layers = Layers::new(cloth.layers);
-            params.run(&fabric, mode, instance.packed.own_density, settings.gravity);
-            if let Some(cell) = surface_cell {
-                params.keep_surface(cell);
-            }
-            params.inflate(&pressure);
-            params.guide(&guide);
-            if starts {
-                params.settle();
-                needs.settle_seconds = needs.settle_seconds.max(motion.settle_seconds);
-            }
-        }
-        let (id, packed, placement) = (instance.id, instance.packed.clone(), instance.placement());
-        frame.cloths.push(FrameCloth {
-            id,
-            packed,
-            placement,
-            start: instance.start.clone(),
-            params,
-        });
-    }
+    let mut lister = Lister {
+        frame: &mut frame,
+        steps: &mut steps,
+        times,
+        still,
+        kicks,
+        runners: &mut pacer.runners,
+        settings: &settings,
+        sleep: &sleep,
+        backend: &clocks.backend,
+        eyes,
+        now,
+        stats: &mut stats,
+        starting: default(),
+        surface_triangles: 0,
+    };
+    cloths.iter_mut().for_each(|cloth| lister.list(cloth, &mut movers, &mut reporter));
+    let starting = lister.starting;
 
     let instance_of = |entity: Entity| cloths.get(entity).ok()?.life.instance();
     needles.sew_seams(instance_of, (&mut frame, &mut steps), &mut reporter);
     needles.hold_grabs(instance_of, (&mut frame, &mut steps), (&mut movers, times), &mut reporter);
+    let [mut live, distant] =
+        pace(pacer, &mut cloths, (&mut frame, &mut steps), (&settings, &sleep), &mut stats);
+    live.iter_mut().for_each(|it| it.add(&starting));
     // With no cloth to step, the solver does not move the bodies either.
-    if frame.cloths.iter().all(|it| it.params.step_kind != LIVE) {
+    if live.is_none() {
         movers.bodies.retain(|_| false);
     }
-
     // A surface's particles collide only with those of a cloth that has none.
-    if frame.cloths.iter().all(|it| it.params.has_surface() || it.params.self_collides == 0) {
+    let mut stepping = frame.cloths.iter().map(|it| &it.params).filter(|it| it.step_kind != 0);
+    if stepping.all(|it| it.has_surface() || it.self_collides == 0) {
         frame.cloths.iter_mut().for_each(|it| it.params.self_collides = 0);
     }
 
     for (seconds, motion) in pending.drain(..).zip(motions) {
         needles.color(&mut motion.stitches, &frame.terms);
-        now.step += 1;
-        now.seconds += f64::from(seconds);
+        (now.step, now.seconds) = (now.step + 1, now.seconds + f64::from(seconds));
         let (inputs, reach) =
-            take_step(&mut frame, motion, (&settings, &needs), &mut weather, seconds);
-        (stats.substeps, now.disturbance) = (inputs.substeps, now.disturbance + f64::from(reach));
-        now.substep_seconds = inputs.substep_seconds();
-        frame.steps.push(inputs);
+            take_step(&mut frame, motion, (&settings, [distant, live]), &mut weather, seconds);
+        now.disturb(reach);
+        stats.substeps = inputs.iter().flatten().map(|it| it.substeps).max().unwrap_or(0);
+        if let Some(inputs) = inputs.iter().flatten().find(|it| it.kind == LIVE) {
+            now.substep_seconds = inputs.substep_seconds();
+        }
+        frame.add_tick(inputs.into_iter().flatten());
     }
-    if needs.settle_seconds > 0.0 {
+    if starting.settle_seconds > 0.0 {
         movers.sweep_colliders((times, true), std::slice::from_mut(still), &mut reporter);
         movers.place_zones((times, true), std::slice::from_mut(still), &mut reporter);
-        let (inputs, reach) =
-            take_step(&mut frame, still, (&settings, &needs), &mut weather.clone(), SETTLING_STEP);
-        let count = (needs.settle_seconds / SETTLING_STEP).ceil();
-        frame
-            .steps
-            .extend(std::iter::repeat_n(StepInputs { kind: SETTLING, ..inputs }, count as usize));
+        let (inputs, reach) = take_step(
+            &mut frame,
+            still,
+            (&settings, [None, Some(starting)]),
+            &mut weather.clone(),
+            SETTLING_STEP,
+        );
+        let count = (starting.settle_seconds / SETTLING_STEP).ceil();
+        (0..count as u32)
+            .for_each(|_| frame.add_tick(inputs[1].map(|it| StepInputs { kind: SETTLING, ..it })));
         let sinking = settings.gravity.length() / ClothParams::SETTLING_DAMPING * SETTLING_STEP;
-        now.disturbance += f64::from(count * (reach + sinking));
+        now.disturb(count * (reach + sinking));
     }
     still.anchors.clear();
     movers.poses.end_frame();
+
+    // Each anchor has up to two poses in a step, and each cloth three fields.
+    let poses: u64 = frame.cloths.iter().map(|it| 2 * u64::from(it.params.anchor_count) + 3).sum();
+    *room = Some(
+        (clocks.backend.arenas.buffer_bytes / size_of::<Pose>() as u64 / poses.max(1))
+            .saturating_sub(1) as usize,
+    );
 }
 
-/// A component that is missing or at fault counts as the default.
-fn or_default<T: Copy + Default>(
-    component: Option<&T>,
-    check: impl Fn(&T) -> Result<(), ClothProblem>,
-    mut report: impl FnMut(&ClothProblem),
-) -> T {
-    component.filter(|it| check(it).inspect_err(&mut report).is_ok()).copied().unwrap_or_default()
-}
-
-fn check_pressure(pressure: &Pressure, instance: &Instance) -> Result<(), ClothProblem> {
-    pressure.check().and(instance.packed.volume.map(|_| ()).ok_or(ClothProblem::NotClosed))
-}
-
-fn status_of(stage: &Stage, fabric: &Fabric, has_shaders: bool) -> ClothStatus {
-    match (stage, fabric.check()) {
-        (Stage::Failed(problem), _) => ClothStatus::Failed(problem.clone()),
-        (_, Err(problem)) => ClothStatus::Failed(problem),
-        (Stage::Loading, Ok(())) if has_shaders => ClothStatus::Loading,
-        (Stage::Loading | Stage::Building(_), Ok(())) => ClothStatus::Building,
-        (Stage::Built(_), Ok(())) => ClothStatus::Running,
+/// Sets the kind of step that each runner takes. It gives the needs of the live ones and of the distant
+/// ones, if there are any.
+fn pace(
+    pacer: &mut Pacer,
+    cloths: &mut Query<Stepped>,
+    (frame, steps): (&mut SolverFrame, &mut Steps),
+    (settings, sleep): (&ClothSettings, &ClothSleep),
+    stats: &mut ClothStats,
+) -> [Option<Needs>; 2] {
+    let until = steps.before + steps.seconds.len() as u64;
+    if let Some(&seconds) = steps.seconds.last() {
+        pacer.survey(frame, steps.motions, settings);
+        for runner in &mut pacer.runners {
+            let Ok(mut cloth) = cloths.get_mut(runner.entity) else { continue };
+            let Some(instance) = cloth.life.instance_mut() else { continue };
+            let counts = [instance.measurement.stamp.step, until];
+            runner.activity = runner.least_activity(&mut instance.pace, sleep, (counts, seconds));
+        }
+        pacer.level_islands();
     }
+    pacer.apply(frame, steps.motions);
+
+    let mut needs = [None::<Needs>; 2];
+    let mut contacts = 0.0;
+    stats.awake_particles = 0;
+    for runner in &pacer.runners {
+        let Ok(mut cloth) = cloths.get_mut(runner.entity) else { continue };
+        let Some(instance) = cloth.life.instance_mut() else { continue };
+        cloth.activity.set_if_neq(runner.activity);
+        let pace = &mut instance.pace;
+        (pace.activity, pace.is_idle) = (runner.activity, runner.activity < ClothActivity::Distant);
+        if !pace.is_idle {
+            if until > steps.before {
+                (pace.last_step, pace.changes) = (until, pace.changes + 1);
+            }
+            needs[usize::from(runner.activity == ClothActivity::Distant)]
+                .get_or_insert_default()
+                .add(&runner.needs);
+            stats.awake_particles += instance.particle_count();
+            contacts += instance.measurement.state.summary.contacts;
+        } else if runner.activity == ClothActivity::Unseen {
+            instance.stay_behind(runner.inertia);
+        }
+    }
+    stats.contacts = contacts.round() as u32;
+    needs
 }
 
-fn idle_params(instance: &Instance, first_anchor: usize) -> ClothParams {
-    let placement = instance.placement();
-    ClothParams {
-        first_particle: placement.particles.start,
-        particle_count: instance.particle_count(),
-        first_element: placement.elements.start,
-        first_word: placement.words.start,
-        first_anchor: first_anchor as u32,
-        longest_tether: instance.packed.longest_tether,
-        rest_volume: instance.packed.volume.unwrap_or(0.0),
-        first_guide: instance.packed.first_guide,
-        anchor_count: instance.anchors.len() as u32,
-        home_particle: instance.packed.home_particle,
-        family: placement.slot,
-        first_field: instance.first_field().unwrap_or(NONE),
-        ..Zeroable::zeroed()
+impl Rules<'_, '_> {
+    /// Also notes where the cameras are.
+    fn read(
+        &mut self,
+        eyes: &mut Vec<Vec3A>,
+        reporter: &mut Reporter,
+    ) -> (ClothSettings, ClothSleep) {
+        match self.wanted.check() {
+            Ok(()) => self.settings.0 = *self.wanted,
+            Err(problem) => reporter.report(None, &problem),
+        }
+        eyes.clear();
+        eyes.extend(
+            self.cameras.iter().filter(|it| it.0.is_active).map(|it| it.1.translation_vec3a()),
+        );
+        let sleep = self.sleep.check().inspect_err(|problem| reporter.report(None, problem));
+        (self.settings.0, sleep.map_or(ClothSleep::NEVER, |()| *self.sleep))
     }
 }
 

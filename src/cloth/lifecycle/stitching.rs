@@ -21,7 +21,7 @@ use crate::cloth::{
     solver::{
         SolverFrame, SubstepDemand,
         records::{LIVE, NONE},
-        stitches::{CLOSING_SPEED, GRAB, SEAM, Stitch, Term},
+        stitches::{CLOSING_SPEED, GRAB, MOST_TERMS, SEAM, Stitch, Term},
     },
 };
 
@@ -49,6 +49,10 @@ impl Grip {
     ) -> Result<Self, ClothProblem> {
         let (baked, slot, first) =
             (&instance.pattern.baked, instance.placement().slot, terms.len());
+        if first >= MOST_TERMS {
+            let what = "particles in the grip of seams, grabs and forces";
+            return Err(ClothProblem::TooMany { what, limit: MOST_TERMS as u32 });
+        }
         let mut sum = 0.0;
         for (particle, share) in instance.pattern.grip(point)? {
             let index = particle as usize;
@@ -100,6 +104,10 @@ impl Needles<'_, '_> {
             else {
                 continue;
             };
+            if let Err(problem) = steps.check_room(seam.stitches.len()) {
+                reporter.report(Some(entity), &problem);
+                continue;
+            }
             let params = [first, second].map(|it| frame.cloths[it.listed_at].params);
             for cloth in frame.cloths.iter_mut().filter(|it| it.params.family == params[1].family) {
                 cloth.params.family = params[0].family;
@@ -137,7 +145,7 @@ impl Needles<'_, '_> {
                 self.commands.entity(entity).try_remove::<ClothGrab>();
             }
             let mut hold = || {
-                grab.check()?;
+                grab.check().and(steps.check_room(1))?;
                 let slot = movers.bodies.slot_under(entity, &movers.parents);
                 movers.poses.tumbling.extend(slot.map(|_| entity));
                 let track = movers.poses.track(entity, &movers.transforms, times);

@@ -2,7 +2,7 @@
 
 use bevy::{math::DAffine3, prelude::*};
 
-use super::{instance::Instance, life::Life, report::Reporter, workshop::Workshop};
+use super::{ClothActivity, instance::Instance, life::Life, report::Reporter, workshop::Workshop};
 use crate::cloth::{
     authoring::{ClothCut, ClothTorn, Fabric},
     build::{Gauge, Load, Slit, corners},
@@ -22,7 +22,7 @@ pub(crate) fn tear_cloths(
     };
     let cuts: Vec<ClothCut> = cuts.read().filter(is_valid).copied().collect();
     for (entity, mut life, fabric) in &mut cloths {
-        let Some(instance) = life.instance_mut() else { continue };
+        let Some(instance) = life.instance_mut().filter(|it| !it.needs_reset) else { continue };
         for cut in cuts.iter().filter(|it| it.cloth.is_none_or(|it| it == entity)) {
             let bounds =
                 instance.measurement.bounds(workshop.clock.now, default(), DAffine3::IDENTITY);
@@ -36,7 +36,9 @@ pub(crate) fn tear_cloths(
             instance.pattern.baked.shelve();
             continue;
         }
-        if instance.is_restored {
+        // Its tension is as it was when it fell asleep.
+        let is_asleep = instance.pace.activity == ClothActivity::Asleep;
+        if instance.is_restored || (is_asleep && instance.errands.cuts.is_empty()) {
             continue;
         }
         let Some(sighting) = workshop.sight(instance) else { continue };
@@ -45,7 +47,7 @@ pub(crate) fn tear_cloths(
         let mut rents = instance.take_cuts(&sighting, &positions);
         let cut_count = rents.len();
         if let Some(strength) =
-            strength.filter(|_| sighting.stamp.step >= instance.errands.next_gauging)
+            strength.filter(|_| !is_asleep && sighting.stamp.step >= instance.errands.next_gauging)
         {
             instance.errands.next_gauging = sighting.stamp.step + 1;
             rents.extend(instance.find_cracks((&sighting, &positions), fabric, strength));

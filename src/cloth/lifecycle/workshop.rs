@@ -140,6 +140,7 @@ impl Workshop<'_, '_> {
 
         self.cpu.repack(instance.id, &mut packed, &instance.pattern.baked.facets);
         instance.packed = Arc::new(packed);
+        instance.pace.stir(self.clock.steps());
         instance.errands.next_gauging = self.clock.now.step + 1;
         if let (Some(drawn), Some((mesh, drawing)), Some(meshes)) =
             (&mut instance.drawn, redrawn, &mut self.meshes)

@@ -22,6 +22,13 @@ pub(crate) struct Stamp {
     pub disturbance: f64,
 }
 
+impl Stamp {
+    /// A distance beyond all reason counts as 10,000 km, or it would spoil the sum for good.
+    pub fn disturb(&mut self, metres: f32) {
+        self.disturbance += f64::from(metres.min(1e7));
+    }
+}
+
 /// What was last learnt of where a cloth is.
 pub(crate) struct Measurement {
     pub state: ClothState,

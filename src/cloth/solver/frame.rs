@@ -106,10 +106,17 @@ pub(crate) struct FrameCloth {
 pub(crate) struct SolverFrame {
     /// False when a run condition kept this frame from being filled in.
     pub is_queued: bool,
-    /// Whether to time the stages of its last step.
+    /// Whether to time the stages of its last tick.
     pub is_profiled: bool,
+    /// The number of GPU devices that there had been when it was filled in.
+    pub device: u32,
     pub cloths: Vec<FrameCloth>,
+    /// A tick has one for the cloths that are distant and one for those that are live, if there are any.
     pub steps: Vec<StepInputs>,
+    /// Counting each step that settles cloths as one.
+    pub ticks: u32,
+    /// Where the steps of the last one begin.
+    pub last_tick: usize,
     /// In the order of the cloths.
     pub jumps: Vec<Jump>,
     /// For each step and cloth: the map from rest positions to the world for each anchor, as the step
@@ -138,8 +145,7 @@ impl SolverFrame {
     pub fn clear(&mut self) {
         self.is_queued = false;
         self.cloths.clear();
-        self.steps.clear();
-        self.jumps.clear();
+        self.forget_steps();
         self.anchors.clear();
         self.colliders.clear();
         self.zones.clear();
@@ -148,6 +154,21 @@ impl SolverFrame {
         self.terms.clear();
         self.bodies.clear();
         self.parts.clear();
+    }
+
+    pub fn forget_steps(&mut self) {
+        (self.ticks, self.last_tick) = (0, 0);
+        self.steps.clear();
+        self.jumps.clear();
+    }
+
+    pub fn add_tick(&mut self, steps: impl IntoIterator<Item = StepInputs>) {
+        (self.ticks, self.last_tick) = (self.ticks + 1, self.steps.len());
+        self.steps.extend(steps);
+    }
+
+    pub fn cloths_of(&self, step: &StepInputs) -> impl Iterator<Item = &FrameCloth> {
+        self.cloths.iter().filter(|it| it.params.step_kind == step.kind)
     }
 
     /// One past the last slot that a body has.

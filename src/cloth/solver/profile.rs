@@ -44,7 +44,7 @@ impl ClothStage {
     ];
 }
 
-/// Insert this resource to time the stages of the latest step.
+/// Insert this resource to time the stages of the latest step. `ClothDiagnosticsPlugin` does.
 ///
 /// The GPU's times arrive a few frames late. They stay zero on a device without timestamps inside
 /// passes, which is any but Vulkan and DirectX 12.
@@ -55,6 +55,10 @@ impl ClothProfile {
     /// The time of one stage, over all substeps.
     pub fn time(&self, stage: ClothStage) -> Duration {
         self.0[stage as usize]
+    }
+
+    pub(super) fn add_all(&mut self, other: Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(sum, time)| *sum += time);
     }
 
     pub(super) fn add(&mut self, stage: ClothStage, time: Duration) {

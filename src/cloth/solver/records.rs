@@ -29,6 +29,9 @@ pub(crate) const CARRY_BYTES: u64 = 160;
 /// The kinds of step, and of the cloths that take them.
 pub(crate) const LIVE: u32 = 1;
 pub(crate) const SETTLING: u32 = 2;
+pub(crate) const DISTANT: u32 = 3;
+/// In m/s: cloth this fast has blown up. `types.wgsl` has the same number.
+pub(crate) const RUNAWAY_SPEED: f32 = 1e6;
 /// Above this many bits of a first tether's pin, 255 stands for a tether wholly along the weft.
 pub(crate) const PIN_BITS: u32 = 24;
 
@@ -66,6 +69,17 @@ pub(crate) struct PackedElement {
     pub is_link: u32,
 }
 
+impl PackedElement {
+    /// Three corners and three wings, as members of the patch. A link has two corners.
+    pub fn members(&self) -> [u32; 6] {
+        let count = if self.is_link != 0 { 2 } else { 6 };
+        std::array::from_fn(|k| match k < count {
+            true => [self.corners, self.wings][k / 3] >> (k % 3 * 10) & NO_WING,
+            false => NO_WING,
+        })
+    }
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct PackedPatch {
@@ -75,7 +89,7 @@ pub(crate) struct PackedPatch {
     pub color_count: u32,
 }
 
-/// Snapshots store its floats as they lie here.
+/// Snapshots store its floats before `cuts` as they lie here.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Summary {
@@ -85,9 +99,15 @@ pub(crate) struct Summary {
     pub largest_size: f32,
     pub velocity_sum: Vec3,
     pub cuts: u32,
+    pub contacts: f32,
+    pub padding: [u32; 3],
 }
 
 impl Summary {
+    pub fn has_blown_up(&self) -> bool {
+        !(self.low + self.high + self.velocity_sum).is_finite() || self.top_speed >= RUNAWAY_SPEED
+    }
+
     pub fn moved_by(self, motion: Affine3A) -> Self {
         let center = motion.transform_point3(self.low.midpoint(self.high));
         let half_size = 0.5 * (motion.matrix3.abs() * (self.high - self.low));
@@ -236,6 +256,19 @@ impl ClothParams {
     /// Has a cloth that is running take the steps that settle it, and no others.
     pub fn settle(&mut self) {
         (self.step_kind, self.damping) = (SETTLING, self.damping.max(Self::SETTLING_DAMPING));
+    }
+
+    /// Without the fields that change as other cloths come and go.
+    pub fn apart_from_its_place(self) -> Self {
+        Self {
+            first_particle: 0,
+            first_element: 0,
+            first_word: 0,
+            first_anchor: 0,
+            family: 0,
+            carrier: 0,
+            ..self
+        }
     }
 
     pub fn has_surface(&self) -> bool {

@@ -1,11 +1,16 @@
 //! Gusts, eddies and zones as the solvers see them. `gpu/wind.wgsl` explains the fields.
 
-use bevy::prelude::*;
+use bevy::{
+    math::bounding::{Aabb3d, BoundingVolume},
+    prelude::*,
+};
 use bytemuck::{Pod, Zeroable};
 
 use super::records::split_metres;
 use crate::cloth::authoring::{ClothSettings, WindZone, WindZoneShape};
 
+/// Every particle looks at each.
+pub(crate) const MOST_ZONES: usize = 1024;
 /// In m. Eddies repeat after this, so that their phase is exact at any cloth's origin.
 pub(crate) const EDDY_PERIOD: i32 = 1024;
 /// The direction in which each eddy varies, and the one in which it blows. They are at right angles,
@@ -77,6 +82,22 @@ impl Zone {
             padding: 0,
         }
     }
+
+    /// A box in the world that holds it.
+    pub fn bounds(&self) -> Aabb3d {
+        let half_size = Mat3::from_quat(Quat::from_array(self.rotation)).abs() * self.half_size;
+        Aabb3d::new(self.origin.as_vec3() + self.offset, half_size + self.radius)
+    }
+
+    /// Whether it keeps all the global wind out of `bounds`.
+    pub fn shelters(&self, bounds: &Aabb3d) -> bool {
+        let local_from_world = Mat3A::from_quat(Quat::from_array(self.rotation)).transpose();
+        let center = local_from_world * (bounds.center() - self.bounds().center());
+        let beyond = center.abs() + local_from_world.abs() * bounds.half_size()
+            - Vec3A::from(self.half_size);
+        let outside = beyond.max(Vec3A::ZERO).length() + beyond.max_element().min(0.0);
+        self.shelter == 1.0 && (self.radius - outside) * self.per_fade >= 1.0
+    }
 }
 
 /// Nearly the sine of so many whole cycles, and unlike `sin` the same on every platform.
@@ -118,7 +139,9 @@ impl Weather {
             let cycles_per_metre =
                 (varies * EDDY_PERIOD as f32 / wavelength).round() / EDDY_PERIOD as f32;
             let rate = cycles_per_metre.dot(wind) + CHURN * speed / wavelength;
-            *phase = (*phase - rate * seconds).fract();
+            // A wind beyond all reason must not spoil the air for good.
+            *phase =
+                Some((*phase - rate * seconds).fract()).filter(|it| it.is_finite()).unwrap_or(0.0);
             eddies.push(Eddy { cycles_per_metre, phase: *phase, share: share * blows, padding: 0 });
             (wavelength, share) = (wavelength * SHORTENING, share * WEAKENING);
         }

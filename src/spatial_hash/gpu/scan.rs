@@ -13,9 +13,6 @@ use crate::compute::{Access, Binding, BoundKernel, CountedPass, Kernel, constant
 
 /// Values that one workgroup scans at a time.
 const BLOCK: u32 = 1024;
-/// One workgroup takes up to this many, a block after another. That is enough for the slots of a
-/// crowd of capes, and saves two dispatches.
-const LONGEST_RUN: u32 = 64 * BLOCK;
 const LEVEL: Binding = Binding(0, Access::Uniform);
 const VALUES: Binding = Binding(1, Access::Write);
 
@@ -44,26 +41,24 @@ impl ScanKernels {
         values: &Buffer,
         count: u32,
     ) -> Option<Scan> {
-        let (mut upward, mut downward) = (Vec::new(), Vec::new());
-        let mut first = 0;
-        for count in level_lengths(count) {
-            let run = if count > LONGEST_RUN { 1 } else { count.div_ceil(BLOCK).max(1) };
-            let level = constant_uniform(device, "scan level", [first, count, first + count, run]);
-            let buffers = [(LEVEL, &level), (VALUES, values)];
-            let blocks = count.div_ceil(run * BLOCK);
-            upward.push((self.scan_blocks.bind(device, cache, &buffers)?, blocks));
-            if blocks > 1 {
-                downward.push((self.add_block_totals.bind(device, cache, &buffers)?, blocks));
-            }
-            first += count;
-        }
-        upward.extend(downward.into_iter().rev());
-        Some(Scan(upward))
+        let blocks = count.div_ceil(BLOCK);
+        let bind = |kernel: &Kernel, level: [u32; 4]| {
+            let level = constant_uniform(device, "scan level", level);
+            kernel.bind(device, cache, &[(LEVEL, &level), (VALUES, values)])
+        };
+        // The totals are few, so one workgroup takes them a block after another.
+        let [of_values, of_totals] =
+            [[0, count, count, 1], [count, blocks, count + blocks, blocks.div_ceil(BLOCK)]];
+        Some(Scan([
+            (bind(&self.scan_blocks, of_values)?, blocks),
+            (bind(&self.scan_blocks, of_totals)?, 1),
+            (bind(&self.add_block_totals, of_values)?, blocks),
+        ]))
     }
 }
 
 /// Kernels with their workgroup counts, in order.
-pub(super) struct Scan(Vec<(BoundKernel, u32)>);
+pub(super) struct Scan([(BoundKernel, u32); 3]);
 
 impl Scan {
     pub fn encode(&self, pass: &mut CountedPass) {
@@ -73,13 +68,7 @@ impl Scan {
     }
 }
 
-/// Room for `count` values, the block totals of every level, and the grand total.
+/// Room for `count` values, the totals of their blocks, and the grand total.
 pub(super) fn scan_bytes(count: u32) -> u64 {
-    4 * (level_lengths(count).map(u64::from).sum::<u64>() + 1)
-}
-
-fn level_lengths(count: u32) -> impl Iterator<Item = u32> {
-    std::iter::successors(Some(count), |&count| {
-        (count > LONGEST_RUN).then(|| count.div_ceil(BLOCK))
-    })
+    4 * (u64::from(count) + u64::from(count.div_ceil(BLOCK)) + 1)
 }

@@ -97,6 +97,7 @@ fn bad_meshes() {
     trial.expect_mesh(on_cpu(ragged), "differ in length", "one value per vertex");
     trial.expect(Cloth::Mesh(default()), "default", "load the mesh");
     trial.expect(sheet(1.0, 1), "vertices` is 1", "2 or more");
+    trial.expect(sheet(1e-4, 5), "its area is", "scale it to metres");
     trial.expect(sheet(f32::NAN, 5), "size` is NaN", "above zero");
     trial.expect(sheet(1.0, u32::MAX), "particles", "coarser");
 

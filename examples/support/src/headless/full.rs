@@ -4,19 +4,15 @@ use bevy::{
     app::TerminalCtrlCHandlerPlugin,
     log::LogPlugin,
     prelude::*,
-    render::{
-        RenderPlugin,
-        pipelined_rendering::PipelinedRenderingPlugin,
-        render_resource::PollType,
-        renderer::{RenderAdapterInfo, RenderDevice},
-        settings::WgpuSettings,
-    },
-    window::ExitCondition,
+    render::{pipelined_rendering::PipelinedRenderingPlugin, settings::WgpuSettings},
     winit::WinitPlugin,
 };
 use bevy_drape::prelude::*;
 
-use super::{Headless, all_cores};
+use super::{
+    Headless, all_cores,
+    gpu::{check_adapter, no_window, renderer},
+};
 use crate::actors::Actor;
 
 /// How to make a [`Headless`].
@@ -32,20 +28,6 @@ pub struct HeadlessOptions {
     pub backend: ClothBackend,
     /// Whether to start the renderer even for the CPU backend.
     pub takes_pictures: bool,
-}
-
-/// Whether Bevy would find an adapter. It panics when there is none.
-pub fn check_adapter() -> Result<(), String> {
-    let instance =
-        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    match bevy::tasks::block_on(instance.request_adapter(&default())) {
-        Ok(_) => Ok(()),
-        Err(_) => {
-            Err("found no graphics adapter; install your GPU's driver, or software Vulkan with \
-                       scripts/install-graphics"
-                .into())
-        }
-    }
 }
 
 /// Whether a window can open. The examples are built for X11, which Wayland desktops also serve.
@@ -74,16 +56,8 @@ impl Headless {
         let plugins = DefaultPlugins
             .set(TaskPoolPlugin { task_pool_options: all_cores() })
             .set(options.assets)
-            .set(WindowPlugin {
-                primary_window: None,
-                exit_condition: ExitCondition::DontExit,
-                ..default()
-            })
-            .set(RenderPlugin {
-                render_creation: options.gpu.into(),
-                synchronous_pipeline_compilation: true,
-                ..default()
-            })
+            .set(no_window())
+            .set(renderer(options.gpu))
             .disable::<WinitPlugin>()
             .disable::<TerminalCtrlCHandlerPlugin>()
             .disable::<PipelinedRenderingPlugin>();
@@ -97,11 +71,7 @@ impl Headless {
             None => plugins.disable::<LogPlugin>(),
         })
         .insert_resource(options.backend);
-        let headless = Self::start(app, configure)?;
-        match headless.world().resource::<ClothStats>().backend {
-            Some(_) => Ok(headless),
-            None => Err("the GPU has no compute shaders; use the CPU backend".into()),
-        }
+        Self::start(app, configure)
     }
 
     /// Waits until all scene files have spawned or failed, and their cloths have too.
@@ -120,20 +90,5 @@ impl Headless {
             };
             roots.iter(world).all(has_failed) && statuses.iter(world).all(has_started)
         })
-    }
-
-    /// The name of the GPU, if there is a renderer.
-    pub fn adapter(&self) -> Option<String> {
-        self.world().get_resource::<RenderAdapterInfo>().map(|it| it.name.clone())
-    }
-
-    pub(super) fn wait_for_gpu(&self) -> Result<(), String> {
-        let device = self.world().get_resource::<RenderDevice>();
-        match (device.map(|it| it.poll(PollType::wait_indefinitely())), self.should_exit()) {
-            (Some(Err(_)), _) | (_, Some(_)) => {
-                Err("the renderer failed; its log names the cause".into())
-            }
-            _ => Ok(()),
-        }
     }
 }

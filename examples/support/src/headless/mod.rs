@@ -2,6 +2,8 @@
 
 #[cfg(feature = "renderer")]
 mod full;
+#[cfg(feature = "gpu")]
+mod gpu;
 #[cfg(feature = "renderer")]
 mod pictures;
 #[cfg(feature = "renderer")]
@@ -15,14 +17,16 @@ use bevy::{
 use bevy_drape::prelude::*;
 
 #[cfg(feature = "renderer")]
-pub use full::{HeadlessOptions, check_adapter, has_display};
+pub use full::{HeadlessOptions, has_display};
+#[cfg(feature = "gpu")]
+pub use gpu::check_adapter;
 
 /// Steps that [`Headless::run`] puts in one frame, to spend less time outside the solver.
 const STEPS_PER_FRAME: u32 = 10;
 /// How long to wait for an asset, a shader or the GPU.
 const PATIENCE: Duration = Duration::from_secs(120);
 
-/// An app with `ClothPlugin` that steps at 60 Hz.
+/// An app with `ClothPlugin` that steps at 60 Hz, and in which nothing sleeps.
 #[derive(Deref, DerefMut)]
 pub struct Headless(App);
 
@@ -53,7 +57,7 @@ impl Headless {
 
     fn start(mut app: App, configure: impl FnOnce(&mut App)) -> Result<Self, String> {
         app.add_plugins(ClothPlugin::default()).insert_resource(Time::<Fixed>::from_hz(60.0));
-        configure(&mut app);
+        configure(app.insert_resource(ClothSleep::NEVER));
         app.finish();
         app.cleanup();
 
@@ -62,14 +66,17 @@ impl Headless {
             let stats = world.resource::<ClothStats>();
             stats.is_ready || stats.backend.is_none()
         })?;
-        Ok(headless)
+        match headless.world().resource::<ClothStats>().backend {
+            Some(_) => Ok(headless),
+            None => Err("the GPU has no compute shaders; use the CPU backend".into()),
+        }
     }
 
     /// Runs one frame that lasts `delta`, and waits for the GPU to finish it.
     pub fn frame(&mut self, delta: Duration) -> Result<(), String> {
         self.insert_resource(TimeUpdateStrategy::ManualDuration(delta));
         self.update();
-        #[cfg(feature = "renderer")]
+        #[cfg(feature = "gpu")]
         self.wait_for_gpu()?;
         Ok(())
     }

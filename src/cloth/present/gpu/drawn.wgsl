@@ -26,6 +26,8 @@ struct Drawn {
     idle_target: u32,
     // No frame has drawn these vertices yet.
     is_new: u32,
+    // It takes no steps, and is shown as its last one left it.
+    is_idle: u32,
 }
 
 struct Frame {

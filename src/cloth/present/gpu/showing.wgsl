@@ -26,7 +26,7 @@ fn show(drawn: Drawn, index: u32) -> vec3f {
         start += field_at(poses[drawn.first_pose], start, origin);
         end += field_at(poses[drawn.first_pose + 1u], end, origin);
     }
-    var simulated = start + frame.blend * (end - start);
+    var simulated = select(start + frame.blend * (end - start), end, drawn.is_idle != 0u);
     if !follows || drawn.first_guide == NONE {
         return simulated;
     }

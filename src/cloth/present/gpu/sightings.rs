@@ -8,7 +8,7 @@ use std::{
 use bevy::{
     prelude::*,
     render::{
-        render_resource::{Buffer, BufferDescriptor, BufferUsages, CommandEncoder, MapMode},
+        render_resource::{Buffer, CommandEncoder},
         renderer::RenderDevice,
     },
 };
@@ -24,11 +24,9 @@ use crate::{
             records::{ClothState, Particle},
         },
     },
+    staging::Staging,
     sync::lock,
 };
-
-/// Copies under way at once. With all of them busy a frame asks for none, rather than wait.
-const MOST_IN_FLIGHT: usize = 4;
 
 /// One cloth to read.
 #[derive(Clone, PartialEq)]
@@ -65,15 +63,9 @@ impl SightingInbox {
     }
 }
 
-#[derive(Default)]
-struct StagingBuffers {
-    idle: Vec<Buffer>,
-    in_flight: usize,
-}
-
 #[derive(Resource, Default)]
 pub(crate) struct SightingReader {
-    staging: Arc<Mutex<StagingBuffers>>,
+    staging: Staging,
     last_asked: (Stamp, Vec<SightingRequest>),
 }
 
@@ -97,55 +89,17 @@ impl SightingReader {
         let spans = [(&storage.states, 0..counts[0]), (&storage.leads, 0..counts[1])].into_iter();
         let spans = spans.chain(of_cloths).filter(|it| !it.1.is_empty());
         let bytes = spans.clone().map(|(pool, range)| pool.bytes(range.len() as u32)).sum();
-        let Some(buffer) = self.staging_buffer(device, bytes) else { return };
-
-        let mut end = 0;
-        for (pool, range) in spans {
-            let length = pool.bytes(range.len() as u32);
-            encoder.copy_buffer_to_buffer(
-                &pool.buffer,
-                pool.bytes(range.start),
-                &buffer,
-                end,
-                length,
-            );
-            end += length;
-        }
-        self.last_asked = (stamp, requests.clone());
-
-        let (requests, staging, inbox) = (requests.clone(), self.staging.clone(), inbox.clone());
-        encoder.map_buffer_on_submit(&buffer.clone(), MapMode::Read, .., move |mapped| {
-            // Mapping fails when the device is lost, and the buffer is then of no further use.
-            if mapped.is_ok() {
-                let view = buffer.get_mapped_range(..bytes);
-                let delivery = parse(&view, counts, stamp, &requests);
-                lock(&inbox.0).push(delivery);
-                drop(view);
-                buffer.unmap();
-                lock(&staging).idle.push(buffer);
-            }
-            lock(&staging).in_flight -= 1;
-        });
-    }
-
-    fn staging_buffer(&self, device: &RenderDevice, bytes: u64) -> Option<Buffer> {
-        let reused = {
-            let mut staging = lock(&self.staging);
-            if staging.in_flight == MOST_IN_FLIGHT {
-                return None;
-            }
-            staging.in_flight += 1;
-            staging.idle.pop()
+        let fill = |encoder: &mut CommandEncoder, buffer: &Buffer| {
+            spans.fold(0, |end, (pool, range)| pool.copy_out(encoder, range, (buffer, end)));
         };
-        let fitting = reused.filter(|buffer| (bytes..=4 * bytes).contains(&buffer.size()));
-        Some(fitting.unwrap_or_else(|| {
-            device.create_buffer(&BufferDescriptor {
-                label: Some("cloth readback"),
-                size: bytes,
-                usage: BufferUsages::MAP_READ | BufferUsages::COPY_DST,
-                mapped_at_creation: false,
-            })
-        }))
+        let (asked, inbox) = (requests.clone(), inbox.clone());
+        let deliver = move |bytes: &[u8]| {
+            let delivery = parse(bytes, counts, stamp, &asked);
+            lock(&inbox.0).push(delivery);
+        };
+        if self.staging.read((device, encoder), bytes, fill, deliver) {
+            self.last_asked = (stamp, requests.clone());
+        }
     }
 }
 
@@ -175,7 +129,10 @@ fn parse(
     Delivery { stamp, sightings: sightings.collect(), leads }
 }
 
-fn take<'a, T: Pod>(bytes: &mut &'a [u8], count: usize) -> impl Iterator<Item = T> + use<'a, T> {
+pub(super) fn take<'a, T: Pod>(
+    bytes: &mut &'a [u8],
+    count: usize,
+) -> impl Iterator<Item = T> + use<'a, T> {
     let own;
     (own, *bytes) = bytes.split_at(count * size_of::<T>());
     own.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned)

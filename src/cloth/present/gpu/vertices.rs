@@ -9,12 +9,12 @@ use bevy::{
     asset::{embedded_asset, load_embedded_asset},
     math::DAffine3,
     mesh::morph::MorphAttributes,
-    platform::collections::HashSet,
+    platform::collections::HashMap,
     prelude::*,
     render::{
         mesh::{RenderMesh, allocator::MeshAllocator},
-        render_asset::RenderAssets,
-        render_resource::{CommandEncoder, PipelineCache},
+        render_asset::{ExtractedAssets, RenderAssets},
+        render_resource::{BufferId, CommandEncoder, PipelineCache},
         renderer::{RenderDevice, RenderQueue},
     },
     shader::load_shader_library,
@@ -66,6 +66,10 @@ pub(crate) struct FrameDrawing {
     pub first_pose: Option<u32>,
     pub simulated_share: f32,
     pub morph_target: Option<u32>,
+    /// Its vertices have changed since the last frame.
+    pub is_due: bool,
+    /// It takes no steps, and so is drawn as its last one left it.
+    pub is_idle: bool,
 }
 
 /// Everything that one frame shows of the solver's results.
@@ -81,6 +85,8 @@ pub(crate) struct DrawFrame {
     pub requests: Vec<SightingRequest>,
     /// As `SolverFrame::body_slots` gives.
     pub body_slots: u32,
+    /// The ticket of the checkpoint to take after this frame.
+    pub checkpoint: Option<u64>,
 }
 
 /// `Drawn` in `drawn.wgsl`.
@@ -104,6 +110,8 @@ struct Drawn {
     first_rider: u32,
     targets: [u32; 2],
     is_new: u32,
+    is_idle: u32,
+    padding: [u32; 3],
 }
 
 #[derive(Resource)]
@@ -151,7 +159,8 @@ pub(crate) struct VertexWriter {
     morphs: Pool,
     /// For each drawing, where its two morph targets lie, if it has them and they fit.
     first_morphs: Vec<Option<u32>>,
-    residents: HashSet<u64>,
+    /// By revision, and with where each was last copied to, unless it was written since.
+    residents: HashMap<u64, Option<(BufferId, u32)>>,
     block_count: u32,
     /// With the generation of the solver's storage that it refers to.
     bound: Option<(u64, Vec<BoundKernel>)>,
@@ -169,7 +178,7 @@ impl FromWorld for VertexWriter {
             poses: Pool::of::<Pose>(device, "cloth showing poses"),
             morphs: Pool::of::<MorphAttributes>(device, "cloth morph targets"),
             first_morphs: Vec::new(),
-            residents: HashSet::default(),
+            residents: default(),
             block_count: 0,
             bound: None,
         }
@@ -180,7 +189,7 @@ impl VertexWriter {
     pub fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue, frame: &DrawFrame) {
         let (mut is_replaced, mut former) = (false, None);
         let is_unchanged = frame.drawings.len() == self.residents.len()
-            && frame.drawings.iter().all(|it| self.residents.contains(&it.revision));
+            && frame.drawings.iter().all(|it| self.residents.contains_key(&it.revision));
         if !is_unchanged {
             let mut encoder = device.create_command_encoder(&default());
             let end =
@@ -189,11 +198,14 @@ impl VertexWriter {
                 | self.shown.fit(device, None, end(|it| it.placement.particles.end))
                 | self.vertices.fit(device, Some(&mut encoder), end(|it| it.vertices.end));
             queue.submit([encoder.finish()]);
-            for new in frame.drawings.iter().filter(|it| !self.residents.contains(&it.revision)) {
+            for new in frame.drawings.iter().filter(|it| !self.residents.contains_key(&it.revision))
+            {
                 self.words.write(queue, new.words.start, &new.drawing.words);
                 self.vertices.write(queue, new.vertices.start, &new.drawing.vertices);
             }
-            let residents = frame.drawings.iter().map(|it| it.revision).collect();
+            let copied_to = |revision: u64| self.residents.get(&revision).copied().flatten();
+            let residents =
+                frame.drawings.iter().map(|it| (it.revision, copied_to(it.revision))).collect();
             former = Some(std::mem::replace(&mut self.residents, residents));
         }
 
@@ -206,6 +218,12 @@ impl VertexWriter {
             let target = it.morph_target.filter(|_| self.morphs.bytes(first + 2 * count) <= room);
             morph_count += target.map_or(0, |_| 2 * count);
             self.first_morphs.push(target.map(|_| first));
+            let is_new = former.as_ref().is_some_and(|all| !all.contains_key(&it.revision));
+            let is_copied = self.residents.get(&it.revision).is_some_and(Option::is_some);
+            if !it.is_due && is_copied {
+                continue;
+            }
+            self.residents.insert(it.revision, None);
             drawings.push(Drawn {
                 world_from_local: it.world_from_local.into(),
                 local_from_world: Pose::from(it.world_from_local.inverse()).linear,
@@ -223,17 +241,21 @@ impl VertexWriter {
                 simulated_share: it.simulated_share,
                 first_rider: it.drawing.first_rider,
                 targets: target.map_or([NONE; 2], |it| [it, 1 - it].map(|it| first + it * count)),
-                is_new: u32::from(former.as_ref().is_some_and(|all| !all.contains(&it.revision))),
+                is_new: is_new.into(),
+                is_idle: it.is_idle.into(),
+                padding: [0; 3],
             });
             self.block_count += count.max(it.particle_count).div_ceil(BLOCK);
         }
-        let header =
-            uniform_record(&[frame.blend.to_bits(), drawings.len() as u32, self.block_count]);
+        let header = uniform_record(
+            &[frame.blend.to_bits(), drawings.len() as u32, self.block_count]
+                .map(|it| if drawings.is_empty() { 0 } else { it }),
+        );
         if is_replaced
             | self.morphs.fit(device, None, morph_count)
             | self.poses.refill(device, queue, &frame.poses)
-            | self.drawings.refill(device, queue, &drawings)
-            | self.frame.refill(device, queue, &[header])
+            | self.drawings.refresh(device, queue, &drawings)
+            | self.frame.refresh(device, queue, &[header])
         {
             self.bound = None;
         }
@@ -270,22 +292,24 @@ impl VertexWriter {
     }
 
     pub fn encode(&self, pass: &mut CountedPass) {
-        for kernel in self.bound.iter().flat_map(|it| &it.1) {
+        for kernel in self.bound.iter().flat_map(|it| &it.1).filter(|_| self.block_count > 0) {
             pass.dispatch(kernel, self.block_count.min(MAX_WORKGROUPS));
         }
     }
 
     pub fn copy_into_meshes(
-        &self,
+        &mut self,
         encoder: &mut CommandEncoder,
         frame: &DrawFrame,
-        meshes: &RenderAssets<RenderMesh>,
+        (meshes, fresh): (&RenderAssets<RenderMesh>, &ExtractedAssets<RenderMesh>),
         allocator: &MeshAllocator,
     ) {
-        for (FrameDrawing { drawing, mesh, vertices, .. }, first_morph) in
+        for (FrameDrawing { revision, drawing, mesh, vertices, .. }, first_morph) in
             frame.drawings.iter().zip(&self.first_morphs)
         {
-            let targets = allocator.mesh_morph_target_slice(mesh);
+            let copied_to = self.residents.entry(*revision).or_default();
+            let (is_written, is_fresh) = (copied_to.is_none(), fresh.added.contains(mesh));
+            let targets = allocator.mesh_morph_target_slice(mesh).filter(|_| is_written);
             if let (Some(first), Some(targets)) = (
                 first_morph,
                 targets.filter(|it| it.range.len() as u32 == 2 * drawing.vertex_count),
@@ -299,8 +323,10 @@ impl VertexWriter {
             else {
                 continue;
             };
-            let stride = 4 * u64::from(drawing.stride);
-            if mesh.vertex_count == drawing.vertex_count
+            let (stride, place) =
+                (4 * u64::from(drawing.stride), (slice.buffer.id(), slice.range.start));
+            if (copied_to.replace(place) != Some(place) || is_fresh)
+                && mesh.vertex_count == drawing.vertex_count
                 && mesh.layout.0.layout().array_stride == stride
             {
                 let (from, to) =
@@ -311,7 +337,7 @@ impl VertexWriter {
         }
     }
 
-    pub fn bytes(&self) -> u64 {
+    fn pools(&self) -> impl Iterator<Item = &Pool> {
         [
             &self.frame,
             &self.drawings,
@@ -321,8 +347,15 @@ impl VertexWriter {
             &self.poses,
             &self.morphs,
         ]
-        .iter()
-        .map(|it| it.buffer.size())
-        .sum()
+        .into_iter()
+    }
+
+    /// The bytes that have ever gone up to its buffers.
+    pub fn uploaded(&self) -> u64 {
+        self.pools().map(Pool::uploaded).sum()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.pools().map(|it| it.buffer.size()).sum()
     }
 }

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::{
     begin::hold_air,
     cloth::{CpuCloth, Tile},
-    contact_sums::take_corrections,
+    contact_sums::{count_contacts, take_corrections},
     guides::follow_goals,
     lanes::*,
     maths::Symmetric,
@@ -95,12 +95,14 @@ pub(super) fn finish_and_predict<S: Simd>(
     if inputs.has_ridges == 0 {
         find_near(simd, (cloth, tile, &rows), (inputs, substep), scenery, &mut nearby);
     }
+    let is_colliding = params.self_collides != 0 || params.has_surface();
+    sums.contacts = if is_last && is_colliding { count_contacts(&sums.of_packs) } else { 0.0 };
     for (pack, rows) in rows.iter_mut().enumerate() {
         tile.next.particles.prefetch(simd, pack);
         tile.next.air.prefetch_part(simd, pack, 0..size_of::<[Column; 6]>());
         let mut particles = Particles::new(rows.load(simd));
         let mut history = None;
-        if params.self_collides != 0 || params.has_surface() {
+        if is_colliding {
             tile.next.histories.prefetch(simd, pack);
             tile.next.sums.prefetch(simd, pack);
             let fields = history.insert(carry.histories[pack].load(simd));
@@ -114,7 +116,7 @@ pub(super) fn finish_and_predict<S: Simd>(
         }
         let unhindered = particles.velocity;
         avoid_colliders(simd, (pack, &mut particles), &params, (&nearby, scenery), seconds);
-        if params.has_surface() {
+        if params.has_surface() || is_last {
             carry.propped[pack] =
                 (particles.velocity - unhindered).square().simd_gt(0.0).to_bitmask() as u16;
         }
@@ -144,6 +146,7 @@ pub(super) fn finish_and_predict<S: Simd>(
     }
     columns_to_rows(simd, &mut rows);
     if is_last {
+        sums.contacts += carry.propped.iter().map(|it| it.count_ones()).sum::<u32>() as f32;
         // One sum in place of one for each substep, which would round a slow anchor's motion away.
         let particles: &mut [Particle] = bytemuck::cast_slice_mut(&mut rows);
         for pin in tile.pins.clone() {

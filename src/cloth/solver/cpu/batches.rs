@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{
     lanes::{Column, LANES},
-    schedule::{members_of, schedule},
+    schedule::schedule,
 };
 use crate::cloth::{
     build::PATCH_CAPACITY,
@@ -115,7 +115,7 @@ impl CpuPatch {
 impl Kind {
     fn of(elements: &[&PackedElement]) -> Self {
         let has_shared_wings = |element: &&PackedElement| {
-            let wings = &members_of(element)[3..];
+            let wings = &element.members()[3..];
             (0..3).any(|k| wings[k] != NO_WING && wings[k] == wings[(k + 1) % 3])
         };
         match elements[0].is_link != 0 {
@@ -137,7 +137,7 @@ impl Batch {
             ..Zeroable::zeroed()
         };
         for (lane, element) in elements.iter().enumerate() {
-            let ids = members_of(element);
+            let ids = element.members();
             for (k, (offsets, id)) in batch.offsets.iter_mut().zip(ids).enumerate() {
                 let present = [id, ids[k % 3]].into_iter().find(|&it| it != NO_WING);
                 offsets[lane] = present.map_or(SPARE_ROW, |id| 8 * id as u16);

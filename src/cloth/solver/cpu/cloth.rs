@@ -71,7 +71,7 @@ pub(super) struct Carry {
     pub local_winds: Vec<[Column; 3]>,
     /// Empty in a cloth that was never guided.
     pub goals: Vec<Goals>,
-    /// With a surface: for each pack, the lanes that a collider pushed in the last substep.
+    /// With a surface, and as a step ends: for each pack, the lanes that a collider pushed in the last substep.
     pub propped: [u16; PATCH_CAPACITY / LANES],
     pub boxes: TileBoxes,
     pub summary: Summary,
@@ -110,8 +110,9 @@ pub(super) struct Tile {
 pub(super) struct ContactSums {
     /// The corrections in fixed point, whose sum has the same bits in any order; then their number.
     pub of_packs: Vec<[[i32; 4]; LANES]>,
-    /// As in [`Summary`].
+    /// These two as in [`Summary`].
     pub cuts: u32,
+    pub contacts: f32,
 }
 
 pub(super) struct Pin {
@@ -262,7 +263,11 @@ impl Tile {
                 boxes: TileBoxes::new(pack_count),
                 summary: Zeroable::zeroed(),
             }),
-            sums: Mutex::new(ContactSums { of_packs: vec![default(); pack_count], cuts: 0 }),
+            sums: Mutex::new(ContactSums {
+                of_packs: vec![default(); pack_count],
+                cuts: 0,
+                contacts: 0.0,
+            }),
             margins: Mutex::new(Margins::new(pack_count)),
             nearby: default(),
             gas: default(),

@@ -46,6 +46,11 @@ pub(super) fn add_correction<S: Simd>(sum: &mut [i32; 4], fixed: f32x4<S>) {
     (i32x4::load_array_ref(fixed.simd, sum) + fixed.bitcast::<i32x4<S>>()).store_array(sum);
 }
 
+/// Each contact adds to two sides.
+pub(super) fn count_contacts(sums: &[[[i32; 4]; LANES]]) -> f32 {
+    sums.as_flattened().iter().map(|it| i64::from(it[3])).sum::<i64>() as f32 / (2.0 * COUNT_UNITS)
+}
+
 /// Empties a pack's sums, and gives the displacements in m.
 #[inline(always)]
 pub(super) fn take_corrections<S: Simd>(

@@ -15,7 +15,7 @@ use super::{
     rows::*,
 };
 use crate::{
-    cloth::solver::records::CUT_FAST,
+    cloth::solver::records::{CUT_FAST, RUNAWAY_SPEED},
     sync::{lock, read},
 };
 
@@ -189,6 +189,7 @@ fn collide<S: Simd>(
     let depth = (reach - apart).min(PARTING_SPEED * meeting.seconds) - motion.dot(normal);
     let weight = first.shared_weight + second.shared_weight;
     let touches = motion.mul_add(closest_at, gap).square().simd_lt(reach * reach)
+        & motion.square().simd_lt((RUNAWAY_SPEED * meeting.seconds).powi(2))
         & depth.simd_gt(0.0)
         & weight.simd_gt(0.0)
         & own.size.min(other.size).simd_gt(0.0);

@@ -36,13 +36,16 @@ pub(super) fn measure_tile<S: Simd>(simd: S, tile: &Tile) {
         top_square = is_there.select(velocity.square().max(top_square), top_square);
         largest_size = size.max(largest_size);
     }
+    let sums = lock(&tile.sums);
     carry.summary = Summary {
         low: three!(axis => low.0[axis].reduce_min()).into(),
         top_speed: top_square.reduce_max().sqrt(),
         high: three!(axis => high.0[axis].reduce_max()).into(),
         largest_size: largest_size.reduce_max(),
         velocity_sum: three!(axis => velocity_sum.0[axis].reduce_sum()).into(),
-        cuts: lock(&tile.sums).cuts,
+        cuts: sums.cuts,
+        contacts: sums.contacts,
+        padding: default(),
     };
 }
 
@@ -55,6 +58,8 @@ pub(super) fn measure_cloth(cloth: &mut CpuCloth) {
         largest_size: a.largest_size.max(b.largest_size),
         velocity_sum: a.velocity_sum + b.velocity_sum,
         cuts: a.cuts | b.cuts,
+        contacts: a.contacts + b.contacts,
+        ..a
     }) else {
         return;
     };

@@ -143,7 +143,10 @@ impl CpuSolver {
         self.follow(frame);
         let mut used = self.list_jobs(LIVE, threads);
         let mut listed = LIVE;
-        for inputs in &frame.steps {
+        if let Some(profile) = profile.as_deref_mut().filter(|_| frame.ticks > 0) {
+            *profile = default();
+        }
+        for (index, inputs) in frame.steps.iter().enumerate() {
             if std::mem::replace(&mut listed, inputs.kind) != inputs.kind {
                 used = self.list_jobs(inputs.kind, threads);
             }
@@ -184,12 +187,13 @@ impl CpuSolver {
                 hash,
                 surfaces,
             };
-            self.scratches[0].profile = profile.is_some().then(ClothProfile::default);
+            self.scratches[0].profile =
+                (profile.is_some() && index >= frame.last_tick).then(ClothProfile::default);
             self.crew.run(&mut self.scratches[..used], |worker, scratch| step.run(worker, scratch));
             self.surfaces.end_step(&self.cloths, inputs.substeps);
             self.cloths.iter_mut().filter(is_running).for_each(measure::measure_cloth);
             if let (Some(profile), Some(timed)) = (&mut profile, self.scratches[0].profile) {
-                **profile = timed;
+                profile.add_all(timed);
             }
         }
         used

@@ -33,15 +33,6 @@ struct Node {
     free_from: usize,
 }
 
-/// Three corners and three wings, as members of the patch. A link has two corners.
-pub(super) fn members_of(element: &PackedElement) -> [u32; 6] {
-    let count = if element.is_link != 0 { 2 } else { 6 };
-    std::array::from_fn(|k| match k < count {
-        true => [element.corners, element.wings][k / 3] >> (k % 3 * 10) & NO_WING,
-        false => NO_WING,
-    })
-}
-
 pub(super) fn schedule(elements: &[PackedElement]) -> Vec<Turn<'_>> {
     let mut nodes = link_up(elements);
     let mut ready: Vec<usize> = (0..nodes.len()).filter(|&it| nodes[it].blocks == 0).collect();
@@ -73,7 +64,7 @@ fn link_up(elements: &[PackedElement]) -> Vec<Node> {
     let mut nodes = vec![Node::default(); elements.len()];
     let mut next_of_member = [None; PATCH_CAPACITY];
     for (index, element) in elements.iter().enumerate().rev() {
-        let members = members_of(element).map(|it| (it != NO_WING).then_some(it as usize));
+        let members = element.members().map(|it| (it != NO_WING).then_some(it as usize));
         let followers = members.map(|member| next_of_member[member?]);
         members.into_iter().flatten().for_each(|member| next_of_member[member] = Some(index));
         for follower in followers.into_iter().flatten() {
@@ -108,7 +99,7 @@ mod tests {
         for (now, turn) in turns.iter().enumerate() {
             for element in &turn.elements {
                 assert_eq!(element.is_link, turn.elements[0].is_link);
-                for member in members_of(element).into_iter().filter(|&it| it != NO_WING) {
+                for member in element.members().into_iter().filter(|&it| it != NO_WING) {
                     if let Some((then, index)) =
                         last[member as usize].replace((now, element.shape[0]))
                     {

@@ -24,6 +24,7 @@ struct Spot {
 impl CpuCloth {
     pub(super) fn place(&mut self, id: u64, start: &Start) {
         (self.id, self.state, self.serial) = (id, start.state, start.serial);
+        self.tiles.iter().for_each(|tile| lock(&tile.sums).cuts = 0);
         self.change_particles(|spot, particle, began| {
             *particle = start.particle(spot.place, spot.rest);
             *began = particle.position;

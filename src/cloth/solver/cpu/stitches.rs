@@ -10,7 +10,7 @@ use super::{
 use crate::{
     cloth::solver::{
         bodies::{Body, Lead},
-        records::{Particle, StepInputs},
+        records::{Particle, RUNAWAY_SPEED, StepInputs},
         stitches::{CLOSING_SPEED, FORCE, GRAB, Stitch, Term},
     },
     sync::write,
@@ -41,6 +41,9 @@ impl Stitcher<'_> {
             gap += term.share * (particle.position + origin);
             motion += term.share * seconds * particle.velocity;
             weight += term.share * term.share * particle.inverse_mass;
+        }
+        if !motion.abs().cmplt(Vec3::splat(RUNAWAY_SPEED * seconds)).all() {
+            return;
         }
         if stitch.kind == GRAB {
             let origin = stitch.origin.wrapping_sub(base).as_vec3();

@@ -1,8 +1,8 @@
 // The two ends of a substep, for each particle. One dispatch finishes a substep and predicts the
 // next.
 #import bevy_drape::bindings::{
-    carries, cloth_of, cloths, current, drift_of, inputs, is_simulated, particles, points, rests,
-    states, substep_seconds, unlisted,
+    carries, cloth_of, cloths, current, drift_of, inputs, is_last_substep, is_simulated, particles,
+    points, rests, states, substep_seconds, unlisted,
 }
 #import bevy_drape::contact_sums::take_corrections
 #import bevy_drape::convex::avoid_convex
@@ -14,7 +14,7 @@
 #import bevy_drape::reactions::recoil
 #import bevy_drape::scenery::collider_at
 #import bevy_drape::strays::{SLACK, chain_particle, clear_chains}
-#import bevy_drape::types::{BLOCK, ClothParams, NONE, PIN_BITS, Particle, SHELL}
+#import bevy_drape::types::{BLOCK, ClothParams, NONE, PIN_BITS, Particle, SHELL, is_tame}
 
 // The share of `recent_motion` that a substep forgets: the least, the most, and more for each metre
 // of it. Layers at rest creep in proportion to the least, and the most keeps them from springing back
@@ -72,7 +72,10 @@ fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
     }
     particles[id] = particle;
 
-    if points[id].range > 0.0 {
+    if !is_tame(particle.velocity) {
+        // Such particles would all crowd one slot of the table.
+        points[id].range = 0.0;
+    } else if points[id].range > 0.0 {
         let predicted = particle.position + particle.velocity * seconds;
         let drift = drift_of(cloth_of(id));
         let approach = states[cloth_of(id)].approach;
@@ -117,8 +120,12 @@ fn finish(id: u32, cloth: ClothParams, reach: Reach) -> Particle {
         }
         let unhindered = particle.velocity;
         particle = avoid_colliders(id, particle, cloth, reach);
+        let is_propped = any(particle.velocity != unhindered);
         if cloth.surface_thickness > 0.0 {
-            carries[id].is_propped = u32(any(particle.velocity != unhindered));
+            carries[id].is_propped = u32(is_propped);
+        }
+        if is_propped && is_last_substep() {
+            carries[id].contacts += 1.0;
         }
     }
     let motion = particle.velocity * substep_seconds();

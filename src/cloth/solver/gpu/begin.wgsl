@@ -7,7 +7,7 @@
 #import bevy_drape::guides::find_goal
 #import bevy_drape::maths::{Symmetric, TINY, safe_length, shortened, solve}
 #import bevy_drape::strays::LIST_RANGE
-#import bevy_drape::types::{BLOCK, ClothParams, NONE, TORN_OFF, apply_pose, field_at}
+#import bevy_drape::types::{BLOCK, ClothParams, NONE, TORN_OFF, apply_pose, field_at, is_tame}
 
 // Drag along a triangle, as a share of the drag across it.
 const SKIN_FRICTION: f32 = 0.02;
@@ -86,10 +86,6 @@ fn weigh_air(id: u32, cloth: ClothParams) {
 fn begin_step(@builtin(global_invocation_id) thread: vec3u) {
     let id = thread.x;
     if !is_simulated(id) {
-        // One that takes the frame's other steps is still drawn between them.
-        if rests[id].cloth_tag == 0u || cloths[cloth_of(id)].step_kind == 0u {
-            points[id].position = particles[id].position;
-        }
         points[id].range = 0.0;
         return;
     }
@@ -127,22 +123,37 @@ fn course_box(cloth: u32, origin: vec3i) -> mat2x3f {
     );
 }
 
-// Two cloths that pass each other wear out their lists even while each keeps its own course.
+fn is_compared(cloth: u32) -> bool {
+    return cloths[cloth].self_collides != 0u && cloths[cloth].step_kind == inputs.kind;
+}
+
+// The bits of a positive float, which order as it does.
+var<workgroup> fastest: atomic<u32>;
+
+// Two cloths that pass each other wear out their lists even while each keeps its own course. A
+// workgroup compares one with all others.
 @compute @workgroup_size(BLOCK)
-fn compare_cloths(@builtin(global_invocation_id) thread: vec3u) {
-    let cloth = thread.x;
-    if cloth >= arrayLength(&states) || cloths[cloth].self_collides == 0u {
+fn compare_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let cloth = group.x;
+    if !is_compared(cloth) {
         return;
     }
+    if lane == 0u {
+        atomicStore(&fastest, 0u);
+    }
+    workgroupBarrier();
     let own = course_box(cloth, states[cloth].origin);
-    var approach = 0.0;
-    for (var other = 0u; other < arrayLength(&states); other++) {
-        if cloths[other].self_collides != 0u {
+    for (var other = lane; other < arrayLength(&states); other += BLOCK) {
+        if is_compared(other) {
             let box = course_box(other, states[cloth].origin);
-            if all(box[0] <= own[1]) && all(own[0] <= box[1]) {
-                approach = max(approach, 0.5 * distance(drift_of(cloth), drift_of(other)));
+            let passing = drift_of(cloth) - drift_of(other);
+            if all(box[0] <= own[1]) && all(own[0] <= box[1]) && is_tame(passing) {
+                atomicMax(&fastest, bitcast<u32>(0.5 * length(passing)));
             }
         }
     }
-    states[cloth].approach = approach;
+    workgroupBarrier();
+    if lane == 0u {
+        states[cloth].approach = bitcast<f32>(atomicLoad(&fastest));
+    }
 }

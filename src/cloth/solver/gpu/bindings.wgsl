@@ -63,6 +63,10 @@ fn substep_seconds() -> f32 {
     return inputs.seconds / f32(inputs.substeps);
 }
 
+fn is_last_substep() -> bool {
+    return current.index + 1u == inputs.substeps;
+}
+
 // Whether a particle's place is taken, by a cloth that takes this step.
 fn is_simulated(id: u32) -> bool {
     let tag = rests[id].cloth_tag;

@@ -2,7 +2,7 @@
 // integers give the same sum in any order.
 #define_import_path bevy_drape::contact_sums
 
-#import bevy_drape::bindings::carries
+#import bevy_drape::bindings::{carries, is_last_substep}
 
 // Units in one particle size. The sum has room for 128 sizes.
 const UNITS: f32 = 16777216.0;
@@ -28,6 +28,9 @@ fn take_corrections(id: u32, size: f32) -> vec3f {
     let count = f32(atomicLoad(&carries[id].contact_sums[3])) / COUNT_UNITS;
     let crowding = max(carries[id].crowding, 1.0);
     carries[id].crowding = max(count, CROWDING_MEMORY * crowding);
+    if is_last_substep() {
+        carries[id].contacts = 0.5 * count;
+    }
     if count == 0.0 {
         return vec3f();
     }

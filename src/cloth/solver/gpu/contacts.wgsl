@@ -9,7 +9,7 @@
 #import bevy_drape::contact_sums::add_correction
 #import bevy_drape::maths::{TINY, along_surface, contact_correction, safe_length, shortened}
 #import bevy_drape::strays::{STRAY, WORK_LIMIT, clear_chains, head_word, slot_count}
-#import bevy_drape::types::{BLOCK, CUT_CROWDED, Particle}
+#import bevy_drape::types::{BLOCK, CUT_CROWDED, Particle, is_tame}
 
 // Particles of one cloth touch at this share of their distance at rest, if that is less than their
 // size. Otherwise close ones would push each other apart for ever.
@@ -27,7 +27,7 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
     let motion = (own.velocity - other.velocity) * substep_seconds();
     let nearest = gap + motion * saturate(-dot(gap, motion) / max(dot(motion, motion), TINY));
     var reach = max(own.size, other.size);
-    if !(dot(nearest, nearest) < reach * reach) {
+    if !(dot(nearest, nearest) < reach * reach) || !is_tame(own.velocity - other.velocity) {
         return;
     }
     if min(cloths[cloth_of(id)].surface_thickness, cloths[cloth_of(other_id)].surface_thickness) > 0.0 {

@@ -1,10 +1,11 @@
-// The XPBD constraints of one triangle. Each solves its three rows together.
+// The XPBD constraints of one element. A triangle's two each solve their three rows together.
 //
 // Corners are the columns of a matrix, measured from a point near the triangle. Compliances are
 // already divided by the square of the substep.
 #define_import_path bevy_drape::fabric
 
 #import bevy_drape::maths::{Symmetric, TINY, safe_length, solve}
+#import bevy_drape::types::{ClothParams, Element}
 
 // Added to the diagonal, as a share of it: a sliver's three edges are nearly one constraint.
 const SLIVER_DAMPING: f32 = 0.002;
@@ -117,7 +118,7 @@ struct Wings {
     same_as_next: vec3<bool>,
 }
 
-struct BendMoves {
+struct Moves {
     corners: mat3x3f,
     wings: mat3x3f,
 }
@@ -129,7 +130,7 @@ fn bend(
     wings: Wings,
     rest_angles: vec3f,
     compliance: Symmetric,
-) -> BendMoves {
+) -> Moves {
     let a = hinge(
         corners[0], corners[1], corners[2], wings.positions[0], rest_angles.x, wings.present.x,
     );
@@ -152,7 +153,7 @@ fn bend(
 
     let moment = -solve(system, vec3f(a.error, b.error, c.error));
     let at_wings = wings.weights * moment;
-    return BendMoves(
+    return Moves(
         mat3x3f(
             weights.x * (at_first * moment),
             weights.y * (at_second * moment),
@@ -160,4 +161,34 @@ fn bend(
         ),
         mat3x3f(at_wings.x * a.wing, at_wings.y * b.wing, at_wings.z * c.wing),
     );
+}
+
+// Bending, and then stretch.
+fn move_triangle(
+    element: Element,
+    cloth: ClothParams,
+    per_square_substep: f32,
+    corners: mat3x3f,
+    weights: vec3f,
+    wings: Wings,
+) -> Moves {
+    let softness = cloth.bending_compliance * per_square_substep;
+    let compliance =
+        Symmetric(softness * element.hinge_diagonal, softness * element.hinge_coupling);
+    let bent = bend(corners, weights, wings, element.rest_angles, compliance);
+
+    let stretched = stretch(
+        corners + bent.corners,
+        weights,
+        element.shape,
+        cloth.stretch_compliance * per_square_substep,
+    );
+    return Moves(bent.corners + stretched, bent.wings);
+}
+
+// How far a link moves its first end for each unit of inverse mass. `gap` is the way to the second.
+fn pull_link(element: Element, per_square_substep: f32, gap: vec3f, weights: vec2f) -> vec3f {
+    let apart = safe_length(gap);
+    let weight = weights.x + weights.y + element.shape.y * per_square_substep;
+    return select(vec3f(), gap / apart * ((apart - element.shape.x) / weight), weight > 0.0);
 }

@@ -96,6 +96,8 @@ impl SolverKernels {
         embedded_asset!(app, "contacts.wgsl");
         embedded_asset!(app, "measure.wgsl");
         GpuSurfaces::embed_shaders(app);
+        #[cfg(feature = "baseline")]
+        super::baseline::Baseline::embed_shader(app);
     }
 
     pub fn is_ready(&self, cache: &PipelineCache) -> bool {

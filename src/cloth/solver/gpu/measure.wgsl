@@ -10,7 +10,7 @@ const ORIGIN_REACH: f32 = 2.0;
 var<workgroup> partial: array<Summary, BLOCK>;
 
 fn nothing() -> Summary {
-    return Summary(vec3f(1e30), 0.0, vec3f(-1e30), 0.0, vec3f(), 0u);
+    return Summary(vec3f(1e30), 0.0, vec3f(-1e30), 0.0, vec3f(), 0u, 0.0);
 }
 
 fn merge(a: Summary, b: Summary) -> Summary {
@@ -21,6 +21,7 @@ fn merge(a: Summary, b: Summary) -> Summary {
         max(a.largest_size, b.largest_size),
         a.velocity_sum + b.velocity_sum,
         a.cuts | b.cuts,
+        a.contacts + b.contacts,
     );
 }
 
@@ -59,6 +60,7 @@ fn measure_blocks(
             particle.size,
             particle.velocity,
             carries[id].cuts,
+            carries[id].contacts,
         );
     }
     let merged = merge_lanes(lane, own);

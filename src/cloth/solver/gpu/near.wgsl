@@ -54,7 +54,8 @@ fn find_near(id: u32) -> Reach {
     for (var other = 0u; other < BLOCK; other++) {
         whole = Reach(min(whole.low, reaches[other].low), max(whole.high, reaches[other].high));
     }
-    for (var index = lane; index < inputs.collider_count; index += BLOCK) {
+    let is_idle = whole.low.x > whole.high.x;
+    for (var index = lane; index < inputs.collider_count && !is_idle; index += BLOCK) {
         if is_within(collider_at(index), whole) {
             atomicOr(&near_bits[index / 32u], 1u << (index % 32u));
         }

@@ -2,8 +2,7 @@
 #import bevy_drape::bindings::{
     cloths, current, elements, inputs, particles, patches, substep_seconds, words,
 }
-#import bevy_drape::fabric::{Wings, bend, stretch}
-#import bevy_drape::maths::{Symmetric, safe_length}
+#import bevy_drape::fabric::{Wings, move_triangle, pull_link}
 #import bevy_drape::types::{BLOCK, ClothParams, Element}
 
 const PATCH_CAPACITY: u32 = 512u;
@@ -52,31 +51,17 @@ fn solve_triangle(element: Element, cloth: ClothParams, per_square_substep: f32)
     let wings = Wings(
         positions_from(ids.x, wing_ids), weights_of(wing_ids), present, wing_ids == wing_ids.yzx,
     );
-    let softness = cloth.bending_compliance * per_square_substep;
-    let compliance =
-        Symmetric(softness * element.hinge_diagonal, softness * element.hinge_coupling);
-    let bent = bend(corners, weights, wings, element.rest_angles, compliance);
-
-    let stretched = stretch(
-        corners + bent.corners,
-        weights,
-        element.shape,
-        cloth.stretch_compliance * per_square_substep,
-    );
-    add_motions(ids, bent.corners + stretched);
-    add_motions(wing_ids, bent.wings);
+    let moves = move_triangle(element, cloth, per_square_substep, corners, weights, wings);
+    add_motions(ids, moves.corners);
+    add_motions(wing_ids, moves.wings);
 }
 
 fn solve_link(element: Element, per_square_substep: f32) {
     let ids = unpack_ids(element.corners);
-    let gap = measured_from(ids.x, ids.y);
-    let apart = safe_length(gap);
-    let weight = starts[ids.x].w + starts[ids.y].w + element.shape.y * per_square_substep;
-    if weight > 0.0 {
-        let pull = gap / apart * ((apart - element.shape.x) / weight);
-        motions[ids.x] += starts[ids.x].w * pull;
-        motions[ids.y] -= starts[ids.y].w * pull;
-    }
+    let weights = vec2f(starts[ids.x].w, starts[ids.y].w);
+    let pull = pull_link(element, per_square_substep, measured_from(ids.x, ids.y), weights);
+    motions[ids.x] += weights.x * pull;
+    motions[ids.y] -= weights.y * pull;
 }
 
 @compute @workgroup_size(BLOCK)

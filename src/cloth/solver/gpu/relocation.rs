@@ -24,13 +24,7 @@ impl<'a> Relocation<'a> {
     ) -> Self {
         let buffers = pools.map(|pool| {
             let buffer = storage_buffer(device, "cloth relocation", pool.bytes(count));
-            encoder.copy_buffer_to_buffer(
-                &pool.buffer,
-                pool.bytes(first),
-                &buffer,
-                0,
-                pool.bytes(count),
-            );
+            pool.copy_out(encoder, first..first + count, (&buffer, 0));
             buffer
         });
         Self { cloth, count, buffers }

@@ -5,7 +5,7 @@
 }
 #import bevy_drape::leads::{lead_of, motion_of}
 #import bevy_drape::maths::{TINY, rotation_of, safe_normalize, shortened, turning}
-#import bevy_drape::types::{BLOCK, Body, FORCE, GRAB, Lead, NONE, Stitch, Term}
+#import bevy_drape::types::{BLOCK, Body, FORCE, GRAB, Lead, NONE, Stitch, Term, is_tame}
 
 // In m/s: how fast a stitch draws its ends together. Any faster, and a distant goal would crack the
 // cloth like a whip.
@@ -41,6 +41,9 @@ fn solve_stitch(stitch: Stitch) {
         gap += term.share * (particle.position + vec3f(points[particle_of(term)].origin - base));
         motion += term.share * seconds * particle.velocity;
         weight += term.share * term.share * particle.inverse_mass;
+    }
+    if !is_tame(motion / seconds) {
+        return;
     }
     if stitch.kind == GRAB {
         gap -= stitch.offset + vec3f(stitch.origin - base) + f32(current.index) * share * stitch.travel;

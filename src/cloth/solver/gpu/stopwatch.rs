@@ -7,7 +7,7 @@ use std::time::Duration;
 use bevy::{
     prelude::*,
     render::{
-        render_resource::{BufferDescriptor, BufferUsages, CommandEncoder, MapMode, WgpuFeatures},
+        render_resource::{Buffer, BufferUsages, CommandEncoder, WgpuFeatures},
         renderer::{RenderDevice, RenderQueue},
     },
 };
@@ -15,12 +15,17 @@ use wgpu::{QUERY_SET_MAX_QUERIES, QuerySet, QuerySetDescriptor, QueryType};
 
 use crate::{
     cloth::solver::{ClothProfile, ClothStage},
-    compute::CountedPass,
+    compute::{CountedPass, zeroed_buffer},
+    staging::Staging,
 };
+
+const TIMESTAMP_BYTES: u64 = size_of::<u64>() as u64;
 
 #[derive(Resource)]
 pub(crate) struct Stopwatch {
-    queries: Option<QuerySet>,
+    /// With the buffer that they are resolved into.
+    queries: Option<(QuerySet, Buffer)>,
+    staging: Staging,
     /// While it runs, the stage that ended at each timestamp but the first.
     laps: Option<Vec<ClothStage>>,
 }
@@ -30,19 +35,21 @@ impl FromWorld for Stopwatch {
         let device = world.resource::<RenderDevice>();
         let needed = WgpuFeatures::TIMESTAMP_QUERY | WgpuFeatures::TIMESTAMP_QUERY_INSIDE_PASSES;
         let queries = device.features().contains(needed).then(|| {
-            device.wgpu_device().create_query_set(&QuerySetDescriptor {
+            let bytes = TIMESTAMP_BYTES * u64::from(QUERY_SET_MAX_QUERIES);
+            let queries = device.wgpu_device().create_query_set(&QuerySetDescriptor {
                 label: Some("cloth stages"),
                 ty: QueryType::Timestamp,
                 count: QUERY_SET_MAX_QUERIES,
-            })
+            });
+            (queries, zeroed_buffer(device, "cloth timestamps", bytes, BufferUsages::QUERY_RESOLVE))
         });
-        Self { queries, laps: None }
+        Self { queries, staging: default(), laps: None }
     }
 }
 
 impl Stopwatch {
     pub(super) fn start(&mut self, pass: &mut CountedPass) {
-        if let Some(queries) = &self.queries {
+        if let Some((queries, _)) = &self.queries {
             pass.write_timestamp(queries, 0);
             self.laps = Some(Vec::new());
         }
@@ -50,7 +57,7 @@ impl Stopwatch {
 
     pub(super) fn lap(&mut self, pass: &mut CountedPass, stage: ClothStage) {
         // Only steps of over 800 substeps can run out, and lose their last laps.
-        if let (Some(queries), Some(laps)) = (&self.queries, &mut self.laps)
+        if let (Some((queries, _)), Some(laps)) = (&self.queries, &mut self.laps)
             && laps.len() + 1 < QUERY_SET_MAX_QUERIES as usize
         {
             laps.push(stage);
@@ -65,37 +72,24 @@ impl Stopwatch {
         encoder: &mut CommandEncoder,
         deliver: impl FnOnce(ClothProfile) + Send + 'static,
     ) {
-        let (Some(queries), Some(laps)) = (&self.queries, self.laps.take()) else { return };
+        let (Some((queries, resolved)), Some(laps)) = (&self.queries, self.laps.take()) else {
+            return;
+        };
         let count = laps.len() as u32 + 1;
-        let size = u64::from(count) * size_of::<u64>() as u64;
-        let [resolved, staging] = [
-            BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC,
-            BufferUsages::MAP_READ | BufferUsages::COPY_DST,
-        ]
-        .map(|usage| {
-            let label = Some("cloth timestamps");
-            device.create_buffer(&BufferDescriptor {
-                label,
-                size,
-                usage,
-                mapped_at_creation: false,
-            })
-        });
-        encoder.resolve_query_set(queries, 0..count, &resolved, 0);
-        encoder.copy_buffer_to_buffer(&resolved, 0, &staging, 0, size);
+        let size = TIMESTAMP_BYTES * u64::from(count);
+        encoder.resolve_query_set(queries, 0..count, resolved, 0);
 
         let tick_nanos = f64::from(queue.get_timestamp_period());
-        encoder.map_buffer_on_submit(&staging.clone(), MapMode::Read, .., move |mapped| {
-            if mapped.is_ok() {
-                let bytes = staging.get_mapped_range(..);
-                let mut profile = ClothProfile::default();
-                for (&stage, ends) in laps.iter().zip(bytes.as_chunks().0.windows(2)) {
-                    let ticks =
-                        u64::from_le_bytes(ends[1]).saturating_sub(u64::from_le_bytes(ends[0]));
-                    profile.add(stage, Duration::from_nanos((ticks as f64 * tick_nanos) as u64));
-                }
-                deliver(profile);
+        let fill = |encoder: &mut CommandEncoder, to: &Buffer| {
+            encoder.copy_buffer_to_buffer(resolved, 0, to, 0, size)
+        };
+        self.staging.read((device, encoder), size, fill, move |bytes| {
+            let mut profile = ClothProfile::default();
+            for (&stage, ends) in laps.iter().zip(bytes.as_chunks().0.windows(2)) {
+                let ticks = u64::from_le_bytes(ends[1]).saturating_sub(u64::from_le_bytes(ends[0]));
+                profile.add(stage, Duration::from_nanos((ticks as f64 * tick_nanos) as u64));
             }
+            deliver(profile);
         });
     }
 }

@@ -12,10 +12,9 @@ use bevy::{
 };
 use bytemuck::Zeroable;
 
-use super::{kernels::*, relocation::Relocation};
+use super::{kernels::*, patch_table::PatchTable, relocation::Relocation};
 use crate::{
     cloth::{
-        authoring::MAX_SUBSTEPS,
         build::Entry,
         solver::{
             FrameCloth, Moving, Placement, SolverFrame,
@@ -55,8 +54,7 @@ pub(crate) struct Storage {
     chains: Pool,
     block_summaries: Pool,
     cloths: Pool,
-    patches: Pool,
-    rounds: Pool,
+    pub(super) table: PatchTable,
     inputs: Pool,
     anchors: Pool,
     scenery: Pool,
@@ -72,8 +70,6 @@ pub(crate) struct Storage {
     parts: Pool,
     pub leads: Pool,
     pub pulls: Pool,
-    /// The number of patches in each phase.
-    pub phases: Vec<u32>,
     /// How many times a buffer was replaced, which outdates every bind group made before.
     pub generation: u64,
     residents: HashMap<u64, Resident>,
@@ -100,8 +96,7 @@ impl Storage {
             chains: Pool::of_bytes(device, "cloth chains", CHAIN_BYTES),
             block_summaries: Pool::of::<Summary>(device, "cloth block summaries"),
             cloths: Pool::of::<ClothParams>(device, "cloth params"),
-            patches: Pool::of::<PackedPatch>(device, "cloth patches"),
-            rounds: Pool::of_uniforms(device, "cloth rounds"),
+            table: PatchTable::new(device),
             inputs: Pool::of_uniforms(device, "cloth step inputs"),
             anchors: Pool::of::<Pose>(device, "cloth anchors"),
             scenery: Pool::of::<Entry>(device, "cloth scenery"),
@@ -116,16 +111,23 @@ impl Storage {
             parts: Pool::of::<Part>(device, "cloth body parts"),
             leads: Pool::of::<Lead>(device, "cloth leads"),
             pulls: Pool::of::<f32>(device, "cloth tether pulls"),
-            phases: Vec::new(),
             generation: 0,
             residents: HashMap::default(),
         }
     }
 
     pub(super) fn bindings(&self) -> [(Binding, &Buffer); 26] {
+        self.bound_pools().map(|(binding, pool)| (binding, &pool.buffer))
+    }
+
+    pub(super) fn pools(&self) -> impl Iterator<Item = &Pool> {
+        self.bound_pools().into_iter().filter(|it| it.0 != MOVED_SCENERY).map(|it| it.1)
+    }
+
+    fn bound_pools(&self) -> [(Binding, &Pool); 26] {
         [
             (INPUTS, &self.inputs),
-            (ROUND, &self.rounds),
+            (ROUND, &self.table.rounds),
             (PARTICLES, &self.particles),
             (RESTS, &self.rests),
             (CARRIES, &self.carries),
@@ -134,7 +136,7 @@ impl Storage {
             (STATES, &self.states),
             (WORDS, &self.words),
             (ELEMENTS, &self.elements),
-            (PATCHES, &self.patches),
+            (PATCHES, &self.table.patches),
             (ANCHORS, &self.anchors),
             (SCENERY, &self.scenery),
             (ZONES, &self.zones),
@@ -151,7 +153,6 @@ impl Storage {
             (CHAINS, &self.chains),
             (BLOCK_SUMMARIES, &self.block_summaries),
         ]
-        .map(|(binding, pool)| (binding, &pool.buffer))
     }
 
     /// Uploads the cloths that are new, and the inputs of the frame's steps.
@@ -170,7 +171,7 @@ impl Storage {
                     self.upload_cloth(queue, cloth);
                 }
             }
-            self.list_patches(device, queue, &frame.cloths);
+            self.generation += u64::from(self.table.upload(device, queue));
         }
         for cloth in &frame.cloths {
             let resident = self.residents.get_mut(&cloth.id);
@@ -191,7 +192,7 @@ impl Storage {
         for cloth in &frame.cloths {
             params[cloth.placement.slot as usize] = cloth.params;
         }
-        self.cloths.write(queue, 0, &params);
+        self.cloths.refresh(device, queue, &params);
         let trees_end = frame.trees.len() as u32;
         let in_scenery = |step: &StepInputs| StepInputs {
             first_collider: trees_end + COLLIDER_LENGTH * step.first_collider,
@@ -199,11 +200,11 @@ impl Storage {
         };
         let inputs: Vec<_> = frame.steps.iter().map(|it| uniform_record(&in_scenery(it))).collect();
         let is_replaced = self.inputs.refill(device, queue, &inputs)
-            | self.anchors.refill(device, queue, &frame.anchors)
-            | self.zones.refill(device, queue, &frame.zones)
+            | self.anchors.refresh(device, queue, &frame.anchors)
+            | self.zones.refresh(device, queue, &frame.zones)
             | self.eddies.refill(device, queue, &frame.eddies)
-            | self.stitches.refill(device, queue, &frame.stitches)
-            | self.terms.refill(device, queue, &frame.terms)
+            | self.stitches.refresh(device, queue, &frame.stitches)
+            | self.terms.refresh(device, queue, &frame.terms)
             | self.bodies.refill(device, queue, &frame.bodies)
             | self.parts.refill(device, queue, &frame.parts)
             | (!frame.bodies.is_empty() && self.leads.resize(device, None, MOST_BODIES as u32))
@@ -255,11 +256,10 @@ impl Storage {
         let staying: HashSet<u64> = cloths.iter().map(|cloth| cloth.packed.revision).collect();
         for gone in self.residents.values().filter(|it| !staying.contains(&it.revision)) {
             for pool in [&self.rests, &self.carries] {
-                let range = &gone.placement.particles;
-                let length = pool.bytes(range.len() as u32);
-                encoder.clear_buffer(&pool.buffer, pool.bytes(range.start), Some(length));
+                pool.clear(&mut encoder, gone.placement.particles.clone());
             }
         }
+        self.table.retain(|it| staying.contains(&it));
         let living: HashSet<u64> = cloths.iter().map(|cloth| cloth.id).collect();
         self.residents.retain(|id, _| living.contains(id));
 
@@ -298,6 +298,7 @@ impl Storage {
             serial: self.residents.get(id).and_then(|it| it.serial),
         };
         self.residents.insert(*id, resident);
+        self.table.add(packed);
         self.rests.write(queue, placement.particles.start, &packed.records.rests);
         self.elements.write(queue, placement.elements.start, &packed.records.elements);
         self.words.write(queue, placement.words.start, &packed.records.words);
@@ -326,30 +327,5 @@ impl Storage {
         self.particles.write(queue, placement.particles.start, &particles);
         self.points.write(queue, placement.particles.start, &points);
         self.states.write(queue, placement.slot, &[start.state]);
-    }
-
-    /// Lists the patches of all cloths by phase, so that one dispatch serves a phase of them all.
-    fn list_patches(&mut self, device: &RenderDevice, queue: &RenderQueue, cloths: &[FrameCloth]) {
-        let phase_count =
-            cloths.iter().map(|cloth| cloth.packed.records.phases.len()).max().unwrap_or(0);
-        let mut patches: Vec<PackedPatch> = Vec::new();
-        let mut rounds = Vec::new();
-        self.phases.clear();
-        for round in 0..phase_count.max(MAX_SUBSTEPS as usize) {
-            let first_patch = patches.len() as u32;
-            rounds.push(uniform_record(&[round as u32, first_patch]));
-            if round < phase_count {
-                patches.extend(
-                    cloths
-                        .iter()
-                        .filter_map(|cloth| cloth.packed.records.phases.get(round))
-                        .flatten(),
-                );
-                self.phases.push(patches.len() as u32 - first_patch);
-            }
-        }
-        let is_replaced = self.patches.refill(device, queue, &patches)
-            | self.rounds.refill(device, queue, &rounds);
-        self.generation += u64::from(is_replaced);
     }
 }

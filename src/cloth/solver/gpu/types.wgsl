@@ -13,6 +13,8 @@ const CUT_FAST: u32 = 2u;
 // A surface crosses itself or another, or was held still for a substep.
 const CUT_TANGLED: u32 = 4u;
 const CUT_HELD: u32 = 8u;
+// In m/s: cloth this fast has blown up, and must touch no other until it is reset.
+const RUNAWAY_SPEED: f32 = 1e6;
 // Above this many bits of a first tether's pin, 255 stands for a tether wholly along the weft.
 const PIN_BITS: u32 = 24u;
 // The kinds of collider. A sphere and a capsule are rounded boxes of no width. Shells and solids are
@@ -81,6 +83,8 @@ struct Carry {
     // Its contacts' corrections in fixed point, whose sum has the same bits in any order; then
     // their number.
     contact_sums: array<atomic<i32>, 4>,
+    // In the step's last substep: half of those contacts, and one more if a collider pushed it.
+    contacts: f32,
     // In a guided cloth: its animated place as the step begins, and one less its paint.
     goal: vec3f,
     freedom: f32,
@@ -120,6 +124,7 @@ struct Summary {
     largest_size: f32,
     velocity_sum: vec3f,
     cuts: u32,
+    contacts: f32,
 }
 
 struct ClothState {
@@ -200,7 +205,7 @@ struct StepInputs {
     zone_count: u32,
     first_eddy: u32,
     eddy_count: u32,
-    // Live, or one that only settles new cloths.
+    // Whose step it is: that of the cloths that are live, distant or settling.
     kind: u32,
     // Further than any anchor takes a pin in this step.
     pin_stride: f32,
@@ -356,6 +361,11 @@ struct Eddy {
     phase: f32,
     // Its greatest velocity over the wind's speed.
     share: vec3f,
+}
+
+// False for a NaN too.
+fn is_tame(velocity: vec3f) -> bool {
+    return all(abs(velocity) < vec3f(RUNAWAY_SPEED));
 }
 
 fn layers_touch(first: vec2u, second: vec2u) -> bool {

@@ -36,6 +36,8 @@ pub(super) struct SlabBoxes([Layer; 3]);
 pub(super) struct Candidates {
     lists: [Vec<u32>; 5],
     pub count: usize,
+    /// How many more the searches of one slab may find. At zero they find none.
+    pub allowance: usize,
 }
 
 impl Candidates {
@@ -217,7 +219,7 @@ pub(super) fn find_candidates<S: Simd, const A: usize, const B: usize>(
                     let wanted =
                         first_lanes(own.pack_count() - group * LANES) & !first_lanes(first);
                     let met = own_packs.meet(whole, pack).to_bitmask() & wanted;
-                    if met == 0 {
+                    if met == 0 || found.count >= found.allowance {
                         continue;
                     }
                     let others =
@@ -239,4 +241,8 @@ pub(super) fn find_candidates<S: Simd, const A: usize, const B: usize>(
             }
         },
     );
+    found.allowance = found.allowance.saturating_sub(found.count);
+    if found.allowance == 0 {
+        found.count = 0;
+    }
 }

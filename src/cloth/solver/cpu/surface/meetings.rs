@@ -55,6 +55,8 @@ pub(super) struct Meetings {
     /// The pairs that the substep may have taken through each other.
     pub threats: Vec<Threat>,
     pub crossings: Vec<Crossing>,
+    /// The substep in which it meets others again, after it was found crushed among too many.
+    pub resumes_at: u64,
 }
 
 /// One worker's memory for searches.
@@ -124,6 +126,11 @@ fn reach_of<S: Simd>(simd: S, sides: &Sides, offsets: [&Offsets; 4]) -> Floats<S
 }
 
 impl Meetings {
+    /// Frees the lists, and keeps what they found.
+    pub fn give_up_until(&mut self, substep: u64) {
+        (self.all, self.resumes_at) = (Vec::new(), substep);
+    }
+
     /// The meeting of `sides`, with every pair listed that their paths bring into touch.
     #[inline(always)]
     pub fn renew<S: Simd>(

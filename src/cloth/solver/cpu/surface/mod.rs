@@ -20,7 +20,7 @@ use fearless_simd::{Level, prelude::*};
 
 use super::{cloth::CpuCloth, crew::Worker, hash::TileHash};
 use crate::{
-    cloth::build::PATCH_CAPACITY,
+    cloth::{build::PATCH_CAPACITY, solver::records::CUT_CROWDED},
     simd::lanes::*,
     sync::{lock, read, write},
 };
@@ -34,6 +34,10 @@ use zones::Zones;
 
 /// The steps between two searches for tangles while nothing can cause one but a change of layers.
 const CALM_STEPS: u32 = 12;
+/// The pairs that one slab's searches take on in a stage: about a thousand for each triangle. One that
+/// finds more meets nothing for some substeps.
+const MOST_CANDIDATES: usize = 1 << 19;
+const CRUSHED_SUBSTEPS: u64 = 32;
 
 /// What the cloths in this mode share.
 #[derive(Default)]
@@ -104,6 +108,9 @@ impl Surfaces {
     }
 
     pub fn end_step(&mut self, cloths: &[CpuCloth], substeps: u32) {
+        if self.is_empty() {
+            return;
+        }
         self.substeps += u64::from(substeps);
         let may_tangle = !lock(&self.tangles).crossings.is_empty()
             || self.cloths.iter().any(|&it| !cloths[it].pins.is_empty());
@@ -133,7 +140,7 @@ impl SurfaceStages<'_> {
                 lock(&surfaces.tangles).pull(cloths, seconds);
             }
             let SurfaceScratch { neighbors, searcher, corrections } = scratch;
-            self.for_each_meeting(job, neighbors, |sides| {
+            self.for_each_meeting(job, (neighbors, searcher), |sides, searcher| {
                 in_lanes!(level, simd => self.meet(simd, sides, searcher, corrections));
             });
         });
@@ -222,12 +229,16 @@ impl SurfaceStages<'_> {
     fn for_each_meeting(
         &self,
         job: usize,
-        neighbors: &mut Vec<usize>,
-        mut meet: impl FnMut(&Sides),
+        (neighbors, searcher): (&mut Vec<usize>, &mut Searcher),
+        mut meet: impl FnMut(&Sides, &mut Searcher),
     ) {
+        let own = self.surfaces.slabs[job];
+        if lock(&self.slab(own).meetings).resumes_at > self.count() {
+            return;
+        }
         let hash = read(&self.surfaces.hash);
         hash.boxes.query(job, neighbors);
-        let own = self.surfaces.slabs[job];
+        searcher.found.allowance = MOST_CANDIDATES;
         let cloth = &self.cloths[own[0] as usize];
         let table = read(&surface_of(cloth).table);
         for other in neighbors.iter().map(|&it| self.surfaces.slabs[it]) {
@@ -237,19 +248,27 @@ impl SurfaceStages<'_> {
                     (own[0] != other[0]).then(|| read(&surface_of(other_cloth).table));
                 let tables = [&*table, other_table.as_deref().unwrap_or(&table)];
                 let slabs = [self.slab(own), self.slab(other)];
-                meet(&Sides::new([own, other], [cloth, other_cloth], (slabs, tables), hash.search));
+                meet(
+                    &Sides::new([own, other], [cloth, other_cloth], (slabs, tables), hash.search),
+                    searcher,
+                );
+            }
+            if searcher.found.allowance == 0 {
+                lock(&self.slab(own).meetings).give_up_until(self.count() + CRUSHED_SUBSTEPS);
+                lock(&cloth.tiles[0].sums).cuts |= CUT_CROWDED;
+                return;
             }
         }
     }
 
     fn find_tangles(&self, worker: &mut Worker, scratch: &mut SurfaceScratch) {
         worker.share(self.surfaces.slabs.len(), |job| {
-            self.for_each_meeting(job, &mut scratch.neighbors, |sides| {
+            self.for_each_meeting(job, (&mut scratch.neighbors, &mut scratch.searcher), |sides, searcher| {
                 let crossings = &mut lock(&sides.slabs[0].meetings).crossings;
                 for &kind in &sides.kinds()[1..] {
                     let sides = sides.facing(kind);
                     let own = &self.cloths[sides.ids[0][0] as usize];
-                    let found = &mut scratch.searcher.found;
+                    let found = &mut searcher.found;
                     in_lanes!(self.level, simd => find_crossings(simd, (&sides, own), found, crossings));
                 }
             });
@@ -290,11 +309,11 @@ impl SurfaceStages<'_> {
     }
 
     fn check(&self, job: usize, scratch: &mut SurfaceScratch, round: u32) {
-        self.for_each_meeting(job, &mut scratch.neighbors, |sides| {
+        self.for_each_meeting(job, (&mut scratch.neighbors, &mut scratch.searcher), |sides, searcher| {
             let has_rerouted = |side: usize| sides.tables[side].has_rerouted[sides.ids[side][1] as usize];
             if round == 0 || has_rerouted(0) || has_rerouted(1) {
                 let mut meetings = lock(&sides.slabs[0].meetings);
-                in_lanes!(self.level, simd => meetings.check(simd, (sides, self.count(), round), &mut scratch.searcher));
+                in_lanes!(self.level, simd => meetings.check(simd, (sides, self.count(), round), searcher));
             }
         });
     }

@@ -19,7 +19,7 @@ use crate::{
     compute::{Access::Write, Binding, BoundKernel, CountedPass, Kernel},
     pool::Pool,
 };
-use triangles::{Triangle, triangles_of};
+use triangles::Triangles;
 
 const TRACKS: Binding = Binding(22, Write);
 const TRIANGLES: Binding = Binding(23, Write);
@@ -27,7 +27,8 @@ const GUARD: Binding = Binding(24, Write);
 const NOTES: Binding = Binding(25, Write);
 
 /// The sizes of the records of `state.wgsl`.
-const TRACK_BYTES: u64 = 112;
+pub(super) const TRACK_BYTES: u64 = 112;
+pub(super) const TRIANGLE_BYTES: u64 = 64;
 const NOTE_BYTES: u64 = 48;
 const GUARD_HEADER_WORDS: u32 = 39;
 /// Six that push, and the rest for zones to grow in.
@@ -48,10 +49,8 @@ enum Stage {
 pub(super) struct GpuSurfaces {
     kernels: [Kernel; 8],
     stages: Option<Vec<BoundKernel>>,
-    /// The revisions of the cloths whose triangles are listed.
-    listed: Vec<u64>,
     tracks: Pool,
-    triangles: Pool,
+    triangles: Triangles,
     guard: Pool,
     notes: Pool,
 }
@@ -95,9 +94,8 @@ impl GpuSurfaces {
                 kernel(&tracks, "commit_tracks", &[PARTICLES, RESTS, CARRIES]),
             ],
             stages: None,
-            listed: Vec::new(),
             tracks: Pool::of_bytes(device, "cloth tracks", TRACK_BYTES),
-            triangles: Pool::of::<Triangle>(device, "cloth triangles"),
+            triangles: Triangles::new(device),
             guard: Pool::of::<u32>(device, "cloth guard"),
             notes: Pool::of_bytes(device, "cloth notes", NOTE_BYTES),
         }
@@ -107,38 +105,30 @@ impl GpuSurfaces {
         self.kernels.iter().all(|kernel| kernel.is_ready(cache))
     }
 
-    pub fn is_used(&self) -> bool {
-        self.stages.is_some() && !self.listed.is_empty()
-    }
-
-    /// Lists the triangles anew if the cloths with a surface have changed.
+    /// Follows any change of the cloths that have a surface.
     pub fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue, cloths: &[FrameCloth]) {
         let cloths = cloths.iter().filter(|it| it.params.has_surface());
-        if cloths.clone().map(|it| it.packed.revision).eq(self.listed.iter().copied()) {
+        let Some(is_replaced) = self.triangles.follow(device, queue, cloths.clone()) else {
             return;
-        }
-        self.listed = cloths.clone().map(|it| it.packed.revision).collect();
-        let particles = cloths.clone().map(|it| it.placement.particles.end).max().unwrap_or(0);
-        let mut triangles: Vec<Triangle> = cloths.flat_map(triangles_of).collect();
+        };
+        let particles = cloths.map(|it| it.placement.particles.end).max().unwrap_or(0);
         // Shaders take their counts from the lengths, which must not be padded to a least size.
-        triangles
-            .resize(triangles.len().next_multiple_of(BLOCK as usize), bytemuck::Zeroable::zeroed());
-        let (particles, count) = (particles.next_multiple_of(BLOCK), triangles.len() as u32);
-        let is_replaced = self.tracks.resize(device, None, particles)
-            | self.triangles.resize(device, None, count)
-            | self.notes.resize(device, None, 2 * particles);
-        if is_replaced {
+        let (particles, count) =
+            (particles.next_multiple_of(BLOCK), self.triangles.pool.capacity());
+        if is_replaced
+            | self.tracks.resize(device, None, particles)
+            | self.notes.resize(device, None, 2 * particles)
+        {
             self.guard = Pool::of::<u32>(device, "cloth guard");
-            self.guard.resize(device, None, GUARD_HEADER_WORDS + 2 * count + particles);
+            self.guard.resize(device, None, GUARD_HEADER_WORDS + 4 * count + particles);
             self.unbind();
         }
-        self.triangles.write(queue, 0, &triangles);
     }
 
     fn bindings(&self) -> [(Binding, &Buffer); 4] {
         [
             (TRACKS, &self.tracks),
-            (TRIANGLES, &self.triangles),
+            (TRIANGLES, &self.triangles.pool),
             (GUARD, &self.guard),
             (NOTES, &self.notes),
         ]
@@ -155,7 +145,7 @@ impl GpuSurfaces {
         cache: &PipelineCache,
         shared: &[(Binding, &Buffer)],
     ) {
-        if self.stages.is_none() && !self.listed.is_empty() {
+        if self.stages.is_none() && self.triangles.pool.capacity() > 0 {
             let buffers = [shared, &self.bindings()].concat();
             self.stages = self.kernels.iter().map(|it| it.bind(device, cache, &buffers)).collect();
         }
@@ -165,8 +155,8 @@ impl GpuSurfaces {
         let threads = match stage {
             Stage::PlanPulls | Stage::AnswerThreats => 1,
             Stage::Arrive => self.tracks.capacity(),
-            Stage::FindTangles | Stage::FindThreats => self.triangles.capacity(),
-            _ => self.tracks.capacity().max(self.triangles.capacity()),
+            Stage::FindTangles | Stage::FindThreats => self.triangles.pool.capacity(),
+            _ => self.tracks.capacity().max(self.triangles.pool.capacity()),
         };
         if let Some(stages) = &self.stages {
             pass.records[1] = round;
@@ -192,6 +182,10 @@ impl GpuSurfaces {
         }
         self.run(pass, Stage::FindThreats, GUARD_ROUNDS);
         self.run(pass, Stage::CommitTracks, substep);
+    }
+
+    pub fn uploaded(&self) -> u64 {
+        self.triangles.pool.uploaded()
     }
 
     pub fn bytes(&self) -> u64 {

@@ -10,6 +10,8 @@
 
 // The most cells and triangles that one search visits. It bounds the time of a dispatch.
 const MOST_VISITS: u32 = 16384u;
+// A search gives up at once at a slot with more triangles than this.
+const MOST_IN_A_SLOT: u32 = 2048u;
 // No triangle searches a level that is more than this many finer than its own.
 const NEAR_LEVELS: u32 = 2u;
 
@@ -71,7 +73,11 @@ fn next_triangle(search: ptr<function, Search>) -> u32 {
                 return NONE;
             }
             (*search).cells.count--;
-            let head = atomicLoad(&guard.words[slot_of((*search).cell, (*search).level, slot_count())]);
+            let slot = slot_of((*search).cell, (*search).level, slot_count());
+            if atomicLoad(&guard.words[2u * slot + 1u]) > MOST_IN_A_SLOT {
+                (*search).visits = MOST_VISITS;
+            }
+            let head = atomicLoad(&guard.words[2u * slot]);
             (*search).next = select(head, arrayLength(&triangles), (*search).is_scan);
             continue;
         }

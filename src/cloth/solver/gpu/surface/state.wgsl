@@ -12,6 +12,8 @@ const PRESSED: u32 = 4u;
 const MEMBER: u32 = 1u;
 const THREATENED: u32 = 2u;
 const NEAR: u32 = 4u;
+// In m. A track that reaches further is of a cloth that has blown up.
+const FURTHEST: f32 = 1e3;
 // The threads of a stage that one workgroup runs.
 const TEAM: u32 = 256u;
 
@@ -77,7 +79,8 @@ struct Guard {
     // Whether the last round found a threat, and whether some search gave up.
     is_unsettled: u32,
     is_unsure: atomic<u32>,
-    // The table's slots, and then the members: the particles that were ever threatened.
+    // For each of the table's slots, its first triangle plus one and their number. Then the members:
+    // the particles that were ever threatened.
     words: array<atomic<u32>>,
 }
 
@@ -88,11 +91,15 @@ struct Guard {
 @group(0) @binding(25) var<storage, read_write> notes: array<Note>;
 
 fn slot_count() -> u32 {
+    return first_member() / 2u;
+}
+
+fn first_member() -> u32 {
     return arrayLength(&guard.words) - arrayLength(&tracks);
 }
 
 fn member_at(index: u32) -> u32 {
-    return atomicLoad(&guard.words[slot_count() + index]);
+    return atomicLoad(&guard.words[first_member() + index]);
 }
 
 fn note_room() -> u32 {
@@ -110,8 +117,8 @@ fn way_between(first: u32, second: u32) -> vec3f {
 }
 
 fn note_deviation(deviation: f32) {
-    // Reading first keeps the threads from queueing on one word. A NaN is left out.
-    if deviation > bitcast<f32>(atomicLoad(&guard.deviation)) {
+    // Reading first keeps the threads from queueing on one word. A cloth that has blown up is left out.
+    if deviation > bitcast<f32>(atomicLoad(&guard.deviation)) && deviation < FURTHEST {
         atomicMax(&guard.deviation, bitcast<u32>(deviation));
     }
 }

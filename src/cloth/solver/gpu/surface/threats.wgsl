@@ -5,7 +5,7 @@
 #import bevy_drape::surface_pairs::{Pair, has_pair, is_rerouted, reach_of, start_walk, take_pair}
 #import bevy_drape::surface_search::{NEAR_LEVELS, levels_from, start_search}
 #import bevy_drape::surface_state::{
-    MEMBER, NEAR, Note, THREATENED, Triangle, guard, join, note_room, notes, slot_count, tracks,
+    MEMBER, NEAR, Note, THREATENED, Triangle, first_member, guard, join, note_room, notes, tracks,
     triangles,
 }
 #import bevy_drape::surface_zones::{PUSH_ROUNDS, PUSH_UNITS, urgency_of}
@@ -26,7 +26,7 @@ fn note_threat(ids: vec4u, weights: vec4f, push: vec3f) {
     }
     for (var k = 0u; k < 4u; k++) {
         if (atomicOr(&tracks[ids[k]].standing, MEMBER | THREATENED) & MEMBER) == 0u {
-            atomicStore(&guard.words[slot_count() + atomicAdd(&guard.member_count, 1u)], ids[k]);
+            atomicStore(&guard.words[first_member() + atomicAdd(&guard.member_count, 1u)], ids[k]);
         }
         if is_pushed {
             atomicAdd(&tracks[ids[k]].sums[3], i32(ceil(abs(weights[k]) * urgency_of(push) * PUSH_UNITS)));

@@ -6,7 +6,8 @@
 #import bevy_drape::cells::{LEVEL_COUNT, level_of, slot_of}
 #import bevy_drape::surface_search::cell_of_triangle
 #import bevy_drape::surface_state::{
-    MEMBER, PRESSED, TANGLED, TORN_LOOSE, guard, note_deviation, slot_count, tracks, triangles,
+    FURTHEST, MEMBER, PRESSED, TANGLED, TORN_LOOSE, guard, note_deviation, slot_count, tracks,
+    triangles,
 }
 #import bevy_drape::types::{BLOCK, CUT_HELD, CUT_TANGLED, NONE}
 
@@ -18,8 +19,6 @@ const SLACK: f32 = 0.29;
 const PIN_MASS: f32 = 1e9;
 // How much more a particle counts when a collider holds it, which keeps zones out of colliders.
 const PROPPED_WEIGHT: f32 = 1e3;
-// In m. A box that reaches further is of a cloth that has blown up.
-const FURTHEST: f32 = 1e3;
 
 fn has_track(id: u32) -> bool {
     return id < arrayLength(&rests) && is_simulated(id) && cloths[cloth_of(id)].surface_thickness > 0.0;
@@ -82,7 +81,8 @@ fn hash_triangle(index: u32) {
     triangle.level = level_of(longest);
     triangle.origin = points[triangle.corners.x].origin;
     let slot = slot_of(cell_of_triangle(triangle), triangle.level, slot_count());
-    triangle.link = atomicExchange(&guard.words[slot], index + 1u);
+    triangle.link = atomicExchange(&guard.words[2u * slot], index + 1u);
+    atomicAdd(&guard.words[2u * slot + 1u], 1u);
     triangles[index] = triangle;
     if atomicLoad(&guard.widest[triangle.level]) < bitcast<u32>(0.5 * longest) {
         atomicMax(&guard.widest[triangle.level], bitcast<u32>(0.5 * longest));
@@ -134,9 +134,8 @@ fn arrive(@builtin(global_invocation_id) thread: vec3u) {
 @compute @workgroup_size(BLOCK)
 fn commit_tracks(@builtin(global_invocation_id) thread: vec3u) {
     let id = thread.x;
-    if 2u * id < slot_count() {
-        atomicStore(&guard.words[2u * id], 0u);
-        atomicStore(&guard.words[2u * id + 1u], 0u);
+    for (var word = 0u; word < 4u && 2u * id < slot_count(); word++) {
+        atomicStore(&guard.words[4u * id + word], 0u);
     }
     if id < LEVEL_COUNT {
         atomicStore(&guard.widest[id], 0u);

@@ -1,7 +1,7 @@
-//! What holds of the GPU backend alone.
+//! What a step dispatches.
 
 use bevy::prelude::*;
-use bevy_drape::prelude::*;
+use bevy_drape::{ClothBaseline, prelude::*};
 use drape_support::{
     crowd,
     scenes::{self, level},
@@ -10,21 +10,21 @@ use drape_support::{
 use crate::rig::*;
 
 #[test]
-fn one_cloth_or_two_hundred_take_at_most_100_dispatches() {
+fn one_cloth_or_a_thousand_take_at_most_80_dispatches() {
     let mut rig = Rig::new(ClothBackend::Gpu);
     rig.settings().substeps = Some(10);
     let mut cloths = vec![rig.scene(|world| scenes::hanging_sheet(world, 64))];
     rig.run(1);
     let for_one = rig.stats().dispatches_per_step;
     cloths.extend(
-        (1..200)
+        (1..1000)
             .map(|it| rig.cloth((cape(), level(0.0).with_translation(Vec3::X * 2.0 * it as f32)))),
     );
-    rig.run(2);
+    rig.run(1);
     let for_many = rig.stats().dispatches_per_step;
-    println!("{for_one} dispatches for one cloth, {for_many} for 200");
-    assert!((31..=100).contains(&for_one) && for_many <= 100);
-    assert!(cloths.iter().all(|&cloth| rig.velocity(cloth).y < -0.2));
+    println!("{for_one} dispatches for one cloth, {for_many} for 1,000");
+    assert!((31..=80).contains(&for_one) && for_many <= 80);
+    assert!(cloths.iter().all(|&cloth| rig.velocity(cloth).y < -0.1));
 }
 
 #[test]
@@ -81,4 +81,32 @@ fn the_tests_run_within_webgpu_limits_when_asked_to() {
     let is_within = limits.max_storage_buffers_per_shader_stage == 8
         && limits.max_compute_workgroup_storage_size == 16_384;
     assert!(is_within || !is_asked, "{limits:?}");
+}
+
+#[test]
+fn the_baseline_drapes_as_the_patches_do() {
+    let [ours, baseline] = [false, true].map(|is_baseline| {
+        let mut rig = Rig::with(options_for(ClothBackend::Gpu), |app| {
+            is_baseline.then(|| app.insert_resource(ClothBaseline));
+        });
+        let cloth = rig.cloth((
+            sheet(0.5, 24),
+            Pins::above(0.2),
+            Fabric::LEATHER,
+            SelfCollision::Off,
+            level(0.0),
+        ));
+        let beads =
+            ClothParticles::new((0..9).map(|it| Vec3::X * 0.05 * it as f32)).with_mass_each(0.01);
+        let rope = rig.cloth((
+            beads,
+            ClothConstraints::from_links((0..8).map(|it| Link::new(it, it + 1))),
+            Pins::vertices([0]),
+        ));
+        rig.run(15);
+        ([cloth, rope].map(|it| rig.positions(it)).concat(), rig.stats().dispatches_per_step)
+    });
+    let gap = furthest_apart(&ours.0, &baseline.0);
+    println!("{gap} m apart, in {} and {} dispatches", ours.1, baseline.1);
+    assert!(gap < 0.01 && center(&ours.0).y < -0.05 && baseline.1 > 2 * ours.1);
 }

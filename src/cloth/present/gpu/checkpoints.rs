@@ -1,0 +1,142 @@
+//! Copies all particles aside on the GPU in one frame, and brings them back a slice at a time.
+
+use std::{
+    ops::Range,
+    sync::{Arc, Mutex},
+};
+
+use bevy::{
+    prelude::*,
+    render::{
+        render_resource::{Buffer, CommandEncoder},
+        renderer::RenderDevice,
+    },
+};
+
+use super::sightings::take;
+use crate::{
+    cloth::solver::{
+        Moving,
+        gpu::Storage,
+        records::{ClothState, Particle},
+    },
+    pool::Pool,
+    staging::Staging,
+    sync::lock,
+};
+
+/// The most that one frame brings back. Copying it takes a fraction of a millisecond.
+const SLICE_BYTES: u64 = 1 << 20;
+
+/// The solver's particles and states after one frame.
+pub(crate) struct Checkpoint {
+    /// That of the request that it answers.
+    pub ticket: u64,
+    /// Where the states begin.
+    particle_bytes: usize,
+    bytes: Vec<u8>,
+}
+
+impl Checkpoint {
+    pub fn cloth(&self, slot: u32, particles: Range<u32>) -> Option<(ClothState, Vec<Moving>)> {
+        let (all, states) = self.bytes.split_at(self.particle_bytes);
+        let mut state = states.get(slot as usize * size_of::<ClothState>()..)?;
+        let mut own = all.get(
+            particles.start as usize * size_of::<Particle>()
+                ..particles.end as usize * size_of::<Particle>(),
+        )?;
+        let moving =
+            |Particle { position, velocity, .. }| Moving { position, velocity, ..default() };
+        Some((take(&mut state, 1).next()?, take(&mut own, particles.len()).map(moving).collect()))
+    }
+}
+
+/// The last one to have arrived whole. Both worlds hold the same inbox.
+#[derive(Resource, Clone, Default)]
+pub(crate) struct CheckpointInbox(Arc<Mutex<Option<Checkpoint>>>);
+
+impl CheckpointInbox {
+    pub fn take(&self) -> Option<Checkpoint> {
+        lock(&self.0).take()
+    }
+}
+
+#[derive(Resource)]
+pub(crate) struct CheckpointReader {
+    aside: Pool,
+    staging: Staging,
+    ticket: u64,
+    /// The bytes that are still to be asked for.
+    left: Range<u64>,
+    /// Slices arrive in order, and the last takes it to the inbox.
+    arriving: Arc<Mutex<Option<Checkpoint>>>,
+}
+
+impl FromWorld for CheckpointReader {
+    fn from_world(world: &mut World) -> Self {
+        let aside = Pool::of::<Vec4>(world.resource(), "cloth checkpoint");
+        Self { aside, staging: default(), ticket: 0, left: 0..0, arriving: default() }
+    }
+}
+
+impl CheckpointReader {
+    /// Makes room for a copy of `storage`, once the last has come back.
+    pub fn fit(&mut self, device: &RenderDevice, storage: &Storage) {
+        if self.left.is_empty() {
+            let bytes: u64 = [&storage.particles, &storage.states]
+                .map(|it| it.bytes(it.capacity()))
+                .iter()
+                .sum();
+            self.aside.resize(device, None, (bytes / self.aside.bytes(1)) as u32);
+        }
+    }
+
+    /// Starts on a new checkpoint if `ticket` asks for one, and records the copy of the next slice.
+    pub fn encode(
+        &mut self,
+        (device, encoder): (&RenderDevice, &mut CommandEncoder),
+        storage: &Storage,
+        ticket: Option<u64>,
+        inbox: &CheckpointInbox,
+    ) {
+        if let Some(ticket) = ticket.filter(|&it| it != self.ticket) {
+            (self.ticket, self.left) = (ticket, 0..0);
+            self.fit(device, storage);
+            let mut copy = |pool: &Pool, offset| {
+                pool.copy_out(encoder, 0..pool.capacity(), (&self.aside.buffer, offset))
+            };
+            let middle = copy(&storage.particles, 0);
+            self.left = 0..copy(&storage.states, middle);
+            let bytes = Vec::with_capacity(self.left.end as usize);
+            self.arriving = Arc::new(Mutex::new(Some(Checkpoint {
+                ticket,
+                particle_bytes: middle as usize,
+                bytes,
+            })));
+        }
+        if self.left.is_empty() {
+            return;
+        }
+        let Range { start, end } = self.left;
+        let (length, arriving, inbox) =
+            (SLICE_BYTES.min(end - start), self.arriving.clone(), inbox.clone());
+        let fill = |encoder: &mut CommandEncoder, to: &Buffer| {
+            encoder.copy_buffer_to_buffer(&self.aside.buffer, start, to, 0, length)
+        };
+        let deliver = move |bytes: &[u8]| {
+            let mut arriving = lock(&arriving);
+            arriving.take_if(|it| it.bytes.len() as u64 != start);
+            arriving.iter_mut().for_each(|it| it.bytes.extend_from_slice(bytes));
+            if start + length == end {
+                *lock(&inbox.0) = arriving.take();
+            }
+        };
+        if self.staging.read((device, encoder), length, fill, deliver) {
+            self.left.start += length;
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.aside.buffer.size()
+    }
+}

@@ -1,0 +1,47 @@
+//! Counts the bytes that a step's dispatches read and write.
+//!
+//! A stage counts each record that it takes up once and whole, and once more if it changes it. Caches,
+//! neighbours that a search finds, colliders and the guard's later rounds are left out.
+
+use super::surface::{TRACK_BYTES, TRIANGLE_BYTES};
+use crate::{
+    cloth::solver::{
+        FrameCloth,
+        records::{CARRY_BYTES as CARRY, Particle, Rest, StepInputs},
+    },
+    spatial_hash::gpu::HashPoint,
+};
+
+const PARTICLE: u64 = size_of::<Particle>() as u64;
+const REST: u64 = size_of::<Rest>() as u64;
+const POINT: u64 = size_of::<HashPoint>() as u64;
+const WORD: u64 = size_of::<u32>() as u64;
+/// The stages that read all four of a particle's records, and those that also change two.
+const READING: u64 = PARTICLE + REST + CARRY + POINT;
+const CHANGING: u64 = READING + PARTICLE + CARRY;
+
+/// `by_color` is for the baseline, in which each element has its own ids and takes up six particles.
+pub(super) fn bytes_moved(cloth: &FrameCloth, step: &StepInputs, by_color: bool) -> u64 {
+    let (params, records) = (&cloth.params, &cloth.packed.records);
+    let (particles, elements) = (records.rests.len() as u64, records.elements.len() as u64);
+    let members: u64 = records.phases.iter().flatten().map(|it| u64::from(it.member_count)).sum();
+    let each = |is_run: bool, bytes: u64| u64::from(is_run) * particles * bytes;
+    let collides = params.self_collides != 0;
+
+    let once = each(step.has_uneven_wind(), PARTICLE + REST + 2 * CARRY)
+        + each(true, (READING + CARRY) + CHANGING + READING)
+        + each(collides, 4 * POINT);
+    let solving = size_of_val(&records.elements[..]) as u64
+        + match by_color {
+            true => elements * (8 * WORD + 6 * 2 * PARTICLE),
+            false => members * (WORD + 2 * PARTICLE),
+        };
+    let substep = solving
+        + each(true, CHANGING)
+        + each(params.is_inflated(), 3 * (PARTICLE + CARRY) + 2 * REST)
+        + each(collides, READING)
+        + each(step.has_ridges != 0, READING + CARRY)
+        + each(params.has_surface(), 3 * PARTICLE + 2 * CARRY + 7 * TRACK_BYTES)
+        + u64::from(params.has_surface()) * elements * 4 * TRIANGLE_BYTES;
+    once + u64::from(step.substeps) * substep
+}

@@ -1,0 +1,5 @@
+//! What holds of the GPU backend alone.
+
+mod dispatches;
+mod lost_device;
+mod uploads;

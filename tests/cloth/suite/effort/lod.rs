@@ -1,0 +1,128 @@
+use bevy::camera::{CameraOutputMode, RenderTarget};
+use bevy_drape::ClothActivity::{Awake, Distant, Unseen};
+use drape_support::scenes::level;
+
+use super::*;
+
+/// A camera at the origin that looks along -Z, and culls without drawing.
+fn eye(rig: &mut Rig) -> Entity {
+    let camera = Camera { output_mode: CameraOutputMode::Skip, ..default() };
+    rig.spawn((Camera3d::default(), camera, RenderTarget::None { size: UVec2::splat(64) }))
+}
+
+#[test]
+fn unseen_it_pauses_on_its_wearer_and_goes_on_without_a_pop() {
+    let mut rig = Rig::new(BACKEND);
+    eye(&mut rig);
+    let behind = Vec3::new(0.0, 0.0, 14.0);
+    let wearer = rig.spawn(Transform::from_translation(behind));
+    let (cloth, pins, place) = curtain(behind);
+    let worn = (cloth, pins.attached_to(wearer), place, SelfCollision::Off);
+    let [cloth, twin] =
+        [ClothLod::default(), ClothLod::OFF].map(|lod| rig.cloth((worn.clone(), lod)));
+    rig.run(0);
+
+    // It walks at 3 m/s through the camera and into view.
+    let (mut history, mut last) = (Vec::new(), Vec::new());
+    for step in 1..=330 {
+        let at = behind - Vec3::Z * 0.05 * step as f32;
+        rig.insert(wearer, Transform::from_translation(at));
+        let stride = if (71..=240).contains(&step) { 10 } else { 1 };
+        if step % stride != 0 {
+            continue;
+        }
+        rig.frame_of(stride);
+        let shape: Vec<Vec3> = rig.drawn_positions(cloth).iter().map(|it| it - at).collect();
+        assert!(
+            shape[0].distance(Vec3::new(-0.2, 0.2, 0.0)) < 1e-3,
+            "{step}: its pins stay on the wearer"
+        );
+        if step > 70 {
+            assert!(
+                furthest_apart(&shape, &last) < 0.01,
+                "{step}: {}",
+                furthest_apart(&shape, &last)
+            );
+        }
+        if at.z < 0.0 || step < 60 {
+            assert_eq!(activity(&rig, cloth), Awake, "{step}");
+        }
+        history.push((activity(&rig, cloth), rig.stats().awake_particles));
+        last = shape;
+    }
+    history.dedup();
+    assert_eq!(history, [(Awake, 72), (Unseen, 36), (Awake, 72)]);
+    rig.run(0);
+    assert!(furthest_apart(&rig.positions(cloth), &rig.positions(twin)) < 0.03);
+}
+
+#[test]
+fn unseen_it_keeps_going_while_something_needs_it() {
+    let mut rig = Rig::new(BACKEND);
+    let [alone, grabbed, neighbor] =
+        [0.0, 9.0, 18.0].map(|x| rig.cloth((curtain(Vec3::X * x), ClothLod::default())));
+    rig.spawn((
+        ClothGrab::new(grabbed, ClothPoint::vertex(35)),
+        Transform::from_xyz(9.2, -0.2, 0.0),
+    ));
+    rig.spawn(curtain(Vec3::new(18.0, 0.0, 0.1)));
+    let hands = [-0.2, 0.2].map(|x| rig.spawn(Transform::from_xyz(27.0 + x, 0.2, 0.0)));
+    let pins =
+        Pins::vertices([0]).attached_to(hands[0]).and(Pins::vertices([5]).attached_to(hands[1]));
+    let carried =
+        rig.cloth((sheet(0.4, 6), pins, Transform::from_xyz(27.0, 0.0, 0.0), ClothLod::default()));
+    rig.run(70);
+    assert_eq!(
+        [alone, grabbed, neighbor, carried].map(|it| activity(&rig, it)),
+        [Unseen, Awake, Awake, Unseen]
+    );
+    rig.insert(hands[0], Transform::from_xyz(26.8, 0.2, 0.01));
+    play(&mut rig, 1);
+    assert_eq!(activity(&rig, carried), Awake);
+}
+
+#[test]
+fn far_away_it_takes_half_the_substeps_and_crosses_over_without_a_pop() {
+    let mut rig = Rig::new(BACKEND);
+    rig.settings().substeps = Some(10);
+    let camera = eye(&mut rig);
+    let lod = ClothLod { pauses_unseen: false, distance: Some(20.0) };
+    let hung =
+        (sheet(1.0, 17), Pins::vertices([0, 16]), ClothMotion { settle_seconds: 2.0, ..default() });
+    let cloth = rig.cloth((hung, SelfCollision::Off, lod));
+    rig.run(20);
+
+    let mut last = rig.drawn_positions(cloth);
+    for (distance, expected, substeps) in
+        [(25.0, Distant, 5), (19.5, Distant, 5), (15.0, Awake, 10), (19.5, Awake, 10)]
+    {
+        rig.insert(camera, Transform::from_xyz(distance + 0.5, 0.0, 0.0));
+        for _ in 0..8 {
+            rig.frame_of(1);
+            assert_eq!((activity(&rig, cloth), rig.stats().substeps), (expected, substeps));
+            let jump =
+                furthest_apart(&std::mem::replace(&mut last, rig.drawn_positions(cloth)), &last);
+            assert!(jump < 0.001, "{jump} m in a step");
+        }
+    }
+}
+
+#[test]
+fn a_distant_cloth_still_meets_colliders_and_cloth_that_is_not() {
+    let mut rig = Rig::new(BACKEND);
+    eye(&mut rig);
+    let lod = ClothLod { pauses_unseen: false, distance: Some(5.0) };
+    let at = |x: f32, y: f32| level(0.0).with_translation(Vec3::new(x, y, 0.0));
+    rig.spawn((ClothCollider::plane(), at(0.0, -1.0).with_rotation(Quat::IDENTITY)));
+    let mat = rig.cloth((sheet(0.3, 4), at(20.0, -0.9), lod));
+    let tray = rig.cloth((sheet(0.6, 9), border(9), at(30.0, 0.0), lod));
+    let weak =
+        rig.cloth((curtain(Vec3::X * 40.0), Fabric { strength: Some(50.0), ..default() }, lod));
+    rig.run(10);
+    assert_eq!([mat, tray, weak].map(|it| activity(&rig, it)), [Distant, Distant, Awake]);
+    let napkin = rig.cloth((sheet(0.25, 5), at(30.0, 0.5)));
+    rig.run(60);
+    assert_eq!([mat, tray].map(|it| activity(&rig, it)), [Distant, Awake]);
+    assert!(rig.positions(napkin).iter().all(|it| it.y > 0.0));
+    assert!(rig.positions(mat).iter().all(|it| (it.y + 0.998).abs() < 1e-3));
+}

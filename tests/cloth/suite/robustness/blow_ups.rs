@@ -1,0 +1,77 @@
+use drape_support::scenes::level;
+
+use super::*;
+
+#[test]
+fn a_cloth_that_blows_up_is_reset_and_reported_and_harms_none_that_it_touches() {
+    let mut rig = Rig::new(BACKEND);
+    rig.settings().substeps = Some(6);
+    for (mode, impulse) in [
+        (SelfCollision::Particles, 1e38),
+        (SelfCollision::Particles, 1e7),
+        (SelfCollision::Surface, 1e38),
+    ] {
+        let tray = rig.cloth((sheet(0.6, 7), border(7), mode, level(0.0)));
+        let gap = if mode == SelfCollision::Surface { 0.02 } else { 0.1 };
+        let culprit =
+            rig.cloth((sheet(0.3, 4), Fabric { drag: 0.0, ..default() }, mode, level(gap)));
+        let sewn =
+            rig.cloth((sheet(0.3, 4), Pins::above(0.15), Transform::from_xyz(0.5, 0.25, 0.0)));
+        rig.spawn(ClothSeam::new(culprit, sewn, [[7, 12]]));
+        rig.run(0);
+        let start = rig.positions(culprit);
+        rig.run(30);
+        let (before, errors) = ([tray, sewn].map(|it| rig.positions(it)), rig.errors().len());
+
+        rig.world_mut()
+            .get_mut::<ClothForces>(culprit)
+            .unwrap()
+            .apply_impulse(Vec3::NEG_Y * impulse / 60.0);
+        rig.frame_of(1);
+        assert!(is_finite(&rig, culprit));
+        rig.run(0);
+        rig.run(0);
+        assert!(
+            furthest_apart(&rig.positions(culprit), &start) < 1e-6 && rig.top_speed(culprit) == 0.0
+        );
+        assert!(furthest_apart(&rig.drawn_positions(culprit), &start) < 1e-5);
+        assert!(
+            rig.errors()[errors..].iter().all(|it| it.entity == Some(culprit)),
+            "{:?}",
+            rig.errors()
+        );
+        assert_eq!(
+            rig.errors()[errors..].iter().filter(|it| it.problem == ClothProblem::BlownUp).count(),
+            1
+        );
+        for (cloth, before) in [tray, sewn].into_iter().zip(&before) {
+            assert!(furthest_apart(&rig.positions(cloth), before) < 0.02, "{mode:?}");
+            let [low, high] = rig.bounds(cloth);
+            assert!(low.distance(high) < 2.0);
+        }
+
+        rig.run(30);
+        assert!(
+            rig.positions(culprit).iter().all(|it| it.y > -0.03) && rig.strain(culprit).worst < 0.2
+        );
+        [tray, culprit, sewn].into_iter().for_each(|it| _ = rig.world_mut().despawn(it));
+    }
+}
+
+#[test]
+fn a_wind_beyond_all_reason_leaves_nothing_behind_and_a_later_blow_up_is_news() {
+    let mut rig = Rig::new(BACKEND);
+    let cloth = rig.cloth((sheet(0.3, 3), Pins::above(0.15), SelfCollision::Off));
+    *rig.settings() = ClothSettings { turbulence: 0.2, substeps: Some(2), ..default() };
+    for count in [1, 2] {
+        rig.settings().wind = Vec3::splat(1e38);
+        (0..8).for_each(|_| rig.frame_of(1));
+        rig.settings().wind = Vec3::Z * 3.0;
+        rig.run(340);
+        assert!(center(&rig.positions(cloth)).z > 0.02 && rig.strain(cloth).worst < 0.1);
+        assert_eq!(
+            rig.errors().iter().map(|it| &it.problem).collect::<Vec<_>>(),
+            vec![&ClothProblem::BlownUp; count]
+        );
+    }
+}
