@@ -110,3 +110,20 @@ fn a_hidden_cloth_is_not_written_until_it_is_shown() {
     rig.frame_of(0);
     assert!(furthest_apart(&rig.drawn_positions(cloth), &rig.positions(cloth)) < 1e-5);
 }
+
+mod full_size {
+    use super::*;
+
+    #[test]
+    #[ignore = "builds a million particles"]
+    fn a_surface_past_the_limit_of_triangles_is_named_and_runs() {
+        let mut rig = Rig::new(ClothBackend::Cpu);
+        rig.settings().substeps = Some(1);
+        let cloth = rig.cloth((sheet(10.0, 1002), SelfCollision::Surface));
+        rig.run(1);
+        assert!(
+            rig.errors()[0].problem.to_string().contains("2000000 triangles")
+                && rig.top_speed(cloth) > 0.1
+        );
+    }
+}

@@ -7,6 +7,7 @@ use std::{
 };
 
 use bevy::{
+    camera::{CameraOutputMode, RenderTarget},
     log::tracing_subscriber,
     prelude::*,
     render::{
@@ -182,6 +183,12 @@ impl Rig {
         let cloth = spawn(self.world_mut());
         self.insert(cloth, ClothReadback::default());
         cloth
+    }
+
+    /// A camera at the origin that looks along -Z, and culls without drawing.
+    pub fn eye(&mut self) -> Entity {
+        let camera = Camera { output_mode: CameraOutputMode::Skip, ..default() };
+        self.spawn((Camera3d::default(), camera, RenderTarget::None { size: UVec2::splat(64) }))
     }
 
     pub fn mesh(&mut self, mesh: Mesh) -> Cloth {

@@ -122,6 +122,7 @@ impl Instance {
         motion: &ClothMotion,
         damping: f32,
     ) {
+        self.jolts.clear();
         for (step, (all, &seconds)) in motions.iter_mut().zip(steps).enumerate() {
             for anchor in &mut self.anchors {
                 anchor.before =
@@ -140,7 +141,7 @@ impl Instance {
                 );
                 let radius = 0.5 * self.packed.at_rest.low.distance(self.packed.at_rest.high);
                 let speed = JOLTING * self.inertia.felt_speed(radius);
-                all.demand = all.demand.max(self.pattern.fineness.demand(speed, None));
+                self.jolts.push(self.pattern.fineness.demand(speed, None));
             }
             let kick = kicks.get(step).copied().unwrap_or_default();
             all.hurried = all.hurried.max(kick.length() * seconds);

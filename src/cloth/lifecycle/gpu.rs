@@ -8,7 +8,7 @@ use bevy::{
     render::{RenderApp, render_resource::WgpuLimits, renderer::RenderDevice},
 };
 
-use super::{Backend, Bodies, ClothActivity, ClothClock, ClothStats, arena::Capacity, life::Life};
+use super::{Backend, Bodies, ClothClock, ClothStats, arena::Capacity, life::Life};
 use crate::{
     cloth::{
         present::{
@@ -103,7 +103,7 @@ pub(crate) fn queue_drawing(
         let first = placement.particles.start;
         let listed = solver_frame.cloths.get(instance.listed_at);
         let can_tear = listed.is_some_and(|it| it.params.can_tear != 0)
-            && instance.pace.activity != ClothActivity::Asleep;
+            && instance.pace.activity.takes_steps();
         let has_readback = readback.is_some_and(|it| !instance.sleeps_as_in(it));
         let is_awaited = instance.errands.draw_ticket();
         let span =

@@ -20,7 +20,7 @@ use crate::cloth::{
     build::Wearer,
     present::{Drawing, Measurement, Stamp},
     problem::ClothProblem,
-    solver::{PackedCloth, Placement, Start, records::BLOCK},
+    solver::{PackedCloth, Placement, Start, SubstepDemand, records::BLOCK},
 };
 
 /// A cloth that has been built. Dropping it frees its places.
@@ -34,6 +34,8 @@ pub(crate) struct Instance {
     /// Its groups of pins, and then its joints.
     pub anchors: Vec<Anchor>,
     pub(super) inertia: Inertia,
+    /// What its wearer's motion asks of each of this frame's steps.
+    pub(super) jolts: Vec<SubstepDemand>,
     /// `ClothGuide::blend`.
     pub simulated_share: f32,
     pub measurement: Measurement,
@@ -170,6 +172,7 @@ impl Instance {
             id: NEXT_ID.fetch_add(1, Relaxed),
             anchors: anchors.collect(),
             inertia: default(),
+            jolts: Vec::new(),
             simulated_share: 1.0,
             measurement: Measurement { state: start.state, stamp },
             start,

@@ -65,7 +65,9 @@ pub(super) struct Lister<'a, 'steps> {
     pub backend: &'a Backend,
     /// Where the cameras are.
     pub eyes: &'a [Vec3A],
-    pub now: &'a mut Stamp,
+    pub now: Stamp,
+    /// In m. Unseen cloths jump in every frame, so their jumps must not add up.
+    pub furthest_jump: f32,
     pub stats: &'a mut ClothStats,
     /// Those of the cloths that start in this frame.
     pub starting: Needs,
@@ -212,7 +214,8 @@ impl Lister<'_, '_> {
 
     /// The end of this frame's steps, as far as the cloths so far tell.
     fn until(&self) -> Stamp {
-        let mut until = *self.now;
+        let mut until = self.now;
+        until.disturb(self.furthest_jump);
         for (seconds, motion) in self.steps.seconds.iter().zip(&*self.steps.motions) {
             (until.step, until.seconds) = (until.step + 1, until.seconds + f64::from(*seconds));
             until.disturb(motion.furthest.max(motion.hurried));
@@ -237,7 +240,7 @@ impl Lister<'_, '_> {
             false => needs_reset || teleport == Some(ClothTeleport::ResetShape),
         };
         if is_reset {
-            self.now.disturb(instance.reset());
+            self.furthest_jump = self.furthest_jump.max(instance.reset());
         } else if !is_new {
             return None;
         }
@@ -250,7 +253,7 @@ impl Lister<'_, '_> {
     fn catch_up(&mut self, instance: &mut Instance) {
         if let Some((jump, distance)) = instance.catch_up() {
             self.frame.jumps.push(jump);
-            self.now.disturb(2.0 * distance);
+            self.furthest_jump = self.furthest_jump.max(2.0 * distance);
             instance.pace.stir(self.until().step);
         }
     }

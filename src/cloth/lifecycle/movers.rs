@@ -49,7 +49,8 @@ pub(super) struct Motion {
     pub furthest: f32,
     /// About the furthest that a grab or a force takes a particle, in m.
     pub hurried: f32,
-    pub demand: SubstepDemand,
+    /// Of the live cloths, and of the distant ones.
+    pub demands: [SubstepDemand; 2],
     pub stitches: Vec<Stitch>,
     /// Their parts count from the first here.
     pub bodies: Vec<Body>,

@@ -28,6 +28,12 @@ pub enum ClothActivity {
     Awake,
 }
 
+impl ClothActivity {
+    pub(super) fn takes_steps(self) -> bool {
+        self >= Self::Distant
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Pace {
     pub activity: ClothActivity,

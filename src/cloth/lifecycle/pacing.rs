@@ -9,13 +9,7 @@ use std::sync::Arc;
 
 use bevy::math::bounding::{Aabb3d, IntersectsVolume};
 
-use super::{
-    ClothActivity::{self, *},
-    movers::Motion,
-    overlaps::BoxIndex,
-    pace::Pace,
-    runner::Runner,
-};
+use super::{ClothActivity::*, movers::Motion, overlaps::BoxIndex, pace::Pace, runner::Runner};
 use crate::cloth::{
     authoring::{ClothSettings, ClothSleep},
     build::Entry,
@@ -174,16 +168,19 @@ impl Pacer {
         self.parents[a.max(b)] = a.min(b);
     }
 
-    /// Has each runner work as hard as the busiest in its island.
+    /// An island sleeps if all in it would. Otherwise each works as hard as the busiest must when awake.
     pub(super) fn level_islands(&mut self) {
         for id in 0..self.runners.len() {
-            let leader = self.leader_of(id);
-            self.runners[leader].activity =
-                self.runners[leader].activity.max(self.runners[id].activity);
+            let (Runner { activity, is_drowsy, .. }, leader) =
+                (self.runners[id], self.leader_of(id));
+            let leader = &mut self.runners[leader];
+            (leader.activity, leader.is_drowsy) =
+                (leader.activity.max(activity), leader.is_drowsy && is_drowsy);
         }
         for id in 0..self.runners.len() {
             let leader = self.leader_of(id);
-            self.runners[id].activity = self.runners[leader].activity;
+            let leader = &self.runners[leader];
+            self.runners[id].activity = if leader.is_drowsy { Asleep } else { leader.activity };
         }
     }
 
@@ -206,25 +203,25 @@ impl Pacer {
 }
 
 impl Runner {
-    /// The least that it may do, apart from its island. The counts are those of the steps at its last
+    /// Finds the least that it may do, apart from its island. The counts are those of the steps at its last
     /// measurement and after this frame, and each step lasts `seconds`.
-    pub(super) fn least_activity(
-        &self,
+    pub(super) fn find_least_activity(
+        &mut self,
         pace: &mut Pace,
         sleep: &ClothSleep,
         ([measured, until], seconds): ([u64; 2], f32),
-    ) -> ClothActivity {
+    ) {
         let is_unchanged =
             std::mem::replace(&mut pace.surroundings, self.surroundings) == self.surroundings;
         if !self.is_calm || self.is_buffeted || !is_unchanged || pace.activity == Unseen {
             pace.calm_since = until as i64;
         }
-        match self.allowance {
-            _ if (measured as i64 - pace.calm_since) as f32 * seconds >= sleep.seconds => Asleep,
+        self.is_drowsy = (measured as i64 - pace.calm_since) as f32 * seconds >= sleep.seconds;
+        self.activity = match self.allowance {
             _ if self.is_needed => Awake,
             it if it.is_unseen => Unseen,
             it if it.is_distant => Distant,
             _ => Awake,
-        }
+        };
     }
 }

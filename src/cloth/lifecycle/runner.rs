@@ -21,6 +21,7 @@ use crate::cloth::{
 /// In particle sizes: how far from its particles a cloth can be touched. `near.wgsl` has a like number.
 const TOUCHING_SIZES: f32 = 2.5;
 
+#[derive(Clone, Copy)]
 pub(super) struct Runner {
     pub entity: Entity,
     /// Its index in `SolverFrame::cloths`.
@@ -42,6 +43,8 @@ pub(super) struct Runner {
     pub feels_air: bool,
     /// A stitch or a body acts on it, and those take part in live steps alone.
     pub is_needed: bool,
+    /// It would sleep, were it alone.
+    pub is_drowsy: bool,
     pub activity: ClothActivity,
 }
 
@@ -77,6 +80,7 @@ impl Runner {
             is_sheltered: false,
             feels_air: settings.air_density * fabric.drag > 0.0,
             is_needed: instance.is_kicked,
+            is_drowsy: false,
             activity: instance.pace.activity,
         };
         if is_calm {

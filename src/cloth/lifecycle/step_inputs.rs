@@ -66,19 +66,19 @@ impl Needs {
     }
 }
 
-/// Empties `motion` into the frame, and gives the steps of the distant cloths and of the live ones, whose
+/// Empties `motion` into the frame, and gives the steps of the live cloths and of the distant ones, whose
 /// needs it is given. It also gives the furthest that anything which moves cloth goes.
 pub(super) fn take_step(
     frame: &mut SolverFrame,
     motion: &mut Motion,
-    (settings, [distant, live]): (&ClothSettings, [Option<Needs>; 2]),
+    (settings, [live, distant]): (&ClothSettings, [Option<Needs>; 2]),
     weather: &mut Weather,
     seconds: f32,
 ) -> ([Option<StepInputs>; 2], f32) {
     let limbs = motion.colliders.iter().filter(|it| it.kind == TAPERED);
     let swing =
         SubstepDemand::of_swing(limbs.fold(0.0, |most, it| it.turn.length().max(most)) / seconds);
-    let demand = std::mem::take(&mut motion.demand).max(swing);
+    let demands = std::mem::take(&mut motion.demands).map(|it| it.max(swing));
     let sweep = motion.colliders.iter().fold(0.0, |most, it| it.sweep.max(most));
     let mean_speed = settings.wind.length();
     let zone_speed = motion.zones.iter().fold(0.0, |most, zone| zone.wind.length().max(most));
@@ -109,7 +109,7 @@ pub(super) fn take_step(
         first_body: frame.bodies.len() as u32,
         body_count: motion.bodies.len() as u32,
     };
-    let suited = |inputs: StepInputs, needs: Needs, divisor: u32| {
+    let suited = |inputs: StepInputs, needs: Needs, demand: SubstepDemand, divisor: u32| {
         let substeps = settings
             .substeps
             .unwrap_or(demand.max(needs.demand).substeps(seconds))
@@ -123,10 +123,15 @@ pub(super) fn take_step(
         }
     };
     let steps = [
+        live.map(|it| suited(inputs, it, demands[0], 1)),
         distant.map(|it| {
-            suited(StepInputs { kind: DISTANT, stitch_count: 0, body_count: 0, ..inputs }, it, 2)
+            suited(
+                StepInputs { kind: DISTANT, stitch_count: 0, body_count: 0, ..inputs },
+                it,
+                demands[1],
+                2,
+            )
         }),
-        live.map(|it| suited(inputs, it, 1)),
     ];
     motion.bodies.iter_mut().for_each(|it| it.first_part += frame.parts.len() as u32);
     motion.centers.clear();

@@ -92,13 +92,15 @@ pub(crate) fn queue_steps(
         sleep: &sleep,
         backend: &clocks.backend,
         eyes,
-        now,
+        now: *now,
+        furthest_jump: 0.0,
         stats: &mut stats,
         starting: default(),
         surface_triangles: 0,
     };
     cloths.iter_mut().for_each(|cloth| lister.list(cloth, &mut movers, &mut reporter));
     let starting = lister.starting;
+    now.disturb(lister.furthest_jump);
 
     let instance_of = |entity: Entity| cloths.get(entity).ok()?.life.instance();
     needles.sew_seams(instance_of, (&mut frame, &mut steps), &mut reporter);
@@ -120,7 +122,7 @@ pub(crate) fn queue_steps(
         needles.color(&mut motion.stitches, &frame.terms);
         (now.step, now.seconds) = (now.step + 1, now.seconds + f64::from(seconds));
         let (inputs, reach) =
-            take_step(&mut frame, motion, (&settings, [distant, live]), &mut weather, seconds);
+            take_step(&mut frame, motion, (&settings, [live, distant]), &mut weather, seconds);
         now.disturb(reach);
         stats.substeps = inputs.iter().flatten().map(|it| it.substeps).max().unwrap_or(0);
         if let Some(inputs) = inputs.iter().flatten().find(|it| it.kind == LIVE) {
@@ -134,13 +136,13 @@ pub(crate) fn queue_steps(
         let (inputs, reach) = take_step(
             &mut frame,
             still,
-            (&settings, [None, Some(starting)]),
+            (&settings, [Some(starting), None]),
             &mut weather.clone(),
             SETTLING_STEP,
         );
         let count = (starting.settle_seconds / SETTLING_STEP).ceil();
         (0..count as u32)
-            .for_each(|_| frame.add_tick(inputs[1].map(|it| StepInputs { kind: SETTLING, ..it })));
+            .for_each(|_| frame.add_tick(inputs[0].map(|it| StepInputs { kind: SETTLING, ..it })));
         let sinking = settings.gravity.length() / ClothParams::SETTLING_DAMPING * SETTLING_STEP;
         now.disturb(count * (reach + sinking));
     }
@@ -171,7 +173,7 @@ fn pace(
             let Ok(mut cloth) = cloths.get_mut(runner.entity) else { continue };
             let Some(instance) = cloth.life.instance_mut() else { continue };
             let counts = [instance.measurement.stamp.step, until];
-            runner.activity = runner.least_activity(&mut instance.pace, sleep, (counts, seconds));
+            runner.find_least_activity(&mut instance.pace, sleep, (counts, seconds));
         }
         pacer.level_islands();
     }
@@ -185,14 +187,16 @@ fn pace(
         let Some(instance) = cloth.life.instance_mut() else { continue };
         cloth.activity.set_if_neq(runner.activity);
         let pace = &mut instance.pace;
-        (pace.activity, pace.is_idle) = (runner.activity, runner.activity < ClothActivity::Distant);
+        (pace.activity, pace.is_idle) = (runner.activity, !runner.activity.takes_steps());
         if !pace.is_idle {
             if until > steps.before {
                 (pace.last_step, pace.changes) = (until, pace.changes + 1);
             }
-            needs[usize::from(runner.activity == ClothActivity::Distant)]
-                .get_or_insert_default()
-                .add(&runner.needs);
+            let kind = usize::from(runner.activity == ClothActivity::Distant);
+            needs[kind].get_or_insert_default().add(&runner.needs);
+            for (motion, &jolt) in steps.motions.iter_mut().zip(&instance.jolts) {
+                motion.demands[kind] = motion.demands[kind].max(jolt);
+            }
             stats.awake_particles += instance.particle_count();
             contacts += instance.measurement.state.summary.contacts;
         } else if runner.activity == ClothActivity::Unseen {

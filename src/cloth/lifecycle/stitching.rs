@@ -72,7 +72,7 @@ impl Motion {
     pub fn add_stitch(&mut self, stitch: Stitch, demand: SubstepDemand, seconds: f32) {
         if stitch.term_count > 0 {
             self.hurried = self.hurried.max(stitch.travel.length() + CLOSING_SPEED * seconds);
-            self.demand = self.demand.max(demand);
+            self.demands[0] = self.demands[0].max(demand);
             self.stitches.push(stitch);
         }
     }

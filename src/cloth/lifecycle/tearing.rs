@@ -2,7 +2,7 @@
 
 use bevy::{math::DAffine3, prelude::*};
 
-use super::{ClothActivity, instance::Instance, life::Life, report::Reporter, workshop::Workshop};
+use super::{instance::Instance, life::Life, report::Reporter, workshop::Workshop};
 use crate::cloth::{
     authoring::{ClothCut, ClothTorn, Fabric},
     build::{Gauge, Load, Slit, corners},
@@ -36,9 +36,9 @@ pub(crate) fn tear_cloths(
             instance.pattern.baked.shelve();
             continue;
         }
-        // Its tension is as it was when it fell asleep.
-        let is_asleep = instance.pace.activity == ClothActivity::Asleep;
-        if instance.is_restored || (is_asleep && instance.errands.cuts.is_empty()) {
+        // Its tension was gauged as it stopped, by the substeps that it took then.
+        let is_still = !instance.pace.activity.takes_steps();
+        if instance.is_restored || (is_still && instance.errands.cuts.is_empty()) {
             continue;
         }
         let Some(sighting) = workshop.sight(instance) else { continue };
@@ -47,7 +47,7 @@ pub(crate) fn tear_cloths(
         let mut rents = instance.take_cuts(&sighting, &positions);
         let cut_count = rents.len();
         if let Some(strength) =
-            strength.filter(|_| !is_asleep && sighting.stamp.step >= instance.errands.next_gauging)
+            strength.filter(|_| !is_still && sighting.stamp.step >= instance.errands.next_gauging)
         {
             instance.errands.next_gauging = sighting.stamp.step + 1;
             rents.extend(instance.find_cracks((&sighting, &positions), fabric, strength));

@@ -111,7 +111,7 @@ pub(crate) struct SolverFrame {
     /// The number of GPU devices that there had been when it was filled in.
     pub device: u32,
     pub cloths: Vec<FrameCloth>,
-    /// A tick has one for the cloths that are distant and one for those that are live, if there are any.
+    /// A tick has one for the cloths that are live and one for those that are distant, if there are any.
     pub steps: Vec<StepInputs>,
     /// Counting each step that settles cloths as one.
     pub ticks: u32,

@@ -7,7 +7,7 @@ use super::records::{NONE, split_metres};
 
 /// In one step. The stitches of a frame's 64 steps fit one of WebGPU's bindings.
 pub(crate) const MOST_STITCHES: usize = 16_384;
-pub(crate) const MOST_TERMS: usize = 1 << 20;
+pub(crate) const MOST_TERMS: usize = 1 << 17;
 /// The kinds of [`Stitch`].
 pub(crate) const SEAM: u32 = 0;
 pub(crate) const GRAB: u32 = 1;

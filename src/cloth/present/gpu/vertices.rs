@@ -321,6 +321,7 @@ impl VertexWriter {
             // The allocator may move a mesh in any frame, and a user may have edited ours.
             let (Some(slice), Some(mesh)) = (allocator.mesh_vertex_slice(mesh), meshes.get(*mesh))
             else {
+                *copied_to = None;
                 continue;
             };
             let (stride, place) =

@@ -53,12 +53,17 @@ impl CpuCloth {
         let staying = Affine3A::from_translation(state.origin.wrapping_sub(origin).as_vec3());
         (state.origin, state.next_origin, state.summary) =
             (origin, origin, state.summary.moved_by(motion));
+        // A box around the turned box would grow with each jump of a cloth that takes no steps.
+        let (mut low, mut high) = (Vec3::MAX, Vec3::MIN);
         self.change_particles(|spot, particle, began| {
             let motion = if spot.is_torn_off { staying } else { motion };
             [particle.position, *began] =
                 [particle.position, *began].map(|it| motion.transform_point3(it));
             particle.velocity = motion.transform_vector3(particle.velocity);
+            (low, high) =
+                (low.min(particle.position).min(*began), high.max(particle.position).max(*began));
         });
+        (self.state.summary.low, self.state.summary.high) = (low, high);
     }
 
     /// In the stored order.

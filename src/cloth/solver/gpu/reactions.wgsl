@@ -2,13 +2,16 @@
 #define_import_path bevy_drape::reactions
 
 #import bevy_drape::bindings::chains
-#import bevy_drape::types::{Particle, SweptCollider}
+#import bevy_drape::types::{Particle, SweptCollider, is_tame}
 
 const REACTION_WORDS: u32 = 8u;
 
 // A collider with its centre at `center` has added `change` to a particle's velocity.
 fn recoil(collider: SweptCollider, center: vec3f, carrier: u32, particle: Particle, change: vec3f) {
     if collider.impulse_unit == 0.0 || collider.body == carrier || all(change == vec3f()) {
+        return;
+    }
+    if !is_tame(abs(change) + abs(particle.velocity)) {
         return;
     }
     let mass = 1.0 / (particle.inverse_mass * collider.impulse_unit);

@@ -1,23 +1,22 @@
-use bevy::camera::{CameraOutputMode, RenderTarget};
-use bevy_drape::ClothActivity::{Awake, Distant, Unseen};
+use bevy_drape::ClothActivity::{Asleep, Awake, Distant, Unseen};
 use drape_support::scenes::level;
 
 use super::*;
 
-/// A camera at the origin that looks along -Z, and culls without drawing.
-fn eye(rig: &mut Rig) -> Entity {
-    let camera = Camera { output_mode: CameraOutputMode::Skip, ..default() };
-    rig.spawn((Camera3d::default(), camera, RenderTarget::None { size: UVec2::splat(64) }))
-}
-
 #[test]
 fn unseen_it_pauses_on_its_wearer_and_goes_on_without_a_pop() {
     let mut rig = Rig::new(BACKEND);
-    eye(&mut rig);
+    rig.eye();
     let behind = Vec3::new(0.0, 0.0, 14.0);
     let wearer = rig.spawn(Transform::from_translation(behind));
     let (cloth, pins, place) = curtain(behind);
-    let worn = (cloth, pins.attached_to(wearer), place, SelfCollision::Off);
+    let worn = (
+        cloth,
+        pins.attached_to(wearer),
+        place,
+        Fabric { drag: 0.0, damping: 10.0, ..default() },
+        SelfCollision::Off,
+    );
     let [cloth, twin] =
         [ClothLod::default(), ClothLod::OFF].map(|lod| rig.cloth((worn.clone(), lod)));
     rig.run(0);
@@ -85,7 +84,7 @@ fn unseen_it_keeps_going_while_something_needs_it() {
 fn far_away_it_takes_half_the_substeps_and_crosses_over_without_a_pop() {
     let mut rig = Rig::new(BACKEND);
     rig.settings().substeps = Some(10);
-    let camera = eye(&mut rig);
+    let camera = rig.eye();
     let lod = ClothLod { pauses_unseen: false, distance: Some(20.0) };
     let hung =
         (sheet(1.0, 17), Pins::vertices([0, 16]), ClothMotion { settle_seconds: 2.0, ..default() });
@@ -102,7 +101,8 @@ fn far_away_it_takes_half_the_substeps_and_crosses_over_without_a_pop() {
             assert_eq!((activity(&rig, cloth), rig.stats().substeps), (expected, substeps));
             let jump =
                 furthest_apart(&std::mem::replace(&mut last, rig.drawn_positions(cloth)), &last);
-            assert!(jump < 0.001, "{jump} m in a step");
+            // A sixth of a pixel, at 15 m in a picture 1,080 high.
+            assert!(jump < 0.002, "{jump} m in a step");
         }
     }
 }
@@ -110,7 +110,7 @@ fn far_away_it_takes_half_the_substeps_and_crosses_over_without_a_pop() {
 #[test]
 fn a_distant_cloth_still_meets_colliders_and_cloth_that_is_not() {
     let mut rig = Rig::new(BACKEND);
-    eye(&mut rig);
+    rig.eye();
     let lod = ClothLod { pauses_unseen: false, distance: Some(5.0) };
     let at = |x: f32, y: f32| level(0.0).with_translation(Vec3::new(x, y, 0.0));
     rig.spawn((ClothCollider::plane(), at(0.0, -1.0).with_rotation(Quat::IDENTITY)));
@@ -125,4 +125,57 @@ fn a_distant_cloth_still_meets_colliders_and_cloth_that_is_not() {
     assert_eq!([mat, tray].map(|it| activity(&rig, it)), [Distant, Awake]);
     assert!(rig.positions(napkin).iter().all(|it| it.y > 0.0));
     assert!(rig.positions(mat).iter().all(|it| (it.y + 0.998).abs() < 1e-3));
+}
+
+#[test]
+fn a_crowd_that_turns_unseen_keeps_small_bounds_and_asks_for_nothing() {
+    let mut rig = Rig::new(BACKEND);
+    let wearers: Vec<Entity> =
+        (0..20).map(|it| rig.spawn(Transform::from_xyz(9.0 * it as f32, 0.0, 0.0))).collect();
+    let dress = |&wearer: &Entity| {
+        let (cloth, pins, place) = curtain(rig.get::<Transform>(wearer).translation);
+        rig.spawn((cloth, pins.attached_to(wearer), place, ClothLod::default()))
+    };
+    let capes: Vec<Entity> = wearers.iter().map(dress).collect();
+    let bystander =
+        rig.spawn((sheet(0.1, 12), Pins::above(0.05), Transform::from_xyz(0.0, 0.0, 50.0)));
+    rig.run(70);
+    for _ in 0..40 {
+        for &wearer in &wearers {
+            let mut place = rig.world_mut().get_mut::<Transform>(wearer).unwrap();
+            place.rotate_y(0.3);
+            place.translation.z -= 0.05;
+        }
+        rig.frame_of(1);
+    }
+    let size = |cloth: Entity| rig.bounds(cloth)[0].distance(rig.bounds(cloth)[1]);
+    assert!(
+        capes.iter().all(|&it| activity(&rig, it) == Unseen && size(it) < 10.0),
+        "{}",
+        size(capes[0])
+    );
+    assert!(
+        size(bystander) < 3.0 && rig.stats().substeps == 10 && rig.errors().is_empty(),
+        "{}",
+        size(bystander)
+    );
+}
+
+#[test]
+fn a_sleeper_that_a_distant_cloth_wakes_keeps_its_seam() {
+    let mut rig = Rig::new(BACKEND);
+    rig.insert_resource(ClothSleep { seconds: 0.2, ..default() });
+    rig.eye();
+    let upper = rig.cloth(curtain(Vec3::X * 30.0));
+    let lower = rig.cloth((sheet(0.4, 6), Transform::from_xyz(30.0, -0.4, 0.0)));
+    rig.spawn(ClothSeam::new(upper, lower, (0..6).map(|it| [30 + it, it])));
+    rig.run(100);
+    assert_eq!(activity(&rig, lower), Asleep);
+    let (before, lod) = (rig.positions(lower), ClothLod { pauses_unseen: false, ..default() });
+    let passer = rig.spawn((sheet(0.4, 6), Transform::from_xyz(30.0, -0.4, 0.2), lod));
+    rig.run(10);
+    assert!(
+        [lower, passer].map(|it| activity(&rig, it)) == [Awake; 2]
+            && furthest_apart(&rig.positions(lower), &before) < 1e-3
+    );
 }

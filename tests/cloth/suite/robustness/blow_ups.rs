@@ -1,4 +1,4 @@
-use drape_support::scenes::level;
+use drape_support::{games::GamesPlugin, scenes::level};
 
 use super::*;
 
@@ -16,11 +16,12 @@ fn a_cloth_that_blows_up_is_reset_and_reported_and_harms_none_that_it_touches() 
         let culprit =
             rig.cloth((sheet(0.3, 4), Fabric { drag: 0.0, ..default() }, mode, level(gap)));
         let sewn =
-            rig.cloth((sheet(0.3, 4), Pins::above(0.15), Transform::from_xyz(0.5, 0.25, 0.0)));
+            rig.cloth((sheet(0.3, 4), Pins::above(0.15), Transform::from_xyz(0.3, gap + 0.15, -0.05)));
         rig.spawn(ClothSeam::new(culprit, sewn, [[7, 12]]));
         rig.run(0);
         let start = rig.positions(culprit);
         rig.run(30);
+        let landed = rig.positions(culprit);
         let (before, errors) = ([tray, sewn].map(|it| rig.positions(it)), rig.errors().len());
 
         rig.world_mut()
@@ -51,9 +52,8 @@ fn a_cloth_that_blows_up_is_reset_and_reported_and_harms_none_that_it_touches() 
         }
 
         rig.run(30);
-        assert!(
-            rig.positions(culprit).iter().all(|it| it.y > -0.03) && rig.strain(culprit).worst < 0.2
-        );
+        let gap = furthest_apart(&rig.positions(culprit), &landed);
+        assert!(gap < 0.05, "{mode:?}: {gap} m from where it landed before");
         [tray, culprit, sewn].into_iter().for_each(|it| _ = rig.world_mut().despawn(it));
     }
 }
@@ -74,4 +74,22 @@ fn a_wind_beyond_all_reason_leaves_nothing_behind_and_a_later_blow_up_is_news() 
             vec![&ClothProblem::BlownUp; count]
         );
     }
+}
+
+#[test]
+fn a_body_is_not_flung_by_a_cloth_that_blows_up_on_it() {
+    use avian3d::prelude::*;
+    let mut rig = Rig::with(options_for(BACKEND), |app| _ = app.add_plugins(GamesPlugin));
+    let ball = rig.spawn((RigidBody::Dynamic, Collider::sphere(0.3), Mass(1.0), GravityScale(0.0)));
+    let cloth = rig.cloth((
+        sheet(0.3, 4),
+        Fabric { drag: 0.0, ..default() },
+        SelfCollision::Off,
+        level(0.31),
+    ));
+    rig.run(4);
+    rig.world_mut().get_mut::<ClothForces>(cloth).unwrap().apply_impulse(Vec3::NEG_Y * 1e20);
+    (0..12).for_each(|_| rig.frame_of(1));
+    let speed = rig.get::<LinearVelocity>(ball).length();
+    assert!(speed < 0.1 && is_finite(&rig, cloth), "{speed} m/s");
 }

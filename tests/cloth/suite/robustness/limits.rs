@@ -52,3 +52,18 @@ fn a_zone_or_a_seam_past_its_limit_is_named_and_left_out() {
         );
     }
 }
+
+#[test]
+fn grabs_past_the_limit_of_their_grip_are_named_and_left_out() {
+    let mut rig = Rig::new(BACKEND);
+    rig.settings().substeps = Some(1);
+    let cloth = rig.cloth((sheet(0.5, 16), SelfCollision::Off));
+    let grab = (ClothGrab::new(cloth, ClothPoint::vertex(0).with_radius(9.0)), Transform::IDENTITY);
+    let grabs: Vec<Entity> = (0..513).map(|_| rig.spawn(grab)).collect();
+    rig.frame_of(0);
+    rig.frame_of(0);
+    let [error] = rig.errors() else { panic!("{:?}", rig.errors()) };
+    assert!(
+        error.entity == Some(grabs[512]) && error.problem.to_string().contains("131072 particles")
+    );
+}

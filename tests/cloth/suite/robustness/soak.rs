@@ -82,7 +82,8 @@ impl Soak {
                     Fabric { strength: rng.bool().then(|| 1.0 + 30.0 * rng.f32()), ..preset },
                 );
             }
-            6 => rig.insert(cloth, MODES[rng.usize(..if ON_GPU { 2 } else { 3 })]),
+            // `Surface` is slow, and so rare.
+            6 => rig.insert(cloth, MODES[rng.usize(..7) / 3]),
             7 => rig
                 .insert(cloth, Pins::vertices([rng.u32(..16), rng.u32(..16)]).attached_to(wearer)),
             8 | 9 => {
@@ -112,7 +113,13 @@ impl Soak {
                 Some(snapshot) => rig.insert(cloth, RestoreClothSnapshot(snapshot)),
                 None => rig.insert(cloth, TakeClothSnapshot),
             },
-            16 => rig.insert(cloth, [ClothLod::default(), ClothLod::OFF][rng.usize(..2)]),
+            16 => rig.insert(
+                cloth,
+                ClothLod {
+                    pauses_unseen: rng.bool(),
+                    distance: rng.bool().then(|| 4.0 * rng.f32()),
+                },
+            ),
             17 => {
                 let wind = if rng.bool() { 8.0 * way } else { Vec3::ZERO };
                 let substeps = [Some(3), Some(8), None][rng.usize(..if ON_GPU { 2 } else { 3 })];
@@ -189,6 +196,7 @@ fn nothing_panics_turns_to_nan_or_leaks() {
     rig.insert_resource(ClothSleep { seconds: 0.3, ..default() });
     rig.settings().substeps = Some(8);
     scenes::floor(rig.world_mut());
+    rig.eye();
     let stand = |index: usize| {
         let home = Vec3::new(0.5 * index as f32, 0.7, 0.2 * index as f32);
         let collider =

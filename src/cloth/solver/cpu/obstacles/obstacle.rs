@@ -12,7 +12,7 @@ use crate::{
             maths::{rotation_of, transform},
             rows::Particles,
         },
-        records::Particle,
+        records::{Particle, RUNAWAY_SPEED},
     },
     simd::lanes::*,
 };
@@ -78,7 +78,8 @@ impl Obstacle {
     #[inline(always)]
     pub fn recoil<S: Simd>(&self, particles: &Particles<S>, before: Vectors<S>, sums: &[Reaction]) {
         let change = before - particles.velocity;
-        let touches = change.square().simd_gt(0.0) & particles.inverse_mass.simd_ne(0.0);
+        let is_tame = (before.square() + change.square()).simd_lt(RUNAWAY_SPEED * RUNAWAY_SPEED);
+        let touches = is_tame & change.square().simd_gt(0.0) & particles.inverse_mass.simd_ne(0.0);
         if touches.any_true() {
             let mass = or_zero(touches, particles.inverse_mass.recip());
             let impulse = change * mass;
@@ -97,6 +98,9 @@ impl Obstacle {
 
     /// The same for one particle, whose velocity grew by `change`.
     pub fn recoil_once(&self, particle: &Particle, change: Vec3, sums: &[Reaction]) {
+        if !(change.abs() + particle.velocity.abs()).cmplt(Vec3::splat(RUNAWAY_SPEED)).all() {
+            return;
+        }
         let mass = particle.inverse_mass.recip();
         let impulse = change * -mass;
         let moment = (particle.position - self.center).cross(impulse);
