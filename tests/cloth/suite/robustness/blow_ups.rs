@@ -15,8 +15,11 @@ fn a_cloth_that_blows_up_is_reset_and_reported_and_harms_none_that_it_touches() 
         let gap = if mode == SelfCollision::Surface { 0.02 } else { 0.1 };
         let culprit =
             rig.cloth((sheet(0.3, 4), Fabric { drag: 0.0, ..default() }, mode, level(gap)));
-        let sewn =
-            rig.cloth((sheet(0.3, 4), Pins::above(0.15), Transform::from_xyz(0.3, gap + 0.15, -0.05)));
+        let sewn = rig.cloth((
+            sheet(0.3, 4),
+            Pins::above(0.15),
+            Transform::from_xyz(0.3, gap + 0.15, -0.05),
+        ));
         rig.spawn(ClothSeam::new(culprit, sewn, [[7, 12]]));
         rig.run(0);
         let start = rig.positions(culprit);
