@@ -271,11 +271,15 @@ fn sleep() -> Result<(), String> {
     let capes = |sleep: ClothSleep| {
         move |world: &mut World| {
             scenes::capes(world, 1000);
-            world.query::<&mut Transform>().iter_mut(world).for_each(|mut it| it.rotation = Quat::IDENTITY);
+            world
+                .query::<&mut Transform>()
+                .iter_mut(world)
+                .for_each(|mut it| it.rotation = Quat::IDENTITY);
             world.insert_resource(sleep);
         }
     };
-    let awake = |threads: usize| Ours { threads, ..Ours::COLLIDING }.run(capes(ClothSleep::NEVER), 10);
+    let awake =
+        |threads: usize| Ours { threads, ..Ours::COLLIDING }.run(capes(ClothSleep::NEVER), 10);
     let asleep = || Ours::COLLIDING.run(capes(ClothSleep { seconds: 0.1, ..default() }), 100);
     let timings = race(&[("", &|| awake(1)), ("", &|| awake(2)), ("", &asleep)])?;
     if timings[2].stats.awake_particles > 0 {
