@@ -48,11 +48,14 @@
 //! The default feature `gltf` makes cloth of the glTF nodes whose custom properties ask for it.
 //! The feature `avian` has Avian's colliders act on cloth, and cloth on its bodies.
 //! The feature `picking` has Bevy's mesh picking hit cloth where it is.
-//! The feature `egui` adds the module `widgets`, which edits these in a `bevy_egui` panel.
+//! The feature `inspector` adds the module `inspector`, which edits, paints and saves cloth in the running game.
 
+mod builders;
 mod cloth;
 #[cfg(feature = "gpu")]
 mod compute;
+#[cfg(feature = "inspector")]
+pub mod inspector;
 mod integrations;
 mod naming;
 #[cfg(feature = "gpu")]
@@ -81,8 +84,12 @@ pub use cloth::{
 };
 #[cfg(feature = "gltf")]
 pub use integrations::gltf::ClothProperties;
-#[cfg(feature = "egui")]
-pub use integrations::widgets;
+
+/// Has the whole examples in these pages compiled with the others.
+#[cfg(all(doctest, feature = "inspector"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/inspector.md")]
+struct Pages;
 
 /// The types that most programs need.
 pub mod prelude {

@@ -128,32 +128,28 @@ impl Options {
 
     pub fn settings(&self) -> ClothSettings {
         let usual = ClothSettings::default();
-        ClothSettings {
-            gravity: self.gravity.map_or(usual.gravity, Vec3::from),
-            wind: self.wind.map_or(usual.wind, Vec3::from),
-            air_density: self.air_density.unwrap_or(usual.air_density),
-            gusts: self.gusts,
-            turbulence: self.turbulence,
-            substeps: self.substeps,
-            ..usual
-        }
+        usual
+            .with_gravity(self.gravity.map_or(usual.gravity, Vec3::from))
+            .with_wind(self.wind.map_or(usual.wind, Vec3::from))
+            .with_air_density(self.air_density.unwrap_or(usual.air_density))
+            .with_gusts(self.gusts)
+            .with_turbulence(self.turbulence)
+            .with_substeps(self.substeps)
     }
 
     pub fn fabric(&self) -> Fabric {
         let preset = self.fabric;
-        Fabric {
-            density: self.density.unwrap_or(preset.density),
-            warp_stiffness: self.warp.or(self.stretch).unwrap_or(preset.warp_stiffness),
-            weft_stiffness: self.weft.or(self.stretch).unwrap_or(preset.weft_stiffness),
-            shear_stiffness: self.shear.unwrap_or(preset.shear_stiffness),
-            bending: self.bending.unwrap_or(preset.bending),
-            thickness: self.thickness.unwrap_or(preset.thickness),
-            friction: self.friction.unwrap_or(preset.friction),
-            damping: self.damping.unwrap_or(preset.damping),
-            drag: self.drag.unwrap_or(preset.drag),
-            lift: self.lift.unwrap_or(preset.lift),
-            ..preset
-        }
+        preset
+            .with_density(self.density.unwrap_or(preset.density))
+            .with_warp_stiffness(self.warp.or(self.stretch).unwrap_or(preset.warp_stiffness))
+            .with_weft_stiffness(self.weft.or(self.stretch).unwrap_or(preset.weft_stiffness))
+            .with_shear_stiffness(self.shear.unwrap_or(preset.shear_stiffness))
+            .with_bending(self.bending.unwrap_or(preset.bending))
+            .with_thickness(self.thickness.unwrap_or(preset.thickness))
+            .with_friction(self.friction.unwrap_or(preset.friction))
+            .with_damping(self.damping.unwrap_or(preset.damping))
+            .with_drag(self.drag.unwrap_or(preset.drag))
+            .with_lift(self.lift.unwrap_or(preset.lift))
     }
 
     pub fn self_collision(&self) -> SelfCollision {
@@ -167,7 +163,7 @@ impl Options {
     pub fn pins(&self) -> Pins {
         let region =
             |it: &[f32; 6]| PinRegion::Inside(Vec3::from_slice(it), Vec3::from_slice(&it[3..]));
-        Pins { regions: self.pin_box.iter().map(region).collect(), ..default() }
+        Pins::new(self.pin_box.iter().map(region))
     }
 }
 

@@ -1,7 +1,10 @@
 //! Drags and slices cloth with the mouse.
 
 use bevy::{ecs::system::SystemParam, prelude::*};
-use bevy_drape::prelude::*;
+use bevy_drape::{
+    inspector::{ClothInspector, InspectorTool},
+    prelude::*,
+};
 
 /// In m: beyond any scene.
 const BLADE_LENGTH: f32 = 30.0;
@@ -24,19 +27,22 @@ impl Mouse<'_, '_> {
     }
 }
 
-/// Rays hit only the cloths that are read back.
-pub fn track_cloths(
-    mut commands: Commands,
-    cloths: Query<Entity, (With<Cloth>, Without<ClothReadback>)>,
-) {
-    for cloth in &cloths {
-        commands.entity(cloth).try_insert(ClothReadback::default());
-    }
-}
+/// Whether the left button last went down on cloth, and so does not turn the camera.
+#[derive(Resource, Default)]
+pub struct IsOnCloth(pub bool);
 
-pub fn grab(mut commands: Commands, mouse: Mouse, cloths: ClothRayCast) {
-    let ray = mouse.ray().filter(|_| mouse.buttons.just_pressed(MouseButton::Left));
-    if let Some(hit) = ray.and_then(|ray| cloths.cast(ray)) {
+/// The inspector gives each cloth the readback that rays need.
+pub fn grab(
+    mut commands: Commands,
+    (mouse, cloths): (Mouse, ClothRayCast),
+    (inspector, mut is_on_cloth): (Res<ClothInspector>, ResMut<IsOnCloth>),
+) {
+    if !mouse.buttons.just_pressed(MouseButton::Left) {
+        return;
+    }
+    let hit = mouse.ray().and_then(|ray| cloths.cast(ray));
+    is_on_cloth.0 = hit.is_some();
+    if let Some(hit) = hit.filter(|_| inspector.tool == InspectorTool::Pick) {
         let place = Transform::from_translation(hit.position);
         commands.spawn((Hand(hit.distance), ClothGrab::new(hit.cloth, hit.point), place));
     }

@@ -4,6 +4,7 @@
 mod hand;
 mod orbit;
 mod panel;
+mod stage;
 
 use std::{
     path::{Path, PathBuf},
@@ -11,24 +12,26 @@ use std::{
 };
 
 use bevy::{
+    asset::io::AssetSourceId,
     log::{Level, LogPlugin},
     prelude::*,
 };
-use bevy_drape::prelude::*;
-use bevy_egui::{EguiPlugin, EguiPrimaryContextPass, input::egui_wants_any_pointer_input};
+use bevy_drape::{inspector::ClothInspectorPlugin, prelude::*};
+use bevy_egui::{EguiPrimaryContextPass, input::egui_wants_any_pointer_input};
 use clap::Parser;
 use drape_support::{
     actors::direct_actors,
     arguments::Hardware,
-    exhibits::{Exhibit, OwnFile},
+    exhibits::Exhibit,
     games::GamesPlugin,
     headless::{Headless, HeadlessOptions, check_adapter, has_display},
     layering::wring,
-    model::Model,
     output::{check_writable, write_whole},
-    scenes::{assets, swing},
+    own_files::{OwnFile, OwnFilesPlugin, scene_failure, watched_folder},
+    scenes::{OtherAssets, assets, swing},
     studio::{StudioPlugin, spawn_camera},
 };
+use stage::{Show, Stage};
 
 /// Shows bevy_drape's scenes in a window, or writes a picture of one.
 #[derive(Parser)]
@@ -37,9 +40,16 @@ struct Options {
     /// The scene to open
     #[arg(long, default_value = "sphere")]
     scene: Exhibit,
-    /// Open a .gltf or .glb file of your own, and play its first animation
-    #[arg(long, value_name = "FILE", conflicts_with = "scene", value_parser = gltf_file)]
-    gltf: Option<PathBuf>,
+    /// Open a .scn.ron, .obj, .gltf or .glb file of your own. It reloads as it changes
+    #[arg(long, value_name = "FILE", conflicts_with = "scene", value_parser = own_file)]
+    open: Option<OwnFile>,
+    /// Metres in a unit of that file, if it is an OBJ
+    #[arg(long, value_name = "S", default_value_t = 1.0, value_parser = positive)]
+    scale: f32,
+    /// Where scenes are saved, and their meshes found [default: the `assets` folder that holds FILE, or
+    /// its own folder, or the project's `assets`]
+    #[arg(long, value_name = "FOLDER", value_parser = folder)]
+    assets: Option<PathBuf>,
     /// Write a picture in place of opening a window
     #[arg(long, value_name = "FILE")]
     png: Option<PathBuf>,
@@ -50,9 +60,32 @@ struct Options {
     hardware: Hardware,
 }
 
-fn gltf_file(path: &str) -> Result<PathBuf, String> {
-    Model::read_whole(Path::new(path))?;
-    std::path::absolute(path).map_err(|error| error.to_string())
+fn own_file(path: &str) -> Result<OwnFile, String> {
+    OwnFile::new(Path::new(path))
+}
+
+fn positive(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|it: &f32| it.is_normal() && *it > 0.0)
+        .ok_or("give a number above zero")
+}
+
+fn folder(path: &str) -> Result<PathBuf, &'static str> {
+    Path::new(path).canonicalize().ok().filter(|it| it.is_dir()).ok_or("there is no such folder")
+}
+
+impl Options {
+    /// `None` for the project's own.
+    fn assets_folder(&self) -> Option<&Path> {
+        self.assets.as_deref().or(self.open.as_ref().map(OwnFile::assets_folder))
+    }
+
+    fn asset_plugin(&self) -> AssetPlugin {
+        let own = assets();
+        let file_path = self.assets_folder().map_or(own.file_path, |it| it.display().to_string());
+        AssetPlugin { file_path, ..assets() }
+    }
 }
 
 fn main() -> AppExit {
@@ -73,17 +106,18 @@ fn main() -> AppExit {
 }
 
 /// Gives the camera.
-fn stage(app: &mut App, options: &Options) -> Entity {
+fn set_stage(app: &mut App, options: &Options) -> Entity {
     app.insert_resource(options.hardware.backend()).insert_resource(options.hardware.threads());
     app.add_systems(FixedUpdate, (swing, wring))
-        .add_systems(Update, (direct_actors, orbit::place_camera));
-    if let Some(path) = &options.gltf {
-        app.insert_resource(OwnFile(path.clone()));
+        .add_systems(Update, (direct_actors, (orbit::fit_orbit, orbit::place_camera).chain()));
+    if options.assets_folder().is_some() {
+        app.insert_resource(OtherAssets);
     }
-    orbit::open(
-        if options.gltf.is_some() { Exhibit::Character } else { options.scene },
-        app.world_mut(),
-    );
+    let assets = PathBuf::from(options.asset_plugin().file_path);
+    let assets = assets.canonicalize().unwrap_or(assets);
+    let show = options.open.clone().map_or(Show::Exhibit(options.scene), Show::File);
+    app.insert_resource(Stage { show: show.clone(), assets, scale: options.scale });
+    show.present(app.world_mut());
     spawn_camera(app.world_mut(), Vec3::ZERO, 1.0, Dir3::Y)
 }
 
@@ -91,24 +125,27 @@ fn open_window(options: &Options) -> AppExit {
     let window =
         Window { title: "bevy_drape gallery".into(), resolution: (1280, 800).into(), ..default() };
     let mut app = App::new();
+    app.register_asset_source(
+        AssetSourceId::Default,
+        watched_folder(options.asset_plugin().file_path),
+    );
     app.add_plugins(
         DefaultPlugins
-            .set(assets())
+            .set(options.asset_plugin())
             .set(WindowPlugin { primary_window: Some(window), ..default() }),
     )
-    .add_plugins((ClothPlugin::default(), GamesPlugin, StudioPlugin, EguiPlugin::default()))
+    .add_plugins((ClothPlugin::default(), ClothInspectorPlugin::default()))
+    .add_plugins((GamesPlugin, StudioPlugin, OwnFilesPlugin))
+    .init_resource::<hand::IsOnCloth>()
+    .init_resource::<panel::Complaint>()
     .insert_resource(Time::<Fixed>::from_hz(60.0))
     // On a slow GPU the cloth slows down, rather than each frame taking more steps than the last.
     .insert_resource(Time::<Virtual>::from_max_delta(Duration::from_millis(50)))
     .add_systems(
         Update,
         (
-            hand::track_cloths,
-            (
-                hand::grab,
-                hand::slice,
-                orbit::follow_mouse.run_if(not(any_with_component::<hand::Hand>)),
-            )
+            panel::note_failure,
+            (hand::grab, hand::slice, orbit::follow_mouse)
                 .chain()
                 .run_if(not(egui_wants_any_pointer_input)),
             hand::drag,
@@ -117,7 +154,10 @@ fn open_window(options: &Options) -> AppExit {
             .before(orbit::place_camera),
     )
     .add_systems(EguiPrimaryContextPass, panel::show_panel);
-    stage(&mut app, options);
+    set_stage(&mut app, options);
+    // A bare mesh waits to have its pins painted.
+    app.world_mut().resource_mut::<ClothClock>().paused =
+        options.open.as_ref().is_some_and(OwnFile::is_obj);
     app.run()
 }
 
@@ -126,13 +166,14 @@ fn write_picture(options: &Options, path: &Path) -> Result<AppExit, String> {
     let log =
         Some(LogPlugin { level: Level::ERROR, filter: "bevy_drape=info".into(), ..default() });
     let backend = options.hardware.backend();
-    let setup =
-        HeadlessOptions { assets: assets(), log, backend, takes_pictures: true, ..default() };
+    let assets = AssetPlugin { watch_for_changes_override: Some(false), ..options.asset_plugin() };
+    let setup = HeadlessOptions { assets, log, backend, takes_pictures: true, ..default() };
     let mut app = Headless::new(setup, |app| {
-        app.add_plugins((GamesPlugin, StudioPlugin));
+        app.add_plugins((GamesPlugin, StudioPlugin, OwnFilesPlugin));
     })?;
-    let camera = stage(&mut app, options);
+    let camera = set_stage(&mut app, options);
     app.wait_for_scene()?;
+    scene_failure(app.world()).map_or(Ok(()), Err)?;
     // Animation moves once a frame.
     let step = app.timestep();
     (0..(options.seconds * 60.0) as u32).try_for_each(|_| app.frame(step))?;

@@ -1,72 +1,57 @@
-//! The egui panel.
+//! The menu of scenes.
 
 use bevy::prelude::*;
-use bevy_drape::{
-    prelude::*,
-    widgets::{fabric_ui, settings_ui},
-};
+use bevy_drape::inspector::ClothInspector;
 use bevy_egui::{EguiContexts, egui};
 use clap::ValueEnum;
-use drape_support::exhibits::Exhibit;
+use drape_support::{
+    exhibits::Exhibit,
+    own_files::{OwnFile, scene_failure},
+};
 
-use crate::orbit;
+use crate::stage::{Show, Stage};
+
+/// Why the last file could not be opened.
+#[derive(Resource, Default)]
+pub struct Complaint(Option<String>);
+
+pub fn note_failure(world: &mut World) {
+    world.resource_mut::<Complaint>().0 = scene_failure(world);
+}
 
 pub fn show_panel(
     mut contexts: EguiContexts,
     mut commands: Commands,
-    (shown, stats): (Res<Exhibit>, Res<ClothStats>),
-    (mut clock, mut settings): (ResMut<ClothClock>, ResMut<ClothSettings>),
-    mut backend: ResMut<ClothBackend>,
-    mut cloths: Query<(&mut Fabric, &mut SelfCollision)>,
+    (stage, inspector, complaint): (Res<Stage>, Res<ClothInspector>, Res<Complaint>),
 ) -> Result {
-    egui::Window::new("bevy_drape").resizable(false).show(contexts.ctx_mut()?, |ui| {
-        for &exhibit in Exhibit::value_variants() {
-            if ui.selectable_label(exhibit == *shown, exhibit.title()).clicked() {
-                commands.queue(move |world: &mut World| orbit::open(exhibit, world));
-            }
-        }
-
-        ui.separator();
-        ui.label("Drag cloth to pull it. Right-drag to slice.");
-        ui.horizontal(|ui| {
-            ui.toggle_value(&mut clock.paused, "Pause");
-            if ui.button("Step").clicked() {
-                clock.step_once();
-            }
-            if ui.button("Reset").clicked() {
-                let shown = *shown;
-                commands.queue(move |world: &mut World| shown.open(world));
-            }
-            ui.label(format!("step {}", clock.steps()));
-        });
-        ui.horizontal(|ui| {
-            for (choice, label) in [(ClothBackend::Auto, "Automatic"), (ClothBackend::Cpu, "CPU")] {
-                ui.radio_value(&mut *backend, choice, label);
-            }
-        });
-        let work = match stats.backend {
-            Some(ClothBackend::Gpu) => format!("GPU dispatches: {}", stats.dispatches_per_step),
-            _ => format!("CPU threads: {}", stats.threads),
-        };
-        ui.label(format!("{} particles, {} substeps, {work}", stats.particles, stats.substeps));
-
-        ui.separator();
-        ui.collapsing("Air and solver", |ui| settings_ui(ui, &mut settings));
-
-        let Some((&fabric, &mode)) = cloths.iter().next() else { return };
-        let mut fabric = fabric;
-        ui.separator();
-        if fabric_ui(ui, &mut fabric) {
-            cloths.iter_mut().for_each(|(mut each, _)| *each = fabric);
-        }
-        ui.horizontal(|ui| {
-            ui.label("Self-collision");
-            for choice in [SelfCollision::Off, SelfCollision::Particles, SelfCollision::Surface] {
-                if ui.radio(mode == choice, format!("{choice:?}")).clicked() {
-                    cloths.iter_mut().for_each(|(_, mut each)| *each = choice);
+    let window = egui::Window::new("Scene").anchor(egui::Align2::RIGHT_TOP, [-8.0, 8.0]);
+    window.resizable(false).default_width(300.0).show(contexts.ctx_mut()?, |ui| {
+        let menu = egui::ComboBox::from_id_salt("scene").width(300.0).height(500.0);
+        menu.selected_text(stage.show.title()).show_ui(ui, |ui| {
+            for &exhibit in Exhibit::value_variants() {
+                let is_shown = matches!(stage.show, Show::Exhibit(it) if it == exhibit);
+                if ui.selectable_label(is_shown, exhibit.title()).clicked() {
+                    commands.queue(move |world: &mut World| Show::Exhibit(exhibit).present(world));
                 }
             }
         });
+        ui.horizontal(|ui| {
+            if ui.button("Reset").clicked() {
+                let show = stage.show.clone();
+                commands.queue(move |world: &mut World| show.open(world));
+            }
+            let saved = inspector.last_save().and_then(|it| it.as_ref().ok());
+            let button = ui.add_enabled(saved.is_some(), egui::Button::new("Open the saved scene"));
+            match saved.filter(|_| button.clicked()).map(|it| OwnFile::new(it)) {
+                Some(Ok(file)) => commands.queue(|world: &mut World| Show::File(file).open(world)),
+                Some(Err(cause)) => error!("{cause}"),
+                None => {}
+            }
+        });
+        ui.label("Drag cloth to pull it. Right-drag to slice.");
+        if let Some(cause) = &complaint.0 {
+            ui.colored_label(ui.visuals().error_fg_color, cause);
+        }
     });
     Ok(())
 }

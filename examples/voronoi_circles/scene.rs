@@ -58,22 +58,19 @@ pub fn follow_recipe(
         Scene::Pegs => {
             commands.spawn(DynamicWorldRoot(assets.load(SCENE_FILE)));
             let walls = Some(Rect::new(-3.0, -2.4, 3.0, 2.4));
-            Layout { circles: Vec::new(), settings: CircleSettings { walls, ..default() } }
+            Layout { circles: Vec::new(), settings: CircleSettings::default().with_walls(walls) }
         }
     };
     // What the panel has set lasts until another scene is chosen.
     if shown.replace(recipe.scene) == Some(recipe.scene) {
         layout.settings.gravity = settings.gravity;
         if let Some(&material) = bodies.iter().next() {
-            layout
-                .circles
-                .iter_mut()
-                .for_each(|it| it.1 = CircleBody { radius: it.1.radius, ..material });
+            layout.circles.iter_mut().for_each(|it| it.1 = material.with_radius(it.1.radius));
         }
     }
     let would_stall = settings.detector == CircleDetector::BruteForce
         && layout.circles.len() > MOST_FOR_BRUTE_FORCE;
     let detector = if would_stall { default() } else { settings.detector };
-    *settings = CircleSettings { detector, ..layout.settings };
+    *settings = layout.settings.with_detector(detector);
     commands.queue(move |world: &mut World| _ = layout.spawn(world));
 }

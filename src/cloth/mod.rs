@@ -1,12 +1,13 @@
 //! Cloth, from what users author to what is drawn. Each folder uses only those before it:
-//! `authoring`, `build`, `solver`, `present`, `snapshot`, `lifecycle`.
+//! `authoring`, `build`, `solver`, `present`, `snapshot`, `embedded`, `lifecycle`.
 
 // The backends share their records, of which some fields only the GPU reads.
 #![cfg_attr(not(feature = "gpu"), allow(dead_code))]
 
 pub(crate) mod authoring;
-mod build;
+pub(crate) mod build;
 pub(crate) mod diagnostics;
+pub(crate) mod embedded;
 pub(crate) mod lifecycle;
 #[cfg(feature = "gpu")]
 mod node;
@@ -58,6 +59,8 @@ impl Plugin for ClothPlugin {
             .register_type::<Fabric>()
             .register_type::<Pins>()
             .register_type::<PinMask>()
+            .register_type::<ColorsArePaint>()
+            .register_type::<embedded::EmbeddedAssets>()
             .register_type::<ClothGuide>()
             .register_type::<ClothSkin>()
             .register_type::<ClothMotion>()
@@ -77,6 +80,8 @@ impl Plugin for ClothPlugin {
             .register_type::<ClothLod>()
             .register_type::<ClothGrab>()
             .register_type::<ClothSeam>()
+            // Saved scenes hold these too, and Bevy registers them only under `reflect_auto_register`.
+            .register_type::<(Name, Transform, Visibility, ChildOf, Children, Mesh3d)>()
             .add_message::<ClothError>()
             .add_message::<ClothCut>()
             .add_message::<ClothTorn>()
@@ -114,6 +119,7 @@ impl Plugin for ClothPlugin {
             RunFixedMainLoop,
             note_poses_before_ticks.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
         )
+        .add_systems(PostUpdate, embedded::unpack_assets.before(TransformSystems::Propagate))
         .add_systems(FixedFirst, plan_pushes.in_set(ClothSystems::Push))
         .add_systems(
             FixedLast,

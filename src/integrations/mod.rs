@@ -6,5 +6,3 @@ pub(crate) mod avian;
 pub(crate) mod gltf;
 #[cfg(feature = "picking")]
 pub(crate) mod picking;
-#[cfg(feature = "egui")]
-pub mod widgets;

@@ -8,6 +8,7 @@ use super::{
     CircleDetector,
     problem::{CircleProblem, check_bounded, check_positive, check_range},
 };
+use crate::builders::builders;
 
 /// A circle that collides, in the world's XY plane. Any field may change at any time.
 ///
@@ -20,6 +21,7 @@ use super::{
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
 #[require(Transform, CircleVelocity)]
+#[non_exhaustive]
 pub struct CircleBody {
     /// In world units.
     pub radius: f32,
@@ -30,6 +32,13 @@ pub struct CircleBody {
     /// Coulomb's coefficient. Two circles use their mean.
     pub friction: f32,
 }
+
+builders!(CircleBody {
+    with_radius(radius: f32),
+    with_restitution(restitution: f32),
+    with_friction(friction: f32);
+    with_mass(mass: f32),
+});
 
 impl CircleBody {
     /// A circle with the default mass, restitution and friction.
@@ -99,6 +108,7 @@ pub struct FixedCircle;
 #[derive(Resource, Reflect, Debug, Clone, Copy, PartialEq)]
 #[reflect(Resource, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct CircleSettings {
     /// In world units a second squared.
     pub gravity: Vec2,
@@ -110,6 +120,13 @@ pub struct CircleSettings {
     /// and cost time in proportion.
     pub substeps: u32,
 }
+
+builders!(CircleSettings {
+    with_gravity(gravity: Vec2),
+    with_detector(detector: CircleDetector),
+    with_substeps(substeps: u32);
+    with_walls(walls: Rect),
+});
 
 impl CircleSettings {
     pub(super) fn check(&self) -> Result<(), CircleProblem> {

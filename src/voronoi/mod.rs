@@ -7,7 +7,7 @@
 //! let walls = Some(Rect::new(-8.0, -5.0, 8.0, 5.0));
 //! let mut app = App::new();
 //! app.add_plugins((MinimalPlugins, VoronoiCirclesPlugin::default()))
-//!     .insert_resource(CircleSettings { walls, ..default() });
+//!     .insert_resource(CircleSettings::default().with_walls(walls));
 //! app.world_mut().spawn((CircleBody::new(0.5), CircleVelocity::new(3.0, 0.0)));
 //! app.world_mut().spawn((CircleBody::new(1.0), FixedCircle, Transform::from_xyz(2.0, -2.0, 0.0)));
 //! ```

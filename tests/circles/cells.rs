@@ -16,7 +16,7 @@ fn cells_tile_the_walls_and_hold_the_points_of_least_power_under_every_detector(
     for (detector, spread) in DETECTORS.into_iter().zip([20.0, 1.0, 3.0]) {
         let layout = Layout::gas(200, spread);
         let (mut rig, walls) = (
-            Rig::with(CircleSettings { detector, ..layout.settings }, |_| ()),
+            Rig::with(layout.settings.with_detector(detector), |_| ()),
             layout.settings.walls.unwrap(),
         );
         let circles = layout.spawn(rig.world_mut());

@@ -81,8 +81,7 @@ fn contacts_and_their_messages_follow_adding_removing_moving_and_resizing() {
 #[test]
 fn resting_on_a_wall_is_one_contact() {
     let mut rig = Rig::new(9.81, Some(Rect::new(-5.0, 0.0, 5.0, 9.0)));
-    let ball =
-        rig.spawn(CircleBody { restitution: 0.0, ..CircleBody::new(0.5) }, [1.0, 1.0], [0.0; 2]);
+    let ball = rig.spawn(CircleBody::new(0.5).with_restitution(0.0), [1.0, 1.0], [0.0; 2]);
     rig.run(200);
     let [started] = rig.heard::<CircleContactStarted>()[..] else { panic!("not one contact") };
     assert_eq!(
@@ -124,7 +123,7 @@ fn children_collide_in_the_world_and_keep_their_depth() {
 #[test]
 fn circles_spawn_from_the_scene_file() {
     let walls = Some(Rect::new(-3.0, -2.4, 3.0, 2.4));
-    let mut rig = Rig::with(CircleSettings { walls, ..default() }, |app| {
+    let mut rig = Rig::with(CircleSettings::default().with_walls(walls), |app| {
         app.add_plugins((TransformPlugin, assets(), WorldSerializationPlugin));
     });
     let file = rig.world().resource::<AssetServer>().load(SCENE_FILE);
@@ -183,9 +182,9 @@ fn a_bad_circle_gets_one_error_and_the_others_go_on() {
         faults.push((rig.spawn(good, [0.0; 2], [0.0, x]), "linear"));
     }
     for (body, field) in [
-        (CircleBody { mass: Some(0.0), ..good }, "mass"),
-        (CircleBody { restitution: 1.5, ..good }, "restitution"),
-        (CircleBody { friction: -1.0, ..good }, "friction"),
+        (good.with_mass(0.0), "mass"),
+        (good.with_restitution(1.5), "restitution"),
+        (good.with_friction(-1.0), "friction"),
     ] {
         faults.push((rig.spawn(body, [0.0; 2], [0.0; 2]), field));
     }
@@ -229,12 +228,12 @@ fn the_log_names_the_entity() {
 
 #[test]
 fn bad_settings_get_one_error_and_leave_the_last_good_ones() {
-    let good = CircleSettings { gravity: Vec2::X, ..default() };
+    let good = CircleSettings::default().with_gravity(Vec2::X);
     for bad in [
-        CircleSettings { gravity: Vec2::NAN, ..good },
-        CircleSettings { substeps: 0, ..good },
-        CircleSettings { walls: Some(Rect::EMPTY), ..good },
-        CircleSettings { walls: Some(Rect { min: Vec2::NAN, max: Vec2::ONE }), ..good },
+        good.with_gravity(Vec2::NAN),
+        good.with_substeps(0),
+        good.with_walls(Rect::EMPTY),
+        good.with_walls(Rect { min: Vec2::NAN, max: Vec2::ONE }),
     ] {
         let mut rig = Rig::with(good, |_| ());
         let ball = rig.spawn(CircleBody::new(1.0), [0.0; 2], [0.0; 2]);
@@ -254,11 +253,7 @@ fn extreme_sizes_and_masses_stay_finite() {
         [(1e-30, None), (1e-6, Some(1e15)), (1.0, Some(1e-30)), (1e8, None), (1.0, None)]
     {
         for x in [0.0, 0.5] {
-            rig.spawn(
-                CircleBody { mass, ..CircleBody::new(radius) },
-                [x * radius, 1.0],
-                [1.0, 0.0],
-            );
+            rig.spawn(CircleBody::new(radius).with_mass(mass), [x * radius, 1.0], [1.0, 0.0]);
         }
     }
     rig.run(100);

@@ -66,7 +66,7 @@ fn a_contacts_normal_and_depth_equal_the_closed_form_and_lie_on_the_cell_edge() 
 fn a_head_on_bounce_follows_newtons_law_of_restitution() {
     for restitution in [0.0, 0.4, 1.0] {
         let mut rig = Rig::new(0.0, None);
-        let body = |mass| CircleBody { mass: Some(mass), restitution, ..CircleBody::new(0.5) };
+        let body = |mass| CircleBody::new(0.5).with_mass(mass).with_restitution(restitution);
         let (light, heavy) = (
             rig.spawn(body(1.0), [-1.0, 0.0], [3.0, 0.0]),
             rig.spawn(body(3.0), [1.0, 0.0], [-1.0, 0.0]),
@@ -84,7 +84,7 @@ fn a_dropped_circle_falls_freely_and_rebounds_to_the_square_of_its_restitution()
     for restitution in [0.5, 0.8, 1.0] {
         let mut rig = Rig::new(9.81, FLOOR);
         let ball =
-            rig.spawn(CircleBody { restitution, ..CircleBody::new(0.1) }, [0.0, 5.1], [0.0; 2]);
+            rig.spawn(CircleBody::new(0.1).with_restitution(restitution), [0.0, 5.1], [0.0; 2]);
         rig.run(60);
         assert_near(rig.position(ball).y, 5.1 - 0.5 * 9.81, 1e-4);
         let heights = (0..80).map(|_| {
@@ -99,7 +99,7 @@ fn a_dropped_circle_falls_freely_and_rebounds_to_the_square_of_its_restitution()
 fn a_sliding_disc_ends_up_rolling_at_two_thirds_of_its_speed() {
     let mut rig = Rig::new(9.81, FLOOR);
     let [rough, smooth] = [(0.2, 0.0), (0.0, -5.0)].map(|(friction, x)| {
-        rig.spawn(CircleBody { friction, ..CircleBody::new(0.5) }, [x, 0.5], [3.0, 0.0])
+        rig.spawn(CircleBody::new(0.5).with_friction(friction), [x, 0.5], [3.0, 0.0])
     });
     rig.run(15);
     assert_near(rig.velocity(rough).linear.x, 3.0 - 0.2 * 9.81 * 0.25, 0.01);
@@ -133,12 +133,10 @@ fn newtons_cradle_passes_the_speed_to_the_last_circle() {
 fn collisions_conserve_momentum_and_angular_momentum_and_add_no_energy() {
     let (mut layout, mut rng) = (Layout::gas(300, 4.0), fastrand::Rng::with_seed(2));
     for (position, body, velocity) in &mut layout.circles {
-        *body = CircleBody {
-            mass: Some(0.2 + rng.f32()),
-            restitution: 0.6 * rng.f32(),
-            friction: rng.f32(),
-            ..*body
-        };
+        *body = body
+            .with_mass(0.2 + rng.f32())
+            .with_restitution(0.6 * rng.f32())
+            .with_friction(rng.f32());
         velocity.linear += Vec2::new(0.3, 0.1) - 0.5 * *position + 0.1 * position.perp();
     }
     layout.settings.walls = None;
@@ -279,7 +277,7 @@ fn circles_spawned_on_one_point_or_inside_another_part_gently() {
 #[test]
 fn a_large_circle_rests_on_more_small_ones_than_there_are_colours() {
     let mut rig = Rig::new(9.81, None);
-    let smooth = |radius| CircleBody { friction: 0.0, ..CircleBody::new(radius) };
+    let smooth = |radius| CircleBody::new(radius).with_friction(0.0);
     let large = rig.spawn(smooth(5.0), [0.0; 2], [0.0; 2]);
     for index in -40..=40 {
         let place = Vec2::from_angle(index as f32 * 0.03).rotate(Vec2::NEG_Y * 5.099);
@@ -341,13 +339,12 @@ fn taking_a_load_away_does_not_fling_the_circles_under_it() {
     let unloadings: [fn(&mut Rig, Entity); 3] = [
         |rig, load| _ = rig.world_mut().despawn(load),
         |rig, load| rig.insert(load, Transform::from_xyz(50.0, 0.1, 0.0)),
-        |rig, load| rig.insert(load, CircleBody { mass: Some(1.0), ..CircleBody::new(0.1) }),
+        |rig, load| rig.insert(load, CircleBody::new(0.1).with_mass(1.0)),
     ];
     for unload in unloadings {
         let mut rig = Rig::new(9.81, FLOOR);
-        let [_, upper, load] = [(0.1, 1.0), (0.3, 1.0), (0.5, 200.0)].map(|(y, mass)| {
-            rig.spawn(CircleBody { mass: Some(mass), ..CircleBody::new(0.1) }, [0.0, y], [0.0; 2])
-        });
+        let [_, upper, load] = [(0.1, 1.0), (0.3, 1.0), (0.5, 200.0)]
+            .map(|(y, mass)| rig.spawn(CircleBody::new(0.1).with_mass(mass), [0.0, y], [0.0; 2]));
         rig.run(300);
         assert_near(rig.position(load).y, 0.5, 0.005);
         unload(&mut rig, load);

@@ -21,7 +21,10 @@ pub struct Rig(CircleApp);
 
 impl Rig {
     pub fn new(gravity: f32, walls: Option<Rect>) -> Self {
-        Self::with(CircleSettings { gravity: Vec2::NEG_Y * gravity, walls, ..default() }, |_| ())
+        Self::with(
+            CircleSettings::default().with_gravity(Vec2::NEG_Y * gravity).with_walls(walls),
+            |_| (),
+        )
     }
 
     pub fn with(settings: CircleSettings, configure: impl FnOnce(&mut App)) -> Self {

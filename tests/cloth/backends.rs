@@ -20,13 +20,11 @@ use crate::rig::*;
 /// A scene in which every stage has work from the first step: uneven wind, gas, pins on a
 /// turning anchor, links, every shape of collider on the move, and rough layers that start out pressed together.
 fn busy_scene(rig: &mut Rig) -> Vec<Entity> {
-    *rig.settings() = ClothSettings {
-        wind: Vec3::new(3.0, 1.0, -2.0),
-        gusts: 0.5,
-        turbulence: 0.3,
-        substeps: Some(10),
-        ..default()
-    };
+    *rig.settings() = ClothSettings::default()
+        .with_wind(Vec3::new(3.0, 1.0, -2.0))
+        .with_gusts(0.5)
+        .with_turbulence(0.3)
+        .with_substeps(10);
     let floor = rig.spawn(ClothCollider::plane());
     let anchor = rig.spawn(Transform::IDENTITY);
     let mut movers = vec![floor, anchor];
@@ -59,7 +57,7 @@ fn busy_scene(rig: &mut Rig) -> Vec<Entity> {
         rig.cloth((upper, level(0.022))),
         rig.cloth((
             hung,
-            Fabric { lift: 3.0, ..Fabric::SILK },
+            Fabric::SILK.with_lift(3.0),
             level(1.0),
             Pins::vertices([0, 29]).attached_to(anchor),
         )),

@@ -122,7 +122,7 @@ fn properties_make_cloth_and_colliders_however_they_are_typed() {
     for cloth in [tuned, sloppy] {
         assert_eq!(
             *rig.get::<Fabric>(cloth),
-            Fabric { density: 0.5, strength: Some(900.0), ..Fabric::CANVAS }
+            Fabric::CANVAS.with_density(0.5).with_strength(900.0)
         );
         assert_eq!(
             (rig.get::<ClothGuide>(cloth).max_distance, *rig.get(cloth)),
@@ -130,7 +130,7 @@ fn properties_make_cloth_and_colliders_however_they_are_typed() {
         );
         assert_eq!(
             *rig.get::<ClothMotion>(cloth),
-            ClothMotion { linear: 0.5, on_teleport: ClothTeleport::ResetShape, ..default() }
+            ClothMotion::default().with_linear(0.5).with_on_teleport(ClothTeleport::ResetShape)
         );
     }
     let held =
@@ -159,7 +159,7 @@ fn the_gallery_opens_a_file_by_its_path_and_says_why_it_cannot() {
     let show = |file: &str| {
         let mut gallery = example("gallery");
         gallery.current_dir(&folder).envs(NO_DRIVERS);
-        gallery.args(["--gltf", file, "--png", "hero.png", "--seconds", "0.2"]).output().unwrap()
+        gallery.args(["--open", file, "--png", "hero.png", "--seconds", "0.2"]).output().unwrap()
     };
     let (broken, good) = (show("broken.glb"), show("My hero #2.GLB"));
     let complaint = String::from_utf8_lossy(&broken.stderr);

@@ -84,7 +84,7 @@ fn the_solver_holds_under_600_bytes_a_particle_and_knows_it() {
         app.add_plugins((MinimalPlugins, ClothPlugin::default()));
         run_on_this_thread(&mut app);
         let grid = Grid::new(Vec2::ONE, UVec2::splat(45));
-        let constraints = ClothConstraints { triangles: grid.triangles, ..default() };
+        let constraints = ClothConstraints::from_triangles(grid.triangles);
         let cloth = (ClothParticles::new(grid.positions), constraints, Pins::above(0.5));
         for index in 0..count {
             app.world_mut().spawn((cloth.clone(), level(2.0 * index as f32)));

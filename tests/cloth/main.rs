@@ -4,11 +4,15 @@
 mod backends;
 mod characters;
 mod cpu_solver;
+mod desk;
 mod drape_command;
 mod files;
 mod geometry;
 mod gpu_solver;
+mod inspector_files;
 mod intersections;
+mod own_files;
+mod released;
 mod rig;
 mod spatial_hash;
 mod windows;

@@ -42,7 +42,7 @@ pub struct Drawn {
 }
 
 /// A fabric that loses no energy to the air or to damping.
-pub const UNDAMPED: Fabric = Fabric { damping: 0.0, drag: 0.0, ..Fabric::COTTON };
+pub const UNDAMPED: Fabric = Fabric::COTTON.with_damping(0.0).with_drag(0.0);
 
 /// Variables that hide every graphics adapter from a program.
 pub const NO_DRIVERS: [(&str, &str); 3] = [
@@ -202,6 +202,15 @@ impl Rig {
     pub fn cloths(&mut self) -> Vec<Entity> {
         let world = self.world_mut();
         world.query_filtered::<Entity, With<Cloth>>().iter(world).collect()
+    }
+
+    pub fn named(&mut self, name: &str) -> Vec<Entity> {
+        let world = self.world_mut();
+        let mut names = world.query::<(Entity, &Name)>();
+        let mut found: Vec<_> =
+            names.iter(world).filter(|it| it.1.as_str() == name).map(|it| it.0).collect();
+        found.sort();
+        found
     }
 
     pub fn triangles(&self, cloth: Entity) -> Vec<[Vec3; 3]> {

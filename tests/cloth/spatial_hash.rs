@@ -63,7 +63,10 @@ fn hash_points(positions: &[Vec3], range: impl Fn(usize) -> f32) -> Vec<HashPoin
 }
 
 fn roomy(points: usize, slots: u32) -> HashSizes {
-    HashSizes { points: points as u32, slots, pairs: 1 << 21, work_limit: u32::MAX - 1 }
+    HashSizes::new(points as u32)
+        .with_slots(slots)
+        .with_pairs(1 << 21)
+        .with_work_limit(u32::MAX - 1)
 }
 
 /// Each point's list, or `None` where it is unlisted. The hash runs twice, to show that it clears.
@@ -215,10 +218,7 @@ fn gpu_lists_that_pass_a_limit_are_marked_and_the_rest_are_whole() {
         hash_points(&[cloud(7, 1000, 1.0), vec![Vec3::splat(5.0); 100]].concat(), |_| RADIUS);
     let sorted = |list: &Option<Vec<u32>>| list.clone().map(std::collections::BTreeSet::from_iter);
     let whole = gpu_lists(&rig, &points, roomy(1100, 2200));
-    for sizes in [
-        HashSizes { pairs: 500, ..roomy(1100, 2200) },
-        HashSizes { work_limit: 50, ..roomy(1100, 2200) },
-    ] {
+    for sizes in [roomy(1100, 2200).with_pairs(500), roomy(1100, 2200).with_work_limit(50)] {
         let limited = gpu_lists(&rig, &points, sizes);
         assert!(limited[1000..1099].iter().all(Option::is_none));
         assert!(limited.iter().flatten().flatten().count() > 400);

@@ -40,6 +40,13 @@ fn without_an_adapter_the_gallery_runs_on_the_cpu_and_writes_a_picture() {
     assert!((0.1..0.2).contains(&share_of_red(&folder.path().join("gallery.png"))));
 }
 
+#[test]
+fn the_headless_example_self_collides_on_the_gpu() {
+    let output = example("headless").output().unwrap();
+    let text = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && text.contains("dispatches"), "{text}");
+}
+
 #[cfg(target_os = "linux")]
 mod under_xvfb {
     use std::{

@@ -73,7 +73,7 @@ fn main() -> ExitCode {
 }
 
 fn print_table(options: &Options) -> Result<(), String> {
-    let settings = ClothSettings { substeps: Some(options.substeps), ..default() };
+    let settings = ClothSettings::default().with_substeps(options.substeps);
     let mut ours = Headless::on_gpu(|app| {
         app.add_plugins(LogPlugin { level: Level::WARN, ..default() }).insert_resource(settings);
     })?;

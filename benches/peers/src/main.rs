@@ -280,7 +280,7 @@ fn sleep() -> Result<(), String> {
     };
     let awake =
         |threads: usize| Ours { threads, ..Ours::COLLIDING }.run(capes(ClothSleep::NEVER), 10);
-    let asleep = || Ours::COLLIDING.run(capes(ClothSleep { seconds: 0.1, ..default() }), 100);
+    let asleep = || Ours::COLLIDING.run(capes(ClothSleep::default().with_seconds(0.1)), 100);
     let timings = race(&[("", &|| awake(1)), ("", &|| awake(2)), ("", &asleep)])?;
     if timings[2].stats.awake_particles > 0 {
         return Err("the capes did not fall asleep".into());

@@ -29,7 +29,7 @@ impl Ours {
         let mut app = Headless::minimal(|app| {
             run_schedules_on_one_thread(app);
             app.insert_resource(ClothThreads(Some(self.threads)));
-            app.insert_resource(ClothSettings { substeps: self.substeps, ..default() });
+            app.insert_resource(ClothSettings::default().with_substeps(self.substeps));
         })?;
         let world = app.world_mut();
         spawn(world);

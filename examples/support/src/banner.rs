@@ -15,7 +15,7 @@ pub fn banner(world: &mut World, vertices: u32, strength: f32) -> Entity {
         pole(world, Vec3::X * x, Vec3::new(x, 1.6, 0.0));
     }
     pole(world, Vec3::new(-0.75, 1.52, 0.0), Vec3::new(0.75, 1.52, 0.0));
-    let fabric = Fabric { strength: Some(strength), ..Fabric::COTTON };
+    let fabric = Fabric::COTTON.with_strength(strength);
     let sheet = Cloth::sheet(Vec2::splat(1.2), UVec2::splat(vertices));
     world.spawn((InScene, sheet, Pins::above(0.6), fabric, Transform::from_xyz(0.0, 0.9, 0.0))).id()
 }

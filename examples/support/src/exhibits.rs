@@ -1,6 +1,6 @@
 //! The scenes of the gallery, which the benchmark times too.
 
-use std::{f32::consts::FRAC_PI_2, path::PathBuf};
+use std::f32::consts::FRAC_PI_2;
 
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
@@ -8,12 +8,12 @@ use clap::ValueEnum;
 
 use crate::{
     actors, banner, games, layering, props,
-    scenes::{self, InScene},
+    scenes::{self, InScene, own_asset},
 };
 
 /// One of the scenes. [`title`](Self::title) describes each.
 #[expect(missing_docs, reason = "clap would print the titles a second time")]
-#[derive(Resource, ValueEnum, Clone, Copy, PartialEq)]
+#[derive(ValueEnum, Clone, Copy, PartialEq)]
 pub enum Exhibit {
     Sphere,
     Strip,
@@ -33,9 +33,15 @@ pub enum Exhibit {
     Parachute,
 }
 
-/// A glTF file that [`Exhibit::Character`] shows in place of the runner. Its path is absolute.
-#[derive(Resource)]
-pub struct OwnFile(pub PathBuf);
+/// Despawns the last scene, and stills its wind.
+pub fn clear(world: &mut World) {
+    let old: Vec<Entity> = world.query_filtered::<Entity, With<InScene>>().iter(world).collect();
+    for entity in old {
+        world.despawn(entity);
+    }
+    let mut settings = world.resource_mut::<ClothSettings>();
+    *settings = settings.with_wind(Vec3::ZERO).with_gusts(0.0).with_turbulence(0.0);
+}
 
 impl Exhibit {
     /// A few words for a menu.
@@ -62,11 +68,7 @@ impl Exhibit {
 
     /// Clears the last scene and spawns this one.
     pub fn open(self, world: &mut World) {
-        let old: Vec<Entity> =
-            world.query_filtered::<Entity, With<InScene>>().iter(world).collect();
-        for entity in old {
-            world.despawn(entity);
-        }
+        clear(world);
         if self != Self::SceneFile {
             games::ground(world);
         }
@@ -105,8 +107,7 @@ impl Exhibit {
             }
             Self::Balloon => props::balloon_and_cushion(world),
             Self::Character => {
-                let own = world.get_resource::<OwnFile>().map(|it| it.0.clone());
-                actors::actor(world, own.unwrap_or_else(|| actors::RUNNER.into()), Some(0));
+                actors::actor(world, own_asset(world, actors::RUNNER), Some(0));
             }
             Self::Ribbon => {
                 layering::ribbon(world, UVec2::new(81, 17), 2.5);
@@ -115,7 +116,7 @@ impl Exhibit {
                 layering::sheets_on_a_rod(world, 21);
             }
             Self::Layers => {
-                actors::actor(world, actors::DANCER, Some(0));
+                actors::actor(world, own_asset(world, actors::DANCER), Some(0));
             }
             Self::Goal => {
                 games::goal(world);
@@ -129,7 +130,6 @@ impl Exhibit {
             }
         }
         let mut settings = world.resource_mut::<ClothSettings>();
-        *settings = ClothSettings { wind, gusts, turbulence, ..*settings };
-        world.insert_resource(self);
+        *settings = settings.with_wind(wind).with_gusts(gusts).with_turbulence(turbulence);
     }
 }

@@ -88,7 +88,7 @@ pub fn goal(world: &mut World) -> [Entity; 2] {
     };
     let pins = Pins::vertices((0..vertices.element_product()).filter(is_border));
     let mesh = Cloth::from_mesh(world.add_asset(net.mesh()));
-    let twine = Fabric { drag: 0.3, lift: 0.3, ..Fabric::CANVAS };
+    let twine = Fabric::CANVAS.with_drag(0.3).with_lift(0.3);
     let net = world.spawn((InScene, Netting, mesh, pins, twine, SelfCollision::Off)).id();
 
     let ball = (
@@ -149,7 +149,7 @@ pub fn parachute(world: &mut World, height: f32, rings: u32) -> [Entity; 2] {
     let drop = 1.7;
     let canopy = Cloth::from_mesh(world.add_asset(canopy_mesh(rings)));
     // The lift stands in for the air that a real canopy traps, which holds its skirt open.
-    let nylon = Fabric { damping: 0.0, lift: 2.5, bending: 3e-4, ..Fabric::SILK };
+    let nylon = Fabric::SILK.with_damping(0.0).with_lift(2.5).with_bending(3e-4);
     let canopy =
         world.spawn((InScene, canopy, nylon, Transform::from_xyz(0.0, height + drop, 0.0))).id();
 

@@ -19,6 +19,8 @@ pub mod measure;
 pub mod model;
 #[cfg(feature = "renderer")]
 pub mod output;
+#[cfg(feature = "renderer")]
+pub mod own_files;
 pub mod props;
 pub mod scenes;
 #[cfg(feature = "renderer")]

@@ -1,6 +1,9 @@
 //! The scenes of the gallery and the tests, as physics alone. [`crate::studio`] makes them visible.
 
-use std::f32::consts::{FRAC_PI_2, TAU};
+use std::{
+    f32::consts::{FRAC_PI_2, TAU},
+    path::{Path, PathBuf},
+};
 
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
@@ -121,19 +124,31 @@ pub fn capes(world: &mut World, count: u32) {
     }
 }
 
-/// Loads from the project's `assets`, which Bevy finds by itself only under `cargo run`.
+/// The project's `assets`, which Bevy finds by itself only under `cargo run`.
+const ASSETS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets");
+
+/// Loads from the project's `assets`.
 pub fn assets() -> AssetPlugin {
     AssetPlugin {
-        file_path: concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets").into(),
+        file_path: ASSETS.into(),
         // The gallery opens users' own files.
-        unapproved_path_mode: bevy::asset::UnapprovedPathMode::Deny,
+        unapproved_path_mode: bevy::asset::UnapprovedPathMode::Allow,
         ..default()
     }
+}
+
+/// Says that the app loads from another folder than that of [`assets`].
+#[derive(Resource)]
+pub struct OtherAssets;
+
+/// The path by which this app finds one of the project's assets.
+pub fn own_asset(world: &World, name: &str) -> PathBuf {
+    Path::new(if world.contains_resource::<OtherAssets>() { ASSETS } else { "" }).join(name)
 }
 
 /// Starts loading [`SCENE_FILE`].
 #[cfg(feature = "renderer")]
 pub fn scene_file(world: &mut World) -> Entity {
-    let file = world.resource::<AssetServer>().load(SCENE_FILE);
+    let file = world.resource::<AssetServer>().load(own_asset(world, SCENE_FILE));
     world.spawn((InScene, DynamicWorldRoot(file))).id()
 }

@@ -175,6 +175,9 @@ fn show_colliders(
             ClothColliderShape::Capsule { radius, length } => {
                 (Some(Capsule3d::new(radius, length).into()), &slate)
             }
+            ClothColliderShape::TaperedCapsule { bottom_radius, top_radius, length } => {
+                (Some(Capsule3d::new(bottom_radius.min(top_radius), length).into()), &slate)
+            }
             ClothColliderShape::Cuboid { size } => (Some(Cuboid::from_size(size).into()), &slate),
             ClothColliderShape::Mesh => (None, &slate),
             _ => (Some(Plane3d::new(Vec3::Y, Vec2::splat(100.0)).into()), &paper),

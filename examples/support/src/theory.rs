@@ -37,7 +37,7 @@ fn run<B: Bundle>(
 
 /// Damping changes the way to rest, and not where it is.
 fn damped(fabric: Fabric) -> Fabric {
-    Fabric { damping: 8.0, drag: 0.0, ..fabric }
+    fabric.with_damping(8.0).with_drag(0.0)
 }
 
 /// The angle in degrees from the clamp to the tip of a heavy elastica, below level.
@@ -82,7 +82,7 @@ pub fn cantilever_angles(
     let strips = fabrics.iter().flat_map(|&it| {
         grids.each_ref().map(|grid| (grid.mesh(), (clamp.clone(), damped(it), level(0.0))))
     });
-    let strips = run(app, ClothSettings { substeps, ..default() }, strips.collect(), 150)?;
+    let strips = run(app, ClothSettings::default().with_substeps(substeps), strips.collect(), 150)?;
     let angle = |strip: &Vec<Vec3>| {
         let column = |x: u32| {
             center(
@@ -97,12 +97,12 @@ pub fn cantilever_angles(
 
 /// Cotton whose bending gives a 1 m cantilever this Γ.
 pub fn fabric_of_gamma(gamma: f32) -> Fabric {
-    Fabric { bending: Fabric::COTTON.density * G / gamma, ..default() }
+    Fabric::default().with_bending(Fabric::COTTON.density * G / gamma)
 }
 
 /// A stretchy knit, three times as stiff along its weft.
 pub const KNIT: Fabric =
-    Fabric { density: 0.2, warp_stiffness: 20.0, weft_stiffness: 60.0, ..Fabric::COTTON };
+    Fabric::COTTON.with_density(0.2).with_warp_stiffness(20.0).with_weft_stiffness(60.0);
 
 /// How far a hanging 1 m strip of [`KNIT`] lengthens, in m: along the warp and along the weft, each
 /// beside `ρ·g·L² / 2k`.
@@ -116,8 +116,7 @@ pub fn strip_lengthening(
         Grid { uvs: along_warp.uvs.iter().map(|uv| uv.yx()).collect(), ..along_warp.clone() };
     let strips =
         [along_warp, along_weft].map(|grid| (grid.mesh(), (damped(KNIT), Pins::above(0.5))));
-    let strips =
-        run(app, ClothSettings { substeps: Some(substeps), ..default() }, strips.into(), 120)?;
+    let strips = run(app, ClothSettings::default().with_substeps(substeps), strips.into(), 120)?;
     Ok([(0, KNIT.warp_stiffness), (1, KNIT.weft_stiffness)].map(|(index, stiffness)| {
         let hem = &strips[index][(cells * (cells / 4 + 1)) as usize..];
         [-0.5 - center(hem).y, KNIT.density * G / (2.0 * stiffness)]
@@ -131,8 +130,8 @@ pub fn ribbon_sag(app: &mut Headless, cells: u32, substeps: u32) -> Result<[f32;
         .positions
         .iter_mut()
         .for_each(|it| *it = Vec3::new(0.8 * it.x, 0.6 * it.x.abs() - 0.3, it.y));
-    let parts = (damped(Fabric { bending: 0.0, ..default() }), Pins::above(-1e-6));
-    let settings = ClothSettings { substeps: Some(substeps), ..default() };
+    let parts = (damped(Fabric::default().with_bending(0.0)), Pins::above(-1e-6));
+    let settings = ClothSettings::default().with_substeps(substeps);
     let ribbon = run(app, settings, vec![(ribbon.mesh(), parts)], 180)?.remove(0);
     // 2·a·sinh(0.4 / a) = 1 gives a = 0.3382.
     Ok([-ribbon[(cells + 1 + cells / 2) as usize].y, 0.3382 * ((0.4_f32 / 0.3382).cosh() - 1.0)])
@@ -141,10 +140,8 @@ pub fn ribbon_sag(app: &mut Headless, cells: u32, substeps: u32) -> Result<[f32;
 /// The speed in m/s at which a level sheet falls in the end, beside `√(2·ρ·g / (air · drag))`.
 pub fn terminal_speed(app: &mut Headless, fabric: Fabric) -> Result<[f32; 2], String> {
     let mut fallen = |steps: u32| {
-        let sheet = (
-            Grid::new(Vec2::ONE, UVec2::splat(6)).mesh(),
-            (Fabric { damping: 0.0, ..fabric }, level(0.0)),
-        );
+        let sheet =
+            (Grid::new(Vec2::ONE, UVec2::splat(6)).mesh(), (fabric.with_damping(0.0), level(0.0)));
         run(app, default(), vec![sheet], steps).map(|it| -center(&it[0]).y)
     };
     let air = ClothSettings::default().air_density;
@@ -159,7 +156,7 @@ pub fn balloon_radius(
 ) -> Result<[f32; 2], String> {
     const RADIUS: f32 = 0.25;
     let ball = Sphere::new(RADIUS).mesh().ico(3).map_err(|error| error.to_string())?;
-    let settings = ClothSettings { gravity: Vec3::ZERO, substeps, ..default() };
+    let settings = ClothSettings::default().with_gravity(Vec3::ZERO).with_substeps(substeps);
     let ball = run(app, settings, vec![(ball, (damped(Fabric::RUBBER), pressure))], 60)?.remove(0);
     let middle = center(&ball);
     let radius = ball.iter().map(|it| it.distance(middle)).sum::<f32>() / ball.len() as f32;

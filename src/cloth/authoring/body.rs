@@ -1,6 +1,9 @@
 use bevy::prelude::*;
 
-use crate::cloth::problem::{ClothProblem, check_finite, check_not_negative};
+use crate::{
+    builders::builders,
+    cloth::problem::{ClothProblem, check_finite, check_not_negative},
+};
 
 /// Lets cloth push a rigid body, through the colliders and grabs on and under this entity.
 ///
@@ -20,6 +23,13 @@ pub struct ClothBody {
     /// shake.
     pub is_hindered: bool,
 }
+
+builders!(ClothBody {
+    with_inverse_mass(inverse_mass: Vec3),
+    with_inverse_inertia(inverse_inertia: Mat3),
+    with_center_of_mass(center_of_mass: Vec3),
+    with_hindered(is_hindered: bool),
+});
 
 impl ClothBody {
     /// A body of this many kg that does not turn.

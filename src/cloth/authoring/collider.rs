@@ -1,6 +1,9 @@
 use bevy::prelude::*;
 
-use crate::cloth::problem::{ClothProblem, check_not_negative, check_positive};
+use crate::{
+    builders::builders,
+    cloth::problem::{ClothProblem, check_not_negative, check_positive},
+};
 
 /// An obstacle for cloth. It follows the entity's global transform, scale included, and
 /// carries cloth along by friction as it moves and turns.
@@ -8,12 +11,15 @@ use crate::cloth::problem::{ClothProblem, check_not_negative, check_positive};
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
 #[require(Transform)]
+#[non_exhaustive]
 pub struct ClothCollider {
     /// The shape, centred on the entity.
     pub shape: ClothColliderShape,
     /// Coefficient of friction against cloth, or `None` to use each fabric's own.
     pub friction: Option<f32>,
 }
+
+builders!(ClothCollider { ; with_friction(friction: f32) });
 
 /// Fits a tapered capsule to each bone of the skinned meshes on and under this entity, apart from
 /// cloth. Add it once they are spawned.
@@ -23,10 +29,13 @@ pub struct ClothCollider {
 #[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct FitClothColliders {
     /// The capsules' coefficient. It is low by default, so that cloth slides out from between limbs.
     pub friction: f32,
 }
+
+builders!(FitClothColliders { with_friction(friction: f32) });
 
 impl Default for FitClothColliders {
     fn default() -> Self {
@@ -106,12 +115,6 @@ impl ClothCollider {
     /// A [`ClothColliderShape::Mesh`].
     pub fn mesh() -> Self {
         Self { shape: ClothColliderShape::Mesh, friction: None }
-    }
-
-    /// Sets the coefficient of friction, in place of each fabric's own.
-    pub fn with_friction(mut self, friction: f32) -> Self {
-        self.friction = Some(friction);
-        self
     }
 
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {

@@ -1,12 +1,16 @@
 use bevy::prelude::*;
 
-use crate::cloth::problem::{ClothProblem, check_value};
+use crate::{
+    builders::builders,
+    cloth::problem::{ClothProblem, check_value},
+};
 
 /// Lets what is simulated and what is drawn differ from the [`Cloth`](super::Cloth)'s mesh. Changing
 /// it restarts the cloth.
 #[derive(Component, Reflect, Debug, Clone, Default, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct ClothDetail {
     /// How many times each of the mesh's triangles is cut into four, up to 6. The mesh's vertices
     /// keep their indices.
@@ -15,6 +19,8 @@ pub struct ClothDetail {
     /// rides on the nearest triangle of the cloth.
     pub drawn: Option<Handle<Mesh>>,
 }
+
+builders!(ClothDetail { with_subdivisions(subdivisions: u32) });
 
 impl ClothDetail {
     /// Sets [`subdivisions`](Self::subdivisions).

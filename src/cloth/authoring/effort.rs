@@ -2,18 +2,27 @@
 
 use bevy::prelude::*;
 
-use crate::cloth::problem::{ClothProblem, check_not_negative, check_positive};
+use crate::{
+    builders::builders,
+    cloth::problem::{ClothProblem, check_not_negative, check_positive},
+};
 
 /// When cloth falls asleep. It then takes no steps, until something touches, blows on, moves or changes it.
 #[derive(Resource, Reflect, Debug, Clone, Copy, PartialEq)]
 #[reflect(Resource, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct ClothSleep {
     /// Every particle must be slower than this, in m/s.
     pub speed: f32,
     /// For this long, in s.
     pub seconds: f32,
 }
+
+builders!(ClothSleep {
+    with_speed(speed: f32),
+    with_seconds(seconds: f32),
+});
 
 impl ClothSleep {
     /// Nothing sleeps.
@@ -38,6 +47,7 @@ impl Default for ClothSleep {
 #[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct ClothLod {
     /// Whether it pauses a second after it and its shadow leave every view. Its wearer carries it along.
     pub pauses_unseen: bool,
@@ -45,6 +55,11 @@ pub struct ClothLod {
     /// collides as a surface, does not.
     pub distance: Option<f32>,
 }
+
+builders!(ClothLod {
+    with_pauses_unseen(pauses_unseen: bool);
+    with_distance(distance: f32),
+});
 
 impl ClothLod {
     /// What a cloth without the component has.

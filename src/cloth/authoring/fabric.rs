@@ -1,6 +1,9 @@
 use bevy::prelude::*;
 
-use crate::cloth::problem::{ClothProblem, check_not_negative, check_positive};
+use crate::{
+    builders::builders,
+    cloth::problem::{ClothProblem, check_not_negative, check_positive},
+};
 
 /// What a cloth is made of, in SI units that mean the same at any mesh resolution. Changes apply
 /// at once.
@@ -9,6 +12,7 @@ use crate::cloth::problem::{ClothProblem, check_not_negative, check_positive};
 #[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct Fabric {
     /// Mass per area, in kg/m².
     pub density: f32,
@@ -36,6 +40,20 @@ pub struct Fabric {
     /// third of that is enough. Links do not tear.
     pub strength: Option<f32>,
 }
+
+builders!(Fabric {
+    with_density(density: f32),
+    with_warp_stiffness(warp_stiffness: f32),
+    with_weft_stiffness(weft_stiffness: f32),
+    with_shear_stiffness(shear_stiffness: f32),
+    with_bending(bending: f32),
+    with_thickness(thickness: f32),
+    with_friction(friction: f32),
+    with_damping(damping: f32),
+    with_drag(drag: f32),
+    with_lift(lift: f32);
+    with_strength(strength: f32),
+});
 
 impl Fabric {
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {

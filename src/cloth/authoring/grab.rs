@@ -1,7 +1,10 @@
 use bevy::prelude::*;
 
 use super::ClothPoint;
-use crate::cloth::problem::{ClothProblem, check_not_negative};
+use crate::{
+    builders::builders,
+    cloth::problem::{ClothProblem, check_not_negative},
+};
 
 /// Pulls a point of a cloth to this entity. Move the entity to drag it, and despawn it or remove this
 /// to let go. The plugin removes it if the cloth is lost.
@@ -12,6 +15,7 @@ use crate::cloth::problem::{ClothProblem, check_not_negative};
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
 #[require(Transform)]
+#[non_exhaustive]
 pub struct ClothGrab {
     /// The cloth's entity.
     #[entities]
@@ -25,6 +29,11 @@ pub struct ClothGrab {
     pub max_force: Option<f32>,
 }
 
+builders!(ClothGrab {
+    with_line(line: f32);
+    with_max_force(max_force: f32),
+});
+
 impl Default for ClothGrab {
     fn default() -> Self {
         Self::new(Entity::PLACEHOLDER, default())
@@ -35,16 +44,6 @@ impl ClothGrab {
     /// A grab with no line.
     pub fn new(cloth: Entity, point: ClothPoint) -> Self {
         Self { cloth, point, line: 0.0, max_force: None }
-    }
-
-    /// Sets [`line`](Self::line).
-    pub fn with_line(self, line: f32) -> Self {
-        Self { line, ..self }
-    }
-
-    /// Sets [`max_force`](Self::max_force).
-    pub fn with_max_force(self, max_force: f32) -> Self {
-        Self { max_force: Some(max_force), ..self }
     }
 
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {
@@ -61,6 +60,7 @@ impl ClothGrab {
 #[derive(Component, Reflect, Debug, Clone, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct ClothSeam {
     /// One cloth's entity.
     #[entities]

@@ -1,6 +1,9 @@
 use bevy::{mesh::skinning::SkinnedMeshInverseBindposes, prelude::*};
 
-use crate::cloth::problem::{ClothProblem, check_not_negative, check_share};
+use crate::{
+    builders::builders,
+    cloth::problem::{ClothProblem, check_not_negative, check_share},
+};
 
 /// Keeps a cloth near its *animated pose*: where its skin, or the anchor of its pins, would put it
 /// if it were not cloth. Adding or removing it restarts the cloth, and changes apply at once.
@@ -10,6 +13,7 @@ use crate::cloth::problem::{ClothProblem, check_not_negative, check_share};
 #[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct ClothGuide {
     /// How far a vertex may leave its place, in m.
     pub max_distance: Option<f32>,
@@ -21,6 +25,13 @@ pub struct ClothGuide {
     /// What is drawn, from the animated pose at 0 to the simulation at 1.
     pub blend: f32,
 }
+
+builders!(ClothGuide {
+    with_pull(pull: f32),
+    with_blend(blend: f32);
+    with_max_distance(max_distance: f32),
+    with_backstop(backstop: f32),
+});
 
 impl ClothGuide {
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {
@@ -44,6 +55,7 @@ impl Default for ClothGuide {
 #[derive(Component, Reflect, Debug, Clone, Default, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct ClothSkin {
     /// As in `SkinnedMesh`.
     pub inverse_bindposes: Handle<SkinnedMeshInverseBindposes>,

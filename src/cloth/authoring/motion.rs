@@ -1,6 +1,9 @@
 use bevy::prelude::*;
 
-use crate::cloth::problem::{ClothProblem, check_not_negative, check_share, check_value};
+use crate::{
+    builders::builders,
+    cloth::problem::{ClothProblem, check_not_negative, check_share, check_value},
+};
 
 /// In s. Settling takes all its steps in one frame.
 const LONGEST_SETTLING: f32 = 10.0;
@@ -12,6 +15,7 @@ const LONGEST_SETTLING: f32 = 10.0;
 #[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct ClothMotion {
     /// The share of the wearer's travel that reaches the cloth, from 0 to 1.
     pub linear: f32,
@@ -32,6 +36,17 @@ pub struct ClothMotion {
     /// all those steps. It serves any cloth, worn or not.
     pub settle_seconds: f32,
 }
+
+builders!(ClothMotion {
+    with_linear(linear: f32),
+    with_angular(angular: f32),
+    with_max_speed(max_speed: f32),
+    with_max_angular_speed(max_angular_speed: f32),
+    with_max_acceleration(max_acceleration: f32),
+    with_max_angular_acceleration(max_angular_acceleration: f32),
+    with_on_teleport(on_teleport: ClothTeleport),
+    with_settle_seconds(settle_seconds: f32),
+});
 
 impl ClothMotion {
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {

@@ -1,6 +1,7 @@
 use bevy::prelude::*;
 
 use super::Cloth;
+use crate::builders::builders;
 
 /// A cloth's particles at rest. The plugin fills this for a mesh or sheet; fill it yourself for a
 /// rope or net, where changing it restarts the cloth.
@@ -20,6 +21,7 @@ use super::Cloth;
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
 #[require(Cloth, ClothConstraints)]
+#[non_exhaustive]
 pub struct ClothParticles {
     /// Rest positions in the entity's own space. For moving positions, see
     /// [`ClothReadback`](crate::ClothReadback).
@@ -35,7 +37,14 @@ impl ClothParticles {
         Self { positions: positions.into_iter().collect(), masses: Vec::new() }
     }
 
+    /// Sets [`masses`](Self::masses).
+    #[must_use]
+    pub fn with_masses(self, masses: impl IntoIterator<Item = f32>) -> Self {
+        Self { masses: masses.into_iter().collect(), ..self }
+    }
+
     /// Gives every particle the same mass, in kg.
+    #[must_use]
     pub fn with_mass_each(mut self, mass: f32) -> Self {
         self.masses = vec![mass; self.positions.len()];
         self
@@ -48,6 +57,7 @@ impl ClothParticles {
 #[derive(Component, Reflect, Debug, Clone, Default, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct ClothConstraints {
     /// Pieces of fabric. They resist stretch, bend against their neighbours and catch the air.
     pub triangles: Vec<[u32; 3]>,
@@ -59,9 +69,26 @@ pub struct ClothConstraints {
 }
 
 impl ClothConstraints {
+    /// Constraints of fabric alone.
+    pub fn from_triangles(triangles: impl IntoIterator<Item = [u32; 3]>) -> Self {
+        Self { triangles: triangles.into_iter().collect(), ..default() }
+    }
+
     /// Constraints of links alone, as for a rope or net.
     pub fn from_links(links: impl IntoIterator<Item = Link>) -> Self {
-        Self { links: links.into_iter().collect(), ..default() }
+        Self::default().with_links(links)
+    }
+
+    /// Sets [`links`](Self::links).
+    #[must_use]
+    pub fn with_links(self, links: impl IntoIterator<Item = Link>) -> Self {
+        Self { links: links.into_iter().collect(), ..self }
+    }
+
+    /// Sets [`warp`](Self::warp).
+    #[must_use]
+    pub fn with_warp(self, warp: impl IntoIterator<Item = Vec3>) -> Self {
+        Self { warp: warp.into_iter().collect(), ..self }
     }
 }
 
@@ -69,6 +96,7 @@ impl ClothConstraints {
 #[derive(Reflect, Debug, Clone, Copy, Default, PartialEq)]
 #[reflect(Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct Link {
     /// The two particles.
     pub ends: [u32; 2],
@@ -76,15 +104,11 @@ pub struct Link {
     pub stiffness: Option<f32>,
 }
 
+builders!(Link { ; with_stiffness(stiffness: f32) });
+
 impl Link {
     /// A link that does not stretch.
     pub fn new(first: u32, second: u32) -> Self {
         Self { ends: [first, second], stiffness: None }
-    }
-
-    /// Makes the link a spring, in N/m.
-    pub fn with_stiffness(mut self, stiffness: f32) -> Self {
-        self.stiffness = Some(stiffness);
-        self
     }
 }

@@ -18,6 +18,7 @@ use bevy::prelude::*;
 #[derive(Component, Reflect, Debug, Clone, Default, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct Pins {
     /// The vertices to hold.
     pub regions: Vec<PinRegion>,
@@ -33,6 +34,7 @@ pub struct Pins {
 #[derive(bevy::ecs::entity::MapEntities, Reflect, Debug, Clone, Default, PartialEq)]
 #[reflect(Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct PinGroup {
     /// The vertices to hold.
     pub regions: Vec<PinRegion>,
@@ -58,6 +60,12 @@ pub enum PinRegion {
     Painted,
 }
 
+/// Says that the mesh's vertex colours are an earlier state of the [`PinMask`], and so must not tint it.
+#[derive(Component, Reflect, Clone, Default, PartialEq)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_drape"]
+pub(crate) struct ColorsArePaint;
+
 /// Paint for each vertex of a cloth's mesh, from 0 for free to 1 for held. [`PinRegion::Painted`] and
 /// [`ClothGuide`](super::ClothGuide) read it. Changing it restarts the cloth.
 #[derive(Component, Reflect, Debug, Clone, Default, PartialEq)]
@@ -66,47 +74,56 @@ pub enum PinRegion {
 pub struct PinMask(pub Vec<f32>);
 
 impl Pins {
+    /// Pins all of `regions`.
+    pub fn new(regions: impl IntoIterator<Item = PinRegion>) -> Self {
+        Self { regions: regions.into_iter().collect(), ..default() }
+    }
+
     /// Pins [`PinRegion::Vertices`].
     pub fn vertices(indices: impl IntoIterator<Item = u32>) -> Self {
-        Self::region(PinRegion::Vertices(indices.into_iter().collect()))
+        Self::new([PinRegion::Vertices(indices.into_iter().collect())])
     }
 
     /// Pins [`PinRegion::Above`].
     pub fn above(y: f32) -> Self {
-        Self::region(PinRegion::Above(y))
+        Self::new([PinRegion::Above(y)])
     }
 
     /// Pins [`PinRegion::Inside`].
     pub fn inside(corner: Vec3, opposite: Vec3) -> Self {
-        Self::region(PinRegion::Inside(corner, opposite))
+        Self::new([PinRegion::Inside(corner, opposite)])
     }
 
     /// Pins [`PinRegion::Painted`].
     pub fn painted() -> Self {
-        Self::region(PinRegion::Painted)
+        Self::new([PinRegion::Painted])
     }
 
     /// Makes all the pins so far follow `anchor`.
+    #[must_use]
     pub fn attached_to(mut self, anchor: Entity) -> Self {
-        self.anchor = Some(anchor);
-        self.others.iter_mut().for_each(|group| group.anchor = Some(anchor));
+        self.groups_mut().for_each(|group| *group.1 = Some(anchor));
         self
     }
 
     /// Adds `more`, which keep their own anchors.
+    #[must_use]
     pub fn and(mut self, more: Pins) -> Self {
         self.others.push(PinGroup { regions: more.regions, anchor: more.anchor });
         self.others.extend(more.others);
         self
     }
 
-    fn region(region: PinRegion) -> Self {
-        Self { regions: vec![region], ..default() }
-    }
-
     /// Each group's regions and anchor, this one's first.
     pub(crate) fn groups(&self) -> impl Iterator<Item = (&[PinRegion], Option<Entity>)> {
         let others = self.others.iter().map(|group| (&group.regions[..], group.anchor));
         std::iter::once((&self.regions[..], self.anchor)).chain(others)
+    }
+
+    pub(crate) fn groups_mut(
+        &mut self,
+    ) -> impl Iterator<Item = (&mut Vec<PinRegion>, &mut Option<Entity>)> {
+        let others = self.others.iter_mut().map(|group| (&mut group.regions, &mut group.anchor));
+        std::iter::once((&mut self.regions, &mut self.anchor)).chain(others)
     }
 }

@@ -1,17 +1,23 @@
 use bevy::prelude::*;
 
-use crate::cloth::problem::{ClothProblem, check_finite, check_not_negative};
+use crate::{
+    builders::builders,
+    cloth::problem::{ClothProblem, check_finite, check_not_negative},
+};
 
 /// A place on a cloth's fabric. It stays the same place however the cloth moves or tears.
 #[derive(Reflect, Debug, Clone, Copy, Default, PartialEq)]
 #[reflect(Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct ClothPoint {
     /// Its centre.
     pub place: ClothPlace,
     /// A pull on it spreads over the fabric within this distance, in m, as that of a hand does.
     pub radius: f32,
 }
+
+builders!(ClothPoint { with_radius(radius: f32) });
 
 /// The centre of a [`ClothPoint`].
 #[derive(Reflect, Debug, Clone, Copy, PartialEq)]
@@ -37,9 +43,9 @@ impl ClothPoint {
         Self { place: ClothPlace::Vertex(index), radius: 0.0 }
     }
 
-    /// Sets [`radius`](Self::radius).
-    pub fn with_radius(self, radius: f32) -> Self {
-        Self { radius, ..self }
+    /// A [`ClothPlace::Triangle`], with no radius.
+    pub fn on_triangle(index: u32, shares: Vec3) -> Self {
+        Self { place: ClothPlace::Triangle(index, shares), radius: 0.0 }
     }
 
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {

@@ -1,6 +1,9 @@
 use bevy::prelude::*;
 
-use crate::cloth::problem::{ClothProblem, check_not_negative};
+use crate::{
+    builders::builders,
+    cloth::problem::{ClothProblem, check_not_negative},
+};
 
 /// Fills a closed cloth with gas, as a balloon or a cushion is. Changes apply at once.
 ///
@@ -8,6 +11,7 @@ use crate::cloth::problem::{ClothProblem, check_not_negative};
 #[derive(Component, Reflect, Debug, Clone, Copy, Default, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct Pressure {
     /// How far the pressure inside exceeds that outside at the mesh's own volume, in Pa.
     pub gauge: f32,
@@ -15,6 +19,8 @@ pub struct Pressure {
     /// level's 101,325 it holds its volume like a ball.
     pub ambient: f32,
 }
+
+builders!(Pressure { with_ambient(ambient: f32) });
 
 impl Pressure {
     /// A soft filling of `gauge` Pa, with no pressure outside.

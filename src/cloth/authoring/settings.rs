@@ -1,7 +1,10 @@
 use bevy::prelude::*;
 
-use crate::cloth::problem::{
-    ClothProblem, check_finite, check_not_negative, check_positive, check_share, check_value,
+use crate::{
+    builders::builders,
+    cloth::problem::{
+        ClothProblem, check_finite, check_not_negative, check_positive, check_share, check_value,
+    },
 };
 
 /// The most substeps that a step can have.
@@ -14,6 +17,7 @@ pub(crate) const MAX_SUBSTEPS: u32 = 1000;
 #[derive(Resource, Reflect, Debug, Clone, Copy, PartialEq)]
 #[reflect(Resource, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[non_exhaustive]
 pub struct ClothSettings {
     /// In m/s².
     pub gravity: Vec3,
@@ -41,6 +45,19 @@ pub struct ClothSettings {
     /// So has one that turns by more than this, in radians.
     pub teleport_angle: f32,
 }
+
+builders!(ClothSettings {
+    with_gravity(gravity: Vec3),
+    with_wind(wind: Vec3),
+    with_gusts(gusts: f32),
+    with_gust_period(gust_period: f32),
+    with_turbulence(turbulence: f32),
+    with_eddy_size(eddy_size: f32),
+    with_air_density(air_density: f32),
+    with_teleport_distance(teleport_distance: f32),
+    with_teleport_angle(teleport_angle: f32);
+    with_substeps(substeps: u32),
+});
 
 impl ClothSettings {
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {

@@ -24,6 +24,8 @@ impl ClothTemplate {
 /// [`Pins`] in `bsn!`, where `Pins::above(1.45) Pins { anchor: #Chest }` follows a named entity.
 // Written out because the derived template cannot take a `#Name` into an `Option`.
 #[derive(Default)]
+#[doc(hidden)]
+#[non_exhaustive]
 pub struct PinsTemplate {
     /// See [`Pins::regions`].
     pub regions: Vec<PinRegion>,

@@ -1,7 +1,8 @@
 use bevy::prelude::*;
 
-use crate::cloth::problem::{
-    ClothProblem, check_finite, check_not_negative, check_positive, check_share,
+use crate::{
+    builders::builders,
+    cloth::problem::{ClothProblem, check_finite, check_not_negative, check_positive, check_share},
 };
 
 /// A place with a wind of its own, such as a fan's or a vent's, or with shelter from the wind of
@@ -12,6 +13,7 @@ use crate::cloth::problem::{
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
 #[require(Transform)]
+#[non_exhaustive]
 pub struct WindZone {
     /// The shape, centred on the entity.
     pub shape: WindZoneShape,
@@ -22,6 +24,11 @@ pub struct WindZone {
     /// How far inside the shape it reaches full strength, in m.
     pub fade: f32,
 }
+
+builders!(WindZone {
+    with_shelter(shelter: f32),
+    with_fade(fade: f32),
+});
 
 /// The shape of a [`WindZone`], in m. Under uneven scale a radius takes the largest factor.
 #[derive(bevy::ecs::VariantDefaults, Reflect, Debug, Clone, Copy, PartialEq)]
@@ -51,12 +58,6 @@ impl WindZone {
     pub fn cuboid(size: Vec3, wind: Vec3) -> Self {
         let fade = 0.1 * size.min_element();
         Self { shape: WindZoneShape::Cuboid { size }, wind, shelter: 0.0, fade }
-    }
-
-    /// Sets the share of the global wind that it keeps out.
-    pub fn with_shelter(mut self, shelter: f32) -> Self {
-        self.shelter = shelter;
-        self
     }
 
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {

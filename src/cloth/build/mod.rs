@@ -30,6 +30,8 @@ pub(crate) use guides::{Following, Guide, ParticleTraits, Wearer, corners};
 pub(crate) use influences::{Influences, read_influences};
 pub(crate) use nearest::{SurfaceSearch, nearest_to_origin};
 pub(crate) use obstacle::ObstacleShape;
+#[cfg(feature = "inspector")]
+pub(crate) use paint::WHITE;
 pub(crate) use paint::take_paint;
 pub(crate) use patches::{COLOR_CAPACITY, PACK, PATCH_CAPACITY, Patch};
 pub(crate) use pinning::select_pins;

@@ -8,7 +8,7 @@ use crate::cloth::{
 };
 
 /// Paint from here up is a pin. A brush seldom leaves exactly white.
-pub(super) const WHITE: f32 = 0.99;
+pub(crate) const WHITE: f32 = 0.99;
 
 /// Each vertex's paint from 0 to 1, or nothing if there is none. Vertex colours that serve as paint
 /// leave the mesh.

@@ -31,7 +31,7 @@ pub(crate) fn step_on_cpu(
     (mut stats, mut profile): (ResMut<ClothStats>, Option<ResMut<ClothProfile>>),
     (clock, mut bodies): (Res<ClothClock>, ResMut<Bodies>),
     mut cloths: Query<(&mut Life, Option<&mut ClothReadback>), Allow<Disabled>>,
-    mut particles: Local<Vec<Particle>>,
+    (mut particles, mut touching): (Local<Vec<Particle>>, Local<Vec<bool>>),
 ) {
     stats.threads = solver.run(&frame, thread_count(*threads), profile.as_deref_mut());
     stats.cpu_bytes = solver.bytes();
@@ -49,11 +49,12 @@ pub(crate) fn step_on_cpu(
         {
             particles.clear();
             cloth.for_each_particle(|&particle, _, _| particles.push(particle));
-            let in_order = instance.packed.stored_at.iter().map(|&it| &particles[it as usize]);
+            cloth.list_touching(&mut touching);
+            let in_order = instance.packed.stored_at.iter().map(|&it| it as usize);
             readback.fill(
                 clock.now.step,
                 cloth.state.origin,
-                in_order.map(|it| [it.position, it.velocity]),
+                in_order.map(|it| ([particles[it].position, particles[it].velocity], touching[it])),
             );
         }
     }

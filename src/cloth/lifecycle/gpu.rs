@@ -117,7 +117,7 @@ pub(crate) fn queue_drawing(
             ticket: instance.errands.ticket,
             slot: placement.slot,
             particles: span(has_readback || can_tear || is_awaited),
-            pulls: span(can_tear),
+            pulls: span(has_readback || can_tear),
         });
         let first_pose = frame.poses.len() as u32;
         instance.push_showing(&mut frame.poses, clock.blend(&time));

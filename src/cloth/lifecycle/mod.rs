@@ -1,5 +1,7 @@
 //! The main world's systems: they start cloths, queue their steps, and take in what comes back.
 
+#[cfg(feature = "inspector")]
+mod anatomy;
 mod arena;
 mod backend;
 mod bodies;
@@ -67,3 +69,5 @@ pub(crate) use start::start_cloths;
 pub use status::{ClothInfo, ClothStats, ClothStatus};
 pub(crate) use steps::{LastValidSettings, queue_steps};
 pub(crate) use tearing::tear_cloths;
+#[cfg(feature = "inspector")]
+pub(crate) use {anatomy::Anatomy, life::Life};

@@ -31,7 +31,7 @@ pub(crate) struct Pattern {
     /// `None` until it is needed after each change.
     pub gauge: Option<Gauge>,
     /// These three are as authored.
-    vertex_particles: Arc<[Option<u32>]>,
+    pub vertex_particles: Arc<[Option<u32>]>,
     triangles: Arc<[[u32; 3]]>,
     links: Vec<[u32; 2]>,
 }

@@ -196,6 +196,7 @@ impl Instance {
             stamp: Stamp { step, substep_seconds: saved.substep_seconds, ..default() },
             state,
             particles,
+            touching: Vec::new(),
         };
         workshop.publish((entity, self), &sighting);
         self.errands.cuts.clear();

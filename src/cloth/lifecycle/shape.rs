@@ -22,6 +22,7 @@ pub(super) struct Recipe {
     pub source: Source,
     pub pins: Pins,
     pub mask: Option<Vec<f32>>,
+    pub colors_are_paint: bool,
     /// Zero without a skin.
     pub joint_count: usize,
     /// As in `ClothDetail`.
@@ -84,6 +85,9 @@ impl Recipe {
             }
         };
         read_surface(&mesh)?;
+        if self.colors_are_paint && mask.is_some() {
+            mesh.remove_attribute(Mesh::ATTRIBUTE_COLOR);
+        }
         let mut paint = take_paint(&mut mesh, mask, &pins)?;
         let mut skin = match self.joint_count {
             0 => Vec::new(),
@@ -121,7 +125,7 @@ impl Recipe {
 }
 
 fn pin_between(pins: &mut Pins, first_new: u32, parents: &[[u32; 2]]) {
-    for region in pins.others.iter_mut().flat_map(|it| &mut it.regions).chain(&mut pins.regions) {
+    for region in pins.groups_mut().flat_map(|it| it.0) {
         if let PinRegion::Vertices(vertices) = region {
             let pinned: HashSet<u32> = vertices.iter().copied().collect();
             let between = (first_new..)

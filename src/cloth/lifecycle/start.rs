@@ -26,8 +26,8 @@ use super::{
 };
 use crate::cloth::{
     authoring::{
-        Cloth, ClothConstraints, ClothDetail, ClothGuide, ClothParticles, ClothSkin, Fabric,
-        PinMask, Pins, SelfCollision,
+        Cloth, ClothConstraints, ClothDetail, ClothGuide, ClothParticles, ClothSkin,
+        ColorsArePaint, Fabric, PinMask, Pins, SelfCollision,
     },
     present::ClothReadback,
     problem::ClothProblem,
@@ -55,6 +55,7 @@ pub(crate) struct Authored {
     fabric: Option<&'static Fabric>,
     self_collision: Option<&'static SelfCollision>,
     has_guide: Has<ClothGuide>,
+    colors_are_paint: Has<ColorsArePaint>,
     is_disabled: Has<Disabled>,
 }
 
@@ -379,6 +380,7 @@ impl Builder<'_, '_> {
             source,
             pins: life.pins.clone(),
             mask: authored.mask.as_ref().map(|it| it.0.clone()),
+            colors_are_paint: authored.colors_are_paint,
             joint_count: life.joints.len(),
             subdivisions: detail.subdivisions,
             drawn: drawn.flatten(),

@@ -60,7 +60,7 @@ impl Instance {
 
     /// The sighting may be from before the last tear.
     pub(super) fn fill_readback(&self, readback: &mut ClothReadback, sighting: &Sighting) {
-        let Sighting { stamp, state, particles, .. } = sighting;
+        let Sighting { stamp, state, particles, touching, .. } = sighting;
         let sources = self
             .packed
             .stored_at
@@ -69,7 +69,9 @@ impl Instance {
         readback.fill(
             stamp.step,
             state.origin,
-            sources.map(|it| [particles[it].position, particles[it].velocity]),
+            sources.map(|it| {
+                ([particles[it].position, particles[it].velocity], touching.get(it) == Some(&true))
+            }),
         );
     }
 }
@@ -103,6 +105,7 @@ impl Workshop<'_, '_> {
             stamp: self.clock.now,
             state: self.cpu.cloth(instance.id)?.state,
             particles: self.cpu.particles_of(instance.id)?,
+            touching: Vec::new(),
         })
     }
 

@@ -14,21 +14,25 @@ pub struct ClothReadback {
     #[reflect(ignore)]
     pub(crate) velocities: Vec<Vec3>,
     #[reflect(ignore)]
+    pub(crate) touching: Vec<bool>,
+    #[reflect(ignore)]
     pub(crate) step: Option<u64>,
 }
 
 impl ClothReadback {
-    /// `particles` has each one's position from `origin`, and its velocity.
+    /// `particles` has each one's position from `origin` and its velocity, and whether it touches anything.
     pub(crate) fn fill(
         &mut self,
         step: u64,
         origin: IVec3,
-        particles: impl Iterator<Item = [Vec3; 2]> + Clone,
+        particles: impl Iterator<Item = ([Vec3; 2], bool)> + Clone,
     ) {
         self.positions.clear();
-        self.positions.extend(particles.clone().map(|it| origin.as_vec3() + it[0]));
+        self.positions.extend(particles.clone().map(|(it, _)| origin.as_vec3() + it[0]));
         self.velocities.clear();
-        self.velocities.extend(particles.map(|it| it[1]));
+        self.velocities.extend(particles.clone().map(|(it, _)| it[1]));
+        self.touching.clear();
+        self.touching.extend(particles.map(|it| it.1));
         self.step = Some(step);
     }
 
@@ -40,6 +44,12 @@ impl ClothReadback {
     /// World velocities in m/s. Empty until the first copy arrives.
     pub fn velocities(&self) -> &[Vec3] {
         &self.velocities
+    }
+
+    /// Whether cloth or a collider pushed each particle as the step ended. A collider's edge that meets
+    /// a triangle between its corners does not count.
+    pub fn touching(&self) -> &[bool] {
+        &self.touching
     }
 
     /// The value of [`ClothClock::steps`](crate::ClothClock::steps) that the copy shows.

@@ -15,6 +15,8 @@ pub(crate) struct Sighting {
     pub state: ClothState,
     /// In the stored order. Empty if only the state was asked for.
     pub particles: Vec<Moving>,
+    /// As in `ClothReadback`, but in the stored order. Empty if it is not known.
+    pub touching: Vec<bool>,
 }
 
 impl Sighting {

@@ -18,9 +18,12 @@ use bevy::{
 use bytemuck::{Pod, Zeroable};
 
 use super::SpatialHashError;
-use crate::compute::{
-    Access, Binding, BoundKernel, CountedPass, Kernel, MAX_WORKGROUPS, constant_uniform,
-    max_storage_bytes, storage_buffer,
+use crate::{
+    builders::builders,
+    compute::{
+        Access, Binding, BoundKernel, CountedPass, Kernel, MAX_WORKGROUPS, constant_uniform,
+        max_storage_bytes, storage_buffer,
+    },
 };
 use scan::{Scan, ScanKernels, scan_bytes};
 
@@ -39,6 +42,7 @@ const UNLISTED: Binding = Binding(8, Access::Write);
 /// Compiles the hash's shaders into the render world's [`HashPipelines`], on devices that have
 /// compute shaders. `ClothPlugin` adds it.
 #[derive(Default)]
+#[non_exhaustive]
 pub struct GpuSpatialHashPlugin;
 
 impl Plugin for GpuSpatialHashPlugin {
@@ -81,6 +85,7 @@ pub struct HashPoint {
 
 /// The fixed sizes of a [`GpuSpatialHash`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct HashSizes {
     /// Points to read from the buffer.
     pub points: u32,
@@ -90,6 +95,20 @@ pub struct HashSizes {
     pub pairs: u32,
     /// The most points in one slot, and pairs in one list, that a search takes on.
     pub work_limit: u32,
+}
+
+builders!(HashSizes {
+    with_slots(slots: u32),
+    with_pairs(pairs: u32),
+    with_work_limit(work_limit: u32),
+});
+
+impl HashSizes {
+    /// Two slots and room for 16 pairs for each point, and a work limit of 512.
+    pub const fn new(points: u32) -> Self {
+        let (slots, pairs) = (points.saturating_mul(2), points.saturating_mul(16));
+        Self { points, slots, pairs, work_limit: 512 }
+    }
 }
 
 /// The hash's pipelines, a resource of the render world.

@@ -50,7 +50,7 @@ fn each_cloth_carries_on_from_its_last_known_state() {
     rig.settings().substeps = Some(5);
     rig.spawn((ClothCollider::plane(), Transform::from_xyz(0.0, -1.0, 0.0)));
     let at = |x: f32| level(0.0).with_translation(Vec3::X * x);
-    let calm = Fabric { damping: 5.0, ..default() };
+    let calm = Fabric::default().with_damping(5.0);
     let dropped = rig.spawn((sheet(0.4, 5), at(0.0)));
     let wearer = rig.spawn(at(5.0));
     let worn = rig.spawn((sheet(0.4, 5), Pins::above(0.2).attached_to(wearer), calm, at(5.0)));

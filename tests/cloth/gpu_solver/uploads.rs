@@ -66,12 +66,12 @@ fn a_steady_frame_creates_no_buffer_or_bind_group_and_uploads_only_what_moves() 
     let options = HeadlessOptions { gpu: with_timestamps(), ..options_for(ClothBackend::Gpu) };
     let mut rig = Rig::with(options, |app| _ = app.init_resource::<ClothProfile>());
     *rig.settings() =
-        ClothSettings { wind: Vec3::Z, turbulence: 0.2, substeps: Some(2), ..default() };
+        ClothSettings::default().with_wind(Vec3::Z).with_turbulence(0.2).with_substeps(2);
     let by_bevy = created(&mut rig, &|rig, frame| rig.frame_of(frame % 3));
 
     let wearer = rig.spawn(ClothCollider::sphere(0.1));
     let (cloth, pins) = cape();
-    rig.cloth((cloth, pins.attached_to(wearer), Fabric { strength: Some(1e4), ..default() }));
+    rig.cloth((cloth, pins.attached_to(wearer), Fabric::default().with_strength(1e4)));
     rig.run(0);
     let walk = |rig: &mut Rig, frame: u32| {
         rig.insert(wearer, Transform::from_xyz(0.01 * frame as f32, 0.0, 0.0));

@@ -124,12 +124,12 @@ fn bad_components() {
     let pair = ClothParticles::new([Vec3::ZERO, Vec3::X]);
     let heavy = pair.clone().with_mass_each(1.0);
     trial.expect(
-        (sheet(1.0, 3), Fabric { density: -1.0, ..default() }),
+        (sheet(1.0, 3), Fabric::default().with_density(-1.0)),
         "density` is -1",
         "above zero",
     );
     trial.expect(
-        (sheet(1.0, 3), Fabric { damping: f32::NAN, ..default() }),
+        (sheet(1.0, 3), Fabric::default().with_damping(f32::NAN)),
         "damping` is NaN",
         "zero or more",
     );
@@ -171,14 +171,10 @@ fn bad_gas_guides_zones_and_colliders() {
         "close every hole",
     );
     trial.expect((ball, Pressure::new(-1.0), SelfCollision::Off), "gauge` is -1", "zero or more");
-    trial.expect(
-        (sheet(1.0, 3), Fabric { lift: -1.0, ..default() }),
-        "lift` is -1",
-        "zero or more",
-    );
-    let ungainly = ClothMotion { linear: 2.0, ..default() };
+    trial.expect((sheet(1.0, 3), Fabric::default().with_lift(-1.0)), "lift` is -1", "zero or more");
+    let ungainly = ClothMotion::default().with_linear(2.0);
     trial.expect((sheet(1.0, 3), ungainly, SelfCollision::Off), "linear` is 2", "from 0 to 1");
-    let guide = ClothGuide { pull: -1.0, ..default() };
+    let guide = ClothGuide::default().with_pull(-1.0);
     trial.expect((sheet(1.0, 3), guide, SelfCollision::Off), "pull` is -1", "zero or more");
     trial.expect((sheet(1.0, 3), PinMask(vec![1.0])), "does not fit", "for each vertex");
     trial.expect((sheet(1.0, 3), ClothDetail::subdivided(40)), "subdivisions` is 40", "6 or less");
@@ -289,7 +285,7 @@ fn a_small_device_limits_the_gpu_backend_alone() {
 fn a_cloth_that_turns_to_nan_while_running_is_reported() {
     let mut trial = Trial::new(Rig::new(BACKEND));
     let displaced = trial.expect(sheet(1.0, 3), "transform", "finite");
-    let extreme = Fabric { density: 1e-38, drag: 1e38, ..default() };
+    let extreme = Fabric::default().with_density(1e-38).with_drag(1e38);
     trial.expect((sheet(1.0, 3), extreme, SelfCollision::Off), "blown up", "restart");
     trial.run(0);
     trial.insert(displaced, Transform::from_xyz(f32::NAN, 0.0, 0.0));
@@ -302,7 +298,7 @@ fn a_fabric_or_setting_that_goes_bad_while_running_can_be_mended() {
     let cloth = rig.cloth((sheet(1.0, 3), UNDAMPED));
     rig.run(6);
     for density in [-1.0, -2.0] {
-        rig.insert(cloth, Fabric { density, ..UNDAMPED });
+        rig.insert(cloth, UNDAMPED.with_density(density));
         rig.run(3);
     }
     assert!(matches!(rig.get(cloth), ClothStatus::Failed(ClothProblem::InvalidValue { .. })));
@@ -311,7 +307,7 @@ fn a_fabric_or_setting_that_goes_bad_while_running_can_be_mended() {
     rig.insert(cloth, UNDAMPED);
     rig.settings().gravity = Vec3::NAN;
     rig.run(3);
-    *rig.settings() = ClothSettings { substeps: Some(0), ..default() };
+    *rig.settings() = ClothSettings::default().with_substeps(0);
     rig.run(3);
     assert_eq!(*rig.get::<ClothStatus>(cloth), ClothStatus::Running);
     assert!((rig.velocity(cloth).y + 0.2 * 9.81).abs() < 1e-3);

@@ -43,7 +43,7 @@ fn a_dropped_sheet_lands_on_a_thin_box_at_every_tick_rate() {
 #[test]
 fn a_fast_sheet_does_not_tunnel_through_a_box_of_no_thickness() {
     let mut rig = Rig::new(BACKEND);
-    *rig.settings() = ClothSettings { gravity: Vec3::Y * -2000.0, substeps: Some(2), ..default() };
+    *rig.settings() = ClothSettings::default().with_gravity(Vec3::Y * -2000.0).with_substeps(2);
     rig.spawn(ClothCollider::cuboid(Vec3::new(2.0, 0.0, 2.0)));
     let cloth = rig.cloth((sheet(1.0, 5), UNDAMPED, level(3.0)));
     rig.run(20);
@@ -62,7 +62,7 @@ fn friction_holds_below_its_angle_and_slides_as_coulomb_says_above() {
         for (degrees, steps, acceleration) in [(20_f32, 600, 0.0), (35.0, 60, 1.61)] {
             let slope = Transform::from_rotation(Quat::from_rotation_z(-degrees.to_radians()));
             let ground = rig.spawn((collider.with_friction(0.5), floor.1.clone(), slope));
-            let fabric = Fabric { friction: 0.1, ..UNDAMPED };
+            let fabric = UNDAMPED.with_friction(0.1);
             let cloth = rig.cloth((sheet(0.2, 5), fabric, slope * level(0.002)));
             rig.run(steps);
             let slid = center(&rig.positions(cloth)).dot(*slope.right());

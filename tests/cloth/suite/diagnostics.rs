@@ -19,7 +19,7 @@ fn they_count_particles_contacts_memory_dispatches_and_time() {
     // Each bead of the lower layer lies on the floor, and bears one of the upper.
     for height in [0.02, 0.04] {
         let beads = ClothParticles::new((0..7).map(|it| Vec3::new(it as f32, height, 0.0)));
-        rig.spawn((beads.with_mass_each(0.01), Fabric { thickness: 0.02, ..default() }));
+        rig.spawn((beads.with_mass_each(0.01), Fabric::default().with_thickness(0.02)));
     }
     rig.run(20);
     rig.run(0);

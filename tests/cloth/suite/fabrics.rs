@@ -57,7 +57,7 @@ fn a_limp_ribbon_hangs_as_a_catenary() {
 #[test]
 fn a_new_fabric_applies_without_a_restart() {
     let mut rig = Rig::new(BACKEND);
-    let stiff = Fabric { damping: 8.0, ..default() };
+    let stiff = Fabric::default().with_damping(8.0);
     let strip = rig.cloth((
         Cloth::sheet(Vec2::new(0.2, 1.0), UVec2::new(3, 11)),
         Pins::above(0.5),
@@ -67,7 +67,7 @@ fn a_new_fabric_applies_without_a_restart() {
     rig.run(400);
     let hem = |rig: &Rig| center(&rig.positions(strip)[30..]);
     let before = hem(&rig);
-    rig.insert(strip, Fabric { damping: 8.0, ..KNIT });
+    rig.insert(strip, KNIT.with_damping(8.0));
     rig.run(1);
     assert!(before.y < -0.49 && hem(&rig).distance(before) < 0.01);
     rig.run(120);

@@ -20,7 +20,7 @@ fn volume(rig: &Rig, cloth: Entity) -> f32 {
 fn a_balloon_swells_as_laplace_and_boyle_say() {
     let mut rig = Rig::new(BACKEND);
     for pressure in
-        [Pressure::new(500.0), Pressure::new(2000.0), Pressure { gauge: 1e4, ambient: 101_325.0 }]
+        [Pressure::new(500.0), Pressure::new(2000.0), Pressure::new(1e4).with_ambient(101_325.0)]
     {
         let [radius, right] = balloon_radius(&mut rig, pressure, Some(100)).unwrap();
         println!("{pressure:?}: {radius} m for {right}");
@@ -55,7 +55,7 @@ fn a_pinned_or_inside_out_balloon_swells_like_any_other_and_none_drifts() {
         rig.cloth((
             mesh,
             Pressure::new(300.0),
-            Fabric { damping: 10.0, ..Fabric::RUBBER },
+            Fabric::RUBBER.with_damping(10.0),
             SelfCollision::Off,
         ))
     });

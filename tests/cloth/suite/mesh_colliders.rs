@@ -37,8 +37,7 @@ fn an_open_mesh_stops_a_fast_sheet_from_either_side_and_in_a_groove() {
         .for_each(|it| *it = Vec3::new(it.x, it.x.abs().max(it.y.abs()), -it.y));
     let groove = groove.with_diagonals(|cell| (cell.x < 4) == (cell.y < 4));
     for mesh in [groove.mesh(), groove.mesh().with_inverted_winding().unwrap()] {
-        *rig.settings() =
-            ClothSettings { gravity: Vec3::Y * -2000.0, substeps: Some(2), ..default() };
+        *rig.settings() = ClothSettings::default().with_gravity(Vec3::Y * -2000.0).with_substeps(2);
         let parts = rig.mesh_collider(mesh);
         let collider = rig.spawn(parts);
         let cloth = rig.cloth((sheet(1.0, 5), UNDAMPED, SelfCollision::Off, level(3.0)));

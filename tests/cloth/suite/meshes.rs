@@ -144,7 +144,7 @@ fn a_fin_on_a_non_manifold_edge_stays_attached_and_upright() {
     finned.positions.push(Vec3::Z * 0.2);
     let mesh = rig.mesh(triangle_mesh(finned.positions, &finned.triangles));
     let cloth =
-        rig.cloth((mesh, Pins::above(0.5), Fabric { bending: 0.1, damping: 5.0, ..default() }));
+        rig.cloth((mesh, Pins::above(0.5), Fabric::default().with_bending(0.1).with_damping(5.0)));
     rig.settle(&[cloth]);
     let positions = rig.positions(cloth);
     assert!(
@@ -166,7 +166,7 @@ fn a_fan_of_a_thousand_slivers_and_a_closed_tetrahedron_hold_together() {
     let solid = rig.cloth((
         solid,
         Pins::vertices([0]),
-        Fabric { bending: 10.0, ..default() },
+        Fabric::default().with_bending(10.0),
         Transform::from_xyz(5.0, 0.0, 0.0),
     ));
     rig.run(30);
@@ -189,14 +189,11 @@ fn mass_follows_area_and_not_the_count_of_vertices() {
             right + Vec3::Y,
             Vec3::Y * 3.0,
         ]));
-        let constraints = ClothConstraints {
-            triangles: [&grid.triangles[..], &[[count, count + 1, count + 2]]].concat(),
-            links: [(0, count), (vertices - 1, count + 1)]
-                .map(|(a, b)| Link::new(a, b).with_stiffness(10.0))
-                .into(),
-            ..default()
-        };
-        let fabric = Fabric { damping: 10.0, ..default() };
+        let links = [(0, count), (vertices - 1, count + 1)]
+            .map(|(a, b)| Link::new(a, b).with_stiffness(10.0));
+        let triangles = [&grid.triangles[..], &[[count, count + 1, count + 2]]].concat();
+        let constraints = ClothConstraints::from_triangles(triangles).with_links(links);
+        let fabric = Fabric::default().with_damping(10.0);
         (rig.cloth((particles, constraints, Pins::above(1.0), fabric, SelfCollision::Off)), size)
     };
     let cloths = [(Vec2::splat(0.5), 9), (Vec2::new(1.0, 0.5), 2)].map(hang);
@@ -220,7 +217,7 @@ fn random_triangle_soups_stay_finite_and_near_their_pins() {
         let triangles: Vec<[u32; 3]> =
             (0..rng.u32(5..80)).map(|_| [(); 3].map(|()| rng.u32(..30))).collect();
         let mesh = rig.mesh(triangle_mesh(positions, &triangles));
-        let fabric = Fabric { bending: [0.0, 1e-4, 10.0][seed as usize % 3], ..default() };
+        let fabric = Fabric::default().with_bending([0.0, 1e-4, 10.0][seed as usize % 3]);
         cloths.push(rig.cloth((
             mesh,
             fabric,

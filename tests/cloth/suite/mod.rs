@@ -11,6 +11,7 @@ mod fabrics;
 mod full_size;
 mod gameplay;
 mod gas;
+mod inspector;
 mod layers;
 mod mesh_colliders;
 mod meshes;

@@ -26,7 +26,7 @@ fn a_sheet_hung_from_two_corners_rests_without_stretching() {
 fn free_fall_with_self_collision_covers_half_g_t_squared() {
     let mut rig = Rig::new(BACKEND);
     rig.settings().air_density = 0.0;
-    let fabric = Fabric { damping: 0.0, ..default() };
+    let fabric = Fabric::default().with_damping(0.0);
     let cloths = [level(0.0), Transform::from_xyz(3.0, 0.0, 0.0)]
         .map(|place| rig.cloth((sheet(0.3, 16), fabric, place)));
     rig.run(120);
@@ -70,7 +70,7 @@ fn damping_takes_speed_at_its_rate_and_can_change_live() {
     let cloth = rig.cloth((sheet(1.0, 4), UNDAMPED));
     rig.run(30);
     rig.settings().gravity = Vec3::ZERO;
-    rig.insert(cloth, Fabric { damping: 2.0, ..UNDAMPED });
+    rig.insert(cloth, UNDAMPED.with_damping(2.0));
     rig.run(30);
     assert!((-rig.velocity(cloth).y / (0.5 * G * (-1.0_f32).exp()) - 1.0).abs() < 0.01);
 }
@@ -85,7 +85,7 @@ fn a_stiff_fold_springs_back_to_its_rest_angle() {
         .for_each(|it| *it = Vec3::new(it.x, 0.0, it.y));
     let mesh = rig.mesh(grid.mesh());
     let cloth =
-        rig.cloth((mesh, Pins::above(0.01), Fabric { bending: 0.003, damping: 8.0, ..UNDAMPED }));
+        rig.cloth((mesh, Pins::above(0.01), UNDAMPED.with_bending(0.003).with_damping(8.0)));
     rig.run(40);
     assert!(furthest_apart(&rig.positions(cloth), &grid.positions) > 0.03);
     rig.settings().gravity = Vec3::ZERO;
@@ -97,7 +97,7 @@ fn a_stiff_fold_springs_back_to_its_rest_angle() {
 fn a_rope_hangs_as_a_catenary_and_a_spring_as_hooke_says() {
     let mut rig = Rig::new(BACKEND);
     rig.settings().substeps = Some(30);
-    let fabric = Fabric { damping: 4.0, ..default() };
+    let fabric = Fabric::default().with_damping(4.0);
     // A V of 1 m between ends 0.8 m apart.
     let rope = rig.cloth((
         ClothParticles::new(

@@ -14,8 +14,10 @@ fn regions_pin_just_their_vertices() {
     let pins = Pins::above(0.5)
         .and(Pins::vertices([12]))
         .and(Pins::inside(Vec3::new(0.5, -0.25, 0.0), Vec3::new(0.25, -0.5, 0.0)));
-    let limp =
-        Fabric { warp_stiffness: 1.0, weft_stiffness: 1.0, shear_stiffness: 1.0, ..default() };
+    let limp = Fabric::default()
+        .with_warp_stiffness(1.0)
+        .with_weft_stiffness(1.0)
+        .with_shear_stiffness(1.0);
     let cloth = rig.cloth((sheet(1.0, 5), pins, limp, drape_support::scenes::level(0.0)));
     rig.run(30);
     let held: Vec<usize> = (0..25).filter(|&it| rig.positions(cloth)[it].y.abs() < 1e-6).collect();

@@ -10,12 +10,8 @@ use drape_support::{
 use super::BACKEND;
 use crate::{geometry::*, rig::*};
 
-const STRETCHY: Fabric = Fabric {
-    warp_stiffness: 100.0,
-    weft_stiffness: 100.0,
-    shear_stiffness: 20.0,
-    ..Fabric::COTTON
-};
+const STRETCHY: Fabric =
+    Fabric::COTTON.with_warp_stiffness(100.0).with_weft_stiffness(100.0).with_shear_stiffness(20.0);
 
 /// Shoots `collider` along Z at 30 m/s until it is 0.3 m past the origin, and checks each step.
 fn shoot(rig: &mut Rig, collider: Entity, mut place: Transform, check: impl Fn(&Rig, Transform)) {

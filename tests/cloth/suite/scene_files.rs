@@ -20,18 +20,6 @@ pub fn rig_in(folder: &Path) -> Rig {
     Rig::with(HeadlessOptions { assets, ..options_for(BACKEND) }, |_| ())
 }
 
-fn named(rig: &mut Rig, name: &str) -> Vec<Entity> {
-    let world = rig.world_mut();
-    let mut found: Vec<_> = world
-        .query::<(Entity, &Name)>()
-        .iter(world)
-        .filter(|it| it.1.as_str() == name)
-        .map(|it| it.0)
-        .collect();
-    found.sort();
-    found
-}
-
 pub fn wait_for_cloths(rig: &mut Rig, count: usize) {
     let running = |world: &mut World| {
         world.query::<&ClothStatus>().iter(world).filter(|it| **it == ClothStatus::Running).count()
@@ -58,7 +46,7 @@ fn the_scene_file_spawns_cloths_with_their_pins_fabric_and_colliders() {
     scenes::scene_file(rig.world_mut());
     wait_for_cloths(&mut rig, 3);
     let [sheet, scarf, rope, rail] =
-        ["Sheet", "Scarf", "Rope", "Rail"].map(|name| named(&mut rig, name)[0]);
+        ["Sheet", "Scarf", "Rope", "Rail"].map(|name| rig.named(name)[0]);
     assert_eq!(
         (rig.get::<Fabric>(scarf).density, rig.get::<Fabric>(scarf).drag),
         (0.08, Fabric::COTTON.drag)
@@ -112,7 +100,7 @@ fn bsn_spawns_a_mesh_a_sheet_and_a_rope() {
     };
     let bone = rig.world_mut().spawn_scene(scene).unwrap().id();
     wait_for_cloths(&mut rig, 3);
-    let [cape, sheet, rope] = ["Cape", "Sheet", "Rope"].map(|name| named(&mut rig, name)[0]);
+    let [cape, sheet, rope] = ["Cape", "Sheet", "Rope"].map(|name| rig.named(name)[0]);
     rig.run(60);
     assert_eq!((rig.get::<Pins>(cape).anchor, rig.get::<Fabric>(cape).density), (Some(bone), 0.3));
     assert!(rig.positions(cape).len() == 24 && center(&rig.positions(cape)).length() < 0.01);
@@ -142,7 +130,7 @@ fn a_saved_scene_loads_back_and_moves_the_same() {
             Name::new("mesh"),
             mesh,
             Pins::above(0.5).attached_to(left),
-            Fabric { bending: 0.01, ..default() },
+            Fabric::default().with_bending(0.01),
             level(0.0),
         )),
         rig.cloth((Name::new("sheet"), sheet(0.5, 6), two_hands, SelfCollision::Off, level(1.0))),
@@ -167,13 +155,13 @@ fn a_saved_scene_loads_back_and_moves_the_same() {
     loaded.spawn(DynamicWorldRoot(file));
     wait_for_cloths(&mut loaded, 3);
     for rig in [&mut rig, &mut loaded] {
-        let right = named(rig, "right")[0];
+        let right = rig.named("right")[0];
         rig.insert(right, Transform::from_xyz(-0.05, 1.0, 0.0));
         rig.run(40);
         assert_eq!(rig.errors(), []);
     }
     for (cloth, name) in cloths.into_iter().zip(["mesh", "sheet", "rope"]) {
-        let twin = named(&mut loaded, name)[0];
+        let twin = loaded.named(name)[0];
         assert!(rig.positions(cloth) == loaded.positions(twin), "{name}");
         assert!(rig.drawn_positions(cloth) == loaded.drawn_positions(twin), "{name}");
     }
@@ -185,16 +173,16 @@ fn a_scene_file_holds_gas_layers_zones_guides_and_a_mesh_collider() {
     write_gltf_cape(folder.path());
     let mut rig = rig_in(folder.path());
     let parts = (
-        Pressure { gauge: 20.0, ambient: 1000.0 },
+        Pressure::new(20.0).with_ambient(1000.0),
         ClothLayers::new(2, 5),
         WindZone::sphere(2.0, Vec3::Y).with_shelter(0.5),
         ClothCollider::mesh().with_friction(0.2),
     );
     let worn = (
-        ClothMotion { angular: 0.5, on_teleport: ClothTeleport::ResetShape, ..default() },
-        ClothGuide { backstop: Some(0.1), ..default() },
+        ClothMotion::default().with_angular(0.5).with_on_teleport(ClothTeleport::ResetShape),
+        ClothGuide::default().with_backstop(0.1),
         PinMask(vec![0.0, 0.5]),
-        ClothDetail { subdivisions: 1, drawn: Some(rig.world().load_asset(MESH_PATH)) },
+        ClothDetail::drawn_as(rig.world().load_asset(MESH_PATH)).with_subdivisions(1),
     );
     let mesh = Mesh3d(rig.world().load_asset(MESH_PATH));
     let prop = rig.spawn((Name::new("prop"), parts, worn.clone(), mesh, level(0.0)));
@@ -212,11 +200,11 @@ fn a_scene_file_holds_gas_layers_zones_guides_and_a_mesh_collider() {
     loaded
         .wait_until("the scene", |world| world.query::<&Pressure>().iter(world).len() == 1)
         .unwrap();
-    let twin = named(&mut loaded, "prop")[0];
+    let twin = loaded.named("prop")[0];
     assert_eq!((*loaded.get(twin), *loaded.get(twin), *loaded.get(twin), *loaded.get(twin)), parts);
     assert_eq!((loaded.get(twin), loaded.get(twin), loaded.get(twin)), (&worn.0, &worn.1, &worn.2));
-    let drawn = Some(loaded.get::<Mesh3d>(twin).0.clone());
-    assert_eq!(*loaded.get::<ClothDetail>(twin), ClothDetail { subdivisions: 1, drawn });
+    let drawn = loaded.get::<Mesh3d>(twin).0.clone();
+    assert_eq!(*loaded.get::<ClothDetail>(twin), ClothDetail::drawn_as(drawn).with_subdivisions(1));
     let cloth = loaded.cloth((sheet(0.3, 5), UNDAMPED, level(0.05)));
     wait_for_cloths(&mut loaded, 1);
     loaded.run(30);
@@ -239,7 +227,7 @@ fn capes_from_one_scene_follow_their_own_bones_though_the_mesh_is_late() {
 
     let file: Handle<DynamicWorld> = rig.world().load_asset("cape.scn.ron");
     let spawn = |rig: &mut Rig, x: f32| {
-        let count = named(rig, "cape").len();
+        let count = rig.named("cape").len();
         let root = rig.spawn((DynamicWorldRoot(file.clone()), Transform::from_xyz(x, 0.0, 0.0)));
         rig.wait_until("the scene", |world| {
             world.query::<&ClothStatus>().iter(world).count() > count
@@ -249,7 +237,7 @@ fn capes_from_one_scene_follow_their_own_bones_though_the_mesh_is_late() {
     };
     let walk = |rig: &mut Rig, frames: u32| {
         for _ in 0..frames {
-            for (speed, bone) in [0.02, -0.03].into_iter().zip(named(rig, "bone")) {
+            for (speed, bone) in [0.02, -0.03].into_iter().zip(rig.named("bone")) {
                 rig.world_mut().get_mut::<Transform>(bone).unwrap().translation.z += speed;
             }
             rig.frame_of(1);
@@ -257,8 +245,8 @@ fn capes_from_one_scene_follow_their_own_bones_though_the_mesh_is_late() {
         rig.run(0);
     };
     let check = |rig: &mut Rig| {
-        assert_eq!(named(rig, "cape").len(), 2);
-        for cape in named(rig, "cape") {
+        assert_eq!(rig.named("cape").len(), 2);
+        for cape in rig.named("cape") {
             let siblings = rig.get::<Children>(rig.get::<ChildOf>(cape).parent());
             let bone = siblings.iter().find(|&it| it != cape).unwrap();
             let expected =
@@ -270,9 +258,7 @@ fn capes_from_one_scene_follow_their_own_bones_though_the_mesh_is_late() {
     let [first, _] = [0.0, 5.0].map(|x| spawn(&mut rig, x));
     walk(&mut rig, 10);
     assert!(
-        named(&mut rig, "cape")
-            .iter()
-            .all(|&it| *rig.get::<ClothStatus>(it) == ClothStatus::Loading)
+        rig.named("cape").iter().all(|&it| *rig.get::<ClothStatus>(it) == ClothStatus::Loading)
     );
     let source = Grid::new(Vec2::new(0.6, 1.0), UVec2::new(13, 21)).mesh();
     rig.world_mut().resource_mut::<Assets<Mesh>>().insert(&late, source.clone()).unwrap();

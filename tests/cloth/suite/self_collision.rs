@@ -110,7 +110,7 @@ fn an_uneven_cloth_at_rest_stays_at_rest() {
             Vec3::new((9.0 * x).cos(), 0.0, (9.0 * x).sin()) * (0.1 + 0.002 * x) + Vec3::Y * y;
     }
     let mesh = rig.mesh(grid.mesh());
-    let cloth = rig.cloth((mesh, Fabric { thickness: 0.01, ..UNDAMPED }));
+    let cloth = rig.cloth((mesh, UNDAMPED.with_thickness(0.01)));
     rig.run(60);
     let moved = furthest_apart(&rig.positions(cloth), &grid.positions);
     assert!(moved < 1e-4 && rig.top_speed(cloth) < 1e-3, "{moved} m, {} m/s", rig.top_speed(cloth));
@@ -121,7 +121,7 @@ fn an_uneven_cloth_at_rest_stays_at_rest() {
 fn beads(positions: impl IntoIterator<Item = Vec3>) -> impl Bundle {
     (
         ClothParticles::new(positions).with_mass_each(1.0),
-        Fabric { thickness: 0.02, friction: 0.0, ..UNDAMPED },
+        UNDAMPED.with_thickness(0.02).with_friction(0.0),
     )
 }
 
@@ -129,7 +129,7 @@ fn beads(positions: impl IntoIterator<Item = Vec3>) -> impl Bundle {
 fn throw_beads(speed: f32, struck_thickness: f32) -> (Rig, [Entity; 2]) {
     let mut rig = Rig::new(BACKEND);
     *rig.settings() =
-        ClothSettings { gravity: Vec3::X * 2.0 * speed, substeps: Some(10), ..default() };
+        ClothSettings::default().with_gravity(Vec3::X * 2.0 * speed).with_substeps(10);
     // The stagger meets them at different moments of a substep.
     let row = |x: f32, stagger: f32| {
         (0..9).map(move |it| Vec3::new(x + stagger * it as f32, 0.0, it as f32))
@@ -138,7 +138,7 @@ fn throw_beads(speed: f32, struck_thickness: f32) -> (Rig, [Entity; 2]) {
     rig.run(30);
     rig.settings().gravity = Vec3::ZERO;
     let struck = rig.cloth(beads(row(0.35 * speed, 0.011)));
-    rig.insert(struck, Fabric { thickness: struck_thickness, ..UNDAMPED });
+    rig.insert(struck, UNDAMPED.with_thickness(struck_thickness));
     rig.run(30);
     (rig, [thrown, struck])
 }
@@ -193,7 +193,7 @@ fn friction_holds_a_sheet_on_a_sloping_one() {
         let mut rig = Rig::new(BACKEND);
         rig.settings().gravity = Quat::from_rotation_z(0.6) * Vec3::NEG_Y * 9.81;
         // Thickness far above the cell size makes the lower sheet smooth.
-        let fabric = Fabric { friction, thickness: 0.04, ..UNDAMPED };
+        let fabric = UNDAMPED.with_friction(friction).with_thickness(0.04);
         rig.cloth((sheet(0.5, 26), Pins::above(-1.0), fabric, level(0.0)));
         let upper = rig.cloth((
             sheet(0.1, 5),
@@ -214,7 +214,7 @@ fn layers_hold_on_each_other_below_the_friction_angle() {
     rig.spawn(ClothCollider::plane().with_friction(2.0));
     // One pair of like sheets, which nest, and one that is too thick to.
     let stacks = [(0.0, 0.001), (2.0, 0.06)].map(|(x, thickness)| {
-        let fabric = Fabric { thickness, ..UNDAMPED };
+        let fabric = UNDAMPED.with_thickness(thickness);
         let at = |layer: f32| {
             level(0.0).with_translation(Vec3::new(x, thickness + layer * thickness.max(0.03), 0.0))
         };
@@ -237,7 +237,7 @@ fn layers_hold_on_each_other_below_the_friction_angle() {
 fn a_crowd_too_large_for_the_lists_is_still_kept_apart() {
     // Each of these has over a hundred neighbours, and the lists have room for 16.
     let mut rig = Rig::new(BACKEND);
-    let fabric = Fabric { thickness: 0.05, ..default() };
+    let fabric = Fabric::default().with_thickness(0.05);
     rig.cloth((sheet(0.3, 31), Pins::above(-1.0), fabric, level(0.0)));
     let upper = rig.cloth((sheet(0.1, 11), fabric, level(0.08)));
     rig.run(30);
@@ -248,7 +248,7 @@ fn a_crowd_too_large_for_the_lists_is_still_kept_apart() {
 #[test]
 fn passing_the_work_limit_is_reported_once() {
     let mut rig = Rig::new(BACKEND);
-    let crushed = rig.cloth((sheet(0.03, 60), Fabric { thickness: 0.1, ..default() }));
+    let crushed = rig.cloth((sheet(0.03, 60), Fabric::default().with_thickness(0.1)));
     rig.run(5);
     rig.run(5);
     let problems: Vec<_> = rig.errors().iter().map(|it| (it.entity, it.problem.clone())).collect();

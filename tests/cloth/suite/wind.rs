@@ -14,7 +14,7 @@ use crate::rig::*;
 #[test]
 fn a_level_sheet_falls_at_its_terminal_speed_and_an_upright_one_faster() {
     let mut rig = Rig::new(BACKEND);
-    let fabric = Fabric { damping: 0.0, ..default() };
+    let fabric = Fabric::default().with_damping(0.0);
     let [flat, upright] = [level(0.0), Transform::from_xyz(3.0, 0.0, 0.0)]
         .map(|place| rig.cloth((sheet(1.0, 6), fabric, place)));
     rig.run(60);
@@ -26,8 +26,8 @@ fn a_level_sheet_falls_at_its_terminal_speed_and_an_upright_one_faster() {
 #[test]
 fn wind_carries_a_free_sheet_as_quadratic_drag_predicts() {
     let mut rig = Rig::new(BACKEND);
-    *rig.settings() = ClothSettings { gravity: Vec3::ZERO, wind: Vec3::Z * 3.0, ..default() };
-    let fabric = Fabric { damping: 0.0, ..default() };
+    *rig.settings() = ClothSettings::default().with_gravity(Vec3::ZERO).with_wind(Vec3::Z * 3.0);
+    let fabric = Fabric::default().with_damping(0.0);
     let cloth = rig.cloth((sheet(1.0, 6), fabric));
     rig.run(30);
     let rate = 0.5 * 1.2 * fabric.drag / fabric.density;
@@ -42,7 +42,7 @@ fn wind_carries_a_free_sheet_as_quadratic_drag_predicts() {
 #[test]
 fn light_and_heavy_fabrics_fall_at_their_own_terminal_speeds() {
     let mut rig = Rig::new(BACKEND);
-    for fabric in [Fabric::SILK, Fabric { drag: 2.0, lift: 0.5, ..Fabric::LEATHER }] {
+    for fabric in [Fabric::SILK, Fabric::LEATHER.with_drag(2.0).with_lift(0.5)] {
         let [speed, right] = terminal_speed(&mut rig, fabric).unwrap();
         assert!((speed / right - 1.0).abs() < 0.02, "{speed} is not {right}");
     }
@@ -50,7 +50,8 @@ fn light_and_heavy_fabrics_fall_at_their_own_terminal_speeds() {
 
 fn weightless(wind: Vec3) -> Rig {
     let mut rig = Rig::new(BACKEND);
-    *rig.settings() = ClothSettings { gravity: Vec3::ZERO, wind, substeps: Some(2), ..default() };
+    *rig.settings() =
+        ClothSettings::default().with_gravity(Vec3::ZERO).with_wind(wind).with_substeps(2);
     rig
 }
 
@@ -61,7 +62,7 @@ fn a_tilted_sheet_gets_the_drag_and_the_lift_of_its_coefficients() {
     let tilted = Transform::from_rotation(Quat::from_rotation_z(-attack)) * level(0.0);
     let lifts = [0.0, 1.2, 4.0];
     let sheets = lifts.map(|lift| {
-        let fabric = Fabric { density: 100.0, damping: 0.0, lift, ..default() };
+        let fabric = Fabric::default().with_density(100.0).with_damping(0.0).with_lift(lift);
         rig.cloth((sheet(1.0, 3), fabric, SelfCollision::Off, tilted))
     });
     rig.run(1);
@@ -74,7 +75,7 @@ fn a_tilted_sheet_gets_the_drag_and_the_lift_of_its_coefficients() {
 
 /// A scrap so light that it takes the air's velocity within a step.
 fn mote(rig: &mut Rig, at: Vec3) -> Entity {
-    let fabric = Fabric { density: 1e-7, damping: 0.0, bending: 0.0, ..default() };
+    let fabric = Fabric::default().with_density(1e-7).with_damping(0.0).with_bending(0.0);
     rig.cloth((sheet(0.01, 2), fabric, SelfCollision::Off, Transform::from_translation(at)))
 }
 
@@ -177,14 +178,15 @@ fn any_density_stays_whole_in_a_gale_and_rests_after_it() {
 pub fn check_gale(sizes: &[f32], patience: u32) {
     let mut rig = Rig::new(BACKEND);
     *rig.settings() =
-        ClothSettings { wind: Vec3::new(36.0, 0.0, 48.0), turbulence: 0.2, ..default() };
+        ClothSettings::default().with_wind(Vec3::new(36.0, 0.0, 48.0)).with_turbulence(0.2);
     let mut flags = Vec::new();
     for (layer, (density, size)) in [0.01, 1.0, 100.0]
         .into_iter()
         .flat_map(|it| sizes.iter().map(move |&size| (it, size)))
         .enumerate()
     {
-        let (fabric, alone) = (Fabric { density, ..default() }, ClothLayers::new(1 << layer, 0));
+        let (fabric, alone) =
+            (Fabric::default().with_density(density), ClothLayers::new(1 << layer, 0));
         flags.push((
             rig.cloth((sheet(size, 8), Pins::above(0.5 * size), fabric, alone)),
             size,

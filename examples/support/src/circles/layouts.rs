@@ -81,10 +81,7 @@ impl Layout {
         });
         let height = pitch * (count.div_ceil(columns) + 1) as f32;
         let walls = Rect::new(-half_width, 0.0, half_width, height);
-        Self {
-            circles: circles.collect(),
-            settings: CircleSettings { walls: Some(walls), ..default() },
-        }
+        Self { circles: circles.collect(), settings: CircleSettings::default().with_walls(walls) }
     }
 
     /// Elastic circles at the given places, moving as a gas of their smallest would, in a box a
@@ -106,12 +103,18 @@ impl Layout {
         });
         let circles = circles.collect();
         let walls = Some(walls.inflate(0.05 * walls.size().max_element()));
-        Self { circles, settings: CircleSettings { gravity: Vec2::ZERO, walls, ..default() } }
+        Self {
+            circles,
+            settings: CircleSettings::default().with_gravity(Vec2::ZERO).with_walls(walls),
+        }
     }
 
     fn weightless(circles: Vec<(Vec2, CircleBody, CircleVelocity)>, half_size: Vec2) -> Self {
         let walls = Some(Rect::from_center_half_size(Vec2::ZERO, half_size));
-        Self { circles, settings: CircleSettings { gravity: Vec2::ZERO, walls, ..default() } }
+        Self {
+            circles,
+            settings: CircleSettings::default().with_gravity(Vec2::ZERO).with_walls(walls),
+        }
     }
 
     /// Spawns the circles, and leaves the settings to the caller.

@@ -48,6 +48,11 @@ impl Model {
         Self::read_nodes(path, Nodes::All)
     }
 
+    /// Reads the bytes of an OBJ file.
+    pub fn from_obj(bytes: &[u8]) -> Result<Self, String> {
+        obj::read(bytes)
+    }
+
     fn read_nodes(path: &Path, nodes: Nodes) -> Result<Self, String> {
         let extension = path.extension().map(|it| it.to_string_lossy().to_lowercase());
         let bytes = std::fs::read(path).map_err(|error| error.to_string());

@@ -40,7 +40,7 @@ pub(crate) struct SightingRequest {
     pub slot: u32,
     /// Empty unless something needs them.
     pub particles: Range<u32>,
-    /// The same, or empty if their tethers' pulls are not needed.
+    /// The same, or empty if their tethers' pulls and their contacts are not needed.
     pub pulls: Range<u32>,
 }
 
@@ -115,7 +115,9 @@ fn parse(
     let sightings = requests.iter().map(|request| {
         let &SightingRequest { entity, id, revision, serial, ticket, slot, .. } = request;
         let particles = take::<Particle>(&mut bytes, request.particles.len());
-        let pulls = take(&mut bytes, request.pulls.len()).chain(std::iter::repeat(0.0));
+        let pulls: Vec<f32> = take(&mut bytes, request.pulls.len()).collect();
+        let touching = pulls.iter().map(|it| it.is_sign_negative()).collect();
+        let pulls = pulls.into_iter().map(f32::abs).chain(std::iter::repeat(0.0));
         let moving = |(Particle { position, velocity, .. }, pull)| Moving {
             position,
             velocity,
@@ -124,7 +126,7 @@ fn parse(
         };
         let (state, particles) =
             (states[slot as usize], particles.zip(pulls).map(moving).collect());
-        (entity, id, Sighting { revision, serial, ticket, stamp, state, particles })
+        (entity, id, Sighting { revision, serial, ticket, stamp, state, particles, touching })
     });
     Delivery { stamp, sightings: sightings.collect(), leads }
 }

@@ -96,7 +96,10 @@ pub(super) fn finish_and_predict<S: Simd>(
         find_near(simd, (cloth, tile, &rows), (inputs, substep), scenery, &mut nearby);
     }
     let is_colliding = params.self_collides != 0 || params.has_surface();
-    sums.contacts = if is_last && is_colliding { count_contacts(&sums.of_packs) } else { 0.0 };
+    if is_last {
+        let of_packs = if is_colliding { &sums.of_packs[..] } else { &[] };
+        sums.contacts = count_contacts(of_packs, &mut carry.jostled);
+    }
     for (pack, rows) in rows.iter_mut().enumerate() {
         tile.next.particles.prefetch(simd, pack);
         tile.next.air.prefetch_part(simd, pack, 0..size_of::<[Column; 6]>());

@@ -73,6 +73,8 @@ pub(super) struct Carry {
     pub goals: Vec<Goals>,
     /// With a surface, and as a step ends: for each pack, the lanes that a collider pushed in the last substep.
     pub propped: [u16; PATCH_CAPACITY / LANES],
+    /// As a step ends: the same for the lanes that cloth pushed.
+    pub jostled: [u16; PATCH_CAPACITY / LANES],
     pub boxes: TileBoxes,
     pub summary: Summary,
 }
@@ -260,6 +262,7 @@ impl Tile {
                 local_winds: Vec::new(),
                 goals: Vec::new(),
                 propped: default(),
+                jostled: default(),
                 boxes: TileBoxes::new(pack_count),
                 summary: Zeroable::zeroed(),
             }),

@@ -46,9 +46,15 @@ pub(super) fn add_correction<S: Simd>(sum: &mut [i32; 4], fixed: f32x4<S>) {
     (i32x4::load_array_ref(fixed.simd, sum) + fixed.bitcast::<i32x4<S>>()).store_array(sum);
 }
 
-/// Each contact adds to two sides.
-pub(super) fn count_contacts(sums: &[[[i32; 4]; LANES]]) -> f32 {
-    sums.as_flattened().iter().map(|it| i64::from(it[3])).sum::<i64>() as f32 / (2.0 * COUNT_UNITS)
+/// Also marks the lanes of each pack that have any.
+pub(super) fn count_contacts(sums: &[[[i32; 4]; LANES]], jostled: &mut [u16]) -> f32 {
+    jostled.fill(0);
+    // Each contact adds to two sides.
+    let sides: i64 = sums.as_flattened().iter().map(|it| i64::from(it[3])).sum();
+    for (pack, lanes) in sums.iter().zip(jostled).filter(|_| sides > 0) {
+        *lanes = (0..LANES).map(|lane| u16::from(pack[lane][3] > 0) << lane).sum();
+    }
+    sides as f32 / (2.0 * COUNT_UNITS)
 }
 
 /// Empties a pack's sums, and gives the displacements in m.

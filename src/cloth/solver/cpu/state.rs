@@ -115,4 +115,14 @@ impl CpuCloth {
             }
         }
     }
+
+    /// As in `ClothReadback`, but in the stored order.
+    pub fn list_touching(&self, touching: &mut Vec<bool>) {
+        touching.clear();
+        for tile in &self.tiles {
+            let carry = read(&tile.carry);
+            let lanes = |pack: usize| carry.propped[pack] | carry.jostled[pack];
+            touching.extend((0..tile.count).map(|it| lanes(it / LANES) >> (it % LANES) & 1 != 0));
+        }
+    }
 }

@@ -28,6 +28,7 @@ const COLORED: Binding = Binding(33, Read);
 /// Insert this before the app starts to have the GPU solve stretch and bending the usual way, with a
 /// dispatch for each colour. It is for benchmarks alone.
 #[derive(Resource, Debug, Clone, Copy, Default)]
+#[doc(hidden)]
 pub struct ClothBaseline;
 
 /// As in `baseline.wgsl`. The ids count among the particles of all cloths.

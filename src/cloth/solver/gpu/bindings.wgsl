@@ -56,8 +56,8 @@ struct Chains {
 @group(0) @binding(30) var<storage, read_write> leads: array<Lead>;
 // The buffer of `scenery`, for the one kernel that writes it.
 @group(0) @binding(31) var<storage, read_write> moved_scenery: array<vec4u>;
-// Each `tether_pull`, side by side for reading back.
-@group(0) @binding(32) var<storage, read_write> pulls: array<f32>;
+// The bits of each `tether_pull`, side by side for reading back. Its sign marks a particle in contact.
+@group(0) @binding(32) var<storage, read_write> pulls: array<u32>;
 
 fn substep_seconds() -> f32 {
     return inputs.seconds / f32(inputs.substeps);

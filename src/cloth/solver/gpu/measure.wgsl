@@ -48,7 +48,8 @@ fn measure_blocks(
     let id = thread.x;
     var own = nothing();
     if is_simulated(id) {
-        pulls[id] = carries[id].tether_pull;
+        let touch = u32(carries[id].contacts > 0.0) << 31u;
+        pulls[id] = bitcast<u32>(abs(carries[id].tether_pull)) | touch;
         // Both ends of the step, since the cloth is drawn anywhere between them.
         let particle = particles[id];
         let low = min(particle.position, points[id].position);

@@ -12,7 +12,7 @@ fn a_subdivided_mesh_hangs_as_one_that_was_made_that_fine() {
     let mut rig = Rig::new(BACKEND);
     let [coarse, fine] = [3, 9].map(|it| rig.mesh(Grid::new(Vec2::ONE, UVec2::splat(it)).mesh()));
     let parts =
-        (Fabric { bending: 0.1, damping: 6.0, ..default() }, SelfCollision::Off, level(0.0));
+        (Fabric::default().with_bending(0.1).with_damping(6.0), SelfCollision::Off, level(0.0));
     let cut = rig.cloth((coarse, ClothDetail::subdivided(2), Pins::vertices(0..6), parts));
     let made = rig.cloth((fine, Pins::above(0.0), parts));
     rig.run(90);

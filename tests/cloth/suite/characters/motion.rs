@@ -85,7 +85,9 @@ fn a_plunge_at_20_metres_a_second_that_stops_dead_stretches_no_edge_by_a_tenth()
 #[test]
 fn a_share_of_the_motion_acts_as_that_much_less_motion_does() {
     let mut rig = Rig::new(BACKEND);
-    let motion = |linear: f32, angular: f32| ClothMotion { linear, angular, ..default() };
+    let motion = |linear: f32, angular: f32| {
+        ClothMotion::default().with_linear(linear).with_angular(angular)
+    };
     // The share, and then how much of the travel and of the turning the wearer does.
     let cases = [
         (motion(1.0, 1.0), [0.0, 0.0]),
@@ -121,10 +123,10 @@ fn each_limit_at_zero_keeps_its_motion_from_the_cloth() {
     let mut rig = Rig::new(BACKEND);
     // The limits, and then how much of the travel and of the turning the wearer does.
     let cases = [
-        (ClothMotion { max_speed: 0.0, ..default() }, [1.0, 0.0]),
-        (ClothMotion { max_acceleration: 0.0, ..default() }, [1.0, 0.0]),
-        (ClothMotion { max_angular_speed: 0.0, ..default() }, [0.0, 1.0]),
-        (ClothMotion { max_angular_acceleration: 0.0, ..default() }, [0.0, 1.0]),
+        (ClothMotion::default().with_max_speed(0.0), [1.0, 0.0]),
+        (ClothMotion::default().with_max_acceleration(0.0), [1.0, 0.0]),
+        (ClothMotion::default().with_max_angular_speed(0.0), [0.0, 1.0]),
+        (ClothMotion::default().with_max_angular_acceleration(0.0), [0.0, 1.0]),
         (default(), [1.0, 0.0]),
         (default(), [0.0, 1.0]),
     ];
@@ -151,7 +153,7 @@ fn each_limit_at_zero_keeps_its_motion_from_the_cloth() {
 #[test]
 fn a_teleport_keeps_or_resets_the_shape_and_gives_no_speed() {
     let mut rig = Rig::new(BACKEND);
-    let resets = ClothMotion { on_teleport: ClothTeleport::ResetShape, ..default() };
+    let resets = ClothMotion::default().with_on_teleport(ClothTeleport::ResetShape);
     let away = Transform::from_xyz(60.0, 0.0, 80.0)
         .with_rotation(Quat::from_rotation_y(180_f32.to_radians()));
     let near = Transform::from_xyz(0.0, 0.0, 0.8);
@@ -175,7 +177,7 @@ fn a_teleport_keeps_or_resets_the_shape_and_gives_no_speed() {
         rig.cloth((sheet(1.0, 9), Pins::above(0.5), Transform::from_xyz(30.0, 0.0, 40.0)));
     rig.run(0);
     let rest = as_worn(&rig, all[0]);
-    all.iter().for_each(|it| rig.insert(it[1], Fabric { damping: 8.0, ..default() }));
+    all.iter().for_each(|it| rig.insert(it[1], Fabric::default().with_damping(8.0)));
     for step in 1..=15 {
         for &[wearer, _] in &all {
             let ball = rig.get::<Children>(wearer)[1];
@@ -218,7 +220,7 @@ fn a_cloth_settles_on_a_collider_before_it_is_seen_and_others_lose_no_step() {
         Transform::from_xyz(0.0, -0.6, 0.0),
     ));
     rig.run(9);
-    let settles = ClothMotion { settle_seconds: 2.0, ..default() };
+    let settles = ClothMotion::default().with_settle_seconds(2.0);
     let cloth = rig.cloth((cape(), settles, ClothLayers::new(2, 2), level(0.0)));
     rig.frame_of(1);
     let drawn = rig.drawn_positions(cloth);

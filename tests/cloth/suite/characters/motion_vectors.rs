@@ -81,7 +81,7 @@ fn they_match_a_flapping_flags_vertices_within_a_pixel() {
     }
     let mut rig =
         Rig::with(HeadlessOptions { takes_pictures: true, ..options_for(BACKEND) }, |_| ());
-    *rig.settings() = ClothSettings { wind: Vec3::X * 4.0, turbulence: 0.3, ..default() };
+    *rig.settings() = ClothSettings::default().with_wind(Vec3::X * 4.0).with_turbulence(0.3);
     let material = StandardMaterial { cull_mode: None, unlit: true, ..default() };
     let material = MeshMaterial3d::<StandardMaterial>(rig.world_mut().add_asset(material));
     let cloth = rig.cloth((flag(Vec2::new(0.6, 0.4), 0.05), material));

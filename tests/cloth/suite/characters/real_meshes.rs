@@ -121,7 +121,7 @@ fn the_running_fox_keeps_within_its_max_distance() {
     let source = rig.get::<Cloth>(fox).clone();
     rig.insert(fox, source);
     for limit in [0.0, 0.05 * 1.55] {
-        rig.insert(fox, ClothGuide { max_distance: Some(limit), ..default() });
+        rig.insert(fox, ClothGuide::default().with_max_distance(limit));
         let mut furthest = 0.0_f32;
         for _ in 1..play(&mut rig, root, "Run") {
             rig.frame_of(1);

@@ -64,7 +64,7 @@ fn pins_and_a_blend_are_drawn_on_the_skin_of_the_frame_shown() {
         dance(&mut rig, &figure, x, 0.0);
         rig.insert(
             figure.cape,
-            (ClothReadback::default(), ClothGuide { blend: 1.0 - 0.1 * x, ..default() }),
+            (ClothReadback::default(), ClothGuide::default().with_blend(1.0 - 0.1 * x)),
         );
         figure
     });
@@ -105,19 +105,17 @@ fn pins_and_a_blend_are_drawn_on_the_skin_of_the_frame_shown() {
 fn paint_grades_the_max_distance_the_backstop_and_the_pull() {
     let mut rig = Rig::new(BACKEND);
     // So limp that each vertex falls by itself.
-    let limp = Fabric {
-        warp_stiffness: 1e-6,
-        weft_stiffness: 1e-6,
-        shear_stiffness: 1e-6,
-        bending: 0.0,
-        damping: 20.0,
-        ..UNDAMPED
-    };
+    let limp = UNDAMPED
+        .with_warp_stiffness(1e-6)
+        .with_weft_stiffness(1e-6)
+        .with_shear_stiffness(1e-6)
+        .with_bending(0.0)
+        .with_damping(20.0);
     let paint: Vec<f32> = (0..25).map(|it| (it % 5) as f32 / 4.0).collect();
     let guides = [
-        ClothGuide { max_distance: Some(0.08), ..default() },
-        ClothGuide { backstop: Some(0.08), ..default() },
-        ClothGuide { pull: 9.81 / 0.08, ..default() },
+        ClothGuide::default().with_max_distance(0.08),
+        ClothGuide::default().with_backstop(0.08),
+        ClothGuide::default().with_pull(9.81 / 0.08),
     ];
     let cloths = guides.map(|it| {
         rig.cloth((sheet(1.0, 5), limp, it, PinMask(paint.clone()), SelfCollision::Off, level(0.0)))
@@ -134,7 +132,7 @@ fn paint_grades_the_max_distance_the_backstop_and_the_pull() {
         assert!(greatest(errors) < 0.003, "{:?}", rig.positions(cloth));
     }
     assert!(center(&rig.positions(in_front)).y < -0.5);
-    rig.insert(cloths[0], ClothGuide { max_distance: Some(0.0), ..default() });
+    rig.insert(cloths[0], ClothGuide::default().with_max_distance(0.0));
     rig.run(1);
     assert!(rig.positions(cloths[0]).iter().all(|it| it.y.abs() < 1e-5));
 }

@@ -14,7 +14,7 @@ fn unseen_it_pauses_on_its_wearer_and_goes_on_without_a_pop() {
         cloth,
         pins.attached_to(wearer),
         place,
-        Fabric { drag: 0.0, damping: 10.0, ..default() },
+        Fabric::default().with_drag(0.0).with_damping(10.0),
         SelfCollision::Off,
     );
     let [cloth, twin] =
@@ -85,9 +85,9 @@ fn far_away_it_takes_half_the_substeps_and_crosses_over_without_a_pop() {
     let mut rig = Rig::new(BACKEND);
     rig.settings().substeps = Some(10);
     let camera = rig.eye();
-    let lod = ClothLod { pauses_unseen: false, distance: Some(20.0) };
+    let lod = ClothLod::default().with_pauses_unseen(false).with_distance(20.0);
     let hung =
-        (sheet(1.0, 17), Pins::vertices([0, 16]), ClothMotion { settle_seconds: 2.0, ..default() });
+        (sheet(1.0, 17), Pins::vertices([0, 16]), ClothMotion::default().with_settle_seconds(2.0));
     let cloth = rig.cloth((hung, SelfCollision::Off, lod));
     rig.run(20);
 
@@ -111,13 +111,12 @@ fn far_away_it_takes_half_the_substeps_and_crosses_over_without_a_pop() {
 fn a_distant_cloth_still_meets_colliders_and_cloth_that_is_not() {
     let mut rig = Rig::new(BACKEND);
     rig.eye();
-    let lod = ClothLod { pauses_unseen: false, distance: Some(5.0) };
+    let lod = ClothLod::default().with_pauses_unseen(false).with_distance(5.0);
     let at = |x: f32, y: f32| level(0.0).with_translation(Vec3::new(x, y, 0.0));
     rig.spawn((ClothCollider::plane(), at(0.0, -1.0).with_rotation(Quat::IDENTITY)));
     let mat = rig.cloth((sheet(0.3, 4), at(20.0, -0.9), lod));
     let tray = rig.cloth((sheet(0.6, 9), border(9), at(30.0, 0.0), lod));
-    let weak =
-        rig.cloth((curtain(Vec3::X * 40.0), Fabric { strength: Some(50.0), ..default() }, lod));
+    let weak = rig.cloth((curtain(Vec3::X * 40.0), Fabric::default().with_strength(50.0), lod));
     rig.run(10);
     assert_eq!([mat, tray, weak].map(|it| activity(&rig, it)), [Distant, Distant, Awake]);
     let napkin = rig.cloth((sheet(0.25, 5), at(30.0, 0.5)));
@@ -164,14 +163,14 @@ fn a_crowd_that_turns_unseen_keeps_small_bounds_and_asks_for_nothing() {
 #[test]
 fn a_sleeper_that_a_distant_cloth_wakes_keeps_its_seam() {
     let mut rig = Rig::new(BACKEND);
-    rig.insert_resource(ClothSleep { seconds: 0.2, ..default() });
+    rig.insert_resource(ClothSleep::default().with_seconds(0.2));
     rig.eye();
     let upper = rig.cloth(curtain(Vec3::X * 30.0));
     let lower = rig.cloth((sheet(0.4, 6), Transform::from_xyz(30.0, -0.4, 0.0)));
     rig.spawn(ClothSeam::new(upper, lower, (0..6).map(|it| [30 + it, it])));
     rig.run(100);
     assert_eq!(activity(&rig, lower), Asleep);
-    let (before, lod) = (rig.positions(lower), ClothLod { pauses_unseen: false, ..default() });
+    let (before, lod) = (rig.positions(lower), ClothLod::default().with_pauses_unseen(false));
     let passer = rig.spawn((sheet(0.4, 6), Transform::from_xyz(30.0, -0.4, 0.2), lod));
     rig.run(10);
     assert!(

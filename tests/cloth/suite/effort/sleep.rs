@@ -5,7 +5,7 @@ use drape_support::{games::GamesPlugin, scenes::level};
 use super::*;
 
 fn drowsy(mut rig: Rig) -> Rig {
-    rig.insert_resource(ClothSleep { seconds: 0.2, ..default() });
+    rig.insert_resource(ClothSleep::default().with_seconds(0.2));
     rig
 }
 
@@ -94,7 +94,7 @@ fn whatever_touches_moves_or_changes_it_wakes_it_at_once_and_wakes_no_other() {
             ));
         }),
         ("a new fabric", |rig, [cloth, _], _| {
-            rig.insert(cloth, Fabric { warp_stiffness: 2.0, ..default() })
+            rig.insert(cloth, Fabric::default().with_warp_stiffness(2.0))
         }),
         ("losing its pins", |rig, [cloth, _], _| {
             _ = rig.world_mut().entity_mut(cloth).remove::<Pins>()
@@ -171,7 +171,7 @@ fn a_sail_sleeps_in_steady_wind_alone_and_turns_with_it() {
         Pins::vertices((0..9).map(|it| 13 * it)),
     );
     let flag =
-        rig.cloth((flag, ClothMotion { settle_seconds: 4.0, ..default() }, SelfCollision::Off));
+        rig.cloth((flag, ClothMotion::default().with_settle_seconds(4.0), SelfCollision::Off));
     let [indoors, lee] = [20.0, 40.0].map(|x| rig.cloth(curtain(Vec3::X * x)));
     rig.spawn((
         WindZone::cuboid(Vec3::splat(5.0), Vec3::ZERO).with_shelter(1.0),
@@ -255,9 +255,8 @@ fn a_snapshot_keeps_how_near_to_sleep_it_is() {
 #[test]
 fn bad_settings_are_named_and_save_nothing() {
     let mut rig = Rig::new(BACKEND);
-    rig.insert_resource(ClothSleep { speed: 9.0, seconds: -1.0 });
-    let cloth =
-        rig.cloth((curtain(Vec3::ZERO), ClothLod { distance: Some(f32::NAN), ..default() }));
+    rig.insert_resource(ClothSleep::default().with_speed(9.0).with_seconds(-1.0));
+    let cloth = rig.cloth((curtain(Vec3::ZERO), ClothLod::default().with_distance(f32::NAN)));
     rig.run(70);
     let texts: Vec<String> = rig.errors().iter().map(|it| it.problem.to_string()).collect();
     assert!(

@@ -22,7 +22,7 @@ fn longest_edge(faces: &[[(Vec3, Vec2); 3]]) -> f32 {
 #[test]
 fn the_lower_half_of_a_tethered_sheet_falls_freely_and_is_drawn_so() {
     let mut rig = plain_rig();
-    let guide = ClothGuide { max_distance: Some(0.1), ..default() };
+    let guide = ClothGuide::default().with_max_distance(0.1);
     let [cloth, guided, spared] = [0.0, 1.0, 2.0].map(|z| {
         rig.cloth((sheet(1.0, 21), Pins::above(0.5), UNDAMPED, Transform::from_xyz(0.0, 0.0, z)))
     });
@@ -77,10 +77,7 @@ fn a_hundred_random_cuts_keep_mass_and_area_and_leave_no_sliver() {
     }
     let (push, count) = (Vec3::new(0.0, 0.0, 0.05), rig.get::<ClothInfo>(cloth).triangles().len());
     for triangle in (0..count as u32).step_by(10) {
-        let point = ClothPoint {
-            place: bevy_drape::ClothPlace::Triangle(triangle, Vec3::ONE / 3.0),
-            radius: 0.0,
-        };
+        let point = ClothPoint::on_triangle(triangle, Vec3::ONE / 3.0);
         let share = (count.div_ceil(10) as f32).recip();
         rig.world_mut()
             .get_mut::<ClothForces>(cloth)
@@ -111,7 +108,7 @@ fn a_hundred_random_cuts_keep_mass_and_area_and_leave_no_sliver() {
 #[test]
 fn a_cut_frees_the_bending_across_it_and_strokes_join_up() {
     let mut rig = plain_rig();
-    let stiff = Fabric { bending: 0.02, damping: 5.0, ..default() };
+    let stiff = Fabric::default().with_bending(0.02).with_damping(5.0);
     let clamp = Pins::above(0.1);
     let [cloth, whole] = [0.0, 2.0].map(|x| {
         rig.cloth((sheet(0.3, 7), clamp.clone(), stiff, level(0.0).with_translation(Vec3::X * x)))
@@ -245,7 +242,7 @@ fn a_two_sided_mesh_a_detail_mesh_and_a_rope_open_too() {
 fn a_cut_beside_the_pins_frees_the_piece_and_its_wearer_leaves_it_behind() {
     let mut rig = plain_rig();
     let walker = rig.spawn(Transform::IDENTITY);
-    let motion = ClothMotion { linear: 0.0, ..default() };
+    let motion = ClothMotion::default().with_linear(0.0);
     let pins = Pins::above(0.5).attached_to(walker);
     let cloth = rig.cloth((sheet(1.0, 9), pins, motion, UNDAMPED, SelfCollision::Off));
     rig.run(2);

@@ -9,7 +9,7 @@ use super::*;
 #[test]
 fn a_pin_lets_go_and_takes_hold_again_where_it_is_with_no_restart() {
     let mut rig = plain_rig();
-    let fabric = Fabric { damping: 3.0, ..default() };
+    let fabric = Fabric::default().with_damping(3.0);
     let cloth = rig.cloth((sheet(1.0, 11), Pins::vertices([0, 10]), fabric, level(0.0)));
     rig.run(30);
     let before = rig.positions(cloth);
@@ -64,11 +64,7 @@ fn a_vertex_that_joins_a_group_glides_to_its_place_and_bad_pins_leave_the_old_on
 #[test]
 fn a_row_takes_hold_of_a_cloth_that_has_turned_and_stays_torn() {
     let mut rig = plain_rig();
-    let cloth = rig.cloth((
-        sheet(1.0, 11),
-        Pins::vertices([0]),
-        Fabric { damping: 3.0, ..Fabric::LEATHER },
-    ));
+    let cloth = rig.cloth((sheet(1.0, 11), Pins::vertices([0]), Fabric::LEATHER.with_damping(3.0)));
     rig.run(0);
     cut(&mut rig, Vec2::new(0.22, -1.0), Vec2::new(0.22, -0.2));
     rig.run(15);

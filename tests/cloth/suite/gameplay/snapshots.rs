@@ -23,11 +23,11 @@ fn restore(rig: &mut Rig, cloth: Entity, snapshot: &ClothSnapshot) {
 /// A weak sheet that a walker drags through gusts and over a ball. It gives the sheet and the walker.
 fn stage(rig: &mut Rig, size: u32, mode: SelfCollision) -> [Entity; 2] {
     *rig.settings() =
-        ClothSettings { wind: Vec3::Z * -3.0, gusts: 0.5, turbulence: 0.3, ..default() };
+        ClothSettings::default().with_wind(Vec3::Z * -3.0).with_gusts(0.5).with_turbulence(0.3);
     rig.spawn((ClothCollider::sphere(0.2), Transform::from_xyz(0.0, -0.4, -0.1)));
     rig.spawn((ClothCollider::plane(), Transform::from_xyz(0.0, -0.6, 0.0)));
     let walker = rig.spawn(Transform::IDENTITY);
-    let fabric = Fabric { strength: Some(12.0), ..default() };
+    let fabric = Fabric::default().with_strength(12.0);
     let cloth = rig.cloth((
         sheet(1.0, size),
         Pins::above(0.5).attached_to(walker),

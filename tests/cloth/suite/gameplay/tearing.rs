@@ -21,7 +21,7 @@ fn assert_strips_hold_and_tear(tension: f32, load: impl Fn(&mut Rig, (Entity, UV
             } else {
                 Cloth::sheet(size, vertices)
             };
-            let fabric = Fabric { strength: Some(tension / share), damping: 5.0, ..default() };
+            let fabric = Fabric::default().with_strength(tension / share).with_damping(5.0);
             let place = Transform::from_xyz(strips.len() as f32, 0.0, 0.0);
             strips.push((
                 rig.cloth((mesh, Pins::above(0.5), fabric, SelfCollision::Off, place)),
@@ -112,7 +112,7 @@ fn a_balloon_bursts_where_laplace_says_and_loses_its_gas() {
     let ball = rig.mesh(Sphere::new(0.3).mesh().ico(3).unwrap());
     let tension = 0.5 * 400.0 * 0.3;
     let balloons = [0.6, 1.5].map(|share| {
-        let fabric = Fabric { strength: Some(tension / share), damping: 20.0, ..Fabric::LEATHER };
+        let fabric = Fabric::LEATHER.with_strength(tension / share).with_damping(20.0);
         rig.cloth((
             ball.clone(),
             fabric,
@@ -139,7 +139,7 @@ fn a_loose_strip_holds_at_80_percent_of_its_strength_and_tears_at_130() {
     let mut strips = Vec::new();
     for vertices in [UVec2::new(3, 6), UVec2::new(9, 21)] {
         for share in [0.8, 1.3] {
-            let fabric = Fabric { strength: Some(20.0 / share), damping: 5.0, ..default() };
+            let fabric = Fabric::default().with_strength(20.0 / share).with_damping(5.0);
             let sheet = Cloth::sheet(Vec2::new(0.2, 0.5), vertices);
             strips.push((rig.cloth((sheet, fabric, SelfCollision::Off)), vertices, share));
         }

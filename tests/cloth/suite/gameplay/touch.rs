@@ -45,7 +45,7 @@ fn a_grab_lifts_a_sheet_drags_it_and_lets_go_when_it_is_lost() {
 #[test]
 fn a_grab_gives_way_to_pins_to_its_line_and_to_its_most_force() {
     let mut rig = plain_rig();
-    let fabric = Fabric { drag: 0.0, damping: 5.0, ..default() };
+    let fabric = Fabric::default().with_drag(0.0).with_damping(5.0);
     let [pinned, on_a_line] =
         [0.0, 5.0].map(|x| rig.cloth((sheet(0.5, 9), fabric, Transform::from_xyz(x, 0.0, 0.0))));
     let weak = rig.cloth((sheet(0.5, 9), UNDAMPED, Transform::from_xyz(10.0, 0.0, 0.0)));
@@ -101,7 +101,7 @@ fn forces_and_impulses_give_the_momentum_that_newton_says() {
 fn a_seam_draws_two_cloths_together_and_carries_one_until_the_other_is_lost() {
     for &mode in MODES {
         let mut rig = plain_rig();
-        let fabric = Fabric { damping: 5.0, ..default() };
+        let fabric = Fabric::default().with_damping(5.0);
         // Their origins differ.
         let upper = rig.cloth((sheet(0.8, 9), Pins::above(0.4), fabric, mode));
         let lower = rig.cloth((sheet(0.8, 9), fabric, mode, Transform::from_xyz(0.0, -0.9, 0.05)));
@@ -128,7 +128,7 @@ fn bad_touches_are_named_and_change_nothing() {
     let held = ClothGrab::new(cloth, ClothPoint::vertex(200));
     rig.spawn(ClothGrab::new(cloth, ClothPoint::vertex(9999)));
     rig.spawn(held.with_line(-1.0));
-    rig.spawn(ClothGrab { point: ClothPoint::vertex(200).with_radius(f32::NAN), ..held });
+    rig.spawn(ClothGrab::new(held.cloth, ClothPoint::vertex(200).with_radius(f32::NAN)));
     rig.spawn(ClothSeam::new(cloth, cloth, [[0, 8888]]));
     rig.spawn(bevy_drape::ClothBody::new(0.0));
     forces(&mut rig, cloth).apply_impulse(Vec3::NAN);

@@ -14,7 +14,7 @@ fn a_cloth_that_blows_up_is_reset_and_reported_and_harms_none_that_it_touches() 
         let tray = rig.cloth((sheet(0.6, 7), border(7), mode, level(0.0)));
         let gap = if mode == SelfCollision::Surface { 0.02 } else { 0.1 };
         let culprit =
-            rig.cloth((sheet(0.3, 4), Fabric { drag: 0.0, ..default() }, mode, level(gap)));
+            rig.cloth((sheet(0.3, 4), Fabric::default().with_drag(0.0), mode, level(gap)));
         let sewn = rig.cloth((
             sheet(0.3, 4),
             Pins::above(0.15),
@@ -65,7 +65,7 @@ fn a_cloth_that_blows_up_is_reset_and_reported_and_harms_none_that_it_touches() 
 fn a_wind_beyond_all_reason_leaves_nothing_behind_and_a_later_blow_up_is_news() {
     let mut rig = Rig::new(BACKEND);
     let cloth = rig.cloth((sheet(0.3, 3), Pins::above(0.15), SelfCollision::Off));
-    *rig.settings() = ClothSettings { turbulence: 0.2, substeps: Some(2), ..default() };
+    *rig.settings() = ClothSettings::default().with_turbulence(0.2).with_substeps(2);
     for count in [1, 2] {
         rig.settings().wind = Vec3::splat(1e38);
         (0..8).for_each(|_| rig.frame_of(1));
@@ -86,7 +86,7 @@ fn a_body_is_not_flung_by_a_cloth_that_blows_up_on_it() {
     let ball = rig.spawn((RigidBody::Dynamic, Collider::sphere(0.3), Mass(1.0), GravityScale(0.0)));
     let cloth = rig.cloth((
         sheet(0.3, 4),
-        Fabric { drag: 0.0, ..default() },
+        Fabric::default().with_drag(0.0),
         SelfCollision::Off,
         level(0.31),
     ));

@@ -9,7 +9,7 @@ fn crush(mode: SelfCollision, side: u32) {
     let witness = rig.cloth((sheet(1.0, 4), UNDAMPED, Transform::from_xyz(50.0, 0.0, 0.0)));
     let mesh = rig.mesh(Grid::new(Vec2::splat(0.03), UVec2::splat(side)).mesh());
     let place = Transform::from_translation(Vec3::splat(0.03));
-    let crushed = rig.cloth((mesh, Fabric { thickness: 0.05, ..default() }, mode, place));
+    let crushed = rig.cloth((mesh, Fabric::default().with_thickness(0.05), mode, place));
     rig.run(1);
     let bytes = rig.solver_bytes();
     let allocated = allocation_counter::measure(|| rig.run(1)).bytes_max;

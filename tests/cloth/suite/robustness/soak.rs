@@ -44,7 +44,7 @@ impl Soak {
             Transform::from_translation(at)
         };
         let motion =
-            ClothMotion { settle_seconds: if rng.u8(..8) == 0 { 0.2 } else { 0.0 }, ..default() };
+            ClothMotion::default().with_settle_seconds(if rng.u8(..8) == 0 { 0.2 } else { 0.0 });
         stand.cloth =
             Some(rig.cloth((sheet(0.6, side), pins[rng.usize(..3)].clone(), place, motion)));
         stand.snapshot = None;
@@ -77,10 +77,7 @@ impl Soak {
             4 => rig.insert(ball, Transform::from_translation(near + 0.5 * way)),
             5 => {
                 let preset = Fabric::PRESETS[rng.usize(..Fabric::PRESETS.len())].1;
-                rig.insert(
-                    cloth,
-                    Fabric { strength: rng.bool().then(|| 1.0 + 30.0 * rng.f32()), ..preset },
-                );
+                rig.insert(cloth, preset.with_strength(rng.bool().then(|| 1.0 + 30.0 * rng.f32())));
             }
             // `Surface` is slow, and so rare.
             6 => rig.insert(cloth, MODES[rng.usize(..7) / 3]),
@@ -115,21 +112,18 @@ impl Soak {
             },
             16 => rig.insert(
                 cloth,
-                ClothLod {
-                    pauses_unseen: rng.bool(),
-                    distance: rng.bool().then(|| 4.0 * rng.f32()),
-                },
+                ClothLod::default()
+                    .with_pauses_unseen(rng.bool())
+                    .with_distance(rng.bool().then(|| 4.0 * rng.f32())),
             ),
             17 => {
                 let wind = if rng.bool() { 8.0 * way } else { Vec3::ZERO };
                 let substeps = [Some(3), Some(8), None][rng.usize(..if ON_GPU { 2 } else { 3 })];
-                *rig.settings() = ClothSettings {
-                    wind,
-                    gusts: rng.f32(),
-                    turbulence: 0.3 * rng.f32(),
-                    substeps,
-                    ..default()
-                };
+                *rig.settings() = ClothSettings::default()
+                    .with_wind(wind)
+                    .with_gusts(rng.f32())
+                    .with_turbulence(0.3 * rng.f32())
+                    .with_substeps(substeps);
             }
             _ => self.pause(),
         }
@@ -193,7 +187,7 @@ fn nothing_panics_turns_to_nan_or_leaks() {
         return;
     }
     let mut rig = Rig::new(BACKEND);
-    rig.insert_resource(ClothSleep { seconds: 0.3, ..default() });
+    rig.insert_resource(ClothSleep::default().with_seconds(0.3));
     rig.settings().substeps = Some(8);
     scenes::floor(rig.world_mut());
     rig.eye();

@@ -56,7 +56,7 @@ fn on_a_platform(rig: &mut Rig, fabric: Fabric, more: impl Bundle) -> Entity {
 }
 
 /// Thicker than a tenth of the platform's cell, so that it is the distance kept.
-const THICK: Fabric = Fabric { thickness: 0.5, friction: 0.5, ..UNDAMPED };
+const THICK: Fabric = UNDAMPED.with_thickness(0.5).with_friction(0.5);
 
 #[test]
 fn a_sheet_rests_a_thickness_above_the_middle_of_a_triangle() {
@@ -163,7 +163,7 @@ fn a_cloth_that_is_disabled_despawned_or_blown_up_harms_no_other() {
     rig.run(1);
     rig.world_mut().despawn(despawned);
     rig.run(6);
-    rig.insert(blown_up, Fabric { density: 1e-37, drag: 1e37, ..default() });
+    rig.insert(blown_up, Fabric::default().with_density(1e-37).with_drag(1e37));
     rig.run(4);
     assert!(rig.positions(lowest).iter().all(|it| it.y < 0.01 && it.length() < 0.25));
     assert!(rig.errors().iter().all(|it| it.entity == Some(blown_up)), "{:?}", rig.errors());

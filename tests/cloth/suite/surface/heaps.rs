@@ -70,7 +70,7 @@ pub fn random_drop(rig: &mut Rig, seed: u64, most_vertices: u32) {
         let cloth = rig.mesh(Grid::new(size, vertices).irregular(rng.u64(..)).mesh());
         let turn =
             Quat::from_euler(EulerRot::YXZ, TAU * rng.f32(), TAU * rng.f32(), TAU * rng.f32());
-        let fabric = Fabric { drag: 0.0, ..Fabric::PRESETS[rng.usize(..Fabric::PRESETS.len())].1 };
+        let fabric = Fabric::PRESETS[rng.usize(..Fabric::PRESETS.len())].1.with_drag(0.0);
         let place = Transform::from_xyz(0.0, 0.41 + 0.5 * layer as f32, 0.0).with_rotation(turn);
         rig.cloth((cloth, fabric, place));
     }

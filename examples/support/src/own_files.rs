@@ -1,0 +1,231 @@
+//! Opens users' own scene, OBJ and glTF files, however their tools have saved them.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use bevy::{
+    asset::{
+        AssetLoader, AssetPath, LoadContext, LoadState,
+        io::{AssetSourceBuilder, Reader, VecReader, file::FileWatcher},
+    },
+    ecs::reflect::ReflectResource,
+    prelude::*,
+    reflect::TypeRegistryArc,
+    world_serialization::WorldAssetLoader,
+};
+use bevy_drape::prelude::*;
+
+use crate::{actors, exhibits::clear, games, model::Model, scenes::InScene, text};
+
+/// In m: how far above the ground an OBJ starts.
+const DROP: f32 = 0.3;
+
+/// The loaders that [`OwnFile`] needs.
+pub struct OwnFilesPlugin;
+
+impl Plugin for OwnFilesPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_asset::<SceneFile>()
+            .init_asset_loader::<SceneFileLoader>()
+            .register_asset_loader(ObjLoader)
+            .add_systems(Update, spawn_scene_files);
+    }
+}
+
+/// A file that has been checked as far as it can be without an app.
+#[derive(Clone)]
+pub struct OwnFile {
+    /// It is absolute.
+    pub path: PathBuf,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Scene,
+    Gltf,
+    /// With the corners of its box.
+    Obj([Vec3; 2]),
+}
+
+impl OwnFile {
+    /// Fails with the cause if the file is missing, of another kind, or a broken mesh.
+    pub fn new(path: &Path) -> Result<Self, String> {
+        let unreadable = |error: io::Error| format!("cannot read {}: {error}", path.display());
+        let name = path.to_string_lossy().to_lowercase();
+        let kind = match name.rsplit('.').next() {
+            Some("ron" | "scn") => std::fs::read(path).map(|_| Kind::Scene).map_err(unreadable)?,
+            Some("gltf" | "glb") => Model::read_whole(path).map(|_| Kind::Gltf)?,
+            Some("obj") => {
+                let positions = Model::read_whole(path)?.positions.into_iter();
+                let low = positions.clone().fold(Vec3::MAX, Vec3::min);
+                Kind::Obj([low, positions.fold(Vec3::MIN, Vec3::max)])
+            }
+            _ => {
+                let cause = "it is not a .scn.ron, .obj, .gltf or .glb file; export it as one";
+                return Err(unreadable(io::Error::other(cause)));
+            }
+        };
+        Ok(Self { path: path.canonicalize().map_err(unreadable)?, kind })
+    }
+
+    /// The folder that paths in it count from: the nearest above it named `assets`, or else its own.
+    pub fn assets_folder(&self) -> &Path {
+        let mut folders = self.path.ancestors().skip(1);
+        let own = folders.clone().next().unwrap_or(&self.path);
+        folders.find(|it| it.ends_with("assets")).unwrap_or(own)
+    }
+
+    /// Whether it is a bare mesh, which has no pins.
+    pub fn is_obj(&self) -> bool {
+        matches!(self.kind, Kind::Obj(_))
+    }
+
+    /// Clears the last scene and spawns this one. It reloads as it changes if it is within `assets`,
+    /// the app's folder. An OBJ has `scale` metres to a unit.
+    pub fn open(&self, world: &mut World, assets: &Path, scale: f32) {
+        clear(world);
+        let path = AssetPath::from(self.path.strip_prefix(assets).unwrap_or(&self.path).to_owned());
+        let server = world.resource::<AssetServer>().clone();
+        let loader = server.load_builder().override_unapproved();
+        match self.kind {
+            Kind::Scene => _ = world.spawn((InScene, SceneFileRoot(loader.load(path)))),
+            Kind::Gltf => {
+                games::ground(world);
+                actors::actor(world, path, Some(0));
+            }
+            Kind::Obj([low, high]) => {
+                games::ground(world);
+                let foot = scale * low.midpoint(high).with_y(low.y);
+                let place = Transform::from_translation(Vec3::Y * DROP - foot);
+                let cloth = Cloth::from_mesh(loader.load(path));
+                world.spawn((InScene, cloth, place.with_scale(Vec3::splat(scale))));
+            }
+        }
+    }
+}
+
+/// A source of assets that goes without reloading where Bevy's own would panic, as at a folder that
+/// holds too much to watch.
+pub fn watched_folder(folder: String) -> AssetSourceBuilder {
+    AssetSourceBuilder::platform_default(&folder, None).with_watcher(move |sender| {
+        let watcher = FileWatcher::new(folder.clone().into(), sender, Duration::from_millis(300));
+        let watcher =
+            watcher.inspect_err(|error| warn!("Files in {folder} will not reload: {error}"));
+        Some(Box::new(watcher.ok()?))
+    })
+}
+
+/// Why the scene file that is open could not be loaded, if it could not.
+pub fn scene_failure(world: &World) -> Option<String> {
+    let root = world.try_query::<&SceneFileRoot>()?.iter(world).next()?;
+    match world.resource::<AssetServer>().load_state(&root.0) {
+        LoadState::Failed(error) => Some(error.to_string()),
+        _ => None,
+    }
+}
+
+/// A type of its own gets the file to our loader, whatever its extension.
+#[derive(Asset, TypePath)]
+pub struct SceneFile(Handle<DynamicWorld>);
+
+/// Gets the file's scene as its children.
+#[derive(Component)]
+#[require(Transform, Visibility)]
+pub struct SceneFileRoot(pub Handle<SceneFile>);
+
+fn spawn_scene_files(
+    mut commands: Commands,
+    roots: Query<(Entity, &SceneFileRoot), Without<DynamicWorldRoot>>,
+    files: Res<Assets<SceneFile>>,
+) {
+    for (entity, root) in &roots {
+        if let Some(SceneFile(scene)) = files.get(&root.0) {
+            commands.entity(entity).insert(DynamicWorldRoot(scene.clone()));
+        }
+    }
+}
+
+/// Bevy's own loader refuses a byte order mark, and its spawner panics at a type out of place.
+#[derive(TypePath)]
+struct SceneFileLoader {
+    bevys: WorldAssetLoader,
+    registry: TypeRegistryArc,
+}
+
+impl FromWorld for SceneFileLoader {
+    fn from_world(world: &mut World) -> Self {
+        let registry = world.resource::<AppTypeRegistry>().0.clone();
+        Self { bevys: WorldAssetLoader::from_world(world), registry }
+    }
+}
+
+impl SceneFileLoader {
+    fn check(&self, scene: &DynamicWorld) -> io::Result<()> {
+        let registry = self.registry.read();
+        let components = scene.entities.iter().flat_map(|it| &it.components).map(|it| (it, false));
+        for (value, is_resource) in components.chain(scene.resources.iter().map(|it| (it, true))) {
+            let Some(info) = value.get_represented_type_info() else { continue };
+            let (id, name) = (info.type_id(), info.type_path());
+            if registry.get_type_data::<ReflectComponent>(id).is_none()
+                || registry.get_type_data::<ReflectResource>(id).is_some() != is_resource
+            {
+                let role = if is_resource { "resource" } else { "component" };
+                return Err(io::Error::other(format!(
+                    "`{name}` is not a {role}; move or remove it"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl AssetLoader for SceneFileLoader {
+    type Asset = SceneFile;
+    type Settings = ();
+    type Error = io::Error;
+
+    async fn load(
+        &self,
+        reader: &mut dyn Reader,
+        _: &(),
+        context: &mut LoadContext<'_>,
+    ) -> io::Result<SceneFile> {
+        let mut text = VecReader::new(text::decode(&read_all(reader).await?).into_bytes());
+        let scene = self.bevys.load(&mut text, &(), context).await.map_err(io::Error::other)?;
+        self.check(&scene)?;
+        Ok(SceneFile(context.add_labeled_asset("Scene", scene)))
+    }
+}
+
+#[derive(TypePath)]
+struct ObjLoader;
+
+impl AssetLoader for ObjLoader {
+    type Asset = Mesh;
+    type Settings = ();
+    type Error = io::Error;
+
+    async fn load(
+        &self,
+        reader: &mut dyn Reader,
+        _: &(),
+        _: &mut LoadContext<'_>,
+    ) -> io::Result<Mesh> {
+        let model = Model::from_obj(&read_all(reader).await?).map_err(io::Error::other)?;
+        Ok(model.mesh().0)
+    }
+
+    fn extensions(&self) -> &[&str] {
+        &["obj", "OBJ"]
+    }
+}
+
+async fn read_all(reader: &mut dyn Reader) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes).await?;
+    Ok(bytes)
+}

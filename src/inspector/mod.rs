@@ -1,0 +1,88 @@
+//! A panel that edits, paints and saves cloth in the running game.
+//!
+//! ```no_run
+//! use bevy::prelude::*;
+//! use bevy_drape::{inspector::*, prelude::*};
+//!
+//! fn toggle(keys: Res<ButtonInput<KeyCode>>, mut inspector: ResMut<ClothInspector>) {
+//!     inspector.is_open ^= keys.just_pressed(KeyCode::F1);
+//! }
+//!
+//! App::new()
+//!     .add_plugins((DefaultPlugins, ClothPlugin::default(), ClothInspectorPlugin::default()))
+//!     .add_systems(Update, toggle)
+//!     .run();
+//! ```
+
+mod brush;
+mod history;
+mod obstacles;
+mod overlays;
+mod paint;
+mod panel;
+mod pen;
+mod pointer;
+mod saving;
+mod scene;
+mod state;
+mod timeline;
+mod widgets;
+
+use bevy::{gizmos::GizmoPlugin, prelude::*};
+use bevy_egui::{EguiPlugin, EguiPrimaryContextPass};
+pub use saving::SaveError;
+pub use state::{ClothInspector, InspectorTool, Overlay};
+
+use crate::{ClothPlugin, ClothSystems};
+
+/// Shows the inspector, which [`ClothInspector`] controls. It needs `DefaultPlugins` and [`ClothPlugin`].
+///
+/// It adds `bevy_egui`'s `EguiPlugin`, so if you add that yourself, do so first.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct ClothInspectorPlugin;
+
+impl Plugin for ClothInspectorPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<ClothInspector>();
+        if !(app.is_plugin_added::<GizmoPlugin>() && app.is_plugin_added::<WindowPlugin>()) {
+            error!(
+                "The cloth inspector is off; add `DefaultPlugins` before `ClothInspectorPlugin`"
+            );
+            return;
+        }
+        if !app.is_plugin_added::<EguiPlugin>() {
+            app.add_plugins(EguiPlugin::default());
+        }
+        let is_open =
+            || resource_exists::<crate::ClothClock>.and_then(|it: Res<ClothInspector>| it.is_open);
+        app.insert_resource(saving::AssetFolder::of(app))
+            .init_resource::<brush::Brush>()
+            .init_resource::<timeline::Timeline>()
+            .insert_gizmo_config(pen::InspectorGizmos, pen::config())
+            .add_systems(
+                Update,
+                (
+                    pointer::lend_readbacks,
+                    (pointer::pick_cloth, brush::move_brush).chain().run_if(is_open()),
+                    history::serve_requests,
+                    saving::save_if_asked,
+                    timeline::record_times,
+                )
+                    .chain(),
+            )
+            .add_systems(
+                PostUpdate,
+                (overlays::draw_overlays, obstacles::draw_obstacles, brush::draw_brush)
+                    .after(ClothSystems::Queue)
+                    .run_if(is_open()),
+            )
+            .add_systems(EguiPrimaryContextPass, panel::show_panel.run_if(is_open()));
+    }
+
+    fn finish(&self, app: &mut App) {
+        if !app.is_plugin_added::<ClothPlugin>() {
+            error!("The cloth inspector has nothing to show; add `ClothPlugin` too");
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Draws the parts of running cloths.
+
+use bevy::{
+    camera::primitives::Aabb, color::palettes::css, ecs::query::QueryData,
+    platform::collections::HashSet, prelude::*,
+};
+
+use super::{
+    ClothInspector, Overlay,
+    pen::{InspectorGizmos, Pen},
+};
+use crate::{
+    ClothGuide, ClothReadback, Fabric, SelfCollision,
+    cloth::lifecycle::{Anatomy, Life},
+};
+
+/// The strain that is drawn wholly red or blue.
+const FULL_STRAIN: f32 = 0.05;
+/// In m: the max distance that is drawn wholly yellow.
+const FULL_DISTANCE: f32 = 0.3;
+/// A tether counts as taut from this share of its length.
+const TAUT: f32 = 0.998;
+
+#[derive(QueryData)]
+pub(super) struct Subject {
+    entity: Entity,
+    readback: &'static ClothReadback,
+    fabric: &'static Fabric,
+    self_collision: &'static SelfCollision,
+    guide: Option<&'static ClothGuide>,
+    bounds: &'static Aabb,
+    pose: &'static GlobalTransform,
+}
+
+pub(super) fn draw_overlays(
+    (mut inspector, time): (ResMut<ClothInspector>, Res<Time<Real>>),
+    mut cloths: Query<(Subject, &mut Life)>,
+    mut gizmos: Gizmos<InspectorGizmos>,
+) {
+    let mut pen = Pen::new(&mut gizmos);
+    for (cloth, mut life) in &mut cloths {
+        let is_selected = inspector.selected == Some(cloth.entity);
+        if is_selected && inspector.highlight_seconds > 0.0 {
+            let (low, size) = (Vec3::from(cloth.bounds.min()), 2.0 * cloth.bounds.half_extents);
+            pen.cuboid(|it| cloth.pose.transform_point(low + it * Vec3::from(size)), css::ORANGE);
+        }
+        if !is_selected && !inspector.overlays_all_cloths {
+            continue;
+        }
+        if inspector.shows(Overlay::Tethers) {
+            life.keep_tethers();
+        }
+        // The GPU's positions come late, at first and after a tear.
+        let count = cloth.readback.positions().len();
+        let Some(anatomy) = life.anatomy().filter(|it| it.sizes().len() == count) else { continue };
+        for (overlay, _) in Overlay::ALL.into_iter().filter(|it| inspector.shows(it.0)) {
+            draw(overlay, (&cloth, anatomy), &mut pen);
+        }
+    }
+    inspector.highlight_seconds = (inspector.highlight_seconds - time.delta_secs()).max(0.0);
+}
+
+fn draw(overlay: Overlay, (cloth, anatomy): (&SubjectItem, Anatomy), pen: &mut Pen) {
+    let (positions, sizes) = (cloth.readback.positions(), anatomy.sizes());
+    let guide = cloth.guide.copied().unwrap_or_default();
+    let mut mark = |share: f32, color_of: &dyn Fn(usize) -> Option<Srgba>| {
+        for (particle, color) in (0..sizes.len()).filter_map(|it| Some((it, color_of(it)?))) {
+            pen.cross(positions[particle], share * sizes[particle], color);
+        }
+    };
+    match overlay {
+        Overlay::Particles => mark(0.15, &|_| Some(css::WHITE)),
+        Overlay::Pins => mark(0.45, &|it| anatomy.pin_groups()[it].map(|_| css::AQUA)),
+        Overlay::Contacts => mark(0.3, &|it| cloth.readback.touching()[it].then_some(css::FUCHSIA)),
+        Overlay::MaxDistance => mark(0.3, &|it| {
+            let distance =
+                guide.max_distance? * anatomy.goal(it).filter(|it| it.freedom < 1.0)?.freedom;
+            Some(css::RED.mix(&css::YELLOW, (distance / FULL_DISTANCE).min(1.0)))
+        }),
+        Overlay::Strain => {
+            for edge in anatomy.edges() {
+                let [now, rest] = [positions, anatomy.rest_positions()].map(|it| ends(it, edge));
+                let strain = now[0].distance(now[1]) / rest[0].distance(rest[1]) - 1.0;
+                let extreme = if strain > 0.0 { css::RED } else { css::BLUE };
+                let color = css::LIME.mix(&extreme, (strain.abs() / FULL_STRAIN).min(1.0));
+                pen.line(now[0], now[1], color);
+            }
+        }
+        Overlay::Tethers => {
+            for (tether, length) in anatomy.tethers() {
+                let [particle, pin] = ends(positions, tether);
+                let is_taut = particle.distance(pin) >= TAUT * length;
+                pen.line(particle, pin, css::GOLD.with_alpha(if is_taut { 0.6 } else { 0.08 }));
+            }
+        }
+        Overlay::Backstops => {
+            for (particle, size) in sizes.iter().enumerate() {
+                if let Some((goal, depth)) = anatomy.goal(particle).zip(guide.backstop) {
+                    let center = goal.position - depth * goal.freedom * goal.normal;
+                    pen.polygon(center, goal.normal, (0.4 * size, 4), css::DODGER_BLUE);
+                }
+            }
+        }
+        Overlay::HashCells if *cloth.self_collision != SelfCollision::Off => {
+            let mut drawn = HashSet::new();
+            for (particle, position) in positions.iter().enumerate() {
+                let width = anatomy.cell_width(particle, cloth.fabric.thickness);
+                let cell = (position / width).floor();
+                if drawn.insert((cell.as_ivec3(), width.to_bits())) {
+                    pen.cuboid(|it| (cell + it) * width, css::SLATE_BLUE);
+                }
+            }
+        }
+        Overlay::HashCells | Overlay::Obstacles => {}
+    }
+}
+
+fn ends(positions: &[Vec3], particles: [u32; 2]) -> [Vec3; 2] {
+    particles.map(|it| positions[it as usize])
+}

@@ -1,0 +1,98 @@
+//! Writes the scene file, whole or not at all.
+
+use std::{
+    fs::{self, File},
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
+};
+
+use bevy::prelude::*;
+
+use super::{ClothInspector, scene::gather};
+
+const EXTENSION: &str = ".scn.ron";
+/// Tells the files that a save may replace from those that hold someone's other work.
+const MARK: &str = "// Saved by bevy_drape's inspector";
+
+/// Why a save wrote nothing. Its text names the cause and the remedy.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("cannot save {}: {cause}", path.display())]
+pub struct SaveError {
+    path: PathBuf,
+    cause: String,
+}
+
+#[derive(Resource)]
+pub(super) struct AssetFolder(PathBuf);
+
+impl AssetFolder {
+    pub fn of(app: &App) -> Self {
+        #[cfg(not(target_arch = "wasm32"))]
+        let base = bevy::asset::io::file::FileAssetReader::get_base_path();
+        #[cfg(target_arch = "wasm32")]
+        let base = PathBuf::new();
+        let plugins = app.get_added_plugins::<AssetPlugin>();
+        Self(base.join(plugins.first().map_or("assets", |it| &it.file_path)))
+    }
+}
+
+pub(super) fn save_if_asked(world: &mut World) {
+    let inspector = world.resource::<ClothInspector>();
+    if !inspector.wants_saving {
+        return;
+    }
+    let name = inspector.file.trim().to_owned();
+    let ending = if name.to_lowercase().ends_with(EXTENSION) { "" } else { EXTENSION };
+    let path = world.resource::<AssetFolder>().0.join(format!("{name}{ending}"));
+    let result = match name.is_empty() || name.ends_with(std::path::is_separator) {
+        true => Err("it has no name; give it one".into()),
+        false => save(world, &path),
+    };
+    let mut inspector = world.resource_mut::<ClothInspector>();
+    inspector.wants_saving = false;
+    inspector.last_save = Some(match result {
+        Ok(lost_materials) => {
+            if lost_materials > 0 {
+                info!("{} leaves out the materials that were made in code", path.display());
+            }
+            inspector.lost_materials = lost_materials;
+            Ok(path)
+        }
+        Err(cause) => {
+            let error = SaveError { path, cause };
+            error!("The cloth inspector {error}");
+            Err(error)
+        }
+    });
+}
+
+/// Gives the number of cloths whose materials it left out.
+fn save(world: &mut World, path: &Path) -> Result<usize, String> {
+    let unwritable = |error: io::Error| format!("{}; check its name and its folder", error.kind());
+    match fs::read(path) {
+        Ok(old) if !String::from_utf8_lossy(&old).contains(MARK) => {
+            return Err("the inspector did not write the file that is there; choose another name, or delete it".into());
+        }
+        Err(error) if error.kind() != ErrorKind::NotFound => return Err(unwritable(error)),
+        _ => {}
+    }
+    let (scene, lost_materials) = gather(world)?;
+    let text = scene.serialize(&world.resource::<AppTypeRegistry>().read());
+    let text = text.map_err(|error| format!("{error}; register that type with the app"))?;
+    let text = format!("{MARK}, which may replace it.\n{text}\n");
+    write_whole(path, text.as_bytes()).map_err(unwritable)?;
+    Ok(lost_materials)
+}
+
+/// A draft beside the file takes its place in one move, once it is on the disk.
+fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    let folder = path.parent().ok_or(ErrorKind::InvalidFilename)?;
+    fs::create_dir_all(folder)?;
+    // Opening it ourselves gives it a file's usual permissions, and not a temporary one's.
+    let mut draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist(&path)?;
+    Ok(())
+}

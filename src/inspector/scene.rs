@@ -1,0 +1,236 @@
+//! Gathers what was authored of all cloth, and of all that acts on it, as a scene.
+
+use bevy::{
+    asset::ReflectHandle,
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled, relationship::RelationshipTarget},
+    mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
+    prelude::*,
+    reflect::TypeRegistry,
+    world_serialization::DynamicEntity,
+};
+
+use super::pointer::LentReadback;
+use crate::{
+    ClothReadback,
+    cloth::{
+        authoring::*,
+        embedded::{EmbeddedAssets, EmbeddedMesh},
+        lifecycle::Life,
+    },
+};
+
+/// In m. A cloth whose anchor has carried it no further keeps its own transform, to the digit.
+const UNMOVED: f32 = 1e-4;
+
+/// Also gives the number of cloths whose materials it had to leave out.
+pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, usize), String> {
+    let members = members(world);
+    let world = &*world;
+    if !members.iter().any(|&it| world.get::<Cloth>(it).is_some()) {
+        return Err("there is no cloth; spawn one first".into());
+    }
+    // Small numbers in a fixed order keep the file the same from one save to the next.
+    let ids = members.iter().copied().zip((0..).filter_map(Entity::from_raw_u32)).collect();
+    let present = members.iter().filter_map(|&it| world.get_entity(it).ok());
+    let present: Vec<EntityRef> = present.filter(|it| !it.contains::<Disabled>()).collect();
+    let mut writer = Writer { world, ids, parts: Vec::new() };
+    let places = places(world, &present);
+    let registry = world.resource::<AppTypeRegistry>().read();
+
+    let (mut scene, mut lost_materials) = (DynamicWorld::default(), 0);
+    let mut children = EntityHashMap::<Vec<Entity>>::default();
+    for (entity, (parent, _)) in present.iter().zip(&places) {
+        parent.iter().for_each(|&it| children.entry(it).or_default().push(entity.id()));
+    }
+    for (&entity, (parent, transform)) in present.iter().zip(places) {
+        writer.copy::<Name>(entity);
+        writer.push(Some(transform));
+        writer.push(Some(entity.get::<Visibility>().copied().unwrap_or_default()));
+        writer.push(parent.map(ChildOf));
+        writer.push(children.remove(&entity.id()).map(Children::from_collection_risky));
+        writer.add_settings(entity);
+        writer.add_shapes(entity).map_err(|cause| match entity.get::<Name>() {
+            Some(name) => format!("entity {} \"{name}\": {cause}", entity.id()),
+            None => format!("entity {}: {cause}", entity.id()),
+        })?;
+        match material_of(entity, world, &registry) {
+            Some((material, true)) => writer.parts.push(material),
+            Some((_, false)) => lost_materials += usize::from(entity.contains::<Cloth>()),
+            None => {}
+        }
+        let components = std::mem::take(&mut writer.parts);
+        scene.entities.push(DynamicEntity { entity: writer.ids[&entity.id()], components });
+    }
+    scene.resources.push(Box::new(*world.resource::<ClothSettings>()));
+    scene.resources.push(Box::new(*world.resource::<ClothSleep>()));
+    Ok((scene, lost_materials))
+}
+
+fn skeleton<'a>(
+    entity: EntityRef<'a>,
+) -> Option<(&'a Handle<SkinnedMeshInverseBindposes>, &'a [Entity])> {
+    let unbuilt = entity.get::<SkinnedMesh>().map(|it| (&it.inverse_bindposes, &it.joints[..]));
+    let built = entity.get::<ClothSkin>().map(|it| (&it.inverse_bindposes, &it.joints[..]));
+    unbuilt.or(built).filter(|_| entity.contains::<Cloth>())
+}
+
+/// Cloths, what acts on them, and every entity that those name. Some of the last may be gone.
+fn members(world: &mut World) -> Vec<Entity> {
+    let mut actors = world.query_filtered::<EntityRef, Or<(
+        With<Cloth>,
+        With<ClothCollider>,
+        With<WindZone>,
+        With<ClothGrab>,
+        With<ClothSeam>,
+    )>>();
+    let mut members = Vec::new();
+    for actor in actors.iter(world) {
+        members.push(actor.id());
+        members.extend(actor.get::<Pins>().iter().flat_map(|it| it.groups()).filter_map(|it| it.1));
+        members.extend(skeleton(actor).iter().flat_map(|it| it.1));
+        members.extend(actor.get::<ClothGrab>().map(|it| it.cloth));
+        members.extend(actor.get::<ClothSeam>().iter().flat_map(|it| [it.first, it.second]));
+    }
+    members.sort_by_key(|it| (it.index_u32(), *it));
+    members.dedup();
+    members
+}
+
+/// Each one's nearest ancestor among them, and its transform from that.
+fn places(world: &World, entities: &[EntityRef]) -> Vec<(Option<Entity>, Transform)> {
+    let global = |it: &EntityRef| it.get::<GlobalTransform>().copied().unwrap_or_default();
+    // A cloth's entity stays behind when its anchor moves, and would be tied to it wrongly on loading.
+    let carried = |it: &EntityRef| {
+        let pose = it.get::<Life>()?.anatomy().filter(|_| skeleton(*it).is_none())?.held_pose();
+        (!pose.abs_diff_eq(global(it).affine(), UNMOVED)).then_some(GlobalTransform::from(pose))
+    };
+    let poses: EntityHashMap<(GlobalTransform, bool)> = (entities.iter())
+        .map(|it| (it.id(), carried(it).map_or((global(it), false), |pose| (pose, true))))
+        .collect();
+    let parent_of = |it: &Entity| world.get::<ChildOf>(*it).map(ChildOf::parent);
+    let place = |entity: &EntityRef| {
+        let ((pose, is_carried), own_parent) = (poses[&entity.id()], parent_of(&entity.id()));
+        let is_frame =
+            |it: &Entity| poses.get(it).is_some_and(|it| it.0.affine().inverse().is_finite());
+        let parent = std::iter::successors(own_parent, parent_of).find(is_frame);
+        let (frame, is_frame_carried) = parent.map_or_else(default, |it| poses[&it]);
+        let is_as_it_was = !is_carried
+            && !is_frame_carried
+            && own_parent
+                .and_then(|it| world.get(it))
+                .copied()
+                .unwrap_or(GlobalTransform::IDENTITY)
+                == frame;
+        let own = entity.get::<Transform>().copied().filter(|_| is_as_it_was);
+        (parent, own.unwrap_or_else(|| pose.reparented_to(&frame)))
+    };
+    entities.iter().map(place).collect()
+}
+
+/// Its `MeshMaterial3d` of any type, and whether that comes from a file.
+fn material_of(
+    entity: EntityRef,
+    world: &World,
+    registry: &TypeRegistry,
+) -> Option<(Box<dyn PartialReflect>, bool)> {
+    let is_drawn = entity.contains::<Cloth>() || is_mesh_collider(entity);
+    entity.archetype().components().iter().filter(|_| is_drawn).find_map(|&id| {
+        let kind = registry.get(world.components().get_info(id)?.type_id()?)?;
+        kind.type_info().type_path_table().ident().filter(|&it| it == "MeshMaterial3d")?;
+        let material = kind.data::<ReflectComponent>()?.reflect(entity)?;
+        let handle = material.reflect_ref().as_tuple_struct().ok()?.field(0)?.try_as_reflect()?;
+        let handles = registry.get_type_data::<ReflectHandle>(handle.as_any().type_id())?;
+        let has_file = handles.downcast_handle_untyped(handle.as_any())?.path().is_some();
+        Some((material.reflect_clone().ok()?.into_partial_reflect(), has_file))
+    })
+}
+
+fn is_mesh_collider(entity: EntityRef) -> bool {
+    entity.get::<ClothCollider>().is_some_and(|it| it.shape == ClothColliderShape::Mesh)
+}
+
+struct Writer<'w> {
+    world: &'w World,
+    ids: EntityHashMap<Entity>,
+    /// The components of the entity at hand.
+    parts: Vec<Box<dyn PartialReflect>>,
+}
+
+impl Writer<'_> {
+    fn push<C: Component + PartialReflect>(&mut self, component: Option<C>) {
+        if let Some(mut component) = component {
+            C::map_entities(&mut component, &mut self.ids);
+            self.parts.push(Box::new(component));
+        }
+    }
+
+    fn copy<C: Component + PartialReflect + Clone>(&mut self, entity: EntityRef) {
+        self.push(entity.get::<C>().cloned());
+    }
+
+    fn add_settings(&mut self, entity: EntityRef) {
+        self.copy::<Fabric>(entity);
+        self.copy::<SelfCollision>(entity);
+        self.copy::<Pins>(entity);
+        self.copy::<PinMask>(entity);
+        self.copy::<ColorsArePaint>(entity);
+        self.copy::<ClothGuide>(entity);
+        self.copy::<ClothMotion>(entity);
+        self.copy::<ClothLod>(entity);
+        self.copy::<Pressure>(entity);
+        self.copy::<ClothLayers>(entity);
+        self.copy::<ClothCollider>(entity);
+        self.copy::<WindZone>(entity);
+        self.copy::<ClothGrab>(entity);
+        self.copy::<ClothSeam>(entity);
+        if !entity.contains::<LentReadback>() {
+            self.push(entity.get::<ClothReadback>().map(|_| ClothReadback::default()));
+        }
+    }
+
+    /// Those that hold assets, which go into the file unless they have one of their own.
+    fn add_shapes(&mut self, entity: EntityRef) -> Result<(), String> {
+        let mut assets = EmbeddedAssets::default();
+        match entity.get::<Cloth>() {
+            Some(Cloth::Mesh(mesh)) => assets.cloth = self.embed(mesh)?,
+            Some(Cloth::ByHand) => {
+                self.copy::<ClothParticles>(entity);
+                self.copy::<ClothConstraints>(entity);
+            }
+            Some(Cloth::Sheet { .. }) => {}
+            None => {
+                if let Some(mesh) = entity.get::<Mesh3d>().filter(|_| is_mesh_collider(entity)) {
+                    assets.collider = self.embed(mesh)?;
+                    self.push(assets.collider.is_none().then(|| mesh.clone()));
+                }
+            }
+        }
+        if assets.cloth.is_none() {
+            self.copy::<Cloth>(entity);
+        }
+        if let Some(mut detail) = entity.get::<ClothDetail>().cloned() {
+            assets.drawn = detail.drawn.as_ref().map_or(Ok(None), |it| self.embed(it))?;
+            detail.drawn.take_if(|_| assets.drawn.is_some());
+            self.push(Some(detail));
+        }
+        if let Some((bindposes, joints)) = skeleton(entity) {
+            let all = self.world.get_resource::<Assets<SkinnedMeshInverseBindposes>>();
+            let bindposes = all.and_then(|it| it.get(bindposes));
+            let bindposes = bindposes.ok_or("its skin has not loaded; save again once it has")?;
+            assets.inverse_bindposes = bindposes.iter().map(Mat4::to_cols_array).collect();
+            assets.joints = joints.to_vec();
+        }
+        self.push(Some(assets).filter(|it| *it != default()));
+        Ok(())
+    }
+
+    /// `None` if it has a file.
+    fn embed(&self, handle: &Handle<Mesh>) -> Result<Option<EmbeddedMesh>, String> {
+        if handle.path().is_some() {
+            return Ok(None);
+        }
+        let mesh = self.world.get_resource::<Assets<Mesh>>().and_then(|it| it.get(handle));
+        let mesh = mesh.ok_or("its mesh does not exist; add that, or despawn the entity")?;
+        EmbeddedMesh::new(mesh).map(Some).map_err(|problem| problem.to_string())
+    }
+}

@@ -1,0 +1,151 @@
+//! What the panel and the user's code both set.
+
+use std::{collections::BTreeSet, path::PathBuf};
+
+use bevy::prelude::*;
+
+use super::{
+    SaveError,
+    history::{History, Request},
+};
+
+/// The state of the inspector. Its panel edits the same fields.
+#[derive(Resource)]
+pub struct ClothInspector {
+    /// While it is closed, it shows nothing and leaves the mouse alone.
+    pub is_open: bool,
+    /// The cloth that it edits. Without one it takes the first that it finds.
+    pub selected: Option<Entity>,
+    /// What the left mouse button does on cloth. Have your game ignore that button while it is a brush.
+    pub tool: InspectorTool,
+    /// In m, over the fabric at rest.
+    pub brush_radius: f32,
+    /// What [`InspectorTool::MaxDistance`] paints, in m.
+    pub brush_distance: f32,
+    /// What it draws over the scene.
+    pub overlays: BTreeSet<Overlay>,
+    /// Whether those are drawn on every cloth, or on the selected one.
+    pub overlays_all_cloths: bool,
+    /// Where [`save`](Self::save) writes: a path within the assets folder, or an absolute one.
+    pub file: String,
+    pub(super) history: History,
+    pub(super) wants_saving: bool,
+    pub(super) last_save: Option<Result<PathBuf, SaveError>>,
+    /// The cloths whose materials that save had to leave out.
+    pub(super) lost_materials: usize,
+    /// How much longer the cloth just picked is outlined, in s.
+    pub(super) highlight_seconds: f32,
+}
+
+impl Default for ClothInspector {
+    fn default() -> Self {
+        Self {
+            is_open: true,
+            selected: None,
+            tool: default(),
+            brush_radius: 0.05,
+            brush_distance: 0.05,
+            overlays: default(),
+            overlays_all_cloths: false,
+            file: "cloth.scn.ron".into(),
+            history: default(),
+            wants_saving: false,
+            last_save: None,
+            lost_materials: 0,
+            highlight_seconds: 0.0,
+        }
+    }
+}
+
+impl ClothInspector {
+    /// Takes back the last stroke of a brush, in the next `Update`.
+    pub fn undo(&mut self) {
+        self.history.requests.push(Request::Undo);
+    }
+
+    /// Paints again what was last taken back, in the next `Update`.
+    pub fn redo(&mut self) {
+        self.history.requests.push(Request::Redo);
+    }
+
+    /// Writes all cloth, and all that acts on it, to [`file`](Self::file) in the next `Update`.
+    pub fn save(&mut self) {
+        (self.wants_saving, self.last_save) = (true, None);
+    }
+
+    /// The file that the last save wrote, or why it wrote none.
+    pub fn last_save(&self) -> Option<&Result<PathBuf, SaveError>> {
+        self.last_save.as_ref()
+    }
+
+    pub(super) fn pick(&mut self, cloth: Entity) {
+        if self.selected.replace(cloth) != Some(cloth) {
+            self.highlight_seconds = 1.0;
+        }
+    }
+
+    /// A brush always shows what it paints.
+    pub(super) fn shows(&self, overlay: Overlay) -> bool {
+        self.overlays.contains(&overlay)
+            || match self.tool {
+                InspectorTool::Pick => false,
+                InspectorTool::Pin | InspectorTool::Unpin => overlay == Overlay::Pins,
+                InspectorTool::MaxDistance => overlay == Overlay::MaxDistance,
+            }
+    }
+}
+
+/// What the left mouse button does on cloth. A brush's stroke applies when the button is let go.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum InspectorTool {
+    /// Selects it.
+    #[default]
+    Pick,
+    /// Adds vertices to its [`Pins`](crate::Pins), with the anchor of the nearest pin.
+    Pin,
+    /// Takes vertices out of those.
+    Unpin,
+    /// Paints its [`PinMask`](crate::PinMask) so that vertices keep within
+    /// [`brush_distance`](ClothInspector::brush_distance) of their animated pose. It restarts the cloth.
+    MaxDistance,
+}
+
+/// Something that the inspector can draw over the scene.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Overlay {
+    /// A cross on each particle.
+    Particles,
+    /// Each edge and link: green at its rest length, red when 5% longer and blue when 5% shorter.
+    Strain,
+    /// A cross on each pin.
+    Pins,
+    /// A line from each particle to the pins that it is tethered to, brighter where it is taut.
+    Tethers,
+    /// A cross on each particle that paint keeps near its pose: red at 0 m, and yellow from 0.3 m.
+    MaxDistance,
+    /// A patch of the plane that each particle must stay in front of.
+    Backstops,
+    /// The outline of each collider.
+    Obstacles,
+    /// A cross on each particle that is [touching](crate::ClothReadback::touching).
+    Contacts,
+    /// The cells of the GPU's spatial hash that particles fall in.
+    HashCells,
+}
+
+impl Overlay {
+    /// Each with its label.
+    pub(super) const ALL: [(Self, &str); 9] = [
+        (Self::Particles, "particles"),
+        (Self::Strain, "strain: blue -5%, green 0, red +5%"),
+        (Self::Pins, "pins"),
+        (Self::Tethers, "tethers, bright when taut"),
+        (Self::MaxDistance, "max distance: red 0 m, yellow 0.3 m"),
+        (Self::Backstops, "backstops"),
+        (Self::Obstacles, "obstacles"),
+        (Self::Contacts, "contacts"),
+        (Self::HashCells, "occupied hash cells"),
+    ];
+}

@@ -1,0 +1,119 @@
+//! What the inspector's saves hold, and what they leave alone. No backend matters here.
+
+use std::fs;
+
+use bevy::prelude::*;
+use bevy_drape::prelude::*;
+use drape_support::{
+    actors::{self, RUNNER},
+    own_files::OwnFile,
+};
+
+use crate::{desk::Desk, rig::*};
+
+fn reopened(folder: &std::path::Path, file: &str) -> Desk {
+    let (mut desk, file) =
+        (Desk::new(ClothBackend::Cpu, folder), OwnFile::new(&folder.join(file)).unwrap());
+    file.open(desk.world_mut(), &folder.canonicalize().unwrap(), 1.0);
+    desk.wait_for_scene().unwrap();
+    desk.idle(2);
+    desk
+}
+
+#[test]
+fn a_cloth_is_saved_where_its_anchor_has_carried_it_and_saves_again_to_the_same_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut desk = Desk::new(ClothBackend::Cpu, folder.path());
+    let chest = desk.spawn(Transform::from_xyz(0.0, 0.4, 0.0));
+    let cloth = desk.spawn(cape());
+    desk.insert(cloth, Pins::above(0.5).attached_to(chest));
+    desk.run(1);
+    desk.insert(
+        chest,
+        Transform::from_xyz(1.0, 0.4, 0.5).with_rotation(Quat::from_rotation_y(1.0)),
+    );
+    desk.run(5);
+    let text = desk.save("levels/été 1").unwrap();
+
+    let mut loaded = reopened(folder.path(), "levels/été 1.scn.ron");
+    let twin = loaded.cloths()[0];
+    assert!(furthest_apart(&desk.positions(cloth)[..13], &loaded.positions(twin)[..13]) < 1e-5);
+    assert_eq!(loaded.save("again.scn.ron").unwrap(), text);
+}
+
+#[test]
+fn a_skinned_character_is_saved_with_its_bones_capsules_and_materials() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(format!("{}/assets/{RUNNER}", env!("CARGO_MANIFEST_DIR")), folder.path().join(RUNNER))
+        .unwrap();
+    let mut desk = Desk::new(ClothBackend::Cpu, folder.path());
+    desk.add_systems(Update, actors::direct_actors);
+    actors::actor(desk.world_mut(), RUNNER, None);
+    desk.wait_for_scene().unwrap();
+    desk.idle(2);
+    desk.save("hero").unwrap();
+
+    let [live, saved] = [desk, reopened(folder.path(), "hero.scn.ron")].map(|mut desk| {
+        desk.run(30);
+        assert_eq!(desk.errors(), []);
+        let mut cloths = desk.cloths();
+        cloths.sort_by_key(|&it| desk.positions(it).len());
+        let materials = cloths
+            .iter()
+            .map(|&it| desk.get::<MeshMaterial3d<StandardMaterial>>(it).0.path().cloned());
+        let materials: Vec<_> = materials.collect();
+        let positions: Vec<Vec3> = cloths.iter().flat_map(|&it| desk.positions(it)).collect();
+        let world = desk.world_mut();
+        (positions, materials, world.query::<&ClothCollider>().iter(world).len())
+    });
+    assert!(live.2 > 5 && (live.1, live.2) == (saved.1, saved.2));
+    let apart = furthest_apart(&live.0, &saved.0);
+    assert!(apart < 0.002, "{apart}");
+}
+
+#[test]
+fn a_save_that_fails_names_its_cause_and_leaves_every_file_as_it_was() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut desk = Desk::new(ClothBackend::Cpu, folder.path());
+    assert!(desk.save("cloth").unwrap_err().contains("there is no cloth"));
+    desk.spawn(cape());
+    desk.run(1);
+    let first = desk.save("cloth").unwrap();
+    fs::write(folder.path().join("level.scn.ron"), "someone's level").unwrap();
+    fs::create_dir(folder.path().join("folder.scn.ron")).unwrap();
+    let ghost = Cloth::from_mesh(desk.world().resource::<Assets<Mesh>>().reserve_handle());
+    let faults = [
+        ("level.scn.ron", "did not write the file that is there"),
+        ("folder", "check its name and its folder"),
+        ("level.scn.ron/within", "check its name and its folder"),
+        (" ", "it has no name"),
+    ];
+    for (file, cause) in faults {
+        let error = desk.save(file).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+    desk.spawn((Name::new("Ghost"), ghost));
+    let error = desk.save("cloth").unwrap_err();
+    assert!(error.contains("\"Ghost\": its mesh does not exist"), "{error}");
+    desk.place_of(&error);
+
+    let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
+    assert!(read("cloth.scn.ron") == first && read("level.scn.ron") == "someone's level");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
+}
+
+#[test]
+fn saving_over_an_open_scene_reloads_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut desk = Desk::new(ClothBackend::Cpu, folder.path());
+    let cloth = desk.spawn(cape());
+    desk.run(1);
+    desk.save("cloth").unwrap();
+    let mut game = reopened(folder.path(), "cloth.scn.ron");
+    game.idle(5);
+
+    desk.insert(cloth, Fabric::SILK);
+    desk.save("cloth").unwrap();
+    let is_silk = |world: &mut World| world.query::<&Fabric>().iter(world).eq([&Fabric::SILK]);
+    game.wait_until("the scene to reload", is_silk).unwrap();
+}
