@@ -58,6 +58,7 @@ mod compute;
 pub mod inspector;
 mod integrations;
 mod naming;
+mod plugin;
 #[cfg(feature = "gpu")]
 mod pool;
 mod simd;
@@ -71,7 +72,7 @@ pub mod voronoi;
 #[cfg(feature = "baseline")]
 pub use cloth::solver::gpu::baseline::ClothBaseline;
 pub use cloth::{
-    ClothPlugin, ClothSystems,
+    ClothSystems,
     authoring::*,
     diagnostics::ClothDiagnosticsPlugin,
     lifecycle::{
@@ -84,6 +85,7 @@ pub use cloth::{
 };
 #[cfg(feature = "gltf")]
 pub use integrations::gltf::ClothProperties;
+pub use plugin::ClothPlugin;
 
 /// Has the whole examples in these pages compiled with the others.
 #[cfg(all(doctest, feature = "inspector"))]

@@ -13,8 +13,10 @@ use std::{
 
 use bevy::{
     asset::io::AssetSourceId,
+    light::DirectionalLightShadowMap,
     log::{Level, LogPlugin},
     prelude::*,
+    render::renderer::RenderAdapterInfo,
 };
 use bevy_drape::{inspector::ClothInspectorPlugin, prelude::*};
 use bevy_egui::{EguiPrimaryContextPass, input::egui_wants_any_pointer_input};
@@ -46,7 +48,7 @@ struct Options {
     /// Metres in a unit of that file, if it is an OBJ
     #[arg(long, value_name = "S", default_value_t = 1.0, value_parser = positive)]
     scale: f32,
-    /// Where scenes are saved, and their meshes found [default: the `assets` folder that holds FILE, or
+    /// Where the gallery's scenes are saved, and the meshes of scene files found [default: the `assets` folder that holds FILE, or
     /// its own folder, or the project's `assets`]
     #[arg(long, value_name = "FOLDER", value_parser = folder)]
     assets: Option<PathBuf>,
@@ -136,6 +138,7 @@ fn open_window(options: &Options) -> AppExit {
     )
     .add_plugins((ClothPlugin::default(), ClothInspectorPlugin::default()))
     .add_plugins((GamesPlugin, StudioPlugin, OwnFilesPlugin))
+    .add_systems(Startup, spare_software_adapters)
     .init_resource::<hand::IsOnCloth>()
     .init_resource::<panel::Complaint>()
     .insert_resource(Time::<Fixed>::from_hz(60.0))
@@ -161,12 +164,24 @@ fn open_window(options: &Options) -> AppExit {
     app.run()
 }
 
+/// Smooth edges and sharp shadows would cost one most of its frame.
+fn spare_software_adapters(
+    adapter: Res<RenderAdapterInfo>,
+    mut shadows: ResMut<DirectionalLightShadowMap>,
+    mut cameras: Query<&mut Msaa>,
+) {
+    if adapter.device_type == wgpu::DeviceType::Cpu {
+        shadows.size = 1024;
+        cameras.iter_mut().for_each(|mut it| *it = Msaa::Off);
+    }
+}
+
 fn write_picture(options: &Options, path: &Path) -> Result<AppExit, String> {
     check_writable(path)?;
     let log =
         Some(LogPlugin { level: Level::ERROR, filter: "bevy_drape=info".into(), ..default() });
     let backend = options.hardware.backend();
-    let assets = AssetPlugin { watch_for_changes_override: Some(false), ..options.asset_plugin() };
+    let assets = options.asset_plugin();
     let setup = HeadlessOptions { assets, log, backend, takes_pictures: true, ..default() };
     let mut app = Headless::new(setup, |app| {
         app.add_plugins((GamesPlugin, StudioPlugin, OwnFilesPlugin));

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use bevy::prelude::*;
+use bevy_drape::inspector::ClothInspector;
+use clap::ValueEnum;
 use drape_support::{exhibits::Exhibit, own_files::OwnFile};
 
 use crate::orbit::Orbit;
@@ -30,6 +32,18 @@ impl Show {
         }
     }
 
+    /// Where the inspector saves it, so that one scene does not replace another.
+    fn save_name(&self) -> String {
+        match self {
+            Self::Exhibit(exhibit) => {
+                let value = exhibit.to_possible_value().unwrap_or_default();
+                format!("saved/{}.scn.ron", value.get_name())
+            }
+            Self::File(file) if file.is_scene() => file.path.display().to_string(),
+            Self::File(file) => file.path.with_extension("scn.ron").display().to_string(),
+        }
+    }
+
     /// Spawns it in place of the last, and leaves the camera where it is.
     pub fn open(self, world: &mut World) {
         let Stage { assets, scale, .. } = world.resource::<Stage>().clone();
@@ -46,6 +60,9 @@ impl Show {
             Self::Exhibit(exhibit) => Orbit::of(exhibit),
             Self::File(_) => Orbit::of_unknown(),
         });
+        if let Some(mut inspector) = world.get_resource_mut::<ClothInspector>() {
+            inspector.file = self.save_name();
+        }
         self.open(world);
     }
 }

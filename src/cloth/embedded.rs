@@ -1,4 +1,5 @@
-//! Meshes and skins that a scene file holds in itself, since they have no file of their own.
+//! What a scene file holds beyond authored components: meshes and skins that have no file of their own,
+//! and how a cloth is tied to anchors that have moved.
 //!
 //! Saved scenes depend on these names. A new field needs a default.
 
@@ -28,6 +29,18 @@ pub(crate) struct EmbeddedAssets {
     pub inverse_bindposes: Vec<[f32; 16]>,
     #[entities]
     pub joints: Vec<Entity>,
+}
+
+/// The poses that a cloth starts with in the spaces of some of its anchors, in place of those that their
+/// transforms give.
+#[derive(Component, Reflect, Clone, Default)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_drape"]
+pub(crate) struct SavedTies {
+    #[entities]
+    pub anchors: Vec<Entity>,
+    /// For each of those, the columns of an affine map.
+    pub poses: Vec<[f64; 12]>,
 }
 
 /// A list of triangles. Attributes that it lacks are empty.

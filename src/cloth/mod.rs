@@ -1,5 +1,5 @@
-//! Cloth, from what users author to what is drawn. Each folder uses only those before it:
-//! `authoring`, `build`, `solver`, `present`, `snapshot`, `embedded`, `lifecycle`.
+//! Cloth, from what users author to what is drawn. Each module uses only those before it:
+//! `problem`, `authoring`, `build`, `solver`, `present`, `snapshot`, `embedded`, `lifecycle`, `node`, `diagnostics`.
 
 // The backends share their records, of which some fields only the GPU reads.
 #![cfg_attr(not(feature = "gpu"), allow(dead_code))]
@@ -25,11 +25,6 @@ use problem::ClothError;
 use snapshot::ClothSnapshotTaken;
 use solver::{SolverFrame, cpu::CpuSolver, wind::Weather};
 
-/// Simulates and draws every [`Cloth`]. It works with `DefaultPlugins` and with `MinimalPlugins`.
-#[derive(Default)]
-#[non_exhaustive]
-pub struct ClothPlugin;
-
 /// The cloth's systems, in the order that a frame runs them.
 #[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -53,133 +48,115 @@ pub enum ClothSystems {
     Simulate,
 }
 
-impl Plugin for ClothPlugin {
-    fn build(&self, app: &mut App) {
-        app.register_type::<Cloth>()
-            .register_type::<Fabric>()
-            .register_type::<Pins>()
-            .register_type::<PinMask>()
-            .register_type::<ColorsArePaint>()
-            .register_type::<embedded::EmbeddedAssets>()
-            .register_type::<ClothGuide>()
-            .register_type::<ClothSkin>()
-            .register_type::<ClothMotion>()
-            .register_type::<ClothTeleport>()
-            .register_type::<ClothDetail>()
-            .register_type::<FitClothColliders>()
-            .register_type::<SelfCollision>()
-            .register_type::<ClothCollider>()
-            .register_type::<ClothLayers>()
-            .register_type::<Pressure>()
-            .register_type::<WindZone>()
-            .register_type::<ClothParticles>()
-            .register_type::<ClothConstraints>()
-            .register_type::<ClothReadback>()
-            .register_type::<ClothSettings>()
-            .register_type::<ClothSleep>()
-            .register_type::<ClothLod>()
-            .register_type::<ClothGrab>()
-            .register_type::<ClothSeam>()
-            // Saved scenes hold these too, and Bevy registers them only under `reflect_auto_register`.
-            .register_type::<(Name, Transform, Visibility, ChildOf, Children, Mesh3d)>()
-            .add_message::<ClothError>()
-            .add_message::<ClothCut>()
-            .add_message::<ClothTorn>()
-            .add_message::<ClothSnapshotTaken>()
-            .init_resource::<Bodies>()
-            .init_resource::<Weather>()
-            .init_resource::<Rewind>()
-            .init_resource::<ClothSettings>()
-            .init_resource::<ClothSleep>()
-            .init_resource::<ClothClock>()
-            .init_resource::<ClothStats>()
-            .init_resource::<LastValidSettings>()
-            .init_resource::<OngoingProblems>()
-            .init_resource::<Poses>()
-            .init_resource::<ColliderMeshes>()
-            .init_resource::<ClothBackend>()
-            .init_resource::<ClothThreads>()
-            .init_resource::<Backend>()
-            .init_resource::<CpuSolver>()
-            .init_resource::<SolverFrame>();
+pub(crate) fn add_systems(app: &mut App) {
+    app.register_type::<Cloth>()
+        .register_type::<Fabric>()
+        .register_type::<Pins>()
+        .register_type::<PinMask>()
+        .register_type::<ColorsArePaint>()
+        .register_type::<embedded::EmbeddedAssets>()
+        .register_type::<embedded::SavedTies>()
+        .register_type::<ClothGuide>()
+        .register_type::<ClothSkin>()
+        .register_type::<ClothMotion>()
+        .register_type::<ClothTeleport>()
+        .register_type::<ClothDetail>()
+        .register_type::<FitClothColliders>()
+        .register_type::<SelfCollision>()
+        .register_type::<ClothCollider>()
+        .register_type::<ClothLayers>()
+        .register_type::<Pressure>()
+        .register_type::<WindZone>()
+        .register_type::<ClothParticles>()
+        .register_type::<ClothConstraints>()
+        .register_type::<ClothReadback>()
+        .register_type::<ClothSettings>()
+        .register_type::<ClothSleep>()
+        .register_type::<ClothLod>()
+        .register_type::<ClothGrab>()
+        .register_type::<ClothSeam>()
+        // Saved scenes hold these too, and Bevy registers them only under `reflect_auto_register`.
+        .register_type::<(Name, Transform, Visibility, ChildOf, Children, Mesh3d)>()
+        .add_message::<ClothError>()
+        .add_message::<ClothCut>()
+        .add_message::<ClothTorn>()
+        .add_message::<ClothSnapshotTaken>()
+        .init_resource::<Bodies>()
+        .init_resource::<Weather>()
+        .init_resource::<Rewind>()
+        .init_resource::<ClothSettings>()
+        .init_resource::<ClothSleep>()
+        .init_resource::<ClothClock>()
+        .init_resource::<ClothStats>()
+        .init_resource::<LastValidSettings>()
+        .init_resource::<OngoingProblems>()
+        .init_resource::<Poses>()
+        .init_resource::<ColliderMeshes>()
+        .init_resource::<ClothBackend>()
+        .init_resource::<ClothThreads>()
+        .init_resource::<Backend>()
+        .init_resource::<CpuSolver>()
+        .init_resource::<SolverFrame>();
 
-        app.configure_sets(
-            PostUpdate,
+    app.configure_sets(
+        PostUpdate,
+        (
+            ClothSystems::Build.after(TransformSystems::Propagate),
+            // The meshes made and written must be announced in time to be drawn in this frame.
+            ClothSystems::Queue
+                .before(AssetEventSystems)
+                .before(VisibilitySystems::CalculateBounds),
+        )
+            .chain(),
+    )
+    .add_systems(PreUpdate, (choose_backend, note_visibility).in_set(ClothSystems::Receive))
+    .add_systems(
+        RunFixedMainLoop,
+        note_poses_before_ticks.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
+    )
+    .add_systems(PostUpdate, embedded::unpack_assets.before(TransformSystems::Propagate))
+    .add_systems(FixedFirst, plan_pushes.in_set(ClothSystems::Push))
+    .add_systems(
+        FixedLast,
+        (stamp_shoves, tick_clock, note_poses_after_tick).chain().in_set(ClothSystems::Tick),
+    )
+    .add_systems(
+        PostUpdate,
+        (
             (
-                ClothSystems::Build.after(TransformSystems::Propagate),
-                // The meshes made and written must be announced in time to be drawn in this frame.
-                ClothSystems::Queue
-                    .before(AssetEventSystems)
-                    .before(VisibilitySystems::CalculateBounds),
+                stop_cloths,
+                fit_colliders,
+                take_teleports,
+                (read_collider_meshes, start_cloths, repin_cloths, restore_snapshots, tear_cloths)
+                    .chain(),
             )
-                .chain(),
-        )
-        .add_systems(PreUpdate, (choose_backend, note_visibility).in_set(ClothSystems::Receive))
-        .add_systems(
-            RunFixedMainLoop,
-            note_poses_before_ticks.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
-        )
-        .add_systems(PostUpdate, embedded::unpack_assets.before(TransformSystems::Propagate))
-        .add_systems(FixedFirst, plan_pushes.in_set(ClothSystems::Push))
-        .add_systems(
-            FixedLast,
-            (stamp_shoves, tick_clock, note_poses_after_tick).chain().in_set(ClothSystems::Tick),
-        )
-        .add_systems(
-            PostUpdate,
+                .in_set(ClothSystems::Build),
             (
-                (
-                    stop_cloths,
-                    fit_colliders,
-                    take_teleports,
-                    (
-                        read_collider_meshes,
-                        start_cloths,
-                        repin_cloths,
-                        restore_snapshots,
-                        tear_cloths,
-                    )
-                        .chain(),
-                )
-                    .in_set(ClothSystems::Build),
-                (
-                    queue_steps,
-                    finish_rewind,
-                    step_on_cpu,
-                    take_snapshots,
-                    update_bounds,
-                    draw_on_cpu.after(VisibilitySystems::VisibilityPropagate),
-                    forget_ended_problems,
-                )
-                    .chain()
-                    .in_set(ClothSystems::Queue),
-            ),
-        );
-        #[cfg(feature = "avian")]
-        crate::integrations::avian::add_systems(app);
-        #[cfg(feature = "picking")]
-        crate::integrations::picking::add_systems(app);
-        #[cfg(feature = "gltf")]
-        crate::integrations::gltf::add_observer(app);
-        #[cfg(feature = "gpu")]
-        if !app.is_plugin_added::<crate::spatial_hash::gpu::GpuSpatialHashPlugin>() {
-            app.add_plugins(crate::spatial_hash::gpu::GpuSpatialHashPlugin);
-        }
+                queue_steps,
+                finish_rewind,
+                step_on_cpu,
+                take_snapshots,
+                update_bounds,
+                draw_on_cpu.after(VisibilitySystems::VisibilityPropagate),
+                forget_ended_problems,
+            )
+                .chain()
+                .in_set(ClothSystems::Queue),
+        ),
+    );
+    #[cfg(feature = "gpu")]
+    if !app.is_plugin_added::<crate::spatial_hash::gpu::GpuSpatialHashPlugin>() {
+        app.add_plugins(crate::spatial_hash::gpu::GpuSpatialHashPlugin);
     }
+}
 
-    #[cfg(any(feature = "gltf", feature = "gpu"))]
-    fn finish(&self, app: &mut App) {
-        #[cfg(feature = "gltf")]
-        crate::integrations::gltf::add_paint_reader(app);
-        #[cfg(feature = "gpu")]
-        if app.get_sub_app(bevy::render::RenderApp).is_some() {
-            let alternate =
-                motion_vectors::alternate_morphs.before(draw_on_cpu).before(update_bounds);
-            app.add_systems(PostUpdate, alternate.in_set(ClothSystems::Queue));
-        }
-        #[cfg(feature = "gpu")]
-        if gpu::find_gpu(app) {
-            node::add_node(app);
-        }
+#[cfg(feature = "gpu")]
+pub(crate) fn connect_renderer(app: &mut App) {
+    if app.get_sub_app(bevy::render::RenderApp).is_some() {
+        let alternate = motion_vectors::alternate_morphs.before(draw_on_cpu).before(update_bounds);
+        app.add_systems(PostUpdate, alternate.in_set(ClothSystems::Queue));
+    }
+    if gpu::find_gpu(app) {
+        node::add_node(app);
     }
 }

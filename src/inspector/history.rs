@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::{ClothInspector, brush::Stroke, paint::changes_for};
-use crate::{ClothGuide, PinMask, Pins, cloth::authoring::ColorsArePaint};
+use crate::{Cloth, ClothGuide, PinMask, Pins, cloth::authoring::ColorsArePaint};
 
 const MOST_UNDOS: usize = 100;
 
@@ -18,7 +18,8 @@ pub(super) enum Change {
     Pins(Option<Pins>),
     Mask(Option<PinMask>),
     ColorsArePaint(Option<ColorsArePaint>),
-    Guide(Option<ClothGuide>),
+    /// That of its guide, whose other fields are the panel's.
+    MaxDistance(Option<f32>),
 }
 
 /// Applying it turns it into its own opposite.
@@ -48,26 +49,43 @@ impl Edit {
                 Change::Pins(it) => swap(it, &mut cloth),
                 Change::Mask(it) => swap(it, &mut cloth),
                 Change::ColorsArePaint(it) => swap(it, &mut cloth),
-                Change::Guide(it) => swap(it, &mut cloth),
+                Change::MaxDistance(it) => {
+                    let mut guide: ClothGuide = cloth.take().unwrap_or_default();
+                    std::mem::swap(&mut guide.max_distance, it);
+                    if guide != default() {
+                        cloth.insert(guide);
+                    }
+                }
             }
         }
         Some(self)
     }
+
+    /// A group that gains its first pin takes hold wherever the cloth lies, which would not be as before.
+    /// So the cloth then starts again.
+    fn replay(self, world: &mut World) -> Option<Self> {
+        let edit = self.apply(world)?;
+        let has_idle_group =
+            |pins: Option<&Pins>| pins.is_none_or(|it| it.groups().any(|it| it.0.is_empty()));
+        let is_idle_now = has_idle_group(world.get(edit.cloth));
+        let is_unsettling = |it: &Change| matches!(it, Change::Pins(old) if is_idle_now || has_idle_group(old.as_ref()));
+        if edit.changes.iter().any(is_unsettling) {
+            world.get_mut::<Cloth>(edit.cloth)?.set_changed();
+        }
+        Some(edit)
+    }
 }
 
 pub(super) fn serve_requests(world: &mut World) {
-    if world.resource::<ClothInspector>().history.requests.is_empty() {
-        return;
-    }
     let mut history = std::mem::take(&mut world.resource_mut::<ClothInspector>().history);
     let History { requests, undos, redos } = &mut history;
-    let replay = |from: &mut Vec<Edit>, world: &mut World| {
-        std::iter::from_fn(|| from.pop()).find_map(|it| it.apply(world))
-    };
+    for edits in [&mut *undos, redos] {
+        edits.retain(|it| world.get::<Cloth>(it.cloth).is_some());
+    }
     for request in requests.drain(..) {
         match request {
-            Request::Undo => redos.extend(replay(undos, world)),
-            Request::Redo => undos.extend(replay(redos, world)),
+            Request::Undo => redos.extend(undos.pop().and_then(|it| it.replay(world))),
+            Request::Redo => undos.extend(redos.pop().and_then(|it| it.replay(world))),
             Request::Paint(stroke) => {
                 if let Some(changes) = changes_for(&stroke, world).filter(|it| !it.is_empty()) {
                     undos.extend(Edit { cloth: stroke.cloth, changes }.apply(world));

@@ -45,6 +45,8 @@ pub struct ClothInspectorPlugin;
 impl Plugin for ClothInspectorPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<ClothInspector>();
+        app.insert_resource(saving::AssetFolder::of(app))
+            .add_systems(Update, saving::save_if_asked.after(history::serve_requests));
         if !(app.is_plugin_added::<GizmoPlugin>() && app.is_plugin_added::<WindowPlugin>()) {
             error!(
                 "The cloth inspector is off; add `DefaultPlugins` before `ClothInspectorPlugin`"
@@ -56,7 +58,7 @@ impl Plugin for ClothInspectorPlugin {
         }
         let is_open =
             || resource_exists::<crate::ClothClock>.and_then(|it: Res<ClothInspector>| it.is_open);
-        app.insert_resource(saving::AssetFolder::of(app))
+        app.add_observer(pointer::disown_readback)
             .init_resource::<brush::Brush>()
             .init_resource::<timeline::Timeline>()
             .insert_gizmo_config(pen::InspectorGizmos, pen::config())
@@ -66,7 +68,6 @@ impl Plugin for ClothInspectorPlugin {
                     pointer::lend_readbacks,
                     (pointer::pick_cloth, brush::move_brush).chain().run_if(is_open()),
                     history::serve_requests,
-                    saving::save_if_asked,
                     timeline::record_times,
                 )
                     .chain(),

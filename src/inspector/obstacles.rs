@@ -22,7 +22,9 @@ pub(super) fn draw_obstacles(
         return;
     }
     let mut pen = Pen::new(&mut gizmos);
-    for (collider, pose, mesh) in colliders.iter().filter(|it| it.0.check().is_ok()) {
+    let usable =
+        colliders.iter().filter(|it| it.0.check().is_ok() && it.1.affine().inverse().is_finite());
+    for (collider, pose, mesh) in usable {
         // Colliders ignore shear, and stay round under uneven scale.
         let pose = pose.compute_transform();
         let pose = pose.with_rotation(pose.rotation.normalize());
@@ -41,7 +43,8 @@ pub(super) fn draw_obstacles(
             }
             ClothColliderShape::Cuboid { size } => pen.cuboid(|it| place((it - 0.5) * size), COLOR),
             ClothColliderShape::Plane => {
-                for [along, across] in [[pose.right(), pose.back()], [pose.back(), pose.right()]] {
+                let [x, z] = [Vec3::X, Vec3::Z].map(|it| pose.rotation * it);
+                for [along, across] in [[x, z], [z, x]] {
                     for line in -2 * PLANE_REACH..=2 * PLANE_REACH {
                         let middle = pose.translation + 0.5 * line as f32 * across;
                         let half = PLANE_REACH as f32 * along;

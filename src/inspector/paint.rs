@@ -28,7 +28,7 @@ pub(super) fn changes_for(stroke: &Stroke, world: &World) -> Option<Vec<Change>>
     };
     let mut pins = cloth.get::<Pins>().cloned().unwrap_or_default();
     let mut mask = cloth.get::<PinMask>().cloned();
-    let mut guide = cloth.get::<ClothGuide>().copied();
+    let most = cloth.get::<ClothGuide>().and_then(|it| it.max_distance);
     let mut changes = Vec::new();
 
     // Pins that came from paint become a list, so that the brushes can change either without the other.
@@ -41,17 +41,23 @@ pub(super) fn changes_for(stroke: &Stroke, world: &World) -> Option<Vec<Change>>
         *region = PinRegion::Vertices(white.map(|it| it.0).collect());
     }
     if stroke.tool == InspectorTool::MaxDistance {
+        // No vertex of a pinned cloth gets this far from its place, so those without paint stay free.
+        let [low, high] = corners(anatomy.rest_positions().iter().copied());
+        let ample = 2.0 * low.distance(high);
+        changes.extend(most.is_none().then_some(Change::MaxDistance(Some(ample))));
+        let paint = 1.0 - (stroke.distance.max(0.0) / most.unwrap_or(ample)).min(1.0);
         let mask = mask.get_or_insert_with(|| PinMask(vec![0.0; vertex_count]));
-        paint_distance(stroke, anatomy, mask, guide.get_or_insert_default());
+        covered(mask, stroke, anatomy).for_each(|it| *it = paint);
     } else {
         paint_pins(stroke, (particles, anatomy.vertex_particles()), &mut pins)?;
+    }
+    // Under a guide, white would hold a vertex as a pin does.
+    if let Some(mask) = mask.as_mut().filter(|_| stroke.tool == InspectorTool::Unpin) {
+        covered(mask, stroke, anatomy).filter(|it| **it >= WHITE).for_each(|it| *it = 0.0);
     }
 
     if pins != cloth.get::<Pins>().cloned().unwrap_or_default() {
         changes.push(Change::Pins(Some(pins)));
-    }
-    if guide.as_ref() != cloth.get() {
-        changes.push(Change::Guide(guide));
     }
     if mask.as_ref() != cloth.get() {
         changes.push(Change::Mask(mask));
@@ -64,16 +70,13 @@ pub(super) fn changes_for(stroke: &Stroke, world: &World) -> Option<Vec<Change>>
     Some(changes)
 }
 
-fn paint_distance(stroke: &Stroke, anatomy: Anatomy, mask: &mut PinMask, guide: &mut ClothGuide) {
-    // No vertex of a pinned cloth gets this far from its place, so those without paint stay free.
-    let [low, high] = corners(anatomy.rest_positions().iter().copied());
-    let most = *guide.max_distance.get_or_insert(2.0 * low.distance(high));
-    let paint = 1.0 - (stroke.distance.max(0.0) / most).min(1.0);
-    for (value, particle) in mask.0.iter_mut().zip(anatomy.vertex_particles()) {
-        if particle.is_some_and(|it| stroke.covers(it)) {
-            *value = paint;
-        }
-    }
+fn covered<'a>(
+    mask: &'a mut PinMask,
+    stroke: &Stroke,
+    anatomy: Anatomy,
+) -> impl Iterator<Item = &'a mut f32> {
+    let vertices = mask.0.iter_mut().zip(anatomy.vertex_particles());
+    vertices.filter(|it| it.1.is_some_and(|it| stroke.covers(it))).map(|it| it.0)
 }
 
 fn paint_pins(

@@ -15,6 +15,11 @@ use crate::{Cloth, ClothHit, ClothRayCast, ClothReadback};
 #[derive(Component)]
 pub(super) struct LentReadback;
 
+/// A readback that the game inserts later is the game's.
+pub(super) fn disown_readback(inserted: On<Insert, ClothReadback>, mut commands: Commands) {
+    commands.entity(inserted.entity).try_remove::<LentReadback>();
+}
+
 /// Rays and overlays need to know where the cloth is.
 pub(super) fn lend_readbacks(
     mut commands: Commands,
@@ -24,7 +29,7 @@ pub(super) fn lend_readbacks(
 ) {
     if inspector.is_open {
         for cloth in &lacking {
-            commands.entity(cloth).try_insert((ClothReadback::default(), LentReadback));
+            commands.entity(cloth).try_insert(ClothReadback::default()).try_insert(LentReadback);
         }
     } else {
         for cloth in &lent {

@@ -69,9 +69,17 @@ pub(super) fn save_if_asked(world: &mut World) {
 /// Gives the number of cloths whose materials it left out.
 fn save(world: &mut World, path: &Path) -> Result<usize, String> {
     let unwritable = |error: io::Error| format!("{}; check its name and its folder", error.kind());
+    let replaceable = &mut world.resource_mut::<ClothInspector>().into_inner().replaceable;
+    let is_expected = replaceable.replace(path.into()).is_some_and(|it| it == path);
     match fs::read(path) {
         Ok(old) if !String::from_utf8_lossy(&old).contains(MARK) => {
             return Err("the inspector did not write the file that is there; choose another name, or delete it".into());
+        }
+        Ok(_) if !is_expected => {
+            return Err(
+                "it holds an earlier save; save again to replace that, or choose another name"
+                    .into(),
+            );
         }
         Err(error) if error.kind() != ErrorKind::NotFound => return Err(unwritable(error)),
         _ => {}

@@ -3,6 +3,7 @@
 use bevy::{
     asset::ReflectHandle,
     ecs::{entity::EntityHashMap, entity_disabling::Disabled, relationship::RelationshipTarget},
+    math::{Affine3A, DAffine3},
     mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
     prelude::*,
     reflect::TypeRegistry,
@@ -14,7 +15,7 @@ use crate::{
     ClothReadback,
     cloth::{
         authoring::*,
-        embedded::{EmbeddedAssets, EmbeddedMesh},
+        embedded::{EmbeddedAssets, EmbeddedMesh, SavedTies},
         lifecycle::Life,
     },
 };
@@ -24,6 +25,9 @@ const UNMOVED: f32 = 1e-4;
 
 /// Also gives the number of cloths whose materials it had to leave out.
 pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, usize), String> {
+    let (&settings, &sleep) = (world.get_resource::<ClothSettings>())
+        .zip(world.get_resource::<ClothSleep>())
+        .ok_or("the app has no cloth; add `ClothPlugin`")?;
     let members = members(world);
     let world = &*world;
     if !members.iter().any(|&it| world.get::<Cloth>(it).is_some()) {
@@ -49,6 +53,7 @@ pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, usize), String>
         writer.push(parent.map(ChildOf));
         writer.push(children.remove(&entity.id()).map(Children::from_collection_risky));
         writer.add_settings(entity);
+        writer.push(held_pose(entity, world).map(|it| it.1).filter(|it| !it.anchors.is_empty()));
         writer.add_shapes(entity).map_err(|cause| match entity.get::<Name>() {
             Some(name) => format!("entity {} \"{name}\": {cause}", entity.id()),
             None => format!("entity {}: {cause}", entity.id()),
@@ -61,8 +66,8 @@ pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, usize), String>
         let components = std::mem::take(&mut writer.parts);
         scene.entities.push(DynamicEntity { entity: writer.ids[&entity.id()], components });
     }
-    scene.resources.push(Box::new(*world.resource::<ClothSettings>()));
-    scene.resources.push(Box::new(*world.resource::<ClothSleep>()));
+    scene.resources.push(Box::new(settings));
+    scene.resources.push(Box::new(sleep));
     Ok((scene, lost_materials))
 }
 
@@ -84,7 +89,7 @@ fn members(world: &mut World) -> Vec<Entity> {
         With<ClothSeam>,
     )>>();
     let mut members = Vec::new();
-    for actor in actors.iter(world) {
+    for actor in actors.iter(world).filter(|it| !is_avians(it.id(), world)) {
         members.push(actor.id());
         members.extend(actor.get::<Pins>().iter().flat_map(|it| it.groups()).filter_map(|it| it.1));
         members.extend(skeleton(actor).iter().flat_map(|it| it.1));
@@ -96,12 +101,41 @@ fn members(world: &mut World) -> Vec<Entity> {
     members
 }
 
+/// Avian's colliders belong to the game, which makes their stand-ins anew.
+#[cfg(feature = "avian")]
+fn is_avians(entity: Entity, world: &World) -> bool {
+    let mut line = std::iter::successors(Some(entity), |&it| world.get(it).map(ChildOf::parent));
+    line.any(|it| world.get::<crate::integrations::avian::AvianStandIn>(it).is_some())
+}
+
+#[cfg(not(feature = "avian"))]
+fn is_avians(_: Entity, _: &World) -> bool {
+    false
+}
+
+/// A cloth's entity stays behind when its anchor moves, and would be tied to it wrongly on loading. This
+/// gives the pose to start it in, and its ties to the anchors that would hold it elsewhere.
+fn held_pose(cloth: EntityRef, world: &World) -> Option<(Affine3A, SavedTies)> {
+    let holds = cloth.get::<Life>().filter(|_| skeleton(cloth).is_none())?.holds();
+    let pose_by = |&(anchor, from_local): &(Option<Entity>, DAffine3)| {
+        let anchor =
+            anchor.map_or(Some(default()), |it| world.get::<GlobalTransform>(it).copied())?;
+        Some((anchor.affine().as_daffine3() * from_local).as_affine3a())
+            .filter(|it| it.inverse().is_finite())
+    };
+    let on_world = holds.iter().filter(|it| it.0.is_none());
+    let pose = on_world.chain(&holds).find_map(pose_by)?;
+    let apart =
+        holds.iter().filter(|it| pose_by(it).is_some_and(|it| !it.abs_diff_eq(pose, UNMOVED)));
+    let (anchors, poses) = apart.filter_map(|it| Some((it.0?, it.1.to_cols_array()))).unzip();
+    Some((pose, SavedTies { anchors, poses }))
+}
+
 /// Each one's nearest ancestor among them, and its transform from that.
 fn places(world: &World, entities: &[EntityRef]) -> Vec<(Option<Entity>, Transform)> {
     let global = |it: &EntityRef| it.get::<GlobalTransform>().copied().unwrap_or_default();
-    // A cloth's entity stays behind when its anchor moves, and would be tied to it wrongly on loading.
     let carried = |it: &EntityRef| {
-        let pose = it.get::<Life>()?.anatomy().filter(|_| skeleton(*it).is_none())?.held_pose();
+        let (pose, _) = held_pose(*it, world)?;
         (!pose.abs_diff_eq(global(it).affine(), UNMOVED)).then_some(GlobalTransform::from(pose))
     };
     let poses: EntityHashMap<(GlobalTransform, bool)> = (entities.iter())

@@ -8,8 +8,9 @@ use super::{
     SaveError,
     history::{History, Request},
 };
+use crate::builders::builders;
 
-/// The state of the inspector. Its panel edits the same fields.
+/// The state of the inspector. Its panel edits the same fields. Insert your own to start otherwise.
 #[derive(Resource)]
 pub struct ClothInspector {
     /// While it is closed, it shows nothing and leaves the mouse alone.
@@ -30,6 +31,8 @@ pub struct ClothInspector {
     pub file: String,
     pub(super) history: History,
     pub(super) wants_saving: bool,
+    /// The file that it last wrote, or warned that it would replace.
+    pub(super) replaceable: Option<PathBuf>,
     pub(super) last_save: Option<Result<PathBuf, SaveError>>,
     /// The cloths whose materials that save had to leave out.
     pub(super) lost_materials: usize,
@@ -50,6 +53,7 @@ impl Default for ClothInspector {
             file: "cloth.scn.ron".into(),
             history: default(),
             wants_saving: false,
+            replaceable: None,
             last_save: None,
             lost_materials: 0,
             highlight_seconds: 0.0,
@@ -57,7 +61,20 @@ impl Default for ClothInspector {
     }
 }
 
+builders!(ClothInspector {
+    with_open(is_open: bool),
+    with_tool(tool: InspectorTool),
+    with_brush_radius(brush_radius: f32),
+    with_brush_distance(brush_distance: f32),
+});
+
 impl ClothInspector {
+    /// Sets [`file`](Self::file).
+    #[must_use]
+    pub fn with_file(self, file: impl Into<String>) -> Self {
+        Self { file: file.into(), ..self }
+    }
+
     /// Takes back the last stroke of a brush, in the next `Update`.
     pub fn undo(&mut self) {
         self.history.requests.push(Request::Undo);
@@ -69,6 +86,8 @@ impl ClothInspector {
     }
 
     /// Writes all cloth, and all that acts on it, to [`file`](Self::file) in the next `Update`.
+    ///
+    /// Unless the last save was to the same file, it takes two calls to replace one, and the first fails.
     pub fn save(&mut self) {
         (self.wants_saving, self.last_save) = (true, None);
     }

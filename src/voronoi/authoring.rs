@@ -25,7 +25,7 @@ use crate::builders::builders;
 pub struct CircleBody {
     /// In world units.
     pub radius: f32,
-    /// `None` takes the circle's area, so that all such circles are equally dense.
+    /// In any unit that all circles share. `None` takes the circle's area, so that all such circles are equally dense.
     pub mass: Option<f32>,
     /// The share of its speed that a bounce keeps, from 0 to 1. Two circles use their mean.
     pub restitution: f32,

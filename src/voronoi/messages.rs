@@ -15,13 +15,13 @@ pub struct CircleContact {
     pub circle: Entity,
     /// The other circle, or `None` for a wall.
     pub other: Option<Entity>,
-    /// Where the edge between their cells crosses the line of their centres, kept within both.
+    /// Where the edge between their cells crosses the line of their centres, kept within both. In world units.
     pub point: Vec2,
     /// The unit vector along which `circle` is pushed.
     pub normal: Vec2,
-    /// How far they overlap.
+    /// How far they overlap, in world units.
     pub depth: f32,
-    /// The momentum that `circle` gained from it along the normal, in the step.
+    /// The momentum that `circle` gained from it along the normal in the step, as mass times world units a second.
     pub impulse: f32,
 }
 

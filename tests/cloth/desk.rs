@@ -44,7 +44,8 @@ fn read_labels(outputs: Query<&EguiFullOutput>, mut labels: ResMut<Labels>) {
 impl Desk {
     /// Its camera looks at the origin from 3 m along Z.
     pub fn new(backend: ClothBackend, assets: &Path) -> Self {
-        let assets = AssetPlugin { file_path: assets.to_str().unwrap().into(), ..default() };
+        let (file_path, watch_for_changes_override) = (assets.to_str().unwrap().into(), Some(true));
+        let assets = AssetPlugin { file_path, watch_for_changes_override, ..default() };
         let options = HeadlessOptions { assets, gpu: with_timestamps(), ..options_for(backend) };
         let mut rig = Rig::with(options, |app| {
             let read = read_labels
@@ -122,7 +123,7 @@ impl Desk {
     /// Clicks near the right end of the slider in the row of `label`.
     pub fn slide_up(&mut self, label: &str) {
         let place = self.place_of(label);
-        self.drag(&[place.with_x(115.0)]);
+        self.drag(&[place.with_x(128.0)]);
     }
 
     pub fn save(&mut self, file: &str) -> Result<String, String> {

@@ -42,6 +42,27 @@ fn a_cloth_is_saved_where_its_anchor_has_carried_it_and_saves_again_to_the_same_
 }
 
 #[test]
+fn pins_on_the_world_and_on_hands_that_have_parted_load_back_where_they_are() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut desk = Desk::new(ClothBackend::Cpu, folder.path());
+    let hands = [-0.5, 0.5].map(|x| desk.spawn(Transform::from_xyz(x, 0.5, 0.0)));
+    let [left, right] = [0, 1].map(|it| Pins::vertices([5 * it as u32]).attached_to(hands[it]));
+    let towel = desk.spawn((sheet(1.0, 6), left.and(right).and(Pins::vertices([32]))));
+    desk.run(1);
+    desk.insert(hands[0], Transform::from_xyz(-0.3, 0.3, 0.1));
+    desk.insert(hands[1], Transform::from_xyz(0.2, 0.3, -0.2));
+    desk.run(5);
+    desk.save("towel").unwrap();
+
+    let mut loaded = reopened(folder.path(), "towel.scn.ron");
+    loaded.run(60);
+    let twin = loaded.cloths()[0];
+    let [live, saved] =
+        [desk.positions(towel), loaded.positions(twin)].map(|all| [0, 5, 32].map(|it| all[it]));
+    assert!(furthest_apart(&live, &saved) < 1e-4, "{live:?} {saved:?}");
+}
+
+#[test]
 fn a_skinned_character_is_saved_with_its_bones_capsules_and_materials() {
     let folder = tempfile::tempdir().unwrap();
     fs::copy(format!("{}/assets/{RUNNER}", env!("CARGO_MANIFEST_DIR")), folder.path().join(RUNNER))
@@ -93,6 +114,7 @@ fn a_save_that_fails_names_its_cause_and_leaves_every_file_as_it_was() {
         assert!(error.contains(cause), "{error}");
     }
     desk.spawn((Name::new("Ghost"), ghost));
+    assert!(desk.save("cloth").unwrap_err().contains("save again to replace"));
     let error = desk.save("cloth").unwrap_err();
     assert!(error.contains("\"Ghost\": its mesh does not exist"), "{error}");
     desk.place_of(&error);

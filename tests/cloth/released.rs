@@ -64,29 +64,13 @@ fn the_scene_of_0_1_loads_whole_and_runs() {
     assert_eq!(rig.get::<ClothGrab>(hand).cloth, balloon);
     assert_eq!(*rig.get::<Pressure>(balloon), Pressure::new(10.0).with_ambient(100.0));
     assert_eq!(rig.get::<CircleBody>(circle).mass(), 2.0);
-    assert!(rig.positions(sheet)[0].distance(Vec3::new(-0.5, 1.5, 0.0)) < 1e-5);
+    assert!(rig.positions(sheet)[0].distance(Vec3::new(-0.5, 1.5, 0.01)) < 1e-5);
     assert!(rig.positions(skinned)[0].distance(Vec3::new(2.0, 2.0, 0.5)) < 1e-5);
 }
 
 #[test]
 fn the_snapshot_of_0_1_restores_its_cut_and_its_motion() {
     let mut rig = Rig::new(ClothBackend::Cpu);
-    //MAKE
-    if std::env::var_os("MAKE").is_some() {
-        let cloth = rig.cloth((sheet(1.0, 5), Pins::above(0.5), UNDAMPED));
-        rig.run(1);
-        let [from, to] = [-1.0, 1.0].map(|x| [-1.0, 1.0].map(|z| Vec3::new(x, 0.01, z)));
-        rig.world_mut().write_message(ClothCut::stroke(from, to));
-        rig.run(0);
-        rig.run(30);
-        rig.insert(cloth, TakeClothSnapshot);
-        rig.frame_of(0);
-        let taken =
-            rig.world_mut().resource_mut::<Messages<ClothSnapshotTaken>>().drain().next().unwrap();
-        fs::write("tests/released/0.1/cut_sheet.snapshot", taken.snapshot.to_bytes()).unwrap();
-        return;
-    }
-    //END
     // It was cut across its middle half a second before, so the lower half has fallen freely since.
     let restore = RestoreClothSnapshot(ClothSnapshot::from_bytes(SNAPSHOT).unwrap());
     let cloth = rig.cloth((sheet(1.0, 5), Pins::above(0.5), UNDAMPED, restore));

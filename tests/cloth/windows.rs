@@ -49,10 +49,7 @@ fn the_headless_example_self_collides_on_the_gpu() {
 
 #[cfg(target_os = "linux")]
 mod under_xvfb {
-    use std::{
-        ops::Range,
-        time::{Duration, Instant},
-    };
+    use std::{ops::Range, time::Instant};
 
     use super::*;
     use crate::common::desktop::{Desktop, xdotool};
@@ -67,62 +64,63 @@ mod under_xvfb {
         });
     }
 
-    #[test]
-    fn gameplay_in_the_gallery_slices_and_drags_the_banner() {
-        let mut gallery = example("gallery");
-        gallery.args(["--scene", "banner", "--backend", "cpu"]);
-        let mut desktop = Desktop::run(gallery);
-        let display = desktop.display.clone();
-        // The pixels are 880 to a row, from 400 on.
-        let red_in = |pixels: &[[u8; 3]], columns: Range<usize>, rows: Range<usize>| {
-            let part =
-                rows.flat_map(|row| &pixels[880 * row..][columns.start - 400..columns.end - 400]);
-            red_share(part.copied().collect::<Vec<_>>().into_iter())
-        };
-        desktop.wait_for("the banner", |pixels| red_in(&pixels, 700..900, 470..500) > 0.5);
-        // A frame can take seconds, so each gesture is repeated until it shows.
-        desktop.wait_for("the cut", |pixels| {
-            let is_cut = red_in(&pixels, 700..900, 470..500) < 0.05;
-            if !is_cut {
-                xdotool(
-                    &display,
-                    "mousemove 450 430 mousedown 3 sleep 3 mousemove 1200 430 sleep 3 mouseup 3",
-                );
+    /// Those in a part of the screen. The pixels are 880 to a row, from 400 on.
+    fn part(pixels: &[[u8; 3]], columns: Range<usize>, rows: Range<usize>) -> Vec<[u8; 3]> {
+        let rows = rows.map(|row| &pixels[880 * row..][columns.start - 400..columns.end - 400]);
+        rows.flatten().copied().collect()
+    }
+
+    /// A gesture is lost if the window lags behind it, so it is repeated every so many `seconds` until it shows.
+    fn act(desktop: &mut Desktop, what: &str, (script, seconds): (&str, u64), is_shown: impl Fn(&[[u8; 3]]) -> bool) {
+        let (display, mut last) = (desktop.display.clone(), None);
+        desktop.wait_for(what, |pixels| {
+            let is_done = is_shown(&pixels);
+            if !is_done && last.is_none_or(|it: Instant| it.elapsed().as_secs() >= seconds) {
+                xdotool(&display, script);
+                last = Some(Instant::now());
             }
-            is_cut
-        });
-        desktop.wait_for("the dragged banner", |pixels| {
-            let is_dragged = red_in(&pixels, 1130..1280, 200..450) > 0.02;
-            if !is_dragged {
-                xdotool(&display, "mouseup 1 mousemove 930 330 sleep 2 mousedown 1 sleep 3 mousemove 1220 300 sleep 12");
-            }
-            is_dragged
+            is_done
         });
     }
 
     #[test]
-    fn the_gallerys_panel_picks_a_scene() {
+    fn gameplay_in_the_gallery_picks_slices_drags_paints_saves_and_reloads() {
+        let folder = tempfile::tempdir().unwrap();
         let mut gallery = example("gallery");
-        gallery.args(["--scene", "curtain", "--backend", "cpu"]);
-        let mut desktop = Desktop::run(gallery);
-        // The curtain is red; the scene file's further cloths are yellow and teal.
-        let other_dyes = |pixels: &[[u8; 3]]| {
-            pixels
-                .iter()
-                .filter(|&&[red, green, blue]| green > 100 && green / 3 * 2 > red.min(blue))
-                .count()
+        gallery.args(["--scene", "curtain", "--backend", "cpu", "--assets"]).arg(folder.path());
+        let desktop = &mut Desktop::run(gallery);
+        let red_in = |pixels: &[[u8; 3]], columns, rows| red_share(part(pixels, columns, rows).into_iter());
+        let is_dark = |pixels: &[[u8; 3]], rows| {
+            let part = part(pixels, 1200..1250, rows);
+            2 * part.iter().filter(|it| it.iter().all(|&it| it < 70)).count() > part.len()
         };
-        desktop.wait_for("the curtain", |pixels| {
-            red_share(pixels.iter().copied()) > 0.05 && other_dyes(&pixels) < 1000
+        let pins_in = |pixels: &[[u8; 3]], rows| {
+            let is_aqua = |&[red, green, blue]: &[u8; 3]| green.min(blue).saturating_sub(red) > 50;
+            part(pixels, 650..900, rows).into_iter().filter(is_aqua).count()
+        };
+        let has_lower_half = |pixels: &[[u8; 3]]| red_in(pixels, 700..900, 470..500) > 0.5;
+        let click = |x: u32, y: u32| format!("mousemove {x} {y} sleep 1 click 1");
+
+        desktop.wait_for("the curtain", |it| is_dark(&it, 90..105) && red_in(&it, 400..1280, 0..720) > 0.05);
+        act(desktop, "the menu", (&click(1100, 58), 40), |it| is_dark(it, 390..405));
+        act(desktop, "the banner", (&click(1050, 377), 40), |it| {
+            !is_dark(it, 390..405) && red_in(it, 650..950, 180..500) > 0.95
         });
-        let (display, mut clicked) = (desktop.display.clone(), None);
-        desktop.wait_for("the scene file", |pixels| {
-            // A click is lost if the panel is not up yet, so it is repeated while the panel lags.
-            if clicked.is_none_or(|at: Instant| at.elapsed() > Duration::from_secs(60)) {
-                xdotool(&display, "mousemove 70 146 sleep 0.5 click 1");
-                clicked = Some(Instant::now());
-            }
-            other_dyes(&pixels) > 10_000
+
+        let slice = "mousemove 450 430 sleep 2 mousedown 3 sleep 3 mousemove 1200 430 sleep 3 mouseup 3";
+        act(desktop, "the cut", (slice, 15), |it| red_in(it, 700..900, 470..500) < 0.05);
+        let drag = "mouseup 1 mousemove 930 330 sleep 2 mousedown 1 sleep 3 mousemove 1220 300";
+        act(desktop, "the dragged banner", (drag, 25), |it| red_in(it, 1130..1280, 200..450) > 0.02);
+        xdotool(&desktop.display, "mouseup 1");
+
+        act(desktop, "the pins", (&click(67, 127), 20), |it| pins_in(it, 110..135) > 20);
+        let paint = "mousemove 760 200 sleep 4 mousedown 1 sleep 2 mouseup 1";
+        act(desktop, "the painted pins", (paint, 20), |it| pins_in(it, 150..300) > 20);
+        let file = folder.path().join("saved/banner.scn.ron");
+        act(desktop, "the saved file", (&click(32, 220), 20), |_| file.exists());
+        assert!(std::fs::read_to_string(&file).unwrap().contains("Vertices("));
+        act(desktop, "the banner whole again, with its painted pins", (&click(1080, 79), 30), |it| {
+            has_lower_half(it) && pins_in(it, 150..300) > 20
         });
     }
 }

@@ -15,7 +15,8 @@ pub fn check_writable(path: &Path) -> Result<(), String> {
 /// Replaces the file in one move, so a failure leaves the old one as it was.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), String> {
     let mut draft = draft_beside(path)?;
-    let written = draft.write_all(bytes).and_then(|()| Ok(draft.persist(path)?));
+    let written = draft.write_all(bytes).and_then(|()| draft.as_file().sync_all());
+    let written = written.and_then(|()| Ok(draft.persist(path)?));
     written.map(drop).map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 

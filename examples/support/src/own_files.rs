@@ -79,6 +79,11 @@ impl OwnFile {
         folders.find(|it| it.ends_with("assets")).unwrap_or(own)
     }
 
+    /// Whether it is a `.scn.ron` file.
+    pub fn is_scene(&self) -> bool {
+        matches!(self.kind, Kind::Scene)
+    }
+
     /// Whether it is a bare mesh, which has no pins.
     pub fn is_obj(&self) -> bool {
         matches!(self.kind, Kind::Obj(_))

@@ -54,28 +54,28 @@ pub enum ClothColliderShape {
     Plane,
     /// A ball.
     Sphere {
-        /// The radius.
+        /// The radius, in m.
         radius: f32,
     },
     /// A capsule along the entity's Y axis, measured as Bevy's `Capsule3d::new` is.
     Capsule {
-        /// The radius.
+        /// The radius, in m.
         radius: f32,
-        /// The length between the centres of its two ends.
+        /// The length between the centres of its two ends, in m.
         length: f32,
     },
     /// A capsule along the entity's Y axis whose ends differ, as a limb's do.
     TaperedCapsule {
-        /// The radius of the end at -Y.
+        /// The radius of the end at -Y, in m.
         bottom_radius: f32,
-        /// The radius of the end at +Y.
+        /// The radius of the end at +Y, in m.
         top_radius: f32,
-        /// The length between the centres of its two ends.
+        /// The length between the centres of its two ends, in m.
         length: f32,
     },
     /// A box.
     Cuboid {
-        /// The full width, height and depth.
+        /// The full width, height and depth, in m.
         size: Vec3,
     },
     /// The triangles of the entity's `Mesh3d`, as a rigid body. With no material it is not drawn,

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 #[derive(Message, Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct ClothCut {
-    /// The blade's two ends in the world, before the stroke.
+    /// The blade's two ends in the world, in m, before the stroke.
     pub from: [Vec3; 2],
     /// The same after it.
     pub to: [Vec3; 2],
@@ -26,6 +26,7 @@ impl ClothCut {
     }
 
     /// Spares every other cloth.
+    #[must_use]
     pub fn only(self, cloth: Entity) -> Self {
         Self { cloth: Some(cloth), ..self }
     }
@@ -37,7 +38,7 @@ impl ClothCut {
 pub struct ClothTorn {
     /// The cloth's entity.
     pub cloth: Entity,
-    /// Where, in the world.
+    /// Where in the world, in m.
     pub position: Vec3,
     /// The length of the edges that parted, in m.
     pub length: f32,

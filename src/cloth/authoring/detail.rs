@@ -33,6 +33,12 @@ impl ClothDetail {
         Self { subdivisions: 0, drawn: Some(mesh) }
     }
 
+    /// Sets [`drawn`](Self::drawn).
+    #[must_use]
+    pub fn with_drawn(self, mesh: Handle<Mesh>) -> Self {
+        Self { drawn: Some(mesh), ..self }
+    }
+
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {
         let count = self.subdivisions;
         check_value("ClothDetail::subdivisions", count as f32, count <= 6, "6 or less")

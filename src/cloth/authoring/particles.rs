@@ -23,7 +23,7 @@ use crate::builders::builders;
 #[require(Cloth, ClothConstraints)]
 #[non_exhaustive]
 pub struct ClothParticles {
-    /// Rest positions in the entity's own space. For moving positions, see
+    /// Rest positions in the entity's own space, in m before its scale. For moving positions, see
     /// [`ClothReadback`](crate::ClothReadback).
     pub positions: Vec<Vec3>,
     /// Each particle's mass in kg. When empty, each triangle gives its corners a third of its area

@@ -38,12 +38,12 @@ builders!(WindZone {
 pub enum WindZoneShape {
     /// A ball.
     Sphere {
-        /// The radius.
+        /// The radius, in m.
         radius: f32,
     },
     /// A box.
     Cuboid {
-        /// The full width, height and depth.
+        /// The full width, height and depth, in m.
         size: Vec3,
     },
 }

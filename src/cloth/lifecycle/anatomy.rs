@@ -1,6 +1,6 @@
 //! What the inspector may see of a running cloth. Particles are in the order of `ClothReadback`.
 
-use bevy::{math::Affine3A, prelude::*};
+use bevy::{math::DAffine3, prelude::*};
 
 use super::{instance::Instance, life::Life};
 
@@ -21,6 +21,27 @@ pub(crate) struct Goal {
 impl Life {
     pub fn anatomy(&self) -> Option<Anatomy<'_>> {
         self.instance().map(Anatomy)
+    }
+
+    /// For each group that holds it: the anchor, or `None` for the world, and the cloth's pose in that.
+    pub fn holds(&self) -> Vec<(Option<Entity>, DAffine3)> {
+        let Some(Instance { anchors, pattern, .. }) = self.instance() else {
+            return self
+                .ties
+                .iter()
+                .filter_map(|it| Some((it.anchor, it.anchor_from_local?)))
+                .collect();
+        };
+        let groups = (0..).zip(&anchors[..anchors.len() - pattern.following.joints.len()]);
+        let holds = groups.filter_map(|(group, anchor)| {
+            let is_pinning = pattern.baked.pin_groups.contains(&Some(group));
+            let from_rest = match anchor.entity {
+                Some(_) => anchor.anchor_from_rest?,
+                None => is_pinning.then_some(anchor.world_from_rest)?,
+            };
+            Some((anchor.entity, from_rest * pattern.rest_from_local()))
+        });
+        holds.collect()
     }
 
     /// Brings back the tethers of a cloth that has shelved them.
@@ -85,10 +106,13 @@ impl<'a> Anatomy<'a> {
     pub fn cell_width(self, particle: usize, thickness: f32) -> f32 {
         (LIST_RANGE * self.sizes()[particle].abs().max(thickness)).log2().ceil().exp2()
     }
+}
 
-    /// The global transform at which it would start as its main anchor holds it now.
-    pub fn held_pose(self) -> Affine3A {
-        let anchor = &self.0.anchors[self.0.wearer().map_or(0, |it| it.anchor)];
-        (anchor.now * self.0.pattern.rest_from_local()).as_affine3a()
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_list_range_is_the_shaders() {
+        let line = format!("const LIST_RANGE: f32 = {};", super::LIST_RANGE);
+        assert!(include_str!("../solver/gpu/strays.wgsl").contains(&line));
     }
 }

@@ -3,6 +3,7 @@
 #[cfg(feature = "inspector")]
 mod anatomy;
 mod arena;
+mod authored;
 mod backend;
 mod bodies;
 mod clock;
@@ -44,6 +45,7 @@ mod step_inputs;
 mod steps;
 mod stitching;
 mod tearing;
+mod tying;
 mod workshop;
 
 #[cfg(feature = "gpu")]

@@ -43,7 +43,7 @@ pub struct ClothHit {
     pub cloth: Entity,
     /// The place on its fabric, with a radius of 5 cm.
     pub point: ClothPoint,
-    /// In the world.
+    /// In the world, in m.
     pub position: Vec3,
     /// That of the triangle, on the side that the ray came from.
     pub normal: Vec3,

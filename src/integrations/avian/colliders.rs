@@ -31,7 +31,7 @@ const KEEPING_TIME: f32 = 5.0;
 #[derive(Component, Reflect, Default)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_drape"]
-pub(super) struct AvianStandIn;
+pub(crate) struct AvianStandIn;
 
 #[derive(Component)]
 pub(super) struct Mirrored {

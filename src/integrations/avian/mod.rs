@@ -7,13 +7,15 @@ mod shapes;
 use avian3d::prelude::*;
 use bevy::prelude::*;
 
+pub(crate) use colliders::AvianStandIn;
+
 use crate::ClothSystems;
 
 pub(crate) fn add_systems(app: &mut App) {
     let has_avian = || resource_exists::<Time<Physics>>;
     let mirror = (colliders::copy_cloth_layers, colliders::mirror_colliders, bodies::enrol_bodies);
     let push = (bodies::accelerate_bodies, bodies::shift_bodies);
-    app.register_type::<colliders::AvianStandIn>()
+    app.register_type::<AvianStandIn>()
         .add_systems(
             PostUpdate,
             (mirror.chain().run_if(has_avian()))

@@ -21,11 +21,12 @@ use bevy::{gltf::extensions::GltfExtensionHandlers, prelude::*};
 #[type_path = "bevy_drape"]
 pub struct ClothProperties(
     /// A node's name, a property and its value.
-    pub Vec<[String; 3]>,
+    Vec<[String; 3]>,
 );
 
 impl ClothProperties {
     /// Adds one property of the node of this name.
+    #[must_use]
     pub fn with(mut self, node: &str, property: &str, value: impl ToString) -> Self {
         self.0.push([node.into(), property.into(), value.to_string()]);
         self

@@ -8,9 +8,9 @@ pub(crate) const LARGEST: f32 = 1e15;
 /// A circle for an [`OverlapFinder`](super::OverlapFinder).
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Disc {
-    /// The centre.
+    /// The centre, in world units.
     pub center: DVec2,
-    /// The radius.
+    /// The radius, in world units.
     pub radius: f64,
 }
 

@@ -53,6 +53,8 @@ impl Headless {
             ClothBackend::Cpu if !options.takes_pictures => options.gpu.backends = None,
             _ => options.gpu.backends = check_adapter().ok().and(options.gpu.backends),
         }
+        // A file written just before would reload at some moment of the run.
+        options.assets.watch_for_changes_override.get_or_insert(false);
         let plugins = DefaultPlugins
             .set(TaskPoolPlugin { task_pool_options: all_cores() })
             .set(options.assets)

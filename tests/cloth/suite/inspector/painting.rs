@@ -48,6 +48,14 @@ fn the_brush_pins_and_unpins_what_it_covers_and_each_stroke_is_undone() {
     let held: Vec<bool> = rests.iter().map(|it| it.y > 0.49).collect();
     assert_eq!(kept_within(&mut desk, cloth, &rests, 1e-4), held);
 
+    // Even the last pins come back where they were.
+    desk.inspector().brush_radius = 2.0;
+    let middle = desk.positions(cloth)[16];
+    desk.stroke(&[middle]);
+    assert!(!kept_within(&mut desk, cloth, &rests, 0.1).contains(&true));
+    desk.click("Undo");
+    assert_eq!(kept_within(&mut desk, cloth, &rests, 1e-4), held);
+
     desk.world_mut().despawn(cloth);
     desk.inspector().redo();
     desk.idle(2);
@@ -81,10 +89,11 @@ fn painted_vertices_keep_their_distance_and_colours_that_were_paint_never_tint()
     let marks = desk.lines_of(Overlay::MaxDistance).len();
     assert!((3 * (11 + 4)..3 * 20).contains(&marks), "{marks}");
 
+    desk.world_mut().get_mut::<ClothGuide>(cloth).unwrap().blend = 0.5;
     desk.inspector().undo();
     desk.idle(2);
-    let entity = desk.world().entity(cloth);
-    assert!(!entity.contains::<ClothGuide>() && !entity.contains::<PinMask>());
+    assert_eq!(*desk.get::<ClothGuide>(cloth), ClothGuide::default().with_blend(0.5));
+    assert!(desk.world().get::<PinMask>(cloth).is_none());
     assert_eq!(*desk.get::<Pins>(cloth), Pins::painted());
     assert!(!kept_within(&mut desk, cloth, &rests, 0.2)[110] && desk.errors().is_empty());
 }

@@ -56,8 +56,10 @@ fn it_picks_a_cloth_edits_it_live_steps_and_plots() {
     desk.place_of("Patches");
     assert!(desk.labels().contains(&"ms a step") && !desk.labels().contains(&"Gas"));
 
+    desk.insert(right, ClothReadback::default());
     desk.inspector().is_open = false;
     desk.idle(3);
+    assert!(desk.world().get::<ClothReadback>(right).is_some());
     assert!(desk.labels().is_empty() && !desk.world().contains_resource::<ClothProfile>());
     assert!(desk.world().get::<ClothReadback>(left).is_none() && desk.errors().is_empty());
 }

@@ -2,16 +2,17 @@ use bevy::prelude::*;
 use bevy_drape::{inspector::*, prelude::*};
 use drape_support::{grid::Grid, scenes::level};
 
-use super::{
-    super::scene_files::{rig_in, wait_for_cloths},
-    desk,
+use super::super::{
+    BACKEND,
+    scene_files::{rig_in, wait_for_cloths},
 };
-use crate::{files::write_gltf_cape, rig::*};
+use crate::{desk::Desk, files::write_gltf_cape, rig::*};
 
 #[test]
 fn a_painted_scene_loads_without_the_inspector_and_moves_the_same() {
-    let (mut desk, folder) = desk();
+    let folder = tempfile::tempdir().unwrap();
     write_gltf_cape(folder.path());
+    let mut desk = Desk::new(BACKEND, folder.path());
     *desk.settings() = ClothSettings::default().with_wind(Vec3::Z * 2.0).with_substeps(8);
     let at = |x: f32, y: f32| Transform::from_xyz(x, y, 0.0);
     let level_root = desk.spawn((at(2.0, 0.0), Visibility::default()));

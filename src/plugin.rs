@@ -1,0 +1,28 @@
+//! Puts cloth and its integrations into an app.
+
+use bevy::prelude::*;
+
+/// Simulates and draws every [`Cloth`](crate::Cloth). It works with `DefaultPlugins` and with `MinimalPlugins`.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct ClothPlugin;
+
+impl Plugin for ClothPlugin {
+    fn build(&self, app: &mut App) {
+        crate::cloth::add_systems(app);
+        #[cfg(feature = "avian")]
+        crate::integrations::avian::add_systems(app);
+        #[cfg(feature = "picking")]
+        crate::integrations::picking::add_systems(app);
+        #[cfg(feature = "gltf")]
+        crate::integrations::gltf::add_observer(app);
+    }
+
+    #[cfg(any(feature = "gltf", feature = "gpu"))]
+    fn finish(&self, app: &mut App) {
+        #[cfg(feature = "gltf")]
+        crate::integrations::gltf::add_paint_reader(app);
+        #[cfg(feature = "gpu")]
+        crate::cloth::connect_renderer(app);
+    }
+}
