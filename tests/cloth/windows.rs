@@ -71,7 +71,12 @@ mod under_xvfb {
     }
 
     /// A gesture is lost if the window lags behind it, so it is repeated every so many `seconds` until it shows.
-    fn act(desktop: &mut Desktop, what: &str, (script, seconds): (&str, u64), is_shown: impl Fn(&[[u8; 3]]) -> bool) {
+    fn act(
+        desktop: &mut Desktop,
+        what: &str,
+        (script, seconds): (&str, u64),
+        is_shown: impl Fn(&[[u8; 3]]) -> bool,
+    ) {
         let (display, mut last) = (desktop.display.clone(), None);
         desktop.wait_for(what, |pixels| {
             let is_done = is_shown(&pixels);
@@ -89,7 +94,8 @@ mod under_xvfb {
         let mut gallery = example("gallery");
         gallery.args(["--scene", "curtain", "--backend", "cpu", "--assets"]).arg(folder.path());
         let desktop = &mut Desktop::run(gallery);
-        let red_in = |pixels: &[[u8; 3]], columns, rows| red_share(part(pixels, columns, rows).into_iter());
+        let red_in =
+            |pixels: &[[u8; 3]], columns, rows| red_share(part(pixels, columns, rows).into_iter());
         let is_dark = |pixels: &[[u8; 3]], rows| {
             let part = part(pixels, 1200..1250, rows);
             2 * part.iter().filter(|it| it.iter().all(|&it| it < 70)).count() > part.len()
@@ -101,16 +107,21 @@ mod under_xvfb {
         let has_lower_half = |pixels: &[[u8; 3]]| red_in(pixels, 700..900, 470..500) > 0.5;
         let click = |x: u32, y: u32| format!("mousemove {x} {y} sleep 1 click 1");
 
-        desktop.wait_for("the curtain", |it| is_dark(&it, 90..105) && red_in(&it, 400..1280, 0..720) > 0.05);
+        desktop.wait_for("the curtain", |it| {
+            is_dark(&it, 90..105) && red_in(&it, 400..1280, 0..720) > 0.05
+        });
         act(desktop, "the menu", (&click(1100, 58), 40), |it| is_dark(it, 390..405));
         act(desktop, "the banner", (&click(1050, 377), 40), |it| {
             !is_dark(it, 390..405) && red_in(it, 650..950, 180..500) > 0.95
         });
 
-        let slice = "mousemove 450 430 sleep 2 mousedown 3 sleep 3 mousemove 1200 430 sleep 3 mouseup 3";
+        let slice =
+            "mousemove 450 430 sleep 2 mousedown 3 sleep 3 mousemove 1200 430 sleep 3 mouseup 3";
         act(desktop, "the cut", (slice, 15), |it| red_in(it, 700..900, 470..500) < 0.05);
         let drag = "mouseup 1 mousemove 930 330 sleep 2 mousedown 1 sleep 3 mousemove 1220 300";
-        act(desktop, "the dragged banner", (drag, 25), |it| red_in(it, 1130..1280, 200..450) > 0.02);
+        act(desktop, "the dragged banner", (drag, 25), |it| {
+            red_in(it, 1130..1280, 200..450) > 0.02
+        });
         xdotool(&desktop.display, "mouseup 1");
 
         act(desktop, "the pins", (&click(67, 127), 20), |it| pins_in(it, 110..135) > 20);
@@ -119,8 +130,11 @@ mod under_xvfb {
         let file = folder.path().join("saved/banner.scn.ron");
         act(desktop, "the saved file", (&click(32, 220), 20), |_| file.exists());
         assert!(std::fs::read_to_string(&file).unwrap().contains("Vertices("));
-        act(desktop, "the banner whole again, with its painted pins", (&click(1080, 79), 30), |it| {
-            has_lower_half(it) && pins_in(it, 150..300) > 20
-        });
+        act(
+            desktop,
+            "the banner whole again, with its painted pins",
+            (&click(1080, 79), 30),
+            |it| has_lower_half(it) && pins_in(it, 150..300) > 20,
+        );
     }
 }
