@@ -4,7 +4,7 @@ use bevy::{
     asset::ReflectHandle,
     ecs::{entity::EntityHashMap, entity_disabling::Disabled, relationship::RelationshipTarget},
     math::{Affine3A, DAffine3},
-    mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
+    mesh::skinning::SkinnedMeshInverseBindposes,
     prelude::*,
     reflect::TypeRegistry,
     world_serialization::DynamicEntity,
@@ -71,12 +71,8 @@ pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, usize), String>
     Ok((scene, lost_materials))
 }
 
-fn skeleton<'a>(
-    entity: EntityRef<'a>,
-) -> Option<(&'a Handle<SkinnedMeshInverseBindposes>, &'a [Entity])> {
-    let unbuilt = entity.get::<SkinnedMesh>().map(|it| (&it.inverse_bindposes, &it.joints[..]));
-    let built = entity.get::<ClothSkin>().map(|it| (&it.inverse_bindposes, &it.joints[..]));
-    unbuilt.or(built).filter(|_| entity.contains::<Cloth>())
+fn skeleton(entity: EntityRef<'_>) -> Option<Skeleton<'_>> {
+    ClothSkin::newest(entity.get(), entity.get()).filter(|_| entity.contains::<Cloth>())
 }
 
 /// Cloths, what acts on them, and every entity that those name. Some of the last may be gone.

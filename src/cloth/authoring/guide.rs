@@ -1,4 +1,7 @@
-use bevy::{mesh::skinning::SkinnedMeshInverseBindposes, prelude::*};
+use bevy::{
+    mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
+    prelude::*,
+};
 
 use crate::{
     builders::builders,
@@ -62,4 +65,18 @@ pub struct ClothSkin {
     /// As in `SkinnedMesh`.
     #[entities]
     pub joints: Vec<Entity>,
+}
+
+/// Inverse bind poses, and their joints.
+pub(crate) type Skeleton<'a> = (&'a Handle<SkinnedMeshInverseBindposes>, &'a [Entity]);
+
+impl ClothSkin {
+    /// A `SkinnedMesh` that the plugin has yet to take over is newer than the skin that it took before.
+    pub(crate) fn newest<'a>(
+        fresh: Option<&'a SkinnedMesh>,
+        taken: Option<&'a Self>,
+    ) -> Option<Skeleton<'a>> {
+        let fresh = fresh.map(|it| (&it.inverse_bindposes, &it.joints[..]));
+        fresh.or(taken.map(|it| (&it.inverse_bindposes, &it.joints[..])))
+    }
 }

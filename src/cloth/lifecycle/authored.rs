@@ -4,7 +4,7 @@ use bevy::{
     camera::visibility::DynamicSkinnedMeshBounds,
     ecs::{entity_disabling::Disabled, query::QueryData},
     math::DAffine3,
-    mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
+    mesh::skinning::SkinnedMesh,
     platform::collections::HashSet,
     prelude::*,
 };
@@ -65,9 +65,8 @@ impl AuthoredItem<'_, '_> {
         [self.mask.is_some(), self.detail.is_some(), self.skeleton().is_some(), self.has_guide]
     }
 
-    pub fn skeleton(&self) -> Option<(&Handle<SkinnedMeshInverseBindposes>, &[Entity])> {
-        let fresh = self.skinned.as_ref().map(|it| (&it.inverse_bindposes, &it.joints[..]));
-        fresh.or(self.skin.map(|it| (&it.inverse_bindposes, &it.joints[..])))
+    pub fn skeleton(&self) -> Option<Skeleton<'_>> {
+        ClothSkin::newest(self.skinned.as_deref(), self.skin)
     }
 
     pub(super) fn saved_ties(&self) -> Vec<Tie> {

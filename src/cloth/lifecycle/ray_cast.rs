@@ -1,16 +1,13 @@
 //! Casts rays at cloth where it is.
 
 use bevy::{
-    camera::primitives::Aabb,
-    ecs::system::SystemParam,
-    math::bounding::{Aabb3d, RayCast3d},
-    prelude::*,
+    camera::primitives::Aabb, ecs::system::SystemParam, math::bounding::RayCast3d, prelude::*,
 };
 
 use super::ClothInfo;
 use crate::cloth::{
     authoring::{ClothPlace, ClothPoint},
-    present::ClothReadback,
+    present::{ClothReadback, world_bounds},
 };
 
 /// In m: the radius of the points that rays find, which is that of a fist.
@@ -60,11 +57,7 @@ impl ClothRayCast<'_, '_> {
     /// The nearest hit on a cloth that `accepts`.
     pub fn cast_filtered(&self, ray: Ray3d, accepts: impl Fn(Entity) -> bool) -> Option<ClothHit> {
         let near = self.cloths.iter().filter(|(cloth, .., bounds, pose)| {
-            let pose = pose.affine();
-            let bounds = Aabb3d::new(
-                pose.transform_point3a(bounds.center),
-                pose.matrix3.abs() * bounds.half_extents + 1e-3,
-            );
+            let bounds = world_bounds(bounds, pose, 1e-3);
             accepts(*cloth)
                 && RayCast3d::from_ray(ray, f32::MAX).aabb_intersection_at(&bounds).is_some()
         });

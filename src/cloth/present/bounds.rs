@@ -2,7 +2,7 @@
 
 use bevy::{
     camera::primitives::Aabb,
-    math::{DAffine3, DVec3},
+    math::{DAffine3, DVec3, bounding::Aabb3d},
     prelude::*,
 };
 
@@ -57,4 +57,13 @@ impl Measurement {
             half_extents: (local_from_world.matrix3.abs() * half_size).as_vec3a(),
         }
     }
+}
+
+/// The box along the world's axes around an entity's `bounds`, grown by `margin` metres.
+pub(crate) fn world_bounds(bounds: &Aabb, pose: &GlobalTransform, margin: f32) -> Aabb3d {
+    let pose = pose.affine();
+    Aabb3d::new(
+        pose.transform_point3a(bounds.center),
+        pose.matrix3.abs() * bounds.half_extents + margin,
+    )
 }

@@ -13,7 +13,7 @@ mod riders;
 mod sighting;
 mod torn;
 
-pub(crate) use bounds::{Measurement, Stamp};
+pub(crate) use bounds::{Measurement, Stamp, world_bounds};
 pub(crate) use cpu_vertices::Shown;
 pub(crate) use drawing::{Drawing, drawn_copy, mesh_by_hand};
 #[cfg(feature = "gpu")]

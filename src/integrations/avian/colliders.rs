@@ -15,7 +15,7 @@ use bevy::{
 };
 
 use super::shapes::{Piece, add_pieces};
-use crate::{Cloth, ClothCollider, ClothColliderShape, ClothLayers};
+use crate::{Cloth, ClothCollider, ClothColliderShape, ClothLayers, cloth::present::world_bounds};
 
 /// In m: how near a collider must be to a cloth, if neither moves.
 const REACH: f32 = 1.0;
@@ -82,12 +82,7 @@ impl Cloths<'_, '_> {
                 .unwrap_or(Aabb { half_extents: Vec3A::splat(FIRST_REACH), ..default() });
             let center = pose.affine().transform_point3a(bounds.center);
             let travel = self.centers.insert(entity, center).map_or(0.0, |it| it.distance(center));
-            let half_size =
-                pose.affine().matrix3.abs() * bounds.half_extents + REACH + 2.0 * travel;
-            (
-                Aabb3d { min: center - half_size, max: center + half_size },
-                layers.copied().unwrap_or_default(),
-            )
+            (world_bounds(&bounds, pose, REACH + 2.0 * travel), layers.copied().unwrap_or_default())
         });
         reaches.collect()
     }
