@@ -24,7 +24,7 @@ fn spawn(
 ) {
     commands.spawn((
         Cloth::sheet(Vec2::new(1.5, 1.0), UVec2::new(46, 31)),
-        Pins::inside(Vec3::new(-0.75, -0.5, 0.0), Vec3::new(-0.75, 0.5, 0.0)),
+        Pins::edge(Vec3::NEG_X),
         MeshMaterial3d(materials.add(StandardMaterial {
             base_color: Color::srgb(0.8, 0.1, 0.1),
             perceptual_roughness: 0.9,

@@ -14,7 +14,7 @@
 //! fn spawn(mut commands: Commands, mut materials: ResMut<Assets<StandardMaterial>>) {
 //!     commands.spawn((
 //!         Cloth::sheet(Vec2::new(1.0, 1.5), UVec2::new(30, 45)),
-//!         Pins::above(0.75),
+//!         Pins::edge(Vec3::Y),
 //!         MeshMaterial3d(materials.add(StandardMaterial {
 //!             double_sided: true,
 //!             cull_mode: None,
@@ -91,6 +91,7 @@ pub use plugin::ClothPlugin;
 #[cfg(all(doctest, feature = "inspector"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/inspector.md")]
+#[doc = include_str!("../docs/recipes.md")]
 struct Pages;
 
 /// The types that most programs need.

@@ -33,8 +33,7 @@ pub fn presets(world: &mut World) {
 
 /// A flag of `size` metres with cells of about `cell`, pinned along its left edge at the origin.
 pub fn flag(size: Vec2, cell: f32) -> (Cloth, Pins, Transform) {
-    let hoist =
-        Pins::inside(Vec3::new(-0.5 * size.x, -size.y, 0.0), Vec3::new(-0.5 * size.x, size.y, 0.0));
+    let hoist = Pins::edge(Vec3::NEG_X);
     let vertices = (size / cell).round().as_uvec2() + 1;
     (Cloth::sheet(size, vertices), hoist, Transform::from_xyz(0.5 * size.x, 0.0, 0.0))
 }

@@ -138,3 +138,21 @@ impl ClothCollider {
         }
     }
 }
+
+impl From<Sphere> for ClothCollider {
+    fn from(shape: Sphere) -> Self {
+        Self::sphere(shape.radius)
+    }
+}
+
+impl From<Capsule3d> for ClothCollider {
+    fn from(shape: Capsule3d) -> Self {
+        Self::capsule(shape.radius, 2.0 * shape.half_length)
+    }
+}
+
+impl From<Cuboid> for ClothCollider {
+    fn from(shape: Cuboid) -> Self {
+        Self::cuboid(shape.size())
+    }
+}

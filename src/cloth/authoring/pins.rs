@@ -53,6 +53,9 @@ pub enum PinRegion {
     Vertices(Vec<u32>),
     /// Every vertex at or above this Y.
     Above(f32),
+    /// The vertices furthest in this direction, to a ten-thousandth of the mesh's length along it: a sheet's
+    /// edge, or for a diagonal its corner.
+    Edge(Vec3),
     /// Every vertex in or on the box between two opposite corners.
     Inside(Vec3, Vec3),
     /// Every vertex that is painted white: 0.99 or more in the entity's [`PinMask`], or without one in
@@ -87,6 +90,11 @@ impl Pins {
     /// Pins [`PinRegion::Above`].
     pub fn above(y: f32) -> Self {
         Self::new([PinRegion::Above(y)])
+    }
+
+    /// Pins [`PinRegion::Edge`]: `Vec3::Y` for a sheet's top, and `Vec3::NEG_X` for its left.
+    pub fn edge(direction: Vec3) -> Self {
+        Self::new([PinRegion::Edge(direction)])
     }
 
     /// Pins [`PinRegion::Inside`].

@@ -43,6 +43,7 @@ pub(crate) fn select_pins(
                     (0..).zip(paint).filter(|it| *it.1 >= WHITE).map(|it| it.0).collect()
                 }
                 PinRegion::Above(y) => within(Vec3::MIN.with_y(*y), Vec3::MAX),
+                PinRegion::Edge(direction) => furthest(positions, *direction, slack),
                 PinRegion::Inside(corner, opposite) => {
                     within(corner.min(*opposite), corner.max(*opposite))
                 }
@@ -54,4 +55,14 @@ pub(crate) fn select_pins(
         }
     }
     Ok(selection)
+}
+
+/// None for a direction that is zero or not finite.
+fn furthest(positions: &[Vec3], direction: Vec3, slack: f32) -> Vec<u32> {
+    let Some(direction) = direction.try_normalize() else { return Vec::new() };
+    let heights = positions.iter().map(|it| it.dot(direction));
+    let (low, high) =
+        heights.clone().fold((f32::MAX, f32::MIN), |(low, high), it| (low.min(it), high.max(it)));
+    let least = high - slack.max(1e-4 * (high - low));
+    (0..).zip(heights).filter(|it| it.1 >= least).map(|it| it.0).collect()
 }

@@ -23,6 +23,23 @@ fn a_sheet_rests_on_a_sphere_unstretched_and_outside_it() {
 }
 
 #[test]
+fn bevys_shapes_give_colliders_of_their_size() {
+    let mut rig = Rig::new(BACKEND);
+    let tops: [(ClothCollider, f32); 3] = [
+        (Sphere::new(0.5).into(), 0.5),
+        (Capsule3d::new(0.5, 0.4).into(), 0.7),
+        (Cuboid::new(1.0, 0.6, 2.0).into(), 0.3),
+    ];
+    for (collider, top) in tops {
+        let entities = [rig.spawn(collider), rig.cloth((sheet(0.1, 3), level(top + 0.05)))];
+        rig.run(30);
+        let height = rig.positions(entities[1])[4].y;
+        assert!((height - top).abs() < 0.005, "{collider:?}: {height}");
+        entities.into_iter().for_each(|it| _ = rig.world_mut().despawn(it));
+    }
+}
+
+#[test]
 fn a_dropped_sheet_lands_on_a_thin_box_at_every_tick_rate() {
     let mut rig = Rig::new(BACKEND);
     rig.spawn((

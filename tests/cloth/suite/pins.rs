@@ -25,6 +25,31 @@ fn regions_pin_just_their_vertices() {
 }
 
 #[test]
+fn an_edge_is_the_vertices_furthest_one_way() {
+    let mut rig = Rig::new(BACKEND);
+    let limp = Fabric::default()
+        .with_warp_stiffness(1.0)
+        .with_weft_stiffness(1.0)
+        .with_shear_stiffness(1.0);
+    let cases = [
+        (Vec3::NEG_X, &[0, 3, 6][..]),
+        (Vec3::Y * 1e-3, &[0, 1, 2]),
+        (Vec3::new(1.0, -1.0, 0.0), &[8]),
+        (Vec3::NAN, &[]),
+    ];
+    let parts = (sheet(1.0, 3), limp, SelfCollision::Off, drape_support::scenes::level(0.0));
+    let cloths = cases.map(|it| rig.cloth((parts.clone(), Pins::edge(it.0))));
+    rig.run(30);
+    for (cloth, (_, expected)) in cloths.into_iter().zip(cases) {
+        let held: Vec<usize> =
+            (0..9).filter(|&it| rig.positions(cloth)[it].y.abs() < 1e-6).collect();
+        assert_eq!(held, expected);
+    }
+    let errors = rig.errors();
+    assert!(errors.len() == 1 && errors[0].problem == ClothProblem::NothingPinned, "{errors:?}");
+}
+
+#[test]
 fn each_group_follows_its_own_moving_entity() {
     let mut rig = Rig::new(BACKEND);
     let [left, right] = [-0.5, 0.5].map(|x| rig.spawn(Transform::from_xyz(x, 0.6, 0.0)));
