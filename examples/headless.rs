@@ -49,7 +49,7 @@ fn report(
             eprintln!("error: {problem}");
             exit.write(AppExit::error());
         } else if readback.step() >= Some(STEPS) {
-            let top = rest.positions.iter().zip(readback.positions()).filter(|it| it.0.z > 0.19);
+            let top = rest.positions.iter().zip(readback.positions()).filter(|it| it.0.z < -0.19);
             heights.push((mode, top.map(|it| it.1.y).fold(f32::MAX, f32::min)));
         }
     }

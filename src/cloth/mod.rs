@@ -109,7 +109,7 @@ pub(crate) fn add_systems(app: &mut App) {
         )
             .chain(),
     )
-    .add_systems(PreUpdate, (choose_backend, note_visibility).in_set(ClothSystems::Receive))
+    .add_systems(PreUpdate, (choose_backend, note_visibility).chain().in_set(ClothSystems::Receive))
     .add_systems(
         RunFixedMainLoop,
         note_poses_before_ticks.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
@@ -124,12 +124,11 @@ pub(crate) fn add_systems(app: &mut App) {
         PostUpdate,
         (
             (
-                stop_cloths,
-                fit_colliders,
-                take_teleports,
+                (stop_cloths, fit_colliders, take_teleports),
                 (read_collider_meshes, start_cloths, repin_cloths, restore_snapshots, tear_cloths)
                     .chain(),
             )
+                .chain_ignore_deferred()
                 .in_set(ClothSystems::Build),
             (
                 queue_steps,
@@ -153,7 +152,8 @@ pub(crate) fn add_systems(app: &mut App) {
 #[cfg(feature = "gpu")]
 pub(crate) fn connect_renderer(app: &mut App) {
     if app.get_sub_app(bevy::render::RenderApp).is_some() {
-        let alternate = motion_vectors::alternate_morphs.before(draw_on_cpu).before(update_bounds);
+        let alternate =
+            motion_vectors::alternate_morphs.after(take_snapshots).before(update_bounds);
         app.add_systems(PostUpdate, alternate.in_set(ClothSystems::Queue));
     }
     if gpu::find_gpu(app) {

@@ -18,10 +18,9 @@ use super::{
     ClothSystems,
     authoring::ClothBackend,
     lifecycle::{
-        Backend, SolverLink, choose_backend,
+        Backend, SolverLink, choose_backend, draw_on_cpu,
         gpu::{queue_drawing, receive_figures, receive_sightings},
         recovery::{Recovery, ask_for_checkpoint, recover_cloths},
-        update_bounds,
     },
     present::{
         CheckpointInbox, CheckpointReader, DrawFrame, SightingInbox, SightingReader, VertexKernels,
@@ -44,7 +43,9 @@ pub(super) fn add_node(app: &mut App) {
         .init_resource::<Recovery>()
         .add_systems(
             PreUpdate,
-            ((receive_sightings, recover_cloths).chain().before(choose_backend), receive_figures)
+            (receive_sightings, recover_cloths, receive_figures)
+                .chain()
+                .before(choose_backend)
                 .in_set(ClothSystems::Receive),
         )
         .add_systems(
@@ -52,7 +53,7 @@ pub(super) fn add_node(app: &mut App) {
             (queue_drawing, ask_for_checkpoint)
                 .chain()
                 .run_if(uses_gpu)
-                .after(update_bounds)
+                .after(draw_on_cpu)
                 .in_set(ClothSystems::Queue),
         );
 

@@ -46,7 +46,7 @@ impl Plugin for ClothInspectorPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<ClothInspector>();
         app.insert_resource(saving::AssetFolder::of(app))
-            .add_systems(Update, saving::save_if_asked.after(history::serve_requests));
+            .add_systems(Update, saving::save_if_asked.after(timeline::record_times));
         if !(app.is_plugin_added::<GizmoPlugin>() && app.is_plugin_added::<WindowPlugin>()) {
             error!(
                 "The cloth inspector is off; add `DefaultPlugins` before `ClothInspectorPlugin`"
@@ -75,6 +75,7 @@ impl Plugin for ClothInspectorPlugin {
             .add_systems(
                 PostUpdate,
                 (overlays::draw_overlays, obstacles::draw_obstacles, brush::draw_brush)
+                    .chain()
                     .after(ClothSystems::Queue)
                     .run_if(is_open()),
             )

@@ -219,3 +219,21 @@ fn a_collider_whose_mesh_left_the_main_world_outlasts_a_change_of_backend() {
         assert!(center(&rig.positions(cloth)).y > 0.0 && rig.errors().is_empty());
     }
 }
+
+#[test]
+fn the_systems_that_share_data_run_in_one_order() {
+    let rig = Rig::new(ClothBackend::Gpu);
+    let (mut count, mut unordered) = (0, Vec::new());
+    for (_, schedule) in rig.world().resource::<Schedules>().iter() {
+        let names =
+            schedule.systems().into_iter().flatten().map(|(key, it)| (key, it.name().to_string()));
+        let ours: std::collections::HashMap<_, _> =
+            names.filter(|it| it.1.starts_with("bevy_drape::")).collect();
+        let conflicts = schedule.graph().conflicting_systems().0.iter();
+        unordered.extend(
+            conflicts.filter_map(|(a, b, _)| Some([ours.get(a)?.clone(), ours.get(b)?.clone()])),
+        );
+        count += ours.len();
+    }
+    assert!(count > 20 && unordered.is_empty(), "of {count}: {unordered:#?}");
+}

@@ -72,14 +72,14 @@ pub(crate) fn draw_on_cpu(
     let blend = clock.blend(&time);
     for (mut life, visibility) in &mut cloths {
         let Some(instance) = life.instance_mut().filter(|_| visibility.get()) else { continue };
+        // Asking whether a cloth of the GPU's needs drawing would count as having drawn it.
+        let Some(cloth) = solver.cloth(instance.id) else { continue };
         if instance.needs_reset || !instance.needs_drawing(blend) {
             continue;
         }
         moment.poses.clear();
         instance.push_showing(&mut moment.poses, blend);
-        let (Some(cloth), Some(drawn)) = (solver.cloth(instance.id), &mut instance.drawn) else {
-            continue;
-        };
+        let Some(drawn) = &mut instance.drawn else { continue };
         let Some(mut mesh) = meshes.get_mut(&drawn.mesh) else { continue };
         let particles =
             moment.show(cloth, &instance.packed.guides, [blend, instance.simulated_share]);

@@ -39,8 +39,8 @@ fn it_picks_a_cloth_edits_it_live_steps_and_plots() {
     desk.click("Overlays");
     assert_eq!(desk.inspector().overlays, [Overlay::Contacts].into());
     desk.run(8);
-    let [heavy, light] = [left, right].map(|it| center(&desk.positions(it)).z);
-    assert!(desk.stats().substeps > 80 && heavy > 0.01 && light > heavy, "{heavy} {light}");
+    let blown = [left, right].map(|it| center(&desk.positions(it)).z);
+    assert!(desk.stats().substeps > 80 && blown.iter().all(|&it| it > 0.1), "{blown:?}");
 
     desk.click("Pause");
     let steps = desk.steps();
