@@ -43,8 +43,8 @@ pub(crate) struct Lead {
     second_padding: u32,
     pub spin: Vec3,
     third_padding: u32,
-    pub recent: [Vec3A; 2],
-    pub usual: [Vec3A; 2],
+    pub recent: [Vec4; 2],
+    pub usual: [Vec4; 2],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -49,7 +49,7 @@ pub(super) fn move_body(
     lead.velocity += gained[0] - body.acceleration * seconds;
     lead.spin += gained[1] - body.angular_acceleration * seconds;
     for ((recent, usual), gained) in lead.recent.iter_mut().zip(&mut lead.usual).zip(gained) {
-        *recent = (*recent + Vec3A::from(gained)) / (1.0 + seconds / RECENT_SECONDS);
+        *recent = (*recent + gained.extend(0.0)) / (1.0 + seconds / RECENT_SECONDS);
         *usual = usual.lerp(*recent, seconds / (seconds + USUAL_SECONDS));
     }
 
@@ -75,7 +75,7 @@ pub(super) fn move_body(
 
 /// How far a whole step would move and turn a body, beyond what its engine does.
 pub(super) fn motion_of(body: &Body, lead: &Lead, inputs: &StepInputs) -> [Vec3; 2] {
-    let [speed, spin] = [0, 1].map(|k| GIVE * Vec3::from(lead.recent[k] - lead.usual[k]));
+    let [speed, spin] = [0, 1].map(|k| GIVE * (lead.recent[k] - lead.usual[k]).truncate());
     [
         (lead.velocity + speed) * inputs.seconds - body.shift,
         (lead.spin + spin) * inputs.seconds - body.turn,
