@@ -148,8 +148,8 @@ fn canopy_mesh(rings: u32) -> Mesh {
 pub fn parachute(world: &mut World, height: f32, rings: u32) -> [Entity; 2] {
     let drop = 1.7;
     let canopy = Cloth::from_mesh(world.add_asset(canopy_mesh(rings)));
-    // The lift stands in for the air that a real canopy traps, which holds its skirt open.
-    let nylon = Fabric::SILK.with_damping(0.0).with_lift(2.5).with_bending(3e-4);
+    // Lift and stiffness stand in for the air that a real canopy traps, which holds its skirt open.
+    let nylon = Fabric::SILK.with_damping(0.0).with_lift(2.5).with_bending(3e-3);
     let canopy =
         world.spawn((InScene, canopy, nylon, Transform::from_xyz(0.0, height + drop, 0.0))).id();
 
