@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-/// Simulates and draws every [`Cloth`](crate::Cloth). It works with `DefaultPlugins` and with `MinimalPlugins`.
+/// Simulates and draws every [`Cloth`](crate::Cloth). Add it after `DefaultPlugins` or `MinimalPlugins`.
 #[derive(Default)]
 #[non_exhaustive]
 pub struct ClothPlugin;

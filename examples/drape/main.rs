@@ -103,7 +103,9 @@ impl Job {
             app.add_plugins(StudioPlugin);
         })?;
         if backend == ClothBackend::Auto && !is_on_gpu(&app) {
-            eprintln!("There is no GPU with compute shaders, so the cloth runs on the CPU.");
+            eprintln!(
+                "There is no hardware GPU with compute shaders, so the cloth runs on the CPU."
+            );
         }
 
         let world = app.world_mut();

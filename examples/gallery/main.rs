@@ -12,7 +12,6 @@ use std::{
 };
 
 use bevy::{
-    asset::io::AssetSourceId,
     light::DirectionalLightShadowMap,
     log::{Level, LogPlugin},
     prelude::*,
@@ -29,9 +28,10 @@ use drape_support::{
     headless::{Headless, HeadlessOptions, check_adapter, has_display},
     layering::wring,
     output::{check_writable, write_whole},
-    own_files::{OwnFile, OwnFilesPlugin, scene_failure, watched_folder},
+    own_files::{OwnFile, OwnFilesPlugin, scene_failure},
     scenes::{OtherAssets, assets, swing},
     studio::{StudioPlugin, spawn_camera},
+    window::{self, IN_A_BROWSER},
 };
 use stage::{Show, Stage};
 
@@ -91,7 +91,10 @@ impl Options {
 }
 
 fn main() -> AppExit {
-    let options = Options::parse();
+    let Some(options) = window::options::<Options>() else { return AppExit::error() };
+    if IN_A_BROWSER {
+        return open_window(&options);
+    }
     let result = match &options.png {
         Some(path) => write_picture(&options, path),
         None if has_display() && check_adapter().is_ok() => Ok(open_window(&options)),
@@ -124,39 +127,34 @@ fn set_stage(app: &mut App, options: &Options) -> Entity {
 }
 
 fn open_window(options: &Options) -> AppExit {
-    let window =
-        Window { title: "bevy_drape gallery".into(), resolution: (1280, 800).into(), ..default() };
     let mut app = App::new();
+    #[cfg(not(target_arch = "wasm32"))]
     app.register_asset_source(
-        AssetSourceId::Default,
-        watched_folder(options.asset_plugin().file_path),
+        bevy::asset::io::AssetSourceId::Default,
+        drape_support::watching::watched_folder(options.asset_plugin().file_path),
     );
-    app.add_plugins(
-        DefaultPlugins
-            .set(options.asset_plugin())
-            .set(WindowPlugin { primary_window: Some(window), ..default() }),
-    )
-    .add_plugins((ClothPlugin::default(), ClothInspectorPlugin::default()))
-    .add_plugins((GamesPlugin, StudioPlugin, OwnFilesPlugin))
-    .add_systems(Startup, spare_software_adapters)
-    .init_resource::<hand::IsOnCloth>()
-    .init_resource::<panel::Complaint>()
-    .insert_resource(Time::<Fixed>::from_hz(60.0))
-    // On a slow GPU the cloth slows down, rather than each frame taking more steps than the last.
-    .insert_resource(Time::<Virtual>::from_max_delta(Duration::from_millis(50)))
-    .add_systems(
-        Update,
-        (
-            panel::note_failure,
-            (hand::grab, hand::slice, orbit::follow_mouse)
+    app.add_plugins(window::plugins("bevy_drape gallery", options.asset_plugin()))
+        .add_plugins((ClothPlugin::default(), ClothInspectorPlugin::default()))
+        .add_plugins((GamesPlugin, StudioPlugin, OwnFilesPlugin))
+        .add_systems(Startup, spare_software_adapters)
+        .init_resource::<hand::IsOnCloth>()
+        .init_resource::<panel::Complaint>()
+        .insert_resource(Time::<Fixed>::from_hz(60.0))
+        // On a slow GPU the cloth slows down, rather than each frame taking more steps than the last.
+        .insert_resource(Time::<Virtual>::from_max_delta(Duration::from_millis(50)))
+        .add_systems(
+            Update,
+            (
+                panel::note_failure,
+                (hand::grab, hand::slice, orbit::follow_mouse)
+                    .chain()
+                    .run_if(not(egui_wants_any_pointer_input)),
+                hand::drag,
+            )
                 .chain()
-                .run_if(not(egui_wants_any_pointer_input)),
-            hand::drag,
+                .before(orbit::place_camera),
         )
-            .chain()
-            .before(orbit::place_camera),
-    )
-    .add_systems(EguiPrimaryContextPass, panel::show_panel);
+        .add_systems(EguiPrimaryContextPass, panel::show_panel);
     set_stage(&mut app, options);
     // A bare mesh waits to have its pins painted.
     app.world_mut().resource_mut::<ClothClock>().paused =

@@ -29,6 +29,7 @@ use drape_support::{
     headless::{Headless, HeadlessOptions, check_adapter, has_display},
     output::{check_writable, write_whole},
     scenes::assets,
+    window::{self, IN_A_BROWSER},
 };
 use scene::{Recipe, Scene};
 
@@ -58,7 +59,11 @@ struct Options {
 }
 
 fn main() -> AppExit {
-    run(&Options::parse()).unwrap_or_else(|cause| {
+    let Some(options) = window::options::<Options>() else { return AppExit::error() };
+    if IN_A_BROWSER {
+        return open_window(Recipe::new(options.scene, options.count, None));
+    }
+    run(&options).unwrap_or_else(|cause| {
         eprintln!("error: {cause}");
         AppExit::error()
     })
@@ -106,18 +111,12 @@ fn stage(app: &mut App, recipe: Recipe) -> Entity {
 }
 
 fn open_window(recipe: Recipe) -> AppExit {
-    let window =
-        Window { title: "Voronoi circles".into(), resolution: (1280, 800).into(), ..default() };
     let mut app = App::new();
-    app.add_plugins(
-        DefaultPlugins
-            .set(assets())
-            .set(WindowPlugin { primary_window: Some(window), ..default() }),
-    )
-    .add_plugins((EguiPlugin::default(), pointer::plugin, race::plugin))
-    // Too many circles slow time down, rather than each frame taking more steps than the last.
-    .insert_resource(Time::<Virtual>::from_max_delta(Duration::from_millis(35)))
-    .add_systems(EguiPrimaryContextPass, panel::show_panel);
+    app.add_plugins(window::plugins("Voronoi circles", assets()))
+        .add_plugins((EguiPlugin::default(), pointer::plugin, race::plugin))
+        // Too many circles slow time down, rather than each frame taking more steps than the last.
+        .insert_resource(Time::<Virtual>::from_max_delta(Duration::from_millis(35)))
+        .add_systems(EguiPrimaryContextPass, panel::show_panel);
     stage(&mut app, recipe);
     app.run()
 }

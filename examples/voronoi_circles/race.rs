@@ -1,8 +1,8 @@
 //! Times every detector on the circles that are shown, after each step.
 
-use std::{collections::VecDeque, time::Instant};
+use std::collections::VecDeque;
 
-use bevy::prelude::*;
+use bevy::{platform::time::Instant, prelude::*};
 use bevy_drape::{prelude::*, voronoi::OverlapFinder};
 use drape_support::{circles::disc, timing::milliseconds};
 

@@ -143,10 +143,6 @@ pub(crate) fn add_systems(app: &mut App) {
                 .in_set(ClothSystems::Queue),
         ),
     );
-    #[cfg(feature = "gpu")]
-    if !app.is_plugin_added::<crate::spatial_hash::gpu::GpuSpatialHashPlugin>() {
-        app.add_plugins(crate::spatial_hash::gpu::GpuSpatialHashPlugin);
-    }
 }
 
 #[cfg(feature = "gpu")]
@@ -157,6 +153,7 @@ pub(crate) fn connect_renderer(app: &mut App) {
         app.add_systems(PostUpdate, alternate.in_set(ClothSystems::Queue));
     }
     if gpu::find_gpu(app) {
+        crate::spatial_hash::gpu::add_pipelines(app);
         node::add_node(app);
     }
 }

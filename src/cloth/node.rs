@@ -1,6 +1,6 @@
 //! The cloth's part of the render world: one compute node that steps, draws and reads back.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use bevy::{
     core_pipeline::schedule::camera_driver,
@@ -9,7 +9,7 @@ use bevy::{
         GpuResourceAppExt, MainWorld, Render, RenderApp, RenderStartup, RenderSystems,
         mesh::{RenderMesh, allocator::MeshAllocator},
         render_asset::{ExtractedAssets, RenderAssets},
-        render_resource::{ComputePassDescriptor, PipelineCache},
+        render_resource::{CommandEncoder, ComputePassDescriptor, PipelineCache},
         renderer::{RenderContext, RenderDevice, RenderGraph, RenderGraphSystems, RenderQueue},
     },
 };
@@ -19,7 +19,8 @@ use super::{
     authoring::ClothBackend,
     lifecycle::{
         Backend, SolverLink, choose_backend, draw_on_cpu,
-        gpu::{queue_drawing, receive_figures, receive_sightings},
+        fallback::fall_back,
+        gpu::{note_adapter, queue_drawing, receive_figures, receive_sightings},
         recovery::{Recovery, ask_for_checkpoint, recover_cloths},
     },
     present::{
@@ -27,11 +28,15 @@ use super::{
         VertexWriter,
     },
     solver::{
-        SolverFrame,
+        KernelGroup, SolverFrame, StepPart,
         gpu::{GpuSolver, SolverKernels, Stopwatch},
     },
 };
-use crate::{compute::CountedPass, spatial_hash::gpu::HashPipelines, sync::lock};
+use crate::{
+    compute::{Compiler, CountedPass},
+    spatial_hash::gpu::HashPipelines,
+    sync::lock,
+};
 
 pub(super) fn add_node(app: &mut App) {
     SolverKernels::embed_shaders(app);
@@ -43,7 +48,7 @@ pub(super) fn add_node(app: &mut App) {
         .init_resource::<Recovery>()
         .add_systems(
             PreUpdate,
-            (receive_sightings, recover_cloths, receive_figures)
+            (receive_sightings, recover_cloths, note_adapter, fall_back, receive_figures)
                 .chain()
                 .before(choose_backend)
                 .in_set(ClothSystems::Receive),
@@ -79,7 +84,10 @@ pub(super) fn add_node(app: &mut App) {
         .init_gpu_resource::<CheckpointReader>()
         .add_systems(RenderStartup, announce_device)
         .add_systems(ExtractSchedule, extract_frames)
-        .add_systems(Render, prepare_buffers.in_set(RenderSystems::PrepareResources))
+        .add_systems(
+            Render,
+            (compile_kernels, prepare_buffers).chain().in_set(RenderSystems::PrepareResources),
+        )
         .configure_sets(
             RenderGraph,
             ClothSystems::Simulate.in_set(RenderGraphSystems::Render).before(camera_driver),
@@ -89,8 +97,8 @@ pub(super) fn add_node(app: &mut App) {
 
 /// It runs again for each device that replaces a lost one.
 fn announce_device(link: Res<SolverLink>) {
-    link.ready.store(false, Relaxed);
-    link.has_surfaces.store(false, Relaxed);
+    link.has_caught_up.store(false, Relaxed);
+    link.compiled.store(0, Relaxed);
     link.device.fetch_add(1, Relaxed);
 }
 
@@ -115,6 +123,36 @@ fn extract_frames(
     }
 }
 
+/// Has the groups that the main world wants compiled, and tells it which are.
+fn compile_kernels(
+    (compiler, link): (Res<Compiler>, Res<SolverLink>),
+    (solver, kernels): (Res<GpuSolver>, Res<SolverKernels>),
+    (hash, vertex_kernels): (Res<HashPipelines>, Res<VertexKernels>),
+) {
+    if link.refusal.get().is_some() {
+        return;
+    }
+    let (wanted, mut compiled) = (link.wanted.load(Relaxed), link.compiled.load(Relaxed));
+    let missing = wanted & !compiled;
+    for group in KernelGroup::ALL.into_iter().filter(|it| missing & it.bit() != 0) {
+        let mut members = solver.kernels_of(group, &kernels);
+        match group {
+            KernelGroup::Base => members.extend(&vertex_kernels.0),
+            KernelGroup::Contacts => members.extend(hash.kernels()),
+            _ => {}
+        }
+        match compiler.compile(members.into_iter()) {
+            Ok(is_done) => compiled |= if is_done { group.bit() } else { 0 },
+            Err(refusal) => {
+                link.refusal.get_or_init(|| refusal);
+                return;
+            }
+        }
+    }
+    link.compiled.store(compiled, Release);
+    link.has_caught_up.fetch_or(compiled == wanted && compiler.has_sources(), Relaxed);
+}
+
 fn prepare_buffers(
     (device, queue, cache): (Res<RenderDevice>, Res<RenderQueue>, Res<PipelineCache>),
     (solver_kernels, hash_pipelines, vertex_kernels): (
@@ -125,24 +163,18 @@ fn prepare_buffers(
     (solver_frame, draw_frame): (Res<SolverFrame>, Res<DrawFrame>),
     mut solver: ResMut<GpuSolver>,
     (mut writer, mut checkpoints): (ResMut<VertexWriter>, ResMut<CheckpointReader>),
-    (link, assets): (Res<SolverLink>, Res<AssetServer>),
+    link: Res<SolverLink>,
 ) {
-    if link.wants_surfaces.load(Relaxed) {
-        link.has_surfaces.store(solver.prepare_surfaces(&device, &cache, &assets), Relaxed);
-    }
     let uploaded = solver.uploaded() + writer.uploaded();
     solver.upload(&device, &queue, &solver_frame);
     writer.upload(&device, &queue, &draw_frame);
     checkpoints.fit(&device, &solver.storage);
     link.uploaded_bytes.store(solver.uploaded() + writer.uploaded() - uploaded, Relaxed);
-    let is_ready = solver.is_ready(&solver_kernels, &cache)
-        && hash_pipelines.is_ready(&cache)
-        && vertex_kernels.is_ready(&cache);
-    if is_ready && !solver_frame.cloths.is_empty() {
-        solver.bind(&device, &cache, &solver_kernels, &hash_pipelines);
+    if link.is_ready() && !solver_frame.cloths.is_empty() {
+        let compiled = link.compiled.load(Relaxed);
+        solver.bind(&device, &cache, &solver_kernels, &hash_pipelines, compiled);
         writer.bind(&device, &cache, &vertex_kernels, &solver.storage);
     }
-    link.ready.store(is_ready, Relaxed);
     link.gpu_bytes.store(solver.bytes() + writer.bytes() + checkpoints.bytes(), Relaxed);
 }
 
@@ -169,16 +201,32 @@ fn simulate(
     if !link.is_ready() || solver_frame.cloths.is_empty() {
         return;
     }
-    let encoder = context.command_encoder();
-    {
+    let (submissions, mut dispatches) = (solver_frame.submissions(), 0);
+    let mut encode = |encoder: &mut CommandEncoder, index: usize, parts: &[StepPart]| {
         let mut pass = encoder
             .begin_compute_pass(&ComputePassDescriptor { label: Some("cloth"), ..default() });
         let mut pass = CountedPass::new(&mut pass);
-        solver.encode(&mut pass, &solver_frame, &mut stopwatch);
-        if let Some(per_step) = pass.dispatches.checked_div(solver_frame.ticks) {
-            link.dispatches_per_step.store(per_step, Relaxed);
+        if index == 0 {
+            solver.encode_jumps(&mut pass, &solver_frame);
         }
-        writer.encode(&mut pass);
+        parts.iter().for_each(|it| solver.encode(&mut pass, &solver_frame, it, &mut stopwatch));
+        dispatches += pass.dispatches;
+        if index + 1 == submissions.len() {
+            writer.encode(&mut pass);
+        }
+    };
+    // The last goes with the renderer's own commands, which are submitted after these.
+    let last = submissions.len() - 1;
+    for (index, parts) in submissions[..last].iter().enumerate() {
+        let mut encoder = device.create_command_encoder(&default());
+        encode(&mut encoder, index, parts);
+        queue.submit([encoder.finish()]);
+    }
+    let encoder = context.command_encoder();
+    encode(encoder, last, &submissions[last]);
+    if let Some(per_step) = dispatches.checked_div(solver_frame.ticks) {
+        link.dispatches_per_step.store(per_step, Relaxed);
+        link.submissions.store(submissions.len() as u32, Relaxed);
     }
     writer.copy_into_meshes(encoder, &draw_frame, (&meshes, &fresh), &allocator);
     let link = link.clone();

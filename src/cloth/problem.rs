@@ -180,9 +180,17 @@ pub enum ClothProblem {
     /// `ClothBackend::Gpu` was asked for, and there is no GPU with compute shaders.
     #[error(
         "there is no GPU with compute shaders; choose `ClothBackend::Auto` or `Cpu`, or run with the \
-         `gpu` feature and `DefaultPlugins` on Vulkan, Metal, DirectX 12 or WebGPU"
+         `gpu` feature on Vulkan, Metal, DirectX 12 or WebGPU, and add `DefaultPlugins` before \
+         `ClothPlugin`"
     )]
     NoGpu,
+    /// `ClothBackend::Gpu` was asked for, and the GPU would not compile a kernel. The text has its name
+    /// and the compiler's message.
+    #[error(
+        "the GPU rejected a shader; choose `ClothBackend::Auto` or `Cpu`, or update the graphics \
+         driver. The kernel was {0}"
+    )]
+    ShaderRejected(String),
 }
 
 /// Why a [`ClothSnapshot`](crate::ClothSnapshot) cannot be read or restored.

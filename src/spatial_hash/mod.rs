@@ -29,4 +29,9 @@ pub enum SpatialHashError {
     /// The pipelines have not compiled yet.
     #[error("the hash's shaders are still compiling; try again in a later frame")]
     NotReady,
+    /// The device would not compile a kernel. The text has its name and the compiler's message.
+    #[error(
+        "the GPU rejected a shader; use `SpatialHash`, or update the driver. The kernel was {0}"
+    )]
+    Rejected(String),
 }

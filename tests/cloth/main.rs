@@ -12,6 +12,7 @@ mod gpu_solver;
 mod inspector_files;
 mod intersections;
 mod own_files;
+mod platform;
 mod released;
 mod rig;
 mod spatial_hash;

@@ -13,7 +13,9 @@ use bevy::{
     render::{
         RenderApp,
         mesh::allocator::MeshAllocator,
-        render_resource::{Buffer, BufferDescriptor, BufferUsages, MapMode, PollType},
+        render_resource::{
+            Buffer, BufferDescriptor, BufferUsages, MapMode, PipelineCache, PollType,
+        },
         renderer::{RenderDevice, RenderQueue},
         settings::{WgpuFeatures, WgpuSettings},
     },
@@ -135,6 +137,17 @@ impl Write for LogWriter {
     }
 }
 
+pub fn start_logging() {
+    static LOGGING: Once = Once::new();
+    LOGGING.call_once(|| {
+            tracing_subscriber::fmt()
+                .with_env_filter("error,bevy_render::extract_resource=off,bevy_drape::cloth::lifecycle::backend=info")
+                .with_ansi(false)
+                .with_writer(|| LogWriter)
+                .init();
+        });
+}
+
 /// The lines that any test has logged with `word` in them.
 pub fn logged(word: &str) -> Vec<String> {
     String::from_utf8_lossy(&LOG.lock().unwrap())
@@ -150,14 +163,7 @@ impl Rig {
     }
 
     pub fn with(options: HeadlessOptions, configure: impl FnOnce(&mut App)) -> Self {
-        static LOGGING: Once = Once::new();
-        LOGGING.call_once(|| {
-            tracing_subscriber::fmt()
-                .with_env_filter("error,bevy_render::extract_resource=off,bevy_drape::cloth::lifecycle::backend=info")
-                .with_ansi(false)
-                .with_writer(|| LogWriter)
-                .init();
-        });
+        start_logging();
         let keep = |mut new: MessageReader<ClothError>, mut all: ResMut<Errors>| {
             all.0.extend(new.read().cloned())
         };
@@ -258,6 +264,15 @@ impl Rig {
     /// One frame of exactly `steps` steps. The GPU's readbacks show the frame before.
     pub fn frame_of(&mut self, steps: u32) {
         self.frame(self.timestep() * steps);
+    }
+
+    /// Bevy's own shaders load in the background, and nothing is drawn without them.
+    pub fn wait_for_pipelines(&mut self) {
+        assert!((0..2000).any(|frame| {
+            self.frame_of(0);
+            let cache = self.sub_app(RenderApp).world().resource::<PipelineCache>();
+            frame > 2 && cache.waiting_pipelines().next().is_none()
+        }));
     }
 
     /// Runs until every particle has been under 1 cm/s for a second, which must happen within 15.

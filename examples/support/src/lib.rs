@@ -21,6 +21,8 @@ pub mod model;
 pub mod output;
 #[cfg(feature = "renderer")]
 pub mod own_files;
+#[cfg(feature = "web")]
+mod page;
 pub mod props;
 pub mod scenes;
 #[cfg(feature = "renderer")]
@@ -29,3 +31,7 @@ pub mod studio;
 pub mod text;
 pub mod theory;
 pub mod timing;
+#[cfg(all(feature = "renderer", not(target_arch = "wasm32")))]
+pub mod watching;
+#[cfg(feature = "renderer")]
+pub mod window;

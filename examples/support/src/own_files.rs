@@ -3,13 +3,12 @@
 use std::{
     io,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
 use bevy::{
     asset::{
         AssetLoader, AssetPath, LoadContext, LoadState,
-        io::{AssetSourceBuilder, Reader, VecReader, file::FileWatcher},
+        io::{Reader, VecReader},
     },
     ecs::reflect::ReflectResource,
     prelude::*,
@@ -111,17 +110,6 @@ impl OwnFile {
             }
         }
     }
-}
-
-/// A source of assets that goes without reloading where Bevy's own would panic, as at a folder that
-/// holds too much to watch.
-pub fn watched_folder(folder: String) -> AssetSourceBuilder {
-    AssetSourceBuilder::platform_default(&folder, None).with_watcher(move |sender| {
-        let watcher = FileWatcher::new(folder.clone().into(), sender, Duration::from_millis(300));
-        let watcher =
-            watcher.inspect_err(|error| warn!("Files in {folder} will not reload: {error}"));
-        Some(Box::new(watcher.ok()?))
-    })
 }
 
 /// Why the scene file that is open could not be loaded, if it could not.

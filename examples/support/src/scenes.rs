@@ -124,13 +124,19 @@ pub fn capes(world: &mut World, count: u32) {
     }
 }
 
-/// The project's `assets`, which Bevy finds by itself only under `cargo run`.
-const ASSETS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets");
+/// The project's `assets`, which Bevy finds by itself only under `cargo run`. A site has them beside its page.
+const ASSETS: &str = match cfg!(target_arch = "wasm32") {
+    true => "assets",
+    false => concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets"),
+};
 
 /// Loads from the project's `assets`.
 pub fn assets() -> AssetPlugin {
     AssetPlugin {
         file_path: ASSETS.into(),
+        // A browser logs an error for each `.meta` file that it does not find.
+        #[cfg(target_arch = "wasm32")]
+        meta_check: bevy::asset::AssetMetaCheck::Never,
         // The gallery opens users' own files.
         unapproved_path_mode: bevy::asset::UnapprovedPathMode::Allow,
         ..default()

@@ -6,11 +6,13 @@ use bevy::prelude::*;
 #[derive(Resource, Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ClothBackend {
-    /// The GPU if it has compute shaders. Otherwise the CPU, with one line in the log.
+    /// The GPU if it has compute shaders and is not emulated in software. Otherwise the CPU, with one
+    /// line in the log. If the GPU rejects a shader, cloth goes on from where it is, on the CPU.
     #[default]
     Auto,
     /// The GPU. Without compute shaders, each cloth fails with
-    /// [`NoGpu`](crate::ClothProblem::NoGpu).
+    /// [`NoGpu`](crate::ClothProblem::NoGpu), and if the GPU rejects one with
+    /// [`ShaderRejected`](crate::ClothProblem::ShaderRejected).
     Gpu,
     /// The CPU, which needs no renderer and gives gameplay its results in the same frame.
     Cpu,

@@ -5,7 +5,7 @@ use crate::{
     cloth::problem::{ClothProblem, check_not_negative, check_share, check_value},
 };
 
-/// In s. Settling takes all its steps in one frame.
+/// In s.
 const LONGEST_SETTLING: f32 = 10.0;
 
 /// How a cloth takes the motion of its wearer: its skin, or the one entity that all its pins follow.
@@ -32,8 +32,8 @@ pub struct ClothMotion {
     pub max_angular_acceleration: f32,
     /// What to do when the wearer is found to have jumped.
     pub on_teleport: ClothTeleport,
-    /// How long the cloth hangs unseen when it starts or is reset, in s, up to 10. That frame takes
-    /// all those steps. It serves any cloth, worn or not.
+    /// How long the cloth hangs unseen when it starts or is reset, in s, up to 10. It serves any
+    /// cloth, worn or not. What does not fit in that frame is taken in the next ones, in view.
     pub settle_seconds: f32,
 }
 

@@ -11,7 +11,7 @@ use bevy::{
 
 use super::{
     instance::Tie,
-    life::{Life, Stage},
+    life::{Life, Morphs, Stage},
     shape::{Recipe, Source},
 };
 use crate::cloth::{authoring::*, embedded::SavedTies, problem::ClothProblem};
@@ -51,6 +51,8 @@ pub(crate) struct Authored {
     pub skin: Option<&'static ClothSkin>,
     pub mesh: Option<&'static Mesh3d>,
     pub has_skinned_bounds: Has<DynamicSkinnedMeshBounds>,
+    pub morphs: Option<&'static Morphs>,
+    pub has_pressure: Has<Pressure>,
     pub fabric: Option<&'static Fabric>,
     pub self_collision: Option<&'static SelfCollision>,
     saved_ties: Option<&'static SavedTies>,

@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use bevy::{
     ecs::entity_disabling::Disabled,
     prelude::*,
-    render::{RenderApp, render_resource::WgpuLimits, renderer::RenderDevice},
+    render::{render_resource::WgpuLimits, renderer::RenderAdapterInfo},
 };
 
-use super::{Backend, Bodies, ClothClock, ClothStats, arena::Capacity, life::Life};
+use super::{Backend, Bodies, ClothClock, ClothStats, arena::Capacity, backend::NoGpu, life::Life};
 use crate::{
     cloth::{
         present::{
@@ -18,8 +18,7 @@ use crate::{
         snapshot::ClothSnapshotTaken,
         solver::{ClothProfile, SolverFrame, gpu::particle_limit},
     },
-    compute::max_storage_bytes,
-    spatial_hash::gpu::compute_limits,
+    compute::{compiles_in_frame, compute_limits, max_storage_bytes},
     sync::lock,
 };
 
@@ -31,14 +30,17 @@ impl Capacity {
 
 /// Tells the [`Backend`] what the GPU holds, and says whether it can run the solver.
 pub(crate) fn find_gpu(app: &mut App) -> bool {
-    if !app.get_sub_app(RenderApp).is_some_and(|it| it.world().contains_resource::<RenderDevice>())
-    {
-        return false;
-    }
-    let capacity = compute_limits(app).as_ref().map(Capacity::of_gpu);
-    app.world_mut().resource_mut::<Backend>().gpu =
-        capacity.ok_or("the GPU has no compute shaders");
-    capacity.is_some()
+    let limits = compute_limits(app, "ClothPlugin").map_err(NoGpu::Missing);
+    let gpu = limits.map(|it| Capacity::of_gpu(&it));
+    let is_in_frame = compiles_in_frame(app);
+    let mut backend = app.world_mut().resource_mut::<Backend>();
+    (backend.gpu, backend.compiles_in_frame) = (gpu, is_in_frame);
+    backend.gpu.is_ok()
+}
+
+/// A device that replaces a lost one may be of another adapter.
+pub(crate) fn note_adapter(mut backend: ResMut<Backend>, adapter: Res<RenderAdapterInfo>) {
+    backend.is_software = adapter.device_type == wgpu::DeviceType::Cpu;
 }
 
 pub(crate) fn receive_figures(
@@ -47,6 +49,7 @@ pub(crate) fn receive_figures(
     profile: Option<ResMut<ClothProfile>>,
 ) {
     stats.dispatches_per_step = backend.link.dispatches_per_step.load(Relaxed);
+    stats.submissions = backend.link.submissions.load(Relaxed);
     stats.gpu_bytes = backend.link.gpu_bytes.load(Relaxed);
     stats.uploaded_bytes = backend.link.uploaded_bytes.load(Relaxed);
     stats.bytes_moved_per_step = backend.link.bytes_moved_per_step.load(Relaxed);

@@ -45,6 +45,8 @@ pub(crate) struct Instance {
     pub is_new: bool,
     /// It was restored in this frame, after those ticks too.
     pub is_restored: bool,
+    /// The steps that it still has to take before it runs.
+    pub settling_steps: u32,
     /// It has blown up or was lost with the GPU, and is to start again.
     pub needs_reset: bool,
     /// In s of the simulation: when it last blew up.
@@ -179,6 +181,7 @@ impl Instance {
             world_from_local: place.world_from_local,
             is_new: true,
             is_restored: false,
+            settling_steps: 0,
             needs_reset: false,
             blown_up_at: 0.0,
             pace: default(),

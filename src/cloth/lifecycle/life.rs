@@ -49,6 +49,8 @@ pub(super) struct StandIn {
     pub(super) mesh: Mesh3d,
     pub(super) skin: Option<SkinnedMesh>,
     pub(super) has_skinned_bounds: bool,
+    /// A mesh with morph targets and no weights is a validation error on WebGL2, which quits the app.
+    pub(super) morphs: Option<Morphs>,
 }
 
 #[derive(Default)]
@@ -84,9 +86,14 @@ impl Life {
 
     pub(super) fn remove_outputs(&self, entity: &mut EntityCommands) {
         entity.try_remove::<Outputs>();
-        if let Some(StandIn { mesh, skin, has_skinned_bounds }) = self.stand_in.clone() {
+        if let Some(StandIn { mesh, skin, has_skinned_bounds, morphs }) = self.stand_in.clone() {
             entity.try_insert(mesh).try_insert_if(DynamicSkinnedMeshBounds, || has_skinned_bounds);
-            skin.map(|it| entity.try_insert(it));
+            if let Some(skin) = skin {
+                entity.try_insert(skin);
+            }
+            if let Some(morphs) = morphs {
+                entity.try_insert(morphs);
+            }
         }
     }
 
@@ -100,9 +107,11 @@ impl Life {
 /// What the plugin adds to a cloth that is built.
 type Outputs = (Mesh3d, Morphs, Aabb, NoAutoAabb, ClothInfo);
 #[cfg(feature = "gpu")]
-pub(super) type Morphs = bevy::mesh::morph::MeshMorphWeights;
+pub(crate) type Morphs = bevy::mesh::morph::MeshMorphWeights;
+/// Stands in for morph weights, which Bevy may lack without the `gpu` feature. No entity has it.
 #[cfg(not(feature = "gpu"))]
-pub(super) type Morphs = ();
+#[derive(Component, Clone)]
+pub(crate) struct Morphs;
 
 /// Takes back what the plugin added, from entities that are no longer cloth.
 pub(crate) fn stop_cloths(

@@ -25,7 +25,7 @@ use crate::cloth::{
     present::Stamp,
     problem::ClothProblem,
     solver::{
-        FrameCloth, SolverFrame,
+        FrameCloth, KernelGroup, SolverFrame,
         records::{ClothParams, Layers, NONE},
     },
 };
@@ -38,7 +38,7 @@ const MOST_SURFACE_TRIANGLES: u32 = 2_000_000;
 pub(crate) struct Stepped {
     entity: Entity,
     pub(super) life: &'static mut Life,
-    status: &'static mut ClothStatus,
+    pub(super) status: &'static mut ClothStatus,
     pub(super) activity: &'static mut ClothActivity,
     fabric: Option<&'static Fabric>,
     self_collision: Option<&'static SelfCollision>,
@@ -71,15 +71,16 @@ pub(super) struct Lister<'a, 'steps> {
     pub stats: &'a mut ClothStats,
     /// Those of the cloths that start in this frame.
     pub starting: Needs,
+    /// Those that settle in this frame.
+    pub settlers: Vec<Entity>,
     pub surface_triangles: u32,
 }
 
 /// How a cloth comes to be in its starting pose, after the ticks whose steps are being queued.
 #[derive(Clone, Copy, PartialEq)]
 enum Beginning {
-    /// It is new, or has teleported.
-    Settling,
-    AfterTrouble,
+    /// It is new, was reset, or is still settling.
+    Posed,
     Restored,
 }
 
@@ -88,25 +89,25 @@ impl Lister<'_, '_> {
         let mut report = |problem: &ClothProblem| reporter.report(Some(cloth.entity), problem);
         let fabric = cloth.fabric.copied().unwrap_or_default();
         let mode = cloth.self_collision.copied().unwrap_or_default();
-        let has_shaders = self.backend.can_run(mode);
-        let status = status_of(&cloth.life.stage, &fabric, has_shaders);
+        let status = status_of(&cloth.life.stage, &fabric);
         if let ClothStatus::Failed(problem) = &status {
             report(problem);
         } else if let Some(problem) = &cloth.life.last_problem {
             report(problem);
         }
         let is_running = status == ClothStatus::Running && !cloth.is_disabled;
-        cloth.status.set_if_neq(status);
         let mut forces = cloth.forces.filter(|it| !it.0.is_empty());
         let Some(instance) = cloth.life.instance_mut() else {
+            cloth.status.set_if_neq(status);
             return forces.iter_mut().for_each(|it| it.skip_steps());
         };
         instance.warnings.iter().for_each(&mut report);
         self.stats.pattern_bytes += instance.pattern.bytes();
         // A tear lets the gas out.
         let pressure = cloth.pressure.filter(|_| !instance.pattern.is_torn());
-        let pressure =
-            checked(pressure, |it| check_pressure(it, instance), &mut report).unwrap_or_default();
+        let pressure = checked(pressure, |it| check_pressure(it, instance), &mut report);
+        let pressure = pressure.filter(|_| self.backend.request(KernelGroup::Gas));
+        let pressure = pressure.unwrap_or_default();
         let motion = checked(cloth.motion, ClothMotion::check, &mut report).unwrap_or_default();
         let lod = checked(cloth.lod, ClothLod::check, &mut report).unwrap_or(ClothLod::OFF);
         let guide = checked(cloth.guide, ClothGuide::check, &mut report);
@@ -115,7 +116,13 @@ impl Lister<'_, '_> {
         movers.trace_anchors(instance, self.times).unwrap_or_else(|problem| report(&problem));
 
         let teleport = movers.teleport_of(cloth.entity, instance, &motion);
-        let beginning = self.begin(instance, teleport);
+        let beginning = self.begin(instance, teleport, &motion);
+        let settles = is_running && instance.settling_steps > 0 && self.backend.is_ready();
+        match settles {
+            true => self.settlers.push(cloth.entity),
+            false => _ = cloth.status.set_if_neq(status),
+        }
+        let beginning = beginning.or_else(|| settles.then(|| self.go_on_settling(instance)));
         let is_live = is_running && beginning.is_none();
         instance.has_moved |= is_live && !self.steps.seconds.is_empty();
         self.kicks.clear();
@@ -157,12 +164,12 @@ impl Lister<'_, '_> {
             ),
         }
 
-        let has_surface = is_running && mode == SelfCollision::Surface && has_shaders;
+        let has_surface = is_running
+            && mode == SelfCollision::Surface
+            && self.backend.request(KernelGroup::Surface);
         let has_surface =
             has_surface && self.admit_surface(instance).inspect_err(&mut report).is_ok();
         let surface_cell = instance.pattern.fineness.cell().filter(|_| has_surface);
-        let settles =
-            is_running && beginning == Some(Beginning::Settling) && motion.settle_seconds > 0.0;
         if is_live || settles {
             params.layers = Layers::new(cloth.layers);
             params.run(&fabric, mode, instance.packed.own_density, self.settings.gravity);
@@ -172,7 +179,6 @@ impl Lister<'_, '_> {
         }
         if settles {
             params.settle();
-            self.starting.settle_seconds = self.starting.settle_seconds.max(motion.settle_seconds);
         }
         if is_running {
             self.stats.cloths += 1;
@@ -227,12 +233,13 @@ impl Lister<'_, '_> {
         &mut self,
         instance: &mut Instance,
         teleport: Option<ClothTeleport>,
+        motion: &ClothMotion,
     ) -> Option<Beginning> {
         let [is_new, is_restored, needs_reset] =
             [&mut instance.is_new, &mut instance.is_restored, &mut instance.needs_reset]
                 .map(std::mem::take);
         if is_restored {
-            instance.has_moved = true;
+            (instance.has_moved, instance.settling_steps) = (true, 0);
             return Some(Beginning::Restored);
         }
         let is_reset = match is_new {
@@ -244,10 +251,26 @@ impl Lister<'_, '_> {
         } else if !is_new {
             return None;
         }
+        // Settling again might only repeat the trouble.
+        instance.start_settling(if needs_reset { 0.0 } else { motion.settle_seconds });
+        self.stir(instance);
+        Some(Beginning::Posed)
+    }
+
+    /// Carries a cloth that is half settled, as a whole, to where its wearer is by now.
+    fn go_on_settling(&mut self, instance: &mut Instance) -> Beginning {
+        instance.hold_anchors();
+        self.catch_up(instance);
+        instance.stay_behind(default());
+        self.stir(instance);
+        Beginning::Posed
+    }
+
+    /// For a cloth whose particles move after this frame's ticks.
+    fn stir(&self, instance: &mut Instance) {
         let steps = self.until().step;
         instance.errands.begin_again(steps);
         instance.pace.stir(steps);
-        Some(if needs_reset { Beginning::AfterTrouble } else { Beginning::Settling })
     }
 
     fn catch_up(&mut self, instance: &mut Instance) {
@@ -301,12 +324,12 @@ fn check_pressure(pressure: &Pressure, instance: &Instance) -> Result<(), ClothP
     pressure.check().and(instance.packed.volume.map(|_| ()).ok_or(ClothProblem::NotClosed))
 }
 
-fn status_of(stage: &Stage, fabric: &Fabric, has_shaders: bool) -> ClothStatus {
+fn status_of(stage: &Stage, fabric: &Fabric) -> ClothStatus {
     match (stage, fabric.check()) {
         (Stage::Failed(problem), _) => ClothStatus::Failed(problem.clone()),
         (_, Err(problem)) => ClothStatus::Failed(problem),
-        (Stage::Loading, Ok(())) if has_shaders => ClothStatus::Loading,
-        (Stage::Loading | Stage::Building(_), Ok(())) => ClothStatus::Building,
+        (Stage::Loading, Ok(())) => ClothStatus::Loading,
+        (Stage::Building(_), Ok(())) => ClothStatus::Building,
         (Stage::Built(_), Ok(())) => ClothStatus::Running,
     }
 }

@@ -10,12 +10,15 @@ mod clock;
 mod collider_meshes;
 mod coupling;
 mod cpu;
+#[cfg(feature = "gpu")]
+pub(crate) mod fallback;
 mod fitting;
 mod following;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 mod inertia;
 mod instance;
+mod kernel_needs;
 mod life;
 mod listing;
 mod meshes;
@@ -36,6 +39,7 @@ mod report;
 mod results;
 mod runner;
 mod saving;
+mod settling;
 mod shape;
 mod shoves;
 mod showing;

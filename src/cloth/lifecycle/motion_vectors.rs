@@ -34,11 +34,14 @@ pub(crate) fn alternate_morphs(
         let Some(drawn) = life.instance_mut().and_then(|it| it.drawn.as_mut()) else { continue };
         let count = drawn.drawing.vertex_count;
         if drawn.morph_target.is_none() {
-            if cameras.is_empty() || room < count.into() {
-                continue;
-            }
-            let Some(mut mesh) = meshes.get_mut(&drawn.mesh) else { continue };
-            if mesh.try_set_morph_targets(vec![default(); 2 * count as usize]).is_err() {
+            let is_wanted = !cameras.is_empty() && room >= count.into();
+            let mesh = is_wanted.then(|| meshes.get_mut(&drawn.mesh)).flatten();
+            let targets = || vec![default(); 2 * count as usize];
+            if mesh.is_none_or(|mut it| it.try_set_morph_targets(targets()).is_err()) {
+                // A tear brings a mesh without targets, and on WebGL2 weights for none quit the app.
+                if shown.is_some() {
+                    commands.entity(entity).try_remove::<MeshMorphWeights>();
+                }
                 continue;
             }
             newly_morphed.push((entity, FRAMES_TO_RESPECIALIZE));

@@ -79,13 +79,13 @@ pub(crate) fn recover_cloths(
     if [count, 0].contains(&std::mem::replace(&mut backend.device, count)) {
         return;
     }
+    let Ok(gpu) = &mut backend.gpu else { return };
     let capacity = Capacity::of_gpu(&device.limits());
-    let is_smaller =
-        std::mem::replace(&mut backend.gpu, Ok(capacity)).is_ok_and(|it| capacity.bytes < it.bytes);
+    let lost = std::mem::replace(gpu, capacity);
     if backend.in_use != Some(ClothBackend::Gpu) {
         return;
     }
-    if is_smaller {
+    if capacity.bytes < lost.bytes {
         warn!("The new GPU device holds less than the lost one, so all cloth restarts");
         backend.arenas = Arenas::new(capacity);
         return cloths.iter_mut().for_each(|mut life| life.backend = None);

@@ -91,7 +91,7 @@ pub(crate) fn restore_snapshots(
 }
 
 impl Instance {
-    fn draft(&self, now: Stamp, weather: &Weather) -> Saved {
+    pub(super) fn draft(&self, now: Stamp, weather: &Weather) -> Saved {
         let anchors = self.anchors.iter().map(|it| SavedAnchor {
             anchor_from_rest: it.anchor_from_rest.map(|it| it.to_cols_array()),
             world_from_rest: it.world_from_rest.to_cols_array(),
@@ -125,8 +125,12 @@ impl Instance {
         if drafts.iter().all(|it| !it.is_asked_for) {
             drafts.clear();
         }
-        let saved = draft.filter(|_| is_owed)?.saved;
+        let snapshot = self.snapshot(draft.filter(|_| is_owed)?.saved, sighting);
+        Some(ClothSnapshotTaken { cloth, step: sighting.stamp.step, snapshot })
+    }
 
+    /// Joins a draft with the particles of its frame.
+    pub(super) fn snapshot(&self, saved: Saved, sighting: &Sighting) -> ClothSnapshot {
         // Those that tears add are stored in their own order, whatever has torn since.
         let places =
             self.packed.stored_at[..saved.mesh.particles as usize].iter().map(|&it| it as usize);
@@ -141,11 +145,7 @@ impl Instance {
             substep_seconds: sighting.stamp.substep_seconds,
             ..saved
         };
-        Some(ClothSnapshotTaken {
-            cloth,
-            step: sighting.stamp.step,
-            snapshot: ClothSnapshot(Arc::new(saved)),
-        })
+        ClothSnapshot(Arc::new(saved))
     }
 
     fn restore(

@@ -15,6 +15,7 @@ use super::{
     Backend, ClothActivity, ClothClock, ClothStatus, ColliderMeshes,
     authored::{Authored, AuthoredItem, MeshNews},
     instance::{Instance, StartingPlace},
+    kernel_needs::Environment,
     life::{Life, Morphs, Stage, StandIn},
     meshes::read_mesh,
     order::{Built, Order},
@@ -40,6 +41,7 @@ pub(crate) struct Builder<'w, 's> {
     tying: Tying<'w, 's>,
     clock: Res<'w, ClothClock>,
     backend: Res<'w, Backend>,
+    environment: Environment<'w, 's>,
     cpu: ResMut<'w, CpuSolver>,
     collider_meshes: Res<'w, ColliderMeshes>,
     meshes: Option<ResMut<'w, Assets<Mesh>>>,
@@ -61,6 +63,7 @@ pub(crate) fn start_cloths(
                 mesh: mesh.clone(),
                 skin: authored.skinned.as_deref().cloned(),
                 has_skinned_bounds: authored.has_skinned_bounds,
+                morphs: authored.morphs.cloned(),
             });
             let (ties, tied_at) = (authored.saved_ties(), *authored.transform);
             let mut life = Life { stand_in, ties, tied_at, ..default() };
@@ -72,6 +75,12 @@ pub(crate) fn start_cloths(
             ));
             continue;
         };
+        // Until it is built the weights are the game's, which may have changed them.
+        if life.instance().is_none()
+            && let Some(stand_in) = &mut life.stand_in
+        {
+            stand_in.morphs = authored.morphs.cloned();
+        }
         if life.extras != authored.extras()
             || life.backend != builder.backend.in_use
             || authored.has_new_source(&life.stage, &news)
@@ -164,11 +173,11 @@ impl Builder<'_, '_> {
 
     fn build(&mut self, authored: &AuthoredItem, life: &Life) -> Result<Stage, ClothProblem> {
         let world_from_local = self.tying.starting_pose(authored.entity, life)?;
-        let backend = self.backend.in_use.ok_or(ClothProblem::NoGpu)?;
+        let backend = self.backend.check()?;
         // Built any sooner, it would have to catch up with its anchor in its first step, or
         // would fall through a collider that is still to come.
-        let can_run = self.backend.can_run(authored.self_collision.copied().unwrap_or_default());
-        if !can_run || !self.backend.is_ready() || self.collider_meshes.are_loading {
+        if !self.backend.can_start(authored, &self.environment) || self.collider_meshes.are_loading
+        {
             return Ok(Stage::Loading);
         }
         // Built, it would stand still while its wearer walks away.

@@ -12,7 +12,8 @@ use crate::cloth::{authoring::ClothBackend, problem::ClothProblem};
 pub enum ClothStatus {
     /// Its mesh or a collider's has not arrived, or the shaders are compiling.
     Loading,
-    /// It is being built off the main thread, as any cloth of over 2,048 vertices is.
+    /// It is being built off the main thread, as any cloth of over 2,048 vertices is, or it has more
+    /// [settling](crate::ClothMotion::settle_seconds) to do than fits in a frame.
     Building,
     /// It is simulated.
     Running,
@@ -62,7 +63,7 @@ impl ClothInfo {
 pub struct ClothStats {
     /// `Gpu` or `Cpu`: the one in use, if the one asked for can be had.
     pub backend: Option<ClothBackend>,
-    /// Whether it can step. Until the GPU's shaders have compiled, every cloth is loading.
+    /// Whether it can step. The GPU cannot while it compiles the shaders for its first cloth.
     pub is_ready: bool,
     /// Running cloths, asleep or not.
     pub cloths: u32,
@@ -76,6 +77,8 @@ pub struct ClothStats {
     pub substeps: u32,
     /// Dispatches in the GPU's last step. Drawing takes two more each frame.
     pub dispatches_per_step: u32,
+    /// Submissions to the GPU's queue in its last frame with steps. Over one, they were too much work for one.
+    pub submissions: u32,
     /// Bytes in the GPU's buffers that simulate and draw cloth.
     pub gpu_bytes: u64,
     /// Bytes that went up to those in the last frame.

@@ -26,7 +26,6 @@ pub(super) struct Needs {
     demand: SubstepDemand,
     /// In m.
     largest_size: f32,
-    pub settle_seconds: f32,
 }
 
 impl Needs {
@@ -62,7 +61,7 @@ impl Needs {
             demand = demand.max(SubstepDemand::of_weight(body.mass(), hold));
         }
         let largest_size = instance.packed.at_rest.largest_size.max(fabric.thickness);
-        Self { demand, largest_size, settle_seconds: 0.0 }
+        Self { demand, largest_size }
     }
 }
 

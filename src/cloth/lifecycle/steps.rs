@@ -9,6 +9,7 @@ use super::{
     pacing::Pacer,
     poses::StepTimes,
     report::Reporter,
+    settling::{SETTLING_STEP, queue_settling},
     shoves::Steps,
     step_inputs::{Needs, take_step},
     stitching::Needles,
@@ -16,14 +17,11 @@ use super::{
 use crate::cloth::{
     authoring::{ClothSettings, ClothSleep},
     solver::{
-        SolverFrame,
-        records::{ClothParams, LIVE, Pose, SETTLING, StepInputs},
+        KernelGroup, SolverFrame,
+        records::{ClothParams, LIVE, Pose},
         wind::Weather,
     },
 };
-
-/// In s, whatever the game's own step.
-const SETTLING_STEP: f32 = 1.0 / 60.0;
 
 /// What the solver uses while the user's [`ClothSettings`] are invalid.
 #[derive(Resource, Default, Deref)]
@@ -96,11 +94,12 @@ pub(crate) fn queue_steps(
         furthest_jump: 0.0,
         stats: &mut stats,
         starting: default(),
+        settlers: Vec::new(),
         surface_triangles: 0,
     };
     cloths.iter_mut().for_each(|cloth| lister.list(cloth, &mut movers, &mut reporter));
-    let starting = lister.starting;
-    now.disturb(lister.furthest_jump);
+    let Lister { starting, settlers, furthest_jump, .. } = lister;
+    now.disturb(furthest_jump);
 
     let instance_of = |entity: Entity| cloths.get(entity).ok()?.life.instance();
     needles.sew_seams(instance_of, (&mut frame, &mut steps), &mut reporter);
@@ -114,7 +113,9 @@ pub(crate) fn queue_steps(
     }
     // A surface's particles collide only with those of a cloth that has none.
     let mut stepping = frame.cloths.iter().map(|it| &it.params).filter(|it| it.step_kind != 0);
-    if stepping.all(|it| it.has_surface() || it.self_collides == 0) {
+    if stepping.all(|it| it.has_surface() || it.self_collides == 0)
+        || !clocks.backend.request(KernelGroup::Contacts)
+    {
         frame.cloths.iter_mut().for_each(|it| it.params.self_collides = 0);
     }
 
@@ -130,7 +131,7 @@ pub(crate) fn queue_steps(
         }
         frame.add_tick(inputs.into_iter().flatten());
     }
-    if starting.settle_seconds > 0.0 {
+    if !settlers.is_empty() {
         movers.sweep_colliders((times, true), std::slice::from_mut(still), &mut reporter);
         movers.place_zones((times, true), std::slice::from_mut(still), &mut reporter);
         let (inputs, reach) = take_step(
@@ -140,12 +141,12 @@ pub(crate) fn queue_steps(
             &mut weather.clone(),
             SETTLING_STEP,
         );
-        let count = (starting.settle_seconds / SETTLING_STEP).ceil();
-        (0..count as u32)
-            .for_each(|_| frame.add_tick(inputs[0].map(|it| StepInputs { kind: SETTLING, ..it })));
+        let count =
+            inputs[0].map_or(0, |it| queue_settling(&mut frame, it, &settlers, &mut cloths));
         let sinking = settings.gravity.length() / ClothParams::SETTLING_DAMPING * SETTLING_STEP;
-        now.disturb(count * (reach + sinking));
+        now.disturb(count as f32 * (reach + sinking));
     }
+    clocks.backend.drop_uncompiled_stages(&mut frame);
     still.anchors.clear();
     movers.poses.end_frame();
 

@@ -28,6 +28,8 @@ pub(super) struct Errands {
     pub cuts: Vec<(u64, ClothCut)>,
     pub repinning: Option<(u64, Repinning)>,
     pub drafts: VecDeque<Draft>,
+    /// The first ticket whose sighting may go on to the CPU, once the GPU has rejected a kernel.
+    pub handover: Option<u64>,
     /// The first step whose tension has not had its chance to tear the cloth.
     pub next_gauging: u64,
 }
@@ -46,7 +48,10 @@ impl Errands {
 
     /// Moves on to that, if anything waits, and says whether it did.
     pub fn draw_ticket(&mut self) -> bool {
-        let waits = !self.cuts.is_empty() || self.repinning.is_some() || !self.drafts.is_empty();
+        let waits = !self.cuts.is_empty()
+            || self.repinning.is_some()
+            || !self.drafts.is_empty()
+            || self.handover.is_some();
         self.ticket += u64::from(waits);
         waits
     }

@@ -1,8 +1,13 @@
 //! Describes Avian's dynamic bodies to the cloth, and applies its pushes to them.
 
-use avian3d::{dynamics::solver::joint_graph::JointGraph, prelude::*};
+use avian3d::{
+    dynamics::solver::joint_graph::JointGraph,
+    math::{AdjustPrecision, AsF32, Quaternion},
+    prelude::*,
+};
 use bevy::{ecs::entity::EntityHashSet, prelude::*};
 
+use super::precision::narrow;
 use crate::{ClothBody, ClothCollider, ClothGrab, ClothPush};
 
 /// In m/s², at its centre or 0.1 m from there. A weaker push does not wake a body, which can thus sleep
@@ -63,9 +68,10 @@ pub(super) fn describe_bodies(
             .into_iter()
             .flat_map(RelationshipTarget::iter)
             .flat_map(|it| contacts.contact_pairs_with(it));
-        body.inverse_mass = travel * mass.inverse();
-        body.inverse_inertia = turning * inertia.rotated(rotation.0).inverse().to_mat3() * turning;
-        body.center_of_mass = center.0;
+        body.inverse_mass = travel * narrow(mass.inverse());
+        body.inverse_inertia =
+            turning * inertia.rotated(rotation.0).inverse().to_mat3().f32() * turning;
+        body.center_of_mass = center.0.f32();
         body.is_hindered = joints.joints_of(entity).next().is_some()
             || pairs.any(|it| it.is_touching() && it.generates_constraints());
     }
@@ -73,14 +79,16 @@ pub(super) fn describe_bodies(
 
 pub(super) fn accelerate_bodies(mut bodies: Query<(&ClothPush, Forces)>) {
     for (push, mut forces) in &mut bodies {
+        let [linear, angular] =
+            [push.acceleration, push.angular_acceleration].map(|it| it.adjust_precision());
         if push.acceleration.length().max(0.1 * push.angular_acceleration.length())
             > WAKING_ACCELERATION
         {
-            forces.apply_linear_acceleration(push.acceleration);
-            forces.apply_angular_acceleration(push.angular_acceleration);
+            forces.apply_linear_acceleration(linear);
+            forces.apply_angular_acceleration(angular);
         } else {
-            forces.non_waking().apply_linear_acceleration(push.acceleration);
-            forces.non_waking().apply_angular_acceleration(push.angular_acceleration);
+            forces.non_waking().apply_linear_acceleration(linear);
+            forces.non_waking().apply_angular_acceleration(angular);
         }
     }
 }
@@ -94,8 +102,9 @@ pub(super) fn shift_bodies(
     for (push, mut position, mut rotation, center) in &mut bodies {
         if push.shift.length().max(push.turn.length()) > LEAST_SHIFT {
             let before = rotation.0 * center.0;
-            rotation.0 = (Quat::from_scaled_axis(push.turn) * rotation.0).normalize();
-            position.0 += push.shift + before - rotation.0 * center.0;
+            rotation.0 = (Quaternion::from_scaled_axis(push.turn.adjust_precision()) * rotation.0)
+                .normalize();
+            position.0 += push.shift.adjust_precision() + before - rotation.0 * center.0;
         }
     }
 }

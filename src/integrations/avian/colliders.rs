@@ -1,7 +1,10 @@
 //! Gives each of Avian's colliders that comes near a cloth hidden descendants with cloth colliders. The
 //! rest of a level costs the cloth nothing, and does not count towards its limits.
 
-use avian3d::prelude::*;
+use avian3d::{
+    math::{AdjustPrecision, AsF32},
+    prelude::*,
+};
 use bevy::{
     camera::primitives::Aabb,
     ecs::{
@@ -14,7 +17,10 @@ use bevy::{
     prelude::*,
 };
 
-use super::shapes::{Piece, add_pieces};
+use super::{
+    precision::narrow,
+    shapes::{Piece, add_pieces},
+};
 use crate::{Cloth, ClothCollider, ClothColliderShape, ClothLayers, cloth::present::world_bounds};
 
 /// In m: how near a collider must be to a cloth, if neither moves.
@@ -149,7 +155,7 @@ pub(super) fn mirror_colliders(
             || source.is_off
             || own.contains(source.entity)
             || limbed.contains(&source.entity));
-        let bounds = source.bounds(velocity.map_or(0.0, |it| it.length() * LONGEST_FRAME));
+        let bounds = source.bounds(velocity.map_or(0.0, |it| narrow(it.length()) * LONGEST_FRAME));
         let is_near = bounds.filter(|_| is_active).is_some_and(|bounds| {
             reaches.iter().any(|(reach, own)| {
                 own.memberships & layers.filters != 0
@@ -160,7 +166,7 @@ pub(super) fn mirror_colliders(
         if let Some(mirrored) = &mut source.mirrored {
             mirrored.far_for = if is_near { 0.0 } else { mirrored.far_for + time.delta_secs() };
         }
-        let friction = source.friction.or(friction).map(|it| it.dynamic_coefficient);
+        let friction = source.friction.or(friction).map(|it| narrow(it.dynamic_coefficient));
         let traits = is_near.then_some((layers, friction));
 
         let is_outdated = source.collider.is_changed()
@@ -198,9 +204,13 @@ impl SourceItem<'_, '_> {
             .bounds
             .copied()
             .filter(|it| it.min.cmple(it.max).all() && !self.collider.is_changed());
-        let bounds = known
-            .unwrap_or_else(|| self.collider.aabb(self.pose.translation(), self.pose.rotation()));
-        Some(Aabb3d { min: (bounds.min - margin).into(), max: (bounds.max + margin).into() })
+        let bounds = known.unwrap_or_else(|| {
+            self.collider.aabb(self.pose.translation().adjust_precision(), self.pose.rotation())
+        });
+        Some(Aabb3d {
+            min: (bounds.min.f32() - margin).into(),
+            max: (bounds.max.f32() + margin).into(),
+        })
     }
 }
 
@@ -211,7 +221,7 @@ impl Mirrored {
         commands: &mut Commands,
     ) -> Self {
         // Avian has scaled the shape already.
-        let unscaled = Transform::from_scale(collider.scale().recip());
+        let unscaled = Transform::from_scale(collider.scale().f32().recip());
         let stand_in = commands.spawn((AvianStandIn, unscaled, ChildOf(entity))).id();
         let mut pieces = Vec::new();
         add_pieces(collider.shape_scaled(), default(), &mut pieces);

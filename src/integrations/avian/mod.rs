@@ -2,6 +2,7 @@
 
 mod bodies;
 mod colliders;
+mod precision;
 mod shapes;
 
 use avian3d::prelude::*;

@@ -2,6 +2,7 @@
 
 use avian3d::{
     collision::collider::trimesh_builder::TrimeshBuilder,
+    math::{AsF32, Vector},
     parry::shape::{SharedShape, TypedShape},
 };
 use bevy::{
@@ -10,6 +11,7 @@ use bevy::{
     prelude::*,
 };
 
+use super::precision::narrow;
 use crate::ClothCollider;
 
 /// A cylinder or a cone gets this many sides, which keeps within 0.5% of its radius.
@@ -31,27 +33,30 @@ pub(super) fn add_pieces(shape: &SharedShape, place: Transform, pieces: &mut Vec
     let upright = |way: Vec3| {
         Transform::from_rotation(Quat::from_rotation_arc(Vec3::Y, way.normalize_or(Vec3::Y)))
     };
-    let mut add_capsule = |radius: f32, start: Vec3, end: Vec3| {
+    let mut add_capsule = |radius: f32, start: Vector, end: Vector| {
+        let (start, end) = (start.f32(), end.f32());
         let within = upright(end - start).with_translation(start.midpoint(end));
         add(ClothCollider::capsule(radius, start.distance(end)), within);
     };
     match shape.as_typed_shape() {
-        TypedShape::Capsule(it) => add_capsule(it.radius, it.segment.a, it.segment.b),
+        TypedShape::Capsule(it) => add_capsule(narrow(it.radius), it.segment.a, it.segment.b),
         TypedShape::Segment(it) => add_capsule(WIRE_RADIUS, it.a, it.b),
         TypedShape::Polyline(it) => {
             it.segments().for_each(|it| add_capsule(WIRE_RADIUS, it.a, it.b))
         }
-        TypedShape::Ball(it) => add(ClothCollider::sphere(it.radius), default()),
-        TypedShape::Cuboid(it) => add(ClothCollider::cuboid(2.0 * it.half_extents), default()),
+        TypedShape::Ball(it) => add(ClothCollider::sphere(narrow(it.radius)), default()),
+        TypedShape::Cuboid(it) => {
+            add(ClothCollider::cuboid(2.0 * it.half_extents.f32()), default())
+        }
         TypedShape::RoundCuboid(it) => {
             let half_size = it.inner_shape.half_extents + it.border_radius;
-            add(ClothCollider::cuboid(2.0 * half_size), default());
+            add(ClothCollider::cuboid(2.0 * half_size.f32()), default());
         }
-        TypedShape::HalfSpace(it) => add(ClothCollider::plane(), upright(it.normal)),
+        TypedShape::HalfSpace(it) => add(ClothCollider::plane(), upright(it.normal.f32())),
         TypedShape::Compound(it) => {
             for (pose, part) in it.shapes() {
-                let within =
-                    Transform::from_translation(pose.translation).with_rotation(pose.rotation);
+                let within = Transform::from_translation(pose.translation.f32())
+                    .with_rotation(pose.rotation.f32());
                 add_pieces(part, place * within, pieces);
             }
         }
@@ -63,8 +68,9 @@ pub(super) fn add_pieces(shape: &SharedShape, place: Transform, pieces: &mut Vec
                     "Cloth passes through a custom Avian shape; give its entity a `ClothCollider`"
                 );
             };
+            let positions: Vec<Vec3> = triangles.vertices.iter().map(AsF32::f32).collect();
             let mesh = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::MAIN_WORLD)
-                .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, triangles.vertices)
+                .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)
                 .with_inserted_indices(Indices::U32(triangles.indices.into_flattened()));
             pieces.push(Piece { collider: ClothCollider::mesh(), place, mesh: Some(mesh) });
         }

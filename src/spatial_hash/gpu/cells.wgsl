@@ -35,7 +35,7 @@ fn slot_of(cell: vec3i, level: u32, slot_count: u32) -> u32 {
 }
 
 struct CellBox {
-    low: vec3i,
+    first: vec3i,
     span: vec3u,
     count: u32,
 }
@@ -51,7 +51,7 @@ fn cells_around(position: vec3f, origin: vec3i, radius: f32, level: u32) -> Cell
 
 // Walks the box row by row, without the divisions that indexing it would take.
 fn next_cell(cells: CellBox, cell: vec3i) -> vec3i {
-    var offset = bitcast<vec3u>(cell - cells.low);
+    var offset = bitcast<vec3u>(cell - cells.first);
     offset.x += 1u;
     if offset.x == cells.span.x {
         offset = vec3u(0u, offset.y + 1u, offset.z);
@@ -59,5 +59,5 @@ fn next_cell(cells: CellBox, cell: vec3i) -> vec3i {
     if offset.y == cells.span.y {
         offset = vec3u(0u, 0u, offset.z + 1u);
     }
-    return cells.low + vec3i(offset);
+    return cells.first + vec3i(offset);
 }

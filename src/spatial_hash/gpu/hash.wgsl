@@ -2,6 +2,7 @@
 #import bevy_drape::cells::{
     HashPoint, LEVEL_COUNT, cell_of, cells_around, level_of, next_cell, slot_of,
 }
+#import bevy_drape::portable::{is_within, metres_between}
 
 struct Sizes {
     points: u32,
@@ -81,12 +82,12 @@ fn find_pairs(id: u32, room: u32) -> u32 {
     let own_level = level_of(point.range);
     let first = first_adjacent[id];
     var found = 0u;
-    var remaining = atomicLoad(&levels.occupied) >> own_level << own_level;
+    var remaining = atomicLoad(&levels.occupied) & (0xffffffffu << own_level);
     for (; remaining != 0u; remaining &= remaining - 1u) {
         let level = firstTrailingBit(remaining);
         let radius = bitcast<f32>(atomicLoad(&levels.longest_range[level]));
         let cells = cells_around(point.position, point.origin, radius, level);
-        var cell = cells.low;
+        var cell = cells.first;
         for (var visited = 0u; visited < cells.count; visited++) {
             let slot = slot_of(cell, level, sizes.slots);
             let start = atomicLoad(&slots[slot]);
@@ -97,10 +98,10 @@ fn find_pairs(id: u32, room: u32) -> u32 {
             for (var entry = start; entry < end; entry++) {
                 let other_id = sorted_ids[entry];
                 let other = points[other_id];
-                let gap = point.position - other.position + vec3f(point.origin - other.origin);
+                let gap = point.position - other.position + metres_between(other.origin, point.origin);
                 let range = max(point.range, other.range);
                 // Two cells can share a slot: a point counts only when its own cell is visited.
-                if dot(gap, gap) <= range * range
+                if is_within(dot(gap, gap), range * range)
                     && (level > own_level || other_id > id)
                     && level_of(other.range) == level
                     && all(cell_of(other.position, other.origin, level) == cell) {

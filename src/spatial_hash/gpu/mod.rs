@@ -6,14 +6,13 @@
 mod scan;
 
 use bevy::{
-    asset::{embedded_asset, load_embedded_asset},
+    asset::load_embedded_asset,
     prelude::*,
     render::{
         RenderApp, RenderStartup,
-        render_resource::{Buffer, ComputePass, PipelineCache, WgpuLimits},
+        render_resource::{Buffer, ComputePass, PipelineCache},
         renderer::RenderDevice,
     },
-    shader::load_shader_library,
 };
 use bytemuck::{Pod, Zeroable};
 
@@ -21,7 +20,8 @@ use super::SpatialHashError;
 use crate::{
     builders::builders,
     compute::{
-        Access, Binding, BoundKernel, CountedPass, Kernel, MAX_WORKGROUPS, constant_uniform,
+        Access, Binding, BoundKernel, Compiler, CompilerStartup, CountedPass, Kernel,
+        MAX_WORKGROUPS, add_compiler, compute_limits, constant_uniform, embed_shaders,
         max_storage_bytes, storage_buffer,
     },
 };
@@ -39,8 +39,8 @@ const FIRST_ADJACENT: Binding = Binding(6, Access::Write);
 const ADJACENT_IDS: Binding = Binding(7, Access::Write);
 const UNLISTED: Binding = Binding(8, Access::Write);
 
-/// Compiles the hash's shaders into the render world's [`HashPipelines`], on devices that have
-/// compute shaders. `ClothPlugin` adds it.
+/// Gives the render world [`HashPipelines`], on devices that have compute shaders. Add it after
+/// `DefaultPlugins`. `ClothPlugin` does the same, and an app may have both.
 #[derive(Default)]
 #[non_exhaustive]
 pub struct GpuSpatialHashPlugin;
@@ -49,23 +49,24 @@ impl Plugin for GpuSpatialHashPlugin {
     fn build(&self, _app: &mut App) {}
 
     fn finish(&self, app: &mut App) {
-        if compute_limits(app).is_none() {
-            return;
+        if compute_limits(app, "GpuSpatialHashPlugin").is_ok() {
+            add_pipelines(app);
         }
-        load_shader_library!(app, "cells.wgsl");
-        embedded_asset!(app, "hash.wgsl");
-        embedded_asset!(app, "scan.wgsl");
-        app.sub_app_mut(RenderApp).add_systems(RenderStartup, queue_pipelines);
     }
 }
 
-/// The device's limits, if there is a device and it meets WebGPU's defaults for compute shaders.
-pub(crate) fn compute_limits(app: &App) -> Option<WgpuLimits> {
-    let limits = app.get_sub_app(RenderApp)?.world().get_resource::<RenderDevice>()?.limits();
-    (limits.max_storage_buffers_per_shader_stage >= 8
-        && limits.max_compute_workgroup_storage_size >= 16_384
-        && limits.max_compute_invocations_per_workgroup >= WORKGROUP_SIZE)
-        .then_some(limits)
+/// Marks an app in which [`add_pipelines`] has run.
+#[derive(Resource)]
+struct HasPipelines;
+
+/// For an app whose device has compute shaders.
+pub(crate) fn add_pipelines(app: &mut App) {
+    if app.world().contains_resource::<HasPipelines>() {
+        return;
+    }
+    embed_shaders!(app, "cells.wgsl", "hash.wgsl", "scan.wgsl");
+    add_compiler(app.insert_resource(HasPipelines));
+    app.sub_app_mut(RenderApp).add_systems(RenderStartup, insert_pipelines.after(CompilerStartup));
 }
 
 /// A point as the shaders read it. Two points are adjacent when they are no further apart than the
@@ -111,34 +112,40 @@ impl HashSizes {
     }
 }
 
-/// The hash's pipelines, a resource of the render world.
+/// The hash's pipelines, a resource of the render world. They are compiled when first asked for.
 #[derive(Resource)]
 pub struct HashPipelines {
+    compiler: Compiler,
     /// Clear, count and scatter the points; count and list the pairs.
     stages: [Kernel; 5],
     scan: ScanKernels,
 }
 
 impl HashPipelines {
-    /// Whether every pipeline has compiled.
-    pub fn is_ready(&self, cache: &PipelineCache) -> bool {
-        self.stages.iter().all(|kernel| kernel.is_ready(cache)) && self.scan.is_ready(cache)
+    /// Whether every pipeline has compiled. If the device rejects one, [`GpuSpatialHash::new`] says why.
+    pub fn is_ready(&self, _cache: &PipelineCache) -> bool {
+        self.compiler.compile(self.kernels()) == Ok(true)
+    }
+
+    pub(crate) fn kernels(&self) -> impl Iterator<Item = &Kernel> + Clone {
+        self.stages.iter().chain(self.scan.kernels())
     }
 }
 
-fn queue_pipelines(mut commands: Commands, assets: Res<AssetServer>, cache: Res<PipelineCache>) {
+fn insert_pipelines(mut commands: Commands, assets: Res<AssetServer>, compiler: Res<Compiler>) {
     let shader = load_embedded_asset!(&*assets, "hash.wgsl");
     let sort = [SIZES, POINTS, LEVELS, SLOTS, RANKS, SORTED_IDS];
     let search = [SIZES, POINTS, LEVELS, SLOTS, SORTED_IDS, FIRST_ADJACENT, ADJACENT_IDS, UNLISTED];
     commands.insert_resource(HashPipelines {
+        compiler: compiler.clone(),
         stages: [
-            Kernel::queue(&cache, &shader, "clear_table", &sort),
-            Kernel::queue(&cache, &shader, "count_points", &sort),
-            Kernel::queue(&cache, &shader, "scatter_points", &sort),
-            Kernel::queue(&cache, &shader, "count_adjacent", &search),
-            Kernel::queue(&cache, &shader, "list_adjacent", &search),
+            Kernel::new(&shader, "clear_table", &sort),
+            Kernel::new(&shader, "count_points", &sort),
+            Kernel::new(&shader, "scatter_points", &sort),
+            Kernel::new(&shader, "count_adjacent", &search),
+            Kernel::new(&shader, "list_adjacent", &search),
         ],
-        scan: ScanKernels::queue(&assets, &cache),
+        scan: ScanKernels::new(&assets),
     });
 }
 
@@ -178,6 +185,9 @@ impl GpuSpatialHash {
                 > max_storage_bytes(&device.limits())
         {
             return Err(SpatialHashError::TooLarge);
+        }
+        if !pipelines.compiler.compile(pipelines.kernels()).map_err(SpatialHashError::Rejected)? {
+            return Err(SpatialHashError::NotReady);
         }
 
         let per_point = 4 * u64::from(sizes.points + 1);

@@ -22,14 +22,14 @@ pub(super) struct ScanKernels {
 }
 
 impl ScanKernels {
-    pub fn queue(assets: &AssetServer, cache: &PipelineCache) -> Self {
+    pub fn new(assets: &AssetServer) -> Self {
         let shader = load_embedded_asset!(assets, "scan.wgsl");
-        let kernel = |name| Kernel::queue(cache, &shader, name, &[LEVEL, VALUES]);
+        let kernel = |name| Kernel::new(&shader, name, &[LEVEL, VALUES]);
         Self { scan_blocks: kernel("scan_blocks"), add_block_totals: kernel("add_block_totals") }
     }
 
-    pub fn is_ready(&self, cache: &PipelineCache) -> bool {
-        self.scan_blocks.is_ready(cache) && self.add_block_totals.is_ready(cache)
+    pub fn kernels(&self) -> [&Kernel; 2] {
+        [&self.scan_blocks, &self.add_block_totals]
     }
 
     /// The dispatches that scan the first `count` words of `values`, which is

@@ -20,7 +20,8 @@ var<workgroup> sums: array<u32, THREADS>;
 
 // Scans one block, on top of `earlier`, and gives the new total. A thread's values begin at `start`.
 fn scan_block(start: u32, lane: u32, earlier: u32) -> u32 {
-    var before = vec4u();
+    // An array, since FXC cannot write a vector at a loop's index.
+    var before = array<u32, PER_THREAD>();
     var total = 0u;
     for (var n = 0u; n < PER_THREAD; n++) {
         before[n] = total;

@@ -28,6 +28,8 @@ pub struct HeadlessOptions {
     pub backend: ClothBackend,
     /// Whether to start the renderer even for the CPU backend.
     pub takes_pictures: bool,
+    /// Whether shaders compile on other threads, as in a game, and not within a frame.
+    pub compiles_in_background: bool,
 }
 
 /// Whether a window can open. The examples are built for X11, which Wayland desktops also serve.
@@ -59,7 +61,7 @@ impl Headless {
             .set(TaskPoolPlugin { task_pool_options: all_cores() })
             .set(options.assets)
             .set(no_window())
-            .set(renderer(options.gpu))
+            .set(renderer(options.gpu, options.compiles_in_background))
             .disable::<WinitPlugin>()
             .disable::<TerminalCtrlCHandlerPlugin>()
             .disable::<PipelinedRenderingPlugin>();

@@ -35,10 +35,10 @@ pub(super) fn no_window() -> WindowPlugin {
     WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() }
 }
 
-pub(super) fn renderer(settings: WgpuSettings) -> RenderPlugin {
+pub(super) fn renderer(settings: WgpuSettings, compiles_in_background: bool) -> RenderPlugin {
     RenderPlugin {
         render_creation: settings.into(),
-        synchronous_pipeline_compilation: true,
+        synchronous_pipeline_compilation: !compiles_in_background,
         ..default()
     }
 }
@@ -49,7 +49,7 @@ impl Headless {
         check_adapter()?;
         let mut app = App::new();
         app.add_plugins((MinimalPlugins, TransformPlugin, no_window(), AssetPlugin::default()))
-            .add_plugins((renderer(default()), ImagePlugin::default(), MeshPlugin))
+            .add_plugins((renderer(default(), false), ImagePlugin::default(), MeshPlugin))
             .add_plugins((CameraPlugin, CorePipelinePlugin))
             .insert_resource(ClothBackend::Gpu);
         Self::start(app, configure)

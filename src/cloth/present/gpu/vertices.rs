@@ -6,7 +6,7 @@
 use std::{ops::Range, sync::Arc};
 
 use bevy::{
-    asset::{embedded_asset, load_embedded_asset},
+    asset::load_embedded_asset,
     math::DAffine3,
     mesh::morph::MorphAttributes,
     platform::collections::HashMap,
@@ -17,7 +17,6 @@ use bevy::{
         render_resource::{BufferId, CommandEncoder, PipelineCache},
         renderer::{RenderDevice, RenderQueue},
     },
-    shader::load_shader_library,
 };
 use bytemuck::{Pod, Zeroable};
 
@@ -30,7 +29,8 @@ use crate::{
         records::{BLOCK, NONE, Pose},
     },
     compute::{
-        Access, Binding, BoundKernel, CountedPass, Kernel, MAX_WORKGROUPS, max_storage_bytes,
+        Access, Binding, BoundKernel, CountedPass, Kernel, MAX_WORKGROUPS, embed_shaders,
+        max_storage_bytes,
     },
     pool::{Pool, uniform_record},
 };
@@ -115,17 +115,11 @@ struct Drawn {
 }
 
 #[derive(Resource)]
-pub(crate) struct VertexKernels([Kernel; 2]);
+pub(crate) struct VertexKernels(pub [Kernel; 2]);
 
 impl VertexKernels {
     pub fn embed_shaders(app: &mut App) {
-        load_shader_library!(app, "drawn.wgsl");
-        embedded_asset!(app, "showing.wgsl");
-        embedded_asset!(app, "vertices.wgsl");
-    }
-
-    pub fn is_ready(&self, cache: &PipelineCache) -> bool {
-        self.0.iter().all(|kernel| kernel.is_ready(cache))
+        embed_shaders!(app, "drawn.wgsl", "showing.wgsl", "vertices.wgsl");
     }
 }
 
@@ -134,12 +128,7 @@ impl FromWorld for VertexKernels {
         let showing = load_embedded_asset!(world.resource::<AssetServer>(), "showing.wgsl");
         let vertices = load_embedded_asset!(world.resource::<AssetServer>(), "vertices.wgsl");
         let kernel = |shader: &Handle<Shader>, name: &'static str, more: &[Binding]| {
-            Kernel::queue(
-                world.resource(),
-                shader,
-                name,
-                &[&[FRAME, DRAWINGS, STATES, SHOWN], more].concat(),
-            )
+            Kernel::new(shader, name, &[&[FRAME, DRAWINGS, STATES, SHOWN], more].concat())
         };
         Self([
             kernel(&showing, "show_particles", &[PARTICLES, POINTS, RESTS, SOLVER_WORDS, POSES]),

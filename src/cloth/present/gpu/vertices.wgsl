@@ -2,6 +2,7 @@
 // space.
 #import bevy_drape::drawn::{Drawn, drawing_of, frame, shown}
 #import bevy_drape::maths::{along_surface, safe_normalize}
+#import bevy_drape::portable::metres_between
 #import bevy_drape::types::{BLOCK, ClothState, NONE}
 
 // `Binder::bind` in `binder.rs` writes a binding: its particle; its fan, which is a count and then two
@@ -93,7 +94,7 @@ fn write_vertex(drawn: Drawn, index: u32) {
     let found = find_vertex(drawn, index);
     let at = drawn.first_vertex_word + drawn.stride * index;
     let pose = drawn.world_from_local;
-    let origin = vec3f(states[drawn.slot].origin - pose.origin) - pose.offset;
+    let origin = metres_between(pose.origin, states[drawn.slot].origin) - pose.offset;
     let position = drawn.local_from_world * (found.position + origin);
 
     // `lifecycle/motion_vectors.rs` explains the morph targets.

@@ -11,6 +11,7 @@
 #import bevy_drape::maths::{Symmetric, multiply, safe_length}
 #import bevy_drape::near::{Reach, find_near, next_near}
 #import bevy_drape::obstacle::{clearance_of, obstacle_of}
+#import bevy_drape::portable::grouped
 #import bevy_drape::reactions::recoil
 #import bevy_drape::scenery::collider_at
 #import bevy_drape::strays::{SLACK, chain_particle, clear_chains}
@@ -42,7 +43,7 @@ fn apply_tethers(id: u32, particle: Particle, cloth: ClothParams, elapsed: f32) 
             break;
         }
         let pin = cloth.first_particle + rests[id].tether_pins[tether] % (1u << PIN_BITS);
-        let gap = (particle.position - points[pin].position)
+        let gap = grouped(particle.position - points[pin].position)
             + (particle.velocity * substep_seconds() - carries[pin].driving_velocity * elapsed);
         // A tether allows what a hanging strip of this fabric stretches.
         let rest_length = rests[id].tether_lengths[tether];
@@ -82,7 +83,7 @@ fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
         let off_course =
             distance(predicted, points[id].position + drift * elapsed) + approach * elapsed;
         let stride = (distance(particle.velocity, drift) + approach) * seconds;
-        // The first test holds even for a NaN, which must not walk a list that was never written.
+        // The first test stands alone, so that no NaN can lead to a list that was never written.
         let is_stray = carries[id].slack < 0.0 || off_course > carries[id].slack;
         chain_particle(id, substep, particle.size, predicted, stride, is_stray);
     }
@@ -144,7 +145,9 @@ fn predict_first(@builtin(global_invocation_id) thread: vec3u) {
         let size = max(abs(rests[id].size), cloth.thickness);
         let inverse_mass =
             select(0.0, 1.0 / (rests[id].mass * cloth.mass_scale), rests[id].anchor == NONE);
-        carries[id].slack = select(-1.0, SLACK * size, unlisted[id] == 0u);
+        // Without self-collision there may be no hash, and then `unlisted` is some other buffer.
+        let has_list = cloth.self_collides != 0u && unlisted[id] == 0u;
+        carries[id].slack = select(-1.0, SLACK * size, has_list);
         carries[id].tether_pull = 0.0;
         let velocity = particles[id].velocity + carries[id].predicted;
         let start = Particle(points[id].position, inverse_mass, velocity, size);

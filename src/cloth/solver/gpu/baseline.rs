@@ -1,7 +1,7 @@
 //! What the benchmark compares patches with: the same constraints in one dispatch for each colour.
 
 use bevy::{
-    asset::{embedded_asset, load_embedded_asset},
+    asset::load_embedded_asset,
     prelude::*,
     render::{
         render_resource::PipelineCache,
@@ -19,7 +19,9 @@ use crate::{
         FrameCloth,
         records::{BLOCK, NO_WING, NONE, PackedElement},
     },
-    compute::{Access::Read, Binding, BoundKernel, CountedPass, Kernel, max_storage_bytes},
+    compute::{
+        Access::Read, Binding, BoundKernel, CountedPass, Kernel, embed_shaders, max_storage_bytes,
+    },
     pool::{Pool, uniform_record},
 };
 
@@ -43,7 +45,7 @@ struct Colored {
 }
 
 pub(super) struct Baseline {
-    kernel: Kernel,
+    pub kernel: Kernel,
     /// With the generation of the storage that it refers to.
     bound: Option<(u64, BoundKernel)>,
     /// The revisions of the cloths whose elements are coloured.
@@ -56,7 +58,7 @@ pub(super) struct Baseline {
 
 impl Baseline {
     pub fn embed_shader(app: &mut App) {
-        embedded_asset!(app, "baseline.wgsl");
+        embed_shaders!(app, "baseline.wgsl");
     }
 
     /// `None` unless the app asks for it.
@@ -65,17 +67,13 @@ impl Baseline {
         let shader = load_embedded_asset!(world.resource::<AssetServer>(), "baseline.wgsl");
         let bindings = [INPUTS, ROUND, CLOTHS, PARTICLES, COLORED];
         Some(Self {
-            kernel: Kernel::queue(world.resource(), &shader, "solve_color", &bindings),
+            kernel: Kernel::new(&shader, "solve_color", &bindings),
             bound: None,
             listed: Vec::new(),
             colors: Vec::new(),
             colored: Pool::of::<Colored>(world.resource(), "cloth baseline elements"),
             rounds: Pool::of_uniforms(world.resource(), "cloth baseline colours"),
         })
-    }
-
-    pub fn is_ready(&self, cache: &PipelineCache) -> bool {
-        self.kernel.is_ready(cache)
     }
 
     pub fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue, cloths: &[FrameCloth]) {

@@ -1,6 +1,7 @@
 // Once for each colour of a substep: a thread solves one element, straight in the particles' buffer.
 #import bevy_drape::bindings::{cloths, current, inputs, particles, substep_seconds}
 #import bevy_drape::fabric::{Wings, move_triangle, pull_link}
+#import bevy_drape::portable::grouped
 #import bevy_drape::types::{BLOCK, Element, NONE}
 
 struct Colored {
@@ -13,7 +14,7 @@ struct Colored {
 @group(0) @binding(33) var<storage, read> colored: array<Colored>;
 
 fn measured_from(base: u32, id: u32) -> vec3f {
-    return (particles[id].position - particles[base].position)
+    return grouped(particles[id].position - particles[base].position)
         + (particles[id].velocity - particles[base].velocity) * substep_seconds();
 }
 

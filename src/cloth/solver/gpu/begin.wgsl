@@ -6,6 +6,7 @@
 #import bevy_drape::cells::HashPoint
 #import bevy_drape::guides::find_goal
 #import bevy_drape::maths::{Symmetric, TINY, safe_length, shortened, solve}
+#import bevy_drape::portable::metres_between
 #import bevy_drape::strays::LIST_RANGE
 #import bevy_drape::types::{BLOCK, ClothParams, NONE, TORN_OFF, apply_pose, field_at, is_tame}
 
@@ -91,7 +92,7 @@ fn begin_step(@builtin(global_invocation_id) thread: vec3u) {
     }
     let cloth = cloths[cloth_of(id)];
     let origin = states[cloth_of(id)].next_origin;
-    let position = particles[id].position - vec3f(origin - states[cloth_of(id)].origin);
+    let position = particles[id].position - metres_between(states[cloth_of(id)].origin, origin);
     let range = select(0.0, LIST_RANGE * size_of(id, cloth), cloth.self_collides != 0u);
     points[id] = HashPoint(position, range, origin);
 
@@ -114,7 +115,7 @@ fn begin_step(@builtin(global_invocation_id) thread: vec3u) {
 // The corners of the box in which a cloth's lists can hold contacts, measured from `origin`.
 fn course_box(cloth: u32, origin: vec3i) -> mat2x3f {
     let summary = states[cloth].summary;
-    let shift = vec3f(states[cloth].origin - origin);
+    let shift = metres_between(origin, states[cloth].origin);
     let travel = drift_of(cloth) * inputs.seconds;
     let range = LIST_RANGE * max(summary.largest_size, cloths[cloth].thickness);
     return mat2x3f(

@@ -8,6 +8,7 @@
 #import bevy_drape::cells::{cell_of, cells_around, level_of, next_cell, slot_of}
 #import bevy_drape::contact_sums::add_correction
 #import bevy_drape::maths::{TINY, along_surface, contact_correction, safe_length, shortened}
+#import bevy_drape::portable::{is_below, metres_between}
 #import bevy_drape::strays::{STRAY, WORK_LIMIT, clear_chains, head_word, slot_count}
 #import bevy_drape::types::{BLOCK, CUT_CROWDED, Particle, is_tame}
 
@@ -23,11 +24,11 @@ fn is_stray(id: u32) -> bool {
 
 fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: bool) {
     let other = particles[other_id];
-    let gap = own.position - other.position + vec3f(origin - points[other_id].origin);
+    let gap = own.position - other.position + metres_between(points[other_id].origin, origin);
     let motion = (own.velocity - other.velocity) * substep_seconds();
     let nearest = gap + motion * saturate(-dot(gap, motion) / max(dot(motion, motion), TINY));
     var reach = max(own.size, other.size);
-    if !(dot(nearest, nearest) < reach * reach) || !is_tame(own.velocity - other.velocity) {
+    if !is_below(dot(nearest, nearest), reach * reach) || !is_tame(own.velocity - other.velocity) {
         return;
     }
     if min(cloths[cloth_of(id)].surface_thickness, cloths[cloth_of(other_id)].surface_thickness) > 0.0 {
@@ -81,13 +82,13 @@ fn collide_strays(id: u32, own: Particle, origin: vec3i) {
         atomicLoad(&(*levels).with_strays) & ~(1u << own_level),
         atomicLoad(&(*levels).occupied),
         own_is_stray,
-    ) >> own_level << own_level;
+    ) & (0xffffffffu << own_level);
 
     for (; remaining != 0u; remaining &= remaining - 1u) {
         let level = firstTrailingBit(remaining);
         let radius = max(search, bitcast<f32>(atomicLoad(&(*levels).widest_search[level])));
         let cells = cells_around(predicted, origin, radius, level);
-        var cell = cells.low;
+        var cell = cells.first;
         for (var visited = 0u; visited < cells.count; visited++) {
             let head = head_word(current.index, slot_of(cell, level, slot_count()));
             var next = atomicLoad(&chains.slots[head]);
@@ -107,7 +108,7 @@ fn collide_strays(id: u32, own: Particle, origin: vec3i) {
                 }
                 let other = points[other_id];
                 let other_predicted = carries[other_id].predicted;
-                let gap = predicted - other_predicted + vec3f(origin - other.origin);
+                let gap = predicted - other_predicted + metres_between(other.origin, origin);
                 let range = max(search, carries[other_id].search);
                 if dot(gap, gap) < range * range
                     && level_of(other.range) == level

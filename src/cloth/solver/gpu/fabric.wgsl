@@ -4,7 +4,7 @@
 // already divided by the square of the substep.
 #define_import_path bevy_drape::fabric
 
-#import bevy_drape::maths::{Symmetric, TINY, safe_length, solve}
+#import bevy_drape::maths::{Symmetric, TINY, angle_of, safe_length, solve}
 #import bevy_drape::types::{ClothParams, Element}
 
 // Added to the diagonal, as a share of it: a sliver's three edges are nearly one constraint.
@@ -79,7 +79,7 @@ fn hinge(
     }
     let width = sqrt(squares.z);
     let angle =
-        atan2(dot(cross(wing_normal, own_normal), edge) / width, dot(wing_normal, own_normal));
+        angle_of(dot(cross(wing_normal, own_normal), edge) / width, dot(wing_normal, own_normal));
     let turns = round((angle - rest_angle) / radians(360.0));
 
     let at_corner = own_normal * (width / squares.x);

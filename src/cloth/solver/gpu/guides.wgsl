@@ -3,6 +3,7 @@
 
 #import bevy_drape::bindings::{anchors, carries, current, inputs, substep_seconds, words}
 #import bevy_drape::maths::{safe_normalize, shortened}
+#import bevy_drape::portable::grouped
 #import bevy_drape::types::{ClothParams, GUIDE_WORDS, Particle, apply_pose, unpack_anchors}
 
 fn vector_at(word: u32) -> vec3f {
@@ -35,7 +36,7 @@ fn follow_goal(id: u32, particle: Particle, cloth: ClothParams) -> vec3f {
     let progress = f32(current.index + 1u) / f32(inputs.substeps);
     let normal = carries[id].goal_normal;
     let freedom = carries[id].freedom;
-    let gap = (particle.position - carries[id].goal)
+    let gap = grouped(particle.position - carries[id].goal)
         + (particle.velocity * seconds - carries[id].goal_travel * progress);
     var kept = gap * (freedom / (freedom + cloth.pull * seconds * seconds));
     kept += normal * max(-freedom * cloth.backstop - dot(kept, normal), 0.0);

@@ -1,5 +1,6 @@
 // Before a frame's steps: a workgroup moves each cloth that has teleported.
 #import bevy_drape::bindings::{jumps, particles, points, rests, states}
+#import bevy_drape::portable::metres_between
 #import bevy_drape::types::{BLOCK, TORN_OFF}
 
 // Each lane's box. One around the turned box would grow with each jump of a cloth that takes no steps.
@@ -9,8 +10,8 @@ var<workgroup> boxes: array<mat2x3f, BLOCK>;
 fn jump_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let jump = jumps[group.x];
     let turn = jump.motion.linear;
-    let shift = turn * vec3f(states[jump.slot].origin - jump.pivot) + jump.motion.offset;
-    let staying = vec3f(states[jump.slot].origin - jump.motion.origin);
+    let shift = turn * metres_between(jump.pivot, states[jump.slot].origin) + jump.motion.offset;
+    let staying = metres_between(jump.motion.origin, states[jump.slot].origin);
     storageBarrier();
     var low = vec3f(1e30);
     var high = vec3f(-1e30);

@@ -1,16 +1,14 @@
 //! The solver's pipelines, and which buffers of `bindings.wgsl` each one uses.
 
-use bevy::{
-    asset::{embedded_asset, load_embedded_asset},
-    prelude::*,
-    render::render_resource::PipelineCache,
-    shader::load_shader_library,
-};
+use bevy::{asset::load_embedded_asset, prelude::*};
 
 use super::surface::GpuSurfaces;
-use crate::compute::{
-    Access::{Read, Record, Write},
-    Binding, Kernel,
+use crate::{
+    cloth::solver::KernelGroup::{self, Base, Contacts, Gas, Ridges, Wind},
+    compute::{
+        Access::{Read, Record, Write},
+        Binding, Kernel, embed_shaders,
+    },
 };
 
 pub(super) const INPUTS: Binding = Binding(0, Record);
@@ -65,43 +63,46 @@ pub(super) enum Stage {
 }
 
 #[derive(Resource)]
-pub(crate) struct SolverKernels(pub(super) [Kernel; 16]);
+pub(crate) struct SolverKernels(pub(super) [(KernelGroup, Kernel); 16]);
 
 impl SolverKernels {
     pub fn embed_shaders(app: &mut App) {
-        load_shader_library!(app, "types.wgsl");
-        load_shader_library!(app, "bindings.wgsl");
-        load_shader_library!(app, "maths.wgsl");
-        load_shader_library!(app, "fabric.wgsl");
-        load_shader_library!(app, "strays.wgsl");
-        load_shader_library!(app, "contact_sums.wgsl");
-        load_shader_library!(app, "scenery.wgsl");
-        load_shader_library!(app, "near.wgsl");
-        load_shader_library!(app, "obstacle.wgsl");
-        load_shader_library!(app, "convex.wgsl");
-        load_shader_library!(app, "faces.wgsl");
-        load_shader_library!(app, "ridge_contact.wgsl");
-        load_shader_library!(app, "guides.wgsl");
-        load_shader_library!(app, "reactions.wgsl");
-        load_shader_library!(app, "leads.wgsl");
-        embedded_asset!(app, "stitches.wgsl");
-        embedded_asset!(app, "bodies.wgsl");
-        embedded_asset!(app, "jumps.wgsl");
-        embedded_asset!(app, "wind.wgsl");
-        embedded_asset!(app, "gas.wgsl");
-        embedded_asset!(app, "ridges.wgsl");
-        embedded_asset!(app, "begin.wgsl");
-        embedded_asset!(app, "advance.wgsl");
-        embedded_asset!(app, "patches.wgsl");
-        embedded_asset!(app, "contacts.wgsl");
-        embedded_asset!(app, "measure.wgsl");
+        embed_shaders!(
+            app,
+            "types.wgsl",
+            "bindings.wgsl",
+            "maths.wgsl",
+            "fabric.wgsl",
+            "strays.wgsl",
+            "contact_sums.wgsl",
+            "scenery.wgsl",
+            "near.wgsl",
+            "obstacle.wgsl",
+            "convex.wgsl",
+            "faces.wgsl",
+            "ridge_contact.wgsl",
+            "guides.wgsl",
+            "reactions.wgsl",
+            "leads.wgsl",
+            "stitches.wgsl",
+            "bodies.wgsl",
+            "jumps.wgsl",
+            "wind.wgsl",
+            "gas.wgsl",
+            "ridges.wgsl",
+            "begin.wgsl",
+            "advance.wgsl",
+            "patches.wgsl",
+            "contacts.wgsl",
+            "measure.wgsl"
+        );
         GpuSurfaces::embed_shaders(app);
         #[cfg(feature = "baseline")]
         super::baseline::Baseline::embed_shader(app);
     }
 
-    pub fn is_ready(&self, cache: &PipelineCache) -> bool {
-        self.0.iter().all(|kernel| kernel.is_ready(cache))
+    pub(super) fn of(&self, group: KernelGroup) -> impl Iterator<Item = &Kernel> {
+        self.0.iter().filter(move |it| it.0 == group).map(|it| &it.1)
     }
 }
 
@@ -121,35 +122,37 @@ impl FromWorld for SolverKernels {
         let bodies = load_embedded_asset!(assets, "bodies.wgsl");
 
         let per_particle = |more: &[Binding]| [&[PARTICLES, RESTS, CARRIES, POINTS], more].concat();
-        let kernel = |shader: &Handle<Shader>, name: &'static str, more: &[Binding]| {
-            let bindings = [&[INPUTS, ROUND, CLOTHS], more].concat();
-            Kernel::queue(world.resource(), shader, name, &bindings)
-        };
+        let kernel =
+            |group: KernelGroup, shader: &Handle<Shader>, name: &'static str, more: &[Binding]| {
+                (group, Kernel::new(shader, name, &[&[INPUTS, ROUND, CLOTHS], more].concat()))
+            };
         Self([
-            kernel(&begin, "compare_cloths", &[STATES]),
-            kernel(&begin, "begin_step", &per_particle(&[STATES, WORDS, ANCHORS])),
-            kernel(&advance, "predict_first", &per_particle(&[STATES, CHAINS, UNLISTED])),
-            kernel(&patches, "solve_patches", &[PARTICLES, WORDS, ELEMENTS, PATCHES]),
+            kernel(Contacts, &begin, "compare_cloths", &[STATES]),
+            kernel(Base, &begin, "begin_step", &per_particle(&[STATES, WORDS, ANCHORS])),
+            kernel(Base, &advance, "predict_first", &per_particle(&[STATES, CHAINS, UNLISTED])),
+            kernel(Base, &patches, "solve_patches", &[PARTICLES, WORDS, ELEMENTS, PATCHES]),
             kernel(
+                Contacts,
                 &contacts,
                 "solve_contacts",
                 &per_particle(&[CHAINS, FIRST_ADJACENT, ADJACENT_IDS]),
             ),
-            kernel(&advance, "finish_and_predict", &per_particle(&[STATES, CHAINS, SCENERY])),
-            kernel(&advance, "finish_last", &per_particle(&[CHAINS, SCENERY])),
-            kernel(&measure, "measure_blocks", &per_particle(&[BLOCK_SUMMARIES, PULLS])),
-            kernel(&measure, "measure_cloths", &[PARTICLES, STATES, BLOCK_SUMMARIES]),
-            kernel(&wind, "sample_wind", &[PARTICLES, RESTS, CARRIES, STATES, ZONES, EDDIES]),
-            kernel(&gas, "measure_gas", &[PARTICLES, RESTS, CARRIES, WORDS, BLOCK_GAS]),
-            kernel(&gas, "inflate", &[PARTICLES, RESTS, CARRIES, BLOCK_GAS]),
-            kernel(&ridges, "meet_ridges", &per_particle(&[WORDS, SCENERY, CHAINS])),
-            kernel(&jumps, "jump_cloths", &[PARTICLES, POINTS, RESTS, STATES, JUMPS]),
+            kernel(Base, &advance, "finish_and_predict", &per_particle(&[STATES, CHAINS, SCENERY])),
+            kernel(Base, &advance, "finish_last", &per_particle(&[CHAINS, SCENERY])),
+            kernel(Base, &measure, "measure_blocks", &per_particle(&[BLOCK_SUMMARIES, PULLS])),
+            kernel(Base, &measure, "measure_cloths", &[PARTICLES, STATES, BLOCK_SUMMARIES]),
+            kernel(Wind, &wind, "sample_wind", &[PARTICLES, RESTS, CARRIES, STATES, ZONES, EDDIES]),
+            kernel(Gas, &gas, "measure_gas", &[PARTICLES, RESTS, CARRIES, WORDS, BLOCK_GAS]),
+            kernel(Gas, &gas, "inflate", &[PARTICLES, RESTS, CARRIES, BLOCK_GAS]),
+            kernel(Ridges, &ridges, "meet_ridges", &per_particle(&[WORDS, SCENERY, CHAINS])),
+            kernel(Base, &jumps, "jump_cloths", &[PARTICLES, POINTS, RESTS, STATES, JUMPS]),
             kernel(
+                Base,
                 &stitches,
                 "solve_stitches",
                 &[PARTICLES, POINTS, STITCHES, TERMS, BODIES, LEADS],
             ),
-            kernel(&bodies, "move_bodies", &[MOVED_SCENERY, CHAINS, BODIES, PARTS, LEADS]),
+            kernel(Base, &bodies, "move_bodies", &[MOVED_SCENERY, CHAINS, BODIES, PARTS, LEADS]),
         ])
     }
 }

@@ -80,6 +80,18 @@ fn rotation_of(turn: vec3f) -> vec4f {
     return normalize(vec4f(0.5 * sine_share * turn, cosine));
 }
 
+// `atan2` by the CPU's series, to 3e-6. WGSL promises nothing of its own where either argument is zero, as
+// at every flat hinge and every right angle.
+fn angle_of(y: f32, x: f32) -> f32 {
+    let slope = min(abs(y), abs(x)) / max(max(abs(y), abs(x)), TINY);
+    let square = slope * slope;
+    let high_terms = 0.19354346 + square * (-0.11643287 + square * (0.05265332 - 0.0117212 * square));
+    let octant = slope * (0.99997726 + square * (-0.33262347 + square * high_terms));
+    let quadrant = select(octant, radians(90.0) - octant, abs(y) > abs(x));
+    let half_turn = select(quadrant, radians(180.0) - quadrant, x < 0.0);
+    return select(half_turn, -half_turn, y < 0.0);
+}
+
 fn safe_normalize(vector: vec3f) -> vec3f {
     return vector / safe_length(vector);
 }

@@ -19,11 +19,11 @@ use bevy::{
 };
 
 use super::{
-    ClothStage, SolverFrame,
+    ClothStage, KernelGroup, SolverFrame, StepPart,
     records::{BLOCK, ClothParams, StepInputs, WORK_LIMIT},
 };
 use crate::{
-    compute::{BoundKernel, CountedPass},
+    compute::{BoundKernel, CountedPass, Kernel},
     pool::Pool,
     spatial_hash::gpu::{GpuSpatialHash, HashPipelines, HashSizes},
 };
@@ -41,7 +41,7 @@ const PAIRS_PER_PARTICLE: u32 = 16;
 pub(crate) struct GpuSolver {
     pub storage: Storage,
     bound: Option<Bound>,
-    surfaces: Option<GpuSurfaces>,
+    surfaces: GpuSurfaces,
     #[cfg(feature = "baseline")]
     baseline: Option<baseline::Baseline>,
 }
@@ -49,8 +49,19 @@ pub(crate) struct GpuSolver {
 /// Whatever refers to the buffers of one generation of [`Storage`].
 struct Bound {
     generation: u64,
-    hash: GpuSpatialHash,
-    stages: Vec<BoundKernel>,
+    /// The bits of the `KernelGroup`s that were compiled. Only their kernels are here.
+    groups: u32,
+    hash: Option<GpuSpatialHash>,
+    stages: Vec<Option<BoundKernel>>,
+}
+
+impl Bound {
+    /// The main world leaves out of a frame whatever is not compiled.
+    fn dispatch(&self, pass: &mut CountedPass, stage: Stage, workgroups: u32) {
+        if let Some(kernel) = &self.stages[stage as usize] {
+            pass.dispatch(kernel, workgroups);
+        }
+    }
 }
 
 /// The stages that some cloth of a step needs.
@@ -78,7 +89,7 @@ impl FromWorld for GpuSolver {
         Self {
             storage: Storage::new(world.resource()),
             bound: None,
-            surfaces: None,
+            surfaces: GpuSurfaces::new(world.resource(), world.resource()),
             #[cfg(feature = "baseline")]
             baseline: baseline::Baseline::new(world),
         }
@@ -91,45 +102,40 @@ impl GpuSolver {
         #[cfg(feature = "baseline")]
         self.baseline.iter_mut().for_each(|it| it.upload(device, queue, &frame.cloths));
         self.bound.take_if(|bound| bound.generation != self.storage.generation);
-        if let Some(surfaces) = &mut self.surfaces {
-            surfaces.upload(device, queue, &frame.cloths);
-            if self.bound.is_none() {
-                surfaces.unbind();
-            }
+        self.surfaces.upload(device, queue, &frame.cloths);
+        if self.bound.is_none() {
+            self.surfaces.unbind();
         }
     }
 
-    pub fn is_ready(&self, kernels: &SolverKernels, cache: &PipelineCache) -> bool {
+    /// The solver's own share of a group.
+    pub fn kernels_of<'a>(&'a self, group: KernelGroup, all: &'a SolverKernels) -> Vec<&'a Kernel> {
+        let mut kernels: Vec<&Kernel> = all.of(group).collect();
+        if group == KernelGroup::Surface {
+            kernels.extend(&self.surfaces.kernels);
+        }
         #[cfg(feature = "baseline")]
-        if self.baseline.as_ref().is_some_and(|it| !it.is_ready(cache)) {
-            return false;
-        }
-        kernels.is_ready(cache)
+        kernels.extend(
+            self.baseline.iter().filter(|_| group == KernelGroup::Base).map(|it| &it.kernel),
+        );
+        kernels
     }
 
-    /// Starts to compile the pipelines of `SelfCollision::Surface`, and says whether they are ready.
-    pub fn prepare_surfaces(
-        &mut self,
-        device: &RenderDevice,
-        cache: &PipelineCache,
-        assets: &AssetServer,
-    ) -> bool {
-        self.surfaces.get_or_insert_with(|| GpuSurfaces::new(device, cache, assets)).is_ready(cache)
-    }
-
-    /// Binds the buffers, unless they are bound already or the pipelines are still compiling.
+    /// Binds the buffers to the kernels of `groups`, unless they are bound already.
     pub fn bind(
         &mut self,
         device: &RenderDevice,
         cache: &PipelineCache,
         kernels: &SolverKernels,
         hash: &HashPipelines,
+        groups: u32,
     ) {
-        if let Some(surfaces) = &mut self.surfaces {
-            surfaces.bind(device, cache, &self.storage.bindings());
+        if groups & KernelGroup::Surface.bit() != 0 {
+            self.surfaces.bind(device, cache, &self.storage.bindings());
         }
         #[cfg(feature = "baseline")]
         self.baseline.iter_mut().for_each(|it| it.bind(device, cache, &self.storage));
+        self.bound.take_if(|it| it.groups != groups);
         if self.bound.is_some() {
             return;
         }
@@ -140,72 +146,70 @@ impl GpuSolver {
             pairs: PAIRS_PER_PARTICLE * points,
             work_limit: WORK_LIMIT,
         };
-        let Ok(hash) = GpuSpatialHash::new(device, cache, hash, &self.storage.points.buffer, sizes)
-        else {
-            return;
-        };
-        let lists = [
-            (FIRST_ADJACENT, hash.first_adjacent()),
-            (ADJACENT_IDS, hash.adjacent_ids()),
-            (UNLISTED, hash.unlisted()),
-        ];
-        let buffers = [&self.storage.bindings()[..], &lists].concat();
-        let stages: Option<_> =
-            kernels.0.iter().map(|kernel| kernel.bind(device, cache, &buffers)).collect();
-        self.bound =
-            stages.map(|stages| Bound { generation: self.storage.generation, hash, stages });
+        let hash = (groups & KernelGroup::Contacts.bit() != 0)
+            .then(|| GpuSpatialHash::new(device, cache, hash, &self.storage.points.buffer, sizes));
+        let Ok(hash) = hash.transpose() else { return };
+        // Without a hash no list is read, and any read-only buffer fills their bindings.
+        let lists = hash.as_ref().map_or([&self.storage.words.buffer; 3], |it| {
+            [it.first_adjacent(), it.adjacent_ids(), it.unlisted()]
+        });
+        let lists = [FIRST_ADJACENT, ADJACENT_IDS, UNLISTED].into_iter().zip(lists);
+        let buffers: Vec<_> = self.storage.bindings().into_iter().chain(lists).collect();
+        let stages = kernels.0.iter().map(|(_, it)| it.bind(device, cache, &buffers)).collect();
+        self.bound = Some(Bound { generation: self.storage.generation, groups, hash, stages });
     }
 
-    /// Records the frame's steps, and times those of its last tick if the frame asks for that.
-    pub fn encode(&self, pass: &mut CountedPass, frame: &SolverFrame, stopwatch: &mut Stopwatch) {
-        let Some(bound) = &self.bound else { return };
-        if !frame.jumps.is_empty() {
-            pass.dispatch(&bound.stages[Stage::JumpCloths as usize], frame.jumps.len() as u32);
-        }
-        for (index, step) in (0..).zip(&frame.steps) {
-            pass.records[0] = index;
-            if frame.is_profiled && index as usize == frame.last_tick {
-                stopwatch.start(pass);
-            }
-            self.encode_step(pass, bound, step, Uses::of(frame, step), stopwatch);
+    /// Records the teleports that come before a frame's steps.
+    pub fn encode_jumps(&self, pass: &mut CountedPass, frame: &SolverFrame) {
+        if let Some(bound) = self.bound.as_ref().filter(|_| !frame.jumps.is_empty()) {
+            bound.dispatch(pass, Stage::JumpCloths, frame.jumps.len() as u32);
         }
     }
 
-    fn encode_step(
+    /// Records a part of a step, and times the frame's last tick if the frame asks for that.
+    pub fn encode(
         &self,
         pass: &mut CountedPass,
-        bound: &Bound,
-        step: &StepInputs,
-        Uses { self_collides, has_gas, has_surface }: Uses,
+        frame: &SolverFrame,
+        part: &StepPart,
         stopwatch: &mut Stopwatch,
     ) {
+        let Some(bound) = &self.bound else { return };
+        let step = &frame.steps[part.step];
+        let Uses { self_collides, has_gas, has_surface } = Uses::of(frame, step);
         let blocks = self.storage.particles.capacity() / BLOCK;
         let slots = self.storage.states.capacity();
-        let surfaces = self.surfaces.as_ref().filter(|_| has_surface);
+        let surfaces = has_surface.then_some(&self.surfaces);
         let run = |pass: &mut CountedPass, stage: Stage, round: u32, workgroups: u32| {
             pass.records[1] = round;
-            pass.dispatch(&bound.stages[stage as usize], workgroups);
+            bound.dispatch(pass, stage, workgroups);
         };
 
-        if step.has_uneven_wind() {
-            run(pass, Stage::SampleWind, 0, blocks);
+        pass.records[0] = part.step as u32;
+        if part.substeps.start == 0 {
+            if frame.is_profiled && part.step == frame.last_tick {
+                stopwatch.start(pass);
+            }
+            if step.has_uneven_wind() {
+                run(pass, Stage::SampleWind, 0, blocks);
+            }
+            run(pass, Stage::BeginStep, 0, blocks);
+            stopwatch.lap(pass, ClothStage::Begin);
+            if let Some(hash) = bound.hash.as_ref().filter(|_| self_collides) {
+                run(pass, Stage::CompareCloths, 0, slots);
+                hash.encode_counted(pass);
+                stopwatch.lap(pass, ClothStage::Hash);
+            }
+            run(pass, Stage::PredictFirst, 0, blocks);
+            stopwatch.lap(pass, ClothStage::Advance);
         }
-        run(pass, Stage::BeginStep, 0, blocks);
-        stopwatch.lap(pass, ClothStage::Begin);
-        if self_collides {
-            run(pass, Stage::CompareCloths, 0, slots);
-            bound.hash.encode_counted(pass);
-            stopwatch.lap(pass, ClothStage::Hash);
-        }
-        run(pass, Stage::PredictFirst, 0, blocks);
-        stopwatch.lap(pass, ClothStage::Advance);
-        for substep in 0..step.substeps {
+        for substep in part.substeps.clone() {
             if has_gas {
                 run(pass, Stage::MeasureGas, substep, blocks);
                 run(pass, Stage::Inflate, substep, blocks);
                 stopwatch.lap(pass, ClothStage::Gas);
             }
-            self.encode_fabric(pass, &bound.stages[Stage::SolvePatches as usize]);
+            self.encode_fabric(pass, bound);
             stopwatch.lap(pass, ClothStage::Patches);
             for (stage, workgroups) in [
                 (Stage::SolveStitches, step.stitch_count.min(1)),
@@ -241,19 +245,21 @@ impl GpuSolver {
                 stopwatch.lap(pass, ClothStage::Guard);
             }
         }
-        run(pass, Stage::MeasureBlocks, 0, blocks);
-        run(pass, Stage::MeasureCloths, 0, slots);
-        stopwatch.lap(pass, ClothStage::Measure);
+        if part.substeps.end == step.substeps {
+            run(pass, Stage::MeasureBlocks, 0, blocks);
+            run(pass, Stage::MeasureCloths, 0, slots);
+            stopwatch.lap(pass, ClothStage::Measure);
+        }
     }
 
-    fn encode_fabric(&self, pass: &mut CountedPass, solve_patches: &BoundKernel) {
+    fn encode_fabric(&self, pass: &mut CountedPass, bound: &Bound) {
         #[cfg(feature = "baseline")]
         if self.baseline.as_ref().is_some_and(|it| it.encode(pass)) {
             return;
         }
         for (phase, patches) in (0..).zip(self.storage.table.counts()) {
             pass.records[1] = phase;
-            pass.dispatch(solve_patches, patches);
+            bound.dispatch(pass, Stage::SolvePatches, patches);
         }
     }
 
@@ -275,14 +281,13 @@ impl GpuSolver {
 
     /// The bytes that have ever gone up to its buffers.
     pub fn uploaded(&self) -> u64 {
-        self.storage.pools().map(Pool::uploaded).sum::<u64>()
-            + self.surfaces.as_ref().map_or(0, GpuSurfaces::uploaded)
+        self.storage.pools().map(Pool::uploaded).sum::<u64>() + self.surfaces.uploaded()
     }
 
     pub fn bytes(&self) -> u64 {
         self.storage.pools().map(|it| it.buffer.size()).sum::<u64>()
-            + self.bound.as_ref().map_or(0, |bound| bound.hash.bytes())
-            + self.surfaces.as_ref().map_or(0, GpuSurfaces::bytes)
+            + self.bound.iter().flat_map(|it| &it.hash).map(GpuSpatialHash::bytes).sum::<u64>()
+            + self.surfaces.bytes()
             + self.baseline_bytes().unwrap_or(0)
     }
 }

@@ -3,6 +3,7 @@
 
 #import bevy_drape::bindings::{current, inputs, substep_seconds}
 #import bevy_drape::maths::{rotate, rotation_of, turning}
+#import bevy_drape::portable::metres_between
 #import bevy_drape::types::{ClothParams, Particle, SweptCollider}
 
 // Thin fabric keeps this share of its particles' size from colliders, up to so many metres.
@@ -36,7 +37,7 @@ fn obstacle_of(collider: SweptCollider, origin: vec3i, cloth: ClothParams) -> Ob
             rotate(turned, rotate(collider.rotation, vec3f(0.0, 1.0, 0.0))),
             rotate(turned, rotate(collider.rotation, vec3f(0.0, 0.0, 1.0))),
         ),
-        collider.offset + vec3f(collider.origin - origin) + elapsed * collider.travel,
+        collider.offset + metres_between(origin, collider.origin) + elapsed * collider.travel,
         select(collider.friction, cloth.friction, collider.friction < 0.0),
         share * collider.travel,
         rotation_of(share * collider.turn),

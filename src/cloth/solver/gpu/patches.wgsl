@@ -3,6 +3,7 @@
     cloths, current, elements, inputs, particles, patches, substep_seconds, words,
 }
 #import bevy_drape::fabric::{Wings, move_triangle, pull_link}
+#import bevy_drape::portable::grouped
 #import bevy_drape::types::{BLOCK, ClothParams, Element}
 
 const PATCH_CAPACITY: u32 = 512u;
@@ -18,7 +19,7 @@ fn unpack_ids(packed: u32) -> vec3u {
 
 // Positions and motions are subtracted apart, so that rounding the one does not lose the other.
 fn measured_from(base: u32, member: u32) -> vec3f {
-    return (starts[member].xyz - starts[base].xyz) + (motions[member] - motions[base]);
+    return grouped(starts[member].xyz - starts[base].xyz) + (motions[member] - motions[base]);
 }
 
 fn positions_from(base: u32, members: vec3u) -> mat3x3f {

@@ -5,6 +5,7 @@
 }
 #import bevy_drape::leads::{lead_of, motion_of}
 #import bevy_drape::maths::{TINY, rotation_of, safe_normalize, shortened, turning}
+#import bevy_drape::portable::metres_between
 #import bevy_drape::types::{BLOCK, Body, FORCE, GRAB, Lead, NONE, Stitch, Term, is_tame}
 
 // In m/s: how fast a stitch draws its ends together. Any faster, and a distant goal would crack the
@@ -38,7 +39,8 @@ fn solve_stitch(stitch: Stitch) {
     for (var index = 0u; index < stitch.term_count; index++) {
         let term = terms[stitch.first_term + index];
         let particle = particles[particle_of(term)];
-        gap += term.share * (particle.position + vec3f(points[particle_of(term)].origin - base));
+        let shift = metres_between(base, points[particle_of(term)].origin);
+        gap += term.share * (particle.position + shift);
         motion += term.share * seconds * particle.velocity;
         weight += term.share * term.share * particle.inverse_mass;
     }
@@ -46,7 +48,8 @@ fn solve_stitch(stitch: Stitch) {
         return;
     }
     if stitch.kind == GRAB {
-        gap -= stitch.offset + vec3f(stitch.origin - base) + f32(current.index) * share * stitch.travel;
+        let start = stitch.offset + metres_between(base, stitch.origin);
+        gap -= start + f32(current.index) * share * stitch.travel;
         motion -= share * stitch.travel;
     }
     var body = Body();

@@ -2,6 +2,8 @@
 // SI, and positions are measured from their cloth's origin.
 #define_import_path bevy_drape::types
 
+#import bevy_drape::portable::{all_below, metres_between}
+
 const BLOCK: u32 = 64u;
 const NONE: u32 = 0xffffffffu;
 // In place of the second tether of a particle that a tear has parted from every pin. Its cloth's wearer
@@ -365,7 +367,7 @@ struct Eddy {
 
 // False for a NaN too.
 fn is_tame(velocity: vec3f) -> bool {
-    return all(abs(velocity) < vec3f(RUNAWAY_SPEED));
+    return all_below(velocity, RUNAWAY_SPEED);
 }
 
 fn layers_touch(first: vec2u, second: vec2u) -> bool {
@@ -374,12 +376,12 @@ fn layers_touch(first: vec2u, second: vec2u) -> bool {
 
 // Where a pose takes a point, measured from `origin`.
 fn apply_pose(pose: Pose, point: vec3f, origin: vec3i) -> vec3f {
-    return pose.linear * point + (pose.offset + vec3f(pose.origin - origin));
+    return pose.linear * point + (pose.offset + metres_between(origin, pose.origin));
 }
 
 // A pose can also hold a field of vectors: `offset` at its `origin`, changing by `linear`.
 fn field_at(field: Pose, point: vec3f, origin: vec3i) -> vec3f {
-    return field.linear * (point + vec3f(origin - field.origin)) + field.offset;
+    return field.linear * (point + metres_between(field.origin, origin)) + field.offset;
 }
 
 // `Guide` in `build/guides.rs`.

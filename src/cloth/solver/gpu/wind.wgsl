@@ -4,6 +4,7 @@
 }
 #import bevy_drape::convex::nearest_on_rounded_box
 #import bevy_drape::maths::{inverse, rotate}
+#import bevy_drape::portable::metres_between
 #import bevy_drape::types::BLOCK
 
 // In m. Eddies repeat after this, so that their phase is exact at any cloth's origin.
@@ -27,7 +28,7 @@ fn sample_wind(@builtin(global_invocation_id) thread: vec3u) {
     var wind = vec3f();
     for (var index = 0u; index < inputs.zone_count; index++) {
         let zone = zones[inputs.first_zone + index];
-        let arm = position - (zone.offset + vec3f(zone.origin - origin));
+        let arm = position - (zone.offset + metres_between(origin, zone.origin));
         let point = rotate(inverse(zone.rotation), arm);
         let depth = -nearest_on_rounded_box(zone.half_size, zone.radius, point).distance;
         let share = saturate(depth * zone.per_fade);

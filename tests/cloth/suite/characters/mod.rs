@@ -2,6 +2,7 @@
 
 mod bodies;
 mod detail;
+mod morphs;
 mod motion;
 mod motion_vectors;
 mod real_meshes;

@@ -5,7 +5,6 @@ use bevy::{
     prelude::*,
     render::{
         RenderApp,
-        render_resource::PipelineCache,
         renderer::{RenderDevice, RenderQueue},
     },
 };
@@ -75,10 +74,6 @@ fn read_vectors(rig: &mut Rig) -> Vec<Vec2> {
 
 #[test]
 fn they_match_a_flapping_flags_vertices_within_a_pixel() {
-    // Beside other apps in one process it has read no vectors at all on the GPU.
-    if ON_GPU && !is_alone() {
-        return;
-    }
     let mut rig =
         Rig::with(HeadlessOptions { takes_pictures: true, ..options_for(BACKEND) }, |_| ());
     *rig.settings() = ClothSettings::default().with_wind(Vec3::X * 4.0).with_turbulence(0.3);
@@ -94,15 +89,7 @@ fn they_match_a_flapping_flags_vertices_within_a_pixel() {
         Transform::from_xyz(0.3, -0.1, 1.0),
     ));
     rig.film(camera, UVec2::splat(SIDE));
-    // Shaders load in the background, and nothing is drawn without them.
-    let is_drawn = |rig: &Rig| {
-        let cache = rig.sub_app(RenderApp).world().resource::<PipelineCache>();
-        cache.waiting_pipelines().next().is_none()
-    };
-    assert!((0..2000).any(|frame| {
-        rig.frame_of(0);
-        frame > 2 && is_drawn(&rig)
-    }));
+    rig.wait_for_pipelines();
     let mut history = Vec::new();
     for _ in 0..2 {
         rig.run(1);

@@ -3,6 +3,7 @@
 #import bevy_drape::bindings::{carries, cloths, substep_seconds}
 #import bevy_drape::contact_sums::add_correction
 #import bevy_drape::maths::{TINY, along_surface, contact_correction, safe_length, shortened}
+#import bevy_drape::portable::is_finite
 #import bevy_drape::surface_nearest::{Nearest, TOUCHING, nearest_of, separation}
 #import bevy_drape::surface_pairs::{Pair, has_pair, reach_of, start_walk, take_pair}
 #import bevy_drape::surface_search::{levels_from, start_search}
@@ -33,7 +34,7 @@ fn collide(pair: Pair, nearest: Nearest, reach: f32, friction: f32) {
     let closest_at = saturate(closing * nearest.distance / max(dot(motion, motion), TINY));
     let miss = safe_length(nearest.normal * nearest.distance + motion * closest_at);
     depth = select(depth, min(depth, reach - miss), miss > 0.5 * reach);
-    if !(depth > 0.0) {
+    if depth <= 0.0 || !is_finite(depth) {
         return;
     }
 

@@ -1,22 +1,21 @@
-//! The stages and buffers of `SelfCollision::Surface`. Nothing is compiled or allocated until a cloth
-//! asks for that mode.
+//! The stages and buffers of `SelfCollision::Surface`. The buffers stay at their least size until a
+//! cloth asks for that mode.
 
 mod triangles;
 
 use bevy::{
-    asset::{embedded_asset, load_embedded_asset},
+    asset::load_embedded_asset,
     prelude::*,
     render::{
         render_resource::{Buffer, PipelineCache},
         renderer::{RenderDevice, RenderQueue},
     },
-    shader::load_shader_library,
 };
 
 use super::kernels::*;
 use crate::{
     cloth::solver::{FrameCloth, records::BLOCK},
-    compute::{Access::Write, Binding, BoundKernel, CountedPass, Kernel},
+    compute::{Access::Write, Binding, BoundKernel, CountedPass, Kernel, embed_shaders},
     pool::Pool,
 };
 use triangles::Triangles;
@@ -47,7 +46,7 @@ enum Stage {
 }
 
 pub(super) struct GpuSurfaces {
-    kernels: [Kernel; 8],
+    pub kernels: [Kernel; 8],
     stages: Option<Vec<BoundKernel>>,
     tracks: Pool,
     triangles: Triangles,
@@ -57,30 +56,28 @@ pub(super) struct GpuSurfaces {
 
 impl GpuSurfaces {
     pub fn embed_shaders(app: &mut App) {
-        load_shader_library!(app, "state.wgsl");
-        load_shader_library!(app, "nearest.wgsl");
-        load_shader_library!(app, "search.wgsl");
-        load_shader_library!(app, "pairs.wgsl");
-        load_shader_library!(app, "zones.wgsl");
-        embedded_asset!(app, "tracks.wgsl");
-        embedded_asset!(app, "tangles.wgsl");
-        embedded_asset!(app, "contacts.wgsl");
-        embedded_asset!(app, "threats.wgsl");
+        embed_shaders!(
+            app,
+            "state.wgsl",
+            "nearest.wgsl",
+            "search.wgsl",
+            "pairs.wgsl",
+            "zones.wgsl",
+            "tracks.wgsl",
+            "tangles.wgsl",
+            "contacts.wgsl",
+            "threats.wgsl"
+        );
     }
 
-    pub fn new(device: &RenderDevice, cache: &PipelineCache, assets: &AssetServer) -> Self {
+    pub fn new(device: &RenderDevice, assets: &AssetServer) -> Self {
         let tracks = load_embedded_asset!(assets, "tracks.wgsl");
         let tangles = load_embedded_asset!(assets, "tangles.wgsl");
         let contacts = load_embedded_asset!(assets, "contacts.wgsl");
         let threats = load_embedded_asset!(assets, "threats.wgsl");
         let zones = load_embedded_asset!(assets, "zones.wgsl");
         let kernel = |shader: &Handle<Shader>, name: &'static str, more: &[Binding]| {
-            Kernel::queue(
-                cache,
-                shader,
-                name,
-                &[&[INPUTS, ROUND, CLOTHS, TRACKS, GUARD], more].concat(),
-            )
+            Kernel::new(shader, name, &[&[INPUTS, ROUND, CLOTHS, TRACKS, GUARD], more].concat())
         };
         Self {
             kernels: [
@@ -99,10 +96,6 @@ impl GpuSurfaces {
             guard: Pool::of::<u32>(device, "cloth guard"),
             notes: Pool::of_bytes(device, "cloth notes", NOTE_BYTES),
         }
-    }
-
-    pub fn is_ready(&self, cache: &PipelineCache) -> bool {
-        self.kernels.iter().all(|kernel| kernel.is_ready(cache))
     }
 
     /// Follows any change of the cloths that have a surface.

@@ -3,6 +3,7 @@
 #define_import_path bevy_drape::surface_nearest
 
 #import bevy_drape::maths::{TINY, safe_length}
+#import bevy_drape::portable::is_finite
 
 // In m: a pair that starts a substep nearer than this has no sides.
 const TOUCHING: f32 = 1e-6;
@@ -82,7 +83,8 @@ fn safe_time(start: mat3x3f, motion: mat3x3f, has_edges: bool, least_gap: f32) -
         let is_first = advance == 0u;
         least = select(least, min(least, 0.9999 * nearest.distance), is_first);
         let has_room = apart > 0.01 * least;
-        if (has_room && apart_at_end >= least) || (is_first && !(nearest.distance > TOUCHING)) {
+        let has_sides = nearest.distance > TOUCHING && is_finite(nearest.distance);
+        if (has_room && apart_at_end >= least) || (is_first && !has_sides) {
             return 2.0;
         }
         if !has_room || time >= 1.0 {

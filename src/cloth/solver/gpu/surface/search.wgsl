@@ -5,6 +5,7 @@
 #define_import_path bevy_drape::surface_search
 
 #import bevy_drape::cells::{CellBox, LEVEL_COUNT, cell_of, next_cell, slot_of}
+#import bevy_drape::portable::{grouped, metres_between}
 #import bevy_drape::surface_state::{Triangle, guard, slot_count, triangles}
 #import bevy_drape::types::NONE
 
@@ -32,13 +33,15 @@ struct Search {
     visits: u32,
 }
 
+// The kernel that makes the box and those that read it must round its centre alike.
 fn cell_of_triangle(triangle: Triangle) -> vec3i {
-    return cell_of(0.5 * (triangle.low + triangle.high), triangle.origin, triangle.level);
+    let center = 0.5 * (grouped(triangle.low) + grouped(triangle.high));
+    return cell_of(center, triangle.origin, triangle.level);
 }
 
 // The occupied levels from `finest` up.
 fn levels_from(finest: u32) -> u32 {
-    return select(0u, atomicLoad(&guard.occupied) >> finest << finest, finest < LEVEL_COUNT);
+    return select(0u, atomicLoad(&guard.occupied) & (0xffffffffu << finest), finest < LEVEL_COUNT);
 }
 
 fn start_search(index: u32, own: Triangle, levels: u32, only_leads: bool) -> Search {
@@ -89,7 +92,7 @@ fn next_triangle(search: ptr<function, Search>) -> u32 {
             continue;
         }
         let other = triangles[index];
-        let shift = vec3f(other.origin - own.origin);
+        let shift = metres_between(own.origin, other.origin);
         if other.level == (*search).level
             && all(other.low + shift <= own.high)
             && all(own.low <= other.high + shift)

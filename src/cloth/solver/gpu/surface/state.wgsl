@@ -2,6 +2,7 @@
 #define_import_path bevy_drape::surface_state
 
 #import bevy_drape::cells::LEVEL_COUNT
+#import bevy_drape::portable::{grouped, is_below, metres_between}
 
 // The bits of a track's marks, which last a step: it is in a crossing, it is let through all cloth,
 // and it has been threatened.
@@ -112,13 +113,13 @@ fn noted(count: u32) -> u32 {
 }
 
 fn way_between(first: u32, second: u32) -> vec3f {
-    return tracks[second].start - tracks[first].start
-        + vec3f(tracks[second].origin - tracks[first].origin);
+    return grouped(tracks[second].start - tracks[first].start)
+        + metres_between(tracks[first].origin, tracks[second].origin);
 }
 
 fn note_deviation(deviation: f32) {
     // Reading first keeps the threads from queueing on one word. A cloth that has blown up is left out.
-    if deviation > bitcast<f32>(atomicLoad(&guard.deviation)) && deviation < FURTHEST {
+    if deviation > bitcast<f32>(atomicLoad(&guard.deviation)) && is_below(deviation, FURTHEST) {
         atomicMax(&guard.deviation, bitcast<u32>(deviation));
     }
 }

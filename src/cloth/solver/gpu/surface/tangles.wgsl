@@ -6,6 +6,7 @@
 // contour minimization").
 #import bevy_drape::bindings::{cloths, rests, states, words}
 #import bevy_drape::maths::{safe_normalize, shortened}
+#import bevy_drape::portable::metres_between
 #import bevy_drape::surface_pairs::{SEAM, corners_from, distance_at_rest, may_touch, starts_from}
 #import bevy_drape::surface_search::{levels_from, next_triangle, start_search}
 #import bevy_drape::surface_state::{
@@ -42,7 +43,7 @@ fn pull_on(ends: vec2u, normal: vec3f) -> vec3f {
 fn homing(end: u32, normal: vec3f) -> vec3f {
     let state = states[rests[end].cloth_tag - 1u];
     let way = 0.5 * (state.summary.low + state.summary.high) - tracks[end].start
-        + vec3f(state.origin - state.next_origin);
+        + metres_between(state.next_origin, state.origin);
     return normal * (HOMING * dot(normal, way) / distance(state.summary.low, state.summary.high));
 }
 

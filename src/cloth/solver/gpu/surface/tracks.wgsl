@@ -4,6 +4,7 @@
     substep_seconds, words,
 }
 #import bevy_drape::cells::{LEVEL_COUNT, level_of, slot_of}
+#import bevy_drape::portable::all_below
 #import bevy_drape::surface_search::cell_of_triangle
 #import bevy_drape::surface_state::{
     FURTHEST, MEMBER, PRESSED, TANGLED, TORN_LOOSE, guard, note_deviation, slot_count, tracks,
@@ -68,7 +69,7 @@ fn hash_triangle(index: u32) {
     for (var corner = 0u; corner < 3u; corner++) {
         let particle = particles[triangle.corners[corner]];
         let end = particle.position + particle.velocity * substep_seconds();
-        if !all(abs(end) < vec3f(FURTHEST)) {
+        if !all_below(end, FURTHEST) {
             return;
         }
         triangle.low = min(triangle.low, min(particle.position, end));

@@ -26,10 +26,11 @@ fn urgency_of(push: vec3f) -> f32 {
 }
 
 fn push_apart(threat: Note) {
-    var yields = vec4f();
+    let ids = threat.ids;
+    let masses = vec4f(tracks[ids.x].mass, tracks[ids.y].mass, tracks[ids.z].mass, tracks[ids.w].mass);
+    let yields = threat.weights / masses;
     var sum = 0.0;
     for (var k = 0u; k < 4u; k++) {
-        yields[k] = threat.weights[k] / tracks[threat.ids[k]].mass;
         sum += abs(yields[k]) * f32(atomicLoad(&tracks[threat.ids[k]].sums[3])) / PUSH_UNITS;
     }
     for (var k = 0u; k < 4u; k++) {

@@ -1,6 +1,8 @@
 //! Compute pipelines that each bind only the buffers they use, which keeps every one within
 //! WebGPU's eight storage buffers.
 
+use std::sync::{Arc, OnceLock};
+
 use bevy::{
     prelude::*,
     render::{
@@ -14,10 +16,7 @@ use bevy::{
     },
 };
 
-/// Distance between the records of an [`Access::Record`] buffer: WebGPU's offset alignment.
-pub(crate) const RECORD_BYTES: u32 = 256;
-/// WebGPU's limit on the workgroups of one dispatch.
-pub(crate) const MAX_WORKGROUPS: u32 = 65_535;
+use super::{RECORD_BYTES, compiler::Compilation};
 
 /// How a shader declares a buffer.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,20 +32,16 @@ pub(crate) enum Access {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Binding(pub u32, pub Access);
 
-/// An entry point whose pipeline may still be compiling.
+/// An entry point. It has no pipeline until a [`Compiler`](super::Compiler) is asked for one.
 pub(crate) struct Kernel {
-    id: CachedComputePipelineId,
-    layout: BindGroupLayoutDescriptor,
+    pub(super) descriptor: ComputePipelineDescriptor,
+    /// Set once the compiler has taken it on.
+    pub(super) compilation: OnceLock<Arc<Compilation>>,
     bindings: Vec<Binding>,
 }
 
 impl Kernel {
-    pub fn queue(
-        cache: &PipelineCache,
-        shader: &Handle<Shader>,
-        entry_point: &'static str,
-        bindings: &[Binding],
-    ) -> Self {
+    pub fn new(shader: &Handle<Shader>, entry_point: &'static str, bindings: &[Binding]) -> Self {
         let entries: Vec<BindGroupLayoutEntry> = bindings
             .iter()
             .map(|&Binding(index, access)| {
@@ -59,30 +54,30 @@ impl Kernel {
                 .build(index, ShaderStages::COMPUTE)
             })
             .collect();
-        let layout = BindGroupLayoutDescriptor::new(entry_point, &entries);
-        let id = cache.queue_compute_pipeline(ComputePipelineDescriptor {
+        let descriptor = ComputePipelineDescriptor {
             label: Some(entry_point.into()),
-            layout: vec![layout.clone()],
+            layout: vec![BindGroupLayoutDescriptor::new(entry_point, &entries)],
             shader: shader.clone(),
             entry_point: Some(entry_point.into()),
             zero_initialize_workgroup_memory: false,
             ..default()
-        });
-        Self { id, layout, bindings: bindings.to_vec() }
+        };
+        Self { descriptor, compilation: OnceLock::new(), bindings: bindings.to_vec() }
     }
 
-    pub fn is_ready(&self, cache: &PipelineCache) -> bool {
-        cache.get_compute_pipeline(self.id).is_some()
+    /// `None` until its compilation has ended, one way or the other.
+    pub(super) fn outcome(&self) -> Option<&Result<ComputePipeline, String>> {
+        self.compilation.get()?.get()
     }
 
-    /// Picks this kernel's buffers out of `buffers`. `None` while the pipeline compiles.
+    /// Picks this kernel's buffers out of `buffers`. `None` without a pipeline.
     pub fn bind(
         &self,
         device: &RenderDevice,
         cache: &PipelineCache,
         buffers: &[(Binding, &Buffer)],
     ) -> Option<BoundKernel> {
-        let pipeline = cache.get_compute_pipeline(self.id)?.clone();
+        let pipeline = self.outcome()?.as_ref().ok()?.clone();
         let entries: Vec<BindGroupEntry> = buffers
             .iter()
             .filter(|(binding, _)| self.bindings.contains(binding))
@@ -95,8 +90,12 @@ impl Kernel {
                 }),
             })
             .collect();
-        let layout = cache.get_bind_group_layout(&self.layout);
-        let bind_group = device.create_bind_group(&*self.layout.label, &layout, &entries);
+        let layout = &self.descriptor.layout[0];
+        let bind_group = device.create_bind_group(
+            &*layout.label,
+            &cache.get_bind_group_layout(layout),
+            &entries,
+        );
         let record_count = self.bindings.iter().filter(|it| it.1 == Access::Record).count();
         Some(BoundKernel { pipeline, bind_group, record_count })
     }
@@ -133,36 +132,4 @@ impl<'a, 'encoder> CountedPass<'a, 'encoder> {
     pub fn write_timestamp(&mut self, queries: &wgpu::QuerySet, index: u32) {
         self.pass.write_timestamp(queries, index);
     }
-}
-
-/// The most bytes that one storage buffer can hold and bind.
-pub(crate) fn max_storage_bytes(limits: &WgpuLimits) -> u64 {
-    limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
-}
-
-/// A zeroed storage buffer, never too small to bind as an array of any of our records.
-pub(crate) fn storage_buffer(device: &RenderDevice, label: &str, bytes: u64) -> Buffer {
-    zeroed_buffer(device, label, bytes, BufferUsages::STORAGE)
-}
-
-pub(crate) fn zeroed_buffer(
-    device: &RenderDevice,
-    label: &str,
-    bytes: u64,
-    usage: BufferUsages,
-) -> Buffer {
-    device.create_buffer(&BufferDescriptor {
-        label: Some(label),
-        size: bytes.max(RECORD_BYTES.into()),
-        usage: usage | BufferUsages::COPY_SRC | BufferUsages::COPY_DST,
-        mapped_at_creation: false,
-    })
-}
-
-pub(crate) fn constant_uniform(device: &RenderDevice, label: &str, words: [u32; 4]) -> Buffer {
-    device.create_buffer_with_data(&BufferInitDescriptor {
-        label: Some(label),
-        contents: bytemuck::cast_slice(&words),
-        usage: BufferUsages::UNIFORM,
-    })
 }

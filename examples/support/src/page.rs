@@ -1,0 +1,50 @@
+//! An example's dealings with the web page that it runs in. `web/loader.js` has the other side.
+
+use bevy::prelude::*;
+use bevy_drape::prelude::*;
+use clap::Parser;
+
+/// The options that a link may set. The others name files, and links pick up keys of their own as
+/// they are shared.
+const LINK_OPTIONS: [&str; 3] = ["scene", "backend", "count"];
+
+/// Reads `?scene=flags` as `--scene=flags`. If that fails, the page shows why.
+pub fn options_from_link<Options: Parser>() -> Option<Options> {
+    let query = web_sys::window()?.location().search().ok()?;
+    let command = Options::command();
+    let is_known = |key: &str| {
+        LINK_OPTIONS.contains(&key) && command.get_arguments().any(|it| it.get_id() == key)
+    };
+    let pairs = form_urlencoded::parse(query.trim_start_matches('?').as_bytes());
+    let flags = pairs.filter(|it| is_known(&it.0)).map(|(key, value)| format!("--{key}={value}"));
+    Options::try_parse_from([String::new()].into_iter().chain(flags))
+        .inspect_err(|error| {
+            let text = error.to_string().replace("--", "");
+            tell_page("data-error", text.split("\n\n").next().unwrap_or_default());
+        })
+        .ok()
+}
+
+/// Tells the page when there is something to see, and which solver runs.
+pub fn plugin(app: &mut App) {
+    app.add_systems(Last, report);
+}
+
+fn report(stats: Option<Res<ClothStats>>, cloths: Query<&ClothStatus>) {
+    let Some(stats) = stats else { return tell_page("data-state", "running") };
+    let has_started =
+        |it: &ClothStatus| !matches!(it, ClothStatus::Loading | ClothStatus::Building);
+    if cloths.iter().any(has_started) {
+        tell_page("data-state", "running");
+    }
+    tell_page("data-backend", &stats.backend.map_or("None".into(), |it| format!("{it:?}")));
+    tell_page("data-running-cloths", &stats.cloths.to_string());
+}
+
+fn tell_page(attribute: &str, value: &str) {
+    let root = web_sys::window().and_then(|it| it.document()?.document_element());
+    if let Some(root) = root.filter(|it| it.get_attribute(attribute).as_deref() != Some(value)) {
+        // It fails only for an invalid name.
+        _ = root.set_attribute(attribute, value);
+    }
+}

@@ -1,0 +1,27 @@
+//! The sets in which the GPU's kernels are compiled.
+
+/// Kernels that are compiled together, when a scene first has a use for them.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum KernelGroup {
+    /// What every cloth needs, and the three small kernels that cannot come late: a teleport, an
+    /// impulse or a body's landing happens in one frame, without notice.
+    Base,
+    /// The spatial hash, and contacts between particles.
+    Contacts,
+    Surface,
+    Gas,
+    /// Wind zones and turbulence.
+    Wind,
+    /// Colliders' edges against triangles.
+    Ridges,
+}
+
+impl KernelGroup {
+    pub const ALL: [Self; 6] =
+        [Self::Base, Self::Contacts, Self::Surface, Self::Gas, Self::Wind, Self::Ridges];
+
+    /// Its place in a set of groups.
+    pub const fn bit(self) -> u32 {
+        1 << self as u32
+    }
+}

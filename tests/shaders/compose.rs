@@ -1,0 +1,69 @@
+//! Finds the kernels, and joins each with its imports through Bevy's own shader cache.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use bevy::{
+    asset::{AssetId, uuid::Uuid},
+    shader::{Shader, ShaderCache, ShaderCacheSource},
+};
+use naga::{
+    Module, ShaderStage,
+    back::pipeline_constants::process_overrides,
+    valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
+};
+
+/// One entry point, with only what it uses: the form in which wgpu hands it to a translator.
+pub struct Kernel {
+    pub name: String,
+    pub module: Module,
+    pub info: ModuleInfo,
+}
+
+impl Kernel {
+    pub fn new(module: &Module, name: &str) -> Self {
+        let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(module);
+        let info = info.unwrap_or_else(|error| panic!("{name}: {error:?}"));
+        let entry_point = Some((ShaderStage::Compute, name));
+        let (module, info) =
+            process_overrides(module, &info, entry_point, &Default::default()).unwrap();
+        Self { name: name.into(), module: module.into_owned(), info: info.into_owned() }
+    }
+}
+
+fn wgsl_files(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path());
+    let files = paths.flat_map(|it| if it.is_dir() { wgsl_files(&it) } else { vec![it] });
+    files.filter(|it| it.extension().is_some_and(|it| it == "wgsl")).collect()
+}
+
+/// Those of every feature, the benchmark's baseline too.
+pub fn kernels() -> Vec<Kernel> {
+    let own = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
+    let folder = std::env::var_os("DRAPE_WGSL").map_or(own.into(), PathBuf::from);
+    let (features, downlevel) = (wgpu::Features::empty(), wgpu::DownlevelFlags::compliant());
+    let mut cache = ShaderCache::new((), features, downlevel, |(), source, _| match source {
+        ShaderCacheSource::Naga(module) => Ok(module),
+        _ => panic!("the plugin's shaders are composed into naga's modules"),
+    });
+    let mut with_kernels = Vec::new();
+    for (index, path) in (1..).zip(wgsl_files(&folder)) {
+        let (text, id) =
+            (fs::read_to_string(&path).unwrap(), AssetId::from(Uuid::from_u128(index)));
+        // The plugin sets no shader def and no override, so each kernel has one variant.
+        let has_variants = ["#if", "#{", "\noverride "].iter().any(|it| text.contains(it));
+        assert!(!has_variants, "compose each variant of {}", path.display());
+        with_kernels.extend(text.contains("@compute").then_some(id));
+        cache.set_shader(id, Shader::from_wgsl(text, path.display().to_string()));
+    }
+    let mut kernels = Vec::new();
+    for id in with_kernels {
+        let module = cache.get(0, id, &[]).unwrap_or_else(|error| panic!("{error:?}"));
+        kernels.extend(module.entry_points.iter().map(|it| Kernel::new(&module, &it.name)));
+    }
+    kernels.sort_by(|a, b| a.name.cmp(&b.name));
+    assert!(kernels.is_sorted_by(|a, b| a.name < b.name), "two kernels share a name");
+    kernels
+}
