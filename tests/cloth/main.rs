@@ -1,6 +1,7 @@
 //! The integration tests, in one program because each program links Bevy again. They run a real
 //! `App`, on the GPU with the real shaders, and fail where there is no adapter.
 
+mod backend_features;
 mod backends;
 mod characters;
 mod cpu_solver;

@@ -16,7 +16,7 @@ use crate::{
             SightingRequest,
         },
         snapshot::ClothSnapshotTaken,
-        solver::{ClothProfile, SolverFrame, gpu::particle_limit},
+        solver::{ClothProfile, SolverFrame, gpu::particle_limit, records::CARRY_BYTES},
     },
     compute::{compiles_in_frame, compute_limits, max_storage_bytes},
     sync::lock,
@@ -91,7 +91,7 @@ pub(crate) fn queue_drawing(
     mut cloths: Query<(Entity, &mut Life, Option<&ClothReadback>), Allow<Disabled>>,
     (mut frame, mut solver_frame): (ResMut<DrawFrame>, ResMut<SolverFrame>),
     (clock, time): (Res<ClothClock>, Res<Time<Fixed>>),
-    profile: Option<Res<ClothProfile>>,
+    (backend, profile): (Res<Backend>, Option<Res<ClothProfile>>),
 ) {
     solver_frame.is_profiled = profile.is_some();
     *frame = DrawFrame {
@@ -100,6 +100,7 @@ pub(crate) fn queue_drawing(
         body_slots: solver_frame.body_slots(),
         ..default()
     };
+    let mut carry_room = backend.arenas.buffer_bytes / 4 * 3;
     for (entity, mut life, readback) in &mut cloths {
         let Some(instance) = life.instance_mut() else { continue };
         let placement = instance.placement();
@@ -109,6 +110,10 @@ pub(crate) fn queue_drawing(
             && instance.pace.activity.takes_steps();
         let has_readback = readback.is_some_and(|it| !instance.sleeps_as_in(it));
         let is_awaited = instance.errands.draw_ticket();
+        // All that is read back shares one buffer, and the other records may fill a quarter of it.
+        let carry_bytes = CARRY_BYTES * u64::from(instance.particle_count());
+        let is_saved = instance.errands.awaits_snapshot() && carry_bytes <= carry_room;
+        carry_room -= if is_saved { carry_bytes } else { 0 };
         let span =
             |is_wanted: bool| first..first + if is_wanted { instance.particle_count() } else { 0 };
         let revision = instance.packed.revision;
@@ -121,6 +126,7 @@ pub(crate) fn queue_drawing(
             slot: placement.slot,
             particles: span(has_readback || can_tear || is_awaited),
             pulls: span(has_readback || can_tear),
+            carries: span(is_saved),
         });
         let first_pose = frame.poses.len() as u32;
         instance.push_showing(&mut frame.poses, clock.blend(&time));

@@ -46,12 +46,13 @@ impl Errands {
         self.ticket + 1
     }
 
+    pub fn awaits_snapshot(&self) -> bool {
+        !self.drafts.is_empty() || self.handover.is_some()
+    }
+
     /// Moves on to that, if anything waits, and says whether it did.
     pub fn draw_ticket(&mut self) -> bool {
-        let waits = !self.cuts.is_empty()
-            || self.repinning.is_some()
-            || !self.drafts.is_empty()
-            || self.handover.is_some();
+        let waits = !self.cuts.is_empty() || self.repinning.is_some() || self.awaits_snapshot();
         self.ticket += u64::from(waits);
         waits
     }

@@ -24,8 +24,11 @@ pub(crate) const CUT_CROWDED: u32 = 1;
 pub(crate) const CUT_FAST: u32 = 2;
 pub(crate) const CUT_TANGLED: u32 = 4;
 pub(crate) const CUT_HELD: u32 = 8;
-/// The size of a `Carry`, which only the shaders read.
+/// The size of a `Carry`, which only the shaders declare.
 pub(crate) const CARRY_BYTES: u64 = 160;
+/// A `Carry` as rows of four words, and the row and column of `recent_motion` and `crowding`, which snapshots keep.
+pub(crate) type CarryWords = [[f32; 4]; CARRY_BYTES as usize / 16];
+pub(crate) const CARRY_MEMORY: [(usize, usize); 4] = [(4, 0), (4, 1), (4, 2), (1, 3)];
 /// The kinds of step, and of the cloths that take them.
 pub(crate) const LIVE: u32 = 1;
 pub(crate) const SETTLING: u32 = 2;

@@ -1,29 +1,20 @@
 //! Real garments on a second implementation of Vulkan. `scripts/test-swiftshader` runs these.
 
-use drape_support::model::Model;
-
 use super::*;
-use crate::{cpu::real_meshes::folder, drape_command::drape_json};
+use crate::cpu::real_meshes::drape_part;
 
 /// Hangs a garment through `drape` on both backends. Its hem is the lowest centimetre of the file's shape.
 fn check_hang(file: &str, scale: f32, pin_above: f32) {
     let driver = Rig::new(ClothBackend::Gpu).adapter().unwrap();
     assert!(driver.contains("SwiftShader"), "this is {driver}; run scripts/test-swiftshader");
-    let rest = Model::read(&folder().join(file), None).unwrap().positions;
-    let lowest = -greatest(rest.iter().map(|it| -it.y));
     let [on_cpu, on_gpu] = [ClothBackend::Cpu, ClothBackend::Gpu].map(|backend| {
-        let scratch = tempfile::tempdir().unwrap();
-        let out = scratch.path().join("out.obj");
-        let options = format!(
-            "--scale {scale} --pin-box -1,{pin_above},-1,1,2,1 --seconds 5 --out {}",
-            out.display()
-        );
-        let stretch = drape_json(&folder(), file, &options, backend)["worst_stretch"].as_f64();
-        let hung = Model::read(&out, None).unwrap().positions;
+        let options = format!("--scale {scale} --pin-box -1,{pin_above},-1,1,2,1 --seconds 10");
+        let (figures, [rest, hung]) = drape_part(file, |_| true, &options, backend);
+        let lowest = -greatest(rest.iter().map(|it| -it.y));
         let hem = (rest.iter().zip(&hung)).filter(|it| scale * (it.0.y - lowest) < 0.01);
         let hem: Vec<Vec3> = hem.map(|it| scale * it.1).collect();
         assert!(hem.len() > 20 && scale * furthest_apart(&rest, &hung) > 0.05);
-        [center(&hem).y, stretch.unwrap() as f32]
+        [center(&hem).y, figures["worst_stretch"].as_f64().unwrap() as f32]
     });
     println!("{file}: hem and worst stretch {on_cpu:?} on the CPU, {on_gpu:?} on {driver}");
     assert!((on_cpu[0] - on_gpu[0]).abs() < 0.01 && (on_cpu[1] - on_gpu[1]).abs() < 0.01);

@@ -7,13 +7,13 @@ use drape_support::{
     scenes::{self, BALL_CENTER, BALL_RADIUS, level},
 };
 
-use super::BACKEND;
+use super::{BACKEND, sized};
 use crate::rig::*;
 
 #[test]
 fn a_sheet_rests_on_a_sphere_unstretched_and_outside_it() {
     let mut rig = Rig::new(BACKEND);
-    let cloth = rig.scene(|world| scenes::sheet_over_sphere(world, 33));
+    let cloth = rig.scene(|world| scenes::sheet_over_sphere(world, sized(33, 16)));
     rig.settle(&[cloth]);
     let strain = rig.strain(cloth);
     assert!(strain.worst <= 0.05 && strain.mean <= 0.005, "{strain:?}");
@@ -50,7 +50,7 @@ fn a_dropped_sheet_lands_on_a_thin_box_at_every_tick_rate() {
     rig.settings().air_density = 0.0;
     for hz in [30.0, 60.0, 120.0, 240.0] {
         rig.insert_resource(Time::<Fixed>::from_hz(hz));
-        let cloth = rig.cloth((sheet(1.0, if super::ON_GPU { 12 } else { 33 }), level(2.0)));
+        let cloth = rig.cloth((sheet(1.0, sized(33, 12)), level(2.0)));
         rig.settle(&[cloth]);
         assert!(rig.positions(cloth).iter().all(|it| (0.0..0.005).contains(&it.y)), "at {hz} Hz");
         rig.world_mut().despawn(cloth);

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use drape_support::{scenes::level, theory::*};
 
-use super::BACKEND;
+use super::{BACKEND, sized};
 use crate::rig::*;
 
 /// Γ, and the heavy elastica's angle.
@@ -24,7 +24,8 @@ pub fn check_cantilevers(table: &[(f32, f32)], cells: u32, substeps: u32) {
 
 #[test]
 fn a_cantilever_droops_as_the_heavy_elastica_does() {
-    check_cantilevers(&ELASTICA, 16, 100);
+    let (table, cells, substeps) = sized((&ELASTICA[..], 16, 100), (&ELASTICA[2..3], 10, 40));
+    check_cantilevers(table, cells, substeps);
 }
 
 #[test]
@@ -78,10 +79,16 @@ fn a_new_fabric_applies_without_a_restart() {
 #[test]
 fn every_preset_is_found_by_name_and_hangs_still() {
     let mut rig = Rig::new(BACKEND);
+    let side = sized(8, 5);
     let names = ["Silk", "cotton", "DENIM", "wool", "leather", "canvas", " rubber"];
     let cloths = (0..).zip(names).map(|(index, name)| {
         let place = level(0.0).with_translation(Vec3::X * index as f32);
-        rig.cloth((sheet(0.3, 8), Pins::vertices([0, 7]), Fabric::named(name).unwrap(), place))
+        rig.cloth((
+            sheet(0.3, side),
+            Pins::vertices([0, side - 1]),
+            Fabric::named(name).unwrap(),
+            place,
+        ))
     });
     let cloths: Vec<Entity> = cloths.collect();
     rig.settle(&cloths);

@@ -57,5 +57,5 @@ fn fine_cantilevers() {
 #[ignore = "slow"]
 fn sheets_of_50_metres_in_a_gale() {
     // The lightest sinks at 0.37 m/s, and so takes minutes to come down.
-    check_gale(&[50.0], 400);
+    check_gale(&[50.0], 8, 400);
 }

@@ -15,15 +15,16 @@ fn a_sheet_rests_on_a_scaled_and_mirrored_ball_as_on_the_sphere() {
     let parts = rig.mesh_collider(ball.clone());
     rig.spawn((parts, place));
     rig.spawn((ClothCollider::sphere(0.25), Transform::from_xyz(3.0, 0.0, 0.0)));
-    let cloths = [0.0, 3.0]
-        .map(|x| rig.cloth((sheet(0.7, 15), level(0.0).with_translation(Vec3::new(x, 0.3, 0.0)))));
-    if super::ON_GPU {
-        rig.run(50)
-    } else {
-        rig.settle(&cloths)
-    }
+    let cloths = [0.0, 3.0].map(|x| {
+        rig.cloth((
+            sheet(0.7, super::sized(15, 9)),
+            level(0.0).with_translation(Vec3::new(x, 0.3, 0.0)),
+        ))
+    });
+    rig.settle(&cloths);
     let [on_mesh, on_sphere] = cloths.map(|it| center(&rig.positions(it)));
     assert!(on_mesh.distance(on_sphere - 3.0 * Vec3::X) < 0.015, "{on_mesh} and {on_sphere}");
+    assert!(on_mesh.y < 0.2);
     assert_eq!(crossings(&triangles_of(&ball, place), &rig.triangles(cloths[0])), 0);
 }
 

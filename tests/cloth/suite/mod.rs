@@ -36,5 +36,12 @@ const BACKEND: ClothBackend = match module_path!().as_bytes() {
     b"cloth::gpu" => ClothBackend::Gpu,
     _ => panic!("the module is named after no backend"),
 };
-/// Software Vulkan is so slow that some scenes are smaller there.
+/// For what the backends differ in by design. No limit may depend on it.
 const ON_GPU: bool = matches!(BACKEND, ClothBackend::Gpu);
+
+/// Chooses between two sizes of a scene, which is held to the same limits in both. Software Vulkan has time
+/// for the small one, unless `DRAPE_LONG` is set. `DRAPE_SMALL` gives that one to the CPU too.
+fn sized<T>(full: T, small: T) -> T {
+    let is_set = |name: &str| std::env::var_os(name).is_some_and(|it| !it.is_empty());
+    if is_set("DRAPE_SMALL") || (ON_GPU && !is_set("DRAPE_LONG")) { small } else { full }
+}

@@ -8,13 +8,13 @@ use drape_support::{
     theory::G,
 };
 
-use super::BACKEND;
+use super::{BACKEND, sized};
 use crate::rig::*;
 
 #[test]
 fn a_sheet_hung_from_two_corners_rests_without_stretching() {
     let mut rig = Rig::new(BACKEND);
-    let cloth = rig.scene(|world| scenes::hanging_sheet(world, 32));
+    let cloth = rig.scene(|world| scenes::hanging_sheet(world, sized(32, 12)));
     rig.settle(&[cloth]);
     let strain = rig.strain(cloth);
     assert!(strain.worst <= 0.03 && strain.mean <= 0.003, "{strain:?}");
@@ -56,7 +56,7 @@ fn a_cloth_10_km_away_hangs_as_it_does_at_the_origin() {
 fn a_cloth_keeps_its_shape_after_falling_for_kilometres() {
     let mut rig = Rig::new(BACKEND);
     (rig.settings().gravity, rig.settings().substeps) = (Vec3::new(100.0, -300.0, 0.0), Some(10));
-    let cloth = rig.cloth((sheet(0.1, 6), UNDAMPED));
+    let cloth = rig.cloth((sheet(0.1, sized(6, 3)), UNDAMPED));
     rig.run(300);
     let fallen = center(&rig.positions(cloth));
     assert!(fallen.distance(Vec3::new(1250.0, -3750.0, 0.0)) < 10.0, "{fallen}");

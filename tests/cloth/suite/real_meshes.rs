@@ -10,6 +10,7 @@ use super::{
     BACKEND,
     meshes::check_scaled_parent,
     scene_files::{rig_in, wait_for_cloths},
+    sized,
 };
 use crate::{drape_command::drape_json, rig::*};
 
@@ -24,10 +25,40 @@ pub fn read(name: &str) -> Mesh {
     Model::read(&folder().join(name), None).unwrap().mesh().0
 }
 
-fn check_drape_settles(name: &str, options: &str, particles: u32) {
-    let figures = drape_json(&folder(), name, options, BACKEND);
+/// The triangles of a file whose corners all pass a test.
+pub fn read_part(name: &str, is_kept: impl Fn(Vec3) -> bool) -> Model {
+    let mut model = Model::read(&folder().join(name), None).unwrap();
+    let kept = (model.corners.chunks(3))
+        .filter(|corners| corners.iter().all(|it| is_kept(model.positions[it.position as usize])));
+    model.corners = kept.flatten().copied().collect();
+    // The reader drops the positions that no triangle uses.
+    Model::from_obj(model.to_obj().as_bytes()).unwrap()
+}
+
+/// What `drape` makes of such a part: its figures, and the part's positions before and after.
+pub fn drape_part(
+    name: &str,
+    is_kept: impl Fn(Vec3) -> bool,
+    options: &str,
+    backend: ClothBackend,
+) -> (serde_json::Value, [Vec<Vec3>; 2]) {
+    let scratch = tempfile::tempdir().unwrap();
+    let [part, out] = ["part.obj", "out.obj"].map(|it| scratch.path().join(it));
+    std::fs::write(&part, read_part(name, is_kept).to_obj()).unwrap();
+    let options = format!("{options} --out {}", out.display());
+    let figures = drape_json(&folder(), part.to_str().unwrap(), &options, backend);
+    (figures, [part, out].map(|it| Model::read(&it, None).unwrap().positions))
+}
+
+/// `part` picks the small form, which also has less time to settle.
+fn check_drape_settles(name: &str, part: fn(Vec3) -> bool, options: &str, seconds: [u32; 2]) {
+    let is_kept = sized::<fn(Vec3) -> bool>(|_| true, part);
+    let options = format!("{options} --seconds {}", sized(seconds[0], seconds[1]));
+    let (figures, [before, after]) = drape_part(name, is_kept, &options, BACKEND);
+    let size = greatest(before.iter().map(|it| it.distance(before[0])));
+    assert!(furthest_apart(&before, &after) > 0.01 * size, "it has not moved");
     println!("{name}: {figures}");
-    assert_eq!(figures["particles"], particles);
+    assert_eq!(figures["particles"], before.len());
     assert!(figures["substeps"] == 10 && figures["dispatches_per_step"].as_u64() <= Some(100));
     assert!(figures["top_speed"].as_f64().unwrap() < 0.01, "{figures}");
     assert!(figures["mean_strain"].as_f64().unwrap() < 0.015, "{figures}");
@@ -36,8 +67,9 @@ fn check_drape_settles(name: &str, options: &str, particles: u32) {
 #[test]
 #[ignore = "needs DRAPE_MESHES"]
 fn drape_settles_the_ten_minute_cloth() {
-    let options = "--pin-box -1,1.14,-1,-0.195,2,1 --pin-box 0.195,1.14,-1,1,2,1 --gravity 0,-9.81,1 --seconds 8";
-    check_drape_settles("ten_minute_cloth.obj", options, 3321);
+    let options =
+        "--pin-box -1,1.14,-1,-0.195,2,1 --pin-box 0.195,1.14,-1,1,2,1 --gravity 0,-9.81,1";
+    check_drape_settles("ten_minute_cloth.obj", |it| it.y > 1.08, options, [8, 4]);
 }
 
 #[test]
@@ -45,15 +77,21 @@ fn drape_settles_the_ten_minute_cloth() {
 fn drape_settles_the_poncho() {
     check_drape_settles(
         "poncho.obj",
-        "--gravity 0,0,-9.81 --pin-box -0.25,-0.25,-1,0.25,0.25,1 --seconds 12",
-        484,
+        |_| true,
+        "--gravity 0,0,-9.81 --pin-box -0.25,-0.25,-1,0.25,0.25,1",
+        [12, 12],
     );
 }
 
 #[test]
 #[ignore = "needs DRAPE_MESHES"]
 fn drape_settles_the_skirt() {
-    check_drape_settles("skirt4K.obj", "--pin-box -1,0.099,-1,1,1,1 --seconds 10", 4004);
+    check_drape_settles(
+        "skirt4K.obj",
+        |it| it.z.abs() < 0.2 * it.x,
+        "--pin-box -1,0.099,-1,1,1,1",
+        [10, 6],
+    );
 }
 
 #[test]
@@ -61,8 +99,9 @@ fn drape_settles_the_skirt() {
 fn drape_settles_the_shirt() {
     check_drape_settles(
         "unisex_shirt.obj",
-        "--scale 0.01 --pin-box -1,1.47,-1,1,2,1 --seconds 10",
-        6436,
+        |it| it.x > 12.0 && it.y > 140.0,
+        "--scale 0.01 --pin-box -1,1.47,-1,1,2,1",
+        [10, 4],
     );
 }
 

@@ -40,7 +40,7 @@ const TARGETS: [Vec3; 5] = [
 fn a_ball_at_30_metres_a_second_stays_behind_a_coarse_sheet() {
     let mut rig = Rig::new(BACKEND);
     for (radius, fabric) in [(0.11, STRETCHY), (0.03, STRETCHY), (0.03, Fabric::COTTON)] {
-        for target in TARGETS.into_iter().skip(if super::ON_GPU { TARGETS.len() - 1 } else { 0 }) {
+        for target in TARGETS {
             let net = rig.cloth((sheet(2.0, 21), border(21), fabric));
             let ball = rig.spawn(ClothCollider::sphere(radius));
             shoot(&mut rig, ball, Transform::from_translation(target), |rig, place| {

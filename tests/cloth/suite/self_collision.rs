@@ -7,7 +7,7 @@ use drape_support::{
     scenes::{self, level},
 };
 
-use super::BACKEND;
+use super::{BACKEND, sized};
 use crate::rig::*;
 
 /// The least distance between two particles that are over 3 cm apart at rest.
@@ -22,8 +22,8 @@ pub fn closest_layers(rig: &Rig, cloth: Entity) -> f32 {
 }
 
 pub fn check_piling_strip(vertices: UVec2) {
-    let pile = |mode: SelfCollision| {
-        let mut rig = Rig::new(BACKEND);
+    let pile = |backend: ClothBackend, mode: SelfCollision| {
+        let mut rig = Rig::new(backend);
         scenes::floor(rig.world_mut());
         let strip = rig.scene(|world| scenes::piling_strip(world, vertices));
         rig.insert(strip, mode);
@@ -36,15 +36,15 @@ pub fn check_piling_strip(vertices: UVec2) {
         );
         closest_layers(&rig, strip)
     };
-    let gap = pile(SelfCollision::Particles);
+    let gap = pile(BACKEND, SelfCollision::Particles);
     assert!(gap >= 0.008, "layers are {gap} m apart");
     assert!(gap < 0.0105, "the layers do not touch");
-    assert!(pile(SelfCollision::Off) < 0.008);
+    assert!(pile(ClothBackend::Cpu, SelfCollision::Off) < 0.008, "the scene shows nothing");
 }
 
 #[test]
 fn a_strip_piles_up_and_rests_with_its_layers_apart() {
-    check_piling_strip(UVec2::new(12, 80));
+    check_piling_strip(sized(UVec2::new(12, 80), UVec2::new(4, 40)));
 }
 
 /// The height of a cloth above each of `points` that it covers, less the point's own.
@@ -69,10 +69,12 @@ pub fn check_stack(sheets: &[(f32, u32)]) {
     scenes::floor(rig.world_mut());
     let stack = scenes::stacked_sheets(rig.world_mut(), sheets);
     stack.iter().for_each(|&cloth| rig.insert(cloth, ClothReadback::default()));
-    rig.run(300);
+    rig.run(sized(300, 120));
     let speed = greatest(stack.iter().map(|&cloth| rig.top_speed(cloth)));
-    println!("after 5 s the fastest particle moves at {speed} m/s");
+    println!("in the end the fastest particle moves at {speed} m/s");
     assert!(stack.iter().all(|&cloth| rig.velocity(cloth).length() < 0.01), "it has landed");
+    let top = center(&rig.positions(stack[stack.len() - 1])).y;
+    assert!(top < 0.08 * stack.len() as f32, "it has fallen");
     for (layer, &lower) in stack.iter().enumerate() {
         for &upper in &stack[layer + 1..] {
             assert!(
@@ -90,12 +92,13 @@ pub fn check_stack(sheets: &[(f32, u32)]) {
 
 #[test]
 fn five_stacked_sheets_keep_their_order() {
-    check_stack(&[(0.4, 14); 5]);
+    check_stack(&[sized((0.4, 14), (0.18, 7)); 5]);
 }
 
 #[test]
 fn fine_and_coarse_sheets_keep_their_order() {
-    check_stack(&[(0.6, 7), (0.2, 21), (0.4, 5), (0.2, 21), (0.16, 17)]);
+    let full = [(0.6, 7), (0.2, 21), (0.4, 5), (0.2, 21), (0.16, 17)];
+    check_stack(&sized(full, [(0.4, 5), (0.1, 11), (0.2, 3), (0.08, 9), (0.06, 7)]));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use drape_support::{
     theory::{G, terminal_speed},
 };
 
-use super::BACKEND;
+use super::{BACKEND, sized};
 use crate::rig::*;
 
 #[test]
@@ -171,11 +171,11 @@ fn a_flag_follows_a_change_of_wind() {
 
 #[test]
 fn any_density_stays_whole_in_a_gale_and_rests_after_it() {
-    check_gale(&[0.05, 1.0], 15);
+    check_gale(&[0.05, 1.0], sized(8, 3), 15);
 }
 
 /// Hangs sheets of each size in 60 m/s. They must rest within `patience` seconds of its end.
-pub fn check_gale(sizes: &[f32], patience: u32) {
+pub fn check_gale(sizes: &[f32], vertices: u32, patience: u32) {
     let mut rig = Rig::new(BACKEND);
     *rig.settings() =
         ClothSettings::default().with_wind(Vec3::new(36.0, 0.0, 48.0)).with_turbulence(0.2);
@@ -188,7 +188,7 @@ pub fn check_gale(sizes: &[f32], patience: u32) {
         let (fabric, alone) =
             (Fabric::default().with_density(density), ClothLayers::new(1 << layer, 0));
         flags.push((
-            rig.cloth((sheet(size, 8), Pins::above(0.5 * size), fabric, alone)),
+            rig.cloth((sheet(size, vertices), Pins::above(0.5 * size), fabric, alone)),
             size,
             density,
         ));

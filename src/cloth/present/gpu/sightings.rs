@@ -21,7 +21,7 @@ use crate::{
             Moving,
             bodies::Lead,
             gpu::Storage,
-            records::{ClothState, Particle},
+            records::{CARRY_MEMORY, CarryWords, ClothState, Particle},
         },
     },
     staging::Staging,
@@ -42,6 +42,8 @@ pub(crate) struct SightingRequest {
     pub particles: Range<u32>,
     /// The same, or empty if their tethers' pulls and their contacts are not needed.
     pub pulls: Range<u32>,
+    /// The same, or empty unless a snapshot needs what friction remembers.
+    pub carries: Range<u32>,
 }
 
 /// All that was read after one frame.
@@ -84,7 +86,11 @@ impl SightingReader {
         }
         let counts = [storage.states.capacity(), body_slots.min(storage.leads.capacity())];
         let of_cloths = requests.iter().flat_map(|it| {
-            [(&storage.particles, it.particles.clone()), (&storage.pulls, it.pulls.clone())]
+            [
+                (&storage.particles, it.particles.clone()),
+                (&storage.pulls, it.pulls.clone()),
+                (&storage.carries, it.carries.clone()),
+            ]
         });
         let spans = [(&storage.states, 0..counts[0]), (&storage.leads, 0..counts[1])].into_iter();
         let spans = spans.chain(of_cloths).filter(|it| !it.1.is_empty());
@@ -118,14 +124,17 @@ fn parse(
         let pulls: Vec<f32> = take(&mut bytes, request.pulls.len()).collect();
         let touching = pulls.iter().map(|it| it.is_sign_negative()).collect();
         let pulls = pulls.into_iter().map(f32::abs).chain(std::iter::repeat(0.0));
-        let moving = |(Particle { position, velocity, .. }, pull)| Moving {
+        let carries = take::<CarryWords>(&mut bytes, request.carries.len());
+        let memories = carries.map(|it| CARRY_MEMORY.map(|at| it[at.0][at.1]));
+        let memories = memories.chain(std::iter::repeat([0.0; 4]));
+        let moving = |((Particle { position, velocity, .. }, pull), memory)| Moving {
             position,
             velocity,
+            memory,
             pull,
-            ..default()
         };
         let (state, particles) =
-            (states[slot as usize], particles.zip(pulls).map(moving).collect());
+            (states[slot as usize], particles.zip(pulls).zip(memories).map(moving).collect());
         (entity, id, Sighting { revision, serial, ticket, stamp, state, particles, touching })
     });
     Delivery { stamp, sightings: sightings.collect(), leads }

@@ -48,7 +48,7 @@ pub(crate) struct Storage {
     pub points: Pool,
     pub states: Pool,
     pub rests: Pool,
-    carries: Pool,
+    pub carries: Pool,
     pub words: Pool,
     elements: Pool,
     chains: Pool,
@@ -321,8 +321,14 @@ impl Storage {
                 })
                 .unzip();
         if start.serial > 0 {
-            let forgotten = vec![0_u8; self.carries.bytes(particles.len() as u32) as usize];
-            self.carries.write(queue, placement.particles.start, &forgotten);
+            let carry_of = |(index, rest): (usize, &Rest)| {
+                let mut carry = CarryWords::default();
+                let memory = start.particle(index, rest.position).memory;
+                CARRY_MEMORY.iter().zip(memory).for_each(|(at, it)| carry[at.0][at.1] = it);
+                carry
+            };
+            let carries: Vec<_> = records.rests.iter().enumerate().map(carry_of).collect();
+            self.carries.write(queue, placement.particles.start, &carries);
         }
         self.particles.write(queue, placement.particles.start, &particles);
         self.points.write(queue, placement.particles.start, &points);

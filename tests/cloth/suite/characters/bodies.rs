@@ -81,8 +81,7 @@ fn the_runner_from_blender_is_dressed_with_no_code() {
     let (mut worst, mut deepest, mut furthest) = (0.0_f32, 0.0_f32, 0.0_f32);
     // The clip takes a few frames to start.
     rig.run(0);
-    // Lavapipe has time for the run and the first jump, but not for the spin.
-    for _ in 0..if BACKEND == ClothBackend::Gpu { 80 } else { 240 } {
+    for _ in 0..240 {
         rig.frame_of(1);
         rig.frame_of(0);
         let capsules = Balls::of_all(&mut rig);

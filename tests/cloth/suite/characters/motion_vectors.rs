@@ -11,7 +11,7 @@ use bevy::{
 use bevy_drape::prelude::*;
 use drape_support::{headless::HeadlessOptions, props::flag};
 
-use super::{super::ON_GPU, BACKEND};
+use super::BACKEND;
 use crate::{geometry::ray_hit, rig::*};
 
 const SIDE: u32 = 256;

@@ -7,7 +7,7 @@ use bevy_drape::prelude::*;
 use drape_support::actors::{Actor, actor, direct_actors};
 
 use super::{
-    super::{real_meshes::folder, scene_files::rig_in},
+    super::{real_meshes::folder, scene_files::rig_in, sized},
     bodies::Balls,
     motion::drawn_stretch,
     skin::skinned_pose,
@@ -48,7 +48,7 @@ fn knight() -> (Rig, Entity, Entity) {
 
 #[test]
 #[ignore = "needs DRAPE_MESHES"]
-fn the_knights_cape_goes_through_all_ten_clips() {
+fn the_knights_cape_goes_through_its_clips() {
     let (mut rig, root, cape) = knight();
     let rest = rig.get::<ClothParticles>(cape).positions.clone();
     let pins: Vec<usize> = (0..rest.len()).filter(|&it| rest[it].y >= -0.05).collect();
@@ -65,13 +65,17 @@ fn the_knights_cape_goes_through_all_ten_clips() {
         "Death_A",
         "T-Pose",
     ];
-    let figures = clips.map(|clip| {
-        let (mut worst, mut deepest) = (0.0_f32, 0.0_f32);
+    let clips = sized(&clips[..], &["Running_A", "Dodge_Backward", "Death_A"]);
+    let figures = clips.iter().map(|clip| {
+        let (mut worst, mut deepest, mut swing) = (0.0_f32, 0.0_f32, 0.0_f32);
         for _ in 1..play(&mut rig, root, clip).max(10) {
             rig.frame_of(1);
             rig.frame_of(0);
             let positions = rig.positions(cape);
             worst = worst.max(rig.strain(cape).worst);
+            let pose = *rig.get::<GlobalTransform>(cape);
+            swing = swing
+                .max(greatest(rest.iter().zip(&positions).map(|(&a, &b)| b.distance(pose * a))));
             for capsule in Balls::of_all(&mut rig) {
                 for (particle, &position) in positions.iter().enumerate() {
                     let held = pins.iter().map(|&it| {
@@ -82,9 +86,10 @@ fn the_knights_cape_goes_through_all_ten_clips() {
             }
         }
         println!("{clip}: stretched by {worst}, {deepest} m inside");
-        [worst, deepest]
+        [worst, deepest, swing]
     });
-    assert!(figures.iter().all(|it| it[0] < 0.1 && it[1] < 0.005));
+    let figures: Vec<_> = figures.collect();
+    assert!(figures.iter().all(|it| it[0] < 0.1 && it[1] < 0.005 && it[2] > 0.02), "{figures:?}");
     assert_eq!(rig.errors(), []);
 }
 

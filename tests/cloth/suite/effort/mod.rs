@@ -6,7 +6,7 @@ mod sleep;
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
 
-use super::{BACKEND, ON_GPU};
+use super::{BACKEND, ON_GPU, sized};
 use crate::rig::*;
 
 fn activity(rig: &Rig, cloth: Entity) -> ClothActivity {

@@ -225,7 +225,7 @@ fn a_sleeping_hammock_catches_a_body_and_goes_on_bearing_it() {
         Mass(0.3),
         Transform::from_xyz(0.0, 0.6, 0.0),
     ));
-    play(&mut rig, if ON_GPU { 90 } else { 300 });
+    play(&mut rig, sized(300, 120));
     assert!(rig.get::<Transform>(ball).translation.y > 0.0 && activity(&rig, hammock) == Awake);
     rig.world_mut().despawn(ball);
     fall_asleep(&mut rig, &[hammock]);
@@ -249,7 +249,7 @@ fn a_snapshot_keeps_how_near_to_sleep_it_is() {
     rig.run(0);
     assert!(first[0] == Awake && first[24] == Asleep);
     assert_eq!(history(&mut rig), first);
-    assert!(ON_GPU || rig.positions(cloth) == end);
+    assert!(rig.positions(cloth) == end);
 }
 
 #[test]

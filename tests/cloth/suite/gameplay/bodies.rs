@@ -9,12 +9,17 @@ use super::*;
 
 /// Three steps a frame hold a push back as long as a real GPU's readback does.
 const LATE: u32 = 3;
-const VERTICES: UVec2 = if ON_GPU { UVec2::new(9, 13) } else { UVec2::new(21, 31) };
+/// The steps in a frame that give this backend its delay in a game.
+const USUAL: u32 = if ON_GPU { LATE } else { 1 };
+
+fn vertices() -> UVec2 {
+    sized(UVec2::new(21, 31), UVec2::new(9, 13))
+}
 
 /// A hammock 1.5 m long and 1 m wide, which sags to 0.25 m below its ends. It also gives those ends'
 /// vertices, and where they are.
 fn hammock(rig: &mut Rig) -> (Entity, Vec<(u32, Vec3)>) {
-    let mut grid = Grid::new(Vec2::new(1.0, 1.5), VERTICES);
+    let mut grid = Grid::new(Vec2::new(1.0, 1.5), vertices());
     for it in &mut grid.positions {
         *it = Vec3::new(it.x, 0.25 * ((it.y / 0.75).powi(2) - 1.0), it.y);
     }
@@ -110,10 +115,8 @@ fn stacked_boxes_and_one_as_light_as_air_come_to_rest_too() {
             .zip(masses)
             .map(|(layer, &mass)| spawn_box(&mut rig, 0.25 * layer as f32 - 0.1, Mass(mass)))
             .collect();
-        let per_frame = if ON_GPU { LATE } else { 1 };
-        play(&mut rig, 300, per_frame);
-        let (speed, height) =
-            (unrest(&mut rig, &boxes, per_frame), rig.get::<Position>(boxes[0]).y);
+        play(&mut rig, 300, USUAL);
+        let (speed, height) = (unrest(&mut rig, &boxes, USUAL), rig.get::<Position>(boxes[0]).y);
         println!("{masses:?}: {speed} m/s at {height}");
         assert!(speed < 0.05 && (-0.22..-0.1).contains(&height));
     }
@@ -125,7 +128,7 @@ fn a_ball_and_a_free_cloth_keep_their_momentum() {
         let mut rig = avian_rig();
         rig.insert_resource(Gravity::ZERO);
         rig.settings().gravity = Vec3::ZERO;
-        let cloth = rig.cloth((sheet(1.0, VERTICES.y), UNDAMPED, SelfCollision::Off));
+        let cloth = rig.cloth((sheet(1.0, vertices().y), UNDAMPED, SelfCollision::Off));
         let (mass, start) = (0.2, Vec3::new(0.5, 0.0, -4.0));
         let ball = (RigidBody::Dynamic, Collider::sphere(0.15), Mass(mass), LinearVelocity(start));
         let ball = rig.spawn((ball, Transform::from_xyz(0.0, 0.05, 0.6)));
@@ -141,7 +144,7 @@ fn a_ball_and_a_free_cloth_keep_their_momentum() {
 #[test]
 fn a_net_catches_a_fast_ball_and_an_off_centre_push_turns_a_plank() {
     let mut rig = avian_rig();
-    let size = VERTICES.y;
+    let size = vertices().y;
     rig.cloth((sheet(1.5, size), border(size), Fabric::CANVAS, SelfCollision::Off));
     let ball =
         (RigidBody::Dynamic, Collider::sphere(0.11), Mass(0.43), LinearVelocity(Vec3::Z * -12.0));
@@ -154,7 +157,7 @@ fn a_net_catches_a_fast_ball_and_an_off_centre_push_turns_a_plank() {
     ));
     let plank = (RigidBody::Dynamic, Collider::cuboid(1.6, 0.05, 0.2), Mass(0.3));
     let plank = rig.spawn((plank, Transform::from_xyz(9.9, 0.03, 0.0)));
-    play(&mut rig, 36, if ON_GPU { LATE } else { 1 });
+    play(&mut rig, 36, USUAL);
     let (velocity, spin) = (velocity_of(&rig, ball), rig.get::<AngularVelocity>(plank).0);
     println!(
         "the ball leaves at {velocity} from {}, and the plank spins at {spin}",
@@ -167,11 +170,11 @@ fn a_net_catches_a_fast_ball_and_an_off_centre_push_turns_a_plank() {
 #[test]
 fn a_parachute_slows_its_load_to_the_speed_that_its_drag_gives() {
     let mut rig = avian_rig();
-    let [canopy, cargo] = games::parachute(rig.world_mut(), 0.0, if ON_GPU { 4 } else { 12 });
+    let [canopy, cargo] = games::parachute(rig.world_mut(), 0.0, sized(12, 4));
     rig.insert(canopy, (ClothReadback::default(), SelfCollision::Off));
-    play(&mut rig, 90, if ON_GPU { LATE } else { 1 });
+    play(&mut rig, 90, USUAL);
     let before = rig.get::<Position>(cargo).y;
-    play(&mut rig, 60, if ON_GPU { LATE } else { 1 });
+    play(&mut rig, 60, USUAL);
     let shadow: f32 =
         rig.triangles(canopy).iter().map(|it| area_of(it.map(|it| it.with_y(0.0)))).sum();
     let weight =

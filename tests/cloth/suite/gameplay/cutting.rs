@@ -63,7 +63,7 @@ fn the_lower_half_of_a_tethered_sheet_falls_freely_and_is_drawn_so() {
 #[test]
 fn a_hundred_random_cuts_keep_mass_and_area_and_leave_no_sliver() {
     let mut rig = plain_rig();
-    let size = if ON_GPU { 16 } else { 48 };
+    let size = sized(48, 16);
     // It has no pins and no floor, so that its momentum tells its mass.
     rig.settings().gravity = Vec3::ZERO;
     let cloth = rig.cloth((sheet(1.0, size), UNDAMPED, SelfCollision::Off));
@@ -130,7 +130,7 @@ fn a_cut_frees_the_bending_across_it_and_strokes_join_up() {
 
 #[test]
 fn the_pieces_collide_with_each_other_but_do_not_spring_apart() {
-    for &mode in MODES {
+    for mode in MODES {
         let mut rig = plain_rig();
         floor(rig.world_mut());
         let cloth = rig.cloth((sheet(0.4, 11), mode, level(0.003)));
@@ -207,12 +207,6 @@ fn a_two_sided_mesh_a_detail_mesh_and_a_rope_open_too() {
         UNDAMPED,
     ));
     rig.run(2);
-    if let Ok(v) = std::env::var("NUDGE") {
-        rig.world_mut()
-            .get_mut::<ClothForces>(two_sided)
-            .unwrap()
-            .apply_impulse_at(ClothPoint::vertex(49), Vec3::Z * v.parse::<f32>().unwrap() * 0.0027);
-    } // NUDGE
     cut(&mut rig, Vec2::new(-1.0, -0.2), Vec2::new(1.0, 0.2));
     rig.run(30);
     for (cloth, faces, cell) in

@@ -38,8 +38,8 @@ fn a_pin_lets_go_and_takes_hold_again_where_it_is_with_no_restart() {
 #[test]
 fn a_vertex_that_joins_a_group_glides_to_its_place_and_bad_pins_leave_the_old_ones() {
     let mut rig = plain_rig();
-    // On the CPU it is large enough to be baked off the main thread.
-    let size = if ON_GPU { 11 } else { 47 };
+    // At full size it is large enough to be baked off the main thread.
+    let size = sized(47, 11);
     let cloth = rig.cloth((sheet(1.0, size), Pins::vertices([0]), SelfCollision::Off));
     rig.run(40);
     let corner = size as usize - 1;

@@ -13,15 +13,10 @@ use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use drape_support::{games::GamesPlugin, headless::HeadlessOptions, measure::rest_positions};
 
-use super::{BACKEND, ON_GPU};
+use super::{BACKEND, ON_GPU, sized};
 use crate::rig::*;
 
-/// `Surface` is too slow on software Vulkan to run beside every feature.
-const MODES: &[SelfCollision] = if ON_GPU {
-    &[SelfCollision::Particles]
-} else {
-    &[SelfCollision::Particles, SelfCollision::Surface]
-};
+const MODES: [SelfCollision; 2] = [SelfCollision::Particles, SelfCollision::Surface];
 
 #[derive(Resource, Default)]
 struct Heard {

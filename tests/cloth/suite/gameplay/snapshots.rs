@@ -53,13 +53,8 @@ fn state(rig: &Rig, cloth: Entity) -> (Vec<Vec3>, Vec<Vec3>, Vec<[u32; 3]>) {
 
 #[test]
 fn a_rollback_and_a_saved_game_go_on_as_the_cloth_that_never_stopped() {
-    let modes = if ON_GPU {
-        &[SelfCollision::Off][..]
-    } else {
-        &[SelfCollision::Particles, SelfCollision::Surface]
-    };
-    let (size, [middle, end]) = if ON_GPU { (11, [20, 24]) } else { (27, [35, 90]) };
-    for &mode in modes {
+    let (size, [middle, end]) = sized((27, [35, 90]), (9, [20, 36]));
+    for mode in MODES {
         let begin = || {
             let mut rig = plain_rig();
             let [cloth, walker] = stage(&mut rig, size, mode);
@@ -74,11 +69,8 @@ fn a_rollback_and_a_saved_game_go_on_as_the_cloth_that_never_stopped() {
         walk(&mut rig, walker, middle..end);
         let expected = state(&rig, cloth);
         println!("{} particles, and then {}", then.0.len(), expected.0.len());
-        assert!(then.0.len() as u32 > size * size && (ON_GPU || expected.0.len() > then.0.len()));
-        let check = |rig: &Rig, cloth: Entity| match ON_GPU {
-            true => assert!(furthest_apart(&rig.positions(cloth), &expected.0) < 1e-3),
-            false => assert!(state(rig, cloth) == expected, "{mode:?}"),
-        };
+        assert!(then.0.len() as u32 > size * size && expected.0.len() > then.0.len());
+        let check = |rig: &Rig, cloth: Entity| assert!(state(rig, cloth) == expected, "{mode:?}");
         if mode == SelfCollision::Particles {
             let (mut untouched, cloth, walker) = begin();
             walk(&mut untouched, walker, middle..end);

@@ -77,14 +77,14 @@ fn a_strip_holds_a_load_at_80_percent_of_its_strength_and_tears_at_120() {
 fn a_pulled_banner_rips_in_a_line_and_each_tear_is_reported_where_it_is() {
     let mut rig =
         rig_with(options_for(BACKEND), |app| _ = app.add_systems(FixedUpdate, banner::haul));
-    let size = if ON_GPU { 17 } else { 49 };
+    let size = sized(49, 17);
     let banner = rig.scene(|world| banner::banner(world, size, 100.0));
     play(&mut rig, 10, 2);
     assert_eq!(tears(&rig), []);
     banner::rip(rig.world_mut(), banner, size);
     let mut count = 0;
-    for _ in 0..if ON_GPU { 100 } else { 200 } {
-        rig.frame_of(if ON_GPU { 2 } else { 1 });
+    for _ in 0..200 {
+        rig.frame_of(1);
         let (positions, info) = (rig.positions(banner), rig.get::<ClothInfo>(banner));
         for tear in &tears(&rig)[std::mem::replace(&mut count, tears(&rig).len())..] {
             let copies =

@@ -14,7 +14,7 @@ fn forces(rig: &mut Rig, cloth: Entity) -> Mut<'_, ClothForces> {
 fn a_grab_lifts_a_sheet_drags_it_and_lets_go_when_it_is_lost() {
     let mut rig = plain_rig();
     floor(rig.world_mut());
-    let size = if ON_GPU { 11 } else { 41 };
+    let size = sized(41, 11);
     let cloth = rig.cloth((sheet(0.6, size), level(0.01)));
     let middle = size * size / 2;
     let grab = ClothGrab::new(cloth, ClothPoint::vertex(middle).with_radius(0.05));
@@ -99,7 +99,7 @@ fn forces_and_impulses_give_the_momentum_that_newton_says() {
 
 #[test]
 fn a_seam_draws_two_cloths_together_and_carries_one_until_the_other_is_lost() {
-    for &mode in MODES {
+    for mode in MODES {
         let mut rig = plain_rig();
         let fabric = Fabric::default().with_damping(5.0);
         // Their origins differ.

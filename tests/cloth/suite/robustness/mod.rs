@@ -8,7 +8,7 @@ mod soups;
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
 
-use super::{BACKEND, ON_GPU};
+use super::{BACKEND, sized};
 use crate::rig::*;
 
 const MODES: [SelfCollision; 3] =

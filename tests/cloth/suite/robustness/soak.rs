@@ -9,7 +9,9 @@ use super::*;
 
 const STANDS: usize = 5;
 /// In s: after each such spell the stage is cleared, and memory is compared.
-const SPELL: u32 = if ON_GPU { 4 } else { 15 };
+fn spell_seconds() -> u32 {
+    sized(15, 4)
+}
 
 /// A place for one cloth, with its wearer and a ball.
 struct Stand {
@@ -33,9 +35,8 @@ impl Soak {
         let Self { rig, rng, stands } = self;
         let stand = &mut stands[index];
         stand.cloth.take().map(|it| rig.world_mut().despawn(it));
-        // One in a while is large enough to be built in the background.
-        let side =
-            if !ON_GPU && rng.u8(..25) == 0 { 46 } else { rng.u32(4..if ON_GPU { 8 } else { 16 }) };
+        // At full size, one in a while is large enough to be built in the background.
+        let side = if rng.u8(..25) == 0 { sized(46, 12) } else { rng.u32(4..sized(16, 8)) };
         let at = rig.get::<Transform>(stand.wearer).translation;
         let pins = [Pins::default(), Pins::above(0.3), Pins::above(0.3).attached_to(stand.wearer)];
         let place = if rng.bool() {
@@ -118,7 +119,7 @@ impl Soak {
             ),
             17 => {
                 let wind = if rng.bool() { 8.0 * way } else { Vec3::ZERO };
-                let substeps = [Some(3), Some(8), None][rng.usize(..if ON_GPU { 2 } else { 3 })];
+                let substeps = [Some(3), Some(8), None][rng.usize(..3)];
                 *rig.settings() = ClothSettings::default()
                     .with_wind(wind)
                     .with_gusts(rng.f32())
@@ -205,8 +206,9 @@ fn nothing_panics_turns_to_nan_or_leaks() {
         Soak { rig, rng: fastrand::Rng::with_seed(number_from("DRAPE_SEED", 1).into()), stands };
 
     let (mut held, mut resident) = (Vec::new(), Vec::new());
-    for spell in 1..=number_from("DRAPE_SOAK", 4 * SPELL).div_ceil(SPELL).max(4) {
-        while soak.rig.steps() < u64::from(60 * SPELL * spell) {
+    let seconds = spell_seconds();
+    for spell in 1..=number_from("DRAPE_SOAK", 4 * seconds).div_ceil(seconds).max(4) {
+        while soak.rig.steps() < u64::from(60 * seconds * spell) {
             (0..soak.rng.u8(..3)).for_each(|_| soak.meddle());
             soak.frame();
         }

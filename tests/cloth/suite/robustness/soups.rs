@@ -38,22 +38,22 @@ fn soup(rng: &mut fastrand::Rng) -> (Mesh, u32) {
 #[test]
 fn each_triangle_soup_gives_a_working_cloth_or_a_clear_error() {
     let mut rig = Rig::new(BACKEND);
-    rig.settings().substeps = Some(if ON_GPU { 4 } else { 10 });
+    rig.settings().substeps = Some(10);
     rig.settings().wind = Vec3::X;
     let (mut working, mut refused, mut wild) = (0, 0, Vec::new());
-    for round in 0..number_from("DRAPE_SEEDS", if ON_GPU { 2 } else { 10 }) {
+    for round in 0..number_from("DRAPE_SEEDS", sized(10, 1)) {
         let spawn = |index: u32| {
             let seed = 20 * round + index;
             let mut rng = fastrand::Rng::with_seed(seed.into());
             let (mesh, count) = soup(&mut rng);
             let (cloth, place) =
                 (rig.mesh(mesh), Transform::from_xyz(200.0 * index as f32, 0.0, 0.0));
-            let mode = MODES[rng.usize(..if ON_GPU || count > 60 { 2 } else { 3 })];
+            let mode = MODES[rng.usize(..if count > 60 { 2 } else { 3 })];
             let pins = if rng.bool() { Pins::vertices([rng.u32(..count)]) } else { default() };
             (seed, rig.cloth((cloth, pins, mode, place)))
         };
         let cloths: Vec<(u32, Entity)> = (0..20).map(spawn).collect();
-        rig.run(if ON_GPU { 10 } else { 30 });
+        rig.run(30);
         for (seed, cloth) in cloths {
             let problems: Vec<&ClothProblem> = rig
                 .errors()

@@ -32,7 +32,7 @@ fn pleated(rig: &mut Rig) -> Cloth {
 
 #[test]
 fn close_folds_fall_freely() {
-    let share = share_of_free_fall(pleated, if ON_GPU { 15 } else { 120 });
+    let share = share_of_free_fall(pleated, sized(120, 15));
     assert!((share - 1.0).abs() < 0.01, "{share}");
 }
 
@@ -46,12 +46,15 @@ fn close_folds_at_rest_stay_at_rest() {
     let start = rig.positions(cloth);
     rig.run(20);
     assert!(furthest_apart(&start, &rig.positions(cloth)) < 1e-5);
+    rig.settings().gravity.y = -9.81;
+    rig.run(3);
+    assert!(center(&rig.positions(cloth)).y < center(&start).y - 0.01, "it is not stuck");
 }
 
 /// A small sheet, just over one triangle of a large one that is pinned all over.
 fn on_a_platform(rig: &mut Rig, fabric: Fabric, more: impl Bundle) -> Entity {
     rig.cloth((sheet(4.0, 2), Pins::vertices(0..4), fabric, SURFACE, level(0.0)));
-    let place = level(0.0).with_translation(Vec3::new(0.3, fabric.thickness + 0.001, 0.1));
+    let place = level(0.0).with_translation(Vec3::new(0.3, fabric.thickness + 0.005, 0.1));
     rig.cloth((sheet(0.2, 3), fabric, SURFACE, place, more))
 }
 
@@ -95,7 +98,7 @@ fn edges_hold_where_no_vertex_is_over_a_triangle() {
     let band = |size: Vec2| (Cloth::sheet(size, UVec2::splat(2)), Fabric::LEATHER, SURFACE);
     rig.cloth((band(Vec2::new(1.0, 0.2)), Pins::vertices(0..4), level(0.0)));
     let top = rig.cloth((band(Vec2::new(0.2, 1.0)), level(0.1)));
-    assert_never_intersects(&mut rig, 20);
+    assert_never_intersects(&mut rig, 20, 0.02);
     assert!(center(&rig.positions(top)).y > 0.0);
 }
 
@@ -105,7 +108,7 @@ fn a_surface_meets_the_particles_of_a_cloth_that_has_none() {
     rig.cloth((sheet(0.5, 8), Pins::vertices(0..64), SURFACE, level(0.0)));
     let top = rig.cloth((sheet(0.3, 5), level(0.1)));
     rig.run(20);
-    assert!(rig.positions(top).iter().all(|it| it.y > 0.0));
+    assert!(rig.positions(top).iter().all(|it| (0.0..0.09).contains(&it.y)));
 }
 
 #[test]
@@ -116,11 +119,8 @@ fn the_mode_changes_while_the_cloth_runs() {
     rig.run(5);
     let plain_bytes = rig.solver_bytes();
     [platform, top].into_iter().for_each(|it| rig.insert(it, SURFACE));
-    rig.wait_until("the shaders", |world| {
-        let stats = world.resource::<ClothStats>();
-        stats.gpu_bytes + stats.cpu_bytes > plain_bytes + 4000
-    })
-    .unwrap();
+    rig.run(0);
+    assert!(rig.solver_bytes() > plain_bytes + 4000);
     assert!(rig.velocity(top).y < -0.7);
     rig.run(25);
     assert!(rig.positions(top).iter().all(|it| it.y > 0.0));
@@ -133,7 +133,7 @@ fn the_mode_changes_while_the_cloth_runs() {
 fn a_small_heap_comes_to_rest() {
     let mut rig = rig_with_floor();
     for layer in 1..4 {
-        let mut place = level(0.015 * layer as f32);
+        let mut place = level(0.02 * layer as f32);
         place.rotate_y(0.5 * layer as f32);
         rig.cloth((sheet(0.3, 4), SURFACE, place));
     }
@@ -141,6 +141,7 @@ fn a_small_heap_comes_to_rest() {
     let cloths = rig.cloths();
     assert!(greatest(cloths.iter().map(|&it| rig.top_speed(it))) < 0.01);
     assert_eq!(Soup::of(rig.world(), &cloths).intersections(), 0);
+    assert!(cloths.iter().all(|&it| center(&rig.positions(it)).y < 0.035));
 }
 
 #[test]
@@ -149,7 +150,7 @@ fn a_fine_sheet_lands_hard_on_a_coarse_one_that_gives() {
     let coarse = rig.cloth((sheet(1.0, 3), border(3), Fabric::RUBBER, level(0.0)));
     let fine = rig.cloth((sheet(0.1, 8), UNDAMPED, level(0.3)));
     rig.settings().gravity.y = -200.0;
-    assert_never_intersects(&mut rig, 6);
+    assert_never_intersects(&mut rig, 6, 0.2);
     assert!(center(&rig.positions(fine)).y > rig.positions(coarse)[4].y);
 }
 
@@ -175,9 +176,12 @@ fn two_runs_give_the_same_bits() {
     let [first, second] = [1, 2].map(|threads| {
         let mut rig = Rig::new(BACKEND);
         rig.insert_resource(ClothThreads(Some(threads)));
-        heaps::two_sheets_thrown(&mut rig, if ON_GPU { 7 } else { 30 });
+        heaps::two_sheets_thrown(&mut rig, sized(30, 7));
+        let start = all_positions(&mut rig);
         rig.run(4);
-        rig.cloths().into_iter().flat_map(|it| rig.positions(it)).collect::<Vec<_>>()
+        let end = all_positions(&mut rig);
+        assert!(furthest_apart(&start, &end) > 0.2);
+        end
     });
     assert!(first == second);
 }

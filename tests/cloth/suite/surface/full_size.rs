@@ -9,11 +9,10 @@ use super::{heaps::*, *};
 /// a few that are pinched in a heap go on trembling at a few cm/s.
 fn settle_all(rig: &mut Rig) {
     let cloths = rig.cloths();
-    let places = |rig: &Rig| cloths.iter().flat_map(|&it| rig.positions(it)).collect::<Vec<_>>();
     assert!((0..15).any(|_| {
-        let before = places(rig);
+        let before = all_positions(rig);
         rig.run(60);
-        furthest_apart(&before, &places(rig)) < 1e-3
+        furthest_apart(&before, &all_positions(rig)) < 1e-3
     }));
     let speed = greatest(cloths.iter().map(|&it| rig.top_speed(it)));
     let stretch = greatest(cloths.iter().map(|&it| rig.strain(it).worst));
@@ -82,24 +81,24 @@ mod real_meshes {
     #[test]
     #[ignore = "slow, and needs DRAPE_MESHES"]
     fn the_poncho_drops() {
-        settle_all(&mut check_scene(|rig| drop_garment(rig, PONCHO), 300));
+        settle_all(&mut check_scene(|rig| drop_garment(rig, PONCHO.whole()), 300));
     }
 
     #[test]
     #[ignore = "slow, and needs DRAPE_MESHES"]
     fn the_skirt_drops() {
-        settle_all(&mut check_scene(|rig| drop_garment(rig, SKIRT), 300));
+        settle_all(&mut check_scene(|rig| drop_garment(rig, SKIRT.whole()), 300));
     }
 
     #[test]
     #[ignore = "slow, and needs DRAPE_MESHES"]
     fn the_shirt_drops() {
-        settle_all(&mut check_scene(|rig| drop_garment(rig, SHIRT), 300));
+        settle_all(&mut check_scene(|rig| drop_garment(rig, SHIRT.whole()), 300));
     }
 
     #[test]
     #[ignore = "slow, and needs DRAPE_MESHES"]
     fn skirt_and_shirt_fall_freely() {
-        check_free_fall(&[SKIRT, SHIRT], if ON_GPU { 6 } else { 120 });
+        check_free_fall([SKIRT.whole(), SHIRT.whole()], 120);
     }
 }

@@ -87,14 +87,14 @@ fn dancer(backend: ClothBackend) -> Rig {
 }
 
 pub fn check_layered_skirt(steps: u32) {
-    let bare = count_intersections(&mut dancer(ClothBackend::Cpu), SelfCollision::Off, steps);
-    assert!(bare.iter().any(|&it| it > 0));
-    assert_never_intersects(&mut dancer(BACKEND), steps);
+    let mut rig = dancer(BACKEND);
+    rig.settings().substeps = sized(None, Some(12));
+    check_rigs(dancer(ClothBackend::Cpu), &mut rig, steps);
 }
 
 #[test]
 fn a_layered_skirt_on_a_runner() {
-    check_layered_skirt(if ON_GPU { 5 } else { 120 });
+    check_layered_skirt(sized(120, 8));
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn particles_let_the_uneven_mesh_through() {
 
 #[test]
 fn ten_stacked_sheets() {
-    check_scene(|rig| sheets_on_a_rod(rig, if ON_GPU { 4 } else { 11 }), 25);
+    check_scene(|rig| sheets_on_a_rod(rig, sized(11, 4)), 25);
 }
 
 #[test]
@@ -132,8 +132,8 @@ fn two_sheets_thrown_together_at_10_metres_a_second() {
 
 #[test]
 fn random_drops() {
-    for seed in 0..if ON_GPU { 1 } else { 6 } {
-        check_scene(|rig| random_drop(rig, seed, if ON_GPU { 6 } else { 14 }), 40);
+    for seed in 0..sized(6, 1) {
+        check_scene(|rig| random_drop(rig, seed, sized(14, 6)), 40);
     }
 }
 

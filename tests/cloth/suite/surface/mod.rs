@@ -10,7 +10,7 @@ use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use drape_support::scenes;
 
-use super::{BACKEND, ON_GPU};
+use super::{BACKEND, ON_GPU, sized};
 use crate::{intersections::Soup, rig::*};
 
 const SURFACE: SelfCollision = SelfCollision::Surface;
@@ -39,26 +39,47 @@ fn count_intersections(rig: &mut Rig, mode: SelfCollision, steps: u32) -> Vec<us
     counts
 }
 
-#[track_caller]
-fn assert_never_intersects(rig: &mut Rig, steps: u32) {
-    let counts = count_intersections(rig, SURFACE, steps);
-    assert!(counts.iter().all(|&it| it == 0), "{counts:?}");
-    // Fewer substeps than it asks for may cost time, as the docs say.
-    let is_hurried = rig.settings().substeps.is_some();
-    let is_allowed = |it: &ClothError| is_hurried && it.problem == ClothProblem::HeldStill;
-    assert!(rig.errors().iter().all(is_allowed), "{:?}", rig.errors());
+fn all_positions(rig: &mut Rig) -> Vec<Vec3> {
+    rig.cloths().into_iter().flat_map(|it| rig.positions(it)).collect()
 }
+
+/// As `count_intersections`, and also the mean distance that a particle ends from its start, in m.
+fn count_and_measure(rig: &mut Rig, mode: SelfCollision, steps: u32) -> (Vec<usize>, f32) {
+    count_intersections(rig, mode, 0);
+    let start = all_positions(rig);
+    let counts = count_intersections(rig, mode, steps);
+    let ways = start.iter().zip(all_positions(rig)).map(|(start, end)| start.distance(end));
+    (counts, ways.sum::<f32>() / start.len() as f32)
+}
+
+/// Cloth that stands still crosses nothing either, so its particles must go `least_way` m on average.
+#[track_caller]
+fn assert_never_intersects(rig: &mut Rig, steps: u32, least_way: f32) {
+    let (counts, way) = count_and_measure(rig, SURFACE, steps);
+    println!("it went {way} m, and had to go {least_way}");
+    assert!(counts.iter().all(|&it| it == 0), "{counts:?}");
+    assert!(least_way > 1e-3 && way > least_way);
+    assert_eq!(rig.errors(), []);
+}
+
+/// The share of its way without self-collision that a scene must go with it.
+const LEAST_SHARE_OF_WAY: f32 = 0.25;
 
 /// Without self-collision the scene must intersect, or it would show nothing.
 #[track_caller]
+fn check_rigs(mut bare: Rig, rig: &mut Rig, steps: u32) {
+    let (counts, way) = count_and_measure(&mut bare, SelfCollision::Off, steps);
+    assert!(counts.iter().any(|&it| it > 0));
+    assert_never_intersects(rig, steps, LEAST_SHARE_OF_WAY * way);
+}
+
+#[track_caller]
 fn check_scene(stage: impl Fn(&mut Rig), steps: u32) -> Rig {
-    let mut bare = Rig::new(ClothBackend::Cpu);
+    let [mut bare, mut rig] = [ClothBackend::Cpu, BACKEND].map(Rig::new);
+    // A third of the usual substeps is quicker, and only harder to keep apart.
+    rig.settings().substeps = sized(None, Some(12));
     stage(&mut bare);
-    assert!(count_intersections(&mut bare, SelfCollision::Off, steps).iter().any(|&it| it > 0));
-    let mut rig = Rig::new(BACKEND);
-    // The promise holds at any number, and software Vulkan has time for few.
-    rig.settings().substeps = (ON_GPU && steps < 60).then_some(12);
     stage(&mut rig);
-    assert_never_intersects(&mut rig, steps);
+    check_rigs(bare, &mut rig, steps);
     rig
 }

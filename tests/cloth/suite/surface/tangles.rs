@@ -59,4 +59,5 @@ fn colliders_that_crush_layers_together_leave_them_whole() {
     }
     assert!(greatest(cloths.map(|it| rig.strain(it).worst)) < 0.05);
     assert!(greatest(cloths.map(|it| rig.top_speed(it))) < 0.5);
+    assert!(rig.positions(cloths[1])[12].y < 0.03);
 }
