@@ -1,6 +1,6 @@
 //! The two backends against each other, feature by feature.
 
-use avian3d::prelude::{Collider, Mass, Position, RigidBody};
+use avian3d::prelude::{Collider, LockedAxes, Mass, Position, RigidBody};
 use bevy::prelude::*;
 use bevy_drape::{
     ClothBackend::{Cpu, Gpu},
@@ -81,8 +81,11 @@ fn a_body_in_a_hammock() {
         let hammock = rig.cloth((sheet(1.0, 9), border(9), fabric, SelfCollision::Off, level(0.0)));
         let place = Transform::from_xyz(if has_it { 0.0 } else { 9.0 }, 0.16, 0.0);
         let ball = rig.spawn((RigidBody::Dynamic, Collider::sphere(0.15), Mass(1.0), place));
-        frames(rig, 120);
-        let ball = has_it.then(|| rig.get::<Position>(ball).0 * Vec3::Y);
+        rig.insert(ball, LockedAxes::ALL_LOCKED.unlock_translation_y());
+        rig.run(0);
+        (0..80).for_each(|_| rig.frame_of(2));
+        rig.run(0);
+        let ball = has_it.then(|| rig.get::<Position>(ball).0);
         rig.positions(hammock).into_iter().chain(ball).collect()
     });
 }

@@ -13,9 +13,7 @@ use bevy::{
     render::{
         RenderApp,
         mesh::allocator::MeshAllocator,
-        render_resource::{
-            Buffer, BufferDescriptor, BufferUsages, MapMode, PipelineCache, PollType,
-        },
+        render_resource::{Buffer, BufferDescriptor, BufferUsages, MapMode, PollType},
         renderer::{RenderDevice, RenderQueue},
         settings::{WgpuFeatures, WgpuSettings},
     },
@@ -264,15 +262,6 @@ impl Rig {
     /// One frame of exactly `steps` steps. The GPU's readbacks show the frame before.
     pub fn frame_of(&mut self, steps: u32) {
         self.frame(self.timestep() * steps);
-    }
-
-    /// Bevy's own shaders load in the background, and nothing is drawn without them.
-    pub fn wait_for_pipelines(&mut self) {
-        assert!((0..2000).any(|frame| {
-            self.frame_of(0);
-            let cache = self.sub_app(RenderApp).world().resource::<PipelineCache>();
-            frame > 2 && cache.waiting_pipelines().next().is_none()
-        }));
     }
 
     /// Runs until every particle has been under 1 cm/s for a second, which must happen within 15.

@@ -13,13 +13,15 @@ use crate::rig::*;
 #[test]
 fn a_sheet_rests_on_a_sphere_unstretched_and_outside_it() {
     let mut rig = Rig::new(BACKEND);
-    let cloth = rig.scene(|world| scenes::sheet_over_sphere(world, sized(33, 16)));
+    let cloth = rig.scene(|world| scenes::sheet_over_sphere(world, 33));
+    rig.insert(cloth, sized(sheet(1.0, 33), sheet(0.5, 17)));
     rig.settle(&[cloth]);
     let strain = rig.strain(cloth);
     assert!(strain.worst <= 0.05 && strain.mean <= 0.005, "{strain:?}");
     let gap =
         -greatest(rig.positions(cloth).iter().map(|it| BALL_RADIUS - it.distance(BALL_CENTER)));
     assert!((-0.001..0.005).contains(&gap), "{gap}");
+    assert!(center(&rig.positions(cloth)).y < BALL_CENTER.y + BALL_RADIUS - 0.03);
 }
 
 #[test]
@@ -50,7 +52,7 @@ fn a_dropped_sheet_lands_on_a_thin_box_at_every_tick_rate() {
     rig.settings().air_density = 0.0;
     for hz in [30.0, 60.0, 120.0, 240.0] {
         rig.insert_resource(Time::<Fixed>::from_hz(hz));
-        let cloth = rig.cloth((sheet(1.0, sized(33, 12)), level(2.0)));
+        let cloth = rig.cloth((sheet(1.0, sized(33, 7)), level(2.0)));
         rig.settle(&[cloth]);
         assert!(rig.positions(cloth).iter().all(|it| (0.0..0.005).contains(&it.y)), "at {hz} Hz");
         rig.world_mut().despawn(cloth);

@@ -11,7 +11,7 @@ use drape_support::{
     scenes::level,
 };
 
-use super::BACKEND;
+use super::{BACKEND, sized};
 use crate::rig::*;
 
 fn grid() -> Grid {
@@ -114,11 +114,12 @@ fn every_form_of_a_grid_moves_as_the_indexed_one_and_keeps_its_uvs() {
 #[test]
 fn a_sheet_with_a_face_of_no_area_stays_finite_and_quiet() {
     let mut rig = Rig::new(BACKEND);
+    let side = sized(33, 8);
     let mesh =
-        rig.mesh(with_triangles(&Grid::new(Vec2::ONE, UVec2::splat(33)), [[0, 1, 2]]).mesh());
-    let cloth = rig.cloth((mesh, Pins::vertices([0, 32]), level(0.0)));
+        rig.mesh(with_triangles(&Grid::new(Vec2::ONE, UVec2::splat(side)), [[0, 1, 2]]).mesh());
+    let cloth = rig.cloth((mesh, Pins::vertices([0, side - 1]), level(0.0)));
     rig.run(600);
-    assert!(rig.strain(cloth).worst < 0.03);
+    assert!(rig.strain(cloth).worst < 0.03 && center(&rig.positions(cloth)).y < -0.4);
     assert_eq!(rig.errors(), []);
 }
 

@@ -43,7 +43,12 @@ fn a_cloth_10_km_away_hangs_as_it_does_at_the_origin() {
     let mut rig = Rig::new(BACKEND);
     let far = Vec3::new(10_000.3, 0.4, -9_999.6);
     let [here, there] = [Vec3::ZERO, far].map(|place| {
-        rig.cloth((sheet(1.0, 20), Pins::vertices([0, 19]), level(0.0).with_translation(place)))
+        let side = sized(20, 8);
+        rig.cloth((
+            sheet(1.0, side),
+            Pins::vertices([0, side - 1]),
+            level(0.0).with_translation(place),
+        ))
     });
     rig.settle(&[here, there]);
     let brought_back: Vec<Vec3> = rig.positions(there).iter().map(|it| it - far).collect();

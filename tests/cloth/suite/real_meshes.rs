@@ -77,9 +77,9 @@ fn drape_settles_the_ten_minute_cloth() {
 fn drape_settles_the_poncho() {
     check_drape_settles(
         "poncho.obj",
-        |_| true,
+        |it| it.abs().max_element() < 0.6,
         "--gravity 0,0,-9.81 --pin-box -0.25,-0.25,-1,0.25,0.25,1",
-        [12, 12],
+        [12, 8],
     );
 }
 
@@ -90,7 +90,7 @@ fn drape_settles_the_skirt() {
         "skirt4K.obj",
         |it| it.z.abs() < 0.2 * it.x,
         "--pin-box -1,0.099,-1,1,1,1",
-        [10, 6],
+        [10, 8],
     );
 }
 
@@ -101,7 +101,7 @@ fn drape_settles_the_shirt() {
         "unisex_shirt.obj",
         |it| it.x > 12.0 && it.y > 140.0,
         "--scale 0.01 --pin-box -1,1.47,-1,1,2,1",
-        [10, 4],
+        [10, 7],
     );
 }
 
@@ -141,7 +141,7 @@ fn the_poncho_stays_finite_and_its_bounds_ignore_its_stray_vertex() {
     let mesh = rig.mesh(drape_support::grid::triangle_mesh(model.positions, indices.as_chunks().0));
     rig.spawn((ClothCollider::plane(), Transform::from_xyz(0.0, -4.0, 0.0)));
     let cloth = rig.cloth(mesh);
-    rig.run(600);
+    rig.run(sized(600, 240));
     assert_eq!(rig.positions(cloth).len(), 484);
     assert_eq!(rig.get::<ClothInfo>(cloth).particle_of_vertex(484), None);
     assert!(rig.bounds(cloth)[1].y < -3.0);

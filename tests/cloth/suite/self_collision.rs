@@ -241,7 +241,7 @@ fn a_crowd_too_large_for_the_lists_is_still_kept_apart() {
     // Each of these has over a hundred neighbours, and the lists have room for 16.
     let mut rig = Rig::new(BACKEND);
     let fabric = Fabric::default().with_thickness(0.05);
-    rig.cloth((sheet(0.3, 31), Pins::above(-1.0), fabric, level(0.0)));
+    rig.cloth((sized(sheet(0.3, 31), sheet(0.16, 17)), Pins::above(-1.0), fabric, level(0.0)));
     let upper = rig.cloth((sheet(0.1, 11), fabric, level(0.08)));
     rig.run(30);
     assert!(rig.positions(upper).iter().all(|it| (it.y - 0.05).abs() < 0.004));
@@ -251,7 +251,7 @@ fn a_crowd_too_large_for_the_lists_is_still_kept_apart() {
 #[test]
 fn passing_the_work_limit_is_reported_once() {
     let mut rig = Rig::new(BACKEND);
-    let crushed = rig.cloth((sheet(0.03, 60), Fabric::default().with_thickness(0.1)));
+    let crushed = rig.cloth((sheet(0.03, sized(60, 48)), Fabric::default().with_thickness(0.1)));
     rig.run(5);
     rig.run(5);
     let problems: Vec<_> = rig.errors().iter().map(|it| (it.entity, it.problem.clone())).collect();

@@ -4,7 +4,7 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_drape::prelude::*;
 use drape_support::scenes::{self, level};
 
-use super::BACKEND;
+use super::{BACKEND, sized};
 use crate::rig::*;
 
 #[test]
@@ -13,7 +13,9 @@ fn two_runs_give_the_same_bits() {
         let mut rig = Rig::new(BACKEND);
         rig.settings().substeps = Some(10);
         scenes::floor(rig.world_mut());
-        let strip = rig.scene(|world| scenes::piling_strip(world, UVec2::new(20, 60)));
+        let strip = rig.scene(|world| {
+            scenes::piling_strip(world, sized(UVec2::new(20, 60), UVec2::new(8, 45)))
+        });
         let cover = rig.cloth((sheet(0.4, 12), level(0.7)));
         let balloon = balloon_on_a_ridge(rig.world_mut());
         rig.run(90);
@@ -30,8 +32,10 @@ fn two_runs_give_the_same_bits() {
 
 #[test]
 fn churning_the_middle_cloth_changes_neither_the_others_nor_the_memory() {
-    let spawn =
-        |rig: &mut Rig, x: f32| rig.cloth((cape(), level(0.0).with_translation(Vec3::X * x)));
+    let cloth = sized(cape(), (sheet(1.0, 6), Pins::above(0.5)));
+    let spawn = |rig: &mut Rig, x: f32| {
+        rig.cloth((cloth.clone(), level(0.0).with_translation(Vec3::X * x)))
+    };
     let mut calm = Rig::new(BACKEND);
     let expected = [0.0, 3.0, 6.0].map(|x| spawn(&mut calm, x));
     calm.run(400);

@@ -38,7 +38,7 @@ fn lay_table(friction: f32, seconds: f32) -> (serde_json::Value, Vec<Vec3>, f32)
 #[test]
 #[ignore = "needs DRAPE_MESHES"]
 fn rests_on_the_table_at_a_friction_of_0_6() {
-    let (figures, positions, depth) = lay_table(0.6, sized(8.0, 2.5));
+    let (figures, positions, depth) = lay_table(0.6, sized(8.0, 3.5));
     assert!(figures["top_speed"].as_f64().unwrap() < 0.01);
     assert!(figures["worst_stretch"].as_f64().unwrap() <= 0.05 && depth <= 0.001);
     let on_top = positions.iter().filter(|it| (it.y - TOP).abs() < 0.01).count();

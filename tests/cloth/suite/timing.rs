@@ -6,13 +6,13 @@ use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use drape_support::scenes::{self, hanging_sheet, level};
 
-use super::BACKEND;
+use super::{BACKEND, sized};
 use crate::rig::*;
 
 #[test]
 fn a_paused_cloth_is_unchanged_and_a_settled_one_ignores_the_time_scale() {
     let mut rig = Rig::new(BACKEND);
-    let cloth = rig.scene(|world| hanging_sheet(world, 33));
+    let cloth = rig.scene(|world| hanging_sheet(world, sized(33, 10)));
     rig.run(20);
     let before = (rig.positions(cloth), rig.drawn_positions(cloth));
     rig.world_mut().resource_mut::<Time<Virtual>>().pause();

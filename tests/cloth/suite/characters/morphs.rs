@@ -1,5 +1,7 @@
 //! A mesh's own morph weights, which the plugin takes over while it is cloth.
 
+use std::time::Duration;
+
 use bevy::{
     core_pipeline::prepass::MotionVectorPrepass,
     mesh::morph::{MeshMorphWeights, MorphAttributes},
@@ -32,7 +34,7 @@ fn they_are_put_back_when_the_cloth_stops_or_fails_and_ours_are_taken_away() {
     let mut rig = Rig::with(options, |_| ());
     let camera = (Camera3d::default(), MotionVectorPrepass, Msaa::Off);
     let camera = rig.spawn((camera, Transform::from_xyz(0.0, 0.0, 3.0)));
-    rig.film(camera, UVec2::splat(16));
+    let film = rig.film(camera, UVec2::splat(16));
     let material = StandardMaterial { unlit: true, ..default() };
     let material = MeshMaterial3d::<StandardMaterial>(rig.world_mut().add_asset(material));
     let plain = Grid::new(Vec2::ONE, UVec2::splat(3)).mesh();
@@ -42,7 +44,11 @@ fn they_are_put_back_when_the_cloth_stops_or_fails_and_ours_are_taken_away() {
         rig.spawn((mesh, material.clone(), Pins::above(0.5), SelfCollision::Off))
     });
     rig.insert(morphing, MeshMorphWeights::Value { weights: vec![0.25] });
-    rig.wait_for_pipelines();
+    // Bevy's shaders load in the background. The white sheets fill the middle once they have.
+    assert!((0..2000).any(|_| {
+        let picture = rig.capture(&film, Duration::ZERO).unwrap();
+        picture.get_color_at(8, 8).unwrap().luminance() > 0.3
+    }));
 
     let endings: [fn(&mut Rig, Entity); 2] = [
         |rig, cloth| _ = rig.world_mut().entity_mut(cloth).remove::<Cloth>(),

@@ -5,6 +5,7 @@ use bevy::{
     prelude::*,
     render::{
         RenderApp,
+        render_resource::PipelineCache,
         renderer::{RenderDevice, RenderQueue},
     },
 };
@@ -89,7 +90,15 @@ fn they_match_a_flapping_flags_vertices_within_a_pixel() {
         Transform::from_xyz(0.3, -0.1, 1.0),
     ));
     rig.film(camera, UVec2::splat(SIDE));
-    rig.wait_for_pipelines();
+    // Shaders load in the background, and nothing is drawn without them.
+    let is_drawn = |rig: &Rig| {
+        let cache = rig.sub_app(RenderApp).world().resource::<PipelineCache>();
+        cache.waiting_pipelines().next().is_none()
+    };
+    assert!((0..2000).any(|frame| {
+        rig.frame_of(0);
+        frame > 2 && is_drawn(&rig)
+    }));
     let mut history = Vec::new();
     for _ in 0..2 {
         rig.run(1);

@@ -131,7 +131,7 @@ fn a_cut_frees_the_bending_across_it_and_strokes_join_up() {
 #[test]
 fn the_pieces_collide_with_each_other_but_do_not_spring_apart() {
     for mode in MODES {
-        let mut rig = plain_rig();
+        let mut rig = rig_for_any_mode();
         floor(rig.world_mut());
         let cloth = rig.cloth((sheet(0.4, 11), mode, level(0.003)));
         rig.run(2);

@@ -56,6 +56,13 @@ fn plain_rig() -> Rig {
     rig_with(options_for(BACKEND), |_| ())
 }
 
+/// In the small form, `Surface` takes a third of the substeps that it asks for.
+fn rig_for_any_mode() -> Rig {
+    let mut rig = plain_rig();
+    rig.settings().substeps = sized(None, Some(12));
+    rig
+}
+
 fn avian_rig() -> Rig {
     rig_with(options_for(BACKEND), |app| _ = app.add_plugins(GamesPlugin))
 }

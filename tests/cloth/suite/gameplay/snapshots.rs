@@ -22,12 +22,15 @@ fn restore(rig: &mut Rig, cloth: Entity, snapshot: &ClothSnapshot) {
 
 /// A weak sheet that a walker drags through gusts and over a ball. It gives the sheet and the walker.
 fn stage(rig: &mut Rig, size: u32, mode: SelfCollision) -> [Entity; 2] {
-    *rig.settings() =
-        ClothSettings::default().with_wind(Vec3::Z * -3.0).with_gusts(0.5).with_turbulence(0.3);
+    *rig.settings() = ClothSettings::default()
+        .with_wind(Vec3::Z * -3.0)
+        .with_gusts(0.5)
+        .with_turbulence(0.3)
+        .with_substeps(sized(None, Some(12)));
     rig.spawn((ClothCollider::sphere(0.2), Transform::from_xyz(0.0, -0.4, -0.1)));
     rig.spawn((ClothCollider::plane(), Transform::from_xyz(0.0, -0.6, 0.0)));
     let walker = rig.spawn(Transform::IDENTITY);
-    let fabric = Fabric::default().with_strength(12.0);
+    let fabric = Fabric::default().with_strength(sized(12.0, 3.0));
     let cloth = rig.cloth((
         sheet(1.0, size),
         Pins::above(0.5).attached_to(walker),
@@ -53,7 +56,7 @@ fn state(rig: &Rig, cloth: Entity) -> (Vec<Vec3>, Vec<Vec3>, Vec<[u32; 3]>) {
 
 #[test]
 fn a_rollback_and_a_saved_game_go_on_as_the_cloth_that_never_stopped() {
-    let (size, [middle, end]) = sized((27, [35, 90]), (9, [20, 36]));
+    let (size, [middle, end]) = sized((27, [35, 90]), (9, [18, 30]));
     for mode in MODES {
         let begin = || {
             let mut rig = plain_rig();

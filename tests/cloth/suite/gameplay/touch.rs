@@ -100,7 +100,7 @@ fn forces_and_impulses_give_the_momentum_that_newton_says() {
 #[test]
 fn a_seam_draws_two_cloths_together_and_carries_one_until_the_other_is_lost() {
     for mode in MODES {
-        let mut rig = plain_rig();
+        let mut rig = rig_for_any_mode();
         let fabric = Fabric::default().with_damping(5.0);
         // Their origins differ.
         let upper = rig.cloth((sheet(0.8, 9), Pins::above(0.4), fabric, mode));

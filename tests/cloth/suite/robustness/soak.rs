@@ -10,7 +10,7 @@ use super::*;
 const STANDS: usize = 5;
 /// In s: after each such spell the stage is cleared, and memory is compared.
 fn spell_seconds() -> u32 {
-    sized(15, 4)
+    sized(15, 2)
 }
 
 /// A place for one cloth, with its wearer and a ball.

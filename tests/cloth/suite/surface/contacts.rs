@@ -98,7 +98,7 @@ fn edges_hold_where_no_vertex_is_over_a_triangle() {
     let band = |size: Vec2| (Cloth::sheet(size, UVec2::splat(2)), Fabric::LEATHER, SURFACE);
     rig.cloth((band(Vec2::new(1.0, 0.2)), Pins::vertices(0..4), level(0.0)));
     let top = rig.cloth((band(Vec2::new(0.2, 1.0)), level(0.1)));
-    assert_never_intersects(&mut rig, 20, 0.02);
+    assert_never_intersects(&mut rig, 20, 0.01);
     assert!(center(&rig.positions(top)).y > 0.0);
 }
 

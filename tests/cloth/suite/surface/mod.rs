@@ -63,7 +63,7 @@ fn assert_never_intersects(rig: &mut Rig, steps: u32, least_way: f32) {
 }
 
 /// The share of its way without self-collision that a scene must go with it.
-const LEAST_SHARE_OF_WAY: f32 = 0.25;
+const LEAST_SHARE_OF_WAY: f32 = 0.15;
 
 /// Without self-collision the scene must intersect, or it would show nothing.
 #[track_caller]

@@ -54,7 +54,9 @@ fn the_poncho_drops() {
 #[test]
 #[ignore = "needs DRAPE_MESHES"]
 fn the_skirt_drops() {
-    check_scene(|rig| drop_garment(rig, SKIRT.sized()), sized(30, 18));
+    // A single gore would land flat, so it is stood on end.
+    let skirt = SKIRT.sized().rotated_by(Quat::from_rotation_z(sized(0.0, -1.1)));
+    check_scene(|rig| drop_garment(rig, skirt.clone()), sized(30, 20));
 }
 
 #[test]
