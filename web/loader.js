@@ -18,7 +18,10 @@ async function chooseApi(link) {
     throw new Error(`The link has api=${wanted}; use webgpu or webgl2.`);
   }
   const adapter = wanted === 'webgl2' ? null : await navigator.gpu?.requestAdapter();
-  if (adapter && (wanted === 'webgpu' || !adapter.info?.isFallbackAdapter)) return 'webgpu';
+  if (adapter && (wanted === 'webgpu' || !adapter.info?.isFallbackAdapter)) {
+    root.toggleAttribute('data-software', adapter.info?.isFallbackAdapter === true);
+    return 'webgpu';
+  }
   if (wanted === 'webgpu') {
     throw new Error('This browser has no WebGPU; take api and backend out of the link.');
   }

@@ -131,6 +131,7 @@ pub(crate) fn add_systems(app: &mut App) {
                 .chain_ignore_deferred()
                 .in_set(ClothSystems::Build),
             (
+                hold_sewn_cloths,
                 queue_steps,
                 finish_rewind,
                 step_on_cpu,

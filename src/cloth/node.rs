@@ -170,7 +170,7 @@ fn prepare_buffers(
     writer.upload(&device, &queue, &draw_frame);
     checkpoints.fit(&device, &solver.storage);
     link.uploaded_bytes.store(solver.uploaded() + writer.uploaded() - uploaded, Relaxed);
-    if link.is_ready() && !solver_frame.cloths.is_empty() {
+    if link.has_caught_up.load(Relaxed) && !solver_frame.cloths.is_empty() {
         let compiled = link.compiled.load(Relaxed);
         solver.bind(&device, &cache, &solver_kernels, &hash_pipelines, compiled);
         writer.bind(&device, &cache, &vertex_kernels, &solver.storage);
@@ -198,10 +198,12 @@ fn simulate(
             *lock(&link.profile) = Some(default());
         }
     }
-    if !link.is_ready() || solver_frame.cloths.is_empty() {
+    if !link.has_caught_up.load(Relaxed) || solver_frame.cloths.is_empty() {
         return;
     }
-    let (submissions, mut dispatches) = (solver_frame.submissions(), 0);
+    // After a refusal no step is taken. Teleports still are, since the cloths' anchors have made them.
+    let submissions = if link.is_ready() { solver_frame.submissions() } else { vec![Vec::new()] };
+    let mut dispatches = 0;
     let mut encode = |encoder: &mut CommandEncoder, index: usize, parts: &[StepPart]| {
         let mut pass = encoder
             .begin_compute_pass(&ComputePassDescriptor { label: Some("cloth"), ..default() });

@@ -4,7 +4,10 @@
 //! error, which quits the app, and wgpu's error scopes hold only on the thread that opened them. So
 //! each job has a cache of its own, which compiles on the job's thread, inside scopes.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, Mutex, OnceLock},
+};
 
 use bevy::{
     prelude::*,
@@ -99,7 +102,6 @@ impl Compiler {
         })
     }
 
-    /// It ends at the first refusal, since the kernels of a job are of no use apart.
     async fn run_job(
         self,
         shaders: Shaders,
@@ -107,40 +109,49 @@ impl Compiler {
     ) {
         let mut cache = PipelineCache::new(self.device.clone(), self.adapter.clone(), true);
         shaders.iter().for_each(|(id, shader)| cache.set_shader(*id, shader.clone()));
+        // A browser takes frames over each verdict, so all are asked for before any is awaited.
+        let mut attempts = Vec::new();
         for (descriptor, compilation) in kernels {
             let name = descriptor.label.clone().unwrap_or_default();
-            let outcome = self.create_pipeline(&mut cache, descriptor).await;
-            let outcome = outcome.map_err(|cause| format!("`{name}`: {}", cause.trim()));
-            if compilation.get_or_init(|| outcome).is_err() {
-                return;
+            let (pipeline, verdict) = self.create_pipeline(&mut cache, descriptor);
+            let has_failed = pipeline.is_err();
+            attempts.push((name, compilation, pipeline, verdict));
+            // The kernels of a job are of no use apart, and a panic leaves the cache unusable.
+            if has_failed {
+                break;
             }
+        }
+        for (name, compilation, pipeline, verdict) in attempts {
+            let outcome = verdict.await.map_or(pipeline, |error| Err(error.to_string()));
+            compilation.get_or_init(|| outcome.map_err(|it| format!("`{name}`: {}", it.trim())));
         }
     }
 
-    async fn create_pipeline(
+    /// The pipeline may be used only if the device's verdict has no error.
+    fn create_pipeline(
         &self,
         cache: &mut PipelineCache,
         descriptor: ComputePipelineDescriptor,
-    ) -> Result<ComputePipeline, String> {
-        let (pipeline, [internal, out_of_memory, invalid]) = {
-            let scopes = [ErrorFilter::Validation, ErrorFilter::OutOfMemory, ErrorFilter::Internal]
+    ) -> (Result<ComputePipeline, String>, impl Future<Output = Option<wgpu::Error>> + use<>) {
+        let [invalid, out_of_memory, internal] =
+            [ErrorFilter::Validation, ErrorFilter::OutOfMemory, ErrorFilter::Internal]
                 .map(|it| self.device.wgpu_device().push_error_scope(it));
-            let id = cache.queue_compute_pipeline(descriptor);
-            cache.process_queue();
-            let pipeline = match cache.get_compute_pipeline_state(id) {
-                CachedPipelineState::Err(cause) => Err(cause.to_string()),
-                _ => cache.get_compute_pipeline(id).cloned().ok_or("it has no pipeline".into()),
-            };
-            // Any use of a failed pipeline is a validation error, whatever made it fail.
-            pipeline.iter().for_each(|it| _ = it.get_bind_group_layout(0));
-            let [outer, middle, inner] = scopes;
-            (pipeline, [inner.pop(), middle.pop(), outer.pop()])
+        let id = cache.queue_compute_pipeline(descriptor);
+        let has_panicked = catch_unwind(AssertUnwindSafe(|| cache.process_queue())).is_err();
+        let pipeline = match cache.get_compute_pipeline_state(id) {
+            _ if has_panicked => Err("the shader translator panicked".into()),
+            CachedPipelineState::Err(cause) => Err(cause.to_string()),
+            _ => cache.get_compute_pipeline(id).cloned().ok_or("it has no pipeline".into()),
         };
-        // wgpu 29 panics on reading a browser's internal error, so the use above stands in for it.
-        let internal = if IN_A_BROWSER { None } else { internal.await };
-        match internal.or(out_of_memory.await).or(invalid.await) {
-            Some(error) => Err(error.to_string()),
-            None => pipeline,
-        }
+        // wgpu 29 panics on reading a browser's internal error. Any use of a failed pipeline is a
+        // validation error, which is read in its place.
+        pipeline.iter().filter(|_| IN_A_BROWSER).for_each(|it| _ = it.get_bind_group_layout(0));
+        let [internal, out_of_memory, invalid] =
+            [internal, out_of_memory, invalid].map(|it| it.pop());
+        let verdict = async {
+            let internal = if IN_A_BROWSER { None } else { internal.await };
+            internal.or(out_of_memory.await).or(invalid.await)
+        };
+        (pipeline, verdict)
     }
 }

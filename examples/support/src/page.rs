@@ -1,6 +1,6 @@
 //! An example's dealings with the web page that it runs in. `web/loader.js` has the other side.
 
-use bevy::prelude::*;
+use bevy::{prelude::*, render::renderer::RenderAdapterInfo};
 use bevy_drape::prelude::*;
 use clap::Parser;
 
@@ -27,7 +27,14 @@ pub fn options_from_link<Options: Parser>() -> Option<Options> {
 
 /// Tells the page when there is something to see, and which solver runs.
 pub fn plugin(app: &mut App) {
-    app.add_systems(Last, report);
+    app.add_systems(PreStartup, note_software_adapter).add_systems(Last, report);
+}
+
+/// wgpu does not pass on what WebGPU says of that, so the page does.
+fn note_software_adapter(mut adapter: ResMut<RenderAdapterInfo>) {
+    if root_element().is_some_and(|it| it.has_attribute("data-software")) {
+        adapter.0.device_type = wgpu::DeviceType::Cpu;
+    }
 }
 
 fn report(stats: Option<Res<ClothStats>>, cloths: Query<&ClothStatus>) {
@@ -41,9 +48,14 @@ fn report(stats: Option<Res<ClothStats>>, cloths: Query<&ClothStatus>) {
     tell_page("data-running-cloths", &stats.cloths.to_string());
 }
 
+fn root_element() -> Option<web_sys::Element> {
+    web_sys::window()?.document()?.document_element()
+}
+
 fn tell_page(attribute: &str, value: &str) {
-    let root = web_sys::window().and_then(|it| it.document()?.document_element());
-    if let Some(root) = root.filter(|it| it.get_attribute(attribute).as_deref() != Some(value)) {
+    if let Some(root) =
+        root_element().filter(|it| it.get_attribute(attribute).as_deref() != Some(value))
+    {
         // It fails only for an invalid name.
         _ = root.set_attribute(attribute, value);
     }

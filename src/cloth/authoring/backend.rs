@@ -6,7 +6,7 @@ use bevy::prelude::*;
 #[derive(Resource, Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ClothBackend {
-    /// The GPU if it has compute shaders and is not emulated in software. Otherwise the CPU, with one
+    /// The GPU if it has compute shaders and does not call itself a software one. Otherwise the CPU, with one
     /// line in the log. If the GPU rejects a shader, cloth goes on from where it is, on the CPU.
     #[default]
     Auto,

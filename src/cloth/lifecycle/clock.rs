@@ -20,7 +20,7 @@ pub struct ClothClock {
 }
 
 impl ClothClock {
-    /// The steps taken so far. None is taken while the shaders compile.
+    /// The steps taken so far. None is taken while the GPU compiles the shaders that every cloth needs.
     pub fn steps(&self) -> u64 {
         self.now.step + self.pending.len() as u64
     }

@@ -24,7 +24,9 @@ pub(crate) fn fall_back(
     if *wanted == ClothBackend::Auto && backend.in_use == Some(ClothBackend::Gpu) {
         let mut is_waiting = false;
         for (_, mut life) in &mut cloths {
-            let Some(instance) = life.instance_mut().filter(|it| it.has_moved) else { continue };
+            let Some(instance) = life.instance_mut().filter(|it| it.has_changed()) else {
+                continue;
+            };
             let ticket = instance.errands.next_ticket();
             instance.errands.handover.get_or_insert(ticket);
             is_waiting |= instance.last_sighting().is_none();

@@ -47,6 +47,8 @@ pub(crate) struct Instance {
     pub is_restored: bool,
     /// The steps that it still has to take before it runs.
     pub settling_steps: u32,
+    /// It is sewn to one that is still settling, and sits this frame out.
+    pub awaits_partner: bool,
     /// It has blown up or was lost with the GPU, and is to start again.
     pub needs_reset: bool,
     /// In s of the simulation: when it last blew up.
@@ -182,6 +184,7 @@ impl Instance {
             is_new: true,
             is_restored: false,
             settling_steps: 0,
+            awaits_partner: false,
             needs_reset: false,
             blown_up_at: 0.0,
             pace: default(),
@@ -220,6 +223,11 @@ impl Instance {
         let larger: Vec<Lease> = larger.collect::<Result<_, _>>()?;
         needs.into_iter().zip(larger).for_each(|((_, lease, _), larger)| *lease = larger);
         Ok(())
+    }
+
+    /// Whether a restart would lose anything.
+    pub fn has_changed(&self) -> bool {
+        self.has_moved || !self.pattern.baked.tears.slits.is_empty()
     }
 
     pub fn wearer(&self) -> Option<Wearer> {

@@ -14,6 +14,7 @@ use super::{
     poses::StepTimes,
     report::Reporter,
     runner::Runner,
+    settling::Settler,
     shoves::Steps,
     step_inputs::Needs,
 };
@@ -72,14 +73,14 @@ pub(super) struct Lister<'a, 'steps> {
     /// Those of the cloths that start in this frame.
     pub starting: Needs,
     /// Those that settle in this frame.
-    pub settlers: Vec<Entity>,
+    pub settlers: Vec<Settler>,
     pub surface_triangles: u32,
 }
 
 /// How a cloth comes to be in its starting pose, after the ticks whose steps are being queued.
 #[derive(Clone, Copy, PartialEq)]
 enum Beginning {
-    /// It is new, was reset, or is still settling.
+    /// It is new or was reset, or it or a cloth sewn to it is still settling.
     Posed,
     Restored,
 }
@@ -117,12 +118,18 @@ impl Lister<'_, '_> {
 
         let teleport = movers.teleport_of(cloth.entity, instance, &motion);
         let beginning = self.begin(instance, teleport, &motion);
-        let settles = is_running && instance.settling_steps > 0 && self.backend.is_ready();
-        match settles {
-            true => self.settlers.push(cloth.entity),
-            false => _ = cloth.status.set_if_neq(status),
+        let (can_step, is_unsettled) =
+            (is_running && self.backend.is_ready(), instance.settling_steps > 0);
+        let settles = can_step && is_unsettled;
+        if settles {
+            self.settlers.push(Settler { entity: cloth.entity, is_new: beginning.is_some() });
+        } else if is_unsettled && status == ClothStatus::Running {
+            cloth.status.set_if_neq(ClothStatus::Building);
+        } else {
+            cloth.status.set_if_neq(status);
         }
-        let beginning = beginning.or_else(|| settles.then(|| self.go_on_settling(instance)));
+        let is_held = std::mem::take(&mut instance.awaits_partner) || is_unsettled;
+        let beginning = beginning.or_else(|| (can_step && is_held).then(|| self.hold(instance)));
         let is_live = is_running && beginning.is_none();
         instance.has_moved |= is_live && !self.steps.seconds.is_empty();
         self.kicks.clear();
@@ -257,8 +264,8 @@ impl Lister<'_, '_> {
         Some(Beginning::Posed)
     }
 
-    /// Carries a cloth that is half settled, as a whole, to where its wearer is by now.
-    fn go_on_settling(&mut self, instance: &mut Instance) -> Beginning {
+    /// Keeps a cloth out of this frame's ticks, and carries it as a whole to where its wearer is by now.
+    fn hold(&mut self, instance: &mut Instance) -> Beginning {
         instance.hold_anchors();
         self.catch_up(instance);
         instance.stay_behind(default());

@@ -70,6 +70,7 @@ pub(crate) use repinning::repin_cloths;
 pub(crate) use report::{OngoingProblems, forget_ended_problems};
 pub(crate) use results::update_bounds;
 pub(crate) use saving::{Rewind, finish_rewind, restore_snapshots, take_snapshots};
+pub(crate) use settling::hold_sewn_cloths;
 pub(crate) use shoves::stamp_shoves;
 pub(crate) use start::start_cloths;
 pub use status::{ClothInfo, ClothStats, ClothStatus};

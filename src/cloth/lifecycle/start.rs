@@ -32,7 +32,7 @@ use crate::cloth::{
 };
 
 /// A cloth of this many vertices builds in a few milliseconds. Doing that at once shows it in the
-/// frame that spawned it, and starts it at the same step in every run.
+/// frame that spawned it, and starts it at the same step in every run, once its shaders have compiled.
 const LARGEST_BUILT_AT_ONCE: u64 = 2048;
 
 #[derive(SystemParam)]
@@ -141,8 +141,8 @@ impl Builder<'_, '_> {
             return true;
         }
         life.pins.clone_from(pins);
-        let has_changed = |it: &&Instance| it.has_moved || !it.pattern.baked.tears.slits.is_empty();
-        let Some(pose) = life.instance().filter(has_changed).map(|it| it.pattern.world_from_local)
+        let Some(pose) =
+            life.instance().filter(|it| it.has_changed()).map(|it| it.pattern.world_from_local)
         else {
             return false;
         };

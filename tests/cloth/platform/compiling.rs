@@ -19,13 +19,8 @@ fn nothing_is_compiled_without_cloth_or_for_the_cpu() {
     rig.run(3);
     assert_eq!(rig.stats().backend, Some(Gpu));
 
-    assert_a_sheet_falls_after_all(&mut rig);
-}
-
-fn assert_a_sheet_falls_after_all(rig: &mut Rig) {
     rig.cloth(sheet(1.0, 2));
-    rig.wait_until("the CPU", |world| world.resource::<ClothStats>().backend == Some(Cpu)).unwrap();
-    assert_a_sheet_falls(rig, SelfCollision::Off);
+    wait_for_the_cpu(&mut rig);
 }
 
 #[test]

@@ -7,12 +7,33 @@ mod plugin_order;
 mod rejection;
 mod watchdog;
 
-use bevy::{prelude::*, render::renderer::RenderAdapterInfo, shader::Source};
+use bevy::{
+    app::{PluginGroupBuilder, TerminalCtrlCHandlerPlugin},
+    log::LogPlugin,
+    prelude::*,
+    render::renderer::RenderAdapterInfo,
+    shader::Source,
+    time::TimeUpdateStrategy,
+    winit::WinitPlugin,
+};
 use bevy_drape::prelude::*;
 use drape_support::headless::HeadlessOptions;
 use wgpu::DeviceType;
 
 use crate::rig::*;
+
+/// `DefaultPlugins` as a game has them, less those that a process can have only once.
+fn bevys_plugins() -> PluginGroupBuilder {
+    start_logging();
+    let plugins = DefaultPlugins.build().disable::<LogPlugin>();
+    plugins.disable::<WinitPlugin>().disable::<TerminalCtrlCHandlerPlugin>()
+}
+
+/// Readies an app that takes a step in each frame.
+fn start(app: &mut App) {
+    app.insert_resource(TimeUpdateStrategy::FixedTimesteps(1)).finish();
+    app.cleanup();
+}
 
 /// Has the plugin take the adapter for another kind than it is.
 fn pose_as(rig: &mut Rig, kind: DeviceType) {
@@ -42,7 +63,12 @@ enum Flaw {
 
 /// Spoils the plugin's shaders whose paths end so.
 fn spoil(rig: &mut Rig, ending: &str, flaw: Flaw) {
-    let mut shaders = rig.world_mut().resource_mut::<Assets<Shader>>();
+    spoil_in(rig.world_mut(), ending, flaw);
+    rig.frame_of(0);
+}
+
+fn spoil_in(world: &mut World, ending: &str, flaw: Flaw) {
+    let mut shaders = world.resource_mut::<Assets<Shader>>();
     let is_meant = |it: &Shader| it.path.contains("bevy_drape/") && it.path.ends_with(ending);
     let ids: Vec<_> = shaders.iter().filter(|it| is_meant(it.1)).map(|it| it.0).collect();
     assert!(!ids.is_empty(), "{ending}");
@@ -55,7 +81,12 @@ fn spoil(rig: &mut Rig, ending: &str, flaw: Flaw) {
         shader.source =
             Source::Wgsl(shader.source.as_str().replace("@workgroup_size(", flawed).into());
     }
-    rig.frame_of(0);
+}
+
+fn wait_for_the_cpu(rig: &mut Rig) {
+    let is_on_cpu =
+        |world: &mut World| world.resource::<ClothStats>().backend == Some(ClothBackend::Cpu);
+    rig.wait_until("the CPU", is_on_cpu).unwrap();
 }
 
 fn wait_until_running(rig: &mut Rig, cloth: Entity) {

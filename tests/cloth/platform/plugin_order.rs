@@ -1,12 +1,9 @@
 //! Plugins that are added in the wrong order, or twice over.
 
 use bevy::{
-    app::{Plugins, TerminalCtrlCHandlerPlugin},
-    log::LogPlugin,
+    app::Plugins,
     prelude::*,
     render::{RenderApp, pipelined_rendering::PipelinedRenderingPlugin},
-    time::TimeUpdateStrategy,
-    winit::WinitPlugin,
 };
 use bevy_drape::{
     inspector::ClothInspectorPlugin,
@@ -17,18 +14,9 @@ use super::*;
 
 /// An app that has run ten steps with a cloth, and that cloth.
 fn run<Before, After>(before: impl Plugins<Before>, after: impl Plugins<After>) -> (App, Entity) {
-    start_logging();
-    let bevy = DefaultPlugins
-        .build()
-        .disable::<LogPlugin>()
-        .disable::<WinitPlugin>()
-        .disable::<TerminalCtrlCHandlerPlugin>()
-        .disable::<PipelinedRenderingPlugin>();
     let mut app = App::new();
-    app.add_plugins(before).add_plugins(bevy).add_plugins(after);
-    app.insert_resource(TimeUpdateStrategy::FixedTimesteps(1));
-    app.finish();
-    app.cleanup();
+    app.add_plugins(before).add_plugins(bevys_plugins().disable::<PipelinedRenderingPlugin>());
+    start(app.add_plugins(after));
     let cloth = app.world_mut().spawn((sheet(1.0, 3), ClothReadback::default())).id();
     (0..10).for_each(|_| app.update());
     (app, cloth)

@@ -12,10 +12,6 @@ use drape_support::scenes::level;
 
 use super::*;
 
-fn wait_for_the_cpu(rig: &mut Rig) {
-    rig.wait_until("the CPU", |world| world.resource::<ClothStats>().backend == Some(Cpu)).unwrap();
-}
-
 #[test]
 fn automatic_says_so_once_and_the_cloth_moves_on_the_cpu() {
     if !is_alone() {
@@ -69,16 +65,19 @@ fn a_late_refusal_takes_cloth_to_the_cpu_as_it_is() {
         let [from, to] = [-1.0, 1.0].map(|z| [-1.0, 1.0].map(|y| Vec3::new(0.1, y, z)));
         rig.world_mut().write_message(ClothCut::stroke(from, to));
         rig.run(0);
-        rig.insert(wearer, Transform::from_xyz(20.0, 0.0, 0.0));
         rig.run(20);
         let (before, speed) = (rig.positions(cloth), rig.velocity(cloth));
         assert!(before.len() > 49 && speed.length() > 0.5 && rig.stats().backend == Some(Gpu));
 
         let ball = rig.mesh(Tetrahedron::default().into());
         let ball = rig.cloth((ball, Pressure::new(1.0)));
+        // As at a change of level, the wearer jumps in the frame that brings the new kernel.
+        rig.insert(wearer, Transform::from_xyz(20.0, 0.0, 0.0));
         wait_for_the_cpu(&mut rig);
         rig.run(0);
-        assert!(rig.positions(cloth) == before && rig.velocity(cloth) == speed);
+        let before: Vec<Vec3> = before.iter().map(|it| it + 20.0 * Vec3::X).collect();
+        assert!(furthest_apart(&rig.positions(cloth), &before) < 1e-5);
+        assert!(rig.velocity(cloth).distance(speed) < 1e-5);
         rig.run(10);
         assert!((0.05..1.0).contains(&furthest_apart(&rig.positions(cloth), &before)));
         assert!(rig.velocity(ball).y < -0.5 && rig.errors().is_empty());
@@ -102,4 +101,31 @@ fn the_spatial_hash_gives_the_refusal_to_its_caller() {
         GpuSpatialHash::new(device, world.resource(), world.resource(), &points, HashSizes::new(4));
     assert!(matches!(hash, Err(SpatialHashError::Rejected(it)) if it.contains("scan_blocks")));
     assert_a_sheet_falls(&mut rig, SelfCollision::Off);
+}
+
+/// The other tests' apps render within their own frame, and games do not.
+#[test]
+fn with_a_render_thread_cloth_starts_on_the_gpu_and_falls_on_through_a_refusal() {
+    let mut app = App::new();
+    start(app.add_plugins((bevys_plugins(), ClothPlugin::default())));
+    app.world_mut().resource_mut::<RenderAdapterInfo>().0.device_type = DeviceType::DiscreteGpu;
+    let bundle = (sheet(1.0, 3), UNDAMPED, SelfCollision::Off, ClothReadback::default());
+    let cloth = app.world_mut().spawn(bundle).id();
+    let mut speed = 0.0;
+    let mut fall_until = |app: &mut App, backend: ClothBackend| {
+        let least = speed + 1.0;
+        assert!((0..20_000).any(|_| {
+            app.update();
+            assert!(app.should_exit().is_none());
+            let velocities = app.world().get::<ClothReadback>(cloth).unwrap().velocities();
+            let now = velocities.first().map_or(speed, |it| -it.y);
+            assert!(now >= std::mem::replace(&mut speed, now), "it has started again");
+            now > least && app.world().resource::<ClothStats>().backend == Some(backend)
+        }));
+    };
+    fall_until(&mut app, Gpu);
+    spoil_in(app.world_mut(), "wind.wgsl", Flaw::TooManyThreads);
+    fall_until(&mut app, Gpu);
+    app.world_mut().spawn(WindZone::default());
+    fall_until(&mut app, Cpu);
 }

@@ -54,3 +54,23 @@ fn it_takes_every_step_that_it_would_in_one_frame() {
     rig.run(1);
     assert!(gap < 1e-4 && furthest_apart(&rig.positions(twin), &settled) > 5.0 * gap, "{gap}");
 }
+
+#[test]
+fn cloths_that_start_together_end_together_and_one_that_is_sewn_on_waits() {
+    let (mut rig, _, cape) = settling_cape();
+    let brief = ClothMotion::default().with_settle_seconds(0.1);
+    let beside = Transform::from_xyz(3.0, 0.0, 0.0);
+    let layer = rig.cloth((sheet(0.4, 2), Pins::above(0.2), SelfCollision::Off, brief, beside));
+    let [hem, fringe] = [-1.0, -2.0]
+        .map(|y| rig.cloth((sheet(0.4, 2), SelfCollision::Off, Transform::from_xyz(0.0, y, 0.0))));
+    rig.spawn(ClothSeam::new(hem, fringe, [[2, 0]]));
+    rig.spawn(ClothSeam::new(cape, hem, [[12, 0]]));
+    rig.frame_of(0);
+    assert!([cape, layer].iter().all(|&it| *rig.get::<ClothStatus>(it) == ClothStatus::Building));
+    let start = [hem, fringe].map(|it| rig.drawn_positions(it));
+    rig.frame_of(5);
+    rig.run(0);
+    assert!([hem, fringe].map(|it| rig.positions(it)) == start);
+    rig.run(1);
+    assert!(rig.top_speed(fringe) > 0.1 && rig.errors().is_empty());
+}

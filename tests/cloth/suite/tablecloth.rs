@@ -27,7 +27,10 @@ const FEET: f32 = 0.49;
 fn lay_table(friction: f32, seconds: f32) -> (serde_json::Value, Vec<Vec3>, f32) {
     // Three tenths of the strip lie beyond the table's edge.
     let is_kept = |it: Vec3| sized(true, (-0.27..-0.11).contains(&it.x) && it.z.abs() < 0.014);
-    let options = format!("--collider table.obj --friction {friction} --seconds {seconds}");
+    // Its end would swing for longer than software Vulkan has time for.
+    let damping = sized("", "--damping 6");
+    let options =
+        format!("--collider table.obj --friction {friction} --seconds {seconds} {damping}");
     let (figures, [_, positions]) = drape_part("tableCloth.obj", is_kept, &options, BACKEND);
     let table = Model::read(&folder().join("table.obj"), None).unwrap().mesh().0;
     let depth = depth_inside(&positions, &triangles_of(&table, default()));
@@ -38,7 +41,7 @@ fn lay_table(friction: f32, seconds: f32) -> (serde_json::Value, Vec<Vec3>, f32)
 #[test]
 #[ignore = "needs DRAPE_MESHES"]
 fn rests_on_the_table_at_a_friction_of_0_6() {
-    let (figures, positions, depth) = lay_table(0.6, sized(8.0, 3.5));
+    let (figures, positions, depth) = lay_table(0.6, sized(8.0, 1.5));
     assert!(figures["top_speed"].as_f64().unwrap() < 0.01);
     assert!(figures["worst_stretch"].as_f64().unwrap() <= 0.05 && depth <= 0.001);
     let on_top = positions.iter().filter(|it| (it.y - TOP).abs() < 0.01).count();
@@ -49,7 +52,7 @@ fn rests_on_the_table_at_a_friction_of_0_6() {
 #[test]
 #[ignore = "needs DRAPE_MESHES"]
 fn slides_off_the_table_at_a_friction_of_0_1() {
-    let (_, positions, _) = lay_table(0.1, sized(2.5, 1.2));
+    let (_, positions, _) = lay_table(0.1, sized(2.5, 1.5));
     assert!(positions.iter().map(|it| it.y).fold(f32::MIN, greater) < FEET);
 }
 

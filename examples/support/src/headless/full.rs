@@ -1,12 +1,6 @@
 //! A [`Headless`] app with `DefaultPlugins`, and a renderer if it needs and finds one.
 
-use bevy::{
-    app::TerminalCtrlCHandlerPlugin,
-    log::LogPlugin,
-    prelude::*,
-    render::{pipelined_rendering::PipelinedRenderingPlugin, settings::WgpuSettings},
-    winit::WinitPlugin,
-};
+use bevy::{log::LogPlugin, prelude::*, render::settings::WgpuSettings, winit::WinitPlugin};
 use bevy_drape::prelude::*;
 
 use super::{
@@ -62,9 +56,11 @@ impl Headless {
             .set(options.assets)
             .set(no_window())
             .set(renderer(options.gpu, options.compiles_in_background))
-            .disable::<WinitPlugin>()
-            .disable::<TerminalCtrlCHandlerPlugin>()
-            .disable::<PipelinedRenderingPlugin>();
+            .disable::<WinitPlugin>();
+        #[cfg(not(target_arch = "wasm32"))]
+        let plugins = plugins
+            .disable::<bevy::app::TerminalCtrlCHandlerPlugin>()
+            .disable::<bevy::render::pipelined_rendering::PipelinedRenderingPlugin>();
         let mut app = App::new();
         app.add_plugins(match options.log {
             // Without a renderer Bevy logs a harmless error from here.

@@ -256,7 +256,7 @@ impl CpuSolver {
     }
 }
 
-#[cfg(all(test, target_arch = "x86_64"))]
+#[cfg(test)]
 mod tests {
     use std::time::Duration;
 
@@ -287,6 +287,9 @@ mod tests {
         let widest = Level::new();
         let expected = positions_with(widest);
         assert!(expected.iter().any(|it| it.z > 0.045), "the sheets push each other apart");
+        #[cfg(target_arch = "aarch64")]
+        assert!(widest.as_neon().is_some());
+        #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = widest.as_avx2() {
             assert_eq!(positions_with(Level::Avx2(avx2)), expected);
         }
