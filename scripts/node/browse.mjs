@@ -26,11 +26,12 @@ const FLAGS = [
   ...['--use-angle=swiftshader', '--use-webgpu-adapter=swiftshader', '--enable-unsafe-swiftshader'],
   ...['--disable-background-networking', '--disable-component-update', '--disable-quic'],
 ];
-const SIZE = { width: 960, height: 600 };
-/** Between the panels, whose figures change whether or not the scene does. */
-const STAGE = { left: 340, right: 900, top: 150, bottom: 560 };
+/** Small, since SwiftShader's time goes by the pixel. The scale shrinks the panels to suit. */
+const SCREEN = { viewport: { width: 512, height: 320 }, deviceScaleFactor: 0.4 };
+/** In pixels: between the panels, whose figures change whether or not the scene does. */
+const STAGE = { left: 130, right: 500, top: 50, bottom: 280 };
 /** Frames between the two pictures. A slow one takes three steps. */
-const FRAMES = 15;
+const FRAMES = 5;
 /** In ms. Software shaders take minutes to compile on two cores. */
 const PATIENCE = 600_000;
 /** @type {Record<string, string>} */
@@ -72,7 +73,7 @@ const VISITS = [
  * @returns {Promise<number[][]>} The colours of the stage's pixels.
  */
 async function photograph(page, name) {
-  const bytes = await page.screenshot();
+  const bytes = await page.screenshot({ scale: 'css' });
   writeFileSync(join(pictures, `${name}.png`), bytes);
   const { data, width } = PNG.sync.read(bytes);
   /** @type {number[][]} */
@@ -112,12 +113,12 @@ async function check(page, origin, { link, api, backend, error, prepare }) {
   });
   if (prepare) await page.addInitScript(prepare);
   await page.addInitScript(() => {
-    const note = () => (globalThis.progress = Math.max(globalThis.progress ?? 0, document.querySelector('progress').value));
+    const note = () => (globalThis.loaded = Math.max(globalThis.loaded ?? 0, document.querySelector('progress').value));
     new MutationObserver(note).observe(document, { subtree: true, attributeFilter: ['value'] });
   });
   await page.goto(`${origin}/${link}`);
   await page.waitForSelector('html[data-state=running], html[data-error]', { state: 'attached' });
-  const readPage = () => page.evaluate(() => ({ ...document.documentElement.dataset, progress: globalThis.progress }));
+  const readPage = () => page.evaluate(() => ({ ...document.documentElement.dataset, progress: globalThis.loaded }));
   if (error) {
     const shown = await page.innerText('#message');
     assert.ok(shown.includes(error) && (await page.isVisible('#message')), shown);
@@ -126,7 +127,7 @@ async function check(page, origin, { link, api, backend, error, prepare }) {
   }
 
   const name = `${api}-${link.replace(/\.html|\W+/g, '-').replace(/-+/g, '-')}`;
-  await passFrames(page, 5);
+  await passFrames(page, 3);
   const before = await photograph(page, `${name}-1`);
   await passFrames(page, FRAMES);
   const after = await photograph(page, `${name}-2`);
@@ -157,7 +158,7 @@ const browser = await chromium.launch({ executablePath: process.env.DRAPE_BROWSE
 const visits = VISITS.filter((it) => `${it.api} ${it.link}`.includes(filter));
 let failures = 0;
 for (const visit of visits) {
-  const [page, start] = [await browser.newPage({ viewport: SIZE }), Date.now()];
+  const [page, start] = [await browser.newPage(SCREEN), Date.now()];
   page.setDefaultTimeout(PATIENCE);
   const verdict = await check(page, `http://127.0.0.1:${server.address().port}`, visit).then(
     (seen) => `ok: ${seen}`,

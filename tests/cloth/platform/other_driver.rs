@@ -8,7 +8,7 @@ fn check_hang(file: &str, scale: f32, pin_above: f32) {
     let driver = Rig::new(ClothBackend::Gpu).adapter().unwrap();
     assert!(driver.contains("SwiftShader"), "this is {driver}; run scripts/test-swiftshader");
     let [on_cpu, on_gpu] = [ClothBackend::Cpu, ClothBackend::Gpu].map(|backend| {
-        let options = format!("--scale {scale} --pin-box -1,{pin_above},-1,1,2,1 --seconds 10");
+        let options = format!("--scale {scale} --pin-box -1,{pin_above},-1,1,2,1 --seconds 5");
         let (figures, [rest, hung]) = drape_part(file, |_| true, &options, backend);
         let lowest = -greatest(rest.iter().map(|it| -it.y));
         let hem = (rest.iter().zip(&hung)).filter(|it| scale * (it.0.y - lowest) < 0.01);

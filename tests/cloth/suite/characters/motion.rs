@@ -11,16 +11,10 @@ use crate::rig::*;
 
 /// A wearer at `x`, and its cape. A little noise lets the cape buckle.
 fn dress(rig: &mut Rig, x: f32, more: impl Bundle) -> [Entity; 2] {
-    dress_in(rig, UVec2::new(13, 21), x, more)
-}
-
-fn dress_in(rig: &mut Rig, vertices: UVec2, x: f32, more: impl Bundle) -> [Entity; 2] {
     let wearer = rig.spawn((Transform::from_xyz(x, 0.0, 0.0), Visibility::default()));
-    let cape = rig.mesh(Grid::new(Vec2::new(0.6, 1.0), vertices).with_noise(1e-4, 1).mesh());
-    [
-        wearer,
-        rig.cloth((cape, Pins::vertices(0..vertices.x).attached_to(wearer), ChildOf(wearer), more)),
-    ]
+    let cape =
+        rig.mesh(Grid::new(Vec2::new(0.6, 1.0), UVec2::new(13, 21)).with_noise(1e-4, 1).mesh());
+    [wearer, rig.cloth((cape, Pins::vertices(0..13).attached_to(wearer), ChildOf(wearer), more))]
 }
 
 pub fn drawn_stretch(rig: &Rig, cloth: Entity) -> f32 {
@@ -102,11 +96,8 @@ fn a_share_of_the_motion_acts_as_that_much_less_motion_does() {
         (motion(0.5, 1.0), [1.0, 0.0]),
         (motion(0.0, 1.0), [1.0, 1.0]),
     ];
-    let vertices = super::super::sized(UVec2::new(13, 21), UVec2::new(5, 9));
-    let all: Vec<_> = (0..)
-        .zip(cases)
-        .map(|(index, it)| dress_in(&mut rig, vertices, 5.0 * index as f32, it.0))
-        .collect();
+    let all: Vec<_> =
+        (0..).zip(cases).map(|(index, it)| dress(&mut rig, 5.0 * index as f32, it.0)).collect();
     rig.run(0);
     for step in 1..=40 {
         let time = step as f32 / 60.0;
