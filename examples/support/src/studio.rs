@@ -61,7 +61,10 @@ pub fn spawn_camera(world: &mut World, focus: Vec3, radius: f32, up: Dir3) -> En
     world.spawn((sun, cascades.build(), from(Vec3::new(-0.55, 1.0, 0.7))));
     let fill =
         DirectionalLight { color: Color::srgb(0.8, 0.88, 1.0), illuminance: 1100.0, ..default() };
-    world.spawn((fill, from(Vec3::new(1.0, 0.3, 0.1))));
+    // On WebGL2 Bevy has room for one directional light, and might drop the sun.
+    if !cfg!(feature = "webgl2") {
+        world.spawn((fill, from(Vec3::new(1.0, 0.3, 0.1))));
+    }
 
     // Lost in the fog, it takes just the colour of the far ground, so no horizon shows.
     let backdrop = Mesh3d(world.add_asset(Sphere::new(40.0 * radius)));
