@@ -150,7 +150,7 @@ fn a_fine_sheet_lands_hard_on_a_coarse_one_that_gives() {
     let coarse = rig.cloth((sheet(1.0, 3), border(3), Fabric::RUBBER, level(0.0)));
     let fine = rig.cloth((sheet(0.1, 8), UNDAMPED, level(0.3)));
     rig.settings().gravity.y = -200.0;
-    assert_never_intersects(&mut rig, 6, 0.2);
+    assert_never_intersects(&mut rig, 6, 0.1);
     assert!(center(&rig.positions(fine)).y > rig.positions(coarse)[4].y);
 }
 
