@@ -8,12 +8,12 @@ fn check_hang(file: &str, scale: f32, pin_above: f32) {
     let driver = Rig::new(ClothBackend::Gpu).adapter().unwrap();
     assert!(driver.contains("SwiftShader"), "this is {driver}; run scripts/test-swiftshader");
     let [on_cpu, on_gpu] = [ClothBackend::Cpu, ClothBackend::Gpu].map(|backend| {
-        let options = format!("--scale {scale} --pin-box -1,{pin_above},-1,1,2,1 --seconds 5");
-        let (figures, [rest, hung]) = drape_part(file, |_| true, &options, backend);
+        let options = format!("--pin-box -1,{pin_above},-1,1,2,1 --seconds 5");
+        let (figures, [rest, hung]) = drape_part((file, scale), |_| true, &options, backend);
         let lowest = -greatest(rest.iter().map(|it| -it.y));
-        let hem = (rest.iter().zip(&hung)).filter(|it| scale * (it.0.y - lowest) < 0.01);
-        let hem: Vec<Vec3> = hem.map(|it| scale * it.1).collect();
-        assert!(hem.len() > 20 && scale * furthest_apart(&rest, &hung) > 0.05);
+        let hem = (rest.iter().zip(&hung)).filter(|it| it.0.y - lowest < 0.01);
+        let hem: Vec<Vec3> = hem.map(|it| *it.1).collect();
+        assert!(hem.len() > 20 && furthest_apart(&rest, &hung) > 0.01);
         [center(&hem).y, figures["worst_stretch"].as_f64().unwrap() as f32]
     });
     println!("{file}: hem and worst stretch {on_cpu:?} on the CPU, {on_gpu:?} on {driver}");

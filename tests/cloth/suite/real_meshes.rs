@@ -35,9 +35,9 @@ pub fn read_part(name: &str, is_kept: impl Fn(Vec3) -> bool) -> Model {
     Model::from_obj(model.to_obj().as_bytes()).unwrap()
 }
 
-/// What `drape` makes of such a part: its figures, and the part's positions before and after.
+/// What `drape` makes of such a part: its figures, and the part's positions before and after, in m.
 pub fn drape_part(
-    name: &str,
+    (name, scale): (&str, f32),
     is_kept: impl Fn(Vec3) -> bool,
     options: &str,
     backend: ClothBackend,
@@ -45,16 +45,22 @@ pub fn drape_part(
     let scratch = tempfile::tempdir().unwrap();
     let [part, out] = ["part.obj", "out.obj"].map(|it| scratch.path().join(it));
     std::fs::write(&part, read_part(name, is_kept).to_obj()).unwrap();
-    let options = format!("{options} --out {}", out.display());
+    let options = format!("{options} --scale {scale} --out {}", out.display());
     let figures = drape_json(&folder(), part.to_str().unwrap(), &options, backend);
-    (figures, [part, out].map(|it| Model::read(&it, None).unwrap().positions))
+    let [before, after] = [part, out].map(|it| Model::read(&it, None).unwrap().positions);
+    (figures, [before.iter().map(|it| scale * it).collect(), after])
 }
 
 /// `part` picks the small form, which also has less time to settle.
-fn check_drape_settles(name: &str, part: fn(Vec3) -> bool, options: &str, seconds: [u32; 2]) {
+fn check_drape_settles(
+    (name, scale): (&str, f32),
+    part: fn(Vec3) -> bool,
+    options: &str,
+    seconds: [u32; 2],
+) {
     let is_kept = sized::<fn(Vec3) -> bool>(|_| true, part);
     let options = format!("{options} --seconds {}", sized(seconds[0], seconds[1]));
-    let (figures, [before, after]) = drape_part(name, is_kept, &options, BACKEND);
+    let (figures, [before, after]) = drape_part((name, scale), is_kept, &options, BACKEND);
     let size = greatest(before.iter().map(|it| it.distance(before[0])));
     assert!(furthest_apart(&before, &after) > 0.01 * size, "it has not moved");
     println!("{name}: {figures}");
@@ -69,14 +75,14 @@ fn check_drape_settles(name: &str, part: fn(Vec3) -> bool, options: &str, second
 fn drape_settles_the_ten_minute_cloth() {
     let options =
         "--pin-box -1,1.14,-1,-0.195,2,1 --pin-box 0.195,1.14,-1,1,2,1 --gravity 0,-9.81,1";
-    check_drape_settles("ten_minute_cloth.obj", |it| it.y > 1.08, options, [8, 4]);
+    check_drape_settles(("ten_minute_cloth.obj", 1.0), |it| it.y > 1.08, options, [8, 4]);
 }
 
 #[test]
 #[ignore = "needs DRAPE_MESHES"]
 fn drape_settles_the_poncho() {
     check_drape_settles(
-        "poncho.obj",
+        ("poncho.obj", 1.0),
         |it| it.abs().max_element() < 0.6,
         "--gravity 0,0,-9.81 --pin-box -0.25,-0.25,-1,0.25,0.25,1",
         [12, 8],
@@ -87,7 +93,7 @@ fn drape_settles_the_poncho() {
 #[ignore = "needs DRAPE_MESHES"]
 fn drape_settles_the_skirt() {
     check_drape_settles(
-        "skirt4K.obj",
+        ("skirt4K.obj", 1.0),
         |it| it.z.abs() < 0.2 * it.x,
         "--pin-box -1,0.099,-1,1,1,1",
         [10, 8],
@@ -98,9 +104,9 @@ fn drape_settles_the_skirt() {
 #[ignore = "needs DRAPE_MESHES"]
 fn drape_settles_the_shirt() {
     check_drape_settles(
-        "unisex_shirt.obj",
+        ("unisex_shirt.obj", 0.01),
         |it| it.x > 12.0 && it.y > 140.0,
-        "--scale 0.01 --pin-box -1,1.47,-1,1,2,1",
+        "--pin-box -1,1.47,-1,1,2,1",
         [10, 7],
     );
 }

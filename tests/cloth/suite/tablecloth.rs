@@ -31,7 +31,7 @@ fn lay_table(friction: f32, seconds: f32) -> (serde_json::Value, Vec<Vec3>, f32)
     let damping = sized("", "--damping 6");
     let options =
         format!("--collider table.obj --friction {friction} --seconds {seconds} {damping}");
-    let (figures, [_, positions]) = drape_part("tableCloth.obj", is_kept, &options, BACKEND);
+    let (figures, [_, positions]) = drape_part(("tableCloth.obj", 1.0), is_kept, &options, BACKEND);
     let table = Model::read(&folder().join("table.obj"), None).unwrap().mesh().0;
     let depth = depth_inside(&positions, &triangles_of(&table, default()));
     println!("{figures}, centred on {}, {depth} m inside", center(&positions));
