@@ -27,7 +27,7 @@ fn grouped(vector: vec3f) -> vec3f {
 }
 
 // From one whole-metre origin to another. Subtracted in place, a struct's `vec3i` is a packed vector in
-// Metal, which naga 29 then casts illegally (wgpu issue 9091). Passing it here unpacks it.
+// Metal, which naga 29 then casts illegally. Passing it here unpacks it.
 fn metres_between(start: vec3i, end: vec3i) -> vec3f {
     return vec3f(end - start);
 }
