@@ -111,6 +111,9 @@ fn pins_inside_a_limb_do_not_stretch_their_coarse_cloth() {
     rig.run(60);
     let second_row = center(&rig.positions(cloth)[6..12]);
     assert!(rig.strain(cloth).worst < 0.01 && second_row.z.abs() < 0.01, "{second_row}");
+    rig.settings().gravity.z = -5.0;
+    rig.run(15);
+    assert!(center(&rig.positions(cloth)[30..]).z < -0.03, "it is not stuck");
 }
 
 #[test]
