@@ -12,14 +12,14 @@ const LATE: u32 = 3;
 /// The steps in a frame that give this backend its delay in a game.
 const USUAL: u32 = if ON_GPU { LATE } else { 1 };
 
-fn vertices() -> UVec2 {
-    sized(UVec2::new(21, 31), UVec2::new(9, 13))
-}
+/// A hammock's vertices. On the coarse one a box rests by its edges, between particles.
+const FINE: UVec2 = UVec2::new(21, 31);
+const COARSE: UVec2 = UVec2::new(9, 13);
 
 /// A hammock 1.5 m long and 1 m wide, which sags to 0.25 m below its ends. It also gives those ends'
 /// vertices, and where they are.
-fn hammock(rig: &mut Rig) -> (Entity, Vec<(u32, Vec3)>) {
-    let mut grid = Grid::new(Vec2::new(1.0, 1.5), vertices());
+fn hammock(rig: &mut Rig, vertices: UVec2) -> (Entity, Vec<(u32, Vec3)>) {
+    let mut grid = Grid::new(Vec2::new(1.0, 1.5), vertices);
     for it in &mut grid.positions {
         *it = Vec3::new(it.x, 0.25 * ((it.y / 0.75).powi(2) - 1.0), it.y);
     }
@@ -29,7 +29,7 @@ fn hammock(rig: &mut Rig) -> (Entity, Vec<(u32, Vec3)>) {
 }
 
 fn pinned_hammock(rig: &mut Rig) -> Entity {
-    let (cloth, ends) = hammock(rig);
+    let (cloth, ends) = hammock(rig, sized(FINE, COARSE));
     rig.insert(cloth, Pins::vertices(ends.into_iter().map(|it| it.0)));
     cloth
 }
@@ -78,8 +78,12 @@ fn a_box_of_1_kg_rests_in_a_hammock_however_late_the_force() {
 
 #[test]
 fn a_hammock_passes_on_the_weight_of_its_box() {
+    sized(&[FINE, COARSE][..], &[COARSE]).iter().copied().for_each(check_carried_weight);
+}
+
+fn check_carried_weight(vertices: UVec2) {
     let mut rig = avian_rig();
-    let (cloth, ends) = hammock(&mut rig);
+    let (cloth, ends) = hammock(&mut rig, vertices);
     // A weightless frame of ten tonnes barely moves, and its momentum sums the force on it.
     let frame = (
         RigidBody::Dynamic,
@@ -128,7 +132,7 @@ fn a_ball_and_a_free_cloth_keep_their_momentum() {
         let mut rig = avian_rig();
         rig.insert_resource(Gravity::ZERO);
         rig.settings().gravity = Vec3::ZERO;
-        let cloth = rig.cloth((sheet(1.0, vertices().y), UNDAMPED, SelfCollision::Off));
+        let cloth = rig.cloth((sheet(1.0, sized(FINE, COARSE).y), UNDAMPED, SelfCollision::Off));
         let (mass, start) = (0.2, Vec3::new(0.5, 0.0, -4.0));
         let ball = (RigidBody::Dynamic, Collider::sphere(0.15), Mass(mass), LinearVelocity(start));
         let ball = rig.spawn((ball, Transform::from_xyz(0.0, 0.05, 0.6)));
@@ -144,7 +148,7 @@ fn a_ball_and_a_free_cloth_keep_their_momentum() {
 #[test]
 fn a_net_catches_a_fast_ball_and_an_off_centre_push_turns_a_plank() {
     let mut rig = avian_rig();
-    let size = vertices().y;
+    let size = sized(FINE, COARSE).y;
     rig.cloth((sheet(1.5, size), border(size), Fabric::CANVAS, SelfCollision::Off));
     let ball =
         (RigidBody::Dynamic, Collider::sphere(0.11), Mass(0.43), LinearVelocity(Vec3::Z * -12.0));

@@ -48,20 +48,27 @@ fn limit_velocities(
 ) {
     let first = limits.partition_point(|it| it.order.0 / LANES < pack);
     let mut pushes = [Vec3::ZERO; LANES];
-    for limit in limits[first..].iter().take_while(|it| it.order.0 / LANES == pack) {
-        let lane = limit.order.0 % LANES;
-        let motion = Vec3::from(three!(axis => velocities[axis].0[lane])) * seconds - limit.carried;
-        let owed = limit.push - pushes[lane].dot(limit.normal).max(0.0);
-        let depth = owed.max(limit.least - motion.dot(limit.normal));
-        if depth > 0.0 {
-            let slip = motion.reject_from_normalized(limit.normal);
-            let correction = depth * limit.normal - slip.clamp_length_max(limit.friction * depth);
-            pushes[lane] += correction;
-            three!(axis => velocities[axis].0[lane] += correction[axis] / seconds);
-            let (obstacle, _) = &obstacles[limit.order.1];
-            if obstacle.recoils {
-                obstacle.recoil_once(&limit.particle, correction / seconds, reactions);
+    // A chunk has the limits that one obstacle sets one particle.
+    let chunks = limits[first..].chunk_by(|a, b| a.order.0 == b.order.0 && a.order.1 == b.order.1);
+    for chunk in chunks.take_while(|it| it[0].order.0 / LANES == pack) {
+        let (lane, (obstacle, _)) = (chunk[0].order.0 % LANES, &obstacles[chunk[0].order.1]);
+        let before = pushes[lane];
+        for limit in chunk {
+            let velocity = Vec3::from(three!(axis => velocities[axis].0[lane]));
+            let motion = velocity * seconds - limit.carried;
+            let owed = limit.push - pushes[lane].dot(limit.normal).max(0.0);
+            let depth = owed.max(limit.least - motion.dot(limit.normal));
+            if depth > 0.0 {
+                let slip = motion.reject_from_normalized(limit.normal);
+                let correction =
+                    depth * limit.normal - slip.clamp_length_max(limit.friction * depth);
+                pushes[lane] += correction;
+                three!(axis => velocities[axis].0[lane] += correction[axis] / seconds);
             }
+        }
+        // A body takes less of an impulse the more mass touches it, so a particle's must count once.
+        if obstacle.recoils && pushes[lane] != before {
+            obstacle.recoil_once(&chunk[0].particle, (pushes[lane] - before) / seconds, reactions);
         }
     }
 }
