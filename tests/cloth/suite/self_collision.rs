@@ -228,11 +228,12 @@ fn layers_hold_on_each_other_below_the_friction_angle() {
     rig.settings().gravity = Quat::from_rotation_z(20_f32.to_radians()) * Vec3::NEG_Y * 9.81;
     rig.run(60);
     let starts = stacks.map(|it| center(&rig.positions(it)));
-    rig.run(600);
+    let seconds = sized(10, 4);
+    rig.run(60 * seconds);
     for (upper, (start, x)) in stacks.into_iter().zip(starts.into_iter().zip([0.0, 2.0])) {
         let crept = center(&rig.positions(upper)).distance(start);
-        println!("settled at {start}, then crept {crept} m in 10 s");
-        assert!((start.x - x).abs() < 0.03 && crept < 0.001);
+        println!("settled at {start}, then crept {crept} m in {seconds} s");
+        assert!((start.x - x).abs() < 0.03 && crept / (seconds as f32) < 1e-4);
     }
 }
 
@@ -251,6 +252,7 @@ fn a_crowd_too_large_for_the_lists_is_still_kept_apart() {
 #[test]
 fn passing_the_work_limit_is_reported_once() {
     let mut rig = Rig::new(BACKEND);
+    rig.settings().substeps = sized(None, Some(4));
     let crushed = rig.cloth((sheet(0.03, sized(60, 48)), Fabric::default().with_thickness(0.1)));
     rig.run(5);
     rig.run(5);

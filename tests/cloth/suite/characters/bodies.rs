@@ -8,7 +8,7 @@ use drape_support::{
     scenes::{assets, level},
 };
 
-use super::{BACKEND, skin::skinned_pose};
+use super::{BACKEND, sized, skin::skinned_pose};
 use crate::rig::*;
 
 /// A tapered capsule, as many balls along its axis.
@@ -81,7 +81,7 @@ fn the_runner_from_blender_is_dressed_with_no_code() {
     let (mut worst, mut deepest, mut furthest) = (0.0_f32, 0.0_f32, 0.0_f32);
     // The clip takes a few frames to start.
     rig.run(0);
-    for _ in 0..240 {
+    for _ in 0..sized(240, 110) {
         rig.frame_of(1);
         rig.frame_of(0);
         let capsules = Balls::of_all(&mut rig);

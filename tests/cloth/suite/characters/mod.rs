@@ -8,4 +8,4 @@ mod motion_vectors;
 mod real_meshes;
 mod skin;
 
-use super::BACKEND;
+use super::{BACKEND, sized};

@@ -134,7 +134,8 @@ mod tests {
     fn among_hundreds_of_colliders_a_particle_is_tested_against_few() {
         let mut app = App::new();
         app.add_plugins((MinimalPlugins, ClothPlugin::default()))
-            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 64));
+            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 64))
+            .insert_resource(ClothSettings { substeps: Some(1), ..default() });
         for index in 0..400 {
             let at = 0.2 * Vec3::new((index % 20) as f32 - 9.5, (index / 20) as f32 - 9.5, -0.3);
             app.world_mut().spawn((ClothCollider::sphere(0.05), Transform::from_translation(at)));
