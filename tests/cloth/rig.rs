@@ -7,7 +7,7 @@ use std::{
 };
 
 use bevy::{
-    camera::{CameraOutputMode, RenderTarget},
+    camera::{CameraOutputMode, CameraPlugin, RenderTarget},
     log::tracing_subscriber,
     prelude::*,
     render::{
@@ -155,20 +155,37 @@ pub fn logged(word: &str) -> Vec<String> {
         .collect()
 }
 
+pub fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|it| !it.is_empty())
+}
+
+fn equip(app: &mut App) {
+    let keep = |mut new: MessageReader<ClothError>, mut all: ResMut<Errors>| {
+        all.0.extend(new.read().cloned())
+    };
+    app.init_resource::<Errors>().add_systems(Last, keep);
+    // The tests fill the cores already, and a task for each system costs more than most systems.
+    run_schedules_on_one_thread(app);
+}
+
 impl Rig {
+    /// `DRAPE_BARE` gives the CPU few plugins, since `DefaultPlugins` start slowly under emulation.
     pub fn new(backend: ClothBackend) -> Self {
+        if backend == ClothBackend::Cpu && is_set("DRAPE_BARE") {
+            start_logging();
+            let app = Headless::minimal(|app| {
+                equip(app.insert_resource(backend).add_plugins((TransformPlugin, CameraPlugin)));
+            });
+            return Self(app.unwrap());
+        }
         Self::with(options_for(backend), |_| ())
     }
 
     pub fn with(options: HeadlessOptions, configure: impl FnOnce(&mut App)) -> Self {
         start_logging();
-        let keep = |mut new: MessageReader<ClothError>, mut all: ResMut<Errors>| {
-            all.0.extend(new.read().cloned())
-        };
         let app = Headless::new(options, |app| {
-            configure(app.init_resource::<Errors>().add_systems(Last, keep));
-            // The tests fill the cores already, and a task for each system costs more than most systems.
-            run_schedules_on_one_thread(app);
+            configure(app);
+            equip(app);
         });
         Self(app.unwrap())
     }

@@ -31,6 +31,8 @@ mod wind;
 
 use bevy_drape::ClothBackend;
 
+use crate::rig::is_set;
+
 const BACKEND: ClothBackend = match module_path!().as_bytes() {
     b"cloth::cpu" => ClothBackend::Cpu,
     b"cloth::gpu" => ClothBackend::Gpu,
@@ -42,6 +44,5 @@ const ON_GPU: bool = matches!(BACKEND, ClothBackend::Gpu);
 /// Chooses between two sizes of a scene, which is held to the same limits in both. Software Vulkan has time
 /// for the small one, unless `DRAPE_LONG` is set. `DRAPE_SMALL` gives that one to the CPU too.
 fn sized<T>(full: T, small: T) -> T {
-    let is_set = |name: &str| std::env::var_os(name).is_some_and(|it| !it.is_empty());
     if is_set("DRAPE_SMALL") || (ON_GPU && !is_set("DRAPE_LONG")) { small } else { full }
 }
