@@ -21,8 +21,8 @@ pub mod model;
 pub mod output;
 #[cfg(feature = "renderer")]
 pub mod own_files;
-#[cfg(feature = "web")]
-mod page;
+#[cfg(feature = "page")]
+pub mod page;
 pub mod props;
 pub mod scenes;
 #[cfg(feature = "renderer")]
