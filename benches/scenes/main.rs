@@ -1,4 +1,6 @@
-//! Times the gallery's scenes, stage by stage: `cargo bench -- --help`.
+//! Times the gallery's scenes, stage by stage, or hashes their states: `cargo bench -- --help`.
+
+mod hashes;
 
 use std::process::ExitCode;
 
@@ -15,6 +17,7 @@ use drape_support::{
     scenes::{assets, swing},
     timing::time_steps,
 };
+use hashes::{Recorder, SCRIPTS, UNEVEN_FRAMES};
 
 /// Prints the mean time of a step of each scene, in ms.
 #[derive(Parser)]
@@ -24,6 +27,9 @@ struct Options {
     /// Steps of 1/60 s, from the scene's start
     #[arg(long, value_name = "N", default_value_t = 180, value_parser = clap::value_parser!(u32).range(1..))]
     steps: u32,
+    /// Print state hashes instead: of the scenes' first steps, and without a choice of scenes, of scripted ones too
+    #[arg(long)]
+    hashes: bool,
     #[command(flatten)]
     hardware: Hardware,
     /// Cargo passes this
@@ -35,12 +41,8 @@ fn main() -> ExitCode {
     let options = Options::parse();
     let scenes =
         if options.scenes.is_empty() { Exhibit::value_variants() } else { &options.scenes };
-    let stages: String = ClothStage::ALL.iter().map(|stage| format!(" {stage:?} |")).collect();
-    println!(
-        "| Scene | On | Particles | Substeps |{stages} Frame | Worst stretch | Top speed, m/s |"
-    );
-    println!("|{}", "---|".repeat(7 + ClothStage::ALL.len()));
-    match scenes.iter().try_for_each(|&scene| print_row(scene, &options)) {
+    let print = if options.hashes { print_hashes } else { print_times };
+    match print(scenes, &options) {
         Ok(()) => ExitCode::SUCCESS,
         Err(cause) => {
             eprintln!("error: {cause}");
@@ -49,13 +51,42 @@ fn main() -> ExitCode {
     }
 }
 
-fn print_row(scene: Exhibit, options: &Options) -> Result<(), String> {
+fn start_app(options: &Options) -> Result<Headless, String> {
     let setup =
         HeadlessOptions { assets: assets(), backend: options.hardware.backend(), ..default() };
-    let mut app = Headless::new(setup, |app| {
+    Headless::new(setup, |app| {
         app.insert_resource(options.hardware.threads()).add_systems(FixedUpdate, (swing, wring));
         app.add_systems(Update, direct_actors).add_plugins(GamesPlugin);
-    })?;
+    })
+}
+
+fn print_hashes(scenes: &[Exhibit], options: &Options) -> Result<(), String> {
+    for (title, script) in SCRIPTS.into_iter().filter(|_| options.scenes.is_empty()) {
+        let mut recorder = Recorder::new(start_app(options)?);
+        script(&mut recorder)?;
+        println!("{:08x} {title}", recorder.hash());
+    }
+    for scene in scenes {
+        let mut recorder = Recorder::new(start_app(options)?);
+        scene.open(recorder.world_mut());
+        recorder.await_scene()?;
+        recorder.frames(&UNEVEN_FRAMES.repeat(options.steps.div_ceil(6) as usize))?;
+        println!("{:08x} {}", recorder.hash(), scene.title());
+    }
+    Ok(())
+}
+
+fn print_times(scenes: &[Exhibit], options: &Options) -> Result<(), String> {
+    let stages: String = ClothStage::ALL.iter().map(|stage| format!(" {stage:?} |")).collect();
+    println!(
+        "| Scene | On | Particles | Substeps |{stages} Frame | Worst stretch | Top speed, m/s |"
+    );
+    println!("|{}", "---|".repeat(7 + ClothStage::ALL.len()));
+    scenes.iter().try_for_each(|&scene| print_row(scene, options))
+}
+
+fn print_row(scene: Exhibit, options: &Options) -> Result<(), String> {
+    let mut app = start_app(options)?;
     scene.open(app.world_mut());
     let timing = time_steps(&mut app, options.steps)?;
     let stats = &timing.stats;
