@@ -50,22 +50,15 @@
 //! The feature `picking` has Bevy's mesh picking hit cloth where it is.
 //! The feature `inspector` adds the module `inspector`, which edits, paints and saves cloth in the running game.
 
-mod builders;
 mod cloth;
 #[cfg(feature = "gpu")]
-mod compute;
+mod gpu_util;
 #[cfg(feature = "inspector")]
 pub mod inspector;
 mod integrations;
-mod naming;
 mod plugin;
-#[cfg(feature = "gpu")]
-mod pool;
-mod simd;
 pub mod spatial_hash;
-#[cfg(feature = "gpu")]
-mod staging;
-mod sync;
+mod util;
 #[cfg(feature = "circles")]
 pub mod voronoi;
 
@@ -73,16 +66,14 @@ pub mod voronoi;
 pub use cloth::solver::gpu::baseline::ClothBaseline;
 pub use cloth::{
     ClothSystems,
-    authoring::*,
+    components::*,
     diagnostics::ClothDiagnosticsPlugin,
     lifecycle::{
         ClothActivity, ClothClock, ClothHit, ClothInfo, ClothRayCast, ClothStats, ClothStatus,
     },
-    present::ClothReadback,
-    problem::{ClothError, ClothProblem, SnapshotError},
     snapshot::{ClothSnapshot, ClothSnapshotTaken, RestoreClothSnapshot, TakeClothSnapshot},
-    solver::{ClothProfile, ClothStage},
 };
+pub use drape_core::frame::ClothStage;
 #[cfg(feature = "gltf")]
 pub use integrations::gltf::ClothProperties;
 pub use plugin::ClothPlugin;

@@ -4,11 +4,10 @@ use bevy::{
     diagnostic::{Diagnostic, DiagnosticPath, Diagnostics, RegisterDiagnostic},
     prelude::*,
 };
+use drape_core::frame::ClothStage;
 
-use super::{
-    lifecycle::ClothStats,
-    solver::{ClothProfile, ClothStage},
-};
+use super::lifecycle::ClothStats;
+use crate::cloth::components::ClothProfile;
 
 /// Records [`ClothStats`] and the time of each stage as diagnostics under `cloth/`, for
 /// `LogDiagnosticsPlugin` or any overlay. It inserts a [`ClothProfile`].

@@ -12,7 +12,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::authoring::{Cloth, ClothDetail, ClothSkin};
+use crate::cloth::components::{Cloth, ClothDetail, ClothSkin};
 
 /// [`unpack_assets`] swaps it for the components that use them.
 #[derive(Component, Reflect, Clone, Default, PartialEq)]
@@ -62,13 +62,13 @@ pub(crate) struct EmbeddedMesh {
 
 impl EmbeddedMesh {
     #[cfg(feature = "inspector")]
-    pub fn new(mesh: &Mesh) -> Result<Self, super::problem::ClothProblem> {
+    pub fn new(mesh: &Mesh) -> Result<Self, super::components::ClothProblem> {
         fn read<T: bytemuck::Pod>(mesh: &Mesh, attribute: MeshVertexAttribute) -> Vec<T> {
             let values = mesh.attribute(attribute).map_or(&[][..], |it| it.get_bytes());
             bytemuck::pod_collect_to_vec(values)
         }
         Ok(Self {
-            triangles: super::build::read_surface(mesh)?.faces,
+            triangles: super::rest::read_surface(mesh)?.faces,
             positions: read(mesh, Mesh::ATTRIBUTE_POSITION),
             normals: read(mesh, Mesh::ATTRIBUTE_NORMAL),
             uvs: read(mesh, Mesh::ATTRIBUTE_UV_0),

@@ -4,26 +4,25 @@
 // The backends share their records, of which some fields only the GPU reads.
 #![cfg_attr(not(feature = "gpu"), allow(dead_code))]
 
-pub(crate) mod authoring;
-pub(crate) mod build;
+mod colliders;
+pub(crate) mod components;
 pub(crate) mod diagnostics;
 pub(crate) mod embedded;
 pub(crate) mod lifecycle;
 #[cfg(feature = "gpu")]
 mod node;
 pub(crate) mod present;
-pub(crate) mod problem;
+pub(crate) mod rest;
 pub(crate) mod snapshot;
 pub(crate) mod solver;
+mod wind;
 
 use bevy::{asset::AssetEventSystems, camera::visibility::VisibilitySystems, prelude::*};
 
-use authoring::*;
+use components::*;
 use lifecycle::*;
-use present::ClothReadback;
-use problem::ClothError;
 use snapshot::ClothSnapshotTaken;
-use solver::{SolverFrame, cpu::CpuSolver, wind::Weather};
+use wind::Weather;
 
 /// The cloth's systems, in the order that a frame runs them.
 #[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -95,8 +94,8 @@ pub(crate) fn add_systems(app: &mut App) {
         .init_resource::<ClothBackend>()
         .init_resource::<ClothThreads>()
         .init_resource::<Backend>()
-        .init_resource::<CpuSolver>()
-        .init_resource::<SolverFrame>();
+        .init_resource::<crate::cloth::solver::Cpu>()
+        .init_resource::<crate::cloth::solver::Frame>();
 
     app.configure_sets(
         PostUpdate,

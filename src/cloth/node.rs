@@ -13,10 +13,10 @@ use bevy::{
         renderer::{RenderContext, RenderDevice, RenderGraph, RenderGraphSystems, RenderQueue},
     },
 };
+use drape_core::{frame::StepPart, sync::lock};
 
 use super::{
     ClothSystems,
-    authoring::ClothBackend,
     lifecycle::{
         Backend, SolverLink, choose_backend, draw_on_cpu,
         fallback::fall_back,
@@ -27,15 +27,12 @@ use super::{
         CheckpointInbox, CheckpointReader, DrawFrame, SightingInbox, SightingReader, VertexKernels,
         VertexWriter,
     },
-    solver::{
-        KernelGroup, SolverFrame, StepPart,
-        gpu::{GpuSolver, SolverKernels, Stopwatch},
-    },
+    solver::gpu::{GpuSolver, SolverKernels, Stopwatch},
 };
 use crate::{
-    compute::{Compiler, CountedPass},
+    cloth::{components::ClothBackend, solver::KernelGroup},
+    gpu_util::{Compiler, CountedPass},
     spatial_hash::gpu::HashPipelines,
-    sync::lock,
 };
 
 pub(super) fn add_node(app: &mut App) {
@@ -73,7 +70,7 @@ pub(super) fn add_node(app: &mut App) {
         .insert_resource(link)
         .insert_resource(checkpoints)
         .insert_resource(inbox)
-        .init_resource::<SolverFrame>()
+        .init_resource::<crate::cloth::solver::Frame>()
         .init_resource::<DrawFrame>()
         .init_gpu_resource::<SolverKernels>()
         .init_gpu_resource::<GpuSolver>()
@@ -104,10 +101,11 @@ fn announce_device(link: Res<SolverLink>) {
 
 fn extract_frames(
     mut main: ResMut<MainWorld>,
-    mut solver: ResMut<SolverFrame>,
+    mut solver: ResMut<crate::cloth::solver::Frame>,
     mut draw: ResMut<DrawFrame>,
 ) {
-    let (backend, queued) = (main.resource::<Backend>(), main.resource::<SolverFrame>());
+    let (backend, queued) =
+        (main.resource::<Backend>(), main.resource::<crate::cloth::solver::Frame>());
     // The cloths of a frame that was meant for a lost device would go back to their starts.
     let device = if queued.is_queued { queued.device } else { solver.device };
     if backend.in_use != Some(ClothBackend::Gpu) || device != backend.link.device.load(Relaxed) {
@@ -160,7 +158,7 @@ fn prepare_buffers(
         Res<HashPipelines>,
         Res<VertexKernels>,
     ),
-    (solver_frame, draw_frame): (Res<SolverFrame>, Res<DrawFrame>),
+    (solver_frame, draw_frame): (Res<crate::cloth::solver::Frame>, Res<DrawFrame>),
     mut solver: ResMut<GpuSolver>,
     (mut writer, mut checkpoints): (ResMut<VertexWriter>, ResMut<CheckpointReader>),
     link: Res<SolverLink>,
@@ -180,7 +178,7 @@ fn prepare_buffers(
 
 fn simulate(
     mut context: RenderContext,
-    (solver, solver_frame): (Res<GpuSolver>, Res<SolverFrame>),
+    (solver, solver_frame): (Res<GpuSolver>, Res<crate::cloth::solver::Frame>),
     (mut writer, draw_frame): (ResMut<VertexWriter>, Res<DrawFrame>),
     (meshes, fresh, allocator): (
         Res<RenderAssets<RenderMesh>>,

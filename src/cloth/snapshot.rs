@@ -7,9 +7,10 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
+use drape_core::bake::Slit;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
-use super::{build::Slit, problem::SnapshotError};
+use crate::cloth::components::SnapshotError;
 
 const MAGIC: &[u8; 8] = b"DRAPESNP";
 const VERSION: u32 = 1;
@@ -55,7 +56,7 @@ pub(crate) struct Saved {
     pub next_origin: [i32; 3],
     /// The floats of `Summary`.
     pub summary: [f32; 11],
-    /// In the authored order: the floats of `Moving`.
+    /// In the authored order: the floats of `ParticleState`.
     pub particles: Vec<[f32; 11]>,
     pub substep_seconds: f32,
     /// Whether the last step's tension has had its chance to tear it.

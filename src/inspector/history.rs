@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::{ClothInspector, brush::Stroke, paint::changes_for};
-use crate::{Cloth, ClothGuide, PinMask, Pins, cloth::authoring::ColorsArePaint};
+use crate::{Cloth, ClothGuide, PinMask, Pins, cloth::components::ColorsArePaint};
 
 const MOST_UNDOS: usize = 100;
 

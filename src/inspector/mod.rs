@@ -30,10 +30,10 @@ mod widgets;
 
 use bevy::{gizmos::GizmoPlugin, prelude::*};
 use bevy_egui::{EguiPlugin, EguiPrimaryContextPass};
-pub use saving::SaveError;
-pub use state::{ClothInspector, InspectorTool, Overlay};
 
 use crate::{ClothPlugin, ClothSystems};
+pub use saving::SaveError;
+pub use state::{ClothInspector, InspectorTool, Overlay};
 
 /// Shows the inspector, which [`ClothInspector`] controls. It needs `DefaultPlugins` and [`ClothPlugin`].
 ///

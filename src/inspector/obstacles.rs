@@ -6,7 +6,7 @@ use super::{
     ClothInspector, Overlay,
     pen::{InspectorGizmos, Pen},
 };
-use crate::{ClothCollider, ClothColliderShape, cloth::build::read_surface};
+use crate::{ClothCollider, ClothColliderShape, cloth::rest::read_surface};
 
 const COLOR: Srgba = css::DARK_ORANGE;
 /// In m: how far from its entity a plane is drawn, with a line each half metre.

@@ -1,14 +1,15 @@
 //! Works out what a stroke makes of a cloth's pins, mask and guide.
 
 use bevy::{mesh::VertexAttributeValues::Float32x4, prelude::*};
+use drape_core::geometry::corners;
 
 use super::{InspectorTool, brush::Stroke, history::Change};
 use crate::{
     Cloth, ClothGuide, ClothParticles, PinMask, PinRegion, Pins,
     cloth::{
-        authoring::ColorsArePaint,
-        build::{WHITE, corners, select_pins},
+        components::ColorsArePaint,
         lifecycle::{Anatomy, Life},
+        rest::{WHITE, select_pins},
     },
 };
 

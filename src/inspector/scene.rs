@@ -14,7 +14,7 @@ use super::pointer::LentReadback;
 use crate::{
     ClothReadback,
     cloth::{
-        authoring::*,
+        components::*,
         embedded::{EmbeddedAssets, EmbeddedMesh, SavedTies},
         lifecycle::Life,
     },

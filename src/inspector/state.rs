@@ -8,7 +8,7 @@ use super::{
     SaveError,
     history::{History, Request},
 };
-use crate::builders::builders;
+use crate::util::builders::builders;
 
 /// The state of the inspector. Its panel edits the same fields. Insert your own to start otherwise.
 #[derive(Resource)]

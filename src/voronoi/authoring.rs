@@ -8,7 +8,7 @@ use super::{
     CircleDetector,
     problem::{CircleProblem, check_bounded, check_positive, check_range},
 };
-use crate::builders::builders;
+use crate::util::builders::builders;
 
 /// A circle that collides, in the world's XY plane. Any field may change at any time.
 ///

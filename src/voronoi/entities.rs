@@ -1,12 +1,11 @@
 //! Copies circles from their entities into the simulation, and back.
 
 use bevy::{ecs::entity::EntityHashMap, math::Affine3A, prelude::*};
+use drape_core::voronoi::{Body, Disc, keep_moved};
 
 use super::{
-    CircleBody, CircleProblem, CircleVelocity, CircleWorld, Disc, FixedCircle,
-    physics::Body,
+    CircleBody, CircleProblem, CircleVelocity, CircleWorld, FixedCircle,
     problem::{Reporter, check_bounded},
-    roster::keep_moved,
 };
 
 /// Masses are held within these, so that impulses fit an `f32`.

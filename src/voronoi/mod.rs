@@ -22,24 +22,22 @@
 //! | Find overlaps without an `App` | [`OverlapFinder`] |
 
 mod authoring;
-mod detect;
-mod diagram;
 mod entities;
+mod finder;
 mod messages;
-mod physics;
 mod problem;
 mod roster;
-mod rows;
 mod world;
 
 use bevy::prelude::*;
-
-pub use authoring::{CircleBody, CircleSettings, CircleVelocity, FixedCircle};
-pub use detect::{CircleDetector, Disc, OverlapFinder};
 use entities::{Placements, Sources, Targets, read_circles, restore_velocities, write_circles};
 use messages::announce_contacts;
-pub use messages::{CircleContact, CircleContactEnded, CircleContactStarted};
 use problem::Reporter;
+
+pub use authoring::{CircleBody, CircleSettings, CircleVelocity, FixedCircle};
+pub use drape_core::voronoi::Disc;
+pub use finder::{CircleDetector, OverlapFinder};
+pub use messages::{CircleContact, CircleContactEnded, CircleContactStarted};
 pub use problem::{CircleError, CircleProblem};
 pub use world::{CellEdge, CircleWorld};
 

@@ -6,8 +6,7 @@ use std::{
 };
 
 use bevy::{ecs::system::SystemParam, platform::collections::HashSet, prelude::*};
-
-use super::detect::LARGEST;
+use drape_core::voronoi::LARGEST;
 
 /// Written, and logged, once when a problem starts. A circle at fault stays out of the simulation
 /// until it is mended, and settings at fault leave the last good ones in force.
@@ -72,7 +71,7 @@ impl Reporter<'_, '_> {
         let key = (entity, discriminant(&problem), field);
         self.this_step.insert(key);
         if !self.last_step.contains(&key) {
-            error!("{}{problem}", crate::naming::subject(entity, &self.names));
+            error!("{}{problem}", crate::util::naming::subject(entity, &self.names));
             self.errors.write(CircleError { entity, problem });
         }
     }

@@ -1,8 +1,7 @@
 //! Gives each circle a slot that lasts, so that the diagram and the contacts carry over.
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
-
-use super::physics::WALLS;
+use drape_core::voronoi::{WALLS, keep_moved};
 
 /// Fewer empty slots than this are not worth closing up.
 const LEAST_GAPS: usize = 256;
@@ -115,10 +114,4 @@ impl Roster {
         self.free.clear();
         Some(moves)
     }
-}
-
-/// Drops the items of the slots that [`Roster::close_gaps`] closed.
-pub(super) fn keep_moved<T>(items: &mut Vec<T>, moves: &[Option<u32>]) {
-    let mut moves = moves.iter();
-    items.retain(|_| moves.next().is_some_and(Option::is_some));
 }

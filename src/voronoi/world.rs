@@ -3,14 +3,12 @@
 use std::sync::{Mutex, OnceLock};
 
 use bevy::prelude::*;
-
-use super::{
-    CircleContact, CircleSettings, OverlapFinder,
-    diagram::Diagram,
-    physics::{Contact, Physics, Step},
-    roster::Roster,
+use drape_core::{
+    sync::lock,
+    voronoi::{Contact, Diagram, Physics, Step},
 };
-use crate::sync::lock;
+
+use super::{CircleContact, CircleSettings, OverlapFinder, roster::Roster};
 
 /// The circles as the last step left them: their contacts, and their cells.
 ///
@@ -77,7 +75,7 @@ impl CircleWorld {
     }
 
     fn ask<T>(&self, question: impl FnOnce(&Diagram, Rect) -> T) -> T {
-        let diagram = &mut lock(&self.finder).diagram;
+        let diagram = &mut lock(&self.finder).0.diagram;
         let bounds = *self.bounds.get_or_init(|| {
             let bounds = self.find_bounds();
             diagram.update(&self.physics.discs, Some(bounds).filter(|it| !it.is_empty()));
@@ -98,7 +96,8 @@ impl CircleWorld {
     }
 
     pub(super) fn step(&mut self, seconds: f32) {
-        let (step, mut finder) = (Step::new(&self.settings, seconds), lock(&self.finder));
+        let CircleSettings { gravity, substeps, walls, .. } = self.settings;
+        let (step, mut finder) = (Step::new(seconds, substeps, gravity, walls), lock(&self.finder));
         self.physics.meet_walls(&step);
         let overlaps = finder.find(&self.physics.discs, self.settings.detector);
         self.physics.step(&step, overlaps);

@@ -6,12 +6,10 @@ use std::{
     sync::{Arc, Mutex},
 };
 
+use drape_core::{abi::PackedElement, sync::lock};
 use range_alloc::RangeAllocator;
 
-use crate::{
-    cloth::{problem::ClothProblem, solver::records::PackedElement},
-    sync::lock,
-};
+use crate::cloth::components::ClothProblem;
 
 /// On the GPU each cloth is compared with every other once a step.
 const MOST_CLOTHS: u64 = 4096;

@@ -14,7 +14,10 @@ use super::{
     life::{Life, Morphs, Stage},
     shape::{Recipe, Source},
 };
-use crate::cloth::{authoring::*, embedded::SavedTies, problem::ClothProblem};
+use crate::cloth::{
+    components::{ClothProblem, *},
+    embedded::SavedTies,
+};
 
 /// The meshes that this frame's events name.
 #[derive(Default)]

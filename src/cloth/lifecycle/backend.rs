@@ -9,15 +9,15 @@ use std::sync::{
 };
 
 use bevy::prelude::*;
+use drape_core::frame::StageTimes;
 
 use super::{
     ClothStats,
     arena::{Arenas, Capacity},
 };
 use crate::cloth::{
-    authoring::ClothBackend,
-    problem::ClothProblem,
-    solver::{ClothProfile, KernelGroup},
+    components::{ClothBackend, ClothProblem},
+    solver::KernelGroup,
 };
 
 #[derive(Resource)]
@@ -110,7 +110,7 @@ pub(crate) struct SolverReport {
     pub gpu_bytes: AtomicU64,
     pub uploaded_bytes: AtomicU64,
     pub bytes_moved_per_step: AtomicU64,
-    pub profile: Mutex<Option<ClothProfile>>,
+    pub profile: Mutex<Option<StageTimes>>,
 }
 
 impl SolverLink {

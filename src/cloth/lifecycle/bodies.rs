@@ -1,6 +1,7 @@
 //! Keeps the list of bodies that cloth may push, and puts them into each step.
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use drape_core::abi::{Body, MOST_BODIES, ProxyOffset};
 
 use super::{
     Backend, ClothClock,
@@ -9,11 +10,7 @@ use super::{
     poses::StepTimes,
     report::Reporter,
 };
-use crate::cloth::{
-    authoring::{ClothBody, ClothPush},
-    problem::ClothProblem,
-    solver::bodies::{Body, Lead, MOST_BODIES},
-};
+use crate::cloth::components::{ClothBody, ClothProblem, ClothPush};
 
 #[derive(Resource, Default)]
 pub(crate) struct Bodies {
@@ -33,14 +30,14 @@ impl Bodies {
         lineage?.find_map(|it| self.slots.get(&it).copied())
     }
 
-    /// Takes in the leads as they were after `steps` steps.
-    pub(super) fn measure(&mut self, steps: u64, leads: &[Lead]) {
-        for (coupling, lead) in self.couplings.iter_mut().zip(leads) {
-            coupling.iter_mut().for_each(|it| it.measure(steps, lead));
+    /// Takes in the proxy offsets as they were after `steps` steps.
+    pub(super) fn measure(&mut self, steps: u64, proxy_offsets: &[ProxyOffset]) {
+        for (coupling, proxy_offset) in self.couplings.iter_mut().zip(proxy_offsets) {
+            coupling.iter_mut().for_each(|it| it.measure(steps, proxy_offset));
         }
     }
 
-    /// Those that are dropped start afresh, with no lead, in the next tick.
+    /// Those that are dropped start afresh, with no proxy offset, in the next tick.
     pub(super) fn retain(&mut self, mut keeps: impl FnMut(&Coupling) -> bool) {
         for coupling in &mut self.couplings {
             coupling.take_if(|it| !keeps(it)).map(|it| self.slots.remove(&it.entity));

@@ -3,23 +3,22 @@
 use std::sync::Arc;
 
 use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
+use drape_core::{abi::BvhEntry, geometry::ColliderMesh};
 
 use super::{Backend, meshes::read_mesh};
 use crate::cloth::{
-    authoring::{ClothCollider, ClothColliderShape},
-    build::{Entry, ObstacleShape},
-    problem::ClothProblem,
-    solver::colliders::PlacedShape,
+    colliders::{PlacedBvh, build_collider_mesh},
+    components::{ClothCollider, ClothColliderShape, ClothProblem},
 };
 
 #[derive(Resource)]
 pub(crate) struct ColliderMeshes {
     /// The trees of all shapes, end to end.
-    pub(super) trees: Arc<[Entry]>,
+    pub(super) trees: Arc<[BvhEntry]>,
     /// Some collider's mesh is on its way from a file.
     pub(super) are_loading: bool,
-    rod: PlacedShape,
-    cube: PlacedShape,
+    rod: PlacedBvh,
+    cube: PlacedBvh,
     /// The length of those two shapes' trees, which come first.
     own_length: usize,
     meshes: HashMap<AssetId<Mesh>, Known>,
@@ -29,7 +28,7 @@ pub(crate) struct ColliderMeshes {
 
 struct Known {
     /// Its place, and the length of its trees.
-    shape: Result<(PlacedShape, usize), ClothProblem>,
+    shape: Result<(PlacedBvh, usize), ClothProblem>,
     is_used: bool,
 }
 
@@ -37,15 +36,15 @@ impl Default for ColliderMeshes {
     fn default() -> Self {
         let mut trees = Vec::new();
         let [rod, cube] =
-            [ObstacleShape::rod(), ObstacleShape::cube()].map(|it| place(it, &mut trees).0);
+            [ColliderMesh::rod(), ColliderMesh::cube()].map(|it| place(it, &mut trees).0);
         let (own_length, trees) = (trees.len(), trees.into());
         Self { trees, are_loading: false, rod, cube, own_length, meshes: default(), room: 0 }
     }
 }
 
-fn place(shape: ObstacleShape, trees: &mut Vec<Entry>) -> (PlacedShape, usize) {
-    let ObstacleShape { entries, is_solid, low, high } = shape;
-    let placed = PlacedShape { first_entry: trees.len() as u32, is_solid, corners: [low, high] };
+fn place(shape: ColliderMesh, trees: &mut Vec<BvhEntry>) -> (PlacedBvh, usize) {
+    let ColliderMesh { entries, is_solid, low, high } = shape;
+    let placed = PlacedBvh { first_entry: trees.len() as u32, is_solid, corners: [low, high] };
     trees.extend(&entries);
     (placed, entries.len())
 }
@@ -56,7 +55,7 @@ impl ColliderMeshes {
         &self,
         collider: &ClothCollider,
         mesh: Option<AssetId<Mesh>>,
-    ) -> Result<Option<PlacedShape>, ClothProblem> {
+    ) -> Result<Option<PlacedBvh>, ClothProblem> {
         match (collider.shape, mesh) {
             (ClothColliderShape::Mesh, None) => Err(ClothProblem::UnusableMesh(
                 "the collider's entity has no `Mesh3d`; add one, or put the collider on the child \
@@ -73,9 +72,9 @@ impl ColliderMeshes {
     }
 
     /// Lays out anew the trees that are kept, and then the `fresh` ones, as far as they fit.
-    fn repack(&mut self, fresh: Vec<(AssetId<Mesh>, Result<ObstacleShape, ClothProblem>)>) {
+    fn repack(&mut self, fresh: Vec<(AssetId<Mesh>, Result<ColliderMesh, ClothProblem>)>) {
         let (mut trees, limit) = (self.trees[..self.own_length].to_vec(), self.room);
-        let check_room = |trees: &[Entry], more: &[Entry]| {
+        let check_room = |trees: &[BvhEntry], more: &[BvhEntry]| {
             let what = "bytes of mesh, at about 250 a triangle";
             let fits = (size_of_val(trees) + size_of_val(more)) as u64 <= limit;
             fits.then_some(()).ok_or(ClothProblem::TooManyObstacles { what, limit })
@@ -84,7 +83,7 @@ impl ColliderMeshes {
             known.shape = known.shape.clone().and_then(|(shape, length)| {
                 let entries = &self.trees[shape.first_entry as usize..][..length];
                 check_room(&trees, entries)?;
-                let moved = PlacedShape { first_entry: trees.len() as u32, ..shape };
+                let moved = PlacedBvh { first_entry: trees.len() as u32, ..shape };
                 trees.extend(entries);
                 Ok((moved, length))
             });
@@ -141,7 +140,7 @@ pub(crate) fn read_collider_meshes(
         }
         let is_loading = || server.as_ref().is_some_and(|it| it.load_state(mesh.id()).is_loading());
         match read_mesh(mesh, meshes.as_deref(), server.as_deref()).transpose() {
-            Some(read) => fresh.push((mesh.id(), read.and_then(ObstacleShape::new))),
+            Some(read) => fresh.push((mesh.id(), read.and_then(build_collider_mesh))),
             None if is_loading() => known.are_loading = true,
             None => {
                 let cause = "it is not among the assets, and is not loading; add it or load it";

@@ -1,14 +1,15 @@
-//! Hands a body's lead over to its physics engine. `solver/gpu/bodies.wgsl` says what a lead is.
+//! Hands a body's proxy offset over to its physics engine. `solver/gpu/bodies.wgsl` says what a proxy offset is.
 //!
-//! The lead is known only as of some steps ago. It is carried forward with the cloth's recent force and the
+//! The proxy offset is known only as of some steps ago. It is carried forward with the cloth's recent force and the
 //! pushes since, and each tick's push is that force plus a share of what is then left. So a body at rest is
 //! pushed by just its weight, and no impulse is lost or counted twice.
 
 use std::collections::VecDeque;
 
 use bevy::prelude::*;
+use drape_core::abi::ProxyOffset;
 
-use crate::cloth::{authoring::ClothPush, solver::bodies::Lead};
+use crate::cloth::components::ClothPush;
 
 /// With this many pushes unanswered, the solver has stopped.
 const LONGEST_SILENCE: usize = 256;
@@ -19,7 +20,7 @@ pub(super) struct Coupling {
     pub is_hindered: bool,
     /// Travel, and then turning.
     channels: [Channel; 2],
-    /// Those since the lead was measured.
+    /// Those since the proxy offset was measured.
     pushes: VecDeque<Given>,
 }
 
@@ -39,7 +40,7 @@ struct Given {
     shifts: [Vec3; 2],
 }
 
-/// The shares that a step takes on: of the lead's velocity, of its offset, and of a change of force.
+/// The shares that a step takes on: of the proxy offset's velocity, of its offset, and of a change of force.
 struct Gains {
     velocity: f32,
     offset: f32,
@@ -68,12 +69,13 @@ impl Coupling {
         }
     }
 
-    /// Takes in the lead as it was after `steps` steps.
-    pub fn measure(&mut self, steps: u64, lead: &Lead) {
+    /// Takes in the proxy offset as it was after `steps` steps.
+    pub fn measure(&mut self, steps: u64, proxy_offset: &ProxyOffset) {
         let count = self.pushes.partition_point(|it| it.step < steps);
         if count == 0
-            || lead.id != self.id
-            || !(lead.shift + lead.turn + lead.velocity + lead.spin).is_finite()
+            || proxy_offset.id != self.id
+            || !(proxy_offset.shift + proxy_offset.turn + proxy_offset.velocity + proxy_offset.spin)
+                .is_finite()
         {
             return;
         }
@@ -81,7 +83,9 @@ impl Coupling {
         let answered = self.pushes.range(..count);
         let seconds: f32 = answered.clone().map(|it| it.seconds).sum();
         for (k, (offset, velocity)) in
-            [(lead.shift, lead.velocity), (lead.turn, lead.spin)].into_iter().enumerate()
+            [(proxy_offset.shift, proxy_offset.velocity), (proxy_offset.turn, proxy_offset.spin)]
+                .into_iter()
+                .enumerate()
         {
             let (before, given): (_, Vec3) = (
                 self.channels[k],

@@ -7,12 +7,15 @@ use bevy::{
     prelude::*,
     tasks::ComputeTaskPool,
 };
+use drape_core::{
+    abi::Particle,
+    vertices::{CpuVertexWriter, Interpolator},
+};
 
 use super::{Bodies, ClothClock, ClothStats, life::Life};
 use crate::cloth::{
-    authoring::ClothThreads,
-    present::{ClothReadback, Measurement, Moment, Shown},
-    solver::{ClothProfile, SolverFrame, cpu::CpuSolver, records::Particle},
+    components::{ClothProfile, ClothReadback, ClothThreads},
+    present::Measurement,
 };
 
 /// The pool's threads and the main one. Workers spin between stages, so unless asked for there are
@@ -27,15 +30,20 @@ fn thread_count(most: ClothThreads) -> usize {
 /// It runs on the main thread, so it takes up none of the pool's threads itself.
 pub(crate) fn step_on_cpu(
     _: NonSendMarker,
-    (mut solver, frame, threads): (ResMut<CpuSolver>, Res<SolverFrame>, Res<ClothThreads>),
+    (mut solver, frame, threads): (
+        ResMut<crate::cloth::solver::Cpu>,
+        Res<crate::cloth::solver::Frame>,
+        Res<ClothThreads>,
+    ),
     (mut stats, mut profile): (ResMut<ClothStats>, Option<ResMut<ClothProfile>>),
     (clock, mut bodies): (Res<ClothClock>, ResMut<Bodies>),
     mut cloths: Query<(&mut Life, Option<&mut ClothReadback>), Allow<Disabled>>,
     (mut particles, mut touching): (Local<Vec<Particle>>, Local<Vec<bool>>),
 ) {
-    stats.threads = solver.run(&frame, thread_count(*threads), profile.as_deref_mut());
+    stats.threads =
+        solver.run(&frame, thread_count(*threads), profile.as_mut().map(|it| &mut it.0));
     stats.cpu_bytes = solver.bytes();
-    bodies.measure(clock.now.step, solver.leads());
+    bodies.measure(clock.now.step, solver.proxy_offsets());
     for (mut life, readback) in &mut cloths {
         let Some(instance) = life.instance_mut() else { continue };
         let Some(cloth) = solver.cloth(instance.id) else { continue };
@@ -62,11 +70,12 @@ pub(crate) fn step_on_cpu(
 
 /// A hidden cloth is skipped, and so is every cloth in an app that never computes visibility.
 pub(crate) fn draw_on_cpu(
-    (solver, threads): (Res<CpuSolver>, Res<ClothThreads>),
+    (solver, threads): (Res<crate::cloth::solver::Cpu>, Res<ClothThreads>),
     (clock, time): (Res<ClothClock>, Res<Time<Fixed>>),
     mut cloths: Query<(&mut Life, &InheritedVisibility)>,
     meshes: Option<ResMut<Assets<Mesh>>>,
-    mut moment: Local<Moment>,
+    mut moment: Local<Interpolator>,
+    mut poses: Local<Vec<drape_core::abi::Pose>>,
 ) {
     let Some(mut meshes) = meshes else { return };
     let blend = clock.blend(&time);
@@ -77,14 +86,23 @@ pub(crate) fn draw_on_cpu(
         if instance.needs_reset || !instance.needs_drawing(blend) {
             continue;
         }
-        moment.poses.clear();
-        instance.push_showing(&mut moment.poses, blend);
+        poses.clear();
+        instance.push_showing(&mut poses, blend);
         let Some(drawn) = &mut instance.drawn else { continue };
         let Some(mut mesh) = meshes.get_mut(&drawn.mesh) else { continue };
         let particles =
-            moment.show(cloth, &instance.packed.guides, [blend, instance.simulated_share]);
-        Shown::new(&drawn.drawing, particles, cloth.state.origin, instance.world_from_local)
-            .write_vertices(&mut mesh, thread_count(*threads) > 1);
+            moment.show(cloth, &instance.packed.guides, &poses, blend, instance.simulated_share);
+        CpuVertexWriter::new(
+            &drawn.drawing.words,
+            drawn.drawing.first_rider,
+            particles,
+            cloth.state.origin,
+            instance.world_from_local,
+        )
+        .write_vertices(
+            crate::cloth::solver::attributes_of(&mut mesh, drawn.drawing.vertex_count as usize),
+            thread_count(*threads) > 1,
+        );
         #[cfg(feature = "gpu")]
         if let Some(target) = drawn.morph_target {
             super::motion_vectors::morph_from_last_frame(&mut mesh, &mut drawn.last_drawn, target);

@@ -5,8 +5,7 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use super::{Backend, ClothClock, backend::NoGpu, instance::Instance, life::Life};
 use crate::cloth::{
-    authoring::ClothBackend, present::Sighting, snapshot::RestoreClothSnapshot,
-    solver::wind::Weather,
+    components::ClothBackend, present::Sighting, snapshot::RestoreClothSnapshot, wind::Weather,
 };
 
 /// In frames. Particles come back in two or three, and a cloth whose do not starts again.

@@ -7,12 +7,15 @@ use bevy::{
     mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
     prelude::*,
 };
+use drape_core::{
+    bake::Influences,
+    geometry::{FittedCapsule, fit_capsule},
+};
 
 use super::{meshes::read_mesh, report::Reporter};
 use crate::cloth::{
-    authoring::{Cloth, ClothCollider, ClothLayers, FitClothColliders},
-    build::{FittedCapsule, Influences, fit_capsule, read_influences, read_surface},
-    problem::ClothProblem,
+    components::{Cloth, ClothCollider, ClothLayers, ClothProblem, FitClothColliders},
+    rest::{read_influences, read_surface},
 };
 
 /// A bone with less of the body's surface than this, such as a finger's, is not worth a collider.

@@ -5,6 +5,7 @@ use bevy::{
     prelude::*,
 };
 use bytemuck::Zeroable;
+use drape_core::abi::{Pose, Teleport};
 
 use super::{
     inertia::rotation_of,
@@ -12,11 +13,7 @@ use super::{
     movers::{Motion, Movers},
     poses::{StepTimes, precise},
 };
-use crate::cloth::{
-    authoring::{ClothMotion, ClothTeleport},
-    problem::ClothProblem,
-    solver::records::{Jump, Pose},
-};
+use crate::cloth::components::{ClothMotion, ClothProblem, ClothTeleport};
 
 /// A wearer's speed asks for as many substeps as a wind this many times as fast.
 const JOLTING: f32 = 2.0;
@@ -80,7 +77,7 @@ impl Instance {
 
     /// Moves it as a whole to where its wearer starts this frame's steps, unless it is there: after
     /// a teleport, a pause or a spell disabled. It also gives how far that is, in m.
-    pub(super) fn catch_up(&mut self) -> Option<(Jump, f32)> {
+    pub(super) fn catch_up(&mut self) -> Option<(Teleport, f32)> {
         let wearer =
             self.wearer().filter(|it| it.is_alone || self.anchors[it.anchor].has_jumped)?;
         let Anchor { world_from_rest: from, ref path, has_jumped, .. } =
@@ -102,7 +99,7 @@ impl Instance {
         self.anchors[wearer.anchor].world_from_rest = to;
 
         let (pivot, placement) = (old_center.round(), self.placement());
-        let jump = Jump {
+        let jump = Teleport {
             motion: (motion * DAffine3::from_translation(pivot)).into(),
             pivot: pivot.as_ivec3(),
             slot: placement.slot,
@@ -141,7 +138,7 @@ impl Instance {
                 );
                 let radius = 0.5 * self.packed.at_rest.low.distance(self.packed.at_rest.high);
                 let speed = JOLTING * self.inertia.felt_speed(radius);
-                self.jolts.push(self.pattern.fineness.demand(speed, None));
+                self.jolts.push(self.pattern.resolution.demand(speed, None));
             }
             let kick = kicks.get(step).copied().unwrap_or_default();
             all.hurried = all.hurried.max(kick.length() * seconds);

@@ -7,19 +7,17 @@ use bevy::{
     prelude::*,
     render::{render_resource::WgpuLimits, renderer::RenderAdapterInfo},
 };
+use drape_core::{abi::CARRY_BYTES, sync::lock};
 
 use super::{Backend, Bodies, ClothClock, ClothStats, arena::Capacity, backend::NoGpu, life::Life};
 use crate::{
     cloth::{
-        present::{
-            ClothReadback, Delivery, DrawFrame, FrameDrawing, Measurement, SightingInbox,
-            SightingRequest,
-        },
+        components::{ClothProfile, ClothReadback},
+        present::{Delivery, DrawFrame, FrameDrawing, Measurement, SightingInbox, SightingRequest},
         snapshot::ClothSnapshotTaken,
-        solver::{ClothProfile, SolverFrame, gpu::particle_limit, records::CARRY_BYTES},
+        solver::gpu::particle_limit,
     },
-    compute::{compiles_in_frame, compute_limits, max_storage_bytes},
-    sync::lock,
+    gpu_util::{compiles_in_frame, compute_limits, max_storage_bytes},
 };
 
 impl Capacity {
@@ -54,7 +52,7 @@ pub(crate) fn receive_figures(
     stats.uploaded_bytes = backend.link.uploaded_bytes.load(Relaxed);
     stats.bytes_moved_per_step = backend.link.bytes_moved_per_step.load(Relaxed);
     if let (Some(mut profile), Some(timed)) = (profile, lock(&backend.link.profile).take()) {
-        *profile = timed;
+        profile.0 = timed;
     }
 }
 
@@ -63,8 +61,8 @@ pub(crate) fn receive_sightings(
     mut cloths: Query<(&mut Life, Option<&mut ClothReadback>), Allow<Disabled>>,
     mut snapshots: MessageWriter<ClothSnapshotTaken>,
 ) {
-    for Delivery { stamp, sightings, leads } in inbox.take() {
-        bodies.measure(stamp.step, &leads);
+    for Delivery { stamp, sightings, proxy_offsets } in inbox.take() {
+        bodies.measure(stamp.step, &proxy_offsets);
         for (entity, id, sighting) in sightings {
             let Ok((mut life, readback)) = cloths.get_mut(entity) else { continue };
             let Some(instance) = life.instance_mut().filter(|it| it.id == id) else { continue };
@@ -89,7 +87,7 @@ pub(crate) fn receive_sightings(
 
 pub(crate) fn queue_drawing(
     mut cloths: Query<(Entity, &mut Life, Option<&ClothReadback>), Allow<Disabled>>,
-    (mut frame, mut solver_frame): (ResMut<DrawFrame>, ResMut<SolverFrame>),
+    (mut frame, mut solver_frame): (ResMut<DrawFrame>, ResMut<crate::cloth::solver::Frame>),
     (clock, time): (Res<ClothClock>, Res<Time<Fixed>>),
     (backend, profile): (Res<Backend>, Option<Res<ClothProfile>>),
 ) {

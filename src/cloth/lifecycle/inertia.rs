@@ -4,8 +4,9 @@
 
 use bevy::math::{DAffine3, DMat3, DQuat, DVec3};
 use bytemuck::Zeroable;
+use drape_core::{abi::Pose, bake::Wearer};
 
-use crate::cloth::{authoring::ClothMotion, build::Wearer, solver::records::Pose};
+use crate::cloth::components::ClothMotion;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Inertia {

@@ -6,6 +6,11 @@ use std::sync::{
 };
 
 use bevy::{math::DAffine3, prelude::*};
+use drape_core::{
+    abi::BLOCK,
+    bake::{SubstepDemand, Wearer},
+    frame::{PackedCloth, Placement, Start},
+};
 
 use super::{
     arena::{Arenas, Lease},
@@ -17,10 +22,9 @@ use super::{
     workshop::Errands,
 };
 use crate::cloth::{
-    build::Wearer,
-    present::{Drawing, Measurement, Stamp},
-    problem::ClothProblem,
-    solver::{PackedCloth, Placement, Start, SubstepDemand, records::BLOCK},
+    components::ClothProblem,
+    present::{Measurement, Stamp},
+    rest::Drawing,
 };
 
 /// A cloth that has been built. Dropping it frees its places.

@@ -4,11 +4,12 @@
 //! turns up later, for as long as that compiles, since stopping would show more.
 
 use bevy::{ecs::system::SystemParam, prelude::*};
+use drape_core::frame::SolverFrame;
 
 use super::{Backend, authored::AuthoredItem};
 use crate::cloth::{
-    authoring::{ClothCollider, ClothColliderShape, ClothSettings, SelfCollision, WindZone},
-    solver::{KernelGroup, SolverFrame},
+    components::{ClothCollider, ClothColliderShape, ClothSettings, SelfCollision, WindZone},
+    solver::KernelGroup,
 };
 
 /// What any cloth in the world may meet.
@@ -30,20 +31,22 @@ impl Backend {
             KernelGroup::Surface => mode == SelfCollision::Surface,
             KernelGroup::Gas => cloth.has_pressure,
             KernelGroup::Wind => settings.turbulence > 0.0 || !zones.is_empty(),
-            KernelGroup::Ridges => colliders.iter().any(|it| it.shape != ClothColliderShape::Plane),
+            KernelGroup::FeatureEdges => {
+                colliders.iter().any(|it| it.shape != ClothColliderShape::Plane)
+            }
         };
         let needed = KernelGroup::ALL.into_iter().filter(is_needed);
         needed.filter(|&it| !self.request(it)).count() == 0 && self.is_ready()
     }
 
-    /// Takes uneven wind and ridges out of a frame's steps while their kernels compile.
+    /// Takes uneven wind and feature edges out of a frame's steps while their kernels compile.
     pub(super) fn drop_uncompiled_stages(&self, frame: &mut SolverFrame) {
         for step in &mut frame.steps {
             if step.has_uneven_wind() && !self.request(KernelGroup::Wind) {
                 (step.zone_count, step.eddy_count) = (0, 0);
             }
-            if step.has_ridges != 0 && !self.request(KernelGroup::Ridges) {
-                step.has_ridges = 0;
+            if step.has_feature_edges != 0 && !self.request(KernelGroup::FeatureEdges) {
+                step.has_feature_edges = 0;
             }
         }
     }

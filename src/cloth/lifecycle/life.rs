@@ -16,10 +16,7 @@ use super::{
     instance::{Instance, Tie},
     order::Built,
 };
-use crate::cloth::{
-    authoring::{Cloth, ClothBackend, Pins},
-    problem::ClothProblem,
-};
+use crate::cloth::components::{Cloth, ClothBackend, ClothProblem, Pins};
 
 /// The plugin's own state for one cloth. It is not reflected, so scenes do not save it.
 #[derive(Component, Default)]

@@ -5,12 +5,17 @@ use bevy::{
     prelude::*,
 };
 use bytemuck::Zeroable;
+use drape_core::{
+    abi::{ClothParams, NONE},
+    frame::{FrameCloth, SolverFrame},
+};
 
 use super::{
     Backend, ClothActivity, ClothStats, ClothStatus,
     instance::Instance,
     life::{Life, Stage},
     movers::{Motion, Movers},
+    params::Authoring,
     poses::StepTimes,
     report::Reporter,
     runner::Runner,
@@ -19,16 +24,12 @@ use super::{
     step_inputs::Needs,
 };
 use crate::cloth::{
-    authoring::{
-        ClothForces, ClothGuide, ClothLayers, ClothLod, ClothMotion, ClothSettings, ClothSleep,
-        ClothTeleport, Fabric, Pressure, SelfCollision,
+    components::{
+        ClothForces, ClothGuide, ClothLayers, ClothLod, ClothMotion, ClothProblem, ClothSettings,
+        ClothSleep, ClothTeleport, Fabric, Pressure, SelfCollision,
     },
     present::Stamp,
-    problem::ClothProblem,
-    solver::{
-        FrameCloth, KernelGroup, SolverFrame,
-        records::{ClothParams, Layers, NONE},
-    },
+    solver::KernelGroup,
 };
 
 /// One dispatch of the GPU takes twice as many, which leaves room for gaps.
@@ -176,9 +177,9 @@ impl Lister<'_, '_> {
             && self.backend.request(KernelGroup::Surface);
         let has_surface =
             has_surface && self.admit_surface(instance).inspect_err(&mut report).is_ok();
-        let surface_cell = instance.pattern.fineness.cell().filter(|_| has_surface);
+        let surface_cell = instance.pattern.resolution.cell().filter(|_| has_surface);
         if is_live || settles {
-            params.layers = Layers::new(cloth.layers);
+            params.layers = ClothLayers::record(cloth.layers);
             params.run(&fabric, mode, instance.packed.own_density, self.settings.gravity);
             surface_cell.into_iter().for_each(|cell| params.keep_surface(cell));
             params.inflate(&pressure);

@@ -2,7 +2,7 @@
 
 use bevy::{asset::LoadState, prelude::*};
 
-use crate::cloth::problem::ClothProblem;
+use crate::cloth::components::ClothProblem;
 
 /// `None` while the mesh loads.
 pub(super) fn read_mesh<'a>(

@@ -29,6 +29,7 @@ mod order;
 mod overlaps;
 mod pace;
 mod pacing;
+mod params;
 mod pattern;
 mod poses;
 mod ray_cast;

@@ -4,19 +4,20 @@ use bevy::{
     ecs::{entity_disabling::Disabled, system::SystemParam},
     prelude::*,
 };
+use drape_core::{
+    abi::{
+        AttachmentConstraint, Body, BodyPart, MOST_COLLIDERS, MOST_ZONES, Pose, SweptCollider, Zone,
+    },
+    bake::SubstepDemand,
+};
 
 use super::{Bodies, ColliderMeshes, Poses, poses::StepTimes, report::Reporter};
 use crate::cloth::{
-    authoring::{ClothBody, ClothCollider, ClothColliderShape, ClothLayers, WindZone},
-    problem::ClothProblem,
-    solver::{
-        SubstepDemand,
-        bodies::{Body, Part},
-        colliders::{MOST_COLLIDERS, SweptCollider},
-        records::{Layers, Pose},
-        stitches::Stitch,
-        wind::{MOST_ZONES, Zone},
+    colliders::sweep_collider,
+    components::{
+        ClothBody, ClothCollider, ClothColliderShape, ClothLayers, ClothProblem, WindZone,
     },
+    wind::place_zone,
 };
 
 #[derive(SystemParam)]
@@ -51,12 +52,12 @@ pub(super) struct Motion {
     pub hurried: f32,
     /// Of the live cloths, and of the distant ones.
     pub demands: [SubstepDemand; 2],
-    pub stitches: Vec<Stitch>,
+    pub attachments: Vec<AttachmentConstraint>,
     /// Their parts count from the first here.
     pub bodies: Vec<Body>,
     /// For each of those, its centre of mass as the step begins.
     pub centers: Vec<Vec3>,
-    pub parts: Vec<Part>,
+    pub parts: Vec<BodyPart>,
 }
 
 impl Movers<'_, '_> {
@@ -98,10 +99,10 @@ impl Movers<'_, '_> {
                     }
                     for (motion, ends) in motions.iter_mut().zip(track.spans(is_still)) {
                         let ends = ends.map(|pose| pose.compute_transform());
-                        motion.colliders.push(SweptCollider::new(
+                        motion.colliders.push(sweep_collider(
                             collider,
                             &shape,
-                            Layers::new(layers),
+                            ClothLayers::record(layers),
                             ends,
                         ));
                     }
@@ -134,7 +135,7 @@ impl Movers<'_, '_> {
             match zone.check().and(track.ok_or(ClothProblem::InvalidTransform)) {
                 Ok(track) => {
                     for (motion, [_, pose]) in motions.iter_mut().zip(track.spans(is_still)) {
-                        motion.zones.push(Zone::new(zone, pose.compute_transform()));
+                        motion.zones.push(place_zone(zone, pose.compute_transform()));
                     }
                 }
                 Err(problem) => reporter.report(Some(entity), &problem),

@@ -1,6 +1,7 @@
 //! Builds one cloth from copies of what was authored, so that any thread can do it.
 
 use bevy::{math::DAffine3, prelude::*};
+use drape_core::{cpu::CpuCloth, frame::PackedCloth};
 
 use super::{
     arena::{Arenas, Lease},
@@ -8,10 +9,8 @@ use super::{
     shape::{Recipe, Shape},
 };
 use crate::cloth::{
-    authoring::ClothBackend,
-    present::Drawing,
-    problem::ClothProblem,
-    solver::{PackedCloth, cpu::CpuCloth},
+    components::{ClothBackend, ClothProblem},
+    rest::Drawing,
 };
 
 pub(super) struct Order {

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::{inertia::Inertia, instance::Instance, life::Life};
-use crate::cloth::{authoring::ClothLod, present::Stamp};
+use crate::cloth::{components::ClothLod, present::Stamp};
 
 /// In s: how long a cloth goes on unseen. A glance away stops nothing, and a new cloth gets going.
 const UNSEEN_SECONDS: f32 = 1.0;

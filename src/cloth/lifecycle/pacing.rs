@@ -8,18 +8,13 @@
 use std::sync::Arc;
 
 use bevy::math::bounding::{Aabb3d, IntersectsVolume};
+use drape_core::{
+    abi::{AttachmentConstraint, BvhEntry, DISTANT, FORCE, LIVE, NONE, SHELL},
+    frame::SolverFrame,
+};
 
 use super::{ClothActivity::*, movers::Motion, overlaps::BoxIndex, pace::Pace, runner::Runner};
-use crate::cloth::{
-    authoring::{ClothSettings, ClothSleep},
-    build::Entry,
-    solver::{
-        SolverFrame,
-        colliders::SHELL,
-        records::{DISTANT, LIVE, NONE},
-        stitches::{FORCE, Stitch},
-    },
-};
+use crate::cloth::components::{ClothSettings, ClothSleep};
 
 /// In m/s². A body that cloth pushes by less is not resting on it.
 const LEAST_PUSH: f32 = 0.01;
@@ -33,7 +28,7 @@ pub(crate) struct Pacer {
     parents: Vec<usize>,
     runner_in_slot: Vec<usize>,
     /// The colliders' trees as of the last steps.
-    trees: Arc<[Entry]>,
+    trees: Arc<[BvhEntry]>,
 }
 
 impl Pacer {
@@ -61,7 +56,7 @@ impl Pacer {
         }
         for (step, motion) in (1..).zip(motions) {
             self.meet_colliders(frame, motion, [step == motions.len(), has_new_trees]);
-            self.meet_stitches(frame, motion, step == motions.len());
+            self.meet_attachments(frame, motion, step == motions.len());
         }
         self.meet_air(last, settings);
         self.meet_neighbors(frame);
@@ -96,19 +91,20 @@ impl Pacer {
         }
     }
 
-    fn meet_stitches(&mut self, frame: &SolverFrame, motion: &Motion, is_last: bool) {
-        for stitch in &motion.stitches {
-            let terms = stitch.terms(&frame.terms);
+    fn meet_attachments(&mut self, frame: &SolverFrame, motion: &Motion, is_last: bool) {
+        for attachment in &motion.attachments {
+            let terms = attachment.terms(&frame.terms);
             let ends = [terms[0], terms[terms.len() - 1]];
             let ids = ends.map(|it| self.runner_in_slot[it.slot as usize]);
             self.join(ids);
             for (id, term) in ids.into_iter().zip(ends) {
                 let runner = &mut self.runners[id];
                 runner.is_needed = true;
-                runner.is_calm &=
-                    stitch.kind != FORCE && stitch.body == NONE && stitch.travel.length() == 0.0;
+                runner.is_calm &= attachment.kind != FORCE
+                    && attachment.body == NONE
+                    && attachment.travel.length() == 0.0;
                 if is_last {
-                    runner.note(&Stitch { first_term: term.particle, ..*stitch });
+                    runner.note(&AttachmentConstraint { first_term: term.particle, ..*attachment });
                 }
             }
         }
@@ -184,7 +180,7 @@ impl Pacer {
         }
     }
 
-    /// Gives each runner its kind of step, and drops the stitches of those that take none.
+    /// Gives each runner its kind of step, and drops the attachments of those that take none.
     pub(super) fn apply(&self, frame: &mut SolverFrame, motions: &mut [Motion]) {
         for runner in &self.runners {
             frame.cloths[runner.listed_at].params.step_kind = match runner.activity {
@@ -194,9 +190,10 @@ impl Pacer {
             };
         }
         for motion in motions.iter_mut().filter(|_| !self.index.is_empty()) {
-            let slot_of = |it: &Stitch| frame.terms[it.first_term as usize].slot as usize;
+            let slot_of =
+                |it: &AttachmentConstraint| frame.terms[it.first_term as usize].slot as usize;
             motion
-                .stitches
+                .attachments
                 .retain(|it| self.runners[self.runner_in_slot[slot_of(it)]].activity == Awake);
         }
     }

@@ -3,25 +3,28 @@
 use std::sync::Arc;
 
 use bevy::{math::DAffine3, prelude::*};
+use drape_core::{
+    abi::Guide,
+    bake::{AnchorBindings, BakedCloth, Resolution},
+    frame::PackedCloth,
+    topology::TensionGauge,
+};
 
 use super::{
     ClothInfo,
     shape::{Recipe, Shape},
 };
 use crate::cloth::{
-    authoring::{ClothPlace, ClothPoint},
-    build::{BakedCloth, Following, Gauge, Guide, bake, select_pins},
-    present::Drawing,
-    problem::{ClothProblem, check_index, check_value},
+    components::{ClothPlace, ClothPoint, ClothProblem, check_index, check_value},
+    rest::{Drawing, bake_particles, select_pins},
     snapshot::{Fingerprint, checksum},
-    solver::{Fineness, PackedCloth},
 };
 
 pub(crate) struct Pattern {
     pub baked: BakedCloth,
-    pub following: Following,
+    pub following: AnchorBindings,
     /// That of the whole cloth, so that a piece which comes off costs no more substeps.
-    pub fineness: Fineness,
+    pub resolution: Resolution,
     pub has_empty_region: bool,
     /// The entity's pose that it was baked for.
     pub world_from_local: DAffine3,
@@ -29,7 +32,7 @@ pub(crate) struct Pattern {
     /// As in `Saved`.
     pub pins: u32,
     /// `None` until it is needed after each change.
-    pub gauge: Option<Gauge>,
+    pub gauge: Option<TensionGauge>,
     /// These three are as authored.
     pub vertex_particles: Arc<[Option<u32>]>,
     triangles: Arc<[[u32; 3]]>,
@@ -46,11 +49,17 @@ impl Pattern {
         let Shape { particles, constraints, vertex_particles, traits, .. } = &shape;
         check_count(particles.positions.len() as u64)?;
         let pinned = select_pins(&pins, (&particles.positions, &traits.paint), vertex_particles)?;
-        let baked = bake(particles, constraints, pinned.groups, world_from_local)?;
+        let baked = bake_particles(particles, constraints, pinned.groups, world_from_local)?;
         let is_mirrored = world_from_local.matrix3.determinant() < 0.0;
         let pattern = Self {
-            following: Following::new(&baked, &pins, traits, [has_guide, is_mirrored]),
-            fineness: Fineness::of(&baked),
+            following: AnchorBindings::new(
+                &baked,
+                &pins.groups().map(|it| it.1.map(Entity::to_bits)).collect::<Vec<_>>(),
+                traits,
+                has_guide,
+                is_mirrored,
+            ),
+            resolution: Resolution::of(&baked),
             has_empty_region: pinned.has_empty_region,
             world_from_local,
             fingerprint: fingerprint_of(&baked),

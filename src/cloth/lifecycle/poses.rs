@@ -11,7 +11,7 @@ use bevy::{
 };
 
 use super::ClothClock;
-use crate::cloth::authoring::ClothTeleport;
+use crate::cloth::components::ClothTeleport;
 
 #[derive(Resource, Default)]
 pub(crate) struct Poses {

@@ -6,8 +6,8 @@ use bevy::{
 
 use super::ClothInfo;
 use crate::cloth::{
-    authoring::{ClothPlace, ClothPoint},
-    present::{ClothReadback, world_bounds},
+    components::{ClothPlace, ClothPoint, ClothReadback},
+    present::world_bounds,
 };
 
 /// In m: the radius of the points that rays find, which is that of a fist.

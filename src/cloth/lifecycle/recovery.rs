@@ -6,6 +6,7 @@ use bevy::{
     ecs::entity_disabling::Disabled, math::DAffine3, platform::collections::HashMap, prelude::*,
     render::renderer::RenderDevice,
 };
+use drape_core::{abi::ClothState, frame::ParticleState};
 
 use super::{
     Backend, Bodies, ClothClock,
@@ -15,9 +16,8 @@ use super::{
     life::Life,
 };
 use crate::cloth::{
-    authoring::ClothBackend,
+    components::ClothBackend,
     present::{Checkpoint, CheckpointInbox, DrawFrame, Measurement, Stamp},
-    solver::{Moving, records::ClothState},
 };
 
 /// In s of the simulation, from asking for one checkpoint to asking for the next.
@@ -142,7 +142,7 @@ impl Instance {
     }
 
     /// The particles may be from before its last tears.
-    fn go_on_from(&mut self, state: ClothState, particles: &[Moving]) {
+    fn go_on_from(&mut self, state: ClothState, particles: &[ParticleState]) {
         let places = 0..self.particle_count() as usize;
         let particles = places.map(|it| particles[self.packed.source_of(it, particles.len())]);
         self.start = self.start.restored(state, particles.collect());

@@ -12,7 +12,7 @@ use super::{
     pattern::Pattern,
     workshop::Workshop,
 };
-use crate::cloth::{present::Sighting, problem::ClothProblem};
+use crate::cloth::{components::ClothProblem, present::Sighting};
 
 /// The same cloth, baked with the new pins.
 pub(super) enum Repinning {

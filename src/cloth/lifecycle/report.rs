@@ -4,10 +4,7 @@ use std::mem::{Discriminant, discriminant};
 
 use bevy::{ecs::system::SystemParam, platform::collections::HashSet, prelude::*};
 
-use crate::cloth::{
-    authoring::Cloth,
-    problem::{ClothError, ClothProblem},
-};
+use crate::cloth::components::{Cloth, ClothError, ClothProblem};
 
 /// A problem apart from its figures, so that dragging a slider through bad values is one problem.
 type ProblemKey = (Option<Entity>, Discriminant<ClothProblem>, &'static str);
@@ -41,7 +38,7 @@ impl Reporter<'_, '_> {
 
     /// For the failure of a single request.
     pub fn report_once(&mut self, entity: Option<Entity>, problem: &ClothProblem) {
-        let subject = crate::naming::subject(entity, &self.names)
+        let subject = crate::util::naming::subject(entity, &self.names)
             + &self.source_of(entity).unwrap_or_default();
         match problem {
             ClothProblem::ContactsCut { .. }

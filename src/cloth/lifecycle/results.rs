@@ -1,6 +1,7 @@
 //! What either backend's results mean for a cloth: warnings and bounds.
 
 use bevy::{camera::primitives::Aabb, ecs::entity_disabling::Disabled, prelude::*};
+use drape_core::abi::{CUT_CROWDED, CUT_FAST, CUT_HELD, CUT_TANGLED, WORK_LIMIT};
 
 use super::{
     ClothClock, LastValidSettings,
@@ -10,9 +11,8 @@ use super::{
     report::Reporter,
 };
 use crate::cloth::{
-    present::{ClothReadback, Measurement},
-    problem::ClothProblem,
-    solver::records::{CUT_CROWDED, CUT_FAST, CUT_HELD, CUT_TANGLED, WORK_LIMIT},
+    components::{ClothProblem, ClothReadback},
+    present::Measurement,
 };
 
 /// In s. A cloth that blows up again within this is not reported anew.

@@ -8,14 +8,14 @@ use bevy::{
     prelude::*,
 };
 use bytemuck::{Pod, bytes_of};
+use drape_core::abi::ClothParams;
 
 use super::{
     ClothActivity, inertia::Inertia, instance::Instance, pace::Allowance, step_inputs::Needs,
 };
 use crate::cloth::{
-    authoring::{ClothSettings, ClothSleep, Fabric},
+    components::{ClothSettings, ClothSleep, Fabric},
     present::Stamp,
-    solver::records::ClothParams,
 };
 
 /// In particle sizes: how far from its particles a cloth can be touched. `near.wgsl` has a like number.
@@ -41,7 +41,7 @@ pub(super) struct Runner {
     pub is_buffeted: bool,
     pub is_sheltered: bool,
     pub feels_air: bool,
-    /// A stitch or a body acts on it, and those take part in live steps alone.
+    /// An attachment or a body acts on it, and those take part in live steps alone.
     pub is_needed: bool,
     /// It would sleep, were it alone.
     pub is_drowsy: bool,

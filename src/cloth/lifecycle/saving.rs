@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use bevy::{math::DAffine3, prelude::*};
 use bytemuck::Zeroable;
+use drape_core::{
+    abi::{ClothState, Summary},
+    frame::ParticleState,
+};
 
 use super::{
     Bodies, Poses, inertia::Inertia, instance::Instance, life::Life, report::Reporter,
     workshop::Workshop,
 };
 use crate::cloth::{
+    components::{ClothProblem, SnapshotError},
     present::{Measurement, Sighting, Stamp},
-    problem::{ClothProblem, SnapshotError},
     snapshot::*,
-    solver::{
-        Moving,
-        records::{ClothState, Summary},
-        wind::Weather,
-    },
+    wind::Weather,
 };
 
 /// The main world's part of a snapshot, until the particles of the same frame arrive.
@@ -176,7 +176,7 @@ impl Instance {
             ..Zeroable::zeroed()
         };
         let order = &self.pattern.baked.layout.order;
-        let particles: Vec<Moving> =
+        let particles: Vec<ParticleState> =
             order.iter().map(|&it| bytemuck::cast(saved.particles[it as usize])).collect();
         self.start = self.start.restored(state, particles[..].into());
         self.measurement = Measurement { state, stamp: workshop.clock.now };

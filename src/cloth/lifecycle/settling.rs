@@ -1,15 +1,13 @@
 //! Lets new and reset cloths hang before they run, in as many frames as the work needs.
 
 use bevy::prelude::*;
+use drape_core::{
+    abi::{SETTLING, StepInputs},
+    frame::SolverFrame,
+};
 
 use super::{ClothStatus, instance::Instance, life::Life, listing::Stepped};
-use crate::cloth::{
-    authoring::ClothSeam,
-    solver::{
-        SolverFrame,
-        records::{SETTLING, StepInputs},
-    },
-};
+use crate::cloth::components::ClothSeam;
 
 /// In s, whatever the game's own step.
 pub(super) const SETTLING_STEP: f32 = 1.0 / 60.0;

@@ -1,15 +1,16 @@
 //! From a copy of what was authored to particles, with their paint and skin.
 
 use bevy::{platform::collections::HashSet, prelude::*};
+use drape_core::{
+    bake::{Influences, ParticleTraits},
+    geometry::{extend_between, weld},
+};
 
 use crate::cloth::{
-    authoring::{ClothConstraints, ClothParticles, PinRegion, Pins},
-    build::{
-        Influences, ParticleTraits, extend_between, read_influences, read_surface, sheet_mesh,
-        subdivide, take_paint, weld,
+    components::{ClothConstraints, ClothParticles, ClothProblem, PinRegion, Pins},
+    rest::{
+        drawn_copy, mesh_by_hand, read_influences, read_surface, sheet_mesh, subdivide, take_paint,
     },
-    present::{drawn_copy, mesh_by_hand},
-    problem::ClothProblem,
 };
 
 pub(super) enum Source {
@@ -103,14 +104,17 @@ impl Recipe {
             pin_between(&mut pins, first_new, &parents);
         }
 
-        let welded = weld(&read_surface(&mesh)?)?;
-        let count = welded.particles.positions.len();
+        let welded = weld(&read_surface(&mesh)?).ok_or(ClothProblem::Empty)?;
+        let count = welded.positions.len();
         let traits = ParticleTraits {
             paint: by_particle(&paint, &welded.vertex_particles, count, f32::max),
             skin: by_particle(&skin, &welded.vertex_particles, count, |first, _| first),
         };
         let drawn = drawn_copy(&mesh, &welded.faces);
-        let (particles, constraints) = (welded.particles, welded.constraints);
+        let (particles, constraints) = (
+            ClothParticles::new(welded.positions),
+            ClothConstraints::from_triangles(welded.triangles).with_warp(welded.warp),
+        );
         Ok((
             Shape {
                 particles,

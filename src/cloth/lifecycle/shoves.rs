@@ -1,16 +1,13 @@
 //! Takes the forces and impulses of [`ClothForces`] into their steps.
 
 use bevy::prelude::*;
+use drape_core::{
+    abi::{AttachmentConstraint, AttachmentTerm, FORCE, MOST_ATTACHMENTS},
+    bake::SubstepDemand,
+};
 
 use super::{Backend, ClothClock, instance::Instance, movers::Motion, stitching::Grip};
-use crate::cloth::{
-    authoring::ClothForces,
-    problem::{ClothProblem, check_finite},
-    solver::{
-        SubstepDemand,
-        stitches::{FORCE, MOST_STITCHES, Stitch, Term},
-    },
-};
+use crate::cloth::components::{ClothForces, ClothProblem, check_finite};
 
 /// Gives this tick's step what was applied since the last. Without a step, forces come to nothing.
 pub(crate) fn stamp_shoves(
@@ -31,13 +28,13 @@ pub(super) struct Steps<'a> {
 }
 
 impl Steps<'_> {
-    /// Refuses `more` stitches if some step has no room for them.
+    /// Refuses `more` attachments if some step has no room for them.
     pub fn check_room(&self, more: usize) -> Result<(), ClothProblem> {
-        let most = self.motions.iter().map(|it| it.stitches.len()).max().unwrap_or(0);
+        let most = self.motions.iter().map(|it| it.attachments.len()).max().unwrap_or(0);
         let what = "stitches of seams, grabs and forces on points";
-        (most + more <= MOST_STITCHES)
+        (most + more <= MOST_ATTACHMENTS)
             .then_some(())
-            .ok_or(ClothProblem::TooMany { what, limit: MOST_STITCHES as u32 })
+            .ok_or(ClothProblem::TooMany { what, limit: MOST_ATTACHMENTS as u32 })
     }
 }
 
@@ -47,13 +44,13 @@ impl ClothForces {
         self.0.retain(|it| it.step.is_none() || !it.is_force);
     }
 
-    /// Adds those on points to the steps' stitches. Those on the whole cloth go into `kicks`, as the
+    /// Adds those on points to the steps' attachments. Those on the whole cloth go into `kicks`, as the
     /// velocity that each step adds.
     pub(super) fn deliver(
         &mut self,
         (instance, mass_scale): (&Instance, f32),
         steps: &mut Steps,
-        (terms, kicks): (&mut Vec<Term>, &mut Vec<Vec3>),
+        (terms, kicks): (&mut Vec<AttachmentTerm>, &mut Vec<Vec3>),
         mut report: impl FnMut(&ClothProblem),
     ) {
         self.0.retain(|shove| {
@@ -74,8 +71,11 @@ impl ClothForces {
                 }
                 Ok(Some(grip)) => {
                     let demand = SubstepDemand::of_load(force.length(), grip.hold);
-                    let stitch = Stitch { force, ..Stitch::new(FORCE, grip.terms) };
-                    steps.motions[index].add_stitch(stitch, demand, seconds);
+                    let attachment = AttachmentConstraint {
+                        force,
+                        ..AttachmentConstraint::new(FORCE, grip.terms)
+                    };
+                    steps.motions[index].add_attachment(attachment, demand, seconds);
                 }
             }
             false

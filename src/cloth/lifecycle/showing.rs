@@ -4,9 +4,9 @@ use bevy::{
     camera::primitives::Aabb,
     math::{DAffine3, DMat3},
 };
+use drape_core::abi::Pose;
 
 use super::instance::Instance;
-use crate::cloth::solver::records::Pose;
 
 /// All that the drawn vertices depend on, unless there are poses to show them with.
 #[derive(Clone, Copy, PartialEq)]

@@ -24,12 +24,7 @@ use super::{
     shape::{Recipe, Source},
     tying::Tying,
 };
-use crate::cloth::{
-    authoring::{Cloth, ClothSkin, Pins},
-    present::ClothReadback,
-    problem::ClothProblem,
-    solver::cpu::CpuSolver,
-};
+use crate::cloth::components::{Cloth, ClothProblem, ClothReadback, ClothSkin, Pins};
 
 /// A cloth of this many vertices builds in a few milliseconds. Doing that at once shows it in the
 /// frame that spawned it, and starts it at the same step in every run, once its shaders have compiled.
@@ -42,7 +37,7 @@ pub(crate) struct Builder<'w, 's> {
     clock: Res<'w, ClothClock>,
     backend: Res<'w, Backend>,
     environment: Environment<'w, 's>,
-    cpu: ResMut<'w, CpuSolver>,
+    cpu: ResMut<'w, crate::cloth::solver::Cpu>,
     collider_meshes: Res<'w, ColliderMeshes>,
     meshes: Option<ResMut<'w, Assets<Mesh>>>,
     server: Option<Res<'w, AssetServer>>,

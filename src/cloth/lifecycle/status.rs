@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 
-use crate::cloth::{authoring::ClothBackend, problem::ClothProblem};
+use crate::cloth::components::{ClothBackend, ClothProblem};
 
 /// Whether a cloth runs. The plugin keeps one on every [`Cloth`](crate::Cloth).
 #[derive(Component, Debug, Clone, PartialEq)]

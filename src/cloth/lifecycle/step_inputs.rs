@@ -1,15 +1,15 @@
 //! Turns what moves during one step, and what the cloths need, into that step's inputs.
 
+use drape_core::{
+    abi::{Body, ClothState, DISTANT, LIVE, StepInputs, Summary, TAPERED, Zone},
+    bake::SubstepDemand,
+    frame::SolverFrame,
+};
+
 use super::{instance::Instance, movers::Motion};
 use crate::cloth::{
-    authoring::{ClothSettings, Fabric, Pressure},
-    solver::{
-        SolverFrame, SubstepDemand,
-        bodies::Body,
-        colliders::TAPERED,
-        records::{ClothState, DISTANT, LIVE, StepInputs, Summary},
-        wind::{Weather, Zone},
-    },
+    components::{ClothSettings, Fabric, Pressure},
+    wind::Weather,
 };
 
 /// In m/s: the least speed at which a pin goes to its place.
@@ -46,7 +46,7 @@ impl Needs {
             settings.wind.length() * (1.0 + settings.gusts) + fastest_zone_near(instance, zones);
         let wind = if settings.air_density * fabric.drag > 0.0 { wind } else { 0.0 };
         let gas = (pressure.gauge + pressure.ambient > 0.0).then_some(pressure.gauge / density);
-        let mut demand = instance.pattern.fineness.demand(wind, gas);
+        let mut demand = instance.pattern.resolution.demand(wind, gas);
         if has_surface {
             demand = demand.max(SubstepDemand::OF_SURFACE);
         }
@@ -96,15 +96,15 @@ pub(super) fn take_step(
         first_collider: frame.colliders.len() as u32,
         collider_count: motion.colliders.len() as u32,
         collider_stride: 0.0,
-        has_ridges: 0,
+        has_feature_edges: 0,
         first_zone: frame.zones.len() as u32,
         zone_count: motion.zones.len() as u32,
         first_eddy,
         eddy_count: frame.eddies.len() as u32 - first_eddy,
         kind: LIVE,
         pin_stride: motion.furthest + GLIDING_SPEED * seconds,
-        first_stitch: frame.stitches.len() as u32,
-        stitch_count: motion.stitches.len() as u32,
+        first_attachment: frame.attachments.len() as u32,
+        attachment_count: motion.attachments.len() as u32,
         first_body: frame.bodies.len() as u32,
         body_count: motion.bodies.len() as u32,
     };
@@ -113,11 +113,12 @@ pub(super) fn take_step(
             .substeps
             .unwrap_or(demand.max(needs.demand).substeps(seconds))
             .div_ceil(divisor);
-        let has_ridges = motion.colliders.iter().any(|it| it.finest_ridged < needs.largest_size);
+        let has_feature_edges =
+            motion.colliders.iter().any(|it| it.finest_edge_cell < needs.largest_size);
         StepInputs {
             substeps,
             collider_stride: sweep / substeps as f32,
-            has_ridges: has_ridges.into(),
+            has_feature_edges: has_feature_edges.into(),
             ..inputs
         }
     };
@@ -125,7 +126,7 @@ pub(super) fn take_step(
         live.map(|it| suited(inputs, it, demands[0], 1)),
         distant.map(|it| {
             suited(
-                StepInputs { kind: DISTANT, stitch_count: 0, body_count: 0, ..inputs },
+                StepInputs { kind: DISTANT, attachment_count: 0, body_count: 0, ..inputs },
                 it,
                 demands[1],
                 2,
@@ -136,7 +137,7 @@ pub(super) fn take_step(
     motion.centers.clear();
     frame.bodies.append(&mut motion.bodies);
     frame.parts.append(&mut motion.parts);
-    frame.stitches.append(&mut motion.stitches);
+    frame.attachments.append(&mut motion.attachments);
     frame.anchors.append(&mut motion.anchors);
     frame.colliders.append(&mut motion.colliders);
     frame.zones.append(&mut motion.zones);

@@ -1,12 +1,17 @@
 //! Gathers this frame's steps, and all that they read, into a [`SolverFrame`].
 
 use bevy::{ecs::system::SystemParam, prelude::*};
+use drape_core::{
+    abi::{ClothParams, LIVE, Pose},
+    frame::SolverFrame,
+};
 
 use super::{
     Backend, ClothActivity, ClothClock, ClothStats,
     listing::{Lister, Stepped},
     movers::{Motion, Movers},
     pacing::Pacer,
+    params::Authoring,
     poses::StepTimes,
     report::Reporter,
     settling::{SETTLING_STEP, queue_settling},
@@ -15,12 +20,9 @@ use super::{
     stitching::Needles,
 };
 use crate::cloth::{
-    authoring::{ClothSettings, ClothSleep},
-    solver::{
-        KernelGroup, SolverFrame,
-        records::{ClothParams, LIVE, Pose},
-        wind::Weather,
-    },
+    components::{ClothSettings, ClothSleep},
+    solver::KernelGroup,
+    wind::Weather,
 };
 
 /// What the solver uses while the user's [`ClothSettings`] are invalid.
@@ -57,7 +59,7 @@ pub(crate) struct Scratch {
 pub(crate) fn queue_steps(
     mut cloths: Query<Stepped>,
     mut rules: Rules,
-    (mut frame, mut stats): (ResMut<SolverFrame>, ResMut<ClothStats>),
+    (mut frame, mut stats): (ResMut<crate::cloth::solver::Frame>, ResMut<ClothStats>),
     mut clocks: Clocks,
     (mut movers, mut needles): (Movers, Needles),
     mut reporter: Reporter,
@@ -120,7 +122,7 @@ pub(crate) fn queue_steps(
     }
 
     for (seconds, motion) in pending.drain(..).zip(motions) {
-        needles.color(&mut motion.stitches, &frame.terms);
+        needles.color(&mut motion.attachments, &frame.terms);
         (now.step, now.seconds) = (now.step + 1, now.seconds + f64::from(seconds));
         let (inputs, reach) =
             take_step(&mut frame, motion, (&settings, [live, distant]), &mut weather, seconds);

@@ -1,4 +1,4 @@
-//! Turns grabs and seams into each step's stitches.
+//! Turns grabs and seams into each step's attachments.
 
 use std::ops::Range;
 
@@ -6,6 +6,13 @@ use bevy::{
     ecs::{entity_disabling::Disabled, system::SystemParam},
     platform::collections::HashMap,
     prelude::*,
+};
+use drape_core::{
+    abi::{
+        AttachmentConstraint, AttachmentTerm, CLOSING_SPEED, GRAB, LIVE, MOST_TERMS, NONE, SEAM,
+    },
+    bake::SubstepDemand,
+    frame::SolverFrame,
 };
 
 use super::{
@@ -15,17 +22,9 @@ use super::{
     report::Reporter,
     shoves::Steps,
 };
-use crate::cloth::{
-    authoring::{Cloth, ClothGrab, ClothPoint, ClothSeam},
-    problem::ClothProblem,
-    solver::{
-        SolverFrame, SubstepDemand,
-        records::{LIVE, NONE},
-        stitches::{CLOSING_SPEED, GRAB, MOST_TERMS, SEAM, Stitch, Term},
-    },
-};
+use crate::cloth::components::{Cloth, ClothGrab, ClothPoint, ClothProblem, ClothSeam};
 
-/// A stitch's longest pull, in holds. The first stretches the fabric at a bare vertex to under twice its
+/// An attachment's longest pull, in holds. The first stretches the fabric at a bare vertex to under twice its
 /// length. The second is for those that must not give way first: to a load, to a seam, or to fabric that can tear.
 const GENTLE_PULL: f32 = 0.9;
 const FIRM_PULL: f32 = 3.6;
@@ -45,7 +44,7 @@ impl Grip {
         (instance, mass_scale): (&Instance, f32),
         point: &ClothPoint,
         sign: f32,
-        terms: &mut Vec<Term>,
+        terms: &mut Vec<AttachmentTerm>,
     ) -> Result<Self, ClothProblem> {
         let (baked, slot, first) =
             (&instance.pattern.baked, instance.placement().slot, terms.len());
@@ -56,7 +55,7 @@ impl Grip {
         let mut sum = 0.0;
         for (particle, share) in instance.pattern.grip(point)? {
             let index = particle as usize;
-            terms.push(Term {
+            terms.push(AttachmentTerm {
                 slot,
                 particle: instance.packed.stored_at[index],
                 share: sign * share,
@@ -69,11 +68,16 @@ impl Grip {
 }
 
 impl Motion {
-    pub fn add_stitch(&mut self, stitch: Stitch, demand: SubstepDemand, seconds: f32) {
-        if stitch.term_count > 0 {
-            self.hurried = self.hurried.max(stitch.travel.length() + CLOSING_SPEED * seconds);
+    pub fn add_attachment(
+        &mut self,
+        attachment: AttachmentConstraint,
+        demand: SubstepDemand,
+        seconds: f32,
+    ) {
+        if attachment.term_count > 0 {
+            self.hurried = self.hurried.max(attachment.travel.length() + CLOSING_SPEED * seconds);
             self.demands[0] = self.demands[0].max(demand);
-            self.stitches.push(stitch);
+            self.attachments.push(attachment);
         }
     }
 }
@@ -117,13 +121,13 @@ impl Needles<'_, '_> {
                     Grip::new((first, params[0].mass_scale), &points[0], 1.0, &mut frame.terms)?;
                 let other =
                     Grip::new((second, params[1].mass_scale), &points[1], -1.0, &mut frame.terms)?;
-                let stitch = Stitch {
+                let attachment = AttachmentConstraint {
                     longest_pull: FIRM_PULL * own.hold.min(other.hold),
-                    ..Stitch::new(SEAM, own.terms.start..other.terms.end)
+                    ..AttachmentConstraint::new(SEAM, own.terms.start..other.terms.end)
                 };
                 if params.iter().all(|it| it.step_kind == LIVE) {
                     for (motion, &seconds) in steps.motions.iter_mut().zip(steps.seconds) {
-                        motion.add_stitch(stitch, default(), seconds);
+                        motion.add_attachment(attachment, default(), seconds);
                     }
                 }
                 Ok(())
@@ -157,25 +161,29 @@ impl Needles<'_, '_> {
 
                 let firmness =
                     if slot.is_some() || params.can_tear != 0 { FIRM_PULL } else { GENTLE_PULL };
-                let held = Stitch {
+                let held = AttachmentConstraint {
                     line: grab.line,
                     longest_pull: firmness * grip.hold,
                     max_force: grab.max_force.unwrap_or(f32::MAX),
-                    ..Stitch::new(GRAB, grip.terms)
+                    ..AttachmentConstraint::new(GRAB, grip.terms)
                 };
                 let spans = track.spans(false).filter(|_| params.step_kind == LIVE);
                 for ((motion, &seconds), ends) in
                     steps.motions.iter_mut().zip(steps.seconds).zip(spans)
                 {
                     let ends = ends.map(|it| it.translation());
-                    let (mut stitch, mut mass) =
+                    let (mut attachment, mut mass) =
                         (held.aimed(ends), instance.packed.mass * params.mass_scale);
                     if let Some(index) = motion.bodies.iter().position(|it| Some(it.slot) == slot) {
-                        (stitch.body, stitch.lever) =
+                        (attachment.body, attachment.lever) =
                             (index as u32, ends[0] - motion.centers[index]);
                         mass += motion.bodies[index].mass();
                     }
-                    motion.add_stitch(stitch, SubstepDemand::of_weight(mass, grip.hold), seconds);
+                    motion.add_attachment(
+                        attachment,
+                        SubstepDemand::of_weight(mass, grip.hold),
+                        seconds,
+                    );
                 }
                 Ok(())
             };
@@ -183,27 +191,31 @@ impl Needles<'_, '_> {
         }
     }
 
-    /// Orders a step's stitches into runs that share no particle and no body.
-    pub(super) fn color(&mut self, stitches: &mut [Stitch], terms: &[Term]) {
+    /// Orders a step's attachments into runs that share no particle and no body.
+    pub(super) fn color(
+        &mut self,
+        attachments: &mut [AttachmentConstraint],
+        terms: &[AttachmentTerm],
+    ) {
         self.colors.clear();
-        for stitch in stitches.iter_mut() {
-            let body = (stitch.body != NONE).then_some([NONE, stitch.body]);
-            let keys = stitch.terms(terms).iter().map(|it| [it.slot, it.particle]).chain(body);
+        for attachment in attachments.iter_mut() {
+            let body = (attachment.body != NONE).then_some([NONE, attachment.body]);
+            let keys = attachment.terms(terms).iter().map(|it| [it.slot, it.particle]).chain(body);
             let color =
                 keys.clone().filter_map(|it| self.colors.get(&it)).max().map_or(0, |it| it + 1);
             self.colors.extend(keys.map(|it| (it, color)));
-            stitch.color_end = color;
+            attachment.color_end = color;
         }
-        stitches.sort_by_key(|it| it.color_end);
+        attachments.sort_by_key(|it| it.color_end);
         let mut end = 0;
-        for run in stitches.chunk_by_mut(|a, b| a.color_end == b.color_end) {
+        for run in attachments.chunk_by_mut(|a, b| a.color_end == b.color_end) {
             end += run.len() as u32;
             run.iter_mut().for_each(|it| it.color_end = end);
         }
     }
 }
 
-/// The order of a query changes with the components present, and that of stitches shows in the result.
+/// The order of a query changes with the components present, and that of attachments shows in the result.
 fn in_order<'a, T: Component>(query: &'a Query<(Entity, &T)>) -> Vec<(Entity, &'a T)> {
     let mut all: Vec<_> = query.iter().collect();
     all.sort_unstable_by_key(|it| it.0.index_u32());

@@ -1,13 +1,16 @@
 //! Tears cloth that is overloaded, and cuts it where a blade has passed.
 
 use bevy::{math::DAffine3, prelude::*};
+use drape_core::{
+    bake::Slit,
+    geometry::corners,
+    topology::{Load, TensionGauge},
+};
 
 use super::{instance::Instance, life::Life, report::Reporter, workshop::Workshop};
 use crate::cloth::{
-    authoring::{ClothCut, ClothTorn, Fabric},
-    build::{Gauge, Load, Slit, corners},
+    components::{ClothCut, ClothTorn, Fabric, check_finite},
     present::Sighting,
-    problem::check_finite,
 };
 
 pub(crate) fn tear_cloths(
@@ -126,7 +129,7 @@ impl Instance {
         let baked = &self.pattern.baked;
         self.pattern
             .gauge
-            .get_or_insert_with(|| Gauge::new(baked))
+            .get_or_insert_with(|| TensionGauge::new(baked))
             .find_cracks(baked, &load, strength)
     }
 }

@@ -11,7 +11,7 @@ use super::{
     life::Life,
     poses::{current_pose, precise},
 };
-use crate::cloth::problem::ClothProblem;
+use crate::cloth::components::ClothProblem;
 
 #[derive(SystemParam)]
 pub(crate) struct Tying<'w, 's> {

@@ -3,16 +3,14 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use bevy::{ecs::system::SystemParam, prelude::*};
+use drape_core::bake::Slit;
 
 use super::{
     Backend, ClothClock, ClothInfo, instance::Instance, repinning::Repinning, saving::Draft,
 };
 use crate::cloth::{
-    authoring::{ClothBackend, ClothCut},
-    build::Slit,
-    present::{ClothReadback, Sighting},
-    problem::ClothProblem,
-    solver::cpu::CpuSolver,
+    components::{ClothBackend, ClothCut, ClothProblem, ClothReadback},
+    present::Sighting,
 };
 
 const STEPS_TO_RELAX: u64 = 5;
@@ -84,7 +82,7 @@ impl Instance {
 
 #[derive(SystemParam)]
 pub(crate) struct Workshop<'w, 's> {
-    pub(super) cpu: ResMut<'w, CpuSolver>,
+    pub(super) cpu: ResMut<'w, crate::cloth::solver::Cpu>,
     pub(super) clock: Res<'w, ClothClock>,
     backend: Res<'w, Backend>,
     meshes: Option<ResMut<'w, Assets<Mesh>>>,
@@ -104,13 +102,15 @@ impl Workshop<'_, '_> {
         {
             return known;
         }
+        let mut particles = Vec::new();
+        self.cpu.read_particles(instance.id, &mut particles);
         Some(Sighting {
             revision: instance.packed.revision,
             serial: instance.start.serial,
             ticket: u64::MAX,
             stamp: self.clock.now,
             state: self.cpu.cloth(instance.id)?.state,
-            particles: self.cpu.particles_of(instance.id)?,
+            particles,
             touching: Vec::new(),
         })
     }

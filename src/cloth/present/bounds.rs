@@ -5,8 +5,7 @@ use bevy::{
     math::{DAffine3, DVec3, bounding::Aabb3d},
     prelude::*,
 };
-
-use crate::cloth::solver::records::ClothState;
+use drape_core::abi::ClothState;
 
 /// A whip's tip can gain speed faster than anything that drives it.
 const SAFETY: f64 = 2.0;

@@ -1,9 +1,9 @@
 //! A cloth's particles as the main world has them: at once from the CPU, and late from the GPU.
 
 use bevy::prelude::*;
+use drape_core::{abi::ClothState, frame::ParticleState};
 
 use super::Stamp;
-use crate::cloth::solver::{Moving, records::ClothState};
 
 pub(crate) struct Sighting {
     /// Those of the `PackedCloth` and the `Start` that it shows.
@@ -14,7 +14,7 @@ pub(crate) struct Sighting {
     pub stamp: Stamp,
     pub state: ClothState,
     /// In the stored order. Empty if only the state was asked for.
-    pub particles: Vec<Moving>,
+    pub particles: Vec<ParticleState>,
     /// As in `ClothReadback`, but in the stored order. Empty if it is not known.
     pub touching: Vec<bool>,
 }

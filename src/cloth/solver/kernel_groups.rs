@@ -13,12 +13,12 @@ pub(crate) enum KernelGroup {
     /// Wind zones and turbulence.
     Wind,
     /// Colliders' edges against triangles.
-    Ridges,
+    FeatureEdges,
 }
 
 impl KernelGroup {
     pub const ALL: [Self; 6] =
-        [Self::Base, Self::Contacts, Self::Surface, Self::Gas, Self::Wind, Self::Ridges];
+        [Self::Base, Self::Contacts, Self::Surface, Self::Gas, Self::Wind, Self::FeatureEdges];
 
     /// Its place in a set of groups.
     pub const fn bit(self) -> u32 {

@@ -1,25 +1,15 @@
-//! What a solver is given for each frame, and the two solvers that run it.
+//! The backends.
 
-pub(crate) mod bodies;
-pub(crate) mod colliders;
-pub(crate) mod cpu;
-mod frame;
+mod cpu_mesh;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 mod kernel_groups;
-mod pack;
-mod pose;
-mod profile;
-pub(crate) mod records;
-pub(crate) mod stitches;
-mod substeps;
-pub(crate) mod wind;
-mod workload;
 
-pub(crate) use frame::{FrameCloth, Moving, Placement, SolverFrame, Start};
+pub(crate) use cpu_mesh::attributes_of;
 pub(crate) use kernel_groups::KernelGroup;
-pub(crate) use pack::{PackedCloth, Records};
-pub use profile::{ClothProfile, ClothStage};
-pub(crate) use substeps::{Fineness, SubstepDemand};
-#[cfg(feature = "gpu")]
-pub(crate) use workload::StepPart;
+
+#[derive(bevy::prelude::Resource, Default, bevy::prelude::Deref, bevy::prelude::DerefMut)]
+pub(crate) struct Frame(drape_core::frame::SolverFrame);
+
+#[derive(bevy::prelude::Resource, Default, bevy::prelude::Deref, bevy::prelude::DerefMut)]
+pub(crate) struct Cpu(drape_core::cpu::CpuSolver);

@@ -8,9 +8,9 @@ mod shapes;
 use avian3d::prelude::*;
 use bevy::prelude::*;
 
-pub(crate) use colliders::AvianStandIn;
-
 use crate::ClothSystems;
+
+pub(crate) use colliders::AvianStandIn;
 
 pub(crate) fn add_systems(app: &mut App) {
     let has_avian = || resource_exists::<Time<Physics>>;

@@ -15,17 +15,17 @@ use bevy::{
     },
 };
 use bytemuck::{Pod, Zeroable};
+use scan::{Scan, ScanKernels, scan_bytes};
 
 use super::SpatialHashError;
 use crate::{
-    builders::builders,
-    compute::{
+    gpu_util::{
         Access, Binding, BoundKernel, Compiler, CompilerStartup, CountedPass, Kernel,
         MAX_WORKGROUPS, add_compiler, compute_limits, constant_uniform, embed_shaders,
         max_storage_bytes, storage_buffer,
     },
+    util::builders::builders,
 };
-use scan::{Scan, ScanKernels, scan_bytes};
 
 const WORKGROUP_SIZE: u32 = 256;
 

@@ -9,7 +9,7 @@ use bevy::{
     },
 };
 
-use crate::compute::{Access, Binding, BoundKernel, CountedPass, Kernel, constant_uniform};
+use crate::gpu_util::{Access, Binding, BoundKernel, CountedPass, Kernel, constant_uniform};
 
 /// Values that one workgroup scans at a time.
 const BLOCK: u32 = 1024;

@@ -31,7 +31,7 @@ fn a_features_kernels_are_compiled_when_it_comes_into_use() {
         ("threats.wgsl", |rig, cloth| rig.insert(cloth, SelfCollision::Surface)),
         ("gas.wgsl", |rig, cloth| rig.insert(cloth, Pressure::new(1.0))),
         ("wind.wgsl", |rig, _| _ = rig.spawn(WindZone::default())),
-        ("ridges.wgsl", |rig, _| _ = rig.spawn(ClothCollider::cuboid(Vec3::ONE))),
+        ("feature_edges.wgsl", |rig, _| _ = rig.spawn(ClothCollider::cuboid(Vec3::ONE))),
     ];
     for (shader, bring_in) in features {
         let mut rig = on_hardware(Auto, false);

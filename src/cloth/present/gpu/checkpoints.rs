@@ -12,17 +12,16 @@ use bevy::{
         renderer::RenderDevice,
     },
 };
+use drape_core::{
+    abi::{ClothState, Particle},
+    frame::ParticleState,
+    sync::lock,
+};
 
 use super::sightings::take;
 use crate::{
-    cloth::solver::{
-        Moving,
-        gpu::Storage,
-        records::{ClothState, Particle},
-    },
-    pool::Pool,
-    staging::Staging,
-    sync::lock,
+    cloth::solver::gpu::Storage,
+    gpu_util::{pool::Pool, staging::Staging},
 };
 
 /// The most that one frame brings back. Copying it takes a fraction of a millisecond.
@@ -38,7 +37,11 @@ pub(crate) struct Checkpoint {
 }
 
 impl Checkpoint {
-    pub fn cloth(&self, slot: u32, particles: Range<u32>) -> Option<(ClothState, Vec<Moving>)> {
+    pub fn cloth(
+        &self,
+        slot: u32,
+        particles: Range<u32>,
+    ) -> Option<(ClothState, Vec<ParticleState>)> {
         let (all, states) = self.bytes.split_at(self.particle_bytes);
         let mut state = states.get(slot as usize * size_of::<ClothState>()..)?;
         let mut own = all.get(
@@ -46,7 +49,7 @@ impl Checkpoint {
                 ..particles.end as usize * size_of::<Particle>(),
         )?;
         let moving =
-            |Particle { position, velocity, .. }| Moving { position, velocity, ..default() };
+            |Particle { position, velocity, .. }| ParticleState { position, velocity, ..default() };
         Some((take(&mut state, 1).next()?, take(&mut own, particles.len()).map(moving).collect()))
     }
 }

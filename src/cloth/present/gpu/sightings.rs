@@ -1,4 +1,4 @@
-//! Copies back from the GPU each cloth's state, the particles of those that ask, and the bodies' leads.
+//! Copies back from the GPU each cloth's state, the particles of those that ask, and the bodies' proxy offsets.
 
 use std::{
     ops::Range,
@@ -13,19 +13,18 @@ use bevy::{
     },
 };
 use bytemuck::Pod;
+use drape_core::{
+    abi::{CARRY_MEMORY, CarryWords, ClothState, Particle, ProxyOffset},
+    frame::ParticleState,
+    sync::lock,
+};
 
 use crate::{
     cloth::{
         present::{DrawFrame, Sighting, Stamp},
-        solver::{
-            Moving,
-            bodies::Lead,
-            gpu::Storage,
-            records::{CARRY_MEMORY, CarryWords, ClothState, Particle},
-        },
+        solver::gpu::Storage,
     },
-    staging::Staging,
-    sync::lock,
+    gpu_util::staging::Staging,
 };
 
 /// One cloth to read.
@@ -52,7 +51,7 @@ pub(crate) struct Delivery {
     /// Each with its cloth's entity and id.
     pub sightings: Vec<(Entity, u64, Sighting)>,
     /// By the slots of bodies.
-    pub leads: Vec<Lead>,
+    pub proxy_offsets: Vec<ProxyOffset>,
 }
 
 /// What has arrived, oldest first. Both worlds hold the same one.
@@ -84,7 +83,7 @@ impl SightingReader {
         if self.last_asked.0 == stamp && self.last_asked.1 == *requests {
             return;
         }
-        let counts = [storage.states.capacity(), body_slots.min(storage.leads.capacity())];
+        let counts = [storage.states.capacity(), body_slots.min(storage.proxy_offsets.capacity())];
         let of_cloths = requests.iter().flat_map(|it| {
             [
                 (&storage.particles, it.particles.clone()),
@@ -92,7 +91,8 @@ impl SightingReader {
                 (&storage.carries, it.carries.clone()),
             ]
         });
-        let spans = [(&storage.states, 0..counts[0]), (&storage.leads, 0..counts[1])].into_iter();
+        let spans =
+            [(&storage.states, 0..counts[0]), (&storage.proxy_offsets, 0..counts[1])].into_iter();
         let spans = spans.chain(of_cloths).filter(|it| !it.1.is_empty());
         let bytes = spans.clone().map(|(pool, range)| pool.bytes(range.len() as u32)).sum();
         let fill = |encoder: &mut CommandEncoder, buffer: &Buffer| {
@@ -109,7 +109,7 @@ impl SightingReader {
     }
 }
 
-/// `counts` has those of the states and of the leads.
+/// `counts` has those of the states and of the proxy offsets.
 fn parse(
     mut bytes: &[u8],
     counts: [u32; 2],
@@ -117,7 +117,7 @@ fn parse(
     requests: &[SightingRequest],
 ) -> Delivery {
     let states: Vec<ClothState> = take(&mut bytes, counts[0] as usize).collect();
-    let leads = take(&mut bytes, counts[1] as usize).collect();
+    let proxy_offsets = take(&mut bytes, counts[1] as usize).collect();
     let sightings = requests.iter().map(|request| {
         let &SightingRequest { entity, id, revision, serial, ticket, slot, .. } = request;
         let particles = take::<Particle>(&mut bytes, request.particles.len());
@@ -127,7 +127,7 @@ fn parse(
         let carries = take::<CarryWords>(&mut bytes, request.carries.len());
         let memories = carries.map(|it| CARRY_MEMORY.map(|at| it[at.0][at.1]));
         let memories = memories.chain(std::iter::repeat([0.0; 4]));
-        let moving = |((Particle { position, velocity, .. }, pull), memory)| Moving {
+        let moving = |((Particle { position, velocity, .. }, pull), memory)| ParticleState {
             position,
             velocity,
             memory,
@@ -137,7 +137,7 @@ fn parse(
             (states[slot as usize], particles.zip(pulls).zip(memories).map(moving).collect());
         (entity, id, Sighting { revision, serial, ticket, stamp, state, particles, touching })
     });
-    Delivery { stamp, sightings: sightings.collect(), leads }
+    Delivery { stamp, sightings: sightings.collect(), proxy_offsets }
 }
 
 pub(super) fn take<'a, T: Pod>(

@@ -19,20 +19,19 @@ use bevy::{
     },
 };
 use bytemuck::{Pod, Zeroable};
+use drape_core::{
+    abi::{BLOCK, NONE, Pose},
+    frame::Placement,
+};
 
 use super::SightingRequest;
 use crate::{
-    cloth::present::{Drawing, Stamp},
-    cloth::solver::{
-        Placement,
-        gpu::Storage,
-        records::{BLOCK, NONE, Pose},
-    },
-    compute::{
+    cloth::{present::Stamp, rest::Drawing, solver::gpu::Storage},
+    gpu_util::{
         Access, Binding, BoundKernel, CountedPass, Kernel, MAX_WORKGROUPS, embed_shaders,
         max_storage_bytes,
+        pool::{Pool, uniform_record},
     },
-    pool::{Pool, uniform_record},
 };
 
 const FRAME: Binding = Binding(0, Access::Uniform);

@@ -110,7 +110,7 @@ fn avoid_colliders(id: u32, start: Particle, cloth: ClothParams, reach: Reach) -
 // Colliders come last, so that nothing can push a particle back into one.
 fn finish(id: u32, cloth: ClothParams, reach: Reach) -> Particle {
     var particle = particles[id];
-    if inputs.has_ridges != 0u {
+    if inputs.has_feature_edges != 0u {
         particle.velocity += carries[id].handover;
     } else {
         particle.velocity += take_corrections(id, particle.size) / substep_seconds();

@@ -9,19 +9,18 @@ use bevy::{
     },
 };
 use bytemuck::{Pod, Zeroable};
+use drape_core::{
+    abi::{BLOCK, NO_WING, NONE, PackedElement},
+    frame::FrameCloth,
+};
 
 use super::{
     Storage,
     kernels::{CLOTHS, INPUTS, PARTICLES, ROUND},
 };
-use crate::{
-    cloth::solver::{
-        FrameCloth,
-        records::{BLOCK, NO_WING, NONE, PackedElement},
-    },
-    compute::{
-        Access::Read, Binding, BoundKernel, CountedPass, Kernel, embed_shaders, max_storage_bytes,
-    },
+use crate::gpu_util::{
+    Access::Read,
+    Binding, BoundKernel, CountedPass, Kernel, embed_shaders, max_storage_bytes,
     pool::{Pool, uniform_record},
 };
 

@@ -3,8 +3,8 @@
 
 #import bevy_drape::cells::{HashPoint, LEVEL_COUNT}
 #import bevy_drape::types::{
-    Body, Carry, ClothParams, ClothState, Eddy, Element, Jump, Lead, Part, Particle, Patch, Pose, Rest,
-    Round, StepInputs, Stitch, Summary, Term, Zone, layers_touch,
+    Body, Carry, ClothParams, ClothState, Eddy, Element, Teleport, ProxyOffset, BodyPart, Particle, Patch, Pose, Rest,
+    Round, StepInputs, AttachmentConstraint, Summary, AttachmentTerm, Zone, layers_touch,
 }
 
 // See `strays.wgsl`.
@@ -47,13 +47,13 @@ struct Chains {
 @group(0) @binding(18) var<storage, read> zones: array<Zone>;
 @group(0) @binding(19) var<storage, read> eddies: array<Eddy>;
 @group(0) @binding(20) var<storage, read_write> block_gas: array<vec3f>;
-@group(0) @binding(21) var<storage, read> jumps: array<Jump>;
+@group(0) @binding(21) var<storage, read> jumps: array<Teleport>;
 // `surface/state.wgsl` has 22 to 25.
-@group(0) @binding(26) var<storage, read> stitches: array<Stitch>;
-@group(0) @binding(27) var<storage, read> terms: array<Term>;
+@group(0) @binding(26) var<storage, read> attachments: array<AttachmentConstraint>;
+@group(0) @binding(27) var<storage, read> terms: array<AttachmentTerm>;
 @group(0) @binding(28) var<storage, read> bodies: array<Body>;
-@group(0) @binding(29) var<storage, read> parts: array<Part>;
-@group(0) @binding(30) var<storage, read_write> leads: array<Lead>;
+@group(0) @binding(29) var<storage, read> parts: array<BodyPart>;
+@group(0) @binding(30) var<storage, read_write> proxy_offsets: array<ProxyOffset>;
 // The buffer of `scenery`, for the one kernel that writes it.
 @group(0) @binding(31) var<storage, read_write> moved_scenery: array<vec4u>;
 // The bits of each `tether_pull`, side by side for reading back. Its sign marks a particle in contact.

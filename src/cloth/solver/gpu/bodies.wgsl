@@ -2,20 +2,20 @@
 //
 // A physics engine hears of the cloth's force a step or more late, and a taut cloth that pushed back so
 // late would fling its load away. So the solver moves a copy of each body in every substep. The copy is the
-// engine's body plus a *lead*, which gains the cloth's impulses and loses what the engine has been handed of
+// engine's body plus a *proxy offset*, which gains the cloth's impulses and loses what the engine has been handed of
 // them. The copy thus moves as it should, however late that is.
 #import bevy_drape::bindings::{
-    bodies, current, inputs, leads, moved_scenery, parts, substep_seconds,
+    bodies, current, inputs, proxy_offsets, moved_scenery, parts, substep_seconds,
 }
-#import bevy_drape::leads::{GIVE, lead_of, motion_of}
+#import bevy_drape::proxy_offsets::{GIVE, proxy_offset_of, motion_of}
 #import bevy_drape::maths::{compose, rotation_of, shortened, turning}
 #import bevy_drape::reactions::take_reaction
 #import bevy_drape::scenery::COLLIDER_LENGTH
-#import bevy_drape::types::{BLOCK, Body, Lead, Part}
+#import bevy_drape::types::{BLOCK, Body, ProxyOffset, BodyPart}
 
-// In radians: a lead's turn is a vector, which serves only while it is small.
+// In radians: a proxy offset's turn is a vector, which serves only while it is small.
 const GREATEST_TURN: f32 = 1.0;
-// How long a lead's `recent` and `usual` remember. Swings with periods between these are damped most.
+// How long a proxy offset's `recent` and `usual` remember. Swings with periods between these are damped most.
 const RECENT_SECONDS: f32 = 0.02;
 const USUAL_SECONDS: f32 = 0.15;
 
@@ -24,14 +24,14 @@ fn set_vector(entry: u32, vector: vec3f) {
 }
 
 // Gives the collider a course through the step that is the copy's during this substep.
-fn move_part(part: Part, body: Body, lead: Lead) {
+fn move_part(part: BodyPart, body: Body, proxy_offset: ProxyOffset) {
     let share = 1.0 / f32(inputs.substeps);
     let elapsed = f32(current.index) * share;
-    let motion = motion_of(body, lead);
-    let turned = rotation_of(lead.turn);
-    let shift = lead.shift + turning(turned, part.lever);
+    let motion = motion_of(body, proxy_offset);
+    let turned = rotation_of(proxy_offset.turn);
+    let shift = proxy_offset.shift + turning(turned, part.lever);
     let further = motion[0] + cross(motion[1], part.lever);
-    let margin = share * length(further) + (length(lead.turn) + share * length(motion[1])) * body.arm;
+    let margin = share * length(further) + (length(proxy_offset.turn) + share * length(motion[1])) * body.arm;
     let turn = part.turn + motion[1];
     let rotation = compose(turned, compose(rotation_of(elapsed * part.turn), part.rotation));
 
@@ -51,25 +51,25 @@ fn move_bodies(@builtin(global_invocation_id) thread: vec3u) {
     }
     let body = bodies[inputs.first_body + thread.x];
     let slot = body.slot;
-    let unit = select(0.0, body.impulse_unit, leads[slot].id == body.id);
+    let unit = select(0.0, body.impulse_unit, proxy_offsets[slot].id == body.id);
     // Particles meet it as if it were immovable. Where they outweigh it, their whole impulse would
     // send it back faster than it came.
     let scale = unit / max(take_reaction(slot, 6u) * unit * body.mobility * (1.0 + GIVE), 1.0);
     let impulse = vec3f(take_reaction(slot, 0u), take_reaction(slot, 1u), take_reaction(slot, 2u));
     let moment = vec3f(take_reaction(slot, 3u), take_reaction(slot, 4u), take_reaction(slot, 5u));
 
-    var lead = lead_of(body);
+    var proxy_offset = proxy_offset_of(body);
     let seconds = substep_seconds();
     let gained = mat2x3f(body.inverse_mass * impulse, body.inverse_inertia * (moment * body.arm)) * scale;
-    lead.velocity += gained[0] - body.acceleration * seconds;
-    lead.spin += gained[1] - body.angular_acceleration * seconds;
-    lead.recent = (lead.recent + gained) * (1.0 / (1.0 + seconds / RECENT_SECONDS));
-    lead.usual += (lead.recent - lead.usual) * (seconds / (seconds + USUAL_SECONDS));
+    proxy_offset.velocity += gained[0] - body.acceleration * seconds;
+    proxy_offset.spin += gained[1] - body.angular_acceleration * seconds;
+    proxy_offset.recent = (proxy_offset.recent + gained) * (1.0 / (1.0 + seconds / RECENT_SECONDS));
+    proxy_offset.usual += (proxy_offset.recent - proxy_offset.usual) * (seconds / (seconds + USUAL_SECONDS));
     for (var part = 0u; part < body.part_count; part++) {
-        move_part(parts[body.first_part + part], body, lead);
+        move_part(parts[body.first_part + part], body, proxy_offset);
     }
-    let motion = motion_of(body, lead) * (1.0 / f32(inputs.substeps));
-    lead.shift += motion[0];
-    lead.turn = shortened(lead.turn + motion[1], GREATEST_TURN);
-    leads[slot] = lead;
+    let motion = motion_of(body, proxy_offset) * (1.0 / f32(inputs.substeps));
+    proxy_offset.shift += motion[0];
+    proxy_offset.turn = shortened(proxy_offset.turn + motion[1], GREATEST_TURN);
+    proxy_offsets[slot] = proxy_offset;
 }

@@ -62,8 +62,8 @@ fn avoid_convex(
 ) -> Particle {
     var particle = start;
     var clearance = least_clearance;
-    if collider.radius > 0.0 && particle.size <= collider.finest_ridged {
-        // Triangles too fine to meet its ridge cut in between their corners, which keep further off.
+    if collider.radius > 0.0 && particle.size <= collider.finest_edge_cell {
+        // Triangles too fine to meet its feature edge cut in between their corners, which keep further off.
         clearance += 0.25 * particle.size * particle.size / collider.radius;
     }
     let path = path_of(obstacle, particle);

@@ -4,8 +4,8 @@ use bevy::{asset::load_embedded_asset, prelude::*};
 
 use super::surface::GpuSurfaces;
 use crate::{
-    cloth::solver::KernelGroup::{self, Base, Contacts, Gas, Ridges, Wind},
-    compute::{
+    cloth::solver::KernelGroup::{self, Base, Contacts, FeatureEdges, Gas, Wind},
+    gpu_util::{
         Access::{Read, Record, Write},
         Binding, Kernel, embed_shaders,
     },
@@ -33,11 +33,11 @@ pub(super) const ZONES: Binding = Binding(18, Read);
 pub(super) const EDDIES: Binding = Binding(19, Read);
 pub(super) const BLOCK_GAS: Binding = Binding(20, Write);
 pub(super) const JUMPS: Binding = Binding(21, Read);
-pub(super) const STITCHES: Binding = Binding(26, Read);
+pub(super) const ATTACHMENTS: Binding = Binding(26, Read);
 pub(super) const TERMS: Binding = Binding(27, Read);
 pub(super) const BODIES: Binding = Binding(28, Read);
 pub(super) const PARTS: Binding = Binding(29, Read);
-pub(super) const LEADS: Binding = Binding(30, Write);
+pub(super) const PROXY_OFFSETS: Binding = Binding(30, Write);
 pub(super) const MOVED_SCENERY: Binding = Binding(31, Write);
 pub(super) const PULLS: Binding = Binding(32, Write);
 
@@ -56,9 +56,9 @@ pub(super) enum Stage {
     SampleWind,
     MeasureGas,
     Inflate,
-    MeetRidges,
+    MeetFeatureEdges,
     JumpCloths,
-    SolveStitches,
+    SolveAttachments,
     MoveBodies,
 }
 
@@ -80,16 +80,16 @@ impl SolverKernels {
             "obstacle.wgsl",
             "convex.wgsl",
             "faces.wgsl",
-            "ridge_contact.wgsl",
+            "feature_edge_contact.wgsl",
             "guides.wgsl",
             "reactions.wgsl",
-            "leads.wgsl",
-            "stitches.wgsl",
+            "proxy_offsets.wgsl",
+            "attachments.wgsl",
             "bodies.wgsl",
             "jumps.wgsl",
             "wind.wgsl",
             "gas.wgsl",
-            "ridges.wgsl",
+            "feature_edges.wgsl",
             "begin.wgsl",
             "advance.wgsl",
             "patches.wgsl",
@@ -117,8 +117,8 @@ impl FromWorld for SolverKernels {
         let jumps = load_embedded_asset!(assets, "jumps.wgsl");
         let wind = load_embedded_asset!(assets, "wind.wgsl");
         let gas = load_embedded_asset!(assets, "gas.wgsl");
-        let ridges = load_embedded_asset!(assets, "ridges.wgsl");
-        let stitches = load_embedded_asset!(assets, "stitches.wgsl");
+        let feature_edges = load_embedded_asset!(assets, "feature_edges.wgsl");
+        let attachments = load_embedded_asset!(assets, "attachments.wgsl");
         let bodies = load_embedded_asset!(assets, "bodies.wgsl");
 
         let per_particle = |more: &[Binding]| [&[PARTICLES, RESTS, CARRIES, POINTS], more].concat();
@@ -144,15 +144,25 @@ impl FromWorld for SolverKernels {
             kernel(Wind, &wind, "sample_wind", &[PARTICLES, RESTS, CARRIES, STATES, ZONES, EDDIES]),
             kernel(Gas, &gas, "measure_gas", &[PARTICLES, RESTS, CARRIES, WORDS, BLOCK_GAS]),
             kernel(Gas, &gas, "inflate", &[PARTICLES, RESTS, CARRIES, BLOCK_GAS]),
-            kernel(Ridges, &ridges, "meet_ridges", &per_particle(&[WORDS, SCENERY, CHAINS])),
+            kernel(
+                FeatureEdges,
+                &feature_edges,
+                "meet_feature_edges",
+                &per_particle(&[WORDS, SCENERY, CHAINS]),
+            ),
             kernel(Base, &jumps, "jump_cloths", &[PARTICLES, POINTS, RESTS, STATES, JUMPS]),
             kernel(
                 Base,
-                &stitches,
-                "solve_stitches",
-                &[PARTICLES, POINTS, STITCHES, TERMS, BODIES, LEADS],
+                &attachments,
+                "solve_attachments",
+                &[PARTICLES, POINTS, ATTACHMENTS, TERMS, BODIES, PROXY_OFFSETS],
             ),
-            kernel(Base, &bodies, "move_bodies", &[MOVED_SCENERY, CHAINS, BODIES, PARTS, LEADS]),
+            kernel(
+                Base,
+                &bodies,
+                "move_bodies",
+                &[MOVED_SCENERY, CHAINS, BODIES, PARTS, PROXY_OFFSETS],
+            ),
         ])
     }
 }

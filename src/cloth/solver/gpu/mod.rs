@@ -17,21 +17,22 @@ use bevy::{
         renderer::{RenderDevice, RenderQueue},
     },
 };
-
-use super::{
-    ClothStage, KernelGroup, SolverFrame, StepPart,
-    records::{BLOCK, ClothParams, StepInputs, WORK_LIMIT},
+use drape_core::{
+    abi::{BLOCK, ClothParams, StepInputs, WORK_LIMIT},
+    frame::{ClothStage, SolverFrame, StepPart},
 };
+use kernels::{ADJACENT_IDS, FIRST_ADJACENT, Stage, UNLISTED};
+use surface::GpuSurfaces;
+
 use crate::{
-    compute::{BoundKernel, CountedPass, Kernel},
-    pool::Pool,
+    cloth::solver::KernelGroup,
+    gpu_util::{BoundKernel, CountedPass, Kernel, pool::Pool},
     spatial_hash::gpu::{GpuSpatialHash, HashPipelines, HashSizes},
 };
+
 pub(crate) use kernels::SolverKernels;
-use kernels::{ADJACENT_IDS, FIRST_ADJACENT, Stage, UNLISTED};
 pub(crate) use stopwatch::Stopwatch;
 pub(crate) use storage::{Storage, particle_limit};
-use surface::GpuSurfaces;
 
 /// Room in the adjacency lists, on average. A flat grid needs 4 and a heap about 10; a particle
 /// that finds no room loses no contact, but searches for itself in every substep.
@@ -212,7 +213,7 @@ impl GpuSolver {
             self.encode_fabric(pass, bound);
             stopwatch.lap(pass, ClothStage::Patches);
             for (stage, workgroups) in [
-                (Stage::SolveStitches, step.stitch_count.min(1)),
+                (Stage::SolveAttachments, step.attachment_count.min(1)),
                 (Stage::MoveBodies, step.body_count.div_ceil(BLOCK)),
             ] {
                 if workgroups > 0 {
@@ -228,8 +229,8 @@ impl GpuSolver {
                 surfaces.encode_contacts(pass, substep);
                 stopwatch.lap(pass, ClothStage::Contacts);
             }
-            if step.has_ridges != 0 {
-                run(pass, Stage::MeetRidges, substep, blocks);
+            if step.has_feature_edges != 0 {
+                run(pass, Stage::MeetFeatureEdges, substep, blocks);
                 stopwatch.lap(pass, ClothStage::Ridges);
             }
             let is_last = substep + 1 == step.substeps;

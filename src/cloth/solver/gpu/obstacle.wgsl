@@ -9,7 +9,7 @@
 // Thin fabric keeps this share of its particles' size from colliders, up to so many metres.
 const CLEARANCE_SHARE: f32 = 0.2;
 const AMPLE_CLEARANCE: f32 = 0.002;
-// In m/s. Cloth too near a face or a ridge leaves no faster, since it keeps that speed.
+// In m/s. Cloth too near a face or a feature edge leaves no faster, since it keeps that speed.
 const LEAVING_SPEED: f32 = 0.1;
 
 struct Obstacle {

@@ -2,14 +2,12 @@
 
 use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bytemuck::Zeroable;
-
-use crate::{
-    cloth::{
-        authoring::MAX_SUBSTEPS,
-        solver::{PackedCloth, records::PackedPatch},
-    },
-    pool::{Pool, next_capacity, uniform_record},
+use drape_core::{
+    abi::{MAX_SUBSTEPS, PackedPatch},
+    frame::PackedCloth,
 };
+
+use crate::gpu_util::pool::{Pool, next_capacity, uniform_record};
 
 pub(super) struct PatchTable {
     pub patches: Pool,

@@ -4,8 +4,9 @@ use bevy::render::{
     render_resource::{Buffer, CommandEncoder},
     renderer::RenderDevice,
 };
+use drape_core::frame::FrameCloth;
 
-use crate::{cloth::solver::FrameCloth, compute::storage_buffer, pool::Pool};
+use crate::gpu_util::{pool::Pool, storage_buffer};
 
 /// One cloth's records of some pools. A buffer cannot be copied into itself.
 pub(super) struct Relocation<'a> {

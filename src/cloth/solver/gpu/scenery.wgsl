@@ -41,7 +41,7 @@ fn collider_at(index: u32) -> SweptCollider {
 struct Node {
     center: vec3f,
     half_size: vec3f,
-    // The most that the surface turns at one of its ridges, in radians; and per metre before the
+    // The most that the surface turns at one of its feature edges, in radians; and per metre before the
     // scale.
     sharpness: vec2f,
     is_leaf: bool,

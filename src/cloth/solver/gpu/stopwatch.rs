@@ -11,13 +11,10 @@ use bevy::{
         renderer::{RenderDevice, RenderQueue},
     },
 };
+use drape_core::frame::{ClothStage, StageTimes};
 use wgpu::{QUERY_SET_MAX_QUERIES, QuerySet, QuerySetDescriptor, QueryType};
 
-use crate::{
-    cloth::solver::{ClothProfile, ClothStage},
-    compute::{CountedPass, zeroed_buffer},
-    staging::Staging,
-};
+use crate::gpu_util::{CountedPass, staging::Staging, zeroed_buffer};
 
 const TIMESTAMP_BYTES: u64 = size_of::<u64>() as u64;
 
@@ -70,7 +67,7 @@ impl Stopwatch {
         &mut self,
         (device, queue): (&RenderDevice, &RenderQueue),
         encoder: &mut CommandEncoder,
-        deliver: impl FnOnce(ClothProfile) + Send + 'static,
+        deliver: impl FnOnce(StageTimes) + Send + 'static,
     ) {
         let (Some((queries, resolved)), Some(laps)) = (&self.queries, self.laps.take()) else {
             return;
@@ -84,7 +81,7 @@ impl Stopwatch {
             encoder.copy_buffer_to_buffer(resolved, 0, to, 0, size)
         };
         self.staging.read((device, encoder), size, fill, move |bytes| {
-            let mut profile = ClothProfile::default();
+            let mut profile = StageTimes::default();
             for (&stage, ends) in laps.iter().zip(bytes.as_chunks().0.windows(2)) {
                 let ticks = u64::from_le_bytes(ends[1]).saturating_sub(u64::from_le_bytes(ends[0]));
                 profile.add(stage, Duration::from_nanos((ticks as f64 * tick_nanos) as u64));

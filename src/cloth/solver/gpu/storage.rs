@@ -11,22 +11,21 @@ use bevy::{
     },
 };
 use bytemuck::Zeroable;
+use drape_core::{
+    abi::{
+        AttachmentConstraint, AttachmentTerm, BLOCK, Body, BodyPart, BvhEntry, CARRY_BYTES,
+        CARRY_MEMORY, CarryWords, ClothParams, ClothState, Eddy, MOST_BODIES, PackedElement,
+        Particle, Pose, ProxyOffset, Rest, StepInputs, Summary, SweptCollider, Teleport, Zone,
+    },
+    frame::{FrameCloth, ParticleState, Placement, SolverFrame},
+};
 
 use super::{kernels::*, patch_table::PatchTable, relocation::Relocation};
 use crate::{
-    cloth::{
-        build::Entry,
-        solver::{
-            FrameCloth, Moving, Placement, SolverFrame,
-            bodies::{Body, Lead, MOST_BODIES, Part},
-            colliders::SweptCollider,
-            records::*,
-            stitches::{Stitch, Term},
-            wind::{Eddy, Zone},
-        },
+    gpu_util::{
+        Binding, MAX_WORKGROUPS, max_storage_bytes,
+        pool::{Pool, next_capacity, uniform_record},
     },
-    compute::{Binding, MAX_WORKGROUPS, max_storage_bytes},
-    pool::{Pool, next_capacity, uniform_record},
     spatial_hash::gpu::HashPoint,
 };
 
@@ -35,7 +34,7 @@ const CHAIN_BYTES: u64 = 32;
 /// The levels and the reactions at the head of `Chains`, in those same units.
 const CHAIN_HEADER: u32 = 9 + MOST_BODIES as u32;
 /// The entries of `scenery` that a collider takes.
-const COLLIDER_LENGTH: u32 = (size_of::<SweptCollider>() / size_of::<Entry>()) as u32;
+const COLLIDER_LENGTH: u32 = (size_of::<SweptCollider>() / size_of::<BvhEntry>()) as u32;
 
 /// The most particles that all cloths together can have.
 pub(crate) fn particle_limit(limits: &WgpuLimits) -> u32 {
@@ -59,16 +58,16 @@ pub(crate) struct Storage {
     anchors: Pool,
     scenery: Pool,
     /// The trees with which `scenery` starts.
-    trees: Arc<[Entry]>,
+    trees: Arc<[BvhEntry]>,
     zones: Pool,
     eddies: Pool,
     block_gas: Pool,
     jumps: Pool,
-    stitches: Pool,
+    attachments: Pool,
     terms: Pool,
     bodies: Pool,
     parts: Pool,
-    pub leads: Pool,
+    pub proxy_offsets: Pool,
     pub pulls: Pool,
     /// How many times a buffer was replaced, which outdates every bind group made before.
     pub generation: u64,
@@ -99,17 +98,17 @@ impl Storage {
             table: PatchTable::new(device),
             inputs: Pool::of_uniforms(device, "cloth step inputs"),
             anchors: Pool::of::<Pose>(device, "cloth anchors"),
-            scenery: Pool::of::<Entry>(device, "cloth scenery"),
+            scenery: Pool::of::<BvhEntry>(device, "cloth scenery"),
             trees: default(),
             zones: Pool::of::<Zone>(device, "cloth wind zones"),
             eddies: Pool::of::<Eddy>(device, "cloth eddies"),
             block_gas: Pool::of::<Vec4>(device, "cloth block gas"),
-            jumps: Pool::of::<Jump>(device, "cloth jumps"),
-            stitches: Pool::of::<Stitch>(device, "cloth stitches"),
-            terms: Pool::of::<Term>(device, "cloth terms"),
+            jumps: Pool::of::<Teleport>(device, "cloth jumps"),
+            attachments: Pool::of::<AttachmentConstraint>(device, "cloth stitches"),
+            terms: Pool::of::<AttachmentTerm>(device, "cloth terms"),
             bodies: Pool::of::<Body>(device, "cloth bodies"),
-            parts: Pool::of::<Part>(device, "cloth body parts"),
-            leads: Pool::of::<Lead>(device, "cloth leads"),
+            parts: Pool::of::<BodyPart>(device, "cloth body parts"),
+            proxy_offsets: Pool::of::<ProxyOffset>(device, "cloth leads"),
             pulls: Pool::of::<f32>(device, "cloth tether pulls"),
             generation: 0,
             residents: HashMap::default(),
@@ -143,11 +142,11 @@ impl Storage {
             (EDDIES, &self.eddies),
             (BLOCK_GAS, &self.block_gas),
             (JUMPS, &self.jumps),
-            (STITCHES, &self.stitches),
+            (ATTACHMENTS, &self.attachments),
             (TERMS, &self.terms),
             (BODIES, &self.bodies),
             (PARTS, &self.parts),
-            (LEADS, &self.leads),
+            (PROXY_OFFSETS, &self.proxy_offsets),
             (MOVED_SCENERY, &self.scenery),
             (PULLS, &self.pulls),
             (CHAINS, &self.chains),
@@ -203,11 +202,12 @@ impl Storage {
             | self.anchors.refresh(device, queue, &frame.anchors)
             | self.zones.refresh(device, queue, &frame.zones)
             | self.eddies.refill(device, queue, &frame.eddies)
-            | self.stitches.refresh(device, queue, &frame.stitches)
+            | self.attachments.refresh(device, queue, &frame.attachments)
             | self.terms.refresh(device, queue, &frame.terms)
             | self.bodies.refill(device, queue, &frame.bodies)
             | self.parts.refill(device, queue, &frame.parts)
-            | (!frame.bodies.is_empty() && self.leads.resize(device, None, MOST_BODIES as u32))
+            | (!frame.bodies.is_empty()
+                && self.proxy_offsets.resize(device, None, MOST_BODIES as u32))
             | self.upload_scenery(device, queue, frame);
         self.generation += u64::from(is_replaced);
     }
@@ -313,7 +313,7 @@ impl Storage {
         let (particles, points): (Vec<Particle>, Vec<HashPoint>) =
             (records.rests.iter().enumerate())
                 .map(|(index, rest)| start.particle(index, rest.position))
-                .map(|Moving { position, velocity, .. }| {
+                .map(|ParticleState { position, velocity, .. }| {
                     (
                         Particle { position, velocity, ..Zeroable::zeroed() },
                         HashPoint { position, origin, ..default() },

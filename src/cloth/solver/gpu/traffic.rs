@@ -3,14 +3,13 @@
 //! A stage counts each record that it takes up once and whole, and once more if it changes it. Caches,
 //! neighbours that a search finds, colliders and the guard's later rounds are left out.
 
-use super::surface::{TRACK_BYTES, TRIANGLE_BYTES};
-use crate::{
-    cloth::solver::{
-        FrameCloth,
-        records::{CARRY_BYTES as CARRY, Particle, Rest, StepInputs},
-    },
-    spatial_hash::gpu::HashPoint,
+use drape_core::{
+    abi::{CARRY_BYTES as CARRY, Particle, Rest, StepInputs},
+    frame::FrameCloth,
 };
+
+use super::surface::{TRACK_BYTES, TRIANGLE_BYTES};
+use crate::spatial_hash::gpu::HashPoint;
 
 const PARTICLE: u64 = size_of::<Particle>() as u64;
 const REST: u64 = size_of::<Rest>() as u64;
@@ -40,7 +39,7 @@ pub(super) fn bytes_moved(cloth: &FrameCloth, step: &StepInputs, by_color: bool)
         + each(true, CHANGING)
         + each(params.is_inflated(), 3 * (PARTICLE + CARRY) + 2 * REST)
         + each(collides, READING)
-        + each(step.has_ridges != 0, READING + CARRY)
+        + each(step.has_feature_edges != 0, READING + CARRY)
         + each(params.has_surface(), 3 * PARTICLE + 2 * CARRY + 7 * TRACK_BYTES)
         + u64::from(params.has_surface()) * elements * 4 * TRIANGLE_BYTES;
     once + u64::from(step.substeps) * substep

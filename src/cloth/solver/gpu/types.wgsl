@@ -26,7 +26,7 @@ const ROUNDED_BOX: u32 = 1u;
 const TAPERED: u32 = 2u;
 const SHELL: u32 = 3u;
 const SOLID: u32 = 4u;
-// The kinds of stitch, apart from that of a seam.
+// The kinds of attachment, apart from that of a seam.
 const GRAB: u32 = 1u;
 const FORCE: u32 = 2u;
 
@@ -80,7 +80,7 @@ struct Carry {
     // How far from `predicted` its contacts can lie.
     search: f32,
     // What one dispatch leaves for the next: the local wind, the volume's gradient, or the change
-    // of velocity from contacts and ridges.
+    // of velocity from contacts and feature edges.
     handover: vec3f,
     // Its contacts' corrections in fixed point, whose sum has the same bits in any order; then
     // their number.
@@ -202,7 +202,7 @@ struct StepInputs {
     // The furthest that a collider moves in a substep.
     collider_stride: f32,
     // Whether some collider could slip between the particles of some cloth.
-    has_ridges: u32,
+    has_feature_edges: u32,
     first_zone: u32,
     zone_count: u32,
     first_eddy: u32,
@@ -211,8 +211,8 @@ struct StepInputs {
     kind: u32,
     // Further than any anchor takes a pin in this step.
     pin_stride: f32,
-    first_stitch: u32,
-    stitch_count: u32,
+    first_attachment: u32,
+    attachment_count: u32,
     first_body: u32,
     body_count: u32,
 }
@@ -229,7 +229,7 @@ struct Pose {
     origin: vec3i,
 }
 
-struct Jump {
+struct Teleport {
     motion: Pose,
     pivot: vec3i,
     slot: u32,
@@ -249,8 +249,8 @@ struct SweptCollider {
     radius: f32,
     // The step's rotation as axis times angle.
     turn: vec3f,
-    // Triangles of this size or less need not meet its ridges.
-    finest_ridged: f32,
+    // Triangles of this size or less need not meet its feature edges.
+    finest_edge_cell: f32,
     // That of its trees. For a rounded box, this is the half size.
     scale: vec3f,
     first_entry: u32,
@@ -292,7 +292,7 @@ struct Body {
 }
 
 // How far the solver's copy of a body is ahead of the engine's.
-struct Lead {
+struct ProxyOffset {
     shift: vec3f,
     id: u32,
     turn: vec3f,
@@ -303,8 +303,8 @@ struct Lead {
     usual: mat2x3f,
 }
 
-// The fields of a body's collider that its lead changes, as the engine has them.
-struct Part {
+// The fields of a body's collider that its proxy offset changes, as the engine has them.
+struct BodyPart {
     rotation: vec4f,
     offset: vec3f,
     collider: u32,
@@ -316,7 +316,7 @@ struct Part {
 }
 
 // A constraint or a force on a weighted sum of particles, of any cloths.
-struct Stitch {
+struct AttachmentConstraint {
     // A grab's goal as the step begins, with `offset`.
     origin: vec3i,
     kind: u32,
@@ -334,11 +334,11 @@ struct Stitch {
     max_force: f32,
     first_term: u32,
     term_count: u32,
-    // Among the step's stitches: the end of the run that shares no particle and no body with it.
+    // Among the step's attachments: the end of the run that shares no particle and no body with it.
     color_end: u32,
 }
 
-struct Term {
+struct AttachmentTerm {
     slot: u32,
     particle: u32,
     share: f32,

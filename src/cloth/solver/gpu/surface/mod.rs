@@ -11,14 +11,13 @@ use bevy::{
         renderer::{RenderDevice, RenderQueue},
     },
 };
+use drape_core::{abi::BLOCK, frame::FrameCloth};
+use triangles::Triangles;
 
 use super::kernels::*;
-use crate::{
-    cloth::solver::{FrameCloth, records::BLOCK},
-    compute::{Access::Write, Binding, BoundKernel, CountedPass, Kernel, embed_shaders},
-    pool::Pool,
+use crate::gpu_util::{
+    Access::Write, Binding, BoundKernel, CountedPass, Kernel, embed_shaders, pool::Pool,
 };
-use triangles::Triangles;
 
 const TRACKS: Binding = Binding(22, Write);
 const TRIANGLES: Binding = Binding(23, Write);

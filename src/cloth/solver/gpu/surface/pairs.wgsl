@@ -142,7 +142,7 @@ fn has_pair(walk: ptr<function, Walk>) -> bool {
         let other = triangles[index];
         let is_left = (*walk).yields
             && other.level <= search.own.level + NEAR_LEVELS
-            && (search.only_leads || index < search.index)
+            && (search.only_proxy_offsets || index < search.index)
             && is_rerouted(other.corners);
         if !is_left && may_touch(search.own, other) {
             let thickness = max(

@@ -20,7 +20,7 @@ struct Search {
     index: u32,
     own: Triangle,
     // Whether to give only those that it leads.
-    only_leads: bool,
+    only_proxy_offsets: bool,
     // Those still to visit, one bit each.
     levels: u32,
     level: u32,
@@ -44,8 +44,8 @@ fn levels_from(finest: u32) -> u32 {
     return select(0u, atomicLoad(&guard.occupied) & (0xffffffffu << finest), finest < LEVEL_COUNT);
 }
 
-fn start_search(index: u32, own: Triangle, levels: u32, only_leads: bool) -> Search {
-    return Search(index, own, only_leads, levels, 0u, CellBox(), vec3i(), false, 0u, 0u);
+fn start_search(index: u32, own: Triangle, levels: u32, only_proxy_offsets: bool) -> Search {
+    return Search(index, own, only_proxy_offsets, levels, 0u, CellBox(), vec3i(), false, 0u, 0u);
 }
 
 fn enter_level(search: ptr<function, Search>) {
@@ -88,7 +88,7 @@ fn next_triangle(search: ptr<function, Search>) -> u32 {
         let own = (*search).own;
         (*search).next = select(triangles[index].link, index, (*search).is_scan);
         let is_led = (*search).level > own.level || index > (*search).index;
-        if !select(index != (*search).index, is_led, (*search).only_leads) {
+        if !select(index != (*search).index, is_led, (*search).only_proxy_offsets) {
             continue;
         }
         let other = triangles[index];

@@ -8,13 +8,13 @@ use bevy::{
     render::renderer::{RenderDevice, RenderQueue},
 };
 use bytemuck::{Pod, Zeroable};
+use drape_core::{
+    abi::BLOCK,
+    frame::{FrameCloth, Records},
+};
 use range_alloc::RangeAllocator;
 
-use crate::{
-    cloth::solver::{FrameCloth, Records, records::BLOCK},
-    compute::{MAX_WORKGROUPS, max_storage_bytes},
-    pool::Pool,
-};
+use crate::gpu_util::{MAX_WORKGROUPS, max_storage_bytes, pool::Pool};
 
 /// As in `state.wgsl`.
 #[repr(C)]

@@ -1,0 +1,21 @@
+//! From particles, constraints and pins to the rest data that a solver consumes.
+
+mod anchor_bindings;
+mod baked_cloth;
+mod elements;
+mod grip;
+mod influences;
+mod patches;
+mod shelf;
+mod substeps;
+mod tears;
+mod tethers;
+
+pub use anchor_bindings::{AnchorBindings, ParticleTraits, Wearer};
+pub use baked_cloth::{BakeError, BakedCloth, ClothGeometry, Spring, area_around, bake};
+pub use elements::{Element, Neighborhood, Triangle};
+pub use influences::Influences;
+pub use patches::{COLOR_CAPACITY, Layout, PACK, PATCH_CAPACITY, Patch};
+pub use substeps::{Resolution, SubstepDemand};
+pub use tears::{Slit, Tears, Whole};
+pub use tethers::{LEAST_SPREAD, Tether, distance_through, steps_from};

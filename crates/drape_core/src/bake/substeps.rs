@@ -1,0 +1,120 @@
+//! Chooses the substeps that keep a cloth from stretching.
+//!
+//! One sweep passes a load on by about one cell. Without tethers, the strain that remains is in
+//! proportion to `gravity · span · (substep / cell)²`, so the substep must shrink with the cell.
+//! Wind and gas load a cloth as gravity does, and tethers do not carry those.
+
+use super::baked_cloth::BakedCloth;
+use crate::abi::MAX_SUBSTEPS;
+
+/// Substeps a second: 10 at 60 Hz, which is enough for any cloth that hangs from tethers.
+const LEAST_RATE: f32 = 600.0;
+/// Substeps a second: 48 at 60 Hz. Finer cloth stretches rather than slow the game further.
+const GREATEST_RATE: f32 = 2880.0;
+/// The rate per `√(gravity · span) / cell` at which a sheet on a sphere stretches under 5%.
+const RATE_PER_FINENESS: f32 = 14.0;
+const EARTH_GRAVITY: f32 = 9.81;
+/// The rate per `√(pressure · radius / density) / cell` at which a ball ends under 1% too wide.
+const RATE_PER_PRESSURE: f32 = 5.0;
+/// The substeps for each cell that the wind passes.
+const RATE_PER_WIND: f32 = 4.0;
+
+/// The substeps for each radian that a limb turns, up to 20 at 60 Hz. With fewer, a fast arm snags
+/// the cloth that it sweeps.
+const RATE_PER_SWING: f32 = 100.0;
+const GREATEST_SWING_RATE: f32 = 1200.0;
+
+/// The strain around a point that a load on it should stay under.
+const POINT_STRAIN: f32 = 0.1;
+
+/// What a cloth's need of substeps depends on, apart from its loads.
+#[derive(Clone, Copy)]
+pub struct Resolution {
+    /// The rate that its particles without tethers need under gravity.
+    loose_rate: f32,
+    /// That of all its particles, since gas slackens the tethers.
+    inflated_rate: f32,
+    /// One over the mean size of its particles, in 1/m; zero if it has no area.
+    per_cell: f32,
+    /// In m: for a closed cloth, that of a ball with as much volume to its area.
+    radius: f32,
+}
+
+impl Resolution {
+    pub fn of(baked: &BakedCloth) -> Self {
+        let cell = baked.sizes.iter().sum::<f32>() / baked.sizes.len() as f32;
+        Self {
+            loose_rate: loose_rate(baked, |it| baked.tethers[it][0].is_none()).unwrap_or(0.0),
+            inflated_rate: loose_rate(baked, |_| true).unwrap_or(0.0),
+            per_cell: if baked.area > 0.0 { cell.recip() } else { 0.0 },
+            radius: baked.volume.map_or(0.0, |volume| 3.0 * volume.abs() / baked.area),
+        }
+    }
+
+    /// The mean size of its particles in m, unless it has no area.
+    pub fn cell(&self) -> Option<f32> {
+        (self.per_cell > 0.0).then(|| self.per_cell.recip())
+    }
+
+    /// With `wind` in m/s, and any gas's pressure over the fabric's density.
+    pub fn demand(&self, wind: f32, gas: Option<f32>) -> SubstepDemand {
+        let for_gas = gas.map_or(0.0, |it| RATE_PER_PRESSURE * (it * self.radius).sqrt());
+        let loaded = for_gas.max(RATE_PER_WIND * wind) * self.per_cell;
+        let weighed = if gas.is_some() { self.inflated_rate } else { self.loose_rate };
+        SubstepDemand(weighed.max(loaded).clamp(LEAST_RATE, GREATEST_RATE))
+    }
+}
+
+fn loose_rate(baked: &BakedCloth, is_untethered: impl Fn(usize) -> bool) -> Option<f32> {
+    let is_loose = |&it: &usize| is_untethered(it) && baked.pin_groups[it].is_none();
+    let loose: Vec<usize> = (0..baked.positions.len()).filter(is_loose).collect();
+    let first = baked.positions[*loose.first()?];
+    let points = loose.iter().map(|&it| baked.positions[it]);
+    let (low, high) = points.fold((first, first), |(low, high), it| (low.min(it), high.max(it)));
+    let cell = loose.iter().map(|&it| baked.sizes[it]).sum::<f32>() / loose.len() as f32;
+    (cell > 0.0).then(|| RATE_PER_FINENESS * ((EARTH_GRAVITY * low.distance(high)).sqrt() / cell))
+}
+
+/// The substeps a second that a cloth needs.
+#[derive(Clone, Copy)]
+pub struct SubstepDemand(f32);
+
+impl Default for SubstepDemand {
+    fn default() -> Self {
+        Self(LEAST_RATE)
+    }
+}
+
+impl SubstepDemand {
+    /// 36 at 60 Hz. With fewer, contacts between triangles are too soft for a heap to come to rest.
+    pub const OF_SURFACE: Self = Self(2160.0);
+
+    /// For a limb that turns at this many rad/s.
+    pub fn of_swing(speed: f32) -> Self {
+        Self((RATE_PER_SWING * speed).clamp(LEAST_RATE, GREATEST_SWING_RATE))
+    }
+
+    /// For a load in N on a patch of cloth. `hold` is the patch's width in cells times a cell's mass and
+    /// side, in kg·m.
+    pub fn of_load(load: f32, hold: f32) -> Self {
+        Self(
+            (load / (POINT_STRAIN * hold).max(f32::MIN_POSITIVE))
+                .sqrt()
+                .clamp(LEAST_RATE, GREATEST_RATE),
+        )
+    }
+
+    /// The same for a mass in kg, which is jolted to three times its weight.
+    pub fn of_weight(mass: f32, hold: f32) -> Self {
+        Self::of_load(3.0 * EARTH_GRAVITY * mass, hold)
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        Self(self.0.max(other.0))
+    }
+
+    pub fn substeps(self, step_seconds: f32) -> u32 {
+        // The allowance keeps 10.000001 from rounding up to 11.
+        ((self.0 * step_seconds - 1e-3).ceil() as u32).clamp(1, MAX_SUBSTEPS)
+    }
+}

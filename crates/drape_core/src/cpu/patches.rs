@@ -1,0 +1,208 @@
+//! Once for each phase of a substep: a job solves all the batches of one patch.
+
+use fearless_simd::{f32x4, prelude::*, u16x16};
+
+use super::{
+    batches::{Batch, CpuPatch, Kind},
+    bench::Bench,
+    cloth::CpuCloth,
+    fabric::{Bend, Stretch, Wings},
+    lanes::*,
+    lookahead::BATCHES_AHEAD,
+    maths::{Symmetric, safe_length},
+    prefetch::{Address, prefetch},
+    rows::HalfRows,
+};
+use crate::abi::ClothParams;
+
+/// How many of the next patch's cache lines each batch prefetches.
+const LINES_PER_BATCH: usize = 12;
+/// In m: how far from an element's first particle its points are measured from. Flat cloth would otherwise
+/// show a fading ripple down to the subnormal numbers, which processors are slow on.
+const OFFSET: f32 = 1.0 / 16384.0;
+
+#[inline(always)]
+pub(super) fn solve_patch<S: Simd>(
+    simd: S,
+    cloth: &CpuCloth,
+    patch: &CpuPatch,
+    seconds: f32,
+    bench: &mut Bench,
+) {
+    bench.load(patch, &cloth.tiles, |tile| &tile.particles);
+    let rows = bench.numbers();
+    let nothing = HalfRows([Floats::splat(simd, 0.0); 4]);
+    let mut both = [[Point::new([nothing; 2], nothing, seconds); 6]; 2];
+    let [mut points, mut next_points] = both.each_mut();
+    let mut is_fetched = false;
+    for (index, (batch, plan)) in patch.batches.iter().zip(&patch.plans).enumerate() {
+        Address::of(&patch.batches).prefetch(simd, index + BATCHES_AHEAD);
+        if let Some(lines) = patch.next_lines.as_chunks::<LINES_PER_BATCH>().0.get(index) {
+            for &line in lines {
+                prefetch(simd, line);
+            }
+        }
+        if plan.waits || !is_fetched {
+            let first = bases_of(simd, rows, batch);
+            let count = if plan.kind == Kind::Links { 2 } else { 6 };
+            for (point, offsets) in points.iter_mut().zip(&batch.offsets[..count]) {
+                *point = Point::new(HalfRows::gather(simd, rows, offsets), first, seconds);
+            }
+        }
+        let now = (batch, &*points);
+        let next = (patch.batches.get(index + 1).unwrap_or(batch), &mut *next_points);
+        match plan.kind {
+            Kind::Triangles => {
+                solve_triangles::<S, false>(simd, now, next, &cloth.params, seconds, rows)
+            }
+            Kind::TrianglesWithSharedWings => apart(
+                simd,
+                #[inline(always)]
+                || solve_triangles::<S, true>(simd, now, next, &cloth.params, seconds, rows),
+            ),
+            Kind::Links => apart(
+                simd,
+                #[inline(always)]
+                || solve_links(simd, now, seconds, rows),
+            ),
+        }
+        is_fetched = plan.kind != Kind::Links;
+        std::mem::swap(&mut points, &mut next_points);
+    }
+    bench.store(patch, &cloth.tiles, |tile| &tile.particles);
+}
+
+/// One particle of each element of a batch.
+#[derive(Clone, Copy)]
+struct Point<S: Simd> {
+    /// Where it ends the substep, from where the element's first particle starts it. Measured from
+    /// further off, rounding would lose the motion.
+    end: Vectors<S>,
+    weight: Floats<S>,
+    velocity_and_size: HalfRows<S>,
+}
+
+/// `value` for the three axes of each half row, and zero for its fourth field.
+#[inline(always)]
+fn on_axes<S: Simd>(simd: S, value: f32) -> Floats<S> {
+    Floats::block_splat(f32x4::load_array(simd, [value, value, value, 0.0]))
+}
+
+#[inline(always)]
+fn bases_of<S: Simd>(simd: S, rows: &[f32], batch: &Batch) -> HalfRows<S> {
+    let [first, _] = HalfRows::gather(simd, rows, &batch.offsets[0]);
+    HalfRows(four!(k => first.0[k] - OFFSET))
+}
+
+impl<S: Simd> Point<S> {
+    /// `first` is what [`bases_of`] gives.
+    #[inline(always)]
+    fn new([start, velocity_and_size]: [HalfRows<S>; 2], first: HalfRows<S>, seconds: f32) -> Self {
+        let simd = first.0[0].simd;
+        let [x, y, z, weight] = HalfRows(four!(k => {
+            let from_first = first.0[k].mul_add(on_axes(simd, -1.0), start.0[k]);
+            velocity_and_size.0[k].mul_add(on_axes(simd, seconds), from_first)
+        }))
+        .fields();
+        Self { end: Vectors([x, y, z]), weight, velocity_and_size }
+    }
+
+    #[inline(always)]
+    fn store_moved(&self, by: Vectors<S>, seconds: f32, rows: &mut [f32], offsets: &[u16; LANES]) {
+        let per_second = on_axes(self.weight.simd, seconds.recip());
+        let by = HalfRows::new(by.extend(by.0[2]));
+        HalfRows(four!(k => by.0[k].mul_add(per_second, self.velocity_and_size.0[k])))
+            .scatter(&mut rows[4..], offsets);
+    }
+}
+
+/// It fetches the next batch's points while it waits for the divisions of its two systems. A branch
+/// in here would let the compiler undo that order.
+#[inline(always)]
+fn solve_triangles<S: Simd, const HAS_SHARED_WINGS: bool>(
+    simd: S,
+    (batch, points): (&Batch, &[Point<S>; 6]),
+    (next, next_points): (&Batch, &mut [Point<S>; 6]),
+    cloth: &ClothParams,
+    seconds: f32,
+    rows: &mut [f32],
+) {
+    let per_square_substep = (seconds * seconds).recip();
+    let (corners, tips) = points.split_at(3);
+    let mut wings = Wings {
+        arms: three!(k => tips[k].end - corners[k].end),
+        weights: three!(k => tips[k].weight),
+        shared_weights: None,
+    };
+    let shares = shared_wings(simd, batch);
+    if HAS_SHARED_WINGS {
+        wings.shared_weights = Some(three!(k => wings.weights[k] * shares[k]));
+    }
+    let softness = cloth.bending_compliance * per_square_substep;
+    let bend = Bend::new(
+        three!(k => corners[(k + 1) % 3].end - corners[k].end),
+        three!(k => corners[k].weight),
+        wings,
+        Vectors::load(simd, &batch.rest_angles).0,
+        Symmetric {
+            diagonal: (Vectors::load(simd, &batch.hinge_diagonal) * softness).0,
+            coupling: (Vectors::load(simd, &batch.hinge_coupling) * softness).0,
+        },
+    );
+    let moment = bend.equations.solve();
+    let first = bases_of(simd, rows, next);
+    three!(k => next_points[k] = Point::new(HalfRows::gather(simd, rows, &next.offsets[k]), first, seconds));
+
+    let weights = three!(k => corners[k].weight);
+    let bent = bend.corner_moves(moment, weights);
+    let mut moves = bend.wing_moves(moment, three!(k => tips[k].weight));
+    if HAS_SHARED_WINGS {
+        moves = three!(k => {
+            let with_next = moves[(k + 1) % 3].mul_add(shares[k], moves[k]);
+            moves[(k + 2) % 3].mul_add(shares[(k + 2) % 3], with_next)
+        });
+    }
+    let ends = three!(k => corners[k].end + bent[k]);
+    let stretch = Stretch::new(
+        three!(k => ends[(k + 1) % 3] - ends[k]),
+        weights,
+        four!(k => batch.shape[k].load(simd)),
+        cloth.stretch_compliance * per_square_substep,
+    );
+    // Wings go first, since a missing one stands on a corner.
+    three!(k => tips[k].store_moved(moves[k], seconds, rows, &batch.offsets[3 + k]));
+    let tension = stretch.equations.solve();
+    three!(k => next_points[3 + k] = Point::new(HalfRows::gather(simd, rows, &next.offsets[3 + k]), first, seconds));
+
+    let moves = stretch.add_moves(tension, weights, bent);
+    three!(k => corners[k].store_moved(moves[k], seconds, rows, &batch.offsets[k]));
+}
+
+/// One where wing `k` is the next wing too, and otherwise zero.
+#[inline(always)]
+fn shared_wings<S: Simd>(simd: S, batch: &Batch) -> [Floats<S>; 3] {
+    let wings = three!(k => {
+        let (low, high) = u16x16::load_array_ref(simd, &batch.offsets[3 + k]).widen();
+        low.combine(high)
+    });
+    let [zero, one] = [Floats::splat(simd, 0.0), Floats::splat(simd, 1.0)];
+    three!(k => wings[k].simd_eq(wings[(k + 1) % 3]).select(one, zero))
+}
+
+#[inline(always)]
+fn solve_links<S: Simd>(
+    simd: S,
+    (batch, [first, second, ..]): (&Batch, &[Point<S>; 6]),
+    seconds: f32,
+    rows: &mut [f32],
+) {
+    let gap = second.end - first.end;
+    let apart = safe_length(gap);
+    let weight = batch.shape[1]
+        .load(simd)
+        .mul_add((seconds * seconds).recip(), first.weight + second.weight);
+    let tension = (apart - batch.shape[0].load(simd)) / weight;
+    let pull = gap * apart.recip() * or_zero(weight.simd_gt(0.0), tension);
+    first.store_moved(pull * first.weight, seconds, rows, &batch.offsets[0]);
+    second.store_moved(pull * -second.weight, seconds, rows, &batch.offsets[1]);
+}

@@ -1,0 +1,97 @@
+//! Once a substep: keeps each particle within reach of its pins.
+
+use std::mem::offset_of;
+
+use bevy_math::Vec2;
+use fearless_simd::{prelude::*, u32x16};
+
+use super::{
+    cloth::{CpuCloth, RestPack, RestTethers, Tile},
+    lanes::*,
+    maths::safe_length,
+    rows::*,
+};
+use crate::{
+    abi::{ClothParams, StepInputs},
+    sync::lock,
+};
+
+/// `gpu/advance.wgsl` explains it.
+const GREATEST_SHARE: f32 = 0.65;
+
+/// Lets each tether allow what a hanging strip of the fabric stretches, if that has changed.
+pub(super) fn let_out_tethers(cloth: &mut CpuCloth) {
+    let ClothParams { strain_per_metre, longest_tether, .. } = cloth.params;
+    if cloth.tethers_suit.replace(strain_per_metre) == Some(strain_per_metre) {
+        return;
+    }
+    for tile in &mut cloth.tiles {
+        for (place, &RestTethers { lengths, weft_share }) in tile.tethers.iter().enumerate() {
+            let along_first = strain_per_metre.dot(Vec2::new(weft_share, 1.0 - weft_share));
+            for (tether, strain) in
+                [along_first, strain_per_metre.max_element()].into_iter().enumerate()
+            {
+                let load_length = lengths[tether].max(longest_tether) - 0.5 * lengths[tether];
+                tile.rests[place / LANES].tether_lengths[tether].0[place % LANES] =
+                    lengths[tether] * (1.0 + strain * load_length);
+            }
+        }
+    }
+}
+
+/// Applies the tethers as they will stand at the end of `substep`, to packs that are in columns.
+///
+/// In a short loop of its own, the processor overlaps one pack's square root with the next one's.
+#[inline(always)]
+pub(super) fn apply_tethers<S: Simd>(
+    simd: S,
+    packs: &mut [Rows],
+    (cloth, tile): (&CpuCloth, &Tile),
+    (inputs, substep): (&StepInputs, u32),
+) {
+    let seconds = inputs.substep_seconds();
+    let rate = (cloth.params.tether_stiffness * seconds).min(GREATEST_SHARE / seconds);
+    let elapsed = (substep + 1) as f32 * seconds;
+    if tile.tether_count == 0 {
+        return;
+    }
+    let mut pulls = (cloth.params.can_tear != 0).then(|| lock(&tile.pulls));
+    for (index, (pack, rest)) in packs.iter_mut().zip(&tile.rests).enumerate() {
+        let Particles { position, inverse_mass, velocity, .. } =
+            Particles::new(pack.load_columns(simd));
+        let (mut pulled, mut first_gap) = (velocity, velocity);
+        for tether in 0..tile.tether_count.min(2) {
+            for field in [offset_of!(RestPack, tether_lengths), offset_of!(RestPack, tether_pins)] {
+                let start = field + tether * size_of::<Column>();
+                tile.next.rests.prefetch_part(simd, index, start..start + size_of::<Column>());
+            }
+            let [start, pin_velocity] = pins_at(simd, cloth, &rest.tether_pins[tether]);
+            let gap = (position - start) + velocity.mul_add(seconds, pin_velocity * -elapsed);
+            let allowed = rest.tether_lengths[tether].load(simd);
+            let excess =
+                or_zero(inverse_mass.simd_ne(0.0), (1.0 - allowed / safe_length(gap)).max(0.0));
+            if tether == 0 {
+                first_gap = gap;
+            }
+            pulled = gap.mul_add(excess * -rate, pulled);
+        }
+        if let Some(pulls) = &mut pulls {
+            let pull =
+                (velocity - pulled).dot(first_gap) / (safe_length(first_gap) * inputs.seconds);
+            let earlier = or_zero(Mask::splat(simd, substep > 0), pulls[index].load(simd));
+            pulls[index] = (earlier + pull.max(0.0)).into();
+        }
+        pack.as_columns_mut()[4..7].copy_from_slice(&pulled.columns());
+    }
+}
+
+/// Where some pins start the step, and their velocities. Neighbours often hang from the same one.
+#[inline(always)]
+fn pins_at<S: Simd>(simd: S, cloth: &CpuCloth, offsets: &[u32; LANES]) -> [Vectors<S>; 2] {
+    if u32x16::load_array_ref(simd, offsets).simd_eq(offsets[0]).all_true() {
+        let path = &cloth.pin_paths[offsets[0] as usize / 8];
+        return [Vectors::splat(simd, path.position), Vectors::splat(simd, path.velocity)];
+    }
+    let paths = Particles::new(gather(simd, bytemuck::cast_slice(&cloth.pin_paths), offsets));
+    [paths.position, paths.velocity]
+}

@@ -1,0 +1,67 @@
+//! Once a step, where the wind is uneven: finds it at each particle.
+
+use bevy_math::prelude::*;
+use fearless_simd::prelude::*;
+
+use super::{cloth::CpuCloth, lanes::*, maths::transform, obstacles::nearest_on_rounded_box};
+use crate::abi::{EDDY_PERIOD, Eddy, Zone};
+
+/// The air during one step.
+#[derive(Clone, Copy)]
+pub(super) struct Air<'a> {
+    pub wind: Vec3,
+    pub zones: &'a [Zone],
+    pub eddies: &'a [Eddy],
+}
+
+fn center_of(zone: &Zone, origin: IVec3) -> Vec3 {
+    zone.offset + zone.origin.wrapping_sub(origin).as_vec3()
+}
+
+fn reaches(zone: &Zone, CpuCloth { state, .. }: &CpuCloth) -> bool {
+    let center = center_of(zone, state.origin);
+    let nearest = center.max(state.summary.low).min(state.summary.high);
+    center.distance(nearest) <= zone.half_size.length() + zone.radius
+}
+
+impl Air<'_> {
+    pub fn is_uneven_at(&self, cloth: &CpuCloth) -> bool {
+        !self.eddies.is_empty() || self.zones.iter().any(|zone| reaches(zone, cloth))
+    }
+
+    /// How the wind at some particles differs from the global one.
+    #[inline(always)]
+    pub fn local_part<S: Simd>(
+        &self,
+        simd: S,
+        cloth: &CpuCloth,
+        position: Vectors<S>,
+    ) -> Vectors<S> {
+        let origin = cloth.state.next_origin;
+        let (mut exposure, mut wind) = (Floats::splat(simd, 1.0), Vectors::splat(simd, Vec3::ZERO));
+        for zone in self.zones.iter().filter(|zone| reaches(zone, cloth)) {
+            let local_from_world = Mat3::from_quat(Quat::from_array(zone.rotation)).transpose();
+            let point = transform(
+                local_from_world,
+                position - Vectors::splat(simd, center_of(zone, origin)),
+            );
+            let depth = -nearest_on_rounded_box(zone.half_size, zone.radius, point).distance;
+            let share = (depth * zone.per_fade).max(0.0).min(1.0);
+            exposure *= share.mul_add(-zone.shelter, 1.0);
+            wind = Vectors::splat(simd, zone.wind).mul_add(share, wind);
+        }
+        wind = Vectors::splat(simd, self.wind).mul_add(exposure, wind);
+
+        let speed = wind.square().sqrt();
+        for eddy in self.eddies {
+            let at_origin =
+                eddy.cycles_per_metre.dot((origin & (EDDY_PERIOD - 1)).as_vec3()).fract();
+            let cycles = position.dot(Vectors::splat(simd, eddy.cycles_per_metre))
+                + (at_origin + eddy.phase);
+            let part = cycles - cycles.round_ties_even();
+            wind = Vectors::splat(simd, eddy.share)
+                .mul_add(speed * part * part.abs().mul_add(-16.0, 8.0), wind);
+        }
+        wind - Vectors::splat(simd, self.wind)
+    }
+}

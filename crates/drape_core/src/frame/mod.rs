@@ -1,0 +1,11 @@
+//! What a backend is given: each cloth's packed records, and one frame's steps.
+
+mod pack;
+mod profile;
+mod solver_frame;
+mod workload;
+
+pub use pack::{PackedCloth, Records};
+pub use profile::{ClothStage, StageTimes};
+pub use solver_frame::{FrameCloth, ParticleState, Placement, SolverFrame, Start};
+pub use workload::StepPart;

@@ -1,0 +1,231 @@
+//! Flattens a [`BakedCloth`] into the solver's records.
+
+use std::{
+    ops::Range,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use bevy_math::prelude::*;
+use bytemuck::Zeroable;
+
+use crate::{
+    abi::{
+        BLOCK, Guide, NO_WING, NONE, PIN_BITS, PackedElement, PackedPatch, Rest, Summary, TORN_OFF,
+    },
+    bake::{BakedCloth, COLOR_CAPACITY, Element, Patch, Triangle},
+};
+
+const _: () = assert!(COLOR_CAPACITY == BLOCK as usize);
+
+pub struct PackedCloth {
+    /// Never reused. A cloth is packed anew when it tears or its pins change, and its particles keep
+    /// their places.
+    pub revision: u64,
+    /// For each particle that a tear added, the place of the one that it was split from.
+    parents: Vec<u32>,
+    /// For each authored particle, its place in the stored order.
+    pub stored_at: Vec<u32>,
+    /// Empty on the CPU, which keeps its own arrangement of them.
+    pub records: Records,
+    /// In the stored order. `AnchorBindings` says when there are none.
+    pub guides: Arc<[Guide]>,
+    /// Where they lie among the words, or [`NONE`].
+    pub first_guide: u32,
+    pub at_rest: Summary,
+    pub longest_tether: f32,
+    /// In kg/m², for a cloth whose masses were given; zero if it has no area.
+    pub own_density: Option<f32>,
+    /// As in [`BakedCloth`].
+    pub volume: Option<f32>,
+    /// The sum of `BakedCloth::masses`.
+    pub mass: f32,
+    /// As in `ClothParams`.
+    pub home_particle: u32,
+}
+
+/// Every index in them counts from the cloth's own start, so they can lie anywhere in the shared
+/// buffers.
+#[derive(Default)]
+pub struct Records {
+    pub rests: Vec<Rest>,
+    pub elements: Vec<PackedElement>,
+    /// The lists of varying length: each particle's fan, and each patch's members and colours.
+    pub words: Vec<u32>,
+    pub phases: Vec<Vec<PackedPatch>>,
+    /// The parts of `rests` that the first phase's patches cover.
+    pub tiles: Vec<Range<u32>>,
+}
+
+impl PackedCloth {
+    /// `slot` is the cloth's index in the per-cloth buffers.
+    pub fn new(baked: &BakedCloth, guides: &[Guide], slot: u32) -> Self {
+        static NEXT_REVISION: AtomicU64 = AtomicU64::new(0);
+
+        let mut stored_at = vec![0; baked.positions.len()];
+        for (place, &particle) in (0..).zip(&baked.layout.order) {
+            stored_at[particle as usize] = place;
+        }
+        let records = Records {
+            rests: Vec::with_capacity(stored_at.len()),
+            elements: Vec::with_capacity(baked.elements.len()),
+            tiles: baked.layout.tiles.clone(),
+            ..Default::default()
+        };
+        let mut packer = Packer {
+            baked,
+            stored_at: &stored_at,
+            slot,
+            records,
+            member_of: vec![0; stored_at.len()],
+            is_split: baked.split_particles(),
+        };
+        for &particle in &baked.layout.order {
+            packer.push_particle(particle);
+        }
+        for phase in &baked.layout.phases {
+            let patches = phase.iter().map(|patch| packer.push_patch(patch)).collect();
+            packer.records.phases.push(patches);
+        }
+        let guides: Arc<[Guide]> =
+            baked.layout.order.iter().filter_map(|&it| guides.get(it as usize).copied()).collect();
+        let first_guide = if guides.is_empty() { NONE } else { packer.records.words.len() as u32 };
+        packer
+            .records
+            .words
+            .extend(guides.iter().flat_map(|&it| bytemuck::cast::<_, [u32; 13]>(it)));
+        let home = baked.pin_groups.iter().position(Option::is_some);
+        let home = home.filter(|_| !baked.tears.parents.is_empty());
+        let mass = baked.masses.iter().sum::<f32>();
+        Self {
+            revision: NEXT_REVISION.fetch_add(1, Relaxed),
+            parents: baked.tears.parents.iter().map(|&it| stored_at[it as usize]).collect(),
+            mass,
+            home_particle: home.map_or(NONE, |it| stored_at[it]),
+            guides,
+            first_guide,
+            records: packer.records,
+            stored_at,
+            at_rest: Summary {
+                low: baked.positions.iter().copied().fold(Vec3::MAX, Vec3::min),
+                high: baked.positions.iter().copied().fold(Vec3::MIN, Vec3::max),
+                largest_size: baked.sizes.iter().copied().fold(0.0, f32::max),
+                ..Zeroable::zeroed()
+            },
+            volume: baked.volume,
+            longest_tether: baked
+                .tethers
+                .iter()
+                .filter_map(|it| Some(it[0]?.length))
+                .fold(0.0, f32::max),
+            own_density: (!baked.mass_is_area).then(|| match baked.area > 0.0 {
+                true => mass / baked.area,
+                false => 0.0,
+            }),
+        }
+    }
+
+    /// The place whose state the one at `place` takes on, in an earlier revision of `count` particles.
+    pub fn source_of(&self, mut place: usize, count: usize) -> usize {
+        while place >= count {
+            place = self.parents[place + self.parents.len() - self.stored_at.len()] as usize;
+        }
+        place
+    }
+
+    /// From the masses that it was packed with to kg, in a fabric of `density` kg/m².
+    pub fn mass_scale(&self, density: f32) -> f32 {
+        if self.own_density.is_some() { 1.0 } else { density }
+    }
+}
+
+struct Packer<'a> {
+    baked: &'a BakedCloth,
+    stored_at: &'a [u32],
+    slot: u32,
+    records: Records,
+    /// For each authored particle of the patch in hand, its index there.
+    member_of: Vec<u32>,
+    is_split: Vec<bool>,
+}
+
+impl Packer<'_> {
+    fn push_particle(&mut self, particle: u32) {
+        let (baked, index) = (self.baked, particle as usize);
+        let Records { rests, words, .. } = &mut self.records;
+        let stored = |particle: u32| self.stored_at[particle as usize];
+        let mut tether_pins = baked.tethers[index].map(|it| it.map_or(NONE, |it| stored(it.pin)));
+        tether_pins[0] |= ((255.0 * baked.weft_shares[index]).round() as u32) << PIN_BITS;
+        if baked.is_torn_off(particle) {
+            tether_pins[1] = TORN_OFF;
+        }
+        rests.push(Rest {
+            position: baked.positions[index],
+            cloth_tag: self.slot + 1,
+            tether_pins,
+            tether_lengths: baked.tethers[index].map(|tether| tether.map_or(0.0, |it| it.length)),
+            fan: words.len() as u32,
+            anchor: baked.pin_groups[index].unwrap_or(NONE),
+            size: if self.is_split[index] { -baked.sizes[index] } else { baked.sizes[index] },
+            mass: baked.masses[index],
+        });
+        let (fan, linked) = (baked.fans.of(particle), baked.linked.of(particle));
+        words.push((fan.len() + linked.len()) as u32);
+        words.extend(fan.as_flattened().iter().map(|&it| stored(it)));
+        words.extend(linked.iter().flat_map(|&it| [stored(it); 2]));
+    }
+
+    /// Members go in the stored order, so that loading them walks through memory once.
+    fn push_patch(&mut self, patch: &Patch) -> PackedPatch {
+        let Records { elements, words, .. } = &mut self.records;
+        let first_member = words.len();
+        words.extend(patch.particles.iter().map(|&it| self.stored_at[it as usize]));
+        words[first_member..].sort_unstable();
+        for (member, &place) in (0..).zip(&words[first_member..]) {
+            self.member_of[self.baked.layout.order[place as usize] as usize] = member;
+        }
+        for color in &patch.colors {
+            words.push(elements.len() as u32);
+            elements.extend(
+                color
+                    .iter()
+                    .map(|&it| pack_element(&self.baked.elements[it as usize], &self.member_of)),
+            );
+        }
+        words.push(elements.len() as u32);
+        PackedPatch {
+            cloth: self.slot,
+            first_member: first_member as u32,
+            member_count: patch.particles.len() as u32,
+            color_count: patch.colors.len() as u32,
+        }
+    }
+}
+
+fn pack_element(element: &Element, member_of: &[u32]) -> PackedElement {
+    let pack_ids = |particles: [Option<u32>; 3]| {
+        let [a, b, c] = particles.map(|it| it.map_or(NO_WING, |it| member_of[it as usize]));
+        a | b << 10 | c << 20
+    };
+    match *element {
+        Element::Triangle(Triangle { corners, wings, edges, rest_angles, hinge_compliance }) => {
+            PackedElement {
+                shape: bytemuck::cast(edges),
+                rest_angles,
+                corners: pack_ids(corners.map(Some)),
+                hinge_diagonal: hinge_compliance[0],
+                wings: pack_ids(wings),
+                hinge_coupling: hinge_compliance[1],
+                is_link: 0,
+            }
+        }
+        Element::Link { ends, length, compliance } => PackedElement {
+            shape: [length, compliance, 0.0, 0.0],
+            corners: pack_ids([Some(ends[0]), Some(ends[1]), None]),
+            is_link: 1,
+            ..Zeroable::zeroed()
+        },
+    }
+}

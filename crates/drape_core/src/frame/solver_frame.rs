@@ -1,0 +1,176 @@
+//! Everything that one frame asks of the solver.
+
+use std::{ops::Range, sync::Arc};
+
+use bevy_math::{Affine3A, DAffine3, prelude::*};
+use bytemuck::{Pod, Zeroable};
+
+use super::pack::PackedCloth;
+use crate::{
+    abi::{
+        AttachmentConstraint, AttachmentTerm, Body, BodyPart, BvhEntry, ClothParams, ClothState,
+        Eddy, Guide, Pose, StepInputs, Summary, SweptCollider, Teleport, Zone, split_metres,
+    },
+    geometry::corners,
+};
+
+/// Where a cloth lies in the buffers that all cloths share, in records.
+#[derive(Clone)]
+pub struct Placement {
+    pub slot: u32,
+    pub particles: Range<u32>,
+    pub elements: Range<u32>,
+    pub words: Range<u32>,
+}
+
+/// All that a particle takes from one step into the next. Snapshots store it as it lies here.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct ParticleState {
+    pub position: Vec3,
+    pub velocity: Vec3,
+    /// `recent_motion` and `crowding`, as in `Carry`.
+    pub memory: [f32; 4],
+    /// `tether_pull` there.
+    pub pull: f32,
+}
+
+/// Where a cloth is before its first step, after a reset, or when it is restored.
+#[derive(Clone)]
+pub struct Start {
+    pub state: ClothState,
+    /// How many starts came before it.
+    pub serial: u32,
+    origin_from_rest: Affine3A,
+    /// In the stored order. Empty if the shape at rest is moved as a whole.
+    posed: Arc<[ParticleState]>,
+}
+
+impl Start {
+    pub fn new(at_rest: Summary, world_from_rest: DAffine3) -> Self {
+        let (origin, offset) = split_metres(world_from_rest.translation);
+        let origin_from_rest =
+            Affine3A::from_mat3_translation(world_from_rest.matrix3.as_mat3(), offset);
+        let summary = at_rest.moved_by(origin_from_rest);
+        let state = ClothState { origin, next_origin: origin, summary, ..Zeroable::zeroed() };
+        Self { state, serial: 0, origin_from_rest, posed: Default::default() }
+    }
+
+    /// The next start, in the animated pose. `anchors` has the cloth's own, and `main` is one of them.
+    pub fn again(&self, packed: &PackedCloth, anchors: &[DAffine3], main: usize) -> Self {
+        let mut start =
+            Self { serial: self.serial + 1, ..Self::new(packed.at_rest, anchors[main]) };
+        if !packed.guides.is_empty() {
+            let origin = start.state.origin;
+            let maps: Vec<_> = anchors.iter().map(|&it| Pose::from(it).seen_from(origin)).collect();
+            let pose = |guide: &Guide| ParticleState {
+                position: guide.mix(|it| maps[it].transform_point3a(guide.rest.into())).into(),
+                ..Default::default()
+            };
+            start.posed = packed.guides.iter().map(pose).collect();
+            [start.state.summary.low, start.state.summary.high] =
+                corners(start.posed.iter().map(|it| it.position));
+        }
+        start
+    }
+
+    /// The next start, from a saved state. `particles` are in the stored order.
+    pub fn restored(&self, state: ClothState, particles: Arc<[ParticleState]>) -> Self {
+        Self { state, serial: self.serial + 1, posed: particles, ..*self }
+    }
+
+    pub fn particle(&self, place: usize, rest: Vec3) -> ParticleState {
+        let at_rest = || ParticleState {
+            position: self.origin_from_rest.transform_point3(rest),
+            ..Default::default()
+        };
+        self.posed.get(place).copied().unwrap_or_else(at_rest)
+    }
+}
+
+#[derive(Clone)]
+pub struct FrameCloth {
+    /// Never reused, so a restarted cloth is a new one.
+    pub id: u64,
+    pub packed: Arc<PackedCloth>,
+    pub placement: Placement,
+    pub start: Start,
+    pub params: ClothParams,
+}
+
+/// It lists every cloth, not the changes: a solver that missed a frame, or lost its device, needs
+/// nothing else to carry on.
+#[derive(Default)]
+pub struct SolverFrame {
+    /// False when a run condition kept this frame from being filled in.
+    pub is_queued: bool,
+    /// Whether to time the stages of its last tick.
+    pub is_profiled: bool,
+    /// The number of GPU devices that there had been when it was filled in.
+    pub device: u32,
+    pub cloths: Vec<FrameCloth>,
+    /// A tick has one for the cloths that are live and one for those that are distant, if there are any.
+    pub steps: Vec<StepInputs>,
+    /// Counting each step that settles cloths as one.
+    pub ticks: u32,
+    /// Where the steps of the last one begin.
+    pub last_tick: usize,
+    /// In the order of the cloths.
+    pub jumps: Vec<Teleport>,
+    /// For each step and cloth: the map from rest positions to the world for each anchor, as the step
+    /// ends; with guides, the same as it begins; and with a wearer or a kick, the three fields of `begin.wgsl`.
+    pub anchors: Vec<Pose>,
+    /// For each step, every collider.
+    pub colliders: Vec<SweptCollider>,
+    /// The trees of all colliders. It is replaced, and never changed.
+    pub trees: Arc<[BvhEntry]>,
+    /// For each step, every wind zone.
+    pub zones: Vec<Zone>,
+    /// For each step, every eddy.
+    pub eddies: Vec<Eddy>,
+    /// For each step, every grab, seam and force, by colour.
+    pub attachments: Vec<AttachmentConstraint>,
+    /// The particles of all those.
+    pub terms: Vec<AttachmentTerm>,
+    /// For each step, every body that cloth may push.
+    pub bodies: Vec<Body>,
+    /// The colliders of all those.
+    pub parts: Vec<BodyPart>,
+}
+
+impl SolverFrame {
+    /// Keeps the memory.
+    pub fn clear(&mut self) {
+        self.is_queued = false;
+        self.cloths.clear();
+        self.forget_steps();
+        self.anchors.clear();
+        self.colliders.clear();
+        self.zones.clear();
+        self.eddies.clear();
+        self.attachments.clear();
+        self.terms.clear();
+        self.bodies.clear();
+        self.parts.clear();
+    }
+
+    pub fn forget_steps(&mut self) {
+        (self.ticks, self.last_tick) = (0, 0);
+        self.steps.clear();
+        self.jumps.clear();
+    }
+
+    pub fn add_tick(&mut self, steps: impl IntoIterator<Item = StepInputs>) {
+        (self.ticks, self.last_tick) = (self.ticks + 1, self.steps.len());
+        self.steps.extend(steps);
+    }
+
+    pub fn cloths_of(&self, step: &StepInputs) -> impl Iterator<Item = &FrameCloth> {
+        self.cloths.iter().filter(|it| it.params.step_kind == step.kind)
+    }
+
+    /// One past the last slot that a body has.
+    pub fn body_slots(&self) -> u32 {
+        self.bodies.iter().map(|it| it.slot + 1).max().unwrap_or(0)
+    }
+}

@@ -1,0 +1,167 @@
+//! A hierarchy of boxes, laid flat so that a shader can walk it without a stack.
+//!
+//! A node takes two entries: its centre and the length of its subtree, then its half size and its
+//! sharpness. Its two children follow, or in a leaf the points of one face or feature edge.
+
+use bevy_math::{Vec3A, prelude::*};
+use obvhs::{
+    aabb::Aabb,
+    ploc::{PlocBuilder, PlocSearchDistance, SortPrecision},
+};
+
+use crate::abi::BvhEntry;
+
+const NODE_LENGTH: usize = 2;
+/// A node and a feature edge's four points. A node with children is longer. `scenery.wgsl` has the same.
+const LONGEST_LEAF: usize = 6;
+
+/// A face, or a feature edge.
+pub struct Leaf<const POINTS: usize> {
+    pub points: [Vec3; POINTS],
+    /// The least and the greatest corner of its box.
+    pub bounds: [Vec3; 2],
+    /// As in [`Node`].
+    pub sharpness: Vec2,
+}
+
+/// Appends the tree over `leaves`. With none, it is one node that holds nothing.
+pub fn push_tree<const POINTS: usize>(entries: &mut Vec<BvhEntry>, leaves: &[Leaf<POINTS>]) {
+    if leaves.is_empty() {
+        let nothing = BvhEntry { point: Vec3::splat(-1e20), word: 0 };
+        return entries.extend([BvhEntry { point: Vec3::ZERO, word: NODE_LENGTH as u32 }, nothing]);
+    }
+    // Vectors cross as arrays, because Cargo may give `obvhs` another version of glam than Bevy's.
+    let to_box = |[low, high]: [Vec3; 2]| Aabb::new(low.to_array().into(), high.to_array().into());
+    let boxes: Vec<Aabb> = leaves.iter().map(|leaf| to_box(leaf.bounds)).collect();
+    let all = (0..leaves.len() as u32).collect();
+    let tree =
+        PlocBuilder::new().build(PlocSearchDistance::Low, &boxes, all, SortPrecision::U64, 0);
+
+    // A node comes up twice: to be written, and with its place once its subtree is.
+    let mut pending: Vec<(usize, Option<usize>)> = vec![(0, None)];
+    let mut sharpnesses: Vec<Vec2> = Vec::new();
+    while let Some((index, place)) = pending.pop() {
+        let node = &tree.nodes[index];
+        let first = node.first_index as usize;
+        let Some(place) = place else {
+            pending.push((index, Some(entries.len())));
+            let (low, high) = (node.aabb().min, node.aabb().max);
+            let ends = [low.midpoint(high), 0.5 * (high - low)];
+            entries.extend(ends.map(|it| BvhEntry { point: it.to_array().into(), word: 0 }));
+            if node.is_leaf() {
+                let leaf = &leaves[tree.primitive_indices[first] as usize];
+                entries.extend(leaf.points.map(|point| BvhEntry { point, word: 0 }));
+                sharpnesses.push(leaf.sharpness);
+            } else {
+                pending.extend([(first + 1, None), (first, None)]);
+            }
+            continue;
+        };
+        let parts = if node.is_leaf() { 1 } else { 2 };
+        let sharpness = sharpnesses.drain(sharpnesses.len() - parts..).fold(Vec2::ZERO, Vec2::max);
+        sharpnesses.push(sharpness);
+        entries[place].word = (entries.len() - place) as u32;
+        entries[place + 1].word = sharpness.x.to_bits() >> 16 | sharpness.y.to_bits() & !0xffff;
+    }
+}
+
+/// A node of a tree that has been scaled.
+#[derive(Clone, Copy)]
+pub struct Node {
+    pub center: Vec3A,
+    pub half_size: Vec3A,
+    /// The most that the surface turns at one of its feature edges, in radians; and per metre before the
+    /// scale.
+    pub sharpness: Vec2,
+}
+
+/// What a [`Walk`] looks for: leaves that overlap a box, and are sharper in either way than this.
+#[derive(Clone, Copy)]
+pub struct Wanted {
+    pub center: Vec3A,
+    pub half_size: Vec3A,
+    pub sharpness: Vec2,
+}
+
+/// A way through one tree, depth first.
+pub struct Walk<'a> {
+    /// What is left of the tree.
+    entries: &'a [BvhEntry],
+    scale: Vec3A,
+}
+
+impl<'a> Walk<'a> {
+    /// Walks the tree with which `entries` start, and gives those after it.
+    #[inline(always)]
+    pub fn new(entries: &'a [BvhEntry], scale: Vec3) -> (Self, &'a [BvhEntry]) {
+        let (entries, after) = entries.split_at(entries[0].word as usize);
+        (Self { entries, scale: scale.into() }, after)
+    }
+
+    #[inline(always)]
+    pub fn next_leaf<const POINTS: usize>(
+        &mut self,
+        wanted: &Wanted,
+    ) -> Option<(Node, [Vec3; POINTS])> {
+        loop {
+            let entries = self.entries;
+            let [center, half_size] = entries.first_chunk()?;
+            let node = Node {
+                center: Vec3A::from(center.point) * self.scale,
+                half_size: Vec3A::from(half_size.point) * self.scale.abs(),
+                sharpness: [half_size.word << 16, half_size.word & !0xffff]
+                    .map(f32::from_bits)
+                    .into(),
+            };
+            let overlaps =
+                (node.center - wanted.center).abs().cmple(node.half_size + wanted.half_size);
+            let enters = overlaps.all() & node.sharpness.cmpgt(wanted.sharpness).any();
+            let length = center.word as usize;
+            if enters && length > LONGEST_LEAF {
+                self.entries = &entries[NODE_LENGTH..];
+                continue;
+            }
+            self.entries = &entries[length..];
+            if enters && let Some(points) = entries[NODE_LENGTH..length].first_chunk() {
+                return Some((node, points.map(|it| it.point * Vec3::from(self.scale))));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_walk_finds_the_leaves_that_brute_force_does() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        let mut point = || Vec3::new(rng.f32(), rng.f32(), rng.f32());
+        let scale = Vec3::new(2.0, -1.0, 0.5);
+        for count in [0, 1, 2, 500] {
+            // Every seventh is the same point.
+            let leaves: Vec<Leaf<3>> = (0..count)
+                .map(|index| if index % 7 == 0 { Vec3::splat(0.5) } else { point() })
+                .map(|it| Leaf {
+                    points: [it; 3],
+                    bounds: [it; 2],
+                    sharpness: Vec2::new(it.x, 100.0 * it.y),
+                })
+                .collect();
+            let mut entries = Vec::new();
+            push_tree(&mut entries, &leaves);
+            for _ in 0..20 {
+                let center = Vec3A::from(point() * scale);
+                let is_near = |at: Vec3A| (at - center).abs().max_element() < 0.4;
+                let (mut walk, after) = Walk::new(&entries, scale);
+                let sharpness = Vec2::new(0.499, f32::MAX);
+                let wanted = Wanted { center, half_size: Vec3A::splat(0.4), sharpness };
+                let found = std::iter::from_fn(|| walk.next_leaf::<3>(&wanted)).count();
+                let expected = leaves
+                    .iter()
+                    .filter(|it| is_near((it.points[0] * scale).into()) && it.sharpness.x >= 0.5);
+                assert!(after.is_empty() && found == expected.count());
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Fits a tapered capsule to a piece of a body's surface.
+
+use bevy_math::prelude::*;
+
+/// A capsule grows until it holds all of a limb with this share of its radius to spare. Its tips stay on
+/// the limb's, so on a limb with round ends it grows as far as [`OVERHANG`] allows.
+const SPARE: f32 = 0.03;
+/// One that stood out of a flat chest would hold a cape off it, and pull against the cape's pins. So it
+/// passes the innermost fifth of the surface by no more than this share of its radius.
+const OVERHANG: f32 = 0.1;
+
+pub struct FittedCapsule {
+    pub ends: [Vec3; 2],
+    pub radii: [f32; 2],
+}
+
+/// The value that `share` of the weight lies under.
+fn quantile(samples: impl Iterator<Item = (f32, f32)>, share: f32) -> Option<f32> {
+    let mut samples: Vec<(f32, f32)> = samples.collect();
+    samples.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut left = share * samples.iter().map(|it| it.1).sum::<f32>();
+    samples.into_iter().find_map(|(value, weight)| {
+        left -= weight;
+        (left <= 0.0).then_some(value)
+    })
+}
+
+/// `None` if the triangles enclose nothing.
+pub fn fit_capsule(triangles: &[[Vec3; 3]]) -> Option<FittedCapsule> {
+    // The middles of the edges integrate a square exactly, so long triangles count rightly.
+    let samples: Vec<(Vec3, f32)> = (triangles.iter())
+        .flat_map(|&[a, b, c]| {
+            [a.midpoint(b), b.midpoint(c), c.midpoint(a)]
+                .map(|it| (it, (b - a).cross(c - a).length()))
+        })
+        .collect();
+    let total: f32 = samples.iter().map(|it| it.1).sum();
+    let center = samples.iter().map(|&(point, area)| point * area).sum::<Vec3>() / total;
+    let mut spread = Mat3::ZERO;
+    for &(point, area) in &samples {
+        let arm = point - center;
+        spread += Mat3::from_cols(arm * arm.x, arm * arm.y, arm * arm.z) * area;
+    }
+    // Squaring leaves only the widest direction.
+    for _ in 0..12 {
+        spread /= spread.x_axis.x + spread.y_axis.y + spread.z_axis.z;
+        spread *= spread;
+    }
+    let columns = [spread.x_axis, spread.y_axis, spread.z_axis];
+    let axis =
+        columns.into_iter().max_by(|a, b| a.length().total_cmp(&b.length()))?.try_normalize()?;
+
+    let along = |point: Vec3| (point - center).dot(axis);
+    let reaches = triangles.as_flattened().iter().map(|&it| along(it));
+    let tips = [reaches.clone().reduce(f32::min)?, reaches.reduce(f32::max)?];
+    let (middle, half_length) = (tips[0].midpoint(tips[1]), 0.5 * (tips[1] - tips[0]));
+    let girths = samples
+        .iter()
+        .map(|&(it, area)| ((it - center).reject_from_normalized(axis).length(), area));
+    let mut radii = [quantile(girths, 0.5)?; 2];
+    let mut places = tips;
+    for _ in 0..8 {
+        places = [tips[0] + radii[0].min(half_length), tips[1] - radii[1].min(half_length)];
+        let heights = samples.iter().map(|&(point, area)| {
+            let share =
+                ((along(point) - places[0]) / (places[1] - places[0]).max(1e-9)).clamp(0.0, 1.0);
+            let core = center + axis * places[0].lerp(places[1], share);
+            (along(point) > middle, point.distance(core) - radii[0].lerp(radii[1], share), area)
+        });
+        let heights: Vec<(bool, f32, f32)> = heights.collect();
+        for (end, radius) in radii.iter_mut().enumerate() {
+            let heights = heights.iter().filter(|it| it.0 == (end == 1)).map(|it| (it.1, it.2));
+            let [inner, outer] = [0.2, 0.98].map(|it| quantile(heights.clone(), it).unwrap_or(0.0));
+            *radius +=
+                (outer + SPARE * *radius).min(inner + OVERHANG * *radius).max(-0.5 * *radius);
+        }
+    }
+    let ends = places.map(|it| center + axis * it);
+    (radii[0].min(radii[1]) > 0.02 * half_length).then_some(FittedCapsule { ends, radii })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_finds_a_known_capsule_and_none_for_a_sliver() {
+        let turn = Quat::from_euler(EulerRot::XYZ, 0.3, 1.0, 2.0);
+        let taper = |it: Vec3| {
+            let core = Vec3::Y * it.y.clamp(-0.25, 0.25);
+            core + (it - core) * (1.0 - 0.8 * core.y)
+        };
+        let mesh = Capsule3d::new(0.1, 0.5).mesh().rings(8).build();
+        let triangles: Vec<[Vec3; 3]> = mesh
+            .triangles()
+            .unwrap()
+            .map(|it| it.vertices.map(|it| turn * taper(it) + Vec3::X))
+            .collect();
+        let FittedCapsule { ends, radii } = fit_capsule(&triangles).unwrap();
+        for (end, radius) in ends.into_iter().zip(radii) {
+            let local = turn.inverse() * (end - Vec3::X);
+            let tip = if local.y < 0.0 { 0.37 } else { 0.33 };
+            assert!(
+                local.xz().length() < 1e-3 && (local.y.abs() + radius - tip).abs() < 0.005,
+                "{local}"
+            );
+            assert!(
+                (1.0..1.13).contains(&(radius / (0.1 - 0.08 * local.y))),
+                "{radius} at {local}"
+            );
+        }
+        assert!(fit_capsule(&[[Vec3::ZERO, Vec3::X, Vec3::X * 2.0]]).is_none());
+    }
+}

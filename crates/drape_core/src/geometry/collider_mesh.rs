@@ -1,0 +1,110 @@
+//! Turns a collider's mesh into what a solver searches.
+//!
+//! Particles meet its *faces*. The cloth between them meets its *feature edges*: the edges where the
+//! surface ends or turns away.
+
+use std::f32::consts::PI;
+
+use bevy_math::prelude::*;
+
+use super::{
+    bvh::{Leaf, push_tree},
+    csr::Csr,
+    triangles::corners,
+    volume::enclosed_volume,
+};
+use crate::abi::BvhEntry;
+
+/// In radians. An edge that turns less lies in a flat face.
+const LEAST_TURN: f32 = 1e-3;
+
+pub struct ColliderMesh {
+    /// The tree of feature edges, then that of faces. A feature edge is its two ends, and the far corner of the
+    /// face on each side.
+    pub entries: Vec<BvhEntry>,
+    /// It is closed and faces outwards.
+    pub is_solid: bool,
+    pub low: Vec3,
+    pub high: Vec3,
+}
+
+impl ColliderMesh {
+    /// From a welded mesh.
+    pub fn new(points: &[Vec3], triangles: &[[u32; 3]]) -> Self {
+        let fans = Csr::fans(points.len(), triangles);
+        let is_solid = enclosed_volume(points, &fans).is_some_and(|volume| volume > 0.0);
+        let faces: Vec<Leaf<3>> = (triangles.iter())
+            .map(|corners| corners.map(|it| points[it as usize]))
+            .map(|points| Leaf { points, bounds: bounds_of(&points), sharpness: Vec2::ZERO })
+            .collect();
+
+        let mut entries = Vec::new();
+        push_tree(&mut entries, &find_feature_edges(points, triangles, is_solid));
+        push_tree(&mut entries, &faces);
+        let [low, high] = bounds_of(points);
+        Self { entries, is_solid, low, high }
+    }
+
+    /// One feature edge from -Y to +Y, with no face. With a radius it is a capsule or a sphere.
+    pub fn rod() -> Self {
+        let points = [Vec3::NEG_Y, Vec3::Y, Vec3::Y, Vec3::Y];
+        let feature_edge =
+            Leaf { points, bounds: bounds_of(&points), sharpness: Vec2::new(1e9, 0.0) };
+        let mut entries = Vec::new();
+        push_tree(&mut entries, &[feature_edge]);
+        Self { entries, is_solid: true, low: Vec3::NEG_Y, high: Vec3::Y }
+    }
+
+    /// The feature edges of the cube from -1 to 1.
+    pub fn cube() -> Self {
+        let feature_edges: Vec<Leaf<4>> = (0..12)
+            .map(|index| {
+                let [along, first, second] =
+                    [0, 1, 2].map(|turn| Vec3::AXES[(index / 4 + turn) % 3]);
+                let [first, second] = [(first, 1), (second, 2)]
+                    .map(|(it, bit)| if index & bit == 0 { it } else { -it });
+                let middle = first + second;
+                let points = [middle - along, middle + along, first - second, second - first];
+                Leaf {
+                    points,
+                    bounds: bounds_of(&points[..2]),
+                    sharpness: Vec2::new(0.5 * PI, 0.0),
+                }
+            })
+            .collect();
+        let mut entries = Vec::new();
+        push_tree(&mut entries, &feature_edges);
+        Self { entries, is_solid: true, low: Vec3::NEG_ONE, high: Vec3::ONE }
+    }
+}
+
+fn bounds_of(points: &[Vec3]) -> [Vec3; 2] {
+    corners(points.iter().copied())
+}
+
+fn find_feature_edges(points: &[Vec3], triangles: &[[u32; 3]], is_solid: bool) -> Vec<Leaf<4>> {
+    // Each side of each edge: its ends in rising order, whether its face runs them so, and the wing.
+    let mut sides: Vec<([u32; 2], bool, u32)> = (triangles.iter())
+        .flat_map(|&[a, b, c]| [[a, b, c], [b, c, a], [c, a, b]])
+        .map(|[start, end, wing]| ([start.min(end), start.max(end)], start < end, wing))
+        .collect();
+    sides.sort_unstable();
+    let feature_edge = |sides: &[([u32; 2], bool, u32)]| {
+        let (([start, end], _, backward), (.., forward)) = (sides[0], sides[sides.len() - 1]);
+        let points = [start, end, forward, backward].map(|it| points[it as usize]);
+        let along = (points[1] - points[0]).normalize();
+        let [first, second] =
+            [2, 3].map(|it| (points[it] - points[0]).reject_from_normalized(along));
+        let turn = first.cross(second).length().atan2(-first.dot(second));
+        let is_valley = is_solid && sides.len() == 2 && along.cross(first).dot(second) > 0.0;
+        // A border turns once. A fold may be one of many that round a corner.
+        let width = 0.5 * (first.length() + second.length());
+        let per_metre = if forward == backward { 0.0 } else { turn / width };
+        (turn > LEAST_TURN && !is_valley).then(|| Leaf {
+            points,
+            bounds: bounds_of(&points[..2]),
+            sharpness: Vec2::new(turn, per_metre),
+        })
+    };
+    sides.chunk_by(|a, b| a.0 == b.0).filter_map(feature_edge).collect()
+}

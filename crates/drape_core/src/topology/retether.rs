@@ -1,0 +1,99 @@
+//! Takes tethers around the slits.
+//!
+//! A full search takes many steps' time. So only the tethers whose paths may cross a slit are found
+//! again, in one pass from all pins at once. That gives each particle its first tether, and a second one
+//! that may cross is dropped.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use bevy_math::prelude::*;
+
+use super::tearing::copy_originals;
+use crate::{
+    bake::{BakedCloth, Element, LEAST_SPREAD, Slit, Tether, Whole, distance_through, steps_from},
+    geometry::Csr,
+};
+
+/// A tether's length can be this share short of the true distance.
+const LENGTH_ERROR: f32 = 0.01;
+
+impl Whole {
+    /// A missing tether counts too, which a pin that is cut free needs. No path is shorter than the straight lines to
+    /// the slit and on to the pin.
+    pub(super) fn cast_shadow(&mut self, positions: &[Vec3], slit: Slit) {
+        let [start, end] = slit.map(|it| positions[it as usize]);
+        let (middle, margin) = (start.midpoint(end), 1.5 * start.distance(end));
+        for ((tethers, shadows), position) in
+            self.tethers.iter().zip(&mut self.is_shadowed).zip(positions)
+        {
+            if *shadows == [true; 2] {
+                continue;
+            }
+            let to_slit = position.distance(middle);
+            for (tether, is_shadowed) in tethers.iter().zip(shadows) {
+                *is_shadowed |= tether.is_none_or(|it| {
+                    let left = it.length * (1.0 + LENGTH_ERROR) + margin - to_slit;
+                    left * left.abs() >= middle.distance_squared(positions[it.pin as usize])
+                });
+            }
+        }
+    }
+}
+
+impl BakedCloth {
+    pub(super) fn retether(&mut self, whole: &Whole) {
+        let (count, originals) = (self.positions.len(), &self.tears.originals);
+        let mut before = whole.tethers.clone();
+        copy_originals(&mut before, whole.tethers.len(), originals);
+        let mut is_shadowed = whole.is_shadowed.clone();
+        copy_originals(&mut is_shadowed, whole.tethers.len(), originals);
+        let mut is_open: Vec<bool> =
+            (0..count).map(|it| self.pin_groups[it].is_none() && is_shadowed[it][0]).collect();
+        let mut found: Vec<Option<Tether>> = (0..count)
+            .map(|it| match self.pin_groups[it] {
+                Some(_) => Some(Tether { pin: it as u32, length: 0.0 }),
+                None => before[it][0].filter(|_| !is_open[it]),
+            })
+            .collect();
+
+        let links = self.elements.iter().rev().take(self.facets.len() - self.warps.len());
+        let threads = Csr::linked(count, links.filter_map(Element::thread));
+        let steps = |particle: u32| steps_from(&self.fans, &threads, particle);
+        let at = |particle: u32| self.positions[particle as usize];
+        // Distances are never negative, so they order as their bits do.
+        let mut frontier: BinaryHeap<Reverse<(u32, u32)>> = (0..)
+            .zip(&found)
+            .filter_map(|(particle, tether)| Some((tether.as_ref()?.length.to_bits(), particle)))
+            .filter(|&(_, particle)| steps(particle).any(|it| is_open[it.0 as usize]))
+            .map(Reverse)
+            .collect();
+        while let Some(Reverse((bits, particle))) = frontier.pop() {
+            let Some(own) = found[particle as usize].filter(|it| it.length.to_bits() == bits)
+            else {
+                continue;
+            };
+            is_open[particle as usize] = false;
+            for (next, beside) in steps(particle).filter(|it| is_open[it.0 as usize]) {
+                // Neighbouring pins make one front, and distant ones do not.
+                let far = found[beside as usize].filter(|it| {
+                    !is_open[beside as usize]
+                        && at(it.pin).distance(at(own.pin)) <= LEAST_SPREAD * own.length
+                });
+                let known = [own.length, far.map_or(f32::INFINITY, |it| it.length)];
+                let length = distance_through(&self.positions, [particle, beside, next], known)
+                    .max(at(own.pin).distance(at(next)))
+                    .max(before[next as usize][0].map_or(0.0, |it| it.length));
+                if found[next as usize].is_none_or(|it| length < it.length) {
+                    found[next as usize] = Some(Tether { pin: own.pin, length });
+                    frontier.push(Reverse((length.to_bits(), next)));
+                }
+            }
+        }
+
+        for (particle, [first, second]) in before.iter_mut().enumerate() {
+            *first = found[particle].filter(|_| self.pin_groups[particle].is_none());
+            *second = first.and(second.filter(|_| !is_shadowed[particle][1]));
+        }
+        self.tethers = before;
+    }
+}

@@ -1,0 +1,7 @@
+//! Turns the CPU solver's particles into the vertices that a frame draws.
+
+mod interpolation;
+mod writer;
+
+pub use interpolation::Interpolator;
+pub use writer::{CpuVertexWriter, VertexAttributes, frame_at};

@@ -1,0 +1,114 @@
+//! Turns a collider's shape and its motion during one step into the solvers' record.
+
+use bevy::prelude::*;
+use bytemuck::Zeroable;
+use drape_core::abi::{
+    Layers, PLANE, ROUNDED_BOX, SHELL, SOLID, SweptCollider, TAPERED, split_metres,
+};
+
+use crate::cloth::components::{ClothCollider, ClothColliderShape};
+
+/// Cells up to this share of a radius cannot let a round collider through, and need only keep a
+/// little further off.
+const FINE_SHARE: f32 = 0.5;
+
+/// The same for a tapered capsule. Those are limbs, whose garments stretch little and are too many to
+/// test by the triangle. Even the coarsest of these cells must stretch by half to let one through.
+const FINE_SHARE_FOR_LIMBS: f32 = 1.5;
+
+/// In m: the furthest off that this may keep a garment.
+const WIDEST_GAP: f32 = 0.02;
+
+/// In m: beyond any cloth.
+const ENDLESS: f32 = 1e30;
+
+/// Where a collider's trees lie among all, and what is known of them.
+#[derive(Clone, Copy)]
+pub(crate) struct PlacedBvh {
+    pub first_entry: u32,
+    pub is_solid: bool,
+    /// The corners of its box, before the scale.
+    pub corners: [Vec3; 2],
+}
+
+/// A collider that moves from `start` to `end` during one step.
+pub(crate) fn sweep_collider(
+    collider: &ClothCollider,
+    shape: &PlacedBvh,
+    layers: Layers,
+    [start, end]: [Transform; 2],
+) -> SweptCollider {
+    // A sheared transform has no rotation of unit length.
+    let [start, end] = [start, end].map(|it| it.with_rotation(it.rotation.normalize()));
+    let factors = end.scale.abs();
+    let (mut slope, mut swelling) = (0.0, 0.0);
+    let (kind, scale, radius) = match collider.shape {
+        ClothColliderShape::Plane => (PLANE, Vec3::ZERO, 0.0),
+        ClothColliderShape::Sphere { radius } => {
+            (ROUNDED_BOX, Vec3::ZERO, radius * factors.max_element())
+        }
+        ClothColliderShape::Capsule { radius, length } => {
+            (ROUNDED_BOX, Vec3::Y * 0.5 * length * factors.y, radius * factors.xz().max_element())
+        }
+        ClothColliderShape::TaperedCapsule { bottom_radius, top_radius, length } => {
+            let [bottom, top] =
+                [bottom_radius, top_radius].map(|it| it * factors.xz().max_element());
+            let length = (length * factors.y).max(1e-9);
+            // Any steeper, and the larger end holds the smaller.
+            slope = ((bottom - top) * end.scale.y.signum() / length).clamp(-0.99, 0.99);
+            swelling = slope.abs() * length;
+            (TAPERED, Vec3::Y * 0.5 * length, bottom.max(top) - swelling)
+        }
+        ClothColliderShape::Cuboid { size } => (ROUNDED_BOX, 0.5 * size * factors, 0.0),
+        ClothColliderShape::Mesh => (if shape.is_solid { SOLID } else { SHELL }, end.scale, 0.0),
+    };
+    let turn = end.rotation * start.rotation.inverse();
+    // The product of a rotation and its inverse is not exactly the identity.
+    let turn = match start.rotation == end.rotation {
+        true => Vec3::ZERO,
+        false => (if turn.w < 0.0 { -turn } else { turn }).to_scaled_axis(),
+    };
+    let travel = end.translation - start.translation;
+
+    let [low, high] = shape.corners.map(|corner| corner * scale);
+    let arm = low.abs().max(high.abs()).length();
+    // The arc of a turn bulges beyond its ends, and world positions are rounded.
+    let bulge = arm * turn.length_squared() / 8.0;
+    let margin = radius + swelling + bulge + 1e-6 * start.translation.abs().max_element();
+    let [first, last] = [start, end].map(|pose| {
+        let center = pose.translation + pose.rotation * low.midpoint(high);
+        let half_size = Mat3::from_quat(pose.rotation).abs() * (0.5 * (high - low).abs());
+        let half_size = half_size + if kind == PLANE { ENDLESS } else { margin };
+        [center - half_size, center + half_size]
+    });
+    let (origin, offset) = split_metres(start.translation.as_dvec3());
+    SweptCollider {
+        rotation: start.rotation.to_array(),
+        origin,
+        kind,
+        offset,
+        friction: collider.friction.unwrap_or(-1.0),
+        travel,
+        radius,
+        turn,
+        finest_edge_cell: finest_edge_cell(kind, radius),
+        scale,
+        first_entry: shape.first_entry,
+        low: first[0].min(last[0]),
+        sweep: travel.length() + turn.length() * arm,
+        high: first[1].max(last[1]),
+        slope,
+        layers,
+        arm: arm + radius + swelling,
+        ..Zeroable::zeroed()
+    }
+}
+
+fn finest_edge_cell(kind: u32, radius: f32) -> f32 {
+    let for_limbs = (FINE_SHARE_FOR_LIMBS * radius).min((4.0 * WIDEST_GAP * radius).sqrt());
+    match kind {
+        PLANE => ENDLESS,
+        TAPERED => for_limbs.max(FINE_SHARE * radius),
+        _ => FINE_SHARE * radius,
+    }
+}

@@ -1,0 +1,44 @@
+use bevy::prelude::*;
+
+use super::problem::{ClothProblem, check_value};
+use crate::util::builders::builders;
+
+/// Lets what is simulated and what is drawn differ from the [`Cloth`](super::Cloth)'s mesh. Changing
+/// it restarts the cloth.
+#[derive(Component, Reflect, Debug, Clone, Default, PartialEq)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "bevy_drape"]
+#[non_exhaustive]
+pub struct ClothDetail {
+    /// How many times each of the mesh's triangles is cut into four, up to 6. The mesh's vertices
+    /// keep their indices.
+    pub subdivisions: u32,
+    /// A mesh to draw in its place, in the same coordinates. It may be finer or thick: each vertex
+    /// rides on the nearest triangle of the cloth.
+    pub drawn: Option<Handle<Mesh>>,
+}
+
+builders!(ClothDetail { with_subdivisions(subdivisions: u32) });
+
+impl ClothDetail {
+    /// Sets [`subdivisions`](Self::subdivisions).
+    pub fn subdivided(subdivisions: u32) -> Self {
+        Self { subdivisions, drawn: None }
+    }
+
+    /// Sets [`drawn`](Self::drawn).
+    pub fn drawn_as(mesh: Handle<Mesh>) -> Self {
+        Self { subdivisions: 0, drawn: Some(mesh) }
+    }
+
+    /// Sets [`drawn`](Self::drawn).
+    #[must_use]
+    pub fn with_drawn(self, mesh: Handle<Mesh>) -> Self {
+        Self { drawn: Some(mesh), ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), ClothProblem> {
+        let count = self.subdivisions;
+        check_value("ClothDetail::subdivisions", count as f32, count <= 6, "6 or less")
+    }
+}

@@ -1,0 +1,78 @@
+use bevy::prelude::*;
+
+use super::problem::{ClothProblem, check_finite, check_not_negative, check_positive, check_share};
+use crate::util::builders::builders;
+
+/// A place with a wind of its own, such as a fan's or a vent's, or with shelter from the wind of
+/// [`ClothSettings`](super::ClothSettings). It follows the entity's global transform.
+///
+/// The winds of zones add to each other and to the global one.
+#[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "bevy_drape"]
+#[require(Transform)]
+#[non_exhaustive]
+pub struct WindZone {
+    /// The shape, centred on the entity.
+    pub shape: WindZoneShape,
+    /// In m/s. It turns with the entity.
+    pub wind: Vec3,
+    /// The share of the global wind that it keeps out, from 0 to 1.
+    pub shelter: f32,
+    /// How far inside the shape it reaches full strength, in m.
+    pub fade: f32,
+}
+
+builders!(WindZone {
+    with_shelter(shelter: f32),
+    with_fade(fade: f32),
+});
+
+/// The shape of a [`WindZone`], in m. Under uneven scale a radius takes the largest factor.
+#[derive(bevy::ecs::VariantDefaults, Reflect, Debug, Clone, Copy, PartialEq)]
+#[reflect(Clone)]
+#[type_path = "bevy_drape"]
+#[non_exhaustive]
+pub enum WindZoneShape {
+    /// A ball.
+    Sphere {
+        /// The radius, in m.
+        radius: f32,
+    },
+    /// A box.
+    Cuboid {
+        /// The full width, height and depth, in m.
+        size: Vec3,
+    },
+}
+
+impl WindZone {
+    /// A ball of `wind`, which fades over the outer fifth of its radius.
+    pub fn sphere(radius: f32, wind: Vec3) -> Self {
+        Self { shape: WindZoneShape::Sphere { radius }, wind, shelter: 0.0, fade: 0.2 * radius }
+    }
+
+    /// A box of `wind`, which fades over a tenth of its shortest side.
+    pub fn cuboid(size: Vec3, wind: Vec3) -> Self {
+        let fade = 0.1 * size.min_element();
+        Self { shape: WindZoneShape::Cuboid { size }, wind, shelter: 0.0, fade }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), ClothProblem> {
+        match self.shape {
+            WindZoneShape::Sphere { radius } => check_positive("Sphere::radius", radius)?,
+            WindZoneShape::Cuboid { size } => {
+                size.to_array().into_iter().try_for_each(|it| check_positive("Cuboid::size", it))?
+            }
+        }
+        check_finite("WindZone::wind", self.wind)?;
+        check_share("WindZone::shelter", self.shelter)?;
+        check_not_negative("WindZone::fade", self.fade)
+    }
+}
+
+impl Default for WindZone {
+    fn default() -> Self {
+        Self::sphere(1.0, Vec3::ZERO)
+    }
+}

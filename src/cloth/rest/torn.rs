@@ -1,0 +1,114 @@
+//! Opens the drawn mesh along a cloth's tears. A vertex on a tear is copied, with all its attributes.
+
+use bevy::{math::DAffine3, mesh::Indices, platform::collections::HashMap, prelude::*};
+use drape_core::{
+    abi::{BINDING_WORDS, NONE},
+    bake::BakedCloth,
+};
+
+use super::{binder::Binder, drawing::Drawing};
+use crate::cloth::components::ClothProblem;
+
+/// The vertices that are added to a mesh.
+struct Copies {
+    indices: Vec<u32>,
+    /// For each vertex, old or new, the old one.
+    sources: Vec<u32>,
+    /// By the old vertex and a particle on the copy's side.
+    known: HashMap<[u32; 2], u32>,
+}
+
+impl Copies {
+    fn of(mesh: &Mesh) -> Self {
+        let indices = mesh.indices().iter().flat_map(|it| it.iter()).map(|it| it as u32).collect();
+        Self { indices, sources: (0..mesh.count_vertices() as u32).collect(), known: default() }
+    }
+
+    /// Has the corner at `index` use its vertex's copy for `particle`, and says whether that is new.
+    fn redirect(&mut self, index: usize, particle: u32) -> bool {
+        let (vertex, next) = (self.indices[index], self.sources.len() as u32);
+        self.indices[index] = *self.known.entry([vertex, particle]).or_insert(next);
+        let is_new = self.indices[index] == next;
+        self.sources.extend(is_new.then_some(vertex));
+        is_new
+    }
+
+    fn applied_to(self, mesh: &Mesh) -> Mesh {
+        let copied = mesh.clone().with_inserted_indices(Indices::U32(self.sources));
+        copied.with_duplicated_vertices().with_inserted_indices(Indices::U32(self.indices))
+    }
+}
+
+impl Drawing {
+    /// The mesh and the drawing of a torn cloth, from those of the whole one. `corners` has the particle
+    /// that each of the mesh's indices stands for by now.
+    pub fn torn(
+        &self,
+        mesh: &Mesh,
+        (vertex_particles, corners): (&[Option<u32>], &[u32]),
+        (baked, stored_at): (&BakedCloth, &[u32]),
+        world_from_local: DAffine3,
+    ) -> Result<(Mesh, Self), ClothProblem> {
+        let mut copies = Copies::of(mesh);
+        if self.first_rider != NONE {
+            let seats = self.reseat(baked, &mut copies);
+            let mesh = copies.applied_to(mesh);
+            return Self::seated(&mesh, seats, (baked, stored_at), world_from_local)
+                .map(|it| (mesh, it));
+        }
+        let mut particles = vertex_particles.to_vec();
+        for (index, &particle) in corners.iter().enumerate() {
+            if particle as usize >= baked.whole_count() && copies.redirect(index, particle) {
+                particles.push(Some(particle));
+            }
+        }
+        let mesh = copies.applied_to(mesh);
+
+        // Only the vertices on and beside a tear are bound again.
+        let (bindings, fans) = self.words.split_at(BINDING_WORDS * vertex_particles.len());
+        let mut words = bindings.to_vec();
+        words.resize(BINDING_WORDS * particles.len(), 0);
+        let shift = (words.len() - bindings.len()) as u32;
+        for binding in words.chunks_mut(BINDING_WORDS) {
+            binding[1] = binding[1].saturating_add(shift);
+        }
+        words.extend(fans);
+        let mut is_near = baked.split_particles();
+        for particle in (0..).zip(baked.split_particles()).filter(|it| it.1).map(|it| it.0) {
+            baked
+                .fans
+                .of(particle)
+                .as_flattened()
+                .iter()
+                .for_each(|&it| is_near[it as usize] = true);
+        }
+        let stale =
+            (0..particles.len()).filter(|&it| particles[it].is_some_and(|it| is_near[it as usize]));
+        Binder::new(&mesh, &particles, (baked, stored_at), world_from_local)
+            .bind_all(&mesh, stale, &mut words);
+        Self::of(&mesh, words).map(|it| (mesh, it))
+    }
+
+    /// Keeps each face on the side of its first vertex: a vertex across a tear from that gets a copy
+    /// which rides there. It gives all seats.
+    fn reseat(&self, baked: &BakedCloth, copies: &mut Copies) -> Vec<u32> {
+        let mut seats = self.seats.clone();
+        for first in (0..copies.indices.len()).step_by(3) {
+            let home = self.seats[copies.indices[first] as usize];
+            for index in first + 1..first + 3 {
+                let own = baked.facets[self.seats[copies.indices[index] as usize] as usize];
+                let is_parted = |&particle: &u32| {
+                    own.iter().any(|&it| {
+                        it != particle && baked.original_of(it) == baked.original_of(particle)
+                    })
+                };
+                if let Some(particle) = baked.facets[home as usize].into_iter().find(is_parted)
+                    && copies.redirect(index, particle)
+                {
+                    seats.push(home);
+                }
+            }
+        }
+        seats
+    }
+}

@@ -1,0 +1,7 @@
+//! Wind.
+
+mod weather;
+mod zones;
+
+pub(crate) use weather::Weather;
+pub(crate) use zones::place_zone;
