@@ -18,7 +18,6 @@ pub(crate) mod solver;
 mod wind;
 
 use bevy::{asset::AssetEventSystems, camera::visibility::VisibilitySystems, prelude::*};
-
 use components::*;
 use lifecycle::*;
 use snapshot::ClothSnapshotTaken;

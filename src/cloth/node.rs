@@ -27,10 +27,15 @@ use super::{
         CheckpointInbox, CheckpointReader, DrawFrame, SightingInbox, SightingReader, VertexKernels,
         VertexWriter,
     },
-    solver::gpu::{GpuSolver, SolverKernels, Stopwatch},
 };
 use crate::{
-    cloth::{components::ClothBackend, solver::KernelGroup},
+    cloth::{
+        components::ClothBackend,
+        solver::{
+            KernelGroup,
+            gpu::step::{GpuSolver, SolverKernels, Stopwatch},
+        },
+    },
     gpu_util::{Compiler, CountedPass},
     spatial_hash::gpu::HashPipelines,
 };

@@ -32,6 +32,7 @@ use bevy::{gizmos::GizmoPlugin, prelude::*};
 use bevy_egui::{EguiPlugin, EguiPrimaryContextPass};
 
 use crate::{ClothPlugin, ClothSystems};
+
 pub use saving::SaveError;
 pub use state::{ClothInspector, InspectorTool, Overlay};
 

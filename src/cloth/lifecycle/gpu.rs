@@ -15,7 +15,7 @@ use crate::{
         components::{ClothProfile, ClothReadback},
         present::{Delivery, DrawFrame, FrameDrawing, Measurement, SightingInbox, SightingRequest},
         snapshot::ClothSnapshotTaken,
-        solver::gpu::particle_limit,
+        solver::gpu::step::particle_limit,
     },
     gpu_util::{compiles_in_frame, compute_limits, max_storage_bytes},
 };

@@ -5,9 +5,9 @@ use bevy::{
     mesh::{Indices, PrimitiveTopology, VertexAttributeValues},
     prelude::*,
 };
+use drape_core::geometry::TriangleSoup;
 
 use crate::cloth::components::{ClothProblem, check_index, check_positive, check_value};
-use drape_core::geometry::TriangleSoup;
 
 pub(crate) fn read_surface(mesh: &Mesh) -> Result<TriangleSoup<'_>, ClothProblem> {
     let unusable = |cause: &str| ClothProblem::UnusableMesh(cause.into());

@@ -3,10 +3,10 @@
 mod cpu_mesh;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
-mod kernel_groups;
+pub(crate) mod interface;
 
 pub(crate) use cpu_mesh::attributes_of;
-pub(crate) use kernel_groups::KernelGroup;
+pub(crate) use interface::KernelGroup;
 
 #[derive(bevy::prelude::Resource, Default, bevy::prelude::Deref, bevy::prelude::DerefMut)]
 pub(crate) struct Frame(drape_core::frame::SolverFrame);

@@ -20,7 +20,7 @@ use drape_core::{
 
 use super::sightings::take;
 use crate::{
-    cloth::solver::gpu::Storage,
+    cloth::solver::gpu::step::Storage,
     gpu_util::{pool::Pool, staging::Staging},
 };
 

@@ -2,8 +2,7 @@
 
 mod checkpoints;
 mod sightings;
-mod vertices;
 
+pub(crate) use crate::cloth::solver::gpu::{draw::*, link::*};
 pub(crate) use checkpoints::{Checkpoint, CheckpointInbox, CheckpointReader};
 pub(crate) use sightings::{Delivery, SightingInbox, SightingReader, SightingRequest};
-pub(crate) use vertices::{DrawFrame, FrameDrawing, VertexKernels, VertexWriter};

@@ -22,7 +22,7 @@ use drape_core::{
 use crate::{
     cloth::{
         present::{DrawFrame, Sighting, Stamp},
-        solver::gpu::Storage,
+        solver::gpu::step::Storage,
     },
     gpu_util::staging::Staging,
 };

@@ -3,11 +3,8 @@
 //! The renderer's vertex buffers can be larger than a shader may bind, and need not allow storage
 //! access. They always accept copies.
 
-use std::{ops::Range, sync::Arc};
-
 use bevy::{
     asset::load_embedded_asset,
-    math::DAffine3,
     mesh::morph::MorphAttributes,
     platform::collections::HashMap,
     prelude::*,
@@ -19,14 +16,13 @@ use bevy::{
     },
 };
 use bytemuck::{Pod, Zeroable};
-use drape_core::{
-    abi::{BLOCK, NONE, Pose},
-    frame::Placement,
-};
+use drape_core::abi::{BLOCK, NONE, Pose};
 
-use super::SightingRequest;
 use crate::{
-    cloth::{present::Stamp, rest::Drawing, solver::gpu::Storage},
+    cloth::solver::gpu::{
+        link::{DrawFrame, FrameDrawing},
+        step::Storage,
+    },
     gpu_util::{
         Access, Binding, BoundKernel, CountedPass, Kernel, MAX_WORKGROUPS, embed_shaders,
         max_storage_bytes,
@@ -46,47 +42,6 @@ const SOLVER_WORDS: Binding = Binding(8, Access::Read);
 const POSES: Binding = Binding(9, Access::Read);
 const MORPHS: Binding = Binding(10, Access::Write);
 const RESTS: Binding = Binding(11, Access::Read);
-
-pub(crate) struct FrameDrawing {
-    /// As in `PackedCloth`.
-    pub revision: u64,
-    pub drawing: Arc<Drawing>,
-    pub mesh: AssetId<Mesh>,
-    pub placement: Placement,
-    /// Where the drawing's words and vertices lie in the shared buffers, in words.
-    pub words: Range<u32>,
-    pub vertices: Range<u32>,
-    /// Always invertible.
-    pub world_from_local: DAffine3,
-    pub particle_count: u32,
-    /// As in `PackedCloth`.
-    pub first_guide: u32,
-    /// In [`DrawFrame::poses`].
-    pub first_pose: Option<u32>,
-    pub simulated_share: f32,
-    pub morph_target: Option<u32>,
-    /// Its vertices have changed since the last frame.
-    pub is_due: bool,
-    /// It takes no steps, and so is drawn as its last one left it.
-    pub is_idle: bool,
-}
-
-/// Everything that one frame shows of the solver's results.
-#[derive(Resource, Default)]
-pub(crate) struct DrawFrame {
-    pub drawings: Vec<FrameDrawing>,
-    /// `showing.wgsl` explains them.
-    pub poses: Vec<Pose>,
-    /// How far through the last step to draw, from 0 to 1.
-    pub blend: f32,
-    /// The moment after this frame's steps.
-    pub stamp: Stamp,
-    pub requests: Vec<SightingRequest>,
-    /// As `SolverFrame::body_slots` gives.
-    pub body_slots: u32,
-    /// The ticket of the checkpoint to take after this frame.
-    pub checkpoint: Option<u64>,
-}
 
 /// `Drawn` in `drawn.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -4,7 +4,7 @@ use bevy::{asset::load_embedded_asset, prelude::*};
 
 use super::surface::GpuSurfaces;
 use crate::{
-    cloth::solver::KernelGroup::{self, Base, Contacts, FeatureEdges, Gas, Wind},
+    cloth::solver::interface::KernelGroup::{self, Base, Contacts, FeatureEdges, Gas, Wind},
     gpu_util::{
         Access::{Read, Record, Write},
         Binding, Kernel, embed_shaders,
