@@ -53,6 +53,9 @@ use crate::{
 
 pub use cloth::CpuCloth;
 
+/// False if this crate was compiled at `opt-level = 0`, where the solver is far too slow to use.
+pub const IS_OPTIMIZED: bool = !cfg!(unoptimized);
+
 /// With fewer tiles than this for each, a thread costs more to wake than it saves.
 const LEAST_TILES_PER_THREAD: usize = 2;
 
