@@ -44,9 +44,9 @@ impl Life {
         holds.collect()
     }
 
-    /// Brings back the tethers of a cloth that has shelved them.
+    /// Brings back the tethers of a cloth that has freed them.
     pub fn keep_tethers(&mut self) {
-        self.instance_mut().into_iter().for_each(|it| it.pattern.baked.unshelve());
+        self.instance_mut().into_iter().for_each(|it| it.pattern.baked.expand());
     }
 }
 

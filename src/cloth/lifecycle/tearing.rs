@@ -36,7 +36,7 @@ pub(crate) fn tear_cloths(
         }
         let strength = fabric.strength.filter(|_| fabric.check().is_ok());
         if strength.is_none() && instance.errands.cuts.is_empty() {
-            instance.pattern.baked.shelve();
+            instance.pattern.baked.compact();
             continue;
         }
         // Its tension was gauged as it stopped, by the substeps that it took then.
@@ -45,7 +45,7 @@ pub(crate) fn tear_cloths(
             continue;
         }
         let Some(sighting) = workshop.sight(instance) else { continue };
-        instance.pattern.baked.unshelve();
+        instance.pattern.baked.expand();
         let positions = sighting.positions(&instance.packed.stored_at);
         let mut rents = instance.take_cuts(&sighting, &positions);
         let cut_count = rents.len();

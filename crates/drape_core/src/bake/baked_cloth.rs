@@ -1,12 +1,13 @@
 //! Turns particles, constraints and pins into everything a solver needs.
 
+use std::sync::OnceLock;
+
 use bevy_math::{DAffine3, prelude::*};
 use bevy_platform::collections::HashMap;
 
 use super::{
     elements::{Element, Neighborhood},
     patches::{Layout, lay_out},
-    shelf::Shelf,
     tears::Tears,
     tethers::{Tether, find_tethers, weft_shares},
 };
@@ -46,7 +47,20 @@ pub struct BakedCloth {
     pub element_facets: Vec<u32>,
     pub layout: Layout,
     pub tears: Tears,
-    pub shelf: Shelf,
+    pub(super) compaction: Compaction,
+}
+
+/// Whether [`BakedCloth::compact`] has freed the parts that only a tear or a cut reads.
+#[derive(Default)]
+pub(super) enum Compaction {
+    /// The cloth has all its parts, and nothing has asked for them since it was baked.
+    #[default]
+    Fresh,
+    /// The cloth has no fans, no links between particles, no tethers and no triangle among its elements.
+    /// A grip that needs the fans keeps them here.
+    Compact(OnceLock<Csr<[u32; 2]>>),
+    /// The cloth has all its parts, and keeps them.
+    Expanded,
 }
 
 impl BakedCloth {
@@ -177,7 +191,7 @@ pub fn bake(
         linked,
         layout: Default::default(),
         tears: Default::default(),
-        shelf: Default::default(),
+        compaction: Default::default(),
     };
     baked.add_triangles_and_tethers();
     baked.layout = lay_out(&baked.positions, &baked.elements);

@@ -23,7 +23,7 @@ impl BakedCloth {
         let mut grip = vec![(nearest, share_of(nearest).max(0.0))];
         let mut visited = 0;
         while let Some(&(particle, _)) = grip.get(visited).filter(|_| grip.len() < MOST_SPREAD) {
-            for &next in self.fans_even_if_shelved().of(particle).as_flattened() {
+            for &next in self.fans_even_if_compact().of(particle).as_flattened() {
                 if share_of(next) > 0.0 && grip.iter().all(|it| it.0 != next) {
                     grip.push((next, share_of(next)));
                 }

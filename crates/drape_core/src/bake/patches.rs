@@ -209,8 +209,8 @@ impl Palette {
 mod tests {
     use std::collections::HashSet;
 
-    use super::{super::baked_cloth::bake, *};
-    use crate::geometry::weld;
+    use super::*;
+    use crate::bake::baked_sheet;
 
     fn assert_race_free(layout: &Layout, elements: &[Element]) {
         let mut solved = Vec::new();
@@ -242,11 +242,7 @@ mod tests {
     fn sheets_need_three_phases_at_most() {
         for (across, down) in [(2, 2), (22, 23), (33, 33), (30, 200), (128, 128), (300, 200)] {
             let vertices = UVec2::new(across, down);
-            let mesh = sheet_mesh(vertices.as_vec2() * 0.01, vertices).unwrap();
-            let welded = weld(&read_surface(&mesh).unwrap()).unwrap();
-            let pins = vec![None; (across * down) as usize];
-            let baked =
-                bake(&welded.particles, &welded.constraints, pins, Default::default()).unwrap();
+            let baked = baked_sheet(vertices.as_vec2() * 0.01, vertices, &[], &[]);
             assert_race_free(&baked.layout, &baked.elements);
             assert!(baked.layout.phases.len() <= 3, "{vertices}: {}", baked.layout.phases.len());
         }
@@ -254,11 +250,7 @@ mod tests {
 
     #[test]
     fn a_shredded_sheet_is_laid_out_too() {
-        let mesh = sheet_mesh(Vec2::ONE, UVec2::splat(50)).unwrap();
-        let welded = weld(&read_surface(&mesh).unwrap()).unwrap();
-        let mut baked =
-            bake(&welded.particles, &welded.constraints, vec![None; 2500], Default::default())
-                .unwrap();
+        let mut baked = baked_sheet(Vec2::ONE, UVec2::splat(50), &[], &[]);
         let mut rng = fastrand::Rng::with_seed(3);
         let slits: Vec<[u32; 2]> = (0..2000)
             .map(|_| {

@@ -81,6 +81,8 @@ pub fn fit_capsule(triangles: &[[Vec3; 3]]) -> Option<FittedCapsule> {
 
 #[cfg(test)]
 mod tests {
+    use std::f32::consts::PI;
+
     use super::*;
 
     #[test]
@@ -90,11 +92,20 @@ mod tests {
             let core = Vec3::Y * it.y.clamp(-0.25, 0.25);
             core + (it - core) * (1.0 - 0.8 * core.y)
         };
-        let mesh = Capsule3d::new(0.1, 0.5).mesh().rings(8).build();
-        let triangles: Vec<[Vec3; 3]> = mesh
-            .triangles()
-            .unwrap()
-            .map(|it| it.vertices.map(|it| turn * taper(it) + Vec3::X))
+        // A capsule along Y, of radius 0.1 and length 0.5: 9 rings on each cap and 7 between them.
+        let vertex = |ring: u32, side: u32| {
+            let latitude = (ring.min(8) + ring.saturating_sub(16)) as f32 / 16.0 * PI - 0.5 * PI;
+            let core = Vec3::Y * ((ring.clamp(8, 16) - 8) as f32 / 16.0 - 0.25);
+            let outwards = Quat::from_rotation_y(side as f32 / 16.0 * PI)
+                * Vec2::from_angle(latitude).extend(0.0);
+            turn * taper(core + 0.1 * outwards) + Vec3::X
+        };
+        let triangles: Vec<[Vec3; 3]> = (0..24 * 32)
+            .flat_map(|quad| {
+                let [a, b, c, d] = [[0, 0], [0, 1], [1, 1], [1, 0]]
+                    .map(|[up, round]| vertex(quad / 32 + up, quad % 32 + round));
+                [[a, b, c], [a, c, d]]
+            })
             .collect();
         let FittedCapsule { ends, radii } = fit_capsule(&triangles).unwrap();
         for (end, radius) in ends.into_iter().zip(radii) {

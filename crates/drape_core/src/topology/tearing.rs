@@ -62,7 +62,7 @@ impl BakedCloth {
 
     /// Makes `slits` all that it has. Their ends must be particles of the whole cloth.
     pub fn tear_to(&mut self, slits: &[Slit]) {
-        self.unshelve();
+        self.expand();
         let mut whole = self.tears.whole.take().unwrap_or_else(|| Box::new(Whole::of(self)));
         let mut was_split = self.split_particles();
         if !slits.starts_with(&self.tears.slits) {
@@ -172,14 +172,11 @@ pub(super) fn copy_originals<T: Copy>(values: &mut Vec<T>, whole_count: usize, o
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{bake::bake, geometry::weld};
+    use crate::bake::{ClothGeometry, Tether, bake, baked_sheet};
 
     /// A 1 m sheet of 41×41 vertices.
     fn sheet(pins: &[u32]) -> BakedCloth {
-        let mesh = sheet_mesh(Vec2::ONE, UVec2::splat(41)).unwrap();
-        let welded = weld(&read_surface(&mesh).unwrap()).unwrap();
-        let groups = (0..41 * 41).map(|it| pins.contains(&it).then_some(0)).collect();
-        bake(&welded.particles, &welded.constraints, groups, Default::default()).unwrap()
+        baked_sheet(Vec2::ONE, UVec2::splat(41), pins, &[])
     }
 
     fn along_the_middle(edges: u32) -> Vec<Slit> {
@@ -218,11 +215,13 @@ mod tests {
         [&other[..], &slits[..300], &slits].iter().for_each(|it| roundabout.tear_to(it));
         assert!(direct.tethers == roundabout.tethers && direct.facets == roundabout.facets);
 
-        let particles = crate::ClothParticles::new(direct.positions.iter().copied());
-        let (triangles, warp) = (direct.facets.clone(), direct.warps.clone());
-        let constraints = crate::ClothConstraints { triangles, warp, links: Vec::new() };
-        let fresh =
-            bake(&particles, &constraints, direct.pin_groups.clone(), Default::default()).unwrap();
+        let pieces = ClothGeometry {
+            positions: &direct.positions,
+            triangles: &direct.facets,
+            warp: &direct.warps,
+            ..Default::default()
+        };
+        let fresh = bake(&pieces, direct.pin_groups.clone(), Default::default()).unwrap();
         for torn in [direct, roundabout] {
             assert!(format!("{:?}", torn.elements) == format!("{:?}", fresh.elements));
             assert!(torn.masses.iter().zip(&fresh.masses).all(|(a, b)| (a / b - 1.0).abs() < 1e-5));
