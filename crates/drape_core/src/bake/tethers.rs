@@ -187,6 +187,7 @@ pub fn distance_through(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::bake::baked_sheet;
 
     /// Tethers on a jittered 1 m sheet, without the faces that `keep` refuses, moved by `shape`.
     fn tethers_on(
@@ -194,21 +195,19 @@ mod tests {
         keep: impl Fn(Vec3) -> bool,
         shape: impl Fn(Vec3) -> Vec3,
     ) -> (Vec<Vec3>, Vec<[Option<Tether>; 2]>) {
-        let mesh = sheet_mesh(Vec2::ONE, UVec2::splat(41)).unwrap();
-        let mut surface = read_surface(&mesh).unwrap();
-        surface
-            .faces
-            .retain(|face| keep(face.iter().map(|&it| surface.positions[it as usize] / 3.0).sum()));
+        let sheet = baked_sheet(Vec2::ONE, UVec2::splat(41), &[], &[]);
+        let mut faces = sheet.facets;
+        faces.retain(|face| keep(face.iter().map(|&it| sheet.positions[it as usize] / 3.0).sum()));
         let mut rng = fastrand::Rng::with_seed(1);
         let mut jitter = |it: Vec3| match it.abs().max_element() < 0.49 {
             true => it + Vec3::new(rng.f32() - 0.5, rng.f32() - 0.5, 0.0) * 0.01,
             false => it,
         };
-        let flat: Vec<Vec3> = surface.positions.iter().map(|&it| jitter(it)).collect();
+        let flat: Vec<Vec3> = sheet.positions.iter().map(|&it| jitter(it)).collect();
         let shaped: Vec<Vec3> = flat.iter().map(|&it| shape(it)).collect();
         let groups: Vec<_> =
             (0..flat.len() as u32).map(|it| pins.contains(&it).then_some(0)).collect();
-        let fans = Csr::fans(flat.len(), &surface.faces);
+        let fans = Csr::fans(flat.len(), &faces);
         let tethers =
             find_tethers(&shaped, &fans, &Csr::new(flat.len(), std::iter::empty()), &groups);
         (flat, tethers)
