@@ -63,7 +63,7 @@ mod util;
 pub mod voronoi;
 
 #[cfg(feature = "baseline")]
-pub use cloth::solver::gpu::step::baseline::ClothBaseline;
+pub use cloth::solver::gpu::step::ClothBaseline;
 pub use cloth::{
     ClothSystems,
     components::*,

@@ -233,9 +233,9 @@ fn simulate(
         link.dispatches_per_step.store(per_step, Relaxed);
         link.submissions.store(submissions.len() as u32, Relaxed);
     }
-    writer.copy_into_meshes(encoder, &draw_frame, (&meshes, &fresh), &allocator);
+    writer.copy_into_meshes(encoder, &draw_frame, &meshes, &fresh, &allocator);
     let link = link.clone();
-    stopwatch.stop((&device, &queue), encoder, move |profile| *lock(&link.profile) = Some(profile));
+    stopwatch.stop(&device, &queue, encoder, move |profile| *lock(&link.profile) = Some(profile));
 }
 
 fn read_back(

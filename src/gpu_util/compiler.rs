@@ -6,7 +6,7 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, Mutex, OnceLock},
+    sync::{Arc, Mutex},
 };
 
 use bevy::{
@@ -24,14 +24,11 @@ use drape_core::sync::lock;
 use wgpu::ErrorFilter;
 
 use super::{
-    Kernel, ShaderSources, embed_shaders,
-    sources::{Shaders, copy_sources},
+    kernel::{Compilation, Kernel},
+    sources::{ShaderSources, Shaders, copy_sources, embed_shaders},
 };
 
 const IN_A_BROWSER: bool = cfg!(target_arch = "wasm32");
-
-/// A kernel's pipeline, or why it has none.
-pub(super) type Compilation = OnceLock<Result<ComputePipeline, String>>;
 
 /// A resource of the render world, made anew for each device.
 #[derive(Resource, Clone)]
@@ -58,7 +55,7 @@ pub(crate) fn compiles_in_frame(app: &App) -> bool {
 }
 
 pub(crate) fn add_compiler(app: &mut App) {
-    embed_shaders!(app, "portable.wgsl");
+    embed_shaders!(app, "abi.wgsl", "portable.wgsl");
     app.add_systems(Last, copy_sources);
     let sources = app.world().resource::<ShaderSources>().loaded.clone();
     let is_in_frame = compiles_in_frame(app);
@@ -76,7 +73,7 @@ impl Compiler {
         lock(&self.sources).is_some()
     }
 
-    /// Starts on those of `kernels` that are new to it. It says whether all have pipelines, or gives
+    /// Starts to compile those of `kernels` that are new. It says whether all have pipelines, or gives
     /// the first refusal.
     pub fn compile<'a>(
         &self,

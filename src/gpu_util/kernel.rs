@@ -16,7 +16,10 @@ use bevy::{
     },
 };
 
-use super::{RECORD_BYTES, compiler::Compilation};
+use super::limits::RECORD_BYTES;
+
+/// A kernel's pipeline, or why it has none.
+pub(super) type Compilation = OnceLock<Result<ComputePipeline, String>>;
 
 /// How a shader declares a buffer.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,10 +35,10 @@ pub(crate) enum Access {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Binding(pub u32, pub Access);
 
-/// An entry point. It has no pipeline until a [`Compiler`](super::Compiler) is asked for one.
+/// An entry point. It has no pipeline until a `Compiler` is asked for one.
 pub(crate) struct Kernel {
     pub(super) descriptor: ComputePipelineDescriptor,
-    /// Set once the compiler has taken it on.
+    /// Set once the compiler has taken the kernel on.
     pub(super) compilation: OnceLock<Arc<Compilation>>,
     bindings: Vec<Binding>,
 }
@@ -65,7 +68,7 @@ impl Kernel {
         Self { descriptor, compilation: OnceLock::new(), bindings: bindings.to_vec() }
     }
 
-    /// `None` until its compilation has ended, one way or the other.
+    /// `None` until the kernel's compilation has ended, one way or the other.
     pub(super) fn outcome(&self) -> Option<&Result<ComputePipeline, String>> {
         self.compilation.get()?.get()
     }

@@ -11,7 +11,10 @@ use bevy::render::{
 };
 use bytemuck::Pod;
 
-use crate::gpu_util::{RECORD_BYTES, max_storage_bytes, zeroed_buffer};
+use super::{
+    buffers::zeroed_buffer,
+    limits::{RECORD_BYTES, max_storage_bytes},
+};
 
 /// Changes this many bytes apart or less go up together, since each upload has a cost of its own.
 const BRIDGED_BYTES: usize = 1024;
@@ -28,13 +31,14 @@ pub(crate) fn next_capacity(capacity: u32, needed: u32, limit: u32) -> u32 {
     }
 }
 
+/// A buffer of records of one size.
 pub(crate) struct Pool {
     label: &'static str,
     usage: BufferUsages,
     record_bytes: u64,
     capacity: u32,
     pub buffer: Buffer,
-    /// What [`refresh`](Self::refresh) has put in it. The rest is zero.
+    /// What [`refresh`](Self::refresh) has put in the buffer. The rest is zero.
     mirror: Vec<u8>,
     uploaded: AtomicU64,
 }
@@ -48,7 +52,7 @@ impl Pool {
         Self::new(device, label, record_bytes, BufferUsages::STORAGE)
     }
 
-    /// For an [`Access::Record`](crate::compute::Access::Record) binding.
+    /// A pool for an `Access::Record` binding.
     pub fn of_uniforms(device: &RenderDevice, label: &'static str) -> Self {
         Self::new(device, label, RECORD_BYTES.into(), BufferUsages::UNIFORM)
     }
@@ -109,7 +113,7 @@ impl Pool {
         true
     }
 
-    /// Replaces the contents, and says whether that replaced the buffer. It only grows: the steps
+    /// Replaces the contents, and says whether that replaced the buffer. The pool only grows: the steps
     /// in a frame come and go.
     pub fn refill<T: Pod>(
         &mut self,
@@ -170,7 +174,8 @@ impl Pool {
         &self,
         encoder: &mut CommandEncoder,
         records: Range<u32>,
-        (target, offset): (&Buffer, u64),
+        target: &Buffer,
+        offset: u64,
     ) -> u64 {
         let length = self.bytes(records.len() as u32);
         encoder.copy_buffer_to_buffer(
@@ -183,7 +188,7 @@ impl Pool {
         offset + length
     }
 
-    /// The bytes that have ever been written to it.
+    /// The bytes that have ever been written to the pool.
     pub fn uploaded(&self) -> u64 {
         self.uploaded.load(Relaxed)
     }

@@ -25,7 +25,8 @@ impl Staging {
     /// whether there was a buffer to be had.
     pub fn read(
         &self,
-        (device, encoder): (&RenderDevice, &mut CommandEncoder),
+        device: &RenderDevice,
+        encoder: &mut CommandEncoder,
         bytes: u64,
         fill: impl FnOnce(&mut CommandEncoder, &Buffer),
         deliver: impl FnOnce(&[u8]) + Send + 'static,

@@ -1,9 +1,6 @@
 //! Finds the kernels, and joins each with its imports through Bevy's own shader cache.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::PathBuf};
 
 use bevy::{
     asset::{AssetId, uuid::Uuid},
@@ -14,6 +11,8 @@ use naga::{
     back::pipeline_constants::process_overrides,
     valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
 };
+
+use crate::files::{files_of, source_folder};
 
 /// One entry point, with only what it uses: the form in which wgpu hands it to a translator.
 pub struct Kernel {
@@ -33,23 +32,16 @@ impl Kernel {
     }
 }
 
-fn wgsl_files(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path());
-    let files = paths.flat_map(|it| if it.is_dir() { wgsl_files(&it) } else { vec![it] });
-    files.filter(|it| it.extension().is_some_and(|it| it == "wgsl")).collect()
-}
-
-/// Those of every feature, the benchmark's baseline too.
+/// The kernels of every feature, the benchmark's baseline too.
 pub fn kernels() -> Vec<Kernel> {
-    let own = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
-    let folder = std::env::var_os("DRAPE_WGSL").map_or(own.into(), PathBuf::from);
+    let folder = std::env::var_os("DRAPE_WGSL").map_or_else(source_folder, PathBuf::from);
     let (features, downlevel) = (wgpu::Features::empty(), wgpu::DownlevelFlags::compliant());
     let mut cache = ShaderCache::new((), features, downlevel, |(), source, _| match source {
         ShaderCacheSource::Naga(module) => Ok(module),
         _ => panic!("the plugin's shaders are composed into naga's modules"),
     });
     let mut with_kernels = Vec::new();
-    for (index, path) in (1..).zip(wgsl_files(&folder)) {
+    for (index, path) in (1..).zip(files_of(&folder, "wgsl")) {
         let (text, id) =
             (fs::read_to_string(&path).unwrap(), AssetId::from(Uuid::from_u128(index)));
         // The plugin sets no shader def and no override, so each kernel has one variant.

@@ -2,8 +2,12 @@
 //! `scripts/check-shaders` hands the results to the real compilers.
 //!
 //! `DRAPE_WGSL` names a folder to take the WGSL from, and `DRAPE_TRANSLATIONS` one to write into.
+//! `DRAPE_WRITE_ABI` rewrites the WGSL that is generated from `drape_core::abi`.
 
+mod abi;
 mod compose;
+mod embedding;
+mod files;
 mod metal;
 mod translate;
 

@@ -5,7 +5,7 @@ use bevy::{math::DAffine3, prelude::*};
 use super::{instance::Instance, life::Life};
 
 /// As in `strays.wgsl`: the GPU's lists reach this many sizes.
-const LIST_RANGE: f32 = 1.5;
+const LIST_RANGE: f32 = drape_core::abi::LIST_RANGE;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Anatomy<'a>(&'a Instance);
@@ -105,14 +105,5 @@ impl<'a> Anatomy<'a> {
     /// The width in m of the cells that the GPU's hash sorts a particle into.
     pub fn cell_width(self, particle: usize, thickness: f32) -> f32 {
         (LIST_RANGE * self.sizes()[particle].abs().max(thickness)).log2().ceil().exp2()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_list_range_is_the_shaders() {
-        let line = format!("const LIST_RANGE: f32 = {};", super::LIST_RANGE);
-        assert!(include_str!("../solver/gpu/strays.wgsl").contains(&line));
     }
 }

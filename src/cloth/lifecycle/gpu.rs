@@ -7,7 +7,7 @@ use bevy::{
     prelude::*,
     render::{render_resource::WgpuLimits, renderer::RenderAdapterInfo},
 };
-use drape_core::{abi::CARRY_BYTES, sync::lock};
+use drape_core::{abi::ParticleScratch, sync::lock};
 
 use super::{Backend, Bodies, ClothClock, ClothStats, arena::Capacity, backend::NoGpu, life::Life};
 use crate::{
@@ -109,7 +109,8 @@ pub(crate) fn queue_drawing(
         let has_readback = readback.is_some_and(|it| !instance.sleeps_as_in(it));
         let is_awaited = instance.errands.draw_ticket();
         // All that is read back shares one buffer, and the other records may fill a quarter of it.
-        let carry_bytes = CARRY_BYTES * u64::from(instance.particle_count());
+        let carry_bytes =
+            size_of::<ParticleScratch>() as u64 * u64::from(instance.particle_count());
         let is_saved = instance.errands.awaits_snapshot() && carry_bytes <= carry_room;
         carry_room -= if is_saved { carry_bytes } else { 0 };
         let span =

@@ -2,22 +2,14 @@
 // whose range just fits one cell.
 #define_import_path bevy_drape::cells
 
-const LEVEL_COUNT: u32 = 32u;
-const METRE_LEVEL: i32 = 20;
+#import bevy_drape::abi::HASH_LEVEL_COUNT
 
-struct HashPoint {
-    // From `origin`, in m.
-    position: vec3f,
-    // Zero leaves the point out.
-    range: f32,
-    // Whole metres.
-    origin: vec3i,
-}
+const METRE_LEVEL: i32 = 20;
 
 fn level_of(range: f32) -> u32 {
     // Rounds the float's exponent up, which is exact where `log2` is not.
     let exponent = i32((bitcast<u32>(range) + 0x7fffffu) >> 23u) - 127;
-    return u32(clamp(exponent + METRE_LEVEL, 0, i32(LEVEL_COUNT) - 1));
+    return u32(clamp(exponent + METRE_LEVEL, 0, i32(HASH_LEVEL_COUNT) - 1));
 }
 
 // The origin is added as an integer, so a far point's cell is as exact as a near one's.

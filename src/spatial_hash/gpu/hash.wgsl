@@ -1,25 +1,11 @@
 // Sorts points into the table, then lists each one's neighbours. `scan.wgsl` runs after each count.
-#import bevy_drape::cells::{
-    HashPoint, LEVEL_COUNT, cell_of, cells_around, level_of, next_cell, slot_of,
-}
+#import bevy_drape::abi::{HASH_LEVEL_COUNT, HASH_THREADS, HashInputs, HashLevels, HashPoint}
+#import bevy_drape::cells::{cell_of, cells_around, level_of, next_cell, slot_of}
 #import bevy_drape::portable::{is_within, metres_between}
 
-struct Sizes {
-    points: u32,
-    slots: u32,
-    pairs: u32,
-    work_limit: u32,
-}
-
-struct Levels {
-    occupied: atomic<u32>,
-    // The bits of each level's longest range. Positive floats order as their bits do.
-    longest_range: array<atomic<u32>, LEVEL_COUNT>,
-}
-
-@group(0) @binding(0) var<uniform> sizes: Sizes;
+@group(0) @binding(0) var<uniform> sizes: HashInputs;
 @group(0) @binding(1) var<storage, read> points: array<HashPoint>;
-@group(0) @binding(2) var<storage, read_write> levels: Levels;
+@group(0) @binding(2) var<storage, read_write> levels: HashLevels;
 // Each slot's count, which the scan turns into its start in `sorted_ids`.
 @group(0) @binding(3) var<storage, read_write> slots: array<atomic<u32>>;
 // Each point's place within its slot.
@@ -40,18 +26,18 @@ fn own_slot(point: HashPoint) -> u32 {
     return slot_of(cell_of(point.position, point.origin, level), level, sizes.slots);
 }
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(HASH_THREADS)
 fn clear_table(@builtin(global_invocation_id) thread: vec3u) {
     if thread.x <= sizes.slots {
         atomicStore(&slots[thread.x], 0u);
     }
-    if thread.x < LEVEL_COUNT {
+    if thread.x < HASH_LEVEL_COUNT {
         atomicStore(&levels.longest_range[thread.x], 0u);
         atomicStore(&levels.occupied, 0u);
     }
 }
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(HASH_THREADS)
 fn count_points(@builtin(global_invocation_id) thread: vec3u) {
     if !is_present(thread.x) {
         return;
@@ -67,7 +53,7 @@ fn count_points(@builtin(global_invocation_id) thread: vec3u) {
     }
 }
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(HASH_THREADS)
 fn scatter_points(@builtin(global_invocation_id) thread: vec3u) {
     if is_present(thread.x) {
         sorted_ids[atomicLoad(&slots[own_slot(points[thread.x])]) + ranks[thread.x]] = thread.x;
@@ -117,7 +103,7 @@ fn find_pairs(id: u32, room: u32) -> u32 {
     return select(found, OVER_WORK_LIMIT, found > sizes.work_limit);
 }
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(HASH_THREADS)
 fn count_adjacent(@builtin(global_invocation_id) thread: vec3u) {
     if thread.x > sizes.points {
         return;
@@ -130,7 +116,7 @@ fn count_adjacent(@builtin(global_invocation_id) thread: vec3u) {
     first_adjacent[thread.x] = select(count, 0u, count == OVER_WORK_LIMIT);
 }
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(HASH_THREADS)
 fn list_adjacent(@builtin(global_invocation_id) thread: vec3u) {
     let id = thread.x;
     if id >= sizes.points || first_adjacent[id] == first_adjacent[id + 1u] {

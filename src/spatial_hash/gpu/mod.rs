@@ -14,7 +14,7 @@ use bevy::{
         renderer::RenderDevice,
     },
 };
-use bytemuck::{Pod, Zeroable};
+use drape_core::abi::{HASH_THREADS, HashInputs, HashLevels};
 use scan::{Scan, ScanKernels, scan_bytes};
 
 use super::SpatialHashError;
@@ -27,7 +27,8 @@ use crate::{
     util::builders::builders,
 };
 
-const WORKGROUP_SIZE: u32 = 256;
+#[doc(inline)]
+pub use drape_core::abi::HashPoint;
 
 const SIZES: Binding = Binding(0, Access::Uniform);
 const POINTS: Binding = Binding(1, Access::Read);
@@ -67,21 +68,6 @@ pub(crate) fn add_pipelines(app: &mut App) {
     embed_shaders!(app, "cells.wgsl", "hash.wgsl", "scan.wgsl");
     add_compiler(app.insert_resource(HasPipelines));
     app.sub_app_mut(RenderApp).add_systems(RenderStartup, insert_pipelines.after(CompilerStartup));
-}
-
-/// A point as the shaders read it. Two points are adjacent when they are no further apart than the
-/// longer of their ranges.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub struct HashPoint {
-    /// The position, measured from `origin`.
-    pub position: Vec3,
-    /// How far the point reaches, up to 2,048. Zero leaves it out.
-    pub range: f32,
-    /// A whole-number offset, which keeps far points precise.
-    pub origin: IVec3,
-    /// Not read by the hash.
-    pub padding: u32,
 }
 
 /// The fixed sizes of a [`GpuSpatialHash`].
@@ -180,7 +166,7 @@ impl GpuSpatialHash {
             return Err(SpatialHashError::ShortBuffer);
         }
         let longest = sizes.points.max(sizes.slots);
-        if longest >= MAX_WORKGROUPS * WORKGROUP_SIZE
+        if longest >= MAX_WORKGROUPS * HASH_THREADS
             || scan_bytes(longest + 1).max(4 * u64::from(sizes.pairs))
                 > max_storage_bytes(&device.limits())
         {
@@ -191,17 +177,22 @@ impl GpuSpatialHash {
         }
 
         let per_point = 4 * u64::from(sizes.points + 1);
-        let levels = storage_buffer(device, "hash levels", 4 * 33);
+        let levels = storage_buffer(device, "hash levels", size_of::<HashLevels>() as u64);
         let slots = storage_buffer(device, "hash slots", scan_bytes(sizes.slots + 1));
         let ranks = storage_buffer(device, "hash ranks", per_point);
         let sorted_ids = storage_buffer(device, "hash sorted ids", per_point);
         let first_adjacent = storage_buffer(device, "first adjacent", scan_bytes(sizes.points + 1));
         let adjacent_ids = storage_buffer(device, "adjacent ids", 4 * u64::from(sizes.pairs));
         let unlisted = storage_buffer(device, "unlisted points", per_point);
-        let words = [sizes.points, sizes.slots, sizes.pairs, sizes.work_limit];
+        let inputs = HashInputs {
+            points: sizes.points,
+            slots: sizes.slots,
+            pairs: sizes.pairs,
+            work_limit: sizes.work_limit,
+        };
         let buffers = [
             (POINTS, points),
-            (SIZES, &constant_uniform(device, "hash sizes", words)),
+            (SIZES, &constant_uniform(device, "hash sizes", &inputs)),
             (LEVELS, &levels),
             (SLOTS, &slots),
             (RANKS, &ranks),
@@ -234,8 +225,8 @@ impl GpuSpatialHash {
 
     pub(crate) fn encode_counted(&self, pass: &mut CountedPass) {
         // One thread more than there are items, for the entry that ends the last range.
-        let slot_groups = (self.sizes.slots + 1).div_ceil(WORKGROUP_SIZE);
-        let point_groups = (self.sizes.points + 1).div_ceil(WORKGROUP_SIZE);
+        let slot_groups = (self.sizes.slots + 1).div_ceil(HASH_THREADS);
+        let point_groups = (self.sizes.points + 1).div_ceil(HASH_THREADS);
         pass.dispatch(&self.stages[0], slot_groups);
         pass.dispatch(&self.stages[1], point_groups);
         self.scan_slots.encode(pass);

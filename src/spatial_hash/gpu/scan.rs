@@ -8,11 +8,12 @@ use bevy::{
         renderer::RenderDevice,
     },
 };
+use drape_core::abi::{SCAN_PER_THREAD, SCAN_THREADS, ScanLevel};
 
 use crate::gpu_util::{Access, Binding, BoundKernel, CountedPass, Kernel, constant_uniform};
 
 /// Values that one workgroup scans at a time.
-const BLOCK: u32 = 1024;
+const BLOCK: u32 = SCAN_THREADS * SCAN_PER_THREAD;
 const LEVEL: Binding = Binding(0, Access::Uniform);
 const VALUES: Binding = Binding(1, Access::Write);
 
@@ -42,13 +43,18 @@ impl ScanKernels {
         count: u32,
     ) -> Option<Scan> {
         let blocks = count.div_ceil(BLOCK);
-        let bind = |kernel: &Kernel, level: [u32; 4]| {
-            let level = constant_uniform(device, "scan level", level);
+        let bind = |kernel: &Kernel, level: ScanLevel| {
+            let level = constant_uniform(device, "scan level", &level);
             kernel.bind(device, cache, &[(LEVEL, &level), (VALUES, values)])
         };
+        let of_values = ScanLevel { first: 0, count, first_total: count, run: 1 };
         // The totals are few, so one workgroup takes them a block after another.
-        let [of_values, of_totals] =
-            [[0, count, count, 1], [count, blocks, count + blocks, blocks.div_ceil(BLOCK)]];
+        let of_totals = ScanLevel {
+            first: count,
+            count: blocks,
+            first_total: count + blocks,
+            run: blocks.div_ceil(BLOCK),
+        };
         Some(Scan([
             (bind(&self.scan_blocks, of_values)?, blocks),
             (bind(&self.scan_blocks, of_totals)?, 1),

@@ -28,7 +28,7 @@ fn a_features_kernels_are_compiled_when_it_comes_into_use() {
     let features: [(&str, fn(&mut Rig, Entity)); 6] = [
         ("hash.wgsl", |rig, cloth| rig.insert(cloth, SelfCollision::Particles)),
         ("step/contacts.wgsl", |rig, cloth| rig.insert(cloth, SelfCollision::Particles)),
-        ("threats.wgsl", |rig, cloth| rig.insert(cloth, SelfCollision::Surface)),
+        ("ccd.wgsl", |rig, cloth| rig.insert(cloth, SelfCollision::Surface)),
         ("gas.wgsl", |rig, cloth| rig.insert(cloth, Pressure::new(1.0))),
         ("wind.wgsl", |rig, _| _ = rig.spawn(WindZone::default())),
         ("feature_edges.wgsl", |rig, _| _ = rig.spawn(ClothCollider::cuboid(Vec3::ONE))),

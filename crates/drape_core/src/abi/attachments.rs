@@ -1,46 +1,58 @@
-//! Grabs, seams and forces on points, as the solvers see them. `gpu/types.wgsl` explains the fields.
+//! Grabs, seams and forces on points, as the solvers see them.
 
 use bevy_math::prelude::*;
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
-use super::{pose::split_metres, records::NONE};
+use super::{declare::shared, particles::NONE, pose::split_metres, wgsl::RUST_ONLY};
 
-/// In one step. The attachments of a frame's 64 steps fit one of WebGPU's bindings.
-pub const MOST_ATTACHMENTS: usize = 16_384;
-pub const MOST_TERMS: usize = 1 << 17;
-/// The kinds of [`AttachmentConstraint`].
-pub const SEAM: u32 = 0;
-pub const GRAB: u32 = 1;
-pub const FORCE: u32 = 2;
-/// In m/s: how fast an attachment draws its ends together. `attachments.wgsl` has the same number.
-pub const CLOSING_SPEED: f32 = 3.0;
+shared! {
+    /// The most attachments in one step. Those of a frame's 64 steps fit one of WebGPU's bindings.
+    pub const MOST_ATTACHMENTS: usize = 16_384;
+    /// The most terms that a step's attachments have together.
+    pub const MOST_TERMS: usize = 1 << 17;
+    /// The kind of attachment that joins two points of cloth.
+    pub const SEAM: u32 = 0;
+    /// The kind of attachment that draws a point to a goal.
+    pub const GRAB: u32 = 1;
+    /// The kind of attachment that is an external force on a point.
+    pub const FORCE: u32 = 2;
+    /// In m/s: how fast an attachment draws its ends together. Any faster, and a distant goal would crack the
+    /// cloth like a whip.
+    pub const CLOSING_SPEED: f32 = 3.0;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct AttachmentConstraint {
-    pub origin: IVec3,
-    pub kind: u32,
-    pub offset: Vec3,
-    pub line: f32,
-    pub travel: Vec3,
-    pub body: u32,
-    pub lever: Vec3,
-    pub longest_pull: f32,
-    pub force: Vec3,
-    pub max_force: f32,
-    pub first_term: u32,
-    pub term_count: u32,
-    pub color_end: u32,
-    pub padding: u32,
-}
+    /// A constraint or a force on a weighted sum of particles, of any cloths.
+    pub struct AttachmentConstraint {
+        /// With `offset`, a grab's goal as the step begins.
+        pub origin: IVec3,
+        pub kind: u32,
+        pub offset: Vec3,
+        /// How far the sum may be from the goal.
+        pub line: f32,
+        pub travel: Vec3,
+        /// Among the step's bodies: the one that carries the goal, or `NONE`.
+        pub body: u32,
+        /// From that body's centre of mass to the goal.
+        pub lever: Vec3,
+        /// In kg·m: the greatest force times the square of a substep, beyond which the cloth would only stretch.
+        pub longest_pull: f32,
+        pub force: Vec3,
+        pub max_force: f32,
+        pub first_term: u32,
+        pub term_count: u32,
+        /// Among the step's attachments: the end of the run that shares no particle and no body with this one.
+        pub color_end: u32,
+        pub padding: u32 as RUST_ONLY,
+    }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct AttachmentTerm {
-    pub slot: u32,
-    /// In the stored order.
-    pub particle: u32,
-    pub share: f32,
+    /// One particle of an attachment's sum.
+    pub struct AttachmentTerm {
+        /// The slot of the particle's cloth.
+        pub slot: u32,
+        /// The particle's index in its cloth's stored order.
+        pub particle: u32,
+        /// The particle's weight in the sum.
+        pub share: f32,
+    }
 }
 
 impl AttachmentConstraint {

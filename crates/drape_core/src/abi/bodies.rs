@@ -1,64 +1,83 @@
-//! Rigid bodies that cloth pushes, as the solvers see them. `gpu/bodies.wgsl` explains the method, and
-//! `gpu/types.wgsl` the fields.
+//! Rigid bodies that cloth pushes, as the solvers see them. `bodies.wgsl` explains the method.
 
 use bevy_math::prelude::*;
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
-use super::colliders::SweptCollider;
+use super::{colliders::SweptCollider, declare::shared, wgsl::RUST_ONLY};
 
-/// `bindings.wgsl` has sums for this many.
-pub const MOST_BODIES: usize = 1024;
+shared! {
+    /// The most bodies that cloth can push at once.
+    pub const MOST_BODIES: usize = 1024;
+    /// The words that the GPU keeps for each body's sums: impulse, moment, the mass that touched, and one spare.
+    pub const REACTION_WORDS: usize = 8;
+    /// Tethers are springs, on which a body would bounce for ever. So it gives like a sandbag: for a moment it
+    /// moves with this much more than the velocity that contacts give it. That takes energy and no momentum.
+    pub const BODY_GIVE: f32 = 1.5;
+    /// In radians: a proxy offset's turn is a vector, which serves only while it is small.
+    pub const GREATEST_PROXY_TURN: f32 = 1.0;
+    /// How long a proxy offset's `recent` remembers. Swings with periods from this to `USUAL_SECONDS` are damped most.
+    pub const RECENT_SECONDS: f32 = 0.02;
+    /// How long a proxy offset's `usual` remembers.
+    pub const USUAL_SECONDS: f32 = 0.15;
+
+    /// A rigid body during one step. Vectors are in the world's axes.
+    pub struct Body {
+        pub inverse_inertia: [[f32; 4]; 3] as "mat3x3f",
+        pub inverse_mass: Vec3,
+        pub slot: u32,
+        /// This and the next three vectors are the `ClothPush` that the body's engine has applied in this step.
+        pub acceleration: Vec3,
+        /// Never zero, and new for each body that takes the slot.
+        pub id: u32,
+        pub angular_acceleration: Vec3,
+        pub first_part: u32,
+        pub shift: Vec3,
+        pub part_count: u32,
+        pub turn: Vec3,
+        /// In N·s: a unit of the body's summed impulses. Times `arm`, it is a unit of their moments.
+        pub impulse_unit: f32,
+        /// From the body's centre of mass to its furthest point.
+        pub arm: f32,
+        /// The most speed that an impulse gives the point where it acts, in 1/kg.
+        pub mobility: f32,
+        pub padding: [u32; 2] as RUST_ONLY,
+    }
+
+    /// How far the solver's proxy of a body is ahead of the engine's body.
+    #[derive(Default)]
+    pub struct ProxyOffset {
+        pub shift: Vec3,
+        /// The `id` of the body that left this record in the slot.
+        pub id: u32,
+        pub turn: Vec3,
+        first_padding: u32 as RUST_ONLY,
+        pub velocity: Vec3,
+        second_padding: u32 as RUST_ONLY,
+        pub spin: Vec3,
+        third_padding: u32 as RUST_ONLY,
+        /// The velocity and the spin that contacts have given the proxy lately.
+        pub recent: [Vec4; 2] as "mat2x3f",
+        /// The running mean of `recent`.
+        pub usual: [Vec4; 2] as "mat2x3f",
+    }
+
+    /// The fields of a body's collider that its proxy offset changes, as the engine has them.
+    pub struct BodyPart {
+        pub rotation: [f32; 4] as "vec4f",
+        pub offset: Vec3,
+        pub collider: u32,
+        pub travel: [f32; 4] as "vec3f",
+        pub turn: [f32; 4] as "vec3f",
+        pub low: [f32; 4] as "vec3f",
+        pub high: [f32; 4] as "vec3f",
+        pub lever: [f32; 4] as "vec3f",
+    }
+}
+
 /// In m/s: what a unit of a body's summed impulses does to it. The sum has room for 512 m/s.
 const SPEED_UNIT: f32 = 1.0 / 4_194_304.0;
 /// In kg. A lighter body takes the units of this one, or the cloth's own momentum would overflow them.
 const LEAST_UNIT_MASS: f32 = 0.05;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Body {
-    pub inverse_inertia: [[f32; 4]; 3],
-    pub inverse_mass: Vec3,
-    pub slot: u32,
-    pub acceleration: Vec3,
-    pub id: u32,
-    pub angular_acceleration: Vec3,
-    pub first_part: u32,
-    pub shift: Vec3,
-    pub part_count: u32,
-    pub turn: Vec3,
-    pub impulse_unit: f32,
-    pub arm: f32,
-    pub mobility: f32,
-    pub padding: [u32; 2],
-}
-
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub struct ProxyOffset {
-    pub shift: Vec3,
-    pub id: u32,
-    pub turn: Vec3,
-    first_padding: u32,
-    pub velocity: Vec3,
-    second_padding: u32,
-    pub spin: Vec3,
-    third_padding: u32,
-    pub recent: [Vec4; 2],
-    pub usual: [Vec4; 2],
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct BodyPart {
-    pub rotation: [f32; 4],
-    pub offset: Vec3,
-    pub collider: u32,
-    pub travel: [f32; 4],
-    pub turn: [f32; 4],
-    pub low: [f32; 4],
-    pub high: [f32; 4],
-    pub lever: [f32; 4],
-}
 
 impl Body {
     /// A body with no parts yet.
@@ -68,7 +87,7 @@ impl Body {
         Self { impulse_unit: SPEED_UNIT * body.mass().max(LEAST_UNIT_MASS), ..body }
     }
 
-    /// In kg, or zero if it cannot travel.
+    /// The mass in kg, or zero if the body cannot travel.
     pub fn mass(&self) -> f32 {
         Some(self.inverse_mass.max_element().recip()).filter(|it| it.is_finite()).unwrap_or(0.0)
     }
@@ -78,7 +97,7 @@ impl Body {
         Mat3::from_cols(x, y, z)
     }
 
-    /// Has it take the impulses on `members`, which are indices into `colliders`. `center` is its
+    /// Has the body take the impulses on `members`, which are indices into `colliders`. `center` is its
     /// centre of mass in the world as the step begins.
     pub fn take_on(
         &mut self,
@@ -122,7 +141,7 @@ impl Body {
 }
 
 impl ProxyOffset {
-    /// Its own if it belongs to `body`, and none if it was left by an earlier one in that slot.
+    /// This offset if it belongs to `body`, and none if an earlier body left it in that slot.
     pub fn of(self, body: &Body) -> Self {
         if self.id == body.id { self } else { Self { id: body.id, ..Default::default() } }
     }

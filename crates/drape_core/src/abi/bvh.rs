@@ -1,8 +1,18 @@
-//! The record that a collider's bounding volume hierarchy is made of. `geometry/bvh.rs` gives the layout.
+//! What a collider's bounding volume hierarchy (BVH) is made of. `geometry/bvh.rs` gives the layout.
 
 use bevy_math::prelude::*;
 use bytemuck::{Pod, Zeroable};
 
+use super::declare::shared;
+
+shared! {
+    /// The entries that a BVH's node takes.
+    pub const BVH_NODE_LENGTH: usize = 2;
+    /// The entries of a node and a feature edge's four points. A node with children is longer.
+    pub const BVH_LONGEST_LEAF: usize = BVH_NODE_LENGTH + 4;
+}
+
+/// Half a node, or a point of a leaf. Shaders read it as a `vec4u`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct BvhEntry {

@@ -1,41 +1,112 @@
-//! A collider as the solvers see it. `gpu/types.wgsl` explains the fields.
+//! A collider as the solvers see it, and how cloth keeps clear of one.
+
+use std::mem::offset_of;
 
 use bevy_math::prelude::*;
-use bytemuck::{Pod, Zeroable};
 
-use super::records::Layers;
+use super::{bvh::BvhEntry, cloth::Layers, declare::shared, wgsl::RUST_ONLY};
 
-/// `near.wgsl` has a bit for each of this many.
-pub const MOST_COLLIDERS: usize = 4096;
-/// The kinds of [`SweptCollider`].
-pub const PLANE: u32 = 0;
-pub const ROUNDED_BOX: u32 = 1;
-pub const TAPERED: u32 = 2;
-pub const SHELL: u32 = 3;
-pub const SOLID: u32 = 4;
+shared! {
+    /// The most colliders in one step. The GPU's broad phase has a bit for each.
+    pub const MOST_COLLIDERS: usize = 4096;
+    /// The kind of collider that is a half-space.
+    pub const PLANE: u32 = 0;
+    /// The kind of collider that is a box with rounded edges. A sphere and a capsule are such boxes of no width.
+    pub const ROUNDED_BOX: u32 = 1;
+    /// The kind of collider that is a tapered capsule.
+    pub const TAPERED: u32 = 2;
+    /// The kind of collider that is a mesh, and stops cloth from both sides.
+    pub const SHELL: u32 = 3;
+    /// The kind of collider that is a mesh, and stops cloth from outside.
+    pub const SOLID: u32 = 4;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct SweptCollider {
-    pub rotation: [f32; 4],
-    pub origin: IVec3,
-    pub kind: u32,
-    pub offset: Vec3,
-    pub friction: f32,
-    pub travel: Vec3,
-    pub radius: f32,
-    pub turn: Vec3,
-    pub finest_edge_cell: f32,
-    pub scale: Vec3,
-    pub first_entry: u32,
-    pub low: Vec3,
-    /// How far any point of the surface moves, in m. For a plane, the point at its centre.
-    pub sweep: f32,
-    pub high: Vec3,
-    pub slope: f32,
-    pub layers: Layers,
-    pub body: u32,
-    pub arm: f32,
-    pub lever: Vec3,
-    pub impulse_unit: f32,
+    /// In sizes: how far from a particle its triangles can be touched.
+    pub const TRIANGLE_REACH: f32 = 2.5;
+    /// Thin fabric keeps this share of its particles' size from colliders.
+    pub const CLEARANCE_SHARE: f32 = 0.2;
+    /// In m: the most clearance that `CLEARANCE_SHARE` gives.
+    pub const AMPLE_CLEARANCE: f32 = 0.002;
+    /// In m/s. Cloth too near a face or a feature edge leaves no faster, since it keeps that speed.
+    pub const LEAVING_SPEED: f32 = 0.1;
+    /// In m/s. A particle found inside a convex collider is moved out at this rate, and gains no velocity from it.
+    pub const EXIT_SPEED: f32 = 2.0;
+    /// Three faces of a mesh make a corner. A path that still crosses one in the last pass is cancelled.
+    pub const FACE_PASSES: u32 = 3;
+    /// In m. A mesh's faces reach this far past their edges, so that rounding lets no path between two.
+    pub const SEAM_OVERLAP: f32 = 1e-5;
+    /// A correction under this share of the clearance cannot take a path through another face.
+    pub const SETTLED_SHARE: f32 = 0.25;
+    /// A feature edge's hard limit lies at this share of the clearance. The rest leaves a triangle room to tilt.
+    pub const HARD_LIMIT_SHARE: f32 = 0.25;
+    /// The most leverage that a feature edge has on a corner. Beside a pin, a free corner would have to move
+    /// endlessly far to move the closest point.
+    pub const GREATEST_LEVERAGE: f32 = 3.0;
+
+    /// The rows of the GPU's collider buffer that a `SweptCollider` takes.
+    pub const COLLIDER_ROWS: u32 = (size_of::<SweptCollider>() / ROW_BYTES) as u32;
+    /// The row of a `SweptCollider` that starts with `origin`.
+    pub const COLLIDER_ORIGIN_ROW: usize = offset_of!(SweptCollider, origin) / ROW_BYTES;
+    /// The row of a `SweptCollider` that starts with `offset`.
+    pub const COLLIDER_OFFSET_ROW: usize = offset_of!(SweptCollider, offset) / ROW_BYTES;
+    /// The row of a `SweptCollider` that starts with `travel`.
+    pub const COLLIDER_TRAVEL_ROW: usize = offset_of!(SweptCollider, travel) / ROW_BYTES;
+    /// The row of a `SweptCollider` that starts with `turn`.
+    pub const COLLIDER_TURN_ROW: usize = offset_of!(SweptCollider, turn) / ROW_BYTES;
+    /// The row of a `SweptCollider` that starts with `scale`.
+    pub const COLLIDER_SCALE_ROW: usize = offset_of!(SweptCollider, scale) / ROW_BYTES;
+    /// The row of a `SweptCollider` that starts with `low`.
+    pub const COLLIDER_LOW_ROW: usize = offset_of!(SweptCollider, low) / ROW_BYTES;
+    /// The row of a `SweptCollider` that starts with `high`.
+    pub const COLLIDER_HIGH_ROW: usize = offset_of!(SweptCollider, high) / ROW_BYTES;
+    /// The row of a `SweptCollider` that starts with `layers`.
+    pub const COLLIDER_LAYERS_ROW: usize = offset_of!(SweptCollider, layers) / ROW_BYTES;
+    /// The row of a `SweptCollider` that starts with `lever`.
+    pub const COLLIDER_LEVER_ROW: usize = offset_of!(SweptCollider, lever) / ROW_BYTES;
+
+    /// A collider during one step. `colliders/buffer.wgsl` reads it row by row, and takes `rotation` to come first.
+    pub struct SweptCollider {
+        /// The rotation at the start of the step. `origin` and `offset` give the centre then.
+        pub rotation: [f32; 4] as "vec4f",
+        pub origin: IVec3,
+        pub kind: u32,
+        pub offset: Vec3,
+        /// The coefficient of friction, or a negative number to use the fabric's. Read it by `friction_or`.
+        pub friction: f32,
+        pub travel: Vec3,
+        pub radius: f32,
+        /// The step's rotation as axis times angle.
+        pub turn: Vec3,
+        /// Triangles of this size or less need not meet the collider's feature edges.
+        pub finest_edge_cell: f32,
+        /// The scale of the collider's BVHs. For a rounded box, this is the half size.
+        pub scale: Vec3,
+        /// Where the BVH of the feature edges begins. That of the faces follows it.
+        pub first_entry: u32,
+        /// With `high`, the box in the world that the collider sweeps in the step.
+        pub low: Vec3,
+        /// How far any point of the surface moves, in m. For a plane, the point at its centre.
+        pub sweep: f32 as RUST_ONLY,
+        pub high: Vec3,
+        /// How much a tapered capsule narrows for each metre up. Its `radius` is the smaller one.
+        pub slope: f32,
+        pub layers: Layers as "vec2u",
+        /// The slot of the body that the collider is a part of.
+        pub body: u32,
+        /// That body's `arm`.
+        pub arm: f32,
+        /// From the body's centre of mass to the collider's own centre.
+        pub lever: Vec3,
+        /// The body's `impulse_unit`, or zero without a body.
+        pub impulse_unit: f32,
+    }
+}
+
+/// The GPU keeps colliders in one buffer with their BVHs, whose entries are its rows.
+const ROW_BYTES: usize = size_of::<BvhEntry>();
+
+impl SweptCollider {
+    /// The collider's own coefficient of friction, or `fabric` if it has none.
+    pub fn friction_or(&self, fabric: f32) -> f32 {
+        if self.friction < 0.0 { fabric } else { self.friction }
+    }
 }

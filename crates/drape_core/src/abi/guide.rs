@@ -1,16 +1,33 @@
 //! A particle's animated pose.
 
+use std::mem::offset_of;
+
 use bevy_math::prelude::*;
 use bytemuck::{Pod, Zeroable};
 
+use super::declare::shared;
+
+shared! {
+    /// The words that a `Guide` takes.
+    pub const GUIDE_WORDS: usize = size_of::<Guide>() / 4;
+    /// The word of a `Guide` at which `freedom` starts.
+    pub const GUIDE_FREEDOM_WORD: usize = offset_of!(Guide, freedom) / 4;
+    /// The word of a `Guide` at which `normal` starts.
+    pub const GUIDE_NORMAL_WORD: usize = offset_of!(Guide, normal) / 4;
+    /// The word of a `Guide` at which `anchors` starts.
+    pub const GUIDE_ANCHORS_WORD: usize = offset_of!(Guide, anchors) / 4;
+    /// The word of a `Guide` at which `weights` starts.
+    pub const GUIDE_WEIGHTS_WORD: usize = offset_of!(Guide, weights) / 4;
+}
+
 const BOUNDLESS_FREEDOM: f32 = 1e9;
 
-/// `gpu/guides.wgsl` reads these from a cloth's words.
+/// How a particle is skinned to anchors. Shaders read it from a cloth's words, and take `rest` to come first.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Guide {
     pub rest: Vec3,
-    /// One less its paint.
+    /// One less the particle's paint.
     pub freedom: f32,
     pub normal: Vec3,
     pub anchors: [u16; 4],
@@ -18,7 +35,7 @@ pub struct Guide {
 }
 
 impl Guide {
-    /// For a piece that is torn off, which nothing keeps near its pose.
+    /// The guide for a piece that is torn off, which nothing keeps near its pose.
     pub fn loosened(self) -> Self {
         Self { freedom: BOUNDLESS_FREEDOM, ..self }
     }
@@ -27,7 +44,7 @@ impl Guide {
         self.freedom == BOUNDLESS_FREEDOM
     }
 
-    /// The sum of what its anchors make of something, by their weights.
+    /// The sum of what the guide's anchors make of something, by their weights.
     #[inline(always)]
     pub fn mix(&self, by_anchor: impl Fn(usize) -> Vec3A) -> Vec3A {
         let parts = self.anchors.into_iter().zip(self.weights).take_while(|it| it.1 > 0.0);

@@ -1,21 +1,61 @@
-//! The records and constants that both backends read.
+//! The records and constants that both backends read. Units are SI, and a particle's position is measured from its
+//! cloth's origin.
+//!
+//! Each is declared once, in a `shared!` block. The shaders' copy, `src/gpu_util/abi.wgsl` in `bevy_drape`, is
+//! generated from those. After a change here, run `DRAPE_WRITE_ABI=1 cargo test --test shaders abi`.
 
 mod attachments;
 mod bodies;
 mod bvh;
+mod cloth;
 mod colliders;
+mod contacts;
+mod declare;
+mod drawing;
+mod fabric;
 mod guide;
+mod particles;
 mod pose;
-mod records;
-mod vertex_bindings;
+mod spatial_hash;
+mod step;
+mod surface;
+pub mod wgsl;
 mod wind;
 
 pub use attachments::*;
 pub use bodies::*;
 pub use bvh::*;
+pub use cloth::*;
 pub use colliders::*;
+pub use contacts::*;
+pub use drawing::*;
+pub use fabric::*;
 pub use guide::*;
+pub use particles::*;
 pub use pose::*;
-pub use records::*;
-pub use vertex_bindings::*;
+pub use spatial_hash::*;
+pub use step::*;
+pub use surface::*;
 pub use wind::*;
+
+/// Everything that the shaders can import from `bevy_drape::abi`.
+pub fn shared_items() -> Vec<wgsl::Item> {
+    let subjects = [
+        particles::items(),
+        cloth::items(),
+        step::items(),
+        fabric::items(),
+        pose::items(),
+        guide::items(),
+        wind::items(),
+        attachments::items(),
+        bodies::items(),
+        colliders::items(),
+        bvh::items(),
+        contacts::items(),
+        surface::items(),
+        drawing::items(),
+        spatial_hash::items(),
+    ];
+    subjects.into_iter().flatten().collect()
+}

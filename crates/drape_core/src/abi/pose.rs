@@ -1,15 +1,28 @@
 //! Maps and fields that stay exact far from the world's origin.
 
 use bevy_math::{Affine3A, DAffine3, DMat3, DVec3, prelude::*};
-use bytemuck::{Pod, Zeroable};
 
-/// An affine map whose translation is split into whole metres and the rest.
-#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Pose {
-    pub linear: [[f32; 4]; 3],
-    offset: [f32; 4],
-    origin: [i32; 4],
+use super::{declare::shared, wgsl::RUST_ONLY};
+
+shared! {
+    /// An affine map whose translation is split into whole metres and the rest.
+    #[derive(PartialEq)]
+    pub struct Pose {
+        pub linear: [[f32; 4]; 3] as "mat3x3f",
+        offset: [f32; 4] as "vec3f",
+        origin: [i32; 4] as "vec3i",
+    }
+
+    /// Moves a cloth as a whole, before the frame's steps.
+    pub struct Teleport {
+        /// The map to the world from points that are measured from `pivot`. Its origin becomes the cloth's.
+        pub motion: Pose,
+        pub pivot: IVec3,
+        pub slot: u32,
+        pub first_particle: u32,
+        pub particle_count: u32,
+        pub padding: [u32; 2] as RUST_ONLY,
+    }
 }
 
 impl From<DAffine3> for Pose {
@@ -52,19 +65,6 @@ impl Pose {
         let [x, y, z] = self.linear.map(|column| Vec3A::from_slice(&column));
         Mat3A::from_cols(x, y, z)
     }
-}
-
-/// Moves a cloth as a whole, before the frame's steps.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Teleport {
-    /// To the world from points that are measured from `pivot`. Its origin becomes the cloth's.
-    pub motion: Pose,
-    pub pivot: IVec3,
-    pub slot: u32,
-    pub first_particle: u32,
-    pub particle_count: u32,
-    pub padding: [u32; 2],
 }
 
 /// The nearest whole metres, and the rest.

@@ -106,7 +106,7 @@ impl CheckpointReader {
             (self.ticket, self.left) = (ticket, 0..0);
             self.fit(device, storage);
             let mut copy = |pool: &Pool, offset| {
-                pool.copy_out(encoder, 0..pool.capacity(), (&self.aside.buffer, offset))
+                pool.copy_out(encoder, 0..pool.capacity(), &self.aside.buffer, offset)
             };
             let middle = copy(&storage.particles, 0);
             self.left = 0..copy(&storage.states, middle);
@@ -134,7 +134,7 @@ impl CheckpointReader {
                 *lock(&inbox.0) = arriving.take();
             }
         };
-        if self.staging.read((device, encoder), length, fill, deliver) {
+        if self.staging.read(device, encoder, length, fill, deliver) {
             self.left.start += length;
         }
     }

@@ -14,7 +14,7 @@ use bevy::{
 };
 use bytemuck::Pod;
 use drape_core::{
-    abi::{CARRY_MEMORY, CarryWords, ClothState, Particle, ProxyOffset},
+    abi::{ClothState, Particle, ParticleScratch, ProxyOffset},
     frame::ParticleState,
     sync::lock,
 };
@@ -88,7 +88,7 @@ impl SightingReader {
             [
                 (&storage.particles, it.particles.clone()),
                 (&storage.pulls, it.pulls.clone()),
-                (&storage.carries, it.carries.clone()),
+                (&storage.scratches, it.carries.clone()),
             ]
         });
         let spans =
@@ -96,14 +96,14 @@ impl SightingReader {
         let spans = spans.chain(of_cloths).filter(|it| !it.1.is_empty());
         let bytes = spans.clone().map(|(pool, range)| pool.bytes(range.len() as u32)).sum();
         let fill = |encoder: &mut CommandEncoder, buffer: &Buffer| {
-            spans.fold(0, |end, (pool, range)| pool.copy_out(encoder, range, (buffer, end)));
+            spans.fold(0, |end, (pool, range)| pool.copy_out(encoder, range, buffer, end));
         };
         let (asked, inbox) = (requests.clone(), inbox.clone());
         let deliver = move |bytes: &[u8]| {
             let delivery = parse(bytes, counts, stamp, &asked);
             lock(&inbox.0).push(delivery);
         };
-        if self.staging.read((device, encoder), bytes, fill, deliver) {
+        if self.staging.read(device, encoder, bytes, fill, deliver) {
             self.last_asked = (stamp, requests.clone());
         }
     }
@@ -124,8 +124,8 @@ fn parse(
         let pulls: Vec<f32> = take(&mut bytes, request.pulls.len()).collect();
         let touching = pulls.iter().map(|it| it.is_sign_negative()).collect();
         let pulls = pulls.into_iter().map(f32::abs).chain(std::iter::repeat(0.0));
-        let carries = take::<CarryWords>(&mut bytes, request.carries.len());
-        let memories = carries.map(|it| CARRY_MEMORY.map(|at| it[at.0][at.1]));
+        let carries = take::<ParticleScratch>(&mut bytes, request.carries.len());
+        let memories = carries.map(|it| it.memory());
         let memories = memories.chain(std::iter::repeat([0.0; 4]));
         let moving = |((Particle { position, velocity, .. }, pull), memory)| ParticleState {
             position,

@@ -15,8 +15,7 @@ use bevy::{
         renderer::{RenderDevice, RenderQueue},
     },
 };
-use bytemuck::{Pod, Zeroable};
-use drape_core::abi::{BLOCK, NONE, Pose};
+use drape_core::abi::{BLOCK, DrawInputs, Drawn, NONE, Pose};
 
 use crate::{
     cloth::solver::gpu::{
@@ -43,31 +42,7 @@ const POSES: Binding = Binding(9, Access::Read);
 const MORPHS: Binding = Binding(10, Access::Write);
 const RESTS: Binding = Binding(11, Access::Read);
 
-/// `Drawn` in `drawn.wgsl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Drawn {
-    world_from_local: Pose,
-    local_from_world: [[f32; 4]; 3],
-    first_block: u32,
-    vertex_count: u32,
-    first_vertex_word: u32,
-    stride: u32,
-    tangent_offset: u32,
-    first_word: u32,
-    first_particle: u32,
-    slot: u32,
-    particle_count: u32,
-    first_guide: u32,
-    first_pose: u32,
-    simulated_share: f32,
-    first_rider: u32,
-    targets: [u32; 2],
-    is_new: u32,
-    is_idle: u32,
-    padding: [u32; 3],
-}
-
+/// The kernels that place the particles between two steps, and then write the vertices.
 #[derive(Resource)]
 pub(crate) struct VertexKernels(pub [Kernel; 2]);
 
@@ -91,6 +66,7 @@ impl FromWorld for VertexKernels {
     }
 }
 
+/// The buffers in which the GPU works out every cloth's vertices.
 #[derive(Resource)]
 pub(crate) struct VertexWriter {
     frame: Pool,
@@ -102,10 +78,10 @@ pub(crate) struct VertexWriter {
     morphs: Pool,
     /// For each drawing, where its two morph targets lie, if it has them and they fit.
     first_morphs: Vec<Option<u32>>,
-    /// By revision, and with where each was last copied to, unless it was written since.
+    /// The drawings in the buffers, by revision. Each has where it was last copied to, unless it was written since.
     residents: HashMap<u64, Option<(BufferId, u32)>>,
     block_count: u32,
-    /// With the generation of the solver's storage that it refers to.
+    /// The bound kernels, with the generation of the solver's storage that they refer to.
     bound: Option<(u64, Vec<BoundKernel>)>,
 }
 
@@ -183,17 +159,21 @@ impl VertexWriter {
                 first_pose: it.first_pose.unwrap_or(NONE),
                 simulated_share: it.simulated_share,
                 first_rider: it.drawing.first_rider,
-                targets: target.map_or([NONE; 2], |it| [it, 1 - it].map(|it| first + it * count)),
+                shown_target: target.map_or(NONE, |it| first + it * count),
+                idle_target: target.map_or(NONE, |it| first + (1 - it) * count),
                 is_new: is_new.into(),
                 is_idle: it.is_idle.into(),
                 padding: [0; 3],
             });
             self.block_count += count.max(it.particle_count).div_ceil(BLOCK);
         }
-        let header = uniform_record(
-            &[frame.blend.to_bits(), drawings.len() as u32, self.block_count]
-                .map(|it| if drawings.is_empty() { 0 } else { it }),
-        );
+        // With nothing to draw the blend is held, so that an idle frame uploads nothing.
+        let blend = if drawings.is_empty() { 0.0 } else { frame.blend };
+        let header = uniform_record(&DrawInputs {
+            blend,
+            drawing_count: drawings.len() as u32,
+            block_count: self.block_count,
+        });
         if is_replaced
             | self.morphs.fit(device, None, morph_count)
             | self.poses.refill(device, queue, &frame.poses)
@@ -244,7 +224,8 @@ impl VertexWriter {
         &mut self,
         encoder: &mut CommandEncoder,
         frame: &DrawFrame,
-        (meshes, fresh): (&RenderAssets<RenderMesh>, &ExtractedAssets<RenderMesh>),
+        meshes: &RenderAssets<RenderMesh>,
+        fresh: &ExtractedAssets<RenderMesh>,
         allocator: &MeshAllocator,
     ) {
         for (FrameDrawing { revision, drawing, mesh, vertices, .. }, first_morph) in
@@ -294,7 +275,7 @@ impl VertexWriter {
         .into_iter()
     }
 
-    /// The bytes that have ever gone up to its buffers.
+    /// The bytes that have ever gone up to the writer's buffers.
     pub fn uploaded(&self) -> u64 {
         self.pools().map(Pool::uploaded).sum()
     }

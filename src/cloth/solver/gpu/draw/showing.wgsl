@@ -3,12 +3,12 @@
 // A cloth whose anchors have moved on since has poses. The first two are fields, which take the step's
 // start and end to where its wearer is by now. Then with guides come two for each anchor: what the
 // fields leave of its own way, and its pose now.
-#import bevy_drape::cells::HashPoint
-#import bevy_drape::drawn::{Drawn, drawing_of, frame, shown}
-#import bevy_drape::types::{
-    BLOCK, ClothState, GUIDE_WORDS, NONE, Particle, Pose, Rest, TORN_OFF, apply_pose, field_at,
-    unpack_anchors,
+#import bevy_drape::abi::{
+    BLOCK, ClothState, Drawn, GUIDE_ANCHORS_WORD, GUIDE_WEIGHTS_WORD, GUIDE_WORDS, HashPoint, NONE, Particle,
+    Pose, Rest, TORN_OFF,
 }
+#import bevy_drape::drawn::{drawing_of, frame, shown}
+#import bevy_drape::records::{apply_pose, field_at, unpack_anchors}
 
 @group(0) @binding(3) var<storage, read> particles: array<Particle>;
 @group(0) @binding(4) var<storage, read> points: array<HashPoint>;
@@ -33,10 +33,12 @@ fn show(drawn: Drawn, index: u32) -> vec3f {
 
     let at = drawn.first_guide + GUIDE_WORDS * index;
     let rest = bitcast<vec3f>(vec3u(solver_words[at], solver_words[at + 1u], solver_words[at + 2u]));
-    let pairs = drawn.first_pose + 2u + 2u * unpack_anchors(solver_words[at + 7u], solver_words[at + 8u]);
+    let pairs = drawn.first_pose + 2u + 2u * unpack_anchors(
+        solver_words[at + GUIDE_ANCHORS_WORD], solver_words[at + (GUIDE_ANCHORS_WORD + 1u)],
+    );
     var animated = vec3f();
     for (var k = 0u; k < 4u; k++) {
-        let weight = bitcast<f32>(solver_words[at + 9u + k]);
+        let weight = bitcast<f32>(solver_words[at + GUIDE_WEIGHTS_WORD + k]);
         simulated += weight * apply_pose(poses[pairs[k]], rest, vec3i());
         animated += weight * apply_pose(poses[pairs[k] + 1u], rest, origin);
     }

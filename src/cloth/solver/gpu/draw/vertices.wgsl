@@ -1,18 +1,13 @@
 // Once a frame: writes the position, normal and tangent of every drawn vertex, in its entity's
 // space.
-#import bevy_drape::drawn::{Drawn, drawing_of, frame, shown}
+#import bevy_drape::abi::{BINDING_WORDS, BLOCK, CORNER_WORDS, ClothState, Drawn, NONE}
+#import bevy_drape::drawn::{drawing_of, frame, shown}
 #import bevy_drape::maths::{along_surface, safe_normalize}
 #import bevy_drape::portable::metres_between
-#import bevy_drape::types::{BLOCK, ClothState, NONE}
 
-// `Binder::bind` in `binder.rs` writes a binding: its particle; its fan, which is a count and then two
-// particles and a weight for each face; two particles, and the mix of the edges to them that follows
-// the tangent; and the normal in the frame of tangent, bitangent and faces.
-const BINDING_WORDS: u32 = 9u;
-// See `riders.rs`.
-const CORNER_WORDS: u32 = 11u;
+// The word of a vertex at which its normal starts.
 const NORMAL_OFFSET: u32 = 3u;
-// Those of Bevy's `MorphAttributes`, whose position comes first.
+// The vectors of Bevy's `MorphAttributes`, whose position comes first.
 const MORPH_VECTORS: u32 = 3u;
 
 @group(0) @binding(2) var<storage, read> words: array<u32>;
@@ -42,6 +37,9 @@ fn particle_at(drawn: Drawn, word: u32) -> vec3f {
     return shown[drawn.first_particle + words[word]];
 }
 
+// A binding is `BINDING_WORDS` long: its particle; its fan, which is a count and then two particles and a weight
+// for each face; two particles, and the mix of the edges to them that follows the tangent; and the normal in the
+// frame of tangent, bitangent and faces. `Binder::bind` writes it.
 fn surroundings_of(drawn: Drawn, binding: u32) -> Surroundings {
     let position = particle_at(drawn, binding);
     var faces = vec3f();
@@ -64,7 +62,8 @@ fn surroundings_of(drawn: Drawn, binding: u32) -> Surroundings {
     return Surroundings(position, mat3x3f(along, cross(up, along), up), thread, false);
 }
 
-// Its normal is zero where the faces are crushed flat: last frame's is then the best there is.
+// A vertex, from its cloth's origin. Its normal is zero where the faces are crushed flat: last frame's is
+// then the best there is.
 fn find_vertex(drawn: Drawn, index: u32) -> Vertex {
     if drawn.first_rider == NONE {
         let binding = drawn.first_word + BINDING_WORDS * index;
@@ -97,7 +96,7 @@ fn write_vertex(drawn: Drawn, index: u32) {
     let origin = metres_between(pose.origin, states[drawn.slot].origin) - pose.offset;
     let position = drawn.local_from_world * (found.position + origin);
 
-    // `lifecycle/motion_vectors.rs` explains the morph targets.
+    // `motion_vectors.rs` explains the morph targets.
     let kept = drawn.first_vertex_word + drawn.stride * drawn.vertex_count + 3u * index;
     let stored = vec3f(vertices[kept], vertices[kept + 1u], vertices[kept + 2u]);
     let last_drawn = select(stored, position, drawn.is_new != 0u);

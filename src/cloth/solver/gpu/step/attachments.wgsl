@@ -1,16 +1,15 @@
 // Once a substep: grabs, seams and forces on points. They are few, so one workgroup takes them all,
 // colour by colour.
-#import bevy_drape::bindings::{
-    bodies, cloths, current, inputs, proxy_offsets, particles, points, attachments, substep_seconds, terms,
+#import bevy_drape::abi::{
+    AttachmentConstraint, AttachmentTerm, BLOCK, Body, CLOSING_SPEED, FORCE, GRAB, NONE, ProxyOffset, TINY,
 }
-#import bevy_drape::proxy_offsets::{proxy_offset_of, motion_of}
-#import bevy_drape::maths::{TINY, rotation_of, safe_normalize, shortened, turning}
+#import bevy_drape::bindings::{
+    attachments, bodies, cloths, current, inputs, particles, points, proxy_offsets, substep_seconds, terms,
+}
+#import bevy_drape::maths::{rotation_of, safe_normalize, shortened, turning}
 #import bevy_drape::portable::metres_between
-#import bevy_drape::types::{BLOCK, Body, FORCE, GRAB, ProxyOffset, NONE, AttachmentConstraint, AttachmentTerm, is_tame}
-
-// In m/s: how fast an attachment draws its ends together. Any faster, and a distant goal would crack the
-// cloth like a whip.
-const CLOSING_SPEED: f32 = 3.0;
+#import bevy_drape::proxy_offsets::{proxy_motion, proxy_offset_of}
+#import bevy_drape::records::is_tame
 
 fn particle_of(term: AttachmentTerm) -> u32 {
     return cloths[term.slot].first_particle + term.particle;
@@ -57,7 +56,7 @@ fn solve_attachment(attachment: AttachmentConstraint) {
     if attachment.body != NONE {
         body = bodies[inputs.first_body + attachment.body];
         proxy_offset = proxy_offset_of(body);
-        let further = motion_of(body, proxy_offset);
+        let further = proxy_motion(body, proxy_offset);
         gap -= proxy_offset.shift + turning(rotation_of(proxy_offset.turn), attachment.lever);
         motion -= share * (further[0] + cross(further[1], attachment.lever));
     }
@@ -66,14 +65,14 @@ fn solve_attachment(attachment: AttachmentConstraint) {
     let allowed = max(attachment.line, length(gap) - CLOSING_SPEED * seconds);
     let end = gap + motion;
     let error = end - shortened(select(gap, end, attachment.line > 0.0), allowed);
-    let way = safe_normalize(error);
-    let moment = cross(attachment.lever, way);
-    weight += dot(way, body.inverse_mass * way) + dot(moment, body.inverse_inertia * moment);
+    let direction = safe_normalize(error);
+    let moment = cross(attachment.lever, direction);
+    weight += dot(direction, body.inverse_mass * direction) + dot(moment, body.inverse_inertia * moment);
     let longest = min(attachment.longest_pull, attachment.max_force * (seconds * seconds));
     let impulse = min(length(error) / max(weight, TINY), longest) / seconds;
-    push(attachment, -impulse * way);
+    push(attachment, -impulse * direction);
     if attachment.body != NONE {
-        proxy_offset.velocity += body.inverse_mass * way * impulse;
+        proxy_offset.velocity += body.inverse_mass * direction * impulse;
         proxy_offset.spin += body.inverse_inertia * moment * impulse;
         proxy_offsets[body.slot] = proxy_offset;
     }

@@ -1,86 +1,16 @@
-// Once a step: notes where each particle starts, aims the pins, and weighs the air.
+// Once a step: notes where each particle starts, aims the pins, and prepares the wind's drag.
+#import bevy_drape::abi::{BLOCK, ClothParams, HashPoint, LIST_RANGE, NONE, PIN_HOMING}
 #import bevy_drape::bindings::{
-    anchors, carries, cloth_of, cloths, drift_of, inputs, is_simulated, particles, points, rests,
-    states, substep_seconds, words,
+    anchors, cloth_of, cloths, drift_of, inputs, is_simulated, particles, points, rests, scratches, states,
 }
-#import bevy_drape::cells::HashPoint
 #import bevy_drape::guides::find_goal
-#import bevy_drape::maths::{Symmetric, TINY, safe_length, shortened, solve}
+#import bevy_drape::maths::shortened
 #import bevy_drape::portable::metres_between
-#import bevy_drape::strays::LIST_RANGE
-#import bevy_drape::types::{BLOCK, ClothParams, NONE, TORN_OFF, apply_pose, field_at, is_tame}
-
-// Drag along a triangle, as a share of the drag across it.
-const SKIN_FRICTION: f32 = 0.02;
-// A pin that is far from its place, as a new one can be, glides there. In a step it goes this share of the
-// way, and `pin_stride` more.
-const PIN_HOMING: f32 = 0.1;
+#import bevy_drape::records::{apply_pose, is_tame}
+#import bevy_drape::wind_drag::prepare_wind_drag
 
 fn size_of(id: u32, cloth: ClothParams) -> f32 {
     return max(abs(rests[id].size), cloth.thickness);
-}
-
-fn wind_at(id: u32) -> vec3f {
-    return select(inputs.wind, carries[id].handover, inputs.zone_count + inputs.eddy_count > 0u);
-}
-
-// The part of its wearer's motion that a cloth does not feel, as two fields of velocity: that which
-// carries it and its air through this step, and the kick that brings it to that from the last.
-// A third field is the velocity that `ClothForces` adds to all of it.
-fn carrying_at(id: u32, cloth: ClothParams, point: vec3f, origin: vec3i) -> mat2x3f {
-    if cloth.first_field == NONE {
-        return mat2x3f();
-    }
-    let first = inputs.first_anchor + cloth.first_anchor + cloth.first_field;
-    let shoved = anchors[first + 2u].offset;
-    if rests[id].tether_pins.y == TORN_OFF {
-        return mat2x3f(vec3f(), shoved);
-    }
-    let kick = field_at(anchors[first + 1u], point, origin) + shoved;
-    return mat2x3f(field_at(anchors[first], point, origin), kick);
-}
-
-// Each triangle gives a third of `½·ρ·C·A·|u|·(u·f)·f` to a corner, where `u` is the relative wind.
-// `f` is the normal with its part across `u` scaled by lift over drag, which leaves the drag as it
-// is. Held linear in `u` for the step and applied implicitly, this cannot overshoot the wind's speed.
-fn weigh_air(id: u32, cloth: ClothParams) {
-    let particle = particles[id];
-    let fan = cloth.first_word + rests[id].fan;
-    let origin = states[cloth_of(id)].origin;
-    var drag = Symmetric();
-    for (var triangle = 0u; triangle < words[fan]; triangle++) {
-        let second_id = cloth.first_particle + words[fan + 1u + 2u * triangle];
-        let third_id = cloth.first_particle + words[fan + 2u + 2u * triangle];
-        let second = particles[second_id];
-        let third = particles[third_id];
-        let area_normal =
-            cross(second.position - particle.position, third.position - particle.position);
-        let double_area = safe_length(area_normal);
-        let normal = area_normal / double_area;
-        let winds = wind_at(id) + wind_at(second_id) + wind_at(third_id);
-        let middle = (particle.position + second.position + third.position) / 3.0;
-        let carrying = carrying_at(id, cloth, middle, origin);
-        let relative = (winds - particle.velocity - second.velocity - third.velocity) / 3.0
-            + (carrying[0] - carrying[1]);
-        let along = relative * (dot(normal, relative) / max(dot(relative, relative), TINY));
-        let facing = mix(along, normal, cloth.lift_ratio);
-        let flow = length(relative) * double_area / 6.0;
-        drag.diagonal += flow * mix(vec3f(SKIN_FRICTION), vec3f(1.0), facing * facing);
-        drag.coupling += flow * (1.0 - SKIN_FRICTION) * facing * facing.yzx;
-    }
-    let mass = rests[id].mass * cloth.mass_scale;
-    let rate = 0.5 * inputs.air_density * cloth.drag * substep_seconds() / mass;
-    let diagonal = rate * drag.diagonal;
-    let coupling = rate * drag.coupling;
-    let system = Symmetric(diagonal + 1.0, coupling);
-    let first = solve(system, vec3f(diagonal.x, coupling.xz));
-    let second = solve(system, vec3f(coupling.x, diagonal.y, coupling.y));
-    let third = solve(system, vec3f(coupling.zy, diagonal.z));
-    carries[id].air_diagonal = vec3f(first.x, second.y, third.z);
-    carries[id].air_coupling = vec3f(first.y, second.z, third.x);
-    let carrying = carrying_at(id, cloth, particle.position, origin);
-    carries[id].driving_velocity = wind_at(id) + carrying[0];
-    carries[id].predicted = carrying[1];
 }
 
 @compute @workgroup_size(BLOCK)
@@ -105,10 +35,10 @@ fn begin_step(@builtin(global_invocation_id) thread: vec3u) {
         goal = apply_pose(anchor, rests[id].position, origin);
     }
     if !is_pinned {
-        weigh_air(id, cloth);
+        prepare_wind_drag(id, cloth);
     } else {
         let stride = inputs.pin_stride + PIN_HOMING * distance(goal, position);
-        carries[id].driving_velocity = shortened(goal - position, stride) / inputs.seconds;
+        scratches[id].driving_velocity = shortened(goal - position, stride) / inputs.seconds;
     }
 }
 

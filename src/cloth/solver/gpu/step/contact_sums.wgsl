@@ -2,44 +2,35 @@
 // integers give the same sum in any order.
 #define_import_path bevy_drape::contact_sums
 
-#import bevy_drape::bindings::{carries, is_last_substep}
-
-// Units in one particle size. The sum has room for 128 sizes.
-const UNITS: f32 = 16777216.0;
-// Units in the count of one contact. Between triangles, the corners share it.
-const COUNT_UNITS: f32 = 1024.0;
-// In sizes: further than any contact reaches.
-const LONGEST_CORRECTION: f32 = 4.0;
-// The share of its crowding that a particle keeps each substep. Any less, and contacts that come
-// and go change its share of mass fast enough to shake a heap.
-const CROWDING_MEMORY: f32 = 0.995;
+#import bevy_drape::abi::{CONTACT_COUNT_UNITS, CORRECTION_UNITS, CROWDING_MEMORY, LONGEST_CORRECTION}
+#import bevy_drape::bindings::{is_last_substep, scratches}
 
 fn add_correction(id: u32, size: f32, correction: vec3f, share: f32) {
     let limit = vec3f(LONGEST_CORRECTION);
-    let fixed = vec3i(round(clamp(correction / size, -limit, limit) * UNITS));
-    atomicAdd(&carries[id].contact_sums[0], fixed.x);
-    atomicAdd(&carries[id].contact_sums[1], fixed.y);
-    atomicAdd(&carries[id].contact_sums[2], fixed.z);
-    atomicAdd(&carries[id].contact_sums[3], i32(ceil(share * COUNT_UNITS)));
+    let fixed = vec3i(round(clamp(correction / size, -limit, limit) * CORRECTION_UNITS));
+    atomicAdd(&scratches[id].contact_sums[0], fixed.x);
+    atomicAdd(&scratches[id].contact_sums[1], fixed.y);
+    atomicAdd(&scratches[id].contact_sums[2], fixed.z);
+    atomicAdd(&scratches[id].contact_sums[3], i32(ceil(share * CONTACT_COUNT_UNITS)));
 }
 
 // Empties the sums, and gives the displacement in m.
 fn take_corrections(id: u32, size: f32) -> vec3f {
-    let count = f32(atomicLoad(&carries[id].contact_sums[3])) / COUNT_UNITS;
-    let crowding = max(carries[id].crowding, 1.0);
-    carries[id].crowding = max(count, CROWDING_MEMORY * crowding);
+    let count = f32(atomicLoad(&scratches[id].contact_sums[3])) / CONTACT_COUNT_UNITS;
+    let crowding = max(scratches[id].crowding, 1.0);
+    scratches[id].crowding = max(count, CROWDING_MEMORY * crowding);
     if is_last_substep() {
-        carries[id].contacts = 0.5 * count;
+        scratches[id].contacts = 0.5 * count;
     }
     if count == 0.0 {
         return vec3f();
     }
-    atomicStore(&carries[id].contact_sums[3], 0);
+    atomicStore(&scratches[id].contact_sums[3], 0);
     let fixed = vec3i(
-        atomicExchange(&carries[id].contact_sums[0], 0),
-        atomicExchange(&carries[id].contact_sums[1], 0),
-        atomicExchange(&carries[id].contact_sums[2], 0),
+        atomicExchange(&scratches[id].contact_sums[0], 0),
+        atomicExchange(&scratches[id].contact_sums[1], 0),
+        atomicExchange(&scratches[id].contact_sums[2], 0),
     );
     // On first impact there are more contacts than the mass was shared among.
-    return vec3f(fixed) * (size / UNITS * min(1.0, crowding / count));
+    return vec3f(fixed) * (size / CORRECTION_UNITS * min(1.0, crowding / count));
 }

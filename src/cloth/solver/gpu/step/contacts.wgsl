@@ -1,25 +1,20 @@
 // Once a substep: contacts between particles, of one cloth or of two.
 //
 // Each pair is met once, and adds to both particles' sums; `advance.wgsl` applies them.
+#import bevy_drape::abi::{BLOCK, CUT_CROWDED, PARTICLE_PARTING_SPEED, Particle, REST_SHARE, TINY, WORK_LIMIT}
 #import bevy_drape::bindings::{
-    adjacent_ids, carries, chains, cloth_of, cloths, cloths_touch, current, first_adjacent,
-    particles, points, rests, substep_seconds,
+    adjacent_ids, chains, cloth_of, cloths, cloths_touch, current, first_adjacent, particles, points, rests,
+    scratches, substep_seconds,
 }
 #import bevy_drape::cells::{cell_of, cells_around, level_of, next_cell, slot_of}
 #import bevy_drape::contact_sums::add_correction
-#import bevy_drape::maths::{TINY, along_surface, contact_correction, safe_length, shortened}
+#import bevy_drape::maths::{along_surface, contact_correction, safe_length, shortened}
+#import bevy_drape::outliers::{OUTLIER, clear_chains, head_word, slot_count}
 #import bevy_drape::portable::{is_below, metres_between}
-#import bevy_drape::strays::{STRAY, WORK_LIMIT, clear_chains, head_word, slot_count}
-#import bevy_drape::types::{BLOCK, CUT_CROWDED, Particle, is_tame}
+#import bevy_drape::records::is_tame
 
-// Particles of one cloth touch at this share of their distance at rest, if that is less than their
-// size. Otherwise close ones would push each other apart for ever.
-const REST_SHARE: f32 = 0.85;
-// In m/s. Particles that start out overlapping part no faster, so that they do not burst apart.
-const PARTING_SPEED: f32 = 0.5;
-
-fn is_stray(id: u32) -> bool {
-    return (carries[id].link & STRAY) != 0u;
+fn is_outlier(id: u32) -> bool {
+    return (scratches[id].link & OUTLIER) != 0u;
 }
 
 fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: bool) {
@@ -42,7 +37,7 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
     } else if !cloths_touch(cloth_of(id), cloth_of(other_id)) {
         return;
     }
-    if dot(nearest, nearest) >= reach * reach || (is_from_list && is_stray(other_id)) {
+    if dot(nearest, nearest) >= reach * reach || (is_from_list && is_outlier(other_id)) {
         return;
     }
 
@@ -50,18 +45,18 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
     let apart = safe_length(gap);
     let normal =
         select(vec3f(0.0, select(-1.0, 1.0, id > other_id), 0.0), gap / apart, apart > 1e-9);
-    let depth = min(reach - apart, PARTING_SPEED * substep_seconds()) - dot(motion, normal);
+    let depth = min(reach - apart, PARTICLE_PARTING_SPEED * substep_seconds()) - dot(motion, normal);
     // A particle shares its mass among its contacts, which stops them overshooting together and
     // keeps momentum (Tonge et al. 2012, "Mass splitting for jitter-free parallel rigid body
     // simulation").
-    let weight = own.inverse_mass * max(carries[id].crowding, 1.0)
-        + other.inverse_mass * max(carries[other_id].crowding, 1.0);
+    let weight = own.inverse_mass * max(scratches[id].crowding, 1.0)
+        + other.inverse_mass * max(scratches[other_id].crowding, 1.0);
     if depth > 0.0 && weight > 0.0 {
         let friction = 0.5 * (cloths[cloth_of(id)].friction + cloths[cloth_of(other_id)].friction);
         // One sweep stops only part of a slip, and a heap would creep. So friction also takes back
         // the recent slip, as far as it could have prevented it.
         let recent =
-            along_surface(carries[id].recent_motion - carries[other_id].recent_motion, normal);
+            along_surface(scratches[id].recent_motion - scratches[other_id].recent_motion, normal);
         let slipped = shortened(recent, friction * depth);
         let correction = contact_correction(motion + slipped, normal, depth, friction) / weight;
         add_correction(id, own.size, own.inverse_mass * correction, 1.0);
@@ -69,19 +64,19 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
     }
 }
 
-// Meets the pairs that have a stray in them. The finer particle of a pair does the search; within
-// a level the stray does, and of two strays the lower id.
-fn collide_strays(id: u32, own: Particle, origin: vec3i) {
+// Collides the pairs that have an outlier in them. The finer particle of a pair does the search; within a
+// level the outlier does, and of two outliers the lower id.
+fn collide_outliers(id: u32, own: Particle, origin: vec3i) {
     let own_level = level_of(points[id].range);
-    let own_is_stray = is_stray(id);
+    let own_is_outlier = is_outlier(id);
     // The table holds where the others were bound before the constraints moved them.
     let predicted = own.position + own.velocity * substep_seconds();
-    let search = carries[id].search;
+    let search = scratches[id].search;
     let levels = &chains.levels[current.index & 1u];
     var remaining = select(
-        atomicLoad(&(*levels).with_strays) & ~(1u << own_level),
+        atomicLoad(&(*levels).with_outliers) & ~(1u << own_level),
         atomicLoad(&(*levels).occupied),
-        own_is_stray,
+        own_is_outlier,
     ) & (0xffffffffu << own_level);
 
     for (; remaining != 0u; remaining &= remaining - 1u) {
@@ -94,22 +89,22 @@ fn collide_strays(id: u32, own: Particle, origin: vec3i) {
             var next = atomicLoad(&chains.slots[head]);
             // The order of a chain varies between runs, so a crowded one is skipped whole.
             if atomicLoad(&chains.slots[head + 1u]) > WORK_LIMIT {
-                carries[id].cuts |= CUT_CROWDED;
+                scratches[id].cuts |= CUT_CROWDED;
                 next = 0u;
             }
             while next != 0u {
                 let other_id = next - 1u;
-                let link = carries[other_id].link;
-                next = link & ~STRAY;
-                let other_is_stray = link != next;
-                let is_first_stray = !other_is_stray || other_id > id;
-                if !select(is_first_stray, own_is_stray || other_is_stray, level > own_level) {
+                let link = scratches[other_id].link;
+                next = link & ~OUTLIER;
+                let other_is_outlier = link != next;
+                let is_first_outlier = !other_is_outlier || other_id > id;
+                if !select(is_first_outlier, own_is_outlier || other_is_outlier, level > own_level) {
                     continue;
                 }
                 let other = points[other_id];
-                let other_predicted = carries[other_id].predicted;
+                let other_predicted = scratches[other_id].predicted;
                 let gap = predicted - other_predicted + metres_between(other.origin, origin);
-                let range = max(search, carries[other_id].search);
+                let range = max(search, scratches[other_id].search);
                 if dot(gap, gap) < range * range
                     && level_of(other.range) == level
                     && all(cell_of(other_predicted, other.origin, level) == cell) {
@@ -130,10 +125,10 @@ fn solve_contacts(@builtin(global_invocation_id) thread: vec3u) {
     }
     let own = particles[id];
     let origin = points[id].origin;
-    if !is_stray(id) {
+    if !is_outlier(id) {
         for (var entry = first_adjacent[id]; entry < first_adjacent[id + 1u]; entry++) {
             collide(id, own, origin, adjacent_ids[entry], true);
         }
     }
-    collide_strays(id, own, origin);
+    collide_outliers(id, own, origin);
 }

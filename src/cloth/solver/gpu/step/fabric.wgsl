@@ -4,11 +4,8 @@
 // already divided by the square of the substep.
 #define_import_path bevy_drape::fabric
 
-#import bevy_drape::maths::{Symmetric, TINY, angle_of, safe_length, solve}
-#import bevy_drape::types::{ClothParams, Element}
-
-// Added to the diagonal, as a share of it: a sliver's three edges are nearly one constraint.
-const SLIVER_DAMPING: f32 = 0.002;
+#import bevy_drape::abi::{ClothParams, PackedElement, SLIVER_DAMPING, TINY}
+#import bevy_drape::maths::{Symmetric, angle_of, safe_length, solve}
 
 // How the corners move to restore the edges' lengths.
 //
@@ -165,7 +162,7 @@ fn bend(
 
 // Bending, and then stretch.
 fn move_triangle(
-    element: Element,
+    element: PackedElement,
     cloth: ClothParams,
     per_square_substep: f32,
     corners: mat3x3f,
@@ -187,7 +184,7 @@ fn move_triangle(
 }
 
 // How far a link moves its first end for each unit of inverse mass. `gap` is the way to the second.
-fn pull_link(element: Element, per_square_substep: f32, gap: vec3f, weights: vec2f) -> vec3f {
+fn pull_link(element: PackedElement, per_square_substep: f32, gap: vec3f, weights: vec2f) -> vec3f {
     let apart = safe_length(gap);
     let weight = weights.x + weights.y + element.shape.y * per_square_substep;
     return select(vec3f(), gap / apart * ((apart - element.shape.x) / weight), weight > 0.0);

@@ -1,15 +1,9 @@
 // Once a substep: the gas in a closed cloth pushes on it. One dispatch sums up each block's part in
 // the volume, and the next adds the blocks and pushes.
+#import bevy_drape::abi::{BLOCK, LEAST_VOLUME_SHARE, LONGEST_GAS_PUSH, TINY}
 #import bevy_drape::bindings::{
-    block_gas, carries, cloth_of, cloths, is_simulated, particles, rests, substep_seconds, words,
+    block_gas, cloth_of, cloths, is_simulated, particles, rests, scratches, substep_seconds, words,
 }
-#import bevy_drape::maths::TINY
-#import bevy_drape::types::BLOCK
-
-// A cloth that is crushed flat, or inside out, counts as having this share of its rest volume.
-const LEAST_VOLUME_SHARE: f32 = 0.01;
-// In cells: the furthest that a substep pushes. One sweep of the fabric could not take back more.
-const LONGEST_PUSH: f32 = 0.1;
 
 var<workgroup> partial: array<vec3f, BLOCK>;
 
@@ -43,7 +37,7 @@ fn measure_gas(@builtin(global_invocation_id) thread: vec3u) {
             let third = particles[cloth.first_particle + words[fan + 2u + 2u * triangle]].position;
             gradient += cross(second - particle.position, third - particle.position) / 6.0;
         }
-        carries[id].handover = gradient;
+        scratches[id].handover = gradient;
         // Measured from the origin, a small cloth's volume would be lost in rounding.
         let arm = particle.position - particles[cloth.first_particle].position;
         let volume = dot(gradient, arm / 3.0 + particle.velocity * substep_seconds());
@@ -55,7 +49,8 @@ fn measure_gas(@builtin(global_invocation_id) thread: vec3u) {
     }
 }
 
-// The pressure is the one after its own push, to first order, so the stiffest gas is stable.
+// Pushes each particle by the gas's pressure. That is the pressure after its own push, to first order, so the
+// stiffest gas is stable.
 @compute @workgroup_size(BLOCK)
 fn inflate(@builtin(global_invocation_id) thread: vec3u) {
     let id = thread.x;
@@ -76,10 +71,10 @@ fn inflate(@builtin(global_invocation_id) thread: vec3u) {
     let fullness = max(sums.x / cloth.rest_volume, LEAST_VOLUME_SHARE);
     let inside = cloth.gas_pressure / fullness;
     // The volume that each pascal adds in a substep, and the pascals that each m³ takes away.
-    let give = max(sums.y * seconds * seconds, TINY);
+    let compliance = max(sums.y * seconds * seconds, TINY);
     let stiffness = inside / (fullness * abs(cloth.rest_volume));
-    let limit = LONGEST_PUSH * sqrt(sums.z / f32(cloth.particle_count)) * sums.z / give;
-    let pressure = clamp((inside - cloth.ambient_pressure) / (1.0 + stiffness * give), -limit, limit);
+    let limit = LONGEST_GAS_PUSH * sqrt(sums.z / f32(cloth.particle_count)) * sums.z / compliance;
+    let pressure = clamp((inside - cloth.ambient_pressure) / (1.0 + stiffness * compliance), -limit, limit);
     let impulse = pressure * seconds * sign(cloth.rest_volume);
-    particles[id].velocity += carries[id].handover * (particles[id].inverse_mass * impulse);
+    particles[id].velocity += scratches[id].handover * (particles[id].inverse_mass * impulse);
 }

@@ -1,10 +1,14 @@
 // The animated pose, and the limits that keep a particle near it.
 #define_import_path bevy_drape::guides
 
-#import bevy_drape::bindings::{anchors, carries, current, inputs, substep_seconds, words}
+#import bevy_drape::abi::{
+    ClothParams, GUIDE_ANCHORS_WORD, GUIDE_FREEDOM_WORD, GUIDE_NORMAL_WORD, GUIDE_WEIGHTS_WORD, GUIDE_WORDS,
+    Particle,
+}
+#import bevy_drape::bindings::{anchors, current, inputs, scratches, substep_seconds, words}
 #import bevy_drape::maths::{safe_normalize, shortened}
 #import bevy_drape::portable::grouped
-#import bevy_drape::types::{ClothParams, GUIDE_WORDS, Particle, apply_pose, unpack_anchors}
+#import bevy_drape::records::{apply_pose, unpack_anchors}
 
 fn vector_at(word: u32) -> vec3f {
     return bitcast<vec3f>(vec3u(words[word], words[word + 1u], words[word + 2u]));
@@ -13,31 +17,33 @@ fn vector_at(word: u32) -> vec3f {
 // Notes a particle's animated place through the step, and gives it at the end.
 fn find_goal(id: u32, cloth: ClothParams, origin: vec3i) -> vec3f {
     let at = cloth.first_word + cloth.first_guide + GUIDE_WORDS * (id - cloth.first_particle);
-    let indices = inputs.first_anchor + cloth.first_anchor + unpack_anchors(words[at + 7u], words[at + 8u]);
+    let indices = inputs.first_anchor + cloth.first_anchor
+        + unpack_anchors(words[at + GUIDE_ANCHORS_WORD], words[at + (GUIDE_ANCHORS_WORD + 1u)]);
     var start = vec3f();
     var end = vec3f();
     var normal = vec3f();
     for (var k = 0u; k < 4u; k++) {
-        let weight = bitcast<f32>(words[at + 9u + k]);
+        let weight = bitcast<f32>(words[at + GUIDE_WEIGHTS_WORD + k]);
         start += weight * apply_pose(anchors[indices[k] + cloth.anchor_count], vector_at(at), origin);
         end += weight * apply_pose(anchors[indices[k]], vector_at(at), origin);
-        normal += weight * (anchors[indices[k]].linear * vector_at(at + 4u));
+        normal += weight * (anchors[indices[k]].linear * vector_at(at + GUIDE_NORMAL_WORD));
     }
-    carries[id].goal = start;
-    carries[id].freedom = bitcast<f32>(words[at + 3u]);
-    carries[id].goal_travel = end - start;
-    carries[id].goal_normal = safe_normalize(normal);
+    scratches[id].goal = start;
+    scratches[id].freedom = bitcast<f32>(words[at + GUIDE_FREEDOM_WORD]);
+    scratches[id].goal_travel = end - start;
+    scratches[id].goal_normal = safe_normalize(normal);
     return end;
 }
 
-// Gives the particle's velocity. The pull is an implicit spring, and the backstop a plane.
+// The particle's velocity once it keeps near its animated place. The pull is an implicit spring, and the
+// backstop a plane.
 fn follow_goal(id: u32, particle: Particle, cloth: ClothParams) -> vec3f {
     let seconds = substep_seconds();
     let progress = f32(current.index + 1u) / f32(inputs.substeps);
-    let normal = carries[id].goal_normal;
-    let freedom = carries[id].freedom;
-    let gap = grouped(particle.position - carries[id].goal)
-        + (particle.velocity * seconds - carries[id].goal_travel * progress);
+    let normal = scratches[id].goal_normal;
+    let freedom = scratches[id].freedom;
+    let gap = grouped(particle.position - scratches[id].goal)
+        + (particle.velocity * seconds - scratches[id].goal_travel * progress);
     var kept = gap * (freedom / (freedom + cloth.pull * seconds * seconds));
     kept += normal * max(-freedom * cloth.backstop - dot(kept, normal), 0.0);
     kept = shortened(kept, freedom * cloth.max_distance);

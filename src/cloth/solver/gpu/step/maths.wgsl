@@ -1,8 +1,7 @@
 // Vectors, rotations, symmetric 3×3 matrices, and the friction that all contacts share.
 #define_import_path bevy_drape::maths
 
-// Keeps divisions finite without changing any length that matters.
-const TINY: f32 = 1e-30;
+#import bevy_drape::abi::TINY
 
 struct Symmetric {
     diagonal: vec3f,

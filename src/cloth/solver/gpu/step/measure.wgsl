@@ -1,11 +1,8 @@
 // Once a step: sums up each block of particles, then each cloth. The order of the sums is fixed.
+#import bevy_drape::abi::{BLOCK, NONE, ORIGIN_REACH, Summary}
 #import bevy_drape::bindings::{
-    block_summaries, carries, cloths, inputs, is_simulated, particles, points, pulls, states,
+    block_summaries, cloths, inputs, is_simulated, particles, points, pulls, scratches, states,
 }
-#import bevy_drape::types::{BLOCK, NONE, Summary}
-
-// In m. A cloth whose centre is further than this from its origin takes a new one.
-const ORIGIN_REACH: f32 = 2.0;
 
 var<workgroup> partial: array<Summary, BLOCK>;
 
@@ -48,8 +45,8 @@ fn measure_blocks(
     let id = thread.x;
     var own = nothing();
     if is_simulated(id) {
-        let touch = u32(carries[id].contacts > 0.0) << 31u;
-        pulls[id] = bitcast<u32>(abs(carries[id].tether_pull)) | touch;
+        let touch = u32(scratches[id].contacts > 0.0) << 31u;
+        pulls[id] = bitcast<u32>(abs(scratches[id].tether_pull)) | touch;
         // Both ends of the step, since the cloth is drawn anywhere between them.
         let particle = particles[id];
         let low = min(particle.position, points[id].position);
@@ -60,8 +57,8 @@ fn measure_blocks(
             high,
             particle.size,
             particle.velocity,
-            carries[id].cuts,
-            carries[id].contacts,
+            scratches[id].cuts,
+            scratches[id].contacts,
         );
     }
     let merged = merge_lanes(lane, own);

@@ -1,13 +1,8 @@
 // Once for each phase of a substep: a workgroup solves all the colours of one patch.
-#import bevy_drape::bindings::{
-    cloths, current, elements, inputs, particles, patches, substep_seconds, words,
-}
+#import bevy_drape::abi::{BLOCK, ClothParams, NO_WING, PATCH_CAPACITY, PackedElement}
+#import bevy_drape::bindings::{cloths, current, elements, inputs, particles, patches, substep_seconds, words}
 #import bevy_drape::fabric::{Wings, move_triangle, pull_link}
 #import bevy_drape::portable::grouped
-#import bevy_drape::types::{BLOCK, ClothParams, Element}
-
-const PATCH_CAPACITY: u32 = 512u;
-const NO_WING: u32 = 0x3ffu;
 
 // Each member's position as the substep began, with its inverse mass; and its motion since.
 var<workgroup> starts: array<vec4f, PATCH_CAPACITY>;
@@ -40,7 +35,7 @@ fn add_motions(members: vec3u, moves: mat3x3f) {
     motions[members.z] += moves[2];
 }
 
-fn solve_triangle(element: Element, cloth: ClothParams, per_square_substep: f32) {
+fn solve_triangle(element: PackedElement, cloth: ClothParams, per_square_substep: f32) {
     let ids = unpack_ids(element.corners);
     let weights = weights_of(ids);
     let corners = positions_from(ids.x, ids);
@@ -57,7 +52,7 @@ fn solve_triangle(element: Element, cloth: ClothParams, per_square_substep: f32)
     add_motions(wing_ids, moves.wings);
 }
 
-fn solve_link(element: Element, per_square_substep: f32) {
+fn solve_link(element: PackedElement, per_square_substep: f32) {
     let ids = unpack_ids(element.corners);
     let weights = vec2f(starts[ids.x].w, starts[ids.y].w);
     let pull = pull_link(element, per_square_substep, measured_from(ids.x, ids.y), weights);

@@ -1,14 +1,10 @@
-// Where the solver's copy of a body is. `bodies.wgsl` explains why it has one.
+// Where the solver's proxy of a rigid body is. `bodies.wgsl` explains why it has one.
 #define_import_path bevy_drape::proxy_offsets
 
+#import bevy_drape::abi::{BODY_GIVE, Body, ProxyOffset}
 #import bevy_drape::bindings::{inputs, proxy_offsets}
-#import bevy_drape::types::{Body, ProxyOffset}
 
-// Tethers are springs, on which a body would bounce for ever. So it gives like a sandbag: for a moment it
-// moves with this much more than the velocity that contacts give it. That takes energy and no momentum.
-const GIVE: f32 = 1.5;
-
-// What an earlier body left in its slot does not count.
+// A body's proxy offset. What an earlier body left in its slot does not count.
 fn proxy_offset_of(body: Body) -> ProxyOffset {
     if proxy_offsets[body.slot].id == body.id {
         return proxy_offsets[body.slot];
@@ -17,7 +13,7 @@ fn proxy_offset_of(body: Body) -> ProxyOffset {
 }
 
 // How far a whole step would move and turn a body, beyond what its engine does.
-fn motion_of(body: Body, proxy_offset: ProxyOffset) -> mat2x3f {
-    let velocities = mat2x3f(proxy_offset.velocity, proxy_offset.spin) + GIVE * (proxy_offset.recent - proxy_offset.usual);
+fn proxy_motion(body: Body, offset: ProxyOffset) -> mat2x3f {
+    let velocities = mat2x3f(offset.velocity, offset.spin) + BODY_GIVE * (offset.recent - offset.usual);
     return velocities * inputs.seconds - mat2x3f(body.shift, body.turn);
 }

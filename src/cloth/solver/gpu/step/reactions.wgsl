@@ -1,13 +1,12 @@
 // Sums what particles do to each body, in fixed point: the impulse, its moment, and the mass that touched.
 #define_import_path bevy_drape::reactions
 
+#import bevy_drape::abi::{Particle, REACTION_WORDS, SweptCollider}
 #import bevy_drape::bindings::chains
-#import bevy_drape::types::{Particle, SweptCollider, is_tame}
-
-const REACTION_WORDS: u32 = 8u;
+#import bevy_drape::records::is_tame
 
 // A collider with its centre at `center` has added `change` to a particle's velocity.
-fn recoil(collider: SweptCollider, center: vec3f, carrier: u32, particle: Particle, change: vec3f) {
+fn add_reaction(collider: SweptCollider, center: vec3f, carrier: u32, particle: Particle, change: vec3f) {
     if collider.impulse_unit == 0.0 || collider.body == carrier || all(change == vec3f()) {
         return;
     }

@@ -20,10 +20,10 @@ const TIMESTAMP_BYTES: u64 = size_of::<u64>() as u64;
 
 #[derive(Resource)]
 pub(crate) struct Stopwatch {
-    /// With the buffer that they are resolved into.
+    /// The timestamps, with the buffer that they are resolved into.
     queries: Option<(QuerySet, Buffer)>,
     staging: Staging,
-    /// While it runs, the stage that ended at each timestamp but the first.
+    /// While the stopwatch runs, the stage that ended at each timestamp but the first.
     laps: Option<Vec<ClothStage>>,
 }
 
@@ -62,10 +62,11 @@ impl Stopwatch {
         }
     }
 
-    /// Stops it, if it runs, and calls `deliver` once the GPU has got this far.
+    /// Stops the stopwatch, if it runs, and calls `deliver` once the GPU has got this far.
     pub fn stop(
         &mut self,
-        (device, queue): (&RenderDevice, &RenderQueue),
+        device: &RenderDevice,
+        queue: &RenderQueue,
         encoder: &mut CommandEncoder,
         deliver: impl FnOnce(StageTimes) + Send + 'static,
     ) {
@@ -80,7 +81,7 @@ impl Stopwatch {
         let fill = |encoder: &mut CommandEncoder, to: &Buffer| {
             encoder.copy_buffer_to_buffer(resolved, 0, to, 0, size)
         };
-        self.staging.read((device, encoder), size, fill, move |bytes| {
+        self.staging.read(device, encoder, size, fill, move |bytes| {
             let mut profile = StageTimes::default();
             for (&stage, ends) in laps.iter().zip(bytes.as_chunks().0.windows(2)) {
                 let ticks = u64::from_le_bytes(ends[1]).saturating_sub(u64::from_le_bytes(ends[0]));

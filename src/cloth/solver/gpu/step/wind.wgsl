@@ -1,14 +1,9 @@
-// Once a step, where the wind is uneven: finds it at each particle.
-#import bevy_drape::bindings::{
-    carries, cloth_of, eddies, inputs, is_simulated, particles, states, zones,
-}
+// Once a step, where the wind is uneven: finds it at each particle. `wind_drag.wgsl` applies it.
+#import bevy_drape::abi::{BLOCK, EDDY_PERIOD}
+#import bevy_drape::bindings::{cloth_of, eddies, inputs, is_simulated, particles, scratches, states, zones}
 #import bevy_drape::convex::nearest_on_rounded_box
 #import bevy_drape::maths::{inverse, rotate}
 #import bevy_drape::portable::metres_between
-#import bevy_drape::types::BLOCK
-
-// In m. Eddies repeat after this, so that their phase is exact at any cloth's origin.
-const EDDY_PERIOD: i32 = 1024;
 
 // Nearly the sine of so many whole cycles, and unlike `sin` the same on every platform.
 fn wave(cycles: f32) -> f32 {
@@ -44,5 +39,5 @@ fn sample_wind(@builtin(global_invocation_id) thread: vec3u) {
         let cycles = dot(eddy.cycles_per_metre, position) + at_origin + eddy.phase;
         wind += speed * wave(cycles) * eddy.share;
     }
-    carries[id].handover = wind;
+    scratches[id].handover = wind;
 }

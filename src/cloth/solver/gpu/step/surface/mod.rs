@@ -11,46 +11,46 @@ use bevy::{
         renderer::{RenderDevice, RenderQueue},
     },
 };
-use drape_core::{abi::BLOCK, frame::FrameCloth};
+use drape_core::{
+    abi::{BLOCK, CcdState, SurfaceHit, Trajectory},
+    frame::FrameCloth,
+};
 use triangles::Triangles;
 
-use super::kernels::*;
+use super::buffers::bindings::*;
 use crate::gpu_util::{
     Access::Write, Binding, BoundKernel, CountedPass, Kernel, embed_shaders, pool::Pool,
 };
 
-const TRACKS: Binding = Binding(22, Write);
+const TRAJECTORIES: Binding = Binding(22, Write);
 const TRIANGLES: Binding = Binding(23, Write);
-const GUARD: Binding = Binding(24, Write);
-const NOTES: Binding = Binding(25, Write);
+const CCD: Binding = Binding(24, Write);
+const HITS: Binding = Binding(25, Write);
 
-/// The sizes of the records of `state.wgsl`.
-pub(super) const TRACK_BYTES: u64 = 112;
-pub(super) const TRIANGLE_BYTES: u64 = 64;
-const NOTE_BYTES: u64 = 48;
-const GUARD_HEADER_WORDS: u32 = 39;
-/// Six that push, and the rest for zones to grow in.
-const GUARD_ROUNDS: u32 = 16;
+const CCD_STATE_WORDS: u32 = (size_of::<CcdState>() / size_of::<u32>()) as u32;
+/// The rounds of CCD in a substep: `CCD_PUSH_ROUNDS` that push, and the rest for impact zones to grow in.
+const CCD_ROUNDS: u32 = 16;
 
+/// The entry points, in the order of [`GpuSurfaces::kernels`].
 #[derive(Clone, Copy)]
 enum Stage {
-    PlanTracks,
-    FindTangles,
-    PlanPulls,
-    MeetSurfaces,
-    Arrive,
-    FindThreats,
-    AnswerThreats,
-    CommitTracks,
+    PlanTrajectories,
+    FindIntersections,
+    PlanUntangling,
+    SolveContacts,
+    BeginCcd,
+    FindImpacts,
+    ResolveImpacts,
+    CommitTrajectories,
 }
 
 pub(super) struct GpuSurfaces {
     pub kernels: [Kernel; 8],
     stages: Option<Vec<BoundKernel>>,
-    tracks: Pool,
+    trajectories: Pool,
     triangles: Triangles,
-    guard: Pool,
-    notes: Pool,
+    ccd: Pool,
+    hits: Pool,
 }
 
 impl GpuSurfaces {
@@ -58,42 +58,50 @@ impl GpuSurfaces {
         embed_shaders!(
             app,
             "state.wgsl",
-            "nearest.wgsl",
-            "search.wgsl",
+            "closest_points.wgsl",
+            "broad_phase.wgsl",
             "pairs.wgsl",
-            "zones.wgsl",
-            "tracks.wgsl",
-            "tangles.wgsl",
+            "impact_zones.wgsl",
+            "trajectories.wgsl",
+            "intersections.wgsl",
             "contacts.wgsl",
-            "threats.wgsl"
+            "ccd.wgsl"
         );
     }
 
     pub fn new(device: &RenderDevice, assets: &AssetServer) -> Self {
-        let tracks = load_embedded_asset!(assets, "tracks.wgsl");
-        let tangles = load_embedded_asset!(assets, "tangles.wgsl");
+        let trajectories = load_embedded_asset!(assets, "trajectories.wgsl");
+        let intersections = load_embedded_asset!(assets, "intersections.wgsl");
         let contacts = load_embedded_asset!(assets, "contacts.wgsl");
-        let threats = load_embedded_asset!(assets, "threats.wgsl");
-        let zones = load_embedded_asset!(assets, "zones.wgsl");
+        let ccd = load_embedded_asset!(assets, "ccd.wgsl");
+        let impact_zones = load_embedded_asset!(assets, "impact_zones.wgsl");
         let kernel = |shader: &Handle<Shader>, name: &'static str, more: &[Binding]| {
-            Kernel::new(shader, name, &[&[INPUTS, ROUND, CLOTHS, TRACKS, GUARD], more].concat())
+            Kernel::new(shader, name, &[&[INPUTS, ROUND, CLOTHS, TRAJECTORIES, CCD], more].concat())
         };
         Self {
             kernels: [
-                kernel(&tracks, "plan_tracks", &[PARTICLES, RESTS, POINTS, WORDS, TRIANGLES]),
-                kernel(&tangles, "find_tangles", &[RESTS, STATES, WORDS, TRIANGLES, NOTES]),
-                kernel(&tangles, "plan_pulls", &[NOTES]),
-                kernel(&contacts, "meet_surfaces", &[CARRIES, TRIANGLES, NOTES]),
-                kernel(&tracks, "arrive", &[PARTICLES, RESTS, CARRIES]),
-                kernel(&threats, "find_threats", &[TRIANGLES, NOTES]),
-                kernel(&zones, "answer_threats", &[NOTES]),
-                kernel(&tracks, "commit_tracks", &[PARTICLES, RESTS, CARRIES]),
+                kernel(
+                    &trajectories,
+                    "plan_trajectories",
+                    &[PARTICLES, RESTS, POINTS, WORDS, TRIANGLES],
+                ),
+                kernel(
+                    &intersections,
+                    "find_intersections",
+                    &[RESTS, STATES, WORDS, TRIANGLES, HITS],
+                ),
+                kernel(&intersections, "plan_untangling", &[HITS]),
+                kernel(&contacts, "solve_surface_contacts", &[SCRATCHES, TRIANGLES, HITS]),
+                kernel(&trajectories, "begin_ccd", &[PARTICLES, RESTS, SCRATCHES]),
+                kernel(&ccd, "find_impacts", &[TRIANGLES, HITS]),
+                kernel(&impact_zones, "resolve_impacts", &[HITS]),
+                kernel(&trajectories, "commit_trajectories", &[PARTICLES, RESTS, SCRATCHES]),
             ],
             stages: None,
-            tracks: Pool::of_bytes(device, "cloth tracks", TRACK_BYTES),
+            trajectories: Pool::of::<Trajectory>(device, "cloth trajectories"),
             triangles: Triangles::new(device),
-            guard: Pool::of::<u32>(device, "cloth guard"),
-            notes: Pool::of_bytes(device, "cloth notes", NOTE_BYTES),
+            ccd: Pool::of::<u32>(device, "cloth ccd"),
+            hits: Pool::of::<SurfaceHit>(device, "cloth surface hits"),
         }
     }
 
@@ -108,21 +116,21 @@ impl GpuSurfaces {
         let (particles, count) =
             (particles.next_multiple_of(BLOCK), self.triangles.pool.capacity());
         if is_replaced
-            | self.tracks.resize(device, None, particles)
-            | self.notes.resize(device, None, 2 * particles)
+            | self.trajectories.resize(device, None, particles)
+            | self.hits.resize(device, None, 2 * particles)
         {
-            self.guard = Pool::of::<u32>(device, "cloth guard");
-            self.guard.resize(device, None, GUARD_HEADER_WORDS + 4 * count + particles);
+            self.ccd = Pool::of::<u32>(device, "cloth ccd");
+            self.ccd.resize(device, None, CCD_STATE_WORDS + 4 * count + particles);
             self.unbind();
         }
     }
 
     fn bindings(&self) -> [(Binding, &Buffer); 4] {
         [
-            (TRACKS, &self.tracks),
+            (TRAJECTORIES, &self.trajectories),
             (TRIANGLES, &self.triangles.pool),
-            (GUARD, &self.guard),
-            (NOTES, &self.notes),
+            (CCD, &self.ccd),
+            (HITS, &self.hits),
         ]
         .map(|(binding, pool)| (binding, &pool.buffer))
     }
@@ -145,10 +153,10 @@ impl GpuSurfaces {
 
     fn run(&self, pass: &mut CountedPass, stage: Stage, round: u32) {
         let threads = match stage {
-            Stage::PlanPulls | Stage::AnswerThreats => 1,
-            Stage::Arrive => self.tracks.capacity(),
-            Stage::FindTangles | Stage::FindThreats => self.triangles.pool.capacity(),
-            _ => self.tracks.capacity().max(self.triangles.pool.capacity()),
+            Stage::PlanUntangling | Stage::ResolveImpacts => 1,
+            Stage::BeginCcd => self.trajectories.capacity(),
+            Stage::FindIntersections | Stage::FindImpacts => self.triangles.pool.capacity(),
+            _ => self.trajectories.capacity().max(self.triangles.pool.capacity()),
         };
         if let Some(stages) = &self.stages {
             pass.records[1] = round;
@@ -156,24 +164,25 @@ impl GpuSurfaces {
         }
     }
 
+    /// Records the broad phase and the contacts between triangles, and in a step's first substep the untangling.
     pub fn encode_contacts(&self, pass: &mut CountedPass, substep: u32) {
-        self.run(pass, Stage::PlanTracks, substep);
+        self.run(pass, Stage::PlanTrajectories, substep);
         if substep == 0 {
-            self.run(pass, Stage::FindTangles, substep);
-            self.run(pass, Stage::PlanPulls, substep);
+            self.run(pass, Stage::FindIntersections, substep);
+            self.run(pass, Stage::PlanUntangling, substep);
         }
-        self.run(pass, Stage::MeetSurfaces, substep);
+        self.run(pass, Stage::SolveContacts, substep);
     }
 
-    /// Rounds after one that finds no threat return at once.
-    pub fn encode_guard(&self, pass: &mut CountedPass, substep: u32) {
-        self.run(pass, Stage::Arrive, substep);
-        for round in 0..GUARD_ROUNDS {
-            self.run(pass, Stage::FindThreats, round);
-            self.run(pass, Stage::AnswerThreats, round);
+    /// Records continuous collision detection (CCD). Rounds after one that finds no impact return at once.
+    pub fn encode_ccd(&self, pass: &mut CountedPass, substep: u32) {
+        self.run(pass, Stage::BeginCcd, substep);
+        for round in 0..CCD_ROUNDS {
+            self.run(pass, Stage::FindImpacts, round);
+            self.run(pass, Stage::ResolveImpacts, round);
         }
-        self.run(pass, Stage::FindThreats, GUARD_ROUNDS);
-        self.run(pass, Stage::CommitTracks, substep);
+        self.run(pass, Stage::FindImpacts, CCD_ROUNDS);
+        self.run(pass, Stage::CommitTrajectories, substep);
     }
 
     pub fn uploaded(&self) -> u64 {

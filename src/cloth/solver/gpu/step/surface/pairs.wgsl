@@ -2,16 +2,11 @@
 // belongs to one triangle, so each pair comes up once.
 #define_import_path bevy_drape::surface_pairs
 
+#import bevy_drape::abi::{NONE, REST_SHARE, SEAM_DISTANCE, SurfaceTriangle}
 #import bevy_drape::bindings::{cloths, cloths_touch, current}
-#import bevy_drape::surface_nearest::nearest_of
-#import bevy_drape::surface_search::{NEAR_LEVELS, Search, next_triangle}
-#import bevy_drape::surface_state::{TANGLED, TORN_LOOSE, Triangle, tracks, triangles, way_between}
-#import bevy_drape::types::NONE
-
-// As in `../contacts.wgsl`.
-const REST_SHARE: f32 = 0.85;
-// In m. Pairs nearer than this at rest are one place, as at a seam that was not welded.
-const SEAM: f32 = 5e-5;
+#import bevy_drape::surface_broad_phase::{NEAR_LEVELS, Search, next_triangle}
+#import bevy_drape::surface_closest_points::closest_points
+#import bevy_drape::surface_state::{INTERSECTING, TORN_LOOSE, gap_between, trajectories, triangles}
 
 // For each axis, the least and the greatest on the path of each corner.
 struct Spans {
@@ -19,10 +14,11 @@ struct Spans {
     high: mat3x3f,
 }
 
+// A vertex and a triangle, or two edges.
 struct Pair {
     ids: vec4u,
     has_edges: bool,
-    // As `nearest.wgsl` takes them.
+    // The last three particles from the first, as `closest_points.wgsl` takes them.
     start: mat3x3f,
     motion: mat3x3f,
 }
@@ -37,13 +33,16 @@ struct Walk {
     other: vec3u,
     other_tag: u32,
     thickness: f32,
-    // Those still to give: three bits for its vertices, three for the other's, and nine for edges.
+    // The pairs still to give: three bits for the own triangle's vertices, three for the other's, and nine
+    // for edges.
     pairs: u32,
 }
 
 fn is_rerouted(corners: vec3u) -> bool {
     let rounds = vec3u(
-        tracks[corners.x].rerouted_for, tracks[corners.y].rerouted_for, tracks[corners.z].rerouted_for,
+        trajectories[corners.x].rerouted_for,
+        trajectories[corners.y].rerouted_for,
+        trajectories[corners.z].rerouted_for,
     );
     return any(rounds == vec3u(current.index));
 }
@@ -57,15 +56,17 @@ fn greatest(first: mat3x3f, second: mat3x3f) -> mat3x3f {
 }
 
 fn starts_from(base: u32, ids: vec3u) -> mat3x3f {
-    return mat3x3f(way_between(base, ids.x), way_between(base, ids.y), way_between(base, ids.z));
+    return mat3x3f(gap_between(base, ids.x), gap_between(base, ids.y), gap_between(base, ids.z));
 }
 
 fn motions_from(base: u32, ids: vec3u) -> mat3x3f {
-    let own = tracks[base].motion;
-    return mat3x3f(tracks[ids.x].motion - own, tracks[ids.y].motion - own, tracks[ids.z].motion - own);
+    let own = trajectories[base].motion;
+    return mat3x3f(
+        trajectories[ids.x].motion - own, trajectories[ids.y].motion - own, trajectories[ids.z].motion - own,
+    );
 }
 
-// As seen from the particle `base`.
+// A triangle's spans, as seen from the particle `base`.
 fn spans_of(base: u32, corners: vec3u) -> Spans {
     let start = transpose(starts_from(base, corners));
     let end = start + transpose(motions_from(base, corners));
@@ -103,7 +104,7 @@ fn shared_corners(own: vec3u, other: vec3u) -> vec3u {
     return vec3u(bits_of(other == own.xxx), bits_of(other == own.yyy), bits_of(other == own.zzz));
 }
 
-fn pairs_between(own: Triangle, spans: Spans, other: Triangle, range: f32) -> u32 {
+fn pairs_between(own: SurfaceTriangle, spans: Spans, other: SurfaceTriangle, range: f32) -> u32 {
     let others = spans_of(own.corners.x, other.corners);
     let edges = widened(spans);
     let other_edges = widened(others);
@@ -120,7 +121,7 @@ fn pairs_between(own: Triangle, spans: Spans, other: Triangle, range: f32) -> u3
     return (vertices & own.owned) | ((other_vertices & other.owned) << 3u) | placed.x | placed.y | placed.z;
 }
 
-fn may_touch(own: Triangle, other: Triangle) -> bool {
+fn may_touch(own: SurfaceTriangle, other: SurfaceTriangle) -> bool {
     return own.cloth_tag == other.cloth_tag
         || cloths_touch(own.cloth_tag - 1u, other.cloth_tag - 1u);
 }
@@ -142,7 +143,7 @@ fn has_pair(walk: ptr<function, Walk>) -> bool {
         let other = triangles[index];
         let is_left = (*walk).yields
             && other.level <= search.own.level + NEAR_LEVELS
-            && (search.only_proxy_offsets || index < search.index)
+            && (search.only_later || index < search.index)
             && is_rerouted(other.corners);
         if !is_left && may_touch(search.own, other) {
             let thickness = max(
@@ -178,28 +179,30 @@ fn take_pair(walk: ptr<function, Walk>) -> Pair {
     return Pair(ids, bit >= 6u, starts_from(ids.x, ids.yzw), motions_from(ids.x, ids.yzw));
 }
 
-fn marks_of(id: u32) -> u32 {
-    return atomicLoad(&tracks[id].marks);
+fn step_flags_of(id: u32) -> u32 {
+    return atomicLoad(&trajectories[id].step_flags);
 }
 
 fn distance_at_rest(ids: vec4u, has_edges: bool) -> f32 {
-    let first = tracks[ids.x].rest;
-    let others = mat3x3f(tracks[ids.y].rest - first, tracks[ids.z].rest - first, tracks[ids.w].rest - first);
-    return nearest_of(others, has_edges).distance;
+    let first = trajectories[ids.x].rest;
+    let others = mat3x3f(
+        trajectories[ids.y].rest - first, trajectories[ids.z].rest - first, trajectories[ids.w].rest - first,
+    );
+    return closest_points(others, has_edges).distance;
 }
 
 // The distance that a pair keeps, or zero if it is left to pass through itself.
 fn reach_of(walk: ptr<function, Walk>, pair: Pair) -> f32 {
     let ids = pair.ids;
-    let second = marks_of(ids.y);
-    let own_marks = marks_of(ids.x) | select(0u, second, pair.has_edges);
-    let other_marks = marks_of(ids.z) | marks_of(ids.w) | select(second, 0u, pair.has_edges);
-    if ((own_marks & other_marks & TANGLED) | ((own_marks | other_marks) & TORN_LOOSE)) != 0u {
+    let second = step_flags_of(ids.y);
+    let own_flags = step_flags_of(ids.x) | select(0u, second, pair.has_edges);
+    let other_flags = step_flags_of(ids.z) | step_flags_of(ids.w) | select(second, 0u, pair.has_edges);
+    if ((own_flags & other_flags & INTERSECTING) | ((own_flags | other_flags) & TORN_LOOSE)) != 0u {
         return 0.0;
     }
     if (*walk).other_tag != (*walk).search.own.cloth_tag {
         return (*walk).thickness;
     }
     let at_rest = distance_at_rest(ids, pair.has_edges);
-    return select(0.0, min(REST_SHARE * at_rest, (*walk).thickness), at_rest > SEAM);
+    return select(0.0, min(REST_SHARE * at_rest, (*walk).thickness), at_rest > SEAM_DISTANCE);
 }

@@ -7,46 +7,36 @@ use bevy::{
     prelude::*,
     render::renderer::{RenderDevice, RenderQueue},
 };
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use drape_core::{
-    abi::BLOCK,
+    abi::{BLOCK, SurfaceTriangle},
     frame::{FrameCloth, Records},
 };
 use range_alloc::RangeAllocator;
 
 use crate::gpu_util::{MAX_WORKGROUPS, max_storage_bytes, pool::Pool};
 
-/// As in `state.wgsl`.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Triangle {
-    corners: UVec3,
-    cloth_tag: u32,
-    /// What the shaders fill in.
-    hashed: [u32; 11],
-    owned: u32,
-}
-
-/// Each cloth's stay where they are while others come and go.
+/// The triangles of all surfaces. Each cloth's stay where they are while other cloths come and go.
 pub(super) struct Triangles {
     pub pool: Pool,
     free: RangeAllocator<u32>,
-    /// By the revisions of cloths.
+    /// Where each cloth's triangles lie, by its revision.
     places: BTreeMap<u64, Range<u32>>,
 }
 
 impl Triangles {
     pub fn new(device: &RenderDevice) -> Self {
-        let blocks =
-            max_storage_bytes(&device.limits()) / (size_of::<Triangle>() as u64 * u64::from(BLOCK));
+        let blocks = max_storage_bytes(&device.limits())
+            / (size_of::<SurfaceTriangle>() as u64 * u64::from(BLOCK));
         Self {
-            pool: Pool::of::<Triangle>(device, "cloth triangles"),
+            pool: Pool::of::<SurfaceTriangle>(device, "cloth triangles"),
             free: RangeAllocator::new(0..blocks.min(MAX_WORKGROUPS.into()) as u32 * BLOCK),
             places: default(),
         }
     }
 
-    /// `None` if it has just these cloths already, and otherwise whether it replaced the buffer.
+    /// Lists just these cloths. It gives `None` if they are listed already, and otherwise whether that replaced
+    /// the buffer.
     pub fn follow<'a>(
         &mut self,
         device: &RenderDevice,
@@ -85,15 +75,15 @@ impl Triangles {
         Some(is_replaced)
     }
 
-    /// Finds a place for each cloth that has none. It is empty if there is no room.
+    /// Finds a place for each cloth that has none. The place is empty if there is no room.
     fn admit<'a>(
         &mut self,
         cloths: impl Iterator<Item = &'a FrameCloth>,
-    ) -> Vec<(Range<u32>, Vec<Triangle>)> {
+    ) -> Vec<(Range<u32>, Vec<SurfaceTriangle>)> {
         let mut arrivals = Vec::new();
         for cloth in cloths {
             self.places.entry(cloth.packed.revision).or_insert_with(|| {
-                let triangles: Vec<Triangle> = triangles_of(cloth).collect();
+                let triangles: Vec<SurfaceTriangle> = triangles_of(cloth).collect();
                 let place = self.free.allocate_range(triangles.len().max(1) as u32).unwrap_or(0..0);
                 arrivals.push((place.clone(), triangles));
                 place
@@ -115,22 +105,22 @@ fn fan_of(records: &Records, particle: u32) -> impl Iterator<Item = [u32; 3]> {
 }
 
 /// A vertex or an edge belongs to the first triangle that has it, in the fan of its lower end.
-fn triangles_of(cloth: &FrameCloth) -> impl Iterator<Item = Triangle> {
+fn triangles_of(cloth: &FrameCloth) -> impl Iterator<Item = SurfaceTriangle> {
     let records = &cloth.packed.records;
     let owns = move |corners: [u32; 3], [a, b]: [u32; 2]| {
         u32::from(fan_of(records, a.min(b)).find(|it| it.contains(&a.max(b))) == Some(corners))
     };
     (0..records.rests.len() as u32)
         .flat_map(move |particle| fan_of(records, particle).filter(move |it| it[0] == particle))
-        .map(move |corners| Triangle {
+        .map(move |corners| SurfaceTriangle {
             corners: UVec3::from(corners) + cloth.placement.particles.start,
             cloth_tag: cloth.placement.slot + 1,
-            hashed: [0; 11],
             owned: (0..3)
                 .map(|k| {
                     let [vertex, next] = [corners[k], corners[(k + 1) % 3]];
                     (owns(corners, [vertex; 2]) | owns(corners, [vertex, next]) << 3) << k
                 })
                 .sum(),
+            ..Zeroable::zeroed()
         })
 }

@@ -1,0 +1,152 @@
+//! The records that each cloth has.
+
+use bevy_math::{Affine3A, prelude::*};
+use bytemuck::{Pod, Zeroable};
+
+use super::{declare::shared, wgsl::RUST_ONLY};
+
+shared! {
+    /// A bit of `Summary::cuts`: self-collision skipped contacts, since over `WORK_LIMIT` particles were in one place.
+    pub const CUT_CROWDED: u32 = 1;
+    /// A bit of `Summary::cuts`: self-collision may have missed contacts, since layers closed too fast.
+    pub const CUT_FAST: u32 = 2;
+    /// A bit of `Summary::cuts`: a surface intersects itself or another.
+    pub const CUT_TANGLED: u32 = 4;
+    /// A bit of `Summary::cuts`: CCD held a surface still for a substep.
+    pub const CUT_HELD: u32 = 8;
+    /// In m/s: cloth this fast has blown up, and must touch no other until it is reset.
+    pub const RUNAWAY_SPEED: f32 = 1e6;
+    /// In m. A cloth whose centre is further than this from its origin takes a new origin.
+    pub const ORIGIN_REACH: f32 = 2.0;
+
+    /// A block's or a cloth's particles over the last step. Snapshots store the floats before `cuts` as they lie here.
+    pub struct Summary {
+        pub low: Vec3,
+        pub top_speed: f32,
+        pub high: Vec3,
+        pub largest_size: f32,
+        pub velocity_sum: Vec3,
+        /// The `CUT_` bits that any of the particles has met.
+        pub cuts: u32,
+        pub contacts: f32,
+        pub padding: [u32; 3] as RUST_ONLY,
+    }
+
+    /// What the steps change of a cloth as a whole.
+    pub struct ClothState {
+        /// The whole metres that the cloth's positions are measured from.
+        pub origin: IVec3,
+        /// Half the speed at which the fastest nearby cloth passes this one.
+        pub approach: f32,
+        /// The origin that the next step takes, to stay near the cloth.
+        pub next_origin: IVec3,
+        pub padding: u32 as RUST_ONLY,
+        pub summary: Summary,
+    }
+
+    /// A cloth's settings, and its place in the shared buffers. Stored snapshots hold a checksum of these bytes.
+    pub struct ClothParams {
+        /// Compliance along the weft, along the warp and in shear.
+        pub stretch_compliance: Vec3,
+        pub bending_compliance: f32,
+        /// The strain that each metre of fabric hanging below a point causes there, along weft and warp.
+        pub strain_per_metre: Vec2,
+        /// The layers that the cloth is in, and those that it accepts.
+        pub layers: Layers as "vec2u",
+        pub first_particle: u32,
+        pub particle_count: u32,
+        pub first_element: u32,
+        pub first_word: u32,
+        pub first_anchor: u32,
+        /// The kind of step that the cloth takes, or zero for none.
+        pub step_kind: u32,
+        pub self_collides: u32,
+        pub mass_scale: f32,
+        pub thickness: f32,
+        pub friction: f32,
+        pub damping: f32,
+        pub drag: f32,
+        /// The lift coefficient over the drag's.
+        pub lift_ratio: f32,
+        pub longest_tether: f32,
+        /// Acceleration for each metre beyond a tether's length.
+        pub tether_stiffness: f32,
+        /// The pressure inside at the rest volume, or zero without gas.
+        pub gas_pressure: f32,
+        pub ambient_pressure: f32,
+        /// The volume is negative if the faces look inwards, and zero if the cloth is open.
+        pub rest_volume: f32,
+        /// Where the guides lie in the cloth's words, or `NONE`.
+        pub first_guide: u32,
+        pub anchor_count: u32,
+        /// Where the cloth's fields of velocity lie, counted from `first_anchor`, or `NONE`.
+        pub first_field: u32,
+        pub is_guided: u32,
+        pub max_distance: f32,
+        pub backstop: f32,
+        pub pull: f32,
+        /// Zero outside `SelfCollision::Surface`.
+        pub surface_thickness: f32,
+        /// Cloths that are sewn together share a family, and do not collide with each other.
+        pub family: u32,
+        pub can_tear: u32,
+        /// The slot of the body that the cloth's pins follow, or `NONE`. Pins do not pull on that body, so contacts
+        /// must not push it either, or the cloth would propel it.
+        pub carrier: u32,
+        /// A pin that the origin stays near once the cloth is torn, or `NONE`. A piece may fall for ever.
+        pub home_particle: u32,
+        pub padding: [u32; 2] as RUST_ONLY,
+    }
+}
+
+impl Summary {
+    pub fn has_blown_up(&self) -> bool {
+        !(self.low + self.high + self.velocity_sum).is_finite() || self.top_speed >= RUNAWAY_SPEED
+    }
+
+    pub fn moved_by(self, motion: Affine3A) -> Self {
+        let center = motion.transform_point3(self.low.midpoint(self.high));
+        let half_size = 0.5 * (motion.matrix3.abs() * (self.high - self.low));
+        let velocity_sum = motion.transform_vector3(self.velocity_sum);
+        Self { low: center - half_size, high: center + half_size, velocity_sum, ..self }
+    }
+}
+
+impl ClothParams {
+    /// Without the fields that change as other cloths come and go.
+    pub fn apart_from_its_place(self) -> Self {
+        Self {
+            first_particle: 0,
+            first_element: 0,
+            first_word: 0,
+            first_anchor: 0,
+            family: 0,
+            carrier: 0,
+            ..self
+        }
+    }
+
+    pub fn has_surface(&self) -> bool {
+        self.surface_thickness > 0.0
+    }
+
+    /// Whether it collides with another cloth.
+    pub fn touches(&self, other: &Self) -> bool {
+        self.layers.touch(other.layers) && self.family != other.family
+    }
+
+    pub fn is_inflated(&self) -> bool {
+        self.gas_pressure > 0.0
+    }
+}
+
+/// A bit for each layer that a cloth or a collider is in, and one for each that it accepts.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Layers(pub [u32; 2]);
+
+impl Layers {
+    pub fn touch(self, other: Self) -> bool {
+        self.0[0] & other.0[1] != 0 && self.0[1] & other.0[0] != 0
+    }
+}

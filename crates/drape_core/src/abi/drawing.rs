@@ -1,0 +1,54 @@
+//! What turns particles into a mesh's vertices.
+
+use super::{declare::shared, pose::Pose, wgsl::RUST_ONLY};
+
+shared! {
+    /// The words that bind a vertex to its particle; `vertices.wgsl` lists them.
+    pub const BINDING_WORDS: usize = 9;
+    /// The words for one corner of the triangle that a vertex rides on: its particle's binding, its barycentric
+    /// weight, and three vectors in its frame.
+    pub const CORNER_WORDS: usize = 11;
+    /// The words that bind a vertex to the triangle that it rides on.
+    pub const RIDER_WORDS: usize = 3 * CORNER_WORDS;
+
+    /// What all drawings of a frame share.
+    #[derive(Default)]
+    pub struct DrawInputs {
+        /// 0 shows the start of the last step, and 1 its end.
+        pub blend: f32,
+        pub drawing_count: u32,
+        pub block_count: u32,
+    }
+
+    /// One mesh whose vertices the GPU writes in this frame.
+    pub struct Drawn {
+        pub world_from_local: Pose,
+        pub local_from_world: [[f32; 4]; 3] as "mat3x3f",
+        /// Blocks of vertices, and of particles, are numbered across all drawings.
+        pub first_block: u32,
+        pub vertex_count: u32,
+        pub first_vertex_word: u32,
+        /// The words of one vertex.
+        pub stride: u32,
+        /// The word of a vertex at which its tangent starts, or `NONE`.
+        pub tangent_offset: u32,
+        pub first_word: u32,
+        pub first_particle: u32,
+        pub slot: u32,
+        pub particle_count: u32,
+        /// Where the cloth's guides lie in the solver's words. This and the indices below may be `NONE`.
+        pub first_guide: u32,
+        pub first_pose: u32,
+        pub simulated_share: f32,
+        pub first_rider: u32,
+        /// Where the morph target that this frame shows lies in `morphs`.
+        pub shown_target: u32,
+        /// Where the other morph target lies.
+        pub idle_target: u32,
+        /// No frame has drawn these vertices yet.
+        pub is_new: u32,
+        /// The cloth takes no steps, and is shown as its last one left it.
+        pub is_idle: u32,
+        pub padding: [u32; 3] as RUST_ONLY,
+    }
+}

@@ -1,0 +1,57 @@
+//! The elements that resist stretch and bending, and the patches that they are solved in.
+
+use bevy_math::prelude::*;
+
+use super::{declare::shared, wgsl::RUST_ONLY};
+
+shared! {
+    /// The most particles in a patch, whose positions and motions must fit a workgroup's memory.
+    pub const PATCH_CAPACITY: usize = 512;
+    /// A particle's index within its patch takes ten bits; all ones is a missing wing.
+    pub const NO_WING: u32 = 0x3ff;
+    /// Added to the diagonal of a triangle's stretch system, as a share of it: a sliver's three edges are nearly
+    /// one constraint.
+    pub const SLIVER_DAMPING: f32 = 0.002;
+
+    /// A triangle or a link; `bake/elements.rs` explains the fields. Ids count within the patch.
+    pub struct PackedElement {
+        /// A triangle's edges 0 and 1 at rest, or a link's length and compliance.
+        pub shape: [f32; 4] as "vec4f",
+        pub rest_angles: Vec3,
+        pub corners: u32,
+        pub hinge_diagonal: Vec3,
+        pub wings: u32,
+        pub hinge_coupling: Vec3,
+        pub is_link: u32,
+    }
+
+    /// The elements that one workgroup solves, colour by colour.
+    pub struct PackedPatch {
+        pub cloth: u32,
+        /// Where the patch lies in the cloth's words: its member particles, then each colour's first element,
+        /// then the end of the last.
+        pub first_member: u32,
+        pub member_count: u32,
+        pub color_count: u32,
+    }
+
+    /// An element of the benchmark's baseline, which has no patches. Ids count among the particles of all cloths.
+    pub struct ColoredElement {
+        pub element: PackedElement,
+        pub corners: UVec3,
+        pub cloth: u32,
+        pub wings: UVec3,
+        pub padding: u32 as RUST_ONLY,
+    }
+}
+
+impl PackedElement {
+    /// Three corners and three wings, as members of the patch. A link has two corners.
+    pub fn members(&self) -> [u32; 6] {
+        let count = if self.is_link != 0 { 2 } else { 6 };
+        std::array::from_fn(|k| match k < count {
+            true => [self.corners, self.wings][k / 3] >> (k % 3 * 10) & NO_WING,
+            false => NO_WING,
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! The records that each particle has.
+
+use bevy_math::prelude::*;
+use bytemuck::{Pod, Zeroable};
+
+use super::declare::shared;
+
+shared! {
+    /// Particles in a workgroup. Each cloth takes whole blocks, so a workgroup serves one cloth.
+    pub const BLOCK: u32 = 64;
+    /// A missing index, such as that of a tether's pin or of an anchor.
+    pub const NONE: u32 = u32::MAX;
+    /// In place of the second tether of a particle that a tear has parted from every pin. Its cloth's wearer
+    /// no longer carries it.
+    pub const TORN_OFF: u32 = NONE - 1;
+    /// Above this many bits of a first tether's pin, 255 stands for a tether wholly along the weft.
+    pub const PIN_BITS: u32 = 24;
+    /// The bit of a `TetherPull` that marks a particle in contact. It is the sign bit, which no pull needs.
+    pub const TOUCHING_BIT: u32 = 1 << 31;
+
+    /// What the constraints read and change of a particle.
+    pub struct Particle {
+        pub position: Vec3,
+        /// Zero when the particle is pinned.
+        pub inverse_mass: f32,
+        /// Constraints correct the velocity, never the position: a substep's motion is then a sum of small
+        /// numbers and not a difference of large ones.
+        pub velocity: Vec3,
+        /// The distance that the particle keeps from others.
+        pub size: f32,
+    }
+
+    /// What no step changes of a particle.
+    pub struct Rest {
+        pub position: Vec3,
+        /// The cloth's slot plus one, so that cleared memory is vacant.
+        pub cloth_tag: u32,
+        pub tether_pins: [u32; 2] as "vec2u",
+        pub tether_lengths: [f32; 2] as "vec2f",
+        /// Where the particle's fan lies in the cloth's words: a count, then the other two corners of each
+        /// triangle around it. A link is a triangle with its far end twice.
+        pub fan: u32,
+        /// The anchor that a pin follows, or `NONE` for a free particle.
+        pub anchor: u32,
+        /// The particle's size, negated on the lip of a tear. Read it by `rest_size` and `is_on_tear_lip`.
+        pub size: f32,
+        /// The particle's mass before the cloth's `mass_scale`.
+        pub mass: f32,
+    }
+
+    /// What one stage of a step on the GPU leaves for another, for each particle.
+    pub struct ParticleScratch {
+        /// With `air_coupling`, a symmetric matrix: the share of the wind's relative velocity that a substep
+        /// takes on.
+        pub air_diagonal: Vec3,
+        /// How far the particle may leave its cloth's course while its neighbour list holds. Negative without
+        /// a list.
+        pub slack: f32,
+        pub air_coupling: Vec3,
+        /// The particle's recent number of contacts.
+        pub crowding: f32,
+        /// A pin's velocity, or for a free particle that of the air.
+        pub driving_velocity: Vec3,
+        /// The `CUT_` bits that the particle has ever met.
+        pub cuts: u32,
+        /// Where the substep would end without constraints. Before the first, the wearer's kick.
+        pub predicted: Vec3,
+        /// The next particle in its hash chain plus one, and the `OUTLIER` bit.
+        pub link: u32,
+        /// The particle's motion in the last few dozen substeps, each counting less than the next.
+        pub recent_motion: Vec3,
+        /// How far from `predicted` the particle's contacts can lie.
+        pub search: f32,
+        /// What one dispatch leaves for the next: the local wind, the volume's gradient, or the change
+        /// of velocity from contacts and feature edges.
+        pub handover: Vec3,
+        /// The contacts' corrections in fixed point, whose sum has the same bits in any order; then
+        /// their number.
+        pub contact_sums: [i32; 4] as "array<atomic<i32>, 4>",
+        /// In the step's last substep: half of those contacts, and one more if a collider pushed the particle.
+        pub contacts: f32,
+        /// In a guided cloth: the particle's animated place as the step begins.
+        pub goal: Vec3,
+        /// In a guided cloth: one less the particle's paint.
+        pub freedom: f32,
+        pub goal_travel: Vec3,
+        /// In a surface: whether a collider pushed the particle in this substep.
+        pub is_on_collider: u32,
+        pub goal_normal: Vec3,
+        /// The particle's mean acceleration by tethers in this step, towards its first pin.
+        pub tether_pull: f32,
+    }
+}
+
+impl Rest {
+    /// The particle's size in m, without the flag in its sign.
+    pub fn rest_size(&self) -> f32 {
+        self.size.abs()
+    }
+
+    /// Such a particle passes those of its own cloth, or the tear's two lips would lock like a zip.
+    pub fn is_on_tear_lip(&self) -> bool {
+        self.size < 0.0
+    }
+}
+
+impl ParticleScratch {
+    /// What friction and mass splitting remember between steps, and so what snapshots keep: `recent_motion`,
+    /// then `crowding`.
+    pub fn memory(&self) -> [f32; 4] {
+        self.recent_motion.extend(self.crowding).to_array()
+    }
+
+    /// The scratch of a particle that is restored with this [`memory`](Self::memory).
+    pub fn with_memory(memory: [f32; 4]) -> Self {
+        Self { recent_motion: Vec3::from_slice(&memory), crowding: memory[3], ..Self::zeroed() }
+    }
+}
+
+/// One word that the GPU reports of a particle after a step. `pack_tether_pull` in `records.wgsl` writes it.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct TetherPull(u32);
+
+impl TetherPull {
+    /// In m/s²: the particle's mean acceleration by tethers in the step.
+    pub fn pull(self) -> f32 {
+        f32::from_bits(self.0 & !TOUCHING_BIT)
+    }
+
+    /// Whether the particle touched cloth or a collider in the last substep.
+    pub fn is_touching(self) -> bool {
+        self.0 & TOUCHING_BIT != 0
+    }
+}

@@ -1,0 +1,72 @@
+//! What a step is given, and the constants of its time integration.
+
+use bevy_math::prelude::*;
+
+use super::declare::shared;
+
+shared! {
+    /// The most substeps that a step can have.
+    pub const MAX_SUBSTEPS: u32 = 1000;
+    /// The kind of step that cloths take by default.
+    pub const LIVE: u32 = 1;
+    /// The kind of step that brings a new cloth to rest.
+    pub const SETTLING: u32 = 2;
+    /// The kind of step that cloths far from every camera take.
+    pub const DISTANT: u32 = 3;
+    /// Keeps divisions finite without changing any length that matters.
+    pub const TINY: f32 = 1e-30;
+    /// A pin that is far from its place, as a new one can be, glides there. In a step it goes this share of the
+    /// way, and `pin_stride` more.
+    pub const PIN_HOMING: f32 = 0.1;
+    /// The most of its excess that a tether takes back in a substep. Two in line are unstable past 2/3.
+    pub const GREATEST_TETHER_SHARE: f32 = 0.65;
+    /// A cloth that is crushed flat, or inside out, counts as having this share of its rest volume.
+    pub const LEAST_VOLUME_SHARE: f32 = 0.01;
+    /// In cells: the furthest that gas pushes in a substep. One sweep of the fabric could not take back more.
+    pub const LONGEST_GAS_PUSH: f32 = 0.1;
+
+    /// What all cloths of a step share. Each `first_` field counts in the frame's list of such records.
+    pub struct StepInputs {
+        pub gravity: Vec3,
+        pub seconds: f32,
+        pub wind: Vec3,
+        pub air_density: f32,
+        pub substeps: u32,
+        pub first_anchor: u32,
+        pub first_collider: u32,
+        pub collider_count: u32,
+        /// The furthest that a collider moves in a substep.
+        pub collider_stride: f32,
+        /// Whether some collider could slip between the particles of some cloth.
+        pub has_feature_edges: u32,
+        pub first_zone: u32,
+        pub zone_count: u32,
+        pub first_eddy: u32,
+        pub eddy_count: u32,
+        /// Which cloths take the step: those that are `LIVE`, `DISTANT` or `SETTLING`.
+        pub kind: u32,
+        /// Further than any anchor takes a pin in this step.
+        pub pin_stride: f32,
+        pub first_attachment: u32,
+        pub attachment_count: u32,
+        pub first_body: u32,
+        pub body_count: u32,
+    }
+
+    /// Which substep, phase or round of CCD a dispatch belongs to.
+    pub struct Round {
+        pub index: u32,
+        /// Where the patches of the phase `index` begin.
+        pub first_patch: u32,
+    }
+}
+
+impl StepInputs {
+    pub fn substep_seconds(&self) -> f32 {
+        self.seconds / self.substeps as f32
+    }
+
+    pub fn has_uneven_wind(&self) -> bool {
+        self.zone_count + self.eddy_count > 0
+    }
+}

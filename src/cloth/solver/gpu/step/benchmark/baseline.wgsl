@@ -1,0 +1,57 @@
+// Once for each colour of a substep: a thread solves one element, straight in the particles' buffer.
+#import bevy_drape::abi::{BLOCK, ColoredElement, NONE}
+#import bevy_drape::bindings::{cloths, current, inputs, particles, substep_seconds}
+#import bevy_drape::fabric::{Wings, move_triangle, pull_link}
+#import bevy_drape::portable::grouped
+
+@group(0) @binding(33) var<storage, read> colored: array<ColoredElement>;
+
+fn measured_from(base: u32, id: u32) -> vec3f {
+    return grouped(particles[id].position - particles[base].position)
+        + (particles[id].velocity - particles[base].velocity) * substep_seconds();
+}
+
+fn positions_from(base: u32, ids: vec3u) -> mat3x3f {
+    return mat3x3f(measured_from(base, ids.x), measured_from(base, ids.y), measured_from(base, ids.z));
+}
+
+fn weights_of(ids: vec3u) -> vec3f {
+    return vec3f(particles[ids.x].inverse_mass, particles[ids.y].inverse_mass, particles[ids.z].inverse_mass);
+}
+
+fn add_motion(id: u32, motion: vec3f) {
+    particles[id].velocity += motion / substep_seconds();
+}
+
+// Here a round's `index` is the number of elements in the colour, and `first_patch` the first.
+@compute @workgroup_size(BLOCK)
+fn solve_color(@builtin(global_invocation_id) thread: vec3u) {
+    if thread.x >= current.index {
+        return;
+    }
+    let job = colored[current.first_patch + thread.x];
+    let cloth = cloths[job.cloth];
+    if cloth.step_kind != inputs.kind {
+        return;
+    }
+    let per_square_substep = 1.0 / (substep_seconds() * substep_seconds());
+    let ids = job.corners;
+    if job.element.is_link != 0u {
+        let weights = weights_of(ids.xyy).xy;
+        let pull = pull_link(job.element, per_square_substep, measured_from(ids.x, ids.y), weights);
+        add_motion(ids.x, weights.x * pull);
+        add_motion(ids.y, -weights.y * pull);
+        return;
+    }
+    let present = job.wings != vec3u(NONE);
+    let far = select(vec3u(ids.x), job.wings, present);
+    let wings = Wings(positions_from(ids.x, far), weights_of(far), present, far == far.yzx);
+    let moves =
+        move_triangle(job.element, cloth, per_square_substep, positions_from(ids.x, ids), weights_of(ids), wings);
+    add_motion(ids.x, moves.corners[0]);
+    add_motion(ids.y, moves.corners[1]);
+    add_motion(ids.z, moves.corners[2]);
+    add_motion(far.x, moves.wings[0]);
+    add_motion(far.y, moves.wings[1]);
+    add_motion(far.z, moves.wings[2]);
+}

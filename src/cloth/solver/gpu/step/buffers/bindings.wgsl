@@ -1,0 +1,73 @@
+// Every buffer of the solver. `bindings.rs` has the same numbers. A kernel binds at most eight storage
+// buffers; `../kernels.rs` says which.
+#define_import_path bevy_drape::bindings
+
+#import bevy_drape::abi::{
+    AttachmentConstraint, AttachmentTerm, Body, BodyPart, Chains, ClothParams, ClothState, Eddy, HashPoint,
+    PackedElement, PackedPatch, Particle, ParticleScratch, Pose, ProxyOffset, Rest, Round, StepInputs,
+    Summary, Teleport, Zone,
+}
+#import bevy_drape::records::layers_touch
+
+@group(0) @binding(0) var<uniform> inputs: StepInputs;
+@group(0) @binding(1) var<uniform> current: Round;
+@group(0) @binding(2) var<storage, read_write> particles: array<Particle>;
+@group(0) @binding(3) var<storage, read> rests: array<Rest>;
+@group(0) @binding(4) var<storage, read_write> scratches: array<ParticleScratch>;
+// Each particle at the start of the step.
+@group(0) @binding(5) var<storage, read_write> points: array<HashPoint>;
+@group(0) @binding(6) var<storage, read> cloths: array<ClothParams>;
+@group(0) @binding(7) var<storage, read_write> states: array<ClothState>;
+@group(0) @binding(8) var<storage, read> words: array<u32>;
+@group(0) @binding(9) var<storage, read> elements: array<PackedElement>;
+@group(0) @binding(10) var<storage, read> patches: array<PackedPatch>;
+@group(0) @binding(11) var<storage, read> anchors: array<Pose>;
+// The colliders and their BVHs; see `colliders/buffer.wgsl`.
+@group(0) @binding(12) var<storage, read> collider_buffer: array<vec4u>;
+@group(0) @binding(13) var<storage, read_write> chains: Chains;
+@group(0) @binding(14) var<storage, read> first_adjacent: array<u32>;
+@group(0) @binding(15) var<storage, read> adjacent_ids: array<u32>;
+@group(0) @binding(16) var<storage, read> unlisted: array<u32>;
+@group(0) @binding(17) var<storage, read_write> block_summaries: array<Summary>;
+@group(0) @binding(18) var<storage, read> zones: array<Zone>;
+@group(0) @binding(19) var<storage, read> eddies: array<Eddy>;
+@group(0) @binding(20) var<storage, read_write> block_gas: array<vec3f>;
+@group(0) @binding(21) var<storage, read> teleports: array<Teleport>;
+// `surface/state.wgsl` has 22 to 25.
+@group(0) @binding(26) var<storage, read> attachments: array<AttachmentConstraint>;
+@group(0) @binding(27) var<storage, read> terms: array<AttachmentTerm>;
+@group(0) @binding(28) var<storage, read> bodies: array<Body>;
+@group(0) @binding(29) var<storage, read> parts: array<BodyPart>;
+@group(0) @binding(30) var<storage, read_write> proxy_offsets: array<ProxyOffset>;
+// The same buffer as `collider_buffer`, for the one kernel that writes it.
+@group(0) @binding(31) var<storage, read_write> moved_collider_buffer: array<vec4u>;
+// Each particle's `TetherPull`, side by side for reading back.
+@group(0) @binding(32) var<storage, read_write> pulls: array<u32>;
+
+fn substep_seconds() -> f32 {
+    return inputs.seconds / f32(inputs.substeps);
+}
+
+fn is_last_substep() -> bool {
+    return current.index + 1u == inputs.substeps;
+}
+
+// Whether a particle's place is taken, by a cloth that takes this step.
+fn is_simulated(id: u32) -> bool {
+    let tag = rests[id].cloth_tag;
+    return tag != 0u && cloths[tag - 1u].step_kind == inputs.kind;
+}
+
+fn cloth_of(id: u32) -> u32 {
+    return rests[id].cloth_tag - 1u;
+}
+
+fn cloths_touch(first: u32, second: u32) -> bool {
+    return layers_touch(cloths[first].layers, cloths[second].layers)
+        && cloths[first].family != cloths[second].family;
+}
+
+// A cloth's mean velocity as the step began.
+fn drift_of(cloth: u32) -> vec3f {
+    return states[cloth].summary.velocity_sum / f32(cloths[cloth].particle_count);
+}

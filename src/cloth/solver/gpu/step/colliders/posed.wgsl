@@ -1,0 +1,51 @@
+// A collider during one substep, as one cloth sees it.
+#define_import_path bevy_drape::posed_collider
+
+#import bevy_drape::abi::{AMPLE_CLEARANCE, CLEARANCE_SHARE, ClothParams, Particle, SweptCollider}
+#import bevy_drape::bindings::{current, inputs, substep_seconds}
+#import bevy_drape::maths::{rotate, rotation_of, turning}
+#import bevy_drape::portable::metres_between
+
+struct PosedCollider {
+    world_from_local: mat3x3f,
+    // The centre as the substep begins, from the cloth's origin.
+    center: vec3f,
+    friction: f32,
+    travel: vec3f,
+    turn: vec4f,
+}
+
+// Where a particle starts the substep and how far it goes, in a collider's own frame.
+struct Path {
+    start: vec3f,
+    motion: vec3f,
+}
+
+fn pose_collider(collider: SweptCollider, origin: vec3i, cloth: ClothParams) -> PosedCollider {
+    let share = 1.0 / f32(inputs.substeps);
+    let elapsed = f32(current.index) * share;
+    let turned = rotation_of(elapsed * collider.turn);
+    return PosedCollider(
+        mat3x3f(
+            rotate(turned, rotate(collider.rotation, vec3f(1.0, 0.0, 0.0))),
+            rotate(turned, rotate(collider.rotation, vec3f(0.0, 1.0, 0.0))),
+            rotate(turned, rotate(collider.rotation, vec3f(0.0, 0.0, 1.0))),
+        ),
+        collider.offset + metres_between(origin, collider.origin) + elapsed * collider.travel,
+        select(collider.friction, cloth.friction, collider.friction < 0.0),
+        share * collider.travel,
+        rotation_of(share * collider.turn),
+    );
+}
+
+fn path_of(posed: PosedCollider, particle: Particle) -> Path {
+    let arm = particle.position - posed.center;
+    let carried = posed.travel + turning(posed.turn, arm);
+    let relative = particle.velocity * substep_seconds() - carried;
+    return Path(arm * posed.world_from_local, relative * posed.world_from_local);
+}
+
+// In m: the distance that a particle keeps from colliders.
+fn clearance_of(size: f32, thickness: f32) -> f32 {
+    return max(min(CLEARANCE_SHARE * size, AMPLE_CLEARANCE), thickness);
+}

@@ -1,0 +1,30 @@
+// Functions on the records of `abi.wgsl` that need no binding, so that stepping and drawing can share them.
+#define_import_path bevy_drape::records
+
+#import bevy_drape::abi::{Pose, RUNAWAY_SPEED}
+#import bevy_drape::portable::{all_below, metres_between}
+
+// Whether a velocity is short of having blown up. It is false for a NaN too.
+fn is_tame(velocity: vec3f) -> bool {
+    return all_below(velocity, RUNAWAY_SPEED);
+}
+
+// Whether each of two sets of layers accepts the other.
+fn layers_touch(first: vec2u, second: vec2u) -> bool {
+    return all((first & second.yx) != vec2u());
+}
+
+// Where a pose takes a point, measured from `origin`.
+fn apply_pose(pose: Pose, point: vec3f, origin: vec3i) -> vec3f {
+    return pose.linear * point + (pose.offset + metres_between(origin, pose.origin));
+}
+
+// A pose can also hold a field of vectors: `offset` at its `origin`, changing by `linear`.
+fn field_at(field: Pose, point: vec3f, origin: vec3i) -> vec3f {
+    return field.linear * (point + metres_between(field.origin, origin)) + field.offset;
+}
+
+// A guide's four anchors, from their two words.
+fn unpack_anchors(first: u32, second: u32) -> vec4u {
+    return vec4u(first & 0xffffu, first >> 16u, second & 0xffffu, second >> 16u);
+}

@@ -1,0 +1,39 @@
+// Tethers: long-range attachments, which keep each particle within reach of two pins.
+#define_import_path bevy_drape::tethers
+
+#import bevy_drape::abi::{ClothParams, GREATEST_TETHER_SHARE, NONE, PIN_BITS, Particle}
+#import bevy_drape::bindings::{inputs, points, rests, scratches, substep_seconds}
+#import bevy_drape::maths::safe_length
+#import bevy_drape::portable::grouped
+
+// The velocity that ends the substep, `elapsed` s into the step, near the reach of both tethers.
+// They pull at once: one after the other, they feed energy to the edge between two pins.
+fn apply_tethers(id: u32, particle: Particle, cloth: ClothParams, elapsed: f32) -> vec3f {
+    var velocity = particle.velocity;
+    let rate = min(cloth.tether_stiffness * substep_seconds(), GREATEST_TETHER_SHARE / substep_seconds());
+    let weft_share = f32(rests[id].tether_pins.x >> PIN_BITS) / 255.0;
+    // The second tether runs aslant, and must not hold back the first.
+    let strains = vec2f(
+        dot(cloth.strain_per_metre, vec2f(weft_share, 1.0 - weft_share)),
+        max(cloth.strain_per_metre.x, cloth.strain_per_metre.y),
+    );
+    var first_direction = vec3f();
+    for (var tether = 0u; tether < 2u; tether++) {
+        if rests[id].tether_pins[tether] == NONE {
+            break;
+        }
+        let pin = cloth.first_particle + rests[id].tether_pins[tether] % (1u << PIN_BITS);
+        let gap = grouped(particle.position - points[pin].position)
+            + (particle.velocity * substep_seconds() - scratches[pin].driving_velocity * elapsed);
+        // A tether allows what a hanging strip of this fabric stretches.
+        let rest_length = rests[id].tether_lengths[tether];
+        let load_length = max(cloth.longest_tether, rest_length) - 0.5 * rest_length;
+        let allowed = rest_length * (1.0 + strains[tether] * load_length);
+        velocity -= gap * (max(1.0 - allowed / safe_length(gap), 0.0) * rate);
+        first_direction = select(first_direction, gap / safe_length(gap), tether == 0u);
+    }
+    if cloth.can_tear != 0u {
+        scratches[id].tether_pull += max(dot(particle.velocity - velocity, first_direction), 0.0) / inputs.seconds;
+    }
+    return velocity;
+}

@@ -1,0 +1,72 @@
+// Applies the wind to cloth, as drag and lift. `wind.wgsl` finds the wind itself where it is uneven.
+#define_import_path bevy_drape::wind_drag
+
+#import bevy_drape::abi::{ClothParams, NONE, SKIN_FRICTION, TINY, TORN_OFF}
+#import bevy_drape::bindings::{
+    anchors, cloth_of, inputs, particles, rests, scratches, states, substep_seconds, words,
+}
+#import bevy_drape::maths::{Symmetric, safe_length, solve}
+#import bevy_drape::records::field_at
+
+fn wind_at(id: u32) -> vec3f {
+    return select(inputs.wind, scratches[id].handover, inputs.zone_count + inputs.eddy_count > 0u);
+}
+
+// The part of its wearer's motion that a cloth does not feel, as two fields of velocity: that which
+// carries it and its air through this step, and the kick that brings it to that from the last.
+// A third field is the velocity that `ClothForces` adds to all of it.
+fn carrying_at(id: u32, cloth: ClothParams, point: vec3f, origin: vec3i) -> mat2x3f {
+    if cloth.first_field == NONE {
+        return mat2x3f();
+    }
+    let first = inputs.first_anchor + cloth.first_anchor + cloth.first_field;
+    let external_kick = anchors[first + 2u].offset;
+    if rests[id].tether_pins.y == TORN_OFF {
+        return mat2x3f(vec3f(), external_kick);
+    }
+    let kick = field_at(anchors[first + 1u], point, origin) + external_kick;
+    return mat2x3f(field_at(anchors[first], point, origin), kick);
+}
+
+// Each triangle gives a third of `½·ρ·C·A·|u|·(u·f)·f` to a corner, where `u` is the relative wind.
+// `f` is the normal with its part across `u` scaled by lift over drag, which leaves the drag as it
+// is. Held linear in `u` for the step and applied implicitly, this cannot overshoot the wind's speed.
+fn prepare_wind_drag(id: u32, cloth: ClothParams) {
+    let particle = particles[id];
+    let fan = cloth.first_word + rests[id].fan;
+    let origin = states[cloth_of(id)].origin;
+    var drag = Symmetric();
+    for (var triangle = 0u; triangle < words[fan]; triangle++) {
+        let second_id = cloth.first_particle + words[fan + 1u + 2u * triangle];
+        let third_id = cloth.first_particle + words[fan + 2u + 2u * triangle];
+        let second = particles[second_id];
+        let third = particles[third_id];
+        let area_normal =
+            cross(second.position - particle.position, third.position - particle.position);
+        let double_area = safe_length(area_normal);
+        let normal = area_normal / double_area;
+        let winds = wind_at(id) + wind_at(second_id) + wind_at(third_id);
+        let middle = (particle.position + second.position + third.position) / 3.0;
+        let carrying = carrying_at(id, cloth, middle, origin);
+        let relative = (winds - particle.velocity - second.velocity - third.velocity) / 3.0
+            + (carrying[0] - carrying[1]);
+        let along = relative * (dot(normal, relative) / max(dot(relative, relative), TINY));
+        let facing = mix(along, normal, cloth.lift_ratio);
+        let flow = length(relative) * double_area / 6.0;
+        drag.diagonal += flow * mix(vec3f(SKIN_FRICTION), vec3f(1.0), facing * facing);
+        drag.coupling += flow * (1.0 - SKIN_FRICTION) * facing * facing.yzx;
+    }
+    let mass = rests[id].mass * cloth.mass_scale;
+    let rate = 0.5 * inputs.air_density * cloth.drag * substep_seconds() / mass;
+    let diagonal = rate * drag.diagonal;
+    let coupling = rate * drag.coupling;
+    let system = Symmetric(diagonal + 1.0, coupling);
+    let first = solve(system, vec3f(diagonal.x, coupling.xz));
+    let second = solve(system, vec3f(coupling.x, diagonal.y, coupling.y));
+    let third = solve(system, vec3f(coupling.zy, diagonal.z));
+    scratches[id].air_diagonal = vec3f(first.x, second.y, third.z);
+    scratches[id].air_coupling = vec3f(first.y, second.z, third.x);
+    let carrying = carrying_at(id, cloth, particle.position, origin);
+    scratches[id].driving_velocity = wind_at(id) + carrying[0];
+    scratches[id].predicted = carrying[1];
+}

@@ -1,0 +1,863 @@
+// The records and constants that Rust and WGSL share. Generated from `drape_core::abi`: edit that, then run
+// `DRAPE_WRITE_ABI=1 cargo test --test shaders abi`.
+#define_import_path bevy_drape::abi
+
+// Particles in a workgroup. Each cloth takes whole blocks, so a workgroup serves one cloth.
+const BLOCK: u32 = 64u;
+
+// A missing index, such as that of a tether's pin or of an anchor.
+const NONE: u32 = 4294967295u;
+
+// In place of the second tether of a particle that a tear has parted from every pin. Its cloth's wearer
+// no longer carries it.
+const TORN_OFF: u32 = 4294967294u;
+
+// Above this many bits of a first tether's pin, 255 stands for a tether wholly along the weft.
+const PIN_BITS: u32 = 24u;
+
+// The bit of a `TetherPull` that marks a particle in contact. It is the sign bit, which no pull needs.
+const TOUCHING_BIT: u32 = 2147483648u;
+
+// What the constraints read and change of a particle.
+struct Particle {
+    position: vec3f,
+    // Zero when the particle is pinned.
+    inverse_mass: f32,
+    // Constraints correct the velocity, never the position: a substep's motion is then a sum of small
+    // numbers and not a difference of large ones.
+    velocity: vec3f,
+    // The distance that the particle keeps from others.
+    size: f32,
+}
+
+// What no step changes of a particle.
+struct Rest {
+    position: vec3f,
+    // The cloth's slot plus one, so that cleared memory is vacant.
+    cloth_tag: u32,
+    tether_pins: vec2u,
+    tether_lengths: vec2f,
+    // Where the particle's fan lies in the cloth's words: a count, then the other two corners of each
+    // triangle around it. A link is a triangle with its far end twice.
+    fan: u32,
+    // The anchor that a pin follows, or `NONE` for a free particle.
+    anchor: u32,
+    // The particle's size, negated on the lip of a tear. Read it by `rest_size` and `is_on_tear_lip`.
+    size: f32,
+    // The particle's mass before the cloth's `mass_scale`.
+    mass: f32,
+}
+
+// What one stage of a step on the GPU leaves for another, for each particle.
+struct ParticleScratch {
+    // With `air_coupling`, a symmetric matrix: the share of the wind's relative velocity that a substep
+    // takes on.
+    air_diagonal: vec3f,
+    // How far the particle may leave its cloth's course while its neighbour list holds. Negative without
+    // a list.
+    slack: f32,
+    air_coupling: vec3f,
+    // The particle's recent number of contacts.
+    crowding: f32,
+    // A pin's velocity, or for a free particle that of the air.
+    driving_velocity: vec3f,
+    // The `CUT_` bits that the particle has ever met.
+    cuts: u32,
+    // Where the substep would end without constraints. Before the first, the wearer's kick.
+    predicted: vec3f,
+    // The next particle in its hash chain plus one, and the `OUTLIER` bit.
+    link: u32,
+    // The particle's motion in the last few dozen substeps, each counting less than the next.
+    recent_motion: vec3f,
+    // How far from `predicted` the particle's contacts can lie.
+    search: f32,
+    // What one dispatch leaves for the next: the local wind, the volume's gradient, or the change
+    // of velocity from contacts and feature edges.
+    handover: vec3f,
+    // The contacts' corrections in fixed point, whose sum has the same bits in any order; then
+    // their number.
+    contact_sums: array<atomic<i32>, 4>,
+    // In the step's last substep: half of those contacts, and one more if a collider pushed the particle.
+    contacts: f32,
+    // In a guided cloth: the particle's animated place as the step begins.
+    goal: vec3f,
+    // In a guided cloth: one less the particle's paint.
+    freedom: f32,
+    goal_travel: vec3f,
+    // In a surface: whether a collider pushed the particle in this substep.
+    is_on_collider: u32,
+    goal_normal: vec3f,
+    // The particle's mean acceleration by tethers in this step, towards its first pin.
+    tether_pull: f32,
+}
+
+// A bit of `Summary::cuts`: self-collision skipped contacts, since over `WORK_LIMIT` particles were in one place.
+const CUT_CROWDED: u32 = 1u;
+
+// A bit of `Summary::cuts`: self-collision may have missed contacts, since layers closed too fast.
+const CUT_FAST: u32 = 2u;
+
+// A bit of `Summary::cuts`: a surface intersects itself or another.
+const CUT_TANGLED: u32 = 4u;
+
+// A bit of `Summary::cuts`: CCD held a surface still for a substep.
+const CUT_HELD: u32 = 8u;
+
+// In m/s: cloth this fast has blown up, and must touch no other until it is reset.
+const RUNAWAY_SPEED: f32 = 1000000.0;
+
+// In m. A cloth whose centre is further than this from its origin takes a new origin.
+const ORIGIN_REACH: f32 = 2.0;
+
+// A block's or a cloth's particles over the last step. Snapshots store the floats before `cuts` as they lie here.
+struct Summary {
+    low: vec3f,
+    top_speed: f32,
+    high: vec3f,
+    largest_size: f32,
+    velocity_sum: vec3f,
+    // The `CUT_` bits that any of the particles has met.
+    cuts: u32,
+    contacts: f32,
+}
+
+// What the steps change of a cloth as a whole.
+struct ClothState {
+    // The whole metres that the cloth's positions are measured from.
+    origin: vec3i,
+    // Half the speed at which the fastest nearby cloth passes this one.
+    approach: f32,
+    // The origin that the next step takes, to stay near the cloth.
+    next_origin: vec3i,
+    summary: Summary,
+}
+
+// A cloth's settings, and its place in the shared buffers. Stored snapshots hold a checksum of these bytes.
+struct ClothParams {
+    // Compliance along the weft, along the warp and in shear.
+    stretch_compliance: vec3f,
+    bending_compliance: f32,
+    // The strain that each metre of fabric hanging below a point causes there, along weft and warp.
+    strain_per_metre: vec2f,
+    // The layers that the cloth is in, and those that it accepts.
+    layers: vec2u,
+    first_particle: u32,
+    particle_count: u32,
+    first_element: u32,
+    first_word: u32,
+    first_anchor: u32,
+    // The kind of step that the cloth takes, or zero for none.
+    step_kind: u32,
+    self_collides: u32,
+    mass_scale: f32,
+    thickness: f32,
+    friction: f32,
+    damping: f32,
+    drag: f32,
+    // The lift coefficient over the drag's.
+    lift_ratio: f32,
+    longest_tether: f32,
+    // Acceleration for each metre beyond a tether's length.
+    tether_stiffness: f32,
+    // The pressure inside at the rest volume, or zero without gas.
+    gas_pressure: f32,
+    ambient_pressure: f32,
+    // The volume is negative if the faces look inwards, and zero if the cloth is open.
+    rest_volume: f32,
+    // Where the guides lie in the cloth's words, or `NONE`.
+    first_guide: u32,
+    anchor_count: u32,
+    // Where the cloth's fields of velocity lie, counted from `first_anchor`, or `NONE`.
+    first_field: u32,
+    is_guided: u32,
+    max_distance: f32,
+    backstop: f32,
+    pull: f32,
+    // Zero outside `SelfCollision::Surface`.
+    surface_thickness: f32,
+    // Cloths that are sewn together share a family, and do not collide with each other.
+    family: u32,
+    can_tear: u32,
+    // The slot of the body that the cloth's pins follow, or `NONE`. Pins do not pull on that body, so contacts
+    // must not push it either, or the cloth would propel it.
+    carrier: u32,
+    // A pin that the origin stays near once the cloth is torn, or `NONE`. A piece may fall for ever.
+    home_particle: u32,
+}
+
+// The most substeps that a step can have.
+const MAX_SUBSTEPS: u32 = 1000u;
+
+// The kind of step that cloths take by default.
+const LIVE: u32 = 1u;
+
+// The kind of step that brings a new cloth to rest.
+const SETTLING: u32 = 2u;
+
+// The kind of step that cloths far from every camera take.
+const DISTANT: u32 = 3u;
+
+// Keeps divisions finite without changing any length that matters.
+const TINY: f32 = 1e-30;
+
+// A pin that is far from its place, as a new one can be, glides there. In a step it goes this share of the
+// way, and `pin_stride` more.
+const PIN_HOMING: f32 = 0.1;
+
+// The most of its excess that a tether takes back in a substep. Two in line are unstable past 2/3.
+const GREATEST_TETHER_SHARE: f32 = 0.65;
+
+// A cloth that is crushed flat, or inside out, counts as having this share of its rest volume.
+const LEAST_VOLUME_SHARE: f32 = 0.01;
+
+// In cells: the furthest that gas pushes in a substep. One sweep of the fabric could not take back more.
+const LONGEST_GAS_PUSH: f32 = 0.1;
+
+// What all cloths of a step share. Each `first_` field counts in the frame's list of such records.
+struct StepInputs {
+    gravity: vec3f,
+    seconds: f32,
+    wind: vec3f,
+    air_density: f32,
+    substeps: u32,
+    first_anchor: u32,
+    first_collider: u32,
+    collider_count: u32,
+    // The furthest that a collider moves in a substep.
+    collider_stride: f32,
+    // Whether some collider could slip between the particles of some cloth.
+    has_feature_edges: u32,
+    first_zone: u32,
+    zone_count: u32,
+    first_eddy: u32,
+    eddy_count: u32,
+    // Which cloths take the step: those that are `LIVE`, `DISTANT` or `SETTLING`.
+    kind: u32,
+    // Further than any anchor takes a pin in this step.
+    pin_stride: f32,
+    first_attachment: u32,
+    attachment_count: u32,
+    first_body: u32,
+    body_count: u32,
+}
+
+// Which substep, phase or round of CCD a dispatch belongs to.
+struct Round {
+    index: u32,
+    // Where the patches of the phase `index` begin.
+    first_patch: u32,
+}
+
+// The most particles in a patch, whose positions and motions must fit a workgroup's memory.
+const PATCH_CAPACITY: u32 = 512u;
+
+// A particle's index within its patch takes ten bits; all ones is a missing wing.
+const NO_WING: u32 = 1023u;
+
+// Added to the diagonal of a triangle's stretch system, as a share of it: a sliver's three edges are nearly
+// one constraint.
+const SLIVER_DAMPING: f32 = 0.002;
+
+// A triangle or a link; `bake/elements.rs` explains the fields. Ids count within the patch.
+struct PackedElement {
+    // A triangle's edges 0 and 1 at rest, or a link's length and compliance.
+    shape: vec4f,
+    rest_angles: vec3f,
+    corners: u32,
+    hinge_diagonal: vec3f,
+    wings: u32,
+    hinge_coupling: vec3f,
+    is_link: u32,
+}
+
+// The elements that one workgroup solves, colour by colour.
+struct PackedPatch {
+    cloth: u32,
+    // Where the patch lies in the cloth's words: its member particles, then each colour's first element,
+    // then the end of the last.
+    first_member: u32,
+    member_count: u32,
+    color_count: u32,
+}
+
+// An element of the benchmark's baseline, which has no patches. Ids count among the particles of all cloths.
+struct ColoredElement {
+    element: PackedElement,
+    corners: vec3u,
+    cloth: u32,
+    wings: vec3u,
+}
+
+// An affine map whose translation is split into whole metres and the rest.
+struct Pose {
+    linear: mat3x3f,
+    offset: vec3f,
+    origin: vec3i,
+}
+
+// Moves a cloth as a whole, before the frame's steps.
+struct Teleport {
+    // The map to the world from points that are measured from `pivot`. Its origin becomes the cloth's.
+    motion: Pose,
+    pivot: vec3i,
+    slot: u32,
+    first_particle: u32,
+    particle_count: u32,
+}
+
+// The words that a `Guide` takes.
+const GUIDE_WORDS: u32 = 13u;
+
+// The word of a `Guide` at which `freedom` starts.
+const GUIDE_FREEDOM_WORD: u32 = 3u;
+
+// The word of a `Guide` at which `normal` starts.
+const GUIDE_NORMAL_WORD: u32 = 4u;
+
+// The word of a `Guide` at which `anchors` starts.
+const GUIDE_ANCHORS_WORD: u32 = 7u;
+
+// The word of a `Guide` at which `weights` starts.
+const GUIDE_WEIGHTS_WORD: u32 = 9u;
+
+// The most wind zones in one step. Every particle tests each.
+const MOST_ZONES: u32 = 1024u;
+
+// In m. Eddies repeat after this, so that their phase is exact at any cloth's origin.
+const EDDY_PERIOD: i32 = 1024;
+
+// The air's drag along a triangle, as a share of the drag across it.
+const SKIN_FRICTION: f32 = 0.02;
+
+// A plane wave in the wind.
+struct Eddy {
+    cycles_per_metre: vec3f,
+    phase: f32,
+    // The eddy's greatest velocity over the wind's speed.
+    share: vec3f,
+}
+
+// A wind zone: a rounded box with a wind of its own.
+struct Zone {
+    rotation: vec4f,
+    origin: vec3i,
+    // The share of the global wind that the zone keeps out.
+    shelter: f32,
+    offset: vec3f,
+    // One over the depth at which the zone has its full strength.
+    per_fade: f32,
+    half_size: vec3f,
+    radius: f32,
+    wind: vec3f,
+}
+
+// The most attachments in one step. Those of a frame's 64 steps fit one of WebGPU's bindings.
+const MOST_ATTACHMENTS: u32 = 16384u;
+
+// The most terms that a step's attachments have together.
+const MOST_TERMS: u32 = 131072u;
+
+// The kind of attachment that joins two points of cloth.
+const SEAM: u32 = 0u;
+
+// The kind of attachment that draws a point to a goal.
+const GRAB: u32 = 1u;
+
+// The kind of attachment that is an external force on a point.
+const FORCE: u32 = 2u;
+
+// In m/s: how fast an attachment draws its ends together. Any faster, and a distant goal would crack the
+// cloth like a whip.
+const CLOSING_SPEED: f32 = 3.0;
+
+// A constraint or a force on a weighted sum of particles, of any cloths.
+struct AttachmentConstraint {
+    // With `offset`, a grab's goal as the step begins.
+    origin: vec3i,
+    kind: u32,
+    offset: vec3f,
+    // How far the sum may be from the goal.
+    line: f32,
+    travel: vec3f,
+    // Among the step's bodies: the one that carries the goal, or `NONE`.
+    body: u32,
+    // From that body's centre of mass to the goal.
+    lever: vec3f,
+    // In kg·m: the greatest force times the square of a substep, beyond which the cloth would only stretch.
+    longest_pull: f32,
+    force: vec3f,
+    max_force: f32,
+    first_term: u32,
+    term_count: u32,
+    // Among the step's attachments: the end of the run that shares no particle and no body with this one.
+    color_end: u32,
+}
+
+// One particle of an attachment's sum.
+struct AttachmentTerm {
+    // The slot of the particle's cloth.
+    slot: u32,
+    // The particle's index in its cloth's stored order.
+    particle: u32,
+    // The particle's weight in the sum.
+    share: f32,
+}
+
+// The most bodies that cloth can push at once.
+const MOST_BODIES: u32 = 1024u;
+
+// The words that the GPU keeps for each body's sums: impulse, moment, the mass that touched, and one spare.
+const REACTION_WORDS: u32 = 8u;
+
+// Tethers are springs, on which a body would bounce for ever. So it gives like a sandbag: for a moment it
+// moves with this much more than the velocity that contacts give it. That takes energy and no momentum.
+const BODY_GIVE: f32 = 1.5;
+
+// In radians: a proxy offset's turn is a vector, which serves only while it is small.
+const GREATEST_PROXY_TURN: f32 = 1.0;
+
+// How long a proxy offset's `recent` remembers. Swings with periods from this to `USUAL_SECONDS` are damped most.
+const RECENT_SECONDS: f32 = 0.02;
+
+// How long a proxy offset's `usual` remembers.
+const USUAL_SECONDS: f32 = 0.15;
+
+// A rigid body during one step. Vectors are in the world's axes.
+struct Body {
+    inverse_inertia: mat3x3f,
+    inverse_mass: vec3f,
+    slot: u32,
+    // This and the next three vectors are the `ClothPush` that the body's engine has applied in this step.
+    acceleration: vec3f,
+    // Never zero, and new for each body that takes the slot.
+    id: u32,
+    angular_acceleration: vec3f,
+    first_part: u32,
+    shift: vec3f,
+    part_count: u32,
+    turn: vec3f,
+    // In N·s: a unit of the body's summed impulses. Times `arm`, it is a unit of their moments.
+    impulse_unit: f32,
+    // From the body's centre of mass to its furthest point.
+    arm: f32,
+    // The most speed that an impulse gives the point where it acts, in 1/kg.
+    mobility: f32,
+}
+
+// How far the solver's proxy of a body is ahead of the engine's body.
+struct ProxyOffset {
+    shift: vec3f,
+    // The `id` of the body that left this record in the slot.
+    id: u32,
+    turn: vec3f,
+    velocity: vec3f,
+    spin: vec3f,
+    // The velocity and the spin that contacts have given the proxy lately.
+    recent: mat2x3f,
+    // The running mean of `recent`.
+    usual: mat2x3f,
+}
+
+// The fields of a body's collider that its proxy offset changes, as the engine has them.
+struct BodyPart {
+    rotation: vec4f,
+    offset: vec3f,
+    collider: u32,
+    travel: vec3f,
+    turn: vec3f,
+    low: vec3f,
+    high: vec3f,
+    lever: vec3f,
+}
+
+// The most colliders in one step. The GPU's broad phase has a bit for each.
+const MOST_COLLIDERS: u32 = 4096u;
+
+// The kind of collider that is a half-space.
+const PLANE: u32 = 0u;
+
+// The kind of collider that is a box with rounded edges. A sphere and a capsule are such boxes of no width.
+const ROUNDED_BOX: u32 = 1u;
+
+// The kind of collider that is a tapered capsule.
+const TAPERED: u32 = 2u;
+
+// The kind of collider that is a mesh, and stops cloth from both sides.
+const SHELL: u32 = 3u;
+
+// The kind of collider that is a mesh, and stops cloth from outside.
+const SOLID: u32 = 4u;
+
+// In sizes: how far from a particle its triangles can be touched.
+const TRIANGLE_REACH: f32 = 2.5;
+
+// Thin fabric keeps this share of its particles' size from colliders.
+const CLEARANCE_SHARE: f32 = 0.2;
+
+// In m: the most clearance that `CLEARANCE_SHARE` gives.
+const AMPLE_CLEARANCE: f32 = 0.002;
+
+// In m/s. Cloth too near a face or a feature edge leaves no faster, since it keeps that speed.
+const LEAVING_SPEED: f32 = 0.1;
+
+// In m/s. A particle found inside a convex collider is moved out at this rate, and gains no velocity from it.
+const EXIT_SPEED: f32 = 2.0;
+
+// Three faces of a mesh make a corner. A path that still crosses one in the last pass is cancelled.
+const FACE_PASSES: u32 = 3u;
+
+// In m. A mesh's faces reach this far past their edges, so that rounding lets no path between two.
+const SEAM_OVERLAP: f32 = 1e-5;
+
+// A correction under this share of the clearance cannot take a path through another face.
+const SETTLED_SHARE: f32 = 0.25;
+
+// A feature edge's hard limit lies at this share of the clearance. The rest leaves a triangle room to tilt.
+const HARD_LIMIT_SHARE: f32 = 0.25;
+
+// The most leverage that a feature edge has on a corner. Beside a pin, a free corner would have to move
+// endlessly far to move the closest point.
+const GREATEST_LEVERAGE: f32 = 3.0;
+
+// The rows of the GPU's collider buffer that a `SweptCollider` takes.
+const COLLIDER_ROWS: u32 = 10u;
+
+// The row of a `SweptCollider` that starts with `origin`.
+const COLLIDER_ORIGIN_ROW: u32 = 1u;
+
+// The row of a `SweptCollider` that starts with `offset`.
+const COLLIDER_OFFSET_ROW: u32 = 2u;
+
+// The row of a `SweptCollider` that starts with `travel`.
+const COLLIDER_TRAVEL_ROW: u32 = 3u;
+
+// The row of a `SweptCollider` that starts with `turn`.
+const COLLIDER_TURN_ROW: u32 = 4u;
+
+// The row of a `SweptCollider` that starts with `scale`.
+const COLLIDER_SCALE_ROW: u32 = 5u;
+
+// The row of a `SweptCollider` that starts with `low`.
+const COLLIDER_LOW_ROW: u32 = 6u;
+
+// The row of a `SweptCollider` that starts with `high`.
+const COLLIDER_HIGH_ROW: u32 = 7u;
+
+// The row of a `SweptCollider` that starts with `layers`.
+const COLLIDER_LAYERS_ROW: u32 = 8u;
+
+// The row of a `SweptCollider` that starts with `lever`.
+const COLLIDER_LEVER_ROW: u32 = 9u;
+
+// A collider during one step. `colliders/buffer.wgsl` reads it row by row, and takes `rotation` to come first.
+struct SweptCollider {
+    // The rotation at the start of the step. `origin` and `offset` give the centre then.
+    rotation: vec4f,
+    origin: vec3i,
+    kind: u32,
+    offset: vec3f,
+    // The coefficient of friction, or a negative number to use the fabric's. Read it by `friction_or`.
+    friction: f32,
+    travel: vec3f,
+    radius: f32,
+    // The step's rotation as axis times angle.
+    turn: vec3f,
+    // Triangles of this size or less need not meet the collider's feature edges.
+    finest_edge_cell: f32,
+    // The scale of the collider's BVHs. For a rounded box, this is the half size.
+    scale: vec3f,
+    // Where the BVH of the feature edges begins. That of the faces follows it.
+    first_entry: u32,
+    // With `high`, the box in the world that the collider sweeps in the step.
+    low: vec3f,
+    high: vec3f,
+    // How much a tapered capsule narrows for each metre up. Its `radius` is the smaller one.
+    slope: f32,
+    layers: vec2u,
+    // The slot of the body that the collider is a part of.
+    body: u32,
+    // That body's `arm`.
+    arm: f32,
+    // From the body's centre of mass to the collider's own centre.
+    lever: vec3f,
+    // The body's `impulse_unit`, or zero without a body.
+    impulse_unit: f32,
+}
+
+// The entries that a BVH's node takes.
+const BVH_NODE_LENGTH: u32 = 2u;
+
+// The entries of a node and a feature edge's four points. A node with children is longer.
+const BVH_LONGEST_LEAF: u32 = 6u;
+
+// The most particles in one slot of the hash that self-collision takes on.
+const WORK_LIMIT: u32 = 512u;
+
+// The range of the GPU's neighbour lists, in particle sizes.
+const LIST_RANGE: f32 = 1.5;
+
+// Parts of one cloth touch at this share of their distance at rest, if that is less than their size.
+// Otherwise close ones would push each other apart for ever.
+const REST_SHARE: f32 = 0.85;
+
+// In m/s. Particles that start out overlapping part no faster, so that they do not burst apart.
+const PARTICLE_PARTING_SPEED: f32 = 0.5;
+
+// The least share of `recent_motion` that a substep forgets. Layers at rest creep in proportion to it.
+const LEAST_FORGETTING: f32 = 0.002;
+
+// The greatest share of `recent_motion` that a substep forgets. It keeps layers from springing back after a slide.
+const MOST_FORGETTING: f32 = 0.02;
+
+// How much more of `recent_motion` a substep forgets for each metre of it.
+const FORGETTING_PER_METRE: f32 = 20.0;
+
+// Units of the contact sums in one particle size. A sum has room for 128 sizes.
+const CORRECTION_UNITS: f32 = 16777216.0;
+
+// Units in the count of one contact. Between triangles, the corners share it.
+const CONTACT_COUNT_UNITS: f32 = 1024.0;
+
+// In sizes: further than any contact reaches.
+const LONGEST_CORRECTION: f32 = 4.0;
+
+// The share of its crowding that a particle keeps each substep. Any less, and contacts that come
+// and go change its share of mass fast enough to shake a heap.
+const CROWDING_MEMORY: f32 = 0.995;
+
+// What one of the hash tables of `outliers.wgsl` holds at each level.
+struct ChainLevels {
+    // One bit for each level that has particles.
+    occupied: atomic<u32>,
+    // One bit for each level that has outliers.
+    with_outliers: atomic<u32>,
+    // Each level's widest search, as the bits of a positive float, which order as it does.
+    widest_search: array<atomic<u32>, HASH_LEVEL_COUNT>,
+}
+
+// The head of the buffer with the two hash tables of `outliers.wgsl`.
+struct Chains {
+    levels: array<ChainLevels, 2>,
+    // The sums of `reactions.wgsl`. They lie here because `finish_and_predict` has no binding to spare.
+    reactions: array<atomic<i32>, REACTION_WORDS * MOST_BODIES>,
+    slots: array<atomic<u32>>,
+}
+
+// In m. Pairs nearer than this at rest are one place, as at a seam that was not welded.
+const SEAM_DISTANCE: f32 = 5e-5;
+
+// In m: a pair that starts a substep nearer than this has no sides.
+const TOUCHING_DISTANCE: f32 = 1e-6;
+
+// In m/s. A pair of a surface that is within its reach parts no faster.
+const SURFACE_PARTING_SPEED: f32 = 5.0;
+
+// In m/s: how fast intersecting cloth is drawn apart.
+const UNTANGLING_SPEED: f32 = 0.7;
+
+// The longest gradient of an intersection's contour. That of an edge which grazes its triangle has no bound.
+const STEEPEST_UNTANGLING: f32 = 8.0;
+
+// The weight of the pull towards an edge's own cloth, beside the gradient of the intersection's contour.
+const UNTANGLING_HOMING: f32 = 1.0;
+
+// In lengths at rest. Pins that drag an edge further against cloth would only knot the two.
+const GREATEST_STRETCH: f32 = 3.0;
+
+// The most conservative advances that CCD takes for one pair.
+const CCD_MOST_ADVANCES: u32 = 8u;
+
+// The share of its separation that a pair may use in one conservative advance.
+const CCD_ADVANCE_SHARE: f32 = 0.9;
+
+// The share of its reach that no substep may bring a pair within.
+const CCD_FLOOR: f32 = 0.1;
+
+// The share within which CCD's first round lets a pair come no nearer, whether or not it would cross.
+// Without it a heap's weight presses its layers down to the floor, and impact zones freeze it. Pushing them
+// back out as well would keep the heap shaking.
+const CCD_SOFT_FLOOR: f32 = 0.4;
+
+// The rounds of CCD that push impacts apart. Later ones form impact zones.
+const CCD_PUSH_ROUNDS: u32 = 6u;
+
+// In kg: what a pin weighs in an impact.
+const PIN_MASS: f32 = 1000000000.0;
+
+// How much more a particle weighs when a collider holds it, which keeps impact zones out of colliders.
+const ON_COLLIDER_WEIGHT: f32 = 1000.0;
+
+// An impact zone moves by whole units of this many to a metre, which add to positions without rounding.
+const IMPACT_ZONE_UNITS: f32 = 2097152.0;
+
+// A particle's way through the substep, on the GPU.
+struct Trajectory {
+    start: vec3f,
+    inverse_mass: f32,
+    motion: vec3f,
+    // The round of CCD in which the particle's pairs must be checked again, or `NONE`.
+    rerouted_for: u32,
+    rest: vec3f,
+    size: f32,
+    origin: vec3i,
+    // Bits that last a step; see `surface/state.wgsl`.
+    step_flags: atomic<u32>,
+    // The motion that the particle's triangles were hashed with.
+    planned: vec3f,
+    // In kg: the particle's mass as CCD weighs it.
+    mass: f32,
+    // Fixed-point sums of pushes, of an impact zone's motion, or of the pulls that untangle.
+    sums: array<atomic<i32>, 4>,
+    // The particle's parent in the union-find forest.
+    parent: atomic<u32>,
+    // The root of the impact zone that the particle moves with, or the particle itself.
+    zone: u32,
+    // Bits that last a substep; see `surface/state.wgsl`.
+    substep_flags: atomic<u32>,
+    // In a root: the bits of its impact zone's greatest mass.
+    heaviest: atomic<u32>,
+}
+
+// A triangle in the GPU's broad phase. The shaders fill in all but `corners`, `cloth_tag` and `owned`.
+struct SurfaceTriangle {
+    corners: vec3u,
+    // The cloth's slot plus one, so that cleared memory is vacant.
+    cloth_tag: u32,
+    // With `high`, the box around the triangle's planned path, grown by the cloth's thickness.
+    low: vec3f,
+    // The next triangle in its hash chain plus one.
+    link: u32,
+    high: vec3f,
+    // The triangle's level in the hash, or `NONE` while it is not in the table.
+    level: u32,
+    origin: vec3i,
+    // Three bits for the corners that the triangle stands for, and three for the edges that start at them.
+    owned: u32,
+}
+
+// An impact of four particles, or an intersection of an edge and a triangle, which has five.
+struct SurfaceHit {
+    ids: vec4u,
+    // Barycentric weights. An intersection has one for its edge, then three for its triangle.
+    weights: vec4f,
+    push: vec3f,
+    fifth_id: u32,
+}
+
+// The head of the buffer that all surfaces share on the GPU: the broad phase's table and CCD's counters.
+struct CcdState {
+    // One bit for each level of the hash that has triangles.
+    occupied: atomic<u32>,
+    // Half the longest side of each level's boxes, as the bits of a positive float, which order as it does.
+    widest: array<atomic<u32>, HASH_LEVEL_COUNT>,
+    // The furthest that a trajectory ends from where it was planned to, as such bits too.
+    deviation: atomic<u32>,
+    member_count: atomic<u32>,
+    impact_count: atomic<u32>,
+    intersection_count: atomic<u32>,
+    // Whether the last round found an impact.
+    is_unsettled: u32,
+    // Whether some search gave up.
+    is_unsure: atomic<u32>,
+    // For each of the table's slots, its first triangle plus one and their number. Then the members:
+    // the particles that have been in an impact in this substep.
+    words: array<atomic<u32>>,
+}
+
+// The words that bind a vertex to its particle; `vertices.wgsl` lists them.
+const BINDING_WORDS: u32 = 9u;
+
+// The words for one corner of the triangle that a vertex rides on: its particle's binding, its barycentric
+// weight, and three vectors in its frame.
+const CORNER_WORDS: u32 = 11u;
+
+// The words that bind a vertex to the triangle that it rides on.
+const RIDER_WORDS: u32 = 33u;
+
+// What all drawings of a frame share.
+struct DrawInputs {
+    // 0 shows the start of the last step, and 1 its end.
+    blend: f32,
+    drawing_count: u32,
+    block_count: u32,
+}
+
+// One mesh whose vertices the GPU writes in this frame.
+struct Drawn {
+    world_from_local: Pose,
+    local_from_world: mat3x3f,
+    // Blocks of vertices, and of particles, are numbered across all drawings.
+    first_block: u32,
+    vertex_count: u32,
+    first_vertex_word: u32,
+    // The words of one vertex.
+    stride: u32,
+    // The word of a vertex at which its tangent starts, or `NONE`.
+    tangent_offset: u32,
+    first_word: u32,
+    first_particle: u32,
+    slot: u32,
+    particle_count: u32,
+    // Where the cloth's guides lie in the solver's words. This and the indices below may be `NONE`.
+    first_guide: u32,
+    first_pose: u32,
+    simulated_share: f32,
+    first_rider: u32,
+    // Where the morph target that this frame shows lies in `morphs`.
+    shown_target: u32,
+    // Where the other morph target lies.
+    idle_target: u32,
+    // No frame has drawn these vertices yet.
+    is_new: u32,
+    // The cloth takes no steps, and is shown as its last one left it.
+    is_idle: u32,
+}
+
+// The levels of the GPU's hash, one for each bit of a word.
+const HASH_LEVEL_COUNT: u32 = 32u;
+
+// Threads in a workgroup of the hash.
+const HASH_THREADS: u32 = 256u;
+
+// Threads in a workgroup of the prefix sum.
+const SCAN_THREADS: u32 = 256u;
+
+// Values that one thread of the prefix sum takes at a time.
+const SCAN_PER_THREAD: u32 = 4u;
+
+// A point as the shaders read it. Two points are adjacent when they are no further apart than the
+// longer of their ranges.
+struct HashPoint {
+    // The position, measured from `origin`.
+    position: vec3f,
+    // How far the point reaches, up to 2,048. Zero leaves it out.
+    range: f32,
+    // A whole-number offset, which keeps far points precise.
+    origin: vec3i,
+}
+
+// The `HashSizes` of one hash, which explains the fields.
+struct HashInputs {
+    points: u32,
+    slots: u32,
+    pairs: u32,
+    work_limit: u32,
+}
+
+// What the hash holds at each level.
+struct HashLevels {
+    // One bit for each level that has points.
+    occupied: atomic<u32>,
+    // The bits of each level's longest range. Positive floats order as their bits do.
+    longest_range: array<atomic<u32>, HASH_LEVEL_COUNT>,
+}
+
+// The values that one dispatch of the prefix sum takes.
+struct ScanLevel {
+    first: u32,
+    count: u32,
+    // Where the total of each block goes.
+    first_total: u32,
+    // The blocks that a workgroup takes in turn. With more than one, it is the only workgroup.
+    run: u32,
+}
