@@ -4,8 +4,8 @@
     BLOCK, ClothParams, FORGETTING_PER_METRE, LEAST_FORGETTING, MOST_FORGETTING, NONE, Particle, SHELL,
 }
 #import bevy_drape::bindings::{
-    cloth_of, cloths, current, drift_of, inputs, is_last_substep, is_simulated, particles, points, rests,
-    scratches, states, substep_seconds, unlisted,
+    cloth_of, cloths, current, drift_of, inputs, is_last_substep, is_simulated, particles, points, rest_size,
+    rests, scratches, states, substep_seconds, unlisted,
 }
 #import bevy_drape::collider_broad_phase::{Reach, next_candidate, run_broad_phase}
 #import bevy_drape::collider_buffer::collider_at
@@ -13,12 +13,12 @@
 #import bevy_drape::convex::avoid_convex
 #import bevy_drape::faces::avoid_faces
 #import bevy_drape::guides::follow_goal
-#import bevy_drape::maths::{Symmetric, multiply}
-#import bevy_drape::outliers::{SLACK, chain_particle, clear_chains}
+#import bevy_drape::outliers::{NO_LIST, SLACK, chain_particle, clear_chains, lacks_list}
 #import bevy_drape::posed_collider::{clearance_of, pose_collider}
 #import bevy_drape::reactions::add_reaction
 #import bevy_drape::records::is_tame
 #import bevy_drape::tethers::apply_tethers
+#import bevy_drape::wind_drag::apply_wind
 
 // Begins a substep: integrates gravity, damping and wind, applies the tethers, and hashes the particle for
 // self-collision.
@@ -31,8 +31,7 @@ fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
     } else {
         particle.velocity =
             (particle.velocity + inputs.gravity * seconds) / (1.0 + cloth.damping * seconds);
-        let air = Symmetric(scratches[id].air_diagonal, scratches[id].air_coupling);
-        particle.velocity += multiply(air, scratches[id].driving_velocity - particle.velocity);
+        particle.velocity = apply_wind(id, particle.velocity);
         particle.velocity = apply_tethers(id, particle, cloth, elapsed);
     }
     particles[id] = particle;
@@ -48,8 +47,8 @@ fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
             distance(predicted, points[id].position + drift * elapsed) + approach * elapsed;
         let stride = (distance(particle.velocity, drift) + approach) * seconds;
         // The first test stands alone, so that no NaN can lead to a list that was never written.
-        let is_outlier = scratches[id].slack < 0.0 || off_course > scratches[id].slack;
-        chain_particle(id, substep, particle.size, predicted, stride, is_outlier);
+        let has_left = lacks_list(id) || off_course > scratches[id].slack;
+        chain_particle(id, substep, particle.size, predicted, stride, has_left);
     }
 }
 
@@ -107,12 +106,12 @@ fn predict_first(@builtin(global_invocation_id) thread: vec3u) {
     let id = thread.x;
     if is_simulated(id) {
         let cloth = cloths[cloth_of(id)];
-        let size = max(abs(rests[id].size), cloth.thickness);
+        let size = max(rest_size(id), cloth.thickness);
         let inverse_mass =
             select(0.0, 1.0 / (rests[id].mass * cloth.mass_scale), rests[id].anchor == NONE);
         // Without self-collision there may be no hash, and then `unlisted` is some other buffer.
         let has_list = cloth.self_collides != 0u && unlisted[id] == 0u;
-        scratches[id].slack = select(-1.0, SLACK * size, has_list);
+        scratches[id].slack = select(NO_LIST, SLACK * size, has_list);
         scratches[id].tether_pull = 0.0;
         let velocity = particles[id].velocity + scratches[id].predicted;
         let start = Particle(points[id].position, inverse_mass, velocity, size);

@@ -1,7 +1,8 @@
 // Once a step: notes where each particle starts, aims the pins, and prepares the wind's drag.
 #import bevy_drape::abi::{BLOCK, ClothParams, HashPoint, LIST_RANGE, NONE, PIN_HOMING}
 #import bevy_drape::bindings::{
-    anchors, cloth_of, cloths, drift_of, inputs, is_simulated, particles, points, rests, scratches, states,
+    anchors, cloth_of, cloths, drift_of, inputs, is_simulated, particles, points, rest_size, rests, scratches,
+    states,
 }
 #import bevy_drape::guides::find_goal
 #import bevy_drape::maths::shortened
@@ -10,7 +11,7 @@
 #import bevy_drape::wind_drag::prepare_wind_drag
 
 fn size_of(id: u32, cloth: ClothParams) -> f32 {
-    return max(abs(rests[id].size), cloth.thickness);
+    return max(rest_size(id), cloth.thickness);
 }
 
 @compute @workgroup_size(BLOCK)

@@ -3,19 +3,15 @@
 // Each pair is met once, and adds to both particles' sums; `advance.wgsl` applies them.
 #import bevy_drape::abi::{BLOCK, CUT_CROWDED, PARTICLE_PARTING_SPEED, Particle, REST_SHARE, TINY, WORK_LIMIT}
 #import bevy_drape::bindings::{
-    adjacent_ids, chains, cloth_of, cloths, cloths_touch, current, first_adjacent, particles, points, rests,
-    scratches, substep_seconds,
+    adjacent_ids, chains, cloth_of, cloths, cloths_touch, current, first_adjacent, is_on_tear_lip, particles,
+    points, rests, scratches, substep_seconds,
 }
 #import bevy_drape::cells::{cell_of, cells_around, level_of, next_cell, slot_of}
 #import bevy_drape::contact_sums::add_correction
 #import bevy_drape::maths::{along_surface, contact_correction, safe_length, shortened}
-#import bevy_drape::outliers::{OUTLIER, clear_chains, head_word, slot_count}
+#import bevy_drape::outliers::{OUTLIER, clear_chains, head_word, is_outlier, slot_count}
 #import bevy_drape::portable::{is_below, metres_between}
 #import bevy_drape::records::is_tame
-
-fn is_outlier(id: u32) -> bool {
-    return (scratches[id].link & OUTLIER) != 0u;
-}
 
 fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: bool) {
     let other = particles[other_id];
@@ -30,7 +26,7 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
         return;
     }
     if cloth_of(id) == cloth_of(other_id) {
-        if min(rests[id].size, rests[other_id].size) < 0.0 {
+        if is_on_tear_lip(id) || is_on_tear_lip(other_id) {
             return;
         }
         reach = min(reach, REST_SHARE * distance(rests[id].position, rests[other_id].position));

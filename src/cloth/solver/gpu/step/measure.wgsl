@@ -3,6 +3,7 @@
 #import bevy_drape::bindings::{
     block_summaries, cloths, inputs, is_simulated, particles, points, pulls, scratches, states,
 }
+#import bevy_drape::records::pack_tether_pull
 
 var<workgroup> partial: array<Summary, BLOCK>;
 
@@ -45,8 +46,7 @@ fn measure_blocks(
     let id = thread.x;
     var own = nothing();
     if is_simulated(id) {
-        let touch = u32(scratches[id].contacts > 0.0) << 31u;
-        pulls[id] = bitcast<u32>(abs(scratches[id].tether_pull)) | touch;
+        pulls[id] = pack_tether_pull(scratches[id].tether_pull, scratches[id].contacts > 0.0);
         // Both ends of the step, since the cloth is drawn anywhere between them.
         let particle = particles[id];
         let low = min(particle.position, points[id].position);

@@ -18,6 +18,16 @@ const LEAST_SEARCH: f32 = 1.15;
 const GREATEST_SEARCH: f32 = 4.5;
 // The bit of `ParticleScratch::link` that marks an outlier.
 const OUTLIER: u32 = 0x80000000u;
+// In place of the slack of a particle that has no neighbour list.
+const NO_LIST: f32 = -1.0;
+
+fn lacks_list(id: u32) -> bool {
+    return scratches[id].slack < 0.0;
+}
+
+fn is_outlier(id: u32) -> bool {
+    return (scratches[id].link & OUTLIER) != 0u;
+}
 
 fn slot_count() -> u32 {
     return 2u * arrayLength(&points);
@@ -28,14 +38,15 @@ fn head_word(substep: u32, slot: u32) -> u32 {
     return 2u * ((substep & 1u) * slot_count() + slot);
 }
 
-// `stride` is how far the substep moves the particle against the cloth around it.
-fn chain_particle(id: u32, substep: u32, size: f32, predicted: vec3f, stride: f32, is_outlier: bool) {
+// `stride` is how far the substep moves the particle against the cloth around it, and `has_left` makes it an
+// outlier.
+fn chain_particle(id: u32, substep: u32, size: f32, predicted: vec3f, stride: f32, has_left: bool) {
     let level = level_of(points[id].range);
     let cell = cell_of(predicted, points[id].origin, level);
     let head = head_word(substep, slot_of(cell, level, slot_count()));
     atomicAdd(&chains.slots[head + 1u], 1u);
     scratches[id].predicted = predicted;
-    scratches[id].link = atomicExchange(&chains.slots[head], id + 1u) | select(0u, OUTLIER, is_outlier);
+    scratches[id].link = atomicExchange(&chains.slots[head], id + 1u) | select(0u, OUTLIER, has_left);
 
     // Two layers that start 0.7 sizes apart, where one's particles nest in the other's holes, end
     // at most this far beyond each other.
@@ -48,7 +59,7 @@ fn chain_particle(id: u32, substep: u32, size: f32, predicted: vec3f, stride: f3
 
     // Reading first keeps a million threads from queueing on one word.
     let levels = &chains.levels[substep & 1u];
-    if is_outlier && (atomicLoad(&(*levels).with_outliers) & (1u << level)) == 0u {
+    if has_left && (atomicLoad(&(*levels).with_outliers) & (1u << level)) == 0u {
         atomicOr(&(*levels).with_outliers, 1u << level);
     }
     if atomicLoad(&(*levels).widest_search[level]) < bitcast<u32>(search) {

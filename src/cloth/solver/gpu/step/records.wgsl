@@ -1,7 +1,7 @@
 // Functions on the records of `abi.wgsl` that need no binding, so that stepping and drawing can share them.
 #define_import_path bevy_drape::records
 
-#import bevy_drape::abi::{Pose, RUNAWAY_SPEED}
+#import bevy_drape::abi::{Pose, RUNAWAY_SPEED, SweptCollider, TOUCHING_BIT}
 #import bevy_drape::portable::{all_below, metres_between}
 
 // Whether a velocity is short of having blown up. It is false for a NaN too.
@@ -27,4 +27,14 @@ fn field_at(field: Pose, point: vec3f, origin: vec3i) -> vec3f {
 // A guide's four anchors, from their two words.
 fn unpack_anchors(first: u32, second: u32) -> vec4u {
     return vec4u(first & 0xffffu, first >> 16u, second & 0xffffu, second >> 16u);
+}
+
+// A collider's own coefficient of friction, or `fabric` if it has none.
+fn friction_or(collider: SweptCollider, fabric: f32) -> f32 {
+    return select(collider.friction, fabric, collider.friction < 0.0);
+}
+
+// The word that Rust reads as a `TetherPull`.
+fn pack_tether_pull(pull: f32, is_touching: bool) -> u32 {
+    return bitcast<u32>(abs(pull)) | select(0u, TOUCHING_BIT, is_touching);
 }

@@ -5,7 +5,7 @@
 #import bevy_drape::bindings::{
     anchors, cloth_of, inputs, particles, rests, scratches, states, substep_seconds, words,
 }
-#import bevy_drape::maths::{Symmetric, safe_length, solve}
+#import bevy_drape::maths::{Symmetric, multiply, safe_length, solve}
 #import bevy_drape::records::field_at
 
 fn wind_at(id: u32) -> vec3f {
@@ -69,4 +69,10 @@ fn prepare_wind_drag(id: u32, cloth: ClothParams) {
     let carrying = carrying_at(id, cloth, particle.position, origin);
     scratches[id].driving_velocity = wind_at(id) + carrying[0];
     scratches[id].predicted = carrying[1];
+}
+
+// A free particle's velocity after one substep of the drag that `prepare_wind_drag` has found.
+fn apply_wind(id: u32, velocity: vec3f) -> vec3f {
+    let air = Symmetric(scratches[id].air_diagonal, scratches[id].air_coupling);
+    return velocity + multiply(air, scratches[id].driving_velocity - velocity);
 }

@@ -62,6 +62,16 @@ fn cloth_of(id: u32) -> u32 {
     return rests[id].cloth_tag - 1u;
 }
 
+// A particle's size at rest, without the flag in its sign.
+fn rest_size(id: u32) -> f32 {
+    return abs(rests[id].size);
+}
+
+// Such a particle passes those of its own cloth, or the tear's two lips would lock like a zip.
+fn is_on_tear_lip(id: u32) -> bool {
+    return rests[id].size < 0.0;
+}
+
 fn cloths_touch(first: u32, second: u32) -> bool {
     return layers_touch(cloths[first].layers, cloths[second].layers)
         && cloths[first].family != cloths[second].family;

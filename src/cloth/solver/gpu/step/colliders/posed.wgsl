@@ -5,6 +5,7 @@
 #import bevy_drape::bindings::{current, inputs, substep_seconds}
 #import bevy_drape::maths::{rotate, rotation_of, turning}
 #import bevy_drape::portable::metres_between
+#import bevy_drape::records::friction_or
 
 struct PosedCollider {
     world_from_local: mat3x3f,
@@ -32,7 +33,7 @@ fn pose_collider(collider: SweptCollider, origin: vec3i, cloth: ClothParams) -> 
             rotate(turned, rotate(collider.rotation, vec3f(0.0, 0.0, 1.0))),
         ),
         collider.offset + metres_between(origin, collider.origin) + elapsed * collider.travel,
-        select(collider.friction, cloth.friction, collider.friction < 0.0),
+        friction_or(collider, cloth.friction),
         share * collider.travel,
         rotation_of(share * collider.turn),
     );
