@@ -53,6 +53,7 @@ pub struct SpatialHash {
     slot_starts: Vec<u32>,
     sorted_ids: Vec<u32>,
     points: Vec<Vec3>,
+    /// Where each point's neighbours start in `adjacent_ids`.
     first_adjacent: Vec<u32>,
     adjacent_ids: Vec<u32>,
 }
@@ -175,5 +176,27 @@ impl SpatialHash {
             ^ cell.y.wrapping_mul(689_287_499)
             ^ cell.z.wrapping_mul(283_923_481);
         hash.unsigned_abs() as usize % (self.slot_starts.len() - 1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn queries_find_what_brute_force_does_however_many_cells_share_a_slot() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let points: Vec<Vec3> =
+            (0..200).map(|_| Vec3::new(rng.f32(), rng.f32(), rng.f32()) - 0.5).collect();
+        for slots in [1, 7, 400] {
+            let mut hash = SpatialHash::with_table_size(0.2, slots).unwrap();
+            hash.create(&points);
+            for (&center, radius) in points.iter().zip([0.0, 0.1, 0.25, 2.0].repeat(5)) {
+                let mut found: Vec<u32> = hash.query(center, radius).collect();
+                found.sort_unstable();
+                let is_near = |it: &u32| points[*it as usize].distance(center) <= radius;
+                assert_eq!(found, Vec::from_iter((0..200).filter(is_near)));
+            }
+        }
     }
 }

@@ -14,28 +14,29 @@ const LEAST_FREEDOM: f32 = 1e-3;
 #[derive(Clone, Copy)]
 pub struct Wearer {
     pub anchor: usize,
-    /// The middle of what it holds, at rest.
+    /// The middle of the held particles, at rest.
     pub center: Vec3,
-    /// It holds more than a point.
+    /// Whether the held particles span more than a point, so that the anchor's turning counts.
     pub turns: bool,
-    /// No entity but it and its skeleton holds the cloth.
+    /// Whether no entity but this anchor and its skeleton holds the cloth.
     pub is_alone: bool,
 }
 
 /// What a cloth follows. Its anchors are its groups of pins, and then `joints`.
 pub struct AnchorBindings {
-    /// For each particle. Empty where each pin's own anchor is enough.
+    /// Each particle's animated pose. Empty where each pin's own anchor is enough.
     pub guides: Vec<Guide>,
-    /// Those of its skin that it is weighted to.
+    /// The joints of the skin that the cloth is weighted to.
     pub joints: Vec<u16>,
-    /// `None` if nothing holds it, or the world does.
+    /// `None` if nothing holds the cloth, or the world does.
     pub wearer: Option<Wearer>,
-    /// Whether it is drawn where its anchors are by now.
+    /// Whether the cloth is drawn where its anchors are by now.
     pub is_held: bool,
 }
 
-/// By particle. Either may be empty.
+/// What the mesh says of each particle. Either list may be empty.
 pub struct ParticleTraits {
+    /// From 0 where a particle is free to 1 where it keeps its animated pose.
     pub paint: Vec<f32>,
     pub skin: Vec<Influences>,
 }

@@ -7,7 +7,7 @@ use bevy_platform::collections::HashMap;
 
 use super::{
     elements::{Element, Neighborhood},
-    patches::{Layout, lay_out},
+    patches::{PatchLayout, lay_out},
     tears::Tears,
     tethers::{Tether, find_tethers, weft_shares},
 };
@@ -19,33 +19,38 @@ pub struct BakedCloth {
     /// The whole metres nearest to the cloth. An `f32` far from zero is coarser than a substep's
     /// motion, so positions are measured from here.
     pub origin: IVec3,
+    /// Each particle's rest position, in m from `origin`.
     pub positions: Vec<Vec3>,
-    /// In kg; or in m², for the fabric's density to scale, when `mass_is_area`.
+    /// Each particle's mass in kg; or its area in m², for the fabric's density to scale, when `mass_is_area`.
     pub masses: Vec<f32>,
     pub mass_is_area: bool,
-    /// In m².
+    /// The area of all triangles, in m².
     pub area: f32,
-    /// The contact distance in m that keeps other particles from slipping between these.
+    /// For each particle, the contact distance in m that keeps others from slipping past it.
     pub sizes: Vec<f32>,
+    /// For each particle, the group of pins that holds it.
     pub pin_groups: Vec<Option<u32>>,
+    /// Each particle's tethers, nearest first.
     pub tethers: Vec<[Option<Tether>; 2]>,
     /// For each first tether, the share of it that runs along the weft.
-    pub weft_shares: Vec<f32>,
-    /// In m³, and negative if the faces look inwards. `None` unless it is closed.
+    pub(crate) weft_shares: Vec<f32>,
+    /// The enclosed volume in m³, negative if the faces look inwards. `None` unless the cloth is closed.
     pub volume: Option<f32>,
     /// Every triangle, and then every link as one with its second end twice.
     pub facets: Vec<[u32; 3]>,
     /// For each authored triangle and then each link, its facet, unless it has no extent.
-    pub facet_of: Vec<Option<u32>>,
-    /// For each triangle among the facets.
-    pub warps: Vec<Vec3>,
+    pub(crate) facet_of: Vec<Option<u32>>,
+    /// The direction of the warp in each triangle among the facets.
+    pub(crate) warps: Vec<Vec3>,
+    /// For each particle, the other two corners of every triangle around it.
     pub fans: Csr<[u32; 2]>,
-    /// The other end of each link.
-    pub linked: Csr<u32>,
-    pub elements: Vec<Element>,
-    /// The facet of each.
-    pub element_facets: Vec<u32>,
-    pub layout: Layout,
+    /// For each particle, the other end of each of its links.
+    pub(crate) linked: Csr<u32>,
+    /// The constraints: every triangle that pins do not hold rigid, and then every link.
+    pub(crate) elements: Vec<Element>,
+    /// The facet of each element.
+    pub(crate) element_facets: Vec<u32>,
+    pub layout: PatchLayout,
     pub tears: Tears,
     pub(super) compaction: Compaction,
 }
@@ -73,7 +78,8 @@ impl BakedCloth {
     pub(super) fn add_triangles_and_tethers(&mut self) {
         let links = std::mem::take(&mut self.elements);
         let Self { positions, fans, pin_groups, facets, warps, .. } = &*self;
-        let threads = Csr::linked(positions.len(), links.iter().filter_map(Element::thread));
+        let rigid_links =
+            Csr::linked(positions.len(), links.iter().filter_map(Element::rigid_link));
         let neighborhood = Neighborhood { positions, fans, pin_groups };
         (self.element_facets, self.elements) = (facets.iter().zip(warps))
             .map(|(&corners, &warp)| neighborhood.triangle(corners, warp).map(Element::Triangle))
@@ -81,17 +87,18 @@ impl BakedCloth {
             .zip(0..)
             .filter_map(|(element, facet)| Some((facet, element?)))
             .unzip();
-        self.tethers = find_tethers(&self.positions, &self.fans, &threads, &self.pin_groups);
+        self.tethers = find_tethers(&self.positions, &self.fans, &rigid_links, &self.pin_groups);
         self.weft_shares =
             weft_shares(&self.positions, self.triangles(), &self.warps, &self.tethers);
     }
 }
 
-/// A cloth in its own space. It has a particle, every position is finite and every index is in range.
+/// The input of [`bake`], in the cloth's own space. There is a particle, every position is finite and
+/// every index is in range.
 #[derive(Default)]
 pub struct ClothGeometry<'a> {
     pub positions: &'a [Vec3],
-    /// In kg. Empty if they follow from the area.
+    /// For each particle, in kg. Empty if the masses follow from the area.
     pub masses: &'a [f32],
     pub triangles: &'a [[u32; 3]],
     /// The direction of the warp in each triangle. Where it is missing, it is +Y.
@@ -110,19 +117,19 @@ pub struct Spring {
 /// Why a cloth cannot be baked.
 #[derive(Debug)]
 pub enum BakeError {
-    /// Its area, in m², is too small or too large for `f32`.
+    /// The cloth's area, in m², is too small or too large for `f32`.
     OutOfScale { area: f32 },
     /// A particle has neither a given mass nor a triangle.
     MissingMass { particle: u32 },
 }
 
-/// `pin_groups` has the group that holds each particle.
+/// Puts a cloth in the world and derives its rest data. `pin_groups` has the group that holds each particle.
 pub fn bake(
     cloth: &ClothGeometry,
     pin_groups: Vec<Option<u32>>,
     world_from_local: DAffine3,
 ) -> Result<BakedCloth, BakeError> {
-    let (origin, positions) = place(cloth.positions, world_from_local);
+    let (origin, positions) = place_in_world(cloth.positions, world_from_local);
     let count = positions.len();
     let corners_of = |triangle: [u32; 3]| triangle.map(|corner| positions[corner as usize]);
 
@@ -198,7 +205,8 @@ pub fn bake(
     Ok(baked)
 }
 
-fn place(local: &[Vec3], world_from_local: DAffine3) -> (IVec3, Vec<Vec3>) {
+/// The cloth's origin in the world, and its positions from there.
+fn place_in_world(local: &[Vec3], world_from_local: DAffine3) -> (IVec3, Vec<Vec3>) {
     let world = local.iter().map(|it| world_from_local.transform_point3(it.as_dvec3()));
     let center = world.clone().sum::<bevy_math::DVec3>() / local.len() as f64;
     let origin = (center + 0.5).floor().as_ivec3();

@@ -48,7 +48,7 @@ pub struct Triangle {
 
 impl Element {
     /// The ends of a link that does not stretch.
-    pub fn thread(&self) -> Option<[u32; 2]> {
+    pub fn rigid_link(&self) -> Option<[u32; 2]> {
         match *self {
             Self::Link { ends, compliance: 0.0, .. } => Some(ends),
             _ => None,

@@ -1,6 +1,6 @@
 //! Which anchors move a point, and by how much.
 
-/// The heaviest come first, and the weights add up to one.
+/// Skinning weights over anchors. The heaviest come first, and they add up to one.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Influences {
     pub anchors: [u16; 4],
@@ -12,7 +12,7 @@ impl Influences {
         Self { anchors: [anchor; 4], weights: [1.0, 0.0, 0.0, 0.0] }
     }
 
-    /// The four heaviest of `parts`, in which an anchor may repeat. With none, it is the first anchor.
+    /// The four heaviest of `parts`, in which an anchor may repeat. With none, anchor 0 has all the weight.
     pub fn blend(parts: impl IntoIterator<Item = (u16, f32)>) -> Self {
         let mut sums: Vec<(u16, f32)> = Vec::new();
         for (anchor, weight) in parts.into_iter().filter(|it| it.1 > 0.0 && it.1.is_finite()) {
@@ -31,6 +31,7 @@ impl Influences {
         blended
     }
 
+    /// Each anchor that has weight, with that weight.
     #[inline]
     pub fn parts(self) -> impl Iterator<Item = (u16, f32)> {
         self.anchors.into_iter().zip(self.weights).take_while(|it| it.1 > 0.0)

@@ -14,12 +14,15 @@ mod test_sheet;
 mod tethers;
 
 pub use anchor_bindings::{AnchorBindings, ParticleTraits, Wearer};
-pub use baked_cloth::{BakeError, BakedCloth, ClothGeometry, Spring, area_around, bake};
-pub use elements::{Element, Neighborhood, Triangle};
+pub(crate) use baked_cloth::area_around;
+pub use baked_cloth::{BakeError, BakedCloth, ClothGeometry, Spring, bake};
+pub(crate) use elements::{Element, Neighborhood, Triangle};
 pub use influences::Influences;
-pub use patches::{COLOR_CAPACITY, Layout, PACK, PATCH_CAPACITY, Patch};
+pub use patches::{COLOR_CAPACITY, PACK, PATCH_CAPACITY, Patch, PatchLayout};
 pub use substeps::{Resolution, SubstepDemand};
-pub use tears::{Slit, Tears, Whole};
+pub(crate) use tears::Untorn;
+pub use tears::{Slit, Tears};
 #[cfg(test)]
 pub(crate) use test_sheet::baked_sheet;
-pub use tethers::{LEAST_SPREAD, Tether, distance_through, steps_from};
+pub use tethers::Tether;
+pub(crate) use tethers::{LEAST_SPREAD, distance_through, steps_from};

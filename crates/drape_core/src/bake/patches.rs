@@ -12,33 +12,35 @@ use bevy_math::prelude::*;
 use super::elements::Element;
 use crate::geometry::Csr;
 
-/// At 32 bytes each, these particles fill WebGPU's 16 KiB of workgroup memory.
+/// The most particles in a patch. At 32 bytes each, they fill WebGPU's 16 KiB of workgroup memory.
 pub const PATCH_CAPACITY: usize = 512;
-/// This many particles in a row of the stored order lie together, so the CPU can box them.
+/// This many consecutive particles of the solver order lie close together, so the CPU can bound them by one box.
 pub const PACK: usize = 16;
-/// Elements in a colour: one for each thread of a workgroup.
+/// The most elements in a colour: one for each thread of a workgroup.
 pub const COLOR_CAPACITY: usize = 64;
 const UNCLAIMED: u32 = u32::MAX;
 
+/// The work of one workgroup in one phase.
 #[derive(Clone, Default)]
 pub struct Patch {
-    /// In rising order.
+    /// The patch's particles, in rising order.
     pub particles: Vec<u32>,
     /// Indices of elements, by colour.
     pub colors: Vec<Vec<u32>>,
 }
 
+/// A cloth's partition into tiles, and the graph colouring of its elements.
 #[derive(Clone, Default)]
-pub struct Layout {
-    /// All particles, those of each first-phase patch together. Stored in this order, a patch loads
-    /// from consecutive memory.
+pub struct PatchLayout {
+    /// The *solver order*: all particles, with those of each first-phase patch together, so that such a
+    /// patch loads from consecutive memory.
     pub order: Vec<u32>,
-    /// Those patches' parts of `order`.
+    /// Each first-phase patch's range of `order`.
     pub tiles: Vec<Range<u32>>,
     pub phases: Vec<Vec<Patch>>,
 }
 
-pub fn lay_out(positions: &[Vec3], elements: &[Element]) -> Layout {
+pub fn lay_out(positions: &[Vec3], elements: &[Element]) -> PatchLayout {
     let mut order: Vec<u32> = (0..positions.len() as u32).collect();
     let mut tiles = Vec::new();
     bisect(positions, &mut order, PATCH_CAPACITY, &mut |tile| {
@@ -58,10 +60,10 @@ pub fn lay_out(positions: &[Vec3], elements: &[Element]) -> Layout {
         };
         phases.push(fill_patches(positions.len(), elements, sets, &mut remaining));
     }
-    Layout { order, tiles, phases }
+    PatchLayout { order, tiles, phases }
 }
 
-impl Layout {
+impl PatchLayout {
     /// This layout for its cloth once torn. The added particles get tiles of their own, and the
     /// elements that have any move to further phases, so most patches stay just as they were.
     pub(crate) fn torn(&self, particle_count: usize, elements: &[Element]) -> Self {
@@ -159,7 +161,7 @@ fn fill_patches(
         patches.push(Patch { particles, ..Default::default() });
     }
 
-    let mut palettes = vec![Palette::default(); particle_count];
+    let mut colors_taken = vec![ColorSet::default(); particle_count];
     remaining.retain(|&index| {
         let particles = elements[index as usize].particles();
         let mut owners_here = particles.clone().map(|it| owners[it as usize]);
@@ -168,14 +170,15 @@ fn fill_patches(
             return true;
         }
         let colors = &mut patches[owner as usize].colors;
-        let taken =
-            particles.clone().fold(Palette::default(), |all, it| all.union(palettes[it as usize]));
+        let taken = particles
+            .clone()
+            .fold(ColorSet::default(), |all, it| all.union(colors_taken[it as usize]));
         let color = (0..colors.len())
             .find(|&color| taken.allows(color) && colors[color].len() < COLOR_CAPACITY)
             .unwrap_or(colors.len());
         colors.resize(colors.len().max(color + 1), Vec::new());
         colors[color].push(index);
-        particles.for_each(|it| palettes[it as usize].take(color));
+        particles.for_each(|it| colors_taken[it as usize].take(color));
         false
     });
     patches.retain(|patch| !patch.colors.is_empty());
@@ -185,12 +188,12 @@ fn fill_patches(
 /// The colours that a particle is in: exactly for the first 64, and as a bound beyond, which only
 /// the hub of a fan reaches.
 #[derive(Clone, Copy, Default)]
-struct Palette {
+struct ColorSet {
     low_colors: u64,
     end: usize,
 }
 
-impl Palette {
+impl ColorSet {
     fn allows(self, color: usize) -> bool {
         color >= self.end || (color < 64 && self.low_colors >> color & 1 == 0)
     }
@@ -212,7 +215,7 @@ mod tests {
     use super::*;
     use crate::bake::baked_sheet;
 
-    fn assert_race_free(layout: &Layout, elements: &[Element]) {
+    fn assert_race_free(layout: &PatchLayout, elements: &[Element]) {
         let mut solved = Vec::new();
         for phase in &layout.phases {
             let mut in_phase = HashSet::new();

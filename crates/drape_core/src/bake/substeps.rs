@@ -30,13 +30,13 @@ const POINT_STRAIN: f32 = 0.1;
 /// What a cloth's need of substeps depends on, apart from its loads.
 #[derive(Clone, Copy)]
 pub struct Resolution {
-    /// The rate that its particles without tethers need under gravity.
-    loose_rate: f32,
-    /// That of all its particles, since gas slackens the tethers.
+    /// The substeps a second that the particles without tethers need under gravity.
+    untethered_rate: f32,
+    /// The substeps a second that all particles need under gravity, for when gas slackens the tethers.
     inflated_rate: f32,
-    /// One over the mean size of its particles, in 1/m; zero if it has no area.
+    /// One over the mean particle size, in 1/m; zero if the cloth has no area.
     per_cell: f32,
-    /// In m: for a closed cloth, that of a ball with as much volume to its area.
+    /// In m: for a closed cloth, the radius of a ball with as much volume to its area.
     radius: f32,
 }
 
@@ -44,28 +44,29 @@ impl Resolution {
     pub fn of(baked: &BakedCloth) -> Self {
         let cell = baked.sizes.iter().sum::<f32>() / baked.sizes.len() as f32;
         Self {
-            loose_rate: loose_rate(baked, |it| baked.tethers[it][0].is_none()).unwrap_or(0.0),
-            inflated_rate: loose_rate(baked, |_| true).unwrap_or(0.0),
+            untethered_rate: untethered_rate(baked, |it| baked.tethers[it][0].is_none())
+                .unwrap_or(0.0),
+            inflated_rate: untethered_rate(baked, |_| true).unwrap_or(0.0),
             per_cell: if baked.area > 0.0 { cell.recip() } else { 0.0 },
             radius: baked.volume.map_or(0.0, |volume| 3.0 * volume.abs() / baked.area),
         }
     }
 
-    /// The mean size of its particles in m, unless it has no area.
+    /// The mean particle size in m, unless the cloth has no area.
     pub fn cell(&self) -> Option<f32> {
         (self.per_cell > 0.0).then(|| self.per_cell.recip())
     }
 
-    /// With `wind` in m/s, and any gas's pressure over the fabric's density.
+    /// The demand in a `wind` of so many m/s. `gas` is any gas's pressure over the fabric's density.
     pub fn demand(&self, wind: f32, gas: Option<f32>) -> SubstepDemand {
         let for_gas = gas.map_or(0.0, |it| RATE_PER_PRESSURE * (it * self.radius).sqrt());
         let loaded = for_gas.max(RATE_PER_WIND * wind) * self.per_cell;
-        let weighed = if gas.is_some() { self.inflated_rate } else { self.loose_rate };
+        let weighed = if gas.is_some() { self.inflated_rate } else { self.untethered_rate };
         SubstepDemand(weighed.max(loaded).clamp(LEAST_RATE, GREATEST_RATE))
     }
 }
 
-fn loose_rate(baked: &BakedCloth, is_untethered: impl Fn(usize) -> bool) -> Option<f32> {
+fn untethered_rate(baked: &BakedCloth, is_untethered: impl Fn(usize) -> bool) -> Option<f32> {
     let is_loose = |&it: &usize| is_untethered(it) && baked.pin_groups[it].is_none();
     let loose: Vec<usize> = (0..baked.positions.len()).filter(is_loose).collect();
     let first = baked.positions[*loose.first()?];
@@ -86,16 +87,17 @@ impl Default for SubstepDemand {
 }
 
 impl SubstepDemand {
-    /// 36 at 60 Hz. With fewer, contacts between triangles are too soft for a heap to come to rest.
+    /// The demand of `SelfCollision::Surface`: 36 substeps at 60 Hz.
+    /// With fewer, contacts between triangles are too soft for a heap to come to rest.
     pub const OF_SURFACE: Self = Self(2160.0);
 
-    /// For a limb that turns at this many rad/s.
+    /// The demand of a limb that turns at this many rad/s.
     pub fn of_swing(speed: f32) -> Self {
         Self((RATE_PER_SWING * speed).clamp(LEAST_RATE, GREATEST_SWING_RATE))
     }
 
-    /// For a load in N on a patch of cloth. `hold` is the patch's width in cells times a cell's mass and
-    /// side, in kg·m.
+    /// The demand of a load in N on a piece of cloth. `hold` is the piece's width in cells times a cell's
+    /// mass and side, in kg·m.
     pub fn of_load(load: f32, hold: f32) -> Self {
         Self(
             (load / (POINT_STRAIN * hold).max(f32::MIN_POSITIVE))
@@ -104,7 +106,7 @@ impl SubstepDemand {
         )
     }
 
-    /// The same for a mass in kg, which is jolted to three times its weight.
+    /// As [`Self::of_load`] for a mass in kg, which is jolted to three times its weight.
     pub fn of_weight(mass: f32, hold: f32) -> Self {
         Self::of_load(3.0 * EARTH_GRAVITY * mass, hold)
     }

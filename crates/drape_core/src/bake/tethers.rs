@@ -1,4 +1,4 @@
-//! Ties each particle to two pins by its distance from them over the surface.
+//! Ties each particle to two pins by its geodesic distance from them.
 //!
 //! One sweep over the elements cannot carry a load across a fine mesh; a tether carries it at once
 //! (Kim et al. 2012, "Long range attachments"). A tether shorter than the true distance would
@@ -20,24 +20,26 @@ pub const LEAST_SPREAD: f32 = 0.5;
 /// Shorter paths that gain less than this share are not worth spreading again.
 const LEAST_GAIN: f32 = 1e-5;
 
+/// A long-range attachment: a particle may be no further than `length` from `pin`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Tether {
+    /// The pinned particle.
     pub pin: u32,
     /// In m.
     pub length: f32,
 }
 
-/// The two tethers of each particle, nearest first. `threads` are the links that do not stretch.
+/// The two tethers of each particle, nearest first. `rigid_links` are the links that do not stretch.
 pub fn find_tethers(
     positions: &[Vec3],
     fans: &Csr<[u32; 2]>,
-    threads: &Csr<u32>,
+    rigid_links: &Csr<u32>,
     pin_groups: &[Option<u32>],
 ) -> Vec<[Option<Tether>; 2]> {
     let mut search = Search {
         positions,
         fans,
-        threads,
+        rigid_links,
         pin_groups,
         distances: vec![f32::INFINITY; positions.len()],
         tethers: vec![[None; 2]; positions.len()],
@@ -81,12 +83,13 @@ pub fn weft_shares(
     shares.into_iter().map(|it| it.unwrap_or(0.5)).collect()
 }
 
+/// Fast marching from one pin after another.
 struct Search<'a> {
     positions: &'a [Vec3],
     fans: &'a Csr<[u32; 2]>,
-    threads: &'a Csr<u32>,
+    rigid_links: &'a Csr<u32>,
     pin_groups: &'a [Option<u32>],
-    /// From the pin that is spreading; infinite where it has not reached.
+    /// Each particle's distance in m from the pin that is spreading; infinite where that has not reached.
     distances: Vec<f32>,
     tethers: Vec<[Option<Tether>; 2]>,
 }
@@ -106,7 +109,7 @@ impl Search<'_> {
             {
                 continue;
             }
-            for (next, beside) in steps_from(self.fans, self.threads, particle) {
+            for (next, beside) in steps_from(self.fans, self.rigid_links, particle) {
                 let known = [particle, beside].map(|it| self.distances[it as usize]);
                 let length = distance_through(self.positions, [particle, beside, next], known)
                     .max(self.gap(pin, next));
@@ -147,14 +150,14 @@ impl Search<'_> {
 }
 
 /// Each step from a particle to a neighbour, with the third corner of the triangle that it crosses. A
-/// thread has the particle itself for that.
+/// link has the particle itself for that.
 pub fn steps_from(
     fans: &Csr<[u32; 2]>,
-    threads: &Csr<u32>,
+    rigid_links: &Csr<u32>,
     particle: u32,
 ) -> impl Iterator<Item = (u32, u32)> {
     let over_triangles = fans.of(particle).iter().flat_map(|&[a, b]| [(a, b), (b, a)]);
-    over_triangles.chain(threads.of(particle).iter().map(move |&end| (end, particle)))
+    over_triangles.chain(rigid_links.of(particle).iter().map(move |&end| (end, particle)))
 }
 
 /// The distance to `next` by the shortest path that crosses the edge from `from` to `beside`, given

@@ -20,34 +20,38 @@ use crate::{
 
 const _: () = assert!(COLOR_CAPACITY == BLOCK as usize);
 
+/// A cloth's rest data as the solvers read it. A particle's *place* is its index in the solver order, which
+/// keeps each tile together.
 pub struct PackedCloth {
-    /// Never reused. A cloth is packed anew when it tears or its pins change, and its particles keep
-    /// their places.
+    /// Tells this packing from all others. A cloth is packed anew when it tears or its pins change, and
+    /// its particles keep their places.
     pub revision: u64,
     /// For each particle that a tear added, the place of the one that it was split from.
     parents: Vec<u32>,
-    /// For each authored particle, its place in the stored order.
+    /// For each authored particle, its place in the solver order.
     pub stored_at: Vec<u32>,
-    /// Empty on the CPU, which keeps its own arrangement of them.
+    /// What the GPU uploads. Empty on the CPU, which keeps its own arrangement of them.
     pub records: Records,
-    /// In the stored order. `AnchorBindings` says when there are none.
+    /// Each particle's animated pose, in the solver order. Empty if `AnchorBindings::guides` is.
     pub guides: Arc<[Guide]>,
-    /// Where they lie among the words, or [`NONE`].
+    /// Where the guides start in [`Records::words`], or [`NONE`].
     pub first_guide: u32,
+    /// The cloth's bounds and largest particle size at rest.
     pub at_rest: Summary,
+    /// In m, among the first tethers.
     pub longest_tether: f32,
-    /// In kg/m², for a cloth whose masses were given; zero if it has no area.
+    /// The density in kg/m² of a cloth whose masses were given; zero if it has no area.
     pub own_density: Option<f32>,
-    /// As in [`BakedCloth`].
+    /// As in [`BakedCloth::volume`].
     pub volume: Option<f32>,
     /// The sum of `BakedCloth::masses`.
     pub mass: f32,
-    /// As in `ClothParams`.
+    /// The place of the first pin of a torn cloth, or [`NONE`].
     pub home_particle: u32,
 }
 
-/// Every index in them counts from the cloth's own start, so they can lie anywhere in the shared
-/// buffers.
+/// One cloth's part of each shared buffer. Every index counts from the cloth's own start, so the parts
+/// can lie anywhere.
 #[derive(Default)]
 pub struct Records {
     pub rests: Vec<Rest>,
@@ -135,7 +139,7 @@ impl PackedCloth {
         place
     }
 
-    /// From the masses that it was packed with to kg, in a fabric of `density` kg/m².
+    /// The factor from the packed masses to kg, in a fabric of `density` kg/m².
     pub fn mass_scale(&self, density: f32) -> f32 {
         if self.own_density.is_some() { 1.0 } else { density }
     }
@@ -177,7 +181,7 @@ impl Packer<'_> {
         words.extend(linked.iter().flat_map(|&it| [stored(it); 2]));
     }
 
-    /// Members go in the stored order, so that loading them walks through memory once.
+    /// Members go in the solver order, so that loading them walks through memory once.
     fn push_patch(&mut self, patch: &Patch) -> PackedPatch {
         let Records { elements, words, .. } = &mut self.records;
         let first_member = words.len();

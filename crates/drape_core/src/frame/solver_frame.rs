@@ -29,9 +29,9 @@ pub struct Placement {
 pub struct ParticleState {
     pub position: Vec3,
     pub velocity: Vec3,
-    /// `recent_motion` and `crowding`, as in `Carry`.
+    /// `recent_motion` and `crowding`, as in `ParticleScratch`.
     pub memory: [f32; 4],
-    /// `tether_pull` there.
+    /// `ParticleScratch::tether_pull`.
     pub pull: f32,
 }
 
@@ -39,10 +39,10 @@ pub struct ParticleState {
 #[derive(Clone)]
 pub struct Start {
     pub state: ClothState,
-    /// How many starts came before it.
+    /// How many starts of this cloth came before this one.
     pub serial: u32,
     origin_from_rest: Affine3A,
-    /// In the stored order. Empty if the shape at rest is moved as a whole.
+    /// Each particle's state, in the solver order. Empty if the shape at rest is moved as a whole.
     posed: Arc<[ParticleState]>,
 }
 
@@ -74,11 +74,12 @@ impl Start {
         start
     }
 
-    /// The next start, from a saved state. `particles` are in the stored order.
+    /// The next start, from a saved state. `particles` are in the solver order.
     pub fn restored(&self, state: ClothState, particles: Arc<[ParticleState]>) -> Self {
         Self { state, serial: self.serial + 1, posed: particles, ..*self }
     }
 
+    /// The state in which the particle at `place` starts, given its rest position.
     pub fn particle(&self, place: usize, rest: Vec3) -> ParticleState {
         let at_rest = || ParticleState {
             position: self.origin_from_rest.transform_point3(rest),
@@ -88,6 +89,7 @@ impl Start {
     }
 }
 
+/// One running cloth, as a frame lists it.
 #[derive(Clone)]
 pub struct FrameCloth {
     /// Never reused, so a restarted cloth is a new one.
@@ -98,31 +100,31 @@ pub struct FrameCloth {
     pub params: ClothParams,
 }
 
-/// It lists every cloth, not the changes: a solver that missed a frame, or lost its device, needs
-/// nothing else to carry on.
+/// The input of a backend for one frame. It lists every cloth, not the changes: a solver that missed a
+/// frame, or lost its device, needs nothing else to carry on.
 #[derive(Default)]
 pub struct SolverFrame {
     /// False when a run condition kept this frame from being filled in.
     pub is_queued: bool,
-    /// Whether to time the stages of its last tick.
+    /// Whether to time the stages of the frame's last tick.
     pub is_profiled: bool,
-    /// The number of GPU devices that there had been when it was filled in.
+    /// The number of GPU devices that there had been when the frame was filled in.
     pub device: u32,
     pub cloths: Vec<FrameCloth>,
-    /// A tick has one for the cloths that are live and one for those that are distant, if there are any.
+    /// A tick has one step for the cloths that are live and one for those that are distant, if there are any.
     pub steps: Vec<StepInputs>,
-    /// Counting each step that settles cloths as one.
+    /// The number of ticks, counting each step that settles cloths as one.
     pub ticks: u32,
-    /// Where the steps of the last one begin.
+    /// Where the last tick begins in `steps`.
     pub last_tick: usize,
-    /// In the order of the cloths.
+    /// The teleports to apply before the first step, in the order of the cloths.
     pub jumps: Vec<Teleport>,
     /// For each step and cloth: the map from rest positions to the world for each anchor, as the step
     /// ends; with guides, the same as it begins; and with a wearer or a kick, the three fields of `begin.wgsl`.
     pub anchors: Vec<Pose>,
     /// For each step, every collider.
     pub colliders: Vec<SweptCollider>,
-    /// The trees of all colliders. It is replaced, and never changed.
+    /// The BVHs of all colliders. The list is replaced, and never changed.
     pub trees: Arc<[BvhEntry]>,
     /// For each step, every wind zone.
     pub zones: Vec<Zone>,
@@ -130,16 +132,16 @@ pub struct SolverFrame {
     pub eddies: Vec<Eddy>,
     /// For each step, every grab, seam and force, by colour.
     pub attachments: Vec<AttachmentConstraint>,
-    /// The particles of all those.
+    /// The particles of all `attachments`.
     pub terms: Vec<AttachmentTerm>,
     /// For each step, every body that cloth may push.
     pub bodies: Vec<Body>,
-    /// The colliders of all those.
+    /// The colliders of all `bodies`.
     pub parts: Vec<BodyPart>,
 }
 
 impl SolverFrame {
-    /// Keeps the memory.
+    /// Empties the frame, but for the BVHs, and keeps its memory.
     pub fn clear(&mut self) {
         self.is_queued = false;
         self.cloths.clear();
@@ -165,6 +167,7 @@ impl SolverFrame {
         self.steps.extend(steps);
     }
 
+    /// The cloths that take `step`.
     pub fn cloths_of(&self, step: &StepInputs) -> impl Iterator<Item = &FrameCloth> {
         self.cloths.iter().filter(|it| it.params.step_kind == step.kind)
     }

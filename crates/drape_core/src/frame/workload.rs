@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::solver_frame::SolverFrame;
 use crate::abi::StepInputs;
 
-/// About 0.2 s on such a GPU.
+/// The work of one submission: about 0.2 s on such a GPU.
 const MOST_WORK: u64 = 4_000_000;
 /// What a substep's dispatches cost, however few particles they have.
 const DISPATCH_WORK: u64 = 1000;
@@ -18,7 +18,7 @@ const SURFACE_FACTOR: u64 = 8;
 
 /// Some substeps of one of a frame's steps.
 pub struct StepPart {
-    /// In `SolverFrame::steps`.
+    /// An index into [`SolverFrame::steps`].
     pub step: usize,
     pub substeps: Range<u32>,
 }
@@ -39,7 +39,7 @@ impl SolverFrame {
         (MOST_WORK / (self.substep_work(step) * u64::from(step.substeps))).max(1) as u32
     }
 
-    /// Its steps in order, shared out among submissions. There is at least one, which may be empty.
+    /// The frame's steps in order, divided among submissions. There is at least one, which may be empty.
     pub fn submissions(&self) -> Vec<Vec<StepPart>> {
         let (mut full, mut open, mut room) = (Vec::new(), Vec::new(), MOST_WORK);
         for (index, step) in self.steps.iter().enumerate() {

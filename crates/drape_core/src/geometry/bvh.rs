@@ -1,4 +1,4 @@
-//! A hierarchy of boxes, laid flat so that a shader can walk it without a stack.
+//! A bounding volume hierarchy (BVH), laid flat so that a shader can traverse it without a stack.
 //!
 //! A node takes two entries: its centre and the length of its subtree, then its half size and its
 //! sharpness. Its two children follow, or in a leaf the points of one face or feature edge.
@@ -12,20 +12,20 @@ use obvhs::{
 use crate::abi::BvhEntry;
 
 const NODE_LENGTH: usize = 2;
-/// A node and a feature edge's four points. A node with children is longer. `scenery.wgsl` has the same.
+/// In entries: a node and a feature edge's four points. A node with children is longer.
 const LONGEST_LEAF: usize = 6;
 
 /// A face, or a feature edge.
 pub struct Leaf<const POINTS: usize> {
     pub points: [Vec3; POINTS],
-    /// The least and the greatest corner of its box.
+    /// The least and the greatest corner of the leaf's box.
     pub bounds: [Vec3; 2],
-    /// As in [`Node`].
+    /// As in [`Node::sharpness`].
     pub sharpness: Vec2,
 }
 
-/// Appends the tree over `leaves`. With none, it is one node that holds nothing.
-pub fn push_tree<const POINTS: usize>(entries: &mut Vec<BvhEntry>, leaves: &[Leaf<POINTS>]) {
+/// Appends the BVH over `leaves`. With none, the BVH is one node that holds nothing.
+pub fn push_bvh<const POINTS: usize>(entries: &mut Vec<BvhEntry>, leaves: &[Leaf<POINTS>]) {
     if leaves.is_empty() {
         let nothing = BvhEntry { point: Vec3::splat(-1e20), word: 0 };
         return entries.extend([BvhEntry { point: Vec3::ZERO, word: NODE_LENGTH as u32 }, nothing]);
@@ -34,22 +34,21 @@ pub fn push_tree<const POINTS: usize>(entries: &mut Vec<BvhEntry>, leaves: &[Lea
     let to_box = |[low, high]: [Vec3; 2]| Aabb::new(low.to_array().into(), high.to_array().into());
     let boxes: Vec<Aabb> = leaves.iter().map(|leaf| to_box(leaf.bounds)).collect();
     let all = (0..leaves.len() as u32).collect();
-    let tree =
-        PlocBuilder::new().build(PlocSearchDistance::Low, &boxes, all, SortPrecision::U64, 0);
+    let bvh = PlocBuilder::new().build(PlocSearchDistance::Low, &boxes, all, SortPrecision::U64, 0);
 
-    // A node comes up twice: to be written, and with its place once its subtree is.
+    // A node comes up twice: to be written, and with its offset in `entries` once its subtree is.
     let mut pending: Vec<(usize, Option<usize>)> = vec![(0, None)];
     let mut sharpnesses: Vec<Vec2> = Vec::new();
-    while let Some((index, place)) = pending.pop() {
-        let node = &tree.nodes[index];
+    while let Some((index, offset)) = pending.pop() {
+        let node = &bvh.nodes[index];
         let first = node.first_index as usize;
-        let Some(place) = place else {
+        let Some(offset) = offset else {
             pending.push((index, Some(entries.len())));
             let (low, high) = (node.aabb().min, node.aabb().max);
             let ends = [low.midpoint(high), 0.5 * (high - low)];
             entries.extend(ends.map(|it| BvhEntry { point: it.to_array().into(), word: 0 }));
             if node.is_leaf() {
-                let leaf = &leaves[tree.primitive_indices[first] as usize];
+                let leaf = &leaves[bvh.primitive_indices[first] as usize];
                 entries.extend(leaf.points.map(|point| BvhEntry { point, word: 0 }));
                 sharpnesses.push(leaf.sharpness);
             } else {
@@ -60,18 +59,18 @@ pub fn push_tree<const POINTS: usize>(entries: &mut Vec<BvhEntry>, leaves: &[Lea
         let parts = if node.is_leaf() { 1 } else { 2 };
         let sharpness = sharpnesses.drain(sharpnesses.len() - parts..).fold(Vec2::ZERO, Vec2::max);
         sharpnesses.push(sharpness);
-        entries[place].word = (entries.len() - place) as u32;
-        entries[place + 1].word = sharpness.x.to_bits() >> 16 | sharpness.y.to_bits() & !0xffff;
+        entries[offset].word = (entries.len() - offset) as u32;
+        entries[offset + 1].word = sharpness.x.to_bits() >> 16 | sharpness.y.to_bits() & !0xffff;
     }
 }
 
-/// A node of a tree that has been scaled.
+/// A node of a BVH, with the collider's scale applied.
 #[derive(Clone, Copy)]
 pub struct Node {
     pub center: Vec3A,
     pub half_size: Vec3A,
-    /// The most that the surface turns at one of its feature edges, in radians; and per metre before the
-    /// scale.
+    /// The most that the surface turns at a feature edge under this node: in radians, and in radians per
+    /// metre before the scale.
     pub sharpness: Vec2,
 }
 
@@ -83,21 +82,22 @@ pub struct Wanted {
     pub sharpness: Vec2,
 }
 
-/// A way through one tree, depth first.
+/// A depth-first traversal of one BVH.
 pub struct Walk<'a> {
-    /// What is left of the tree.
+    /// The nodes that are neither visited nor skipped yet.
     entries: &'a [BvhEntry],
     scale: Vec3A,
 }
 
 impl<'a> Walk<'a> {
-    /// Walks the tree with which `entries` start, and gives those after it.
+    /// Traverses the BVH with which `entries` start. Also gives the entries after that BVH.
     #[inline(always)]
     pub fn new(entries: &'a [BvhEntry], scale: Vec3) -> (Self, &'a [BvhEntry]) {
         let (entries, after) = entries.split_at(entries[0].word as usize);
         (Self { entries, scale: scale.into() }, after)
     }
 
+    /// The next leaf that is `wanted`, with its points scaled.
     #[inline(always)]
     pub fn next_leaf<const POINTS: usize>(
         &mut self,
@@ -133,8 +133,14 @@ impl<'a> Walk<'a> {
 mod tests {
     use super::*;
 
+    fn sorted(points: impl Iterator<Item = Vec3>) -> Vec<[u32; 3]> {
+        let mut bits: Vec<_> = points.map(|it| it.to_array().map(f32::to_bits)).collect();
+        bits.sort_unstable();
+        bits
+    }
+
     #[test]
-    fn a_walk_finds_the_leaves_that_brute_force_does() {
+    fn a_traversal_finds_the_leaves_that_brute_force_does() {
         let mut rng = fastrand::Rng::with_seed(4);
         let mut point = || Vec3::new(rng.f32(), rng.f32(), rng.f32());
         let scale = Vec3::new(2.0, -1.0, 0.5);
@@ -149,18 +155,19 @@ mod tests {
                 })
                 .collect();
             let mut entries = Vec::new();
-            push_tree(&mut entries, &leaves);
+            push_bvh(&mut entries, &leaves);
             for _ in 0..20 {
                 let center = Vec3A::from(point() * scale);
                 let is_near = |at: Vec3A| (at - center).abs().max_element() < 0.4;
                 let (mut walk, after) = Walk::new(&entries, scale);
                 let sharpness = Vec2::new(0.499, f32::MAX);
                 let wanted = Wanted { center, half_size: Vec3A::splat(0.4), sharpness };
-                let found = std::iter::from_fn(|| walk.next_leaf::<3>(&wanted)).count();
-                let expected = leaves
-                    .iter()
-                    .filter(|it| is_near((it.points[0] * scale).into()) && it.sharpness.x >= 0.5);
-                assert!(after.is_empty() && found == expected.count());
+                let found = std::iter::from_fn(|| walk.next_leaf::<3>(&wanted)).map(|it| it.1[0]);
+                let sharp = leaves.iter().filter(|it| it.sharpness.x >= 0.5);
+                let expected =
+                    sharp.map(|it| it.points[0] * scale).filter(|&it| is_near(it.into()));
+                assert!(after.is_empty());
+                assert_eq!(sorted(found), sorted(expected));
             }
         }
     }

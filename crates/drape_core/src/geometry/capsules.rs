@@ -5,16 +5,17 @@ use bevy_math::prelude::*;
 /// A capsule grows until it holds all of a limb with this share of its radius to spare. Its tips stay on
 /// the limb's, so on a limb with round ends it grows as far as [`OVERHANG`] allows.
 const SPARE: f32 = 0.03;
-/// One that stood out of a flat chest would hold a cape off it, and pull against the cape's pins. So it
+/// A capsule that stood out of a flat chest would hold a cape off it, and pull against the cape's pins. So it
 /// passes the innermost fifth of the surface by no more than this share of its radius.
 const OVERHANG: f32 = 0.1;
 
+/// The hull of two spheres.
 pub struct FittedCapsule {
     pub ends: [Vec3; 2],
     pub radii: [f32; 2],
 }
 
-/// The value that `share` of the weight lies under.
+/// The value that `share` of the weight lies under. A sample is a value and its weight.
 fn quantile(samples: impl Iterator<Item = (f32, f32)>, share: f32) -> Option<f32> {
     let mut samples: Vec<(f32, f32)> = samples.collect();
     samples.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -36,17 +37,17 @@ pub fn fit_capsule(triangles: &[[Vec3; 3]]) -> Option<FittedCapsule> {
         .collect();
     let total: f32 = samples.iter().map(|it| it.1).sum();
     let center = samples.iter().map(|&(point, area)| point * area).sum::<Vec3>() / total;
-    let mut spread = Mat3::ZERO;
+    let mut covariance = Mat3::ZERO;
     for &(point, area) in &samples {
         let arm = point - center;
-        spread += Mat3::from_cols(arm * arm.x, arm * arm.y, arm * arm.z) * area;
+        covariance += Mat3::from_cols(arm * arm.x, arm * arm.y, arm * arm.z) * area;
     }
-    // Squaring leaves only the widest direction.
+    // Power iteration: squaring leaves only the principal axis.
     for _ in 0..12 {
-        spread /= spread.x_axis.x + spread.y_axis.y + spread.z_axis.z;
-        spread *= spread;
+        covariance /= covariance.x_axis.x + covariance.y_axis.y + covariance.z_axis.z;
+        covariance *= covariance;
     }
-    let columns = [spread.x_axis, spread.y_axis, spread.z_axis];
+    let columns = [covariance.x_axis, covariance.y_axis, covariance.z_axis];
     let axis =
         columns.into_iter().max_by(|a, b| a.length().total_cmp(&b.length()))?.try_normalize()?;
 
@@ -54,17 +55,17 @@ pub fn fit_capsule(triangles: &[[Vec3; 3]]) -> Option<FittedCapsule> {
     let reaches = triangles.as_flattened().iter().map(|&it| along(it));
     let tips = [reaches.clone().reduce(f32::min)?, reaches.reduce(f32::max)?];
     let (middle, half_length) = (tips[0].midpoint(tips[1]), 0.5 * (tips[1] - tips[0]));
-    let girths = samples
+    let radial_distances = samples
         .iter()
         .map(|&(it, area)| ((it - center).reject_from_normalized(axis).length(), area));
-    let mut radii = [quantile(girths, 0.5)?; 2];
-    let mut places = tips;
+    let mut radii = [quantile(radial_distances, 0.5)?; 2];
+    let mut centers = tips;
     for _ in 0..8 {
-        places = [tips[0] + radii[0].min(half_length), tips[1] - radii[1].min(half_length)];
+        centers = [tips[0] + radii[0].min(half_length), tips[1] - radii[1].min(half_length)];
         let heights = samples.iter().map(|&(point, area)| {
             let share =
-                ((along(point) - places[0]) / (places[1] - places[0]).max(1e-9)).clamp(0.0, 1.0);
-            let core = center + axis * places[0].lerp(places[1], share);
+                ((along(point) - centers[0]) / (centers[1] - centers[0]).max(1e-9)).clamp(0.0, 1.0);
+            let core = center + axis * centers[0].lerp(centers[1], share);
             (along(point) > middle, point.distance(core) - radii[0].lerp(radii[1], share), area)
         });
         let heights: Vec<(bool, f32, f32)> = heights.collect();
@@ -75,7 +76,7 @@ pub fn fit_capsule(triangles: &[[Vec3; 3]]) -> Option<FittedCapsule> {
                 (outer + SPARE * *radius).min(inner + OVERHANG * *radius).max(-0.5 * *radius);
         }
     }
-    let ends = places.map(|it| center + axis * it);
+    let ends = centers.map(|it| center + axis * it);
     (radii[0].min(radii[1]) > 0.02 * half_length).then_some(FittedCapsule { ends, radii })
 }
 

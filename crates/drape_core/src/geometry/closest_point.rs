@@ -3,16 +3,18 @@
 use bevy_math::prelude::*;
 
 use super::{
-    bvh::{Leaf, Walk, Wanted, push_tree},
+    bvh::{Leaf, Walk, Wanted, push_bvh},
     triangles::corners,
 };
 use crate::abi::BvhEntry;
 
+/// Closest-point queries against a triangle mesh, through a BVH.
 pub struct SurfaceSearch<'a> {
     positions: &'a [Vec3],
     triangles: &'a [[u32; 3]],
     /// A leaf's points hold the index of its triangle, as two exact halves.
-    tree: Vec<BvhEntry>,
+    bvh: Vec<BvhEntry>,
+    /// The radius of the first search, which doubles until it holds a triangle.
     first_reach: f32,
 }
 
@@ -26,12 +28,12 @@ impl<'a> SurfaceSearch<'a> {
         };
         let leaves: Vec<Leaf<3>> = (0..).zip(triangles).map(leaf).collect();
         let first_reach = 0.1 * leaves[0].bounds[0].distance(leaves[0].bounds[1]);
-        let mut tree = Vec::new();
-        push_tree(&mut tree, &leaves);
-        Self { positions, triangles, tree, first_reach }
+        let mut bvh = Vec::new();
+        push_bvh(&mut bvh, &leaves);
+        Self { positions, triangles, bvh, first_reach }
     }
 
-    /// The index of its triangle. `None` if `point` is out of all range.
+    /// The index of the triangle nearest to `point`. `None` if `point` is out of all range.
     pub fn nearest(&self, point: Vec3) -> Option<u32> {
         let reaches = std::iter::successors(Some(self.first_reach), |it| Some(2.0 * it));
         reaches.take_while(|&it| it < 1e9).find_map(|reach| {
@@ -40,7 +42,7 @@ impl<'a> SurfaceSearch<'a> {
                 half_size: Vec3A::splat(reach),
                 sharpness: Vec2::NEG_ONE,
             };
-            let (mut walk, _) = Walk::new(&self.tree, Vec3::ONE);
+            let (mut walk, _) = Walk::new(&self.bvh, Vec3::ONE);
             let found = std::iter::from_fn(|| walk.next_leaf(&wanted)).map(|(_, [index])| {
                 let index = (index.x as u32) << 16 | index.y as u32;
                 let triangle = self.triangles[index as usize];
@@ -54,7 +56,7 @@ impl<'a> SurfaceSearch<'a> {
     }
 }
 
-/// Each corner's share in the point of a triangle that is nearest to the origin.
+/// The barycentric weights of the point of a triangle that is nearest to the origin.
 pub fn nearest_to_origin(corners: Mat3) -> Vec3 {
     let [a, b, c] = [corners.x_axis, corners.y_axis, corners.z_axis];
     let normal = (b - a).cross(c - a);
@@ -69,6 +71,49 @@ pub fn nearest_to_origin(corners: Mat3) -> Vec3 {
             (-start.dot(edge) / edge.length_squared()).clamp(0.0, 1.0),
         )
     });
-    let distance = |shares: &Vec3| (corners * *shares).length_squared();
+    let distance = |barycentric: &Vec3| (corners * *barycentric).length_squared();
     on_edges.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(Vec3::X)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn random_points(count: usize, rng: &mut fastrand::Rng) -> Vec<Vec3> {
+        (0..count).map(|_| Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 2.0 - 1.0).collect()
+    }
+
+    #[test]
+    fn no_corner_of_a_triangle_lies_behind_its_closest_point() {
+        for &[a, b, c] in random_points(3000, &mut fastrand::Rng::with_seed(1)).as_chunks().0 {
+            let barycentric = nearest_to_origin(Mat3::from_cols(a, b, c));
+            assert!(
+                barycentric.min_element() >= 0.0 && (barycentric.element_sum() - 1.0).abs() < 1e-5
+            );
+            // In a convex set, only the closest point has all the others beyond it.
+            let closest = Mat3::from_cols(a, b, c) * barycentric;
+            assert!([a, b, c].iter().all(|&it| (it - closest).dot(closest) > -1e-4));
+        }
+    }
+
+    #[test]
+    fn the_search_finds_the_triangle_that_brute_force_does() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let (centers, arms) = (random_points(100, &mut rng), random_points(300, &mut rng));
+        let positions: Vec<Vec3> = (0..300).map(|it| centers[it / 3] + 0.2 * arms[it]).collect();
+        let triangles: Vec<[u32; 3]> = (0..100).map(|it| [0, 1, 2].map(|k| 3 * it + k)).collect();
+        let search = SurfaceSearch::new(&positions, &triangles);
+        for point in random_points(100, &mut rng).into_iter().map(|it| 2.0 * it) {
+            let distance = |triangle: u32| {
+                let [a, b, c] =
+                    triangles[triangle as usize].map(|it| positions[it as usize] - point);
+                (Mat3::from_cols(a, b, c) * nearest_to_origin(Mat3::from_cols(a, b, c))).length()
+            };
+            assert_eq!(
+                search.nearest(point).map(distance),
+                (0..100).map(distance).reduce(f32::min)
+            );
+        }
+        assert_eq!(search.nearest(Vec3::splat(1e12)), None);
+    }
 }

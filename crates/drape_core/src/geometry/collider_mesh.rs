@@ -1,14 +1,14 @@
-//! Turns a collider's mesh into what a solver searches.
+//! Turns a collider's mesh into the BVHs that a solver searches.
 //!
-//! Particles meet its *faces*. The cloth between them meets its *feature edges*: the edges where the
-//! surface ends or turns away.
+//! Particles collide with the mesh's *faces*. The cloth between them collides with its *feature edges*: the
+//! edges where the surface ends or turns away.
 
 use std::f32::consts::PI;
 
 use bevy_math::prelude::*;
 
 use super::{
-    bvh::{Leaf, push_tree},
+    bvh::{Leaf, push_bvh},
     csr::Csr,
     triangles::corners,
     volume::enclosed_volume,
@@ -18,18 +18,21 @@ use crate::abi::BvhEntry;
 /// In radians. An edge that turns less lies in a flat face.
 const LEAST_TURN: f32 = 1e-3;
 
+/// A collider's shape, in its own space and before its scale.
 pub struct ColliderMesh {
-    /// The tree of feature edges, then that of faces. A feature edge is its two ends, and the far corner of the
-    /// face on each side.
+    /// The BVH of feature edges, then that of faces. A feature edge is its two ends, and the far corner
+    /// of the face on each side.
     pub entries: Vec<BvhEntry>,
-    /// It is closed and faces outwards.
+    /// Whether the mesh is closed and faces outwards.
     pub is_solid: bool,
+    /// The least corner of the mesh's bounding box.
     pub low: Vec3,
+    /// The greatest corner of that box.
     pub high: Vec3,
 }
 
 impl ColliderMesh {
-    /// From a welded mesh.
+    /// The mesh must be welded, or its seams count as borders.
     pub fn new(points: &[Vec3], triangles: &[[u32; 3]]) -> Self {
         let fans = Csr::fans(points.len(), triangles);
         let is_solid = enclosed_volume(points, &fans).is_some_and(|volume| volume > 0.0);
@@ -39,8 +42,8 @@ impl ColliderMesh {
             .collect();
 
         let mut entries = Vec::new();
-        push_tree(&mut entries, &find_feature_edges(points, triangles, is_solid));
-        push_tree(&mut entries, &faces);
+        push_bvh(&mut entries, &find_feature_edges(points, triangles, is_solid));
+        push_bvh(&mut entries, &faces);
         let [low, high] = bounds_of(points);
         Self { entries, is_solid, low, high }
     }
@@ -51,7 +54,7 @@ impl ColliderMesh {
         let feature_edge =
             Leaf { points, bounds: bounds_of(&points), sharpness: Vec2::new(1e9, 0.0) };
         let mut entries = Vec::new();
-        push_tree(&mut entries, &[feature_edge]);
+        push_bvh(&mut entries, &[feature_edge]);
         Self { entries, is_solid: true, low: Vec3::NEG_Y, high: Vec3::Y }
     }
 
@@ -73,7 +76,7 @@ impl ColliderMesh {
             })
             .collect();
         let mut entries = Vec::new();
-        push_tree(&mut entries, &feature_edges);
+        push_bvh(&mut entries, &feature_edges);
         Self { entries, is_solid: true, low: Vec3::NEG_ONE, high: Vec3::ONE }
     }
 }
@@ -83,28 +86,29 @@ fn bounds_of(points: &[Vec3]) -> [Vec3; 2] {
 }
 
 fn find_feature_edges(points: &[Vec3], triangles: &[[u32; 3]], is_solid: bool) -> Vec<Leaf<4>> {
-    // Each side of each edge: its ends in rising order, whether its face runs them so, and the wing.
-    let mut sides: Vec<([u32; 2], bool, u32)> = (triangles.iter())
+    // Each half-edge: its ends in rising order, whether its face runs them so, and the wing.
+    let mut half_edges: Vec<([u32; 2], bool, u32)> = (triangles.iter())
         .flat_map(|&[a, b, c]| [[a, b, c], [b, c, a], [c, a, b]])
         .map(|[start, end, wing]| ([start.min(end), start.max(end)], start < end, wing))
         .collect();
-    sides.sort_unstable();
-    let feature_edge = |sides: &[([u32; 2], bool, u32)]| {
-        let (([start, end], _, backward), (.., forward)) = (sides[0], sides[sides.len() - 1]);
+    half_edges.sort_unstable();
+    let feature_edge = |half_edges: &[([u32; 2], bool, u32)]| {
+        let (([start, end], _, backward), (.., forward)) =
+            (half_edges[0], half_edges[half_edges.len() - 1]);
         let points = [start, end, forward, backward].map(|it| points[it as usize]);
         let along = (points[1] - points[0]).normalize();
         let [first, second] =
             [2, 3].map(|it| (points[it] - points[0]).reject_from_normalized(along));
         let turn = first.cross(second).length().atan2(-first.dot(second));
-        let is_valley = is_solid && sides.len() == 2 && along.cross(first).dot(second) > 0.0;
+        let is_concave = is_solid && half_edges.len() == 2 && along.cross(first).dot(second) > 0.0;
         // A border turns once. A fold may be one of many that round a corner.
         let width = 0.5 * (first.length() + second.length());
         let per_metre = if forward == backward { 0.0 } else { turn / width };
-        (turn > LEAST_TURN && !is_valley).then(|| Leaf {
+        (turn > LEAST_TURN && !is_concave).then(|| Leaf {
             points,
             bounds: bounds_of(&points[..2]),
             sharpness: Vec2::new(turn, per_metre),
         })
     };
-    sides.chunk_by(|a, b| a.0 == b.0).filter_map(feature_edge).collect()
+    half_edges.chunk_by(|a, b| a.0 == b.0).filter_map(feature_edge).collect()
 }

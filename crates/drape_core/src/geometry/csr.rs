@@ -1,8 +1,9 @@
-//! Lists of lists in two flat arrays.
+//! Lists of lists in two flat arrays: compressed sparse rows (CSR).
 
-/// Values grouped by a dense key, each group in the order given.
+/// One row of values for each dense key, in the order given.
 #[derive(Debug, Default)]
 pub struct Csr<T> {
+    /// Where each row starts in `values`, and then where the last one ends.
     starts: Vec<u32>,
     values: Vec<T>,
 }
@@ -25,10 +26,12 @@ impl<T: Copy + Default> Csr<T> {
         Self { starts, values }
     }
 
+    /// The size of both arrays.
     pub fn bytes(&self) -> usize {
         size_of_val(&self.starts[..]) + size_of_val(&self.values[..])
     }
 
+    /// The row of `key`.
     pub fn of(&self, key: u32) -> &[T] {
         &self.values[self.starts[key as usize] as usize..self.starts[key as usize + 1] as usize]
     }

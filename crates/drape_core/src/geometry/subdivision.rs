@@ -2,10 +2,11 @@
 
 use bevy_platform::collections::HashMap;
 
+/// One level of midpoint subdivision, as topology alone.
 pub struct Subdivision {
     /// For each new vertex, the two that it lies between. New vertices follow the old ones.
     pub parents: Vec<[u32; 2]>,
-    /// Three for each triangle.
+    /// Three vertices for each new triangle.
     pub indices: Vec<u32>,
 }
 

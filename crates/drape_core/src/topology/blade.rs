@@ -8,7 +8,7 @@ use crate::bake::{BakedCloth, Slit};
 const OVERLAP: f32 = 1e-4;
 
 impl BakedCloth {
-    /// The slits that a blade makes as it sweeps `sweep`, with the particles at `positions`. Two
+    /// The slits that a blade makes as it sweeps the triangle `sweep`, with the particles at `positions`. Two
     /// triangles part if it passes between their centres, which gives an unbroken line of edges. Most
     /// are listed twice.
     pub fn slits_across(&self, positions: &[Vec3], sweep: [Vec3; 3]) -> Vec<Slit> {
@@ -16,13 +16,14 @@ impl BakedCloth {
         let edges = [1, 2].map(|it| sweep[it] - sweep[0]);
         let Some(normal) = edges[0].cross(edges[1]).try_normalize() else { return Vec::new() };
         let height = |point: Vec3| normal.dot(point - sweep[0]);
-        let shares_in = Mat3::from_cols(edges[0], edges[1], normal).inverse();
+        let barycentric_from_offset = Mat3::from_cols(edges[0], edges[1], normal).inverse();
         let crosses = |start: Vec3, end: Vec3| {
             let [rise, fall] = [start, end].map(height);
-            let shares = (shares_in * (start.lerp(end, rise / (rise - fall)) - sweep[0])).xy();
+            let barycentric =
+                (barycentric_from_offset * (start.lerp(end, rise / (rise - fall)) - sweep[0])).xy();
             (rise > 0.0) != (fall > 0.0)
-                && shares.min_element() >= -OVERLAP
-                && shares.element_sum() <= 1.0 + OVERLAP
+                && barycentric.min_element() >= -OVERLAP
+                && barycentric.element_sum() <= 1.0 + OVERLAP
         };
         // In one order, or rounding could put a centre on both sides of the blade.
         let center = |mut corners: [u32; 3]| {

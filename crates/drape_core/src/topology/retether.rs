@@ -8,30 +8,30 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use bevy_math::prelude::*;
 
-use super::tearing::copy_originals;
+use super::split::copy_originals;
 use crate::{
-    bake::{BakedCloth, Element, LEAST_SPREAD, Slit, Tether, Whole, distance_through, steps_from},
+    bake::{BakedCloth, Element, LEAST_SPREAD, Slit, Tether, Untorn, distance_through, steps_from},
     geometry::Csr,
 };
 
 /// A tether's length can be this share short of the true distance.
 const LENGTH_ERROR: f32 = 0.01;
 
-impl Whole {
-    /// A missing tether counts too, which a pin that is cut free needs. No path is shorter than the straight lines to
-    /// the slit and on to the pin.
-    pub(super) fn cast_shadow(&mut self, positions: &[Vec3], slit: Slit) {
+impl Untorn {
+    /// Marks the tethers whose paths may cross `slit`: no such path is shorter than the straight lines to
+    /// the slit and on to the pin. A missing tether counts too, which a pin that is cut free needs.
+    pub(super) fn mark_tethers_near(&mut self, positions: &[Vec3], slit: Slit) {
         let [start, end] = slit.map(|it| positions[it as usize]);
         let (middle, margin) = (start.midpoint(end), 1.5 * start.distance(end));
-        for ((tethers, shadows), position) in
-            self.tethers.iter().zip(&mut self.is_shadowed).zip(positions)
+        for ((tethers, marks), position) in
+            self.tethers.iter().zip(&mut self.may_cross_slit).zip(positions)
         {
-            if *shadows == [true; 2] {
+            if *marks == [true; 2] {
                 continue;
             }
             let to_slit = position.distance(middle);
-            for (tether, is_shadowed) in tethers.iter().zip(shadows) {
-                *is_shadowed |= tether.is_none_or(|it| {
+            for (tether, mark) in tethers.iter().zip(marks) {
+                *mark |= tether.is_none_or(|it| {
                     let left = it.length * (1.0 + LENGTH_ERROR) + margin - to_slit;
                     left * left.abs() >= middle.distance_squared(positions[it.pin as usize])
                 });
@@ -41,14 +41,14 @@ impl Whole {
 }
 
 impl BakedCloth {
-    pub(super) fn retether(&mut self, whole: &Whole) {
+    pub(super) fn retether(&mut self, untorn: &Untorn) {
         let (count, originals) = (self.positions.len(), &self.tears.originals);
-        let mut before = whole.tethers.clone();
-        copy_originals(&mut before, whole.tethers.len(), originals);
-        let mut is_shadowed = whole.is_shadowed.clone();
-        copy_originals(&mut is_shadowed, whole.tethers.len(), originals);
+        let mut before = untorn.tethers.clone();
+        copy_originals(&mut before, untorn.tethers.len(), originals);
+        let mut may_cross_slit = untorn.may_cross_slit.clone();
+        copy_originals(&mut may_cross_slit, untorn.tethers.len(), originals);
         let mut is_open: Vec<bool> =
-            (0..count).map(|it| self.pin_groups[it].is_none() && is_shadowed[it][0]).collect();
+            (0..count).map(|it| self.pin_groups[it].is_none() && may_cross_slit[it][0]).collect();
         let mut found: Vec<Option<Tether>> = (0..count)
             .map(|it| match self.pin_groups[it] {
                 Some(_) => Some(Tether { pin: it as u32, length: 0.0 }),
@@ -57,8 +57,8 @@ impl BakedCloth {
             .collect();
 
         let links = self.elements.iter().rev().take(self.facets.len() - self.warps.len());
-        let threads = Csr::linked(count, links.filter_map(Element::thread));
-        let steps = |particle: u32| steps_from(&self.fans, &threads, particle);
+        let rigid_links = Csr::linked(count, links.filter_map(Element::rigid_link));
+        let steps = |particle: u32| steps_from(&self.fans, &rigid_links, particle);
         let at = |particle: u32| self.positions[particle as usize];
         // Distances are never negative, so they order as their bits do.
         let mut frontier: BinaryHeap<Reverse<(u32, u32)>> = (0..)
@@ -92,7 +92,7 @@ impl BakedCloth {
 
         for (particle, [first, second]) in before.iter_mut().enumerate() {
             *first = found[particle].filter(|_| self.pin_groups[particle].is_none());
-            *second = first.and(second.filter(|_| !is_shadowed[particle][1]));
+            *second = first.and(second.filter(|_| !may_cross_slit[particle][1]));
         }
         self.tethers = before;
     }

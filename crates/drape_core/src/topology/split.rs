@@ -6,7 +6,8 @@ use crate::{
 };
 
 impl BakedCloth {
-    /// It changes the facets, and adds positions. `around` has the facets of each original particle.
+    /// Opens `slit` in the facets, and adds the positions of any copies. `around` has the facets of each
+    /// original particle.
     pub(super) fn open(&mut self, around: &Csr<u32>, slit: Slit) {
         self.tears.slits.push(slit);
         if !self.tears.is_slit.insert(slit) {
@@ -85,4 +86,10 @@ impl BakedCloth {
             *corners = corners.map(|it| if it == particle { copy } else { it });
         }
     }
+}
+
+/// Gives each added particle the value of its original.
+pub(super) fn copy_originals<T: Copy>(values: &mut Vec<T>, whole_count: usize, originals: &[u32]) {
+    values.truncate(whole_count);
+    originals.iter().for_each(|&it| values.push(values[it as usize]));
 }

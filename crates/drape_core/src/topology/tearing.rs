@@ -6,18 +6,19 @@
 
 use bevy_math::prelude::*;
 
+use super::split::copy_originals;
 use crate::{
-    bake::{BakedCloth, Element, Neighborhood, Slit, Whole, area_around},
+    bake::{BakedCloth, Element, Neighborhood, Slit, Untorn, area_around},
     geometry::Csr,
 };
 
 impl BakedCloth {
-    /// The particles that it had before any tear.
+    /// The number of particles before any tear.
     pub fn whole_count(&self) -> usize {
         self.positions.len() - self.tears.originals.len()
     }
 
-    /// The particle of the whole cloth that this one is, or is a copy of.
+    /// The particle of the whole cloth that `particle` is, or is a copy of.
     pub fn original_of(&self, particle: u32) -> u32 {
         let added = (particle as usize).checked_sub(self.whole_count());
         added.map_or(particle, |it| self.tears.originals[it])
@@ -42,11 +43,11 @@ impl BakedCloth {
         copies.map(|it| it.0).find(is_on_edge).unwrap_or(start)
     }
 
-    /// Whether a tear has parted it from every pin.
+    /// Whether a tear has parted `particle` from every pin.
     pub fn is_torn_off(&self, particle: u32) -> bool {
         let original = self.original_of(particle) as usize;
-        self.tears.whole.as_ref().is_some_and(|whole| {
-            (whole.tethers[original][0].is_some() || whole.pin_groups[original].is_some())
+        self.tears.untorn.as_ref().is_some_and(|untorn| {
+            (untorn.tethers[original][0].is_some() || untorn.pin_groups[original].is_some())
                 && self.tethers[particle as usize][0].is_none()
                 && self.pin_groups[particle as usize].is_none()
         })
@@ -60,46 +61,45 @@ impl BakedCloth {
         is_split
     }
 
-    /// Makes `slits` all that it has. Their ends must be particles of the whole cloth.
+    /// Tears or mends the cloth until it has just these `slits`. Their ends must be particles of the whole cloth.
     pub fn tear_to(&mut self, slits: &[Slit]) {
         self.expand();
-        let mut whole = self.tears.whole.take().unwrap_or_else(|| Box::new(Whole::of(self)));
+        let mut untorn = self.tears.untorn.take().unwrap_or_else(|| Box::new(Untorn::of(self)));
         let mut was_split = self.split_particles();
         if !slits.starts_with(&self.tears.slits) {
             self.facets = self.facets.iter().map(|it| it.map(|it| self.original_of(it))).collect();
-            self.positions.truncate(whole.masses.len());
+            self.positions.truncate(untorn.masses.len());
             self.tears = Default::default();
-            whole.is_shadowed.fill([false; 2]);
+            untorn.may_cross_slit.fill([false; 2]);
         }
         for &slit in &slits[self.tears.slits.len()..] {
-            self.open(&whole.around, slit);
-            whole.cast_shadow(&self.positions, slit);
+            self.open(&untorn.around, slit);
+            untorn.mark_tethers_near(&self.positions, slit);
         }
 
         let (count, triangle_count) = (self.positions.len(), self.warps.len());
         let originals = &self.tears.originals;
-        copy_originals(&mut self.sizes, whole.masses.len(), originals);
-
-        copy_originals(&mut self.weft_shares, whole.masses.len(), originals);
+        copy_originals(&mut self.sizes, untorn.masses.len(), originals);
+        copy_originals(&mut self.weft_shares, untorn.masses.len(), originals);
         let (triangles, links) = self.facets.split_at(triangle_count);
         self.fans = Csr::fans(count, triangles);
         self.linked = Csr::linked(count, links.iter().map(|it| [it[0], it[1]]));
-        self.volume = whole.volume.filter(|_| originals.is_empty());
-        self.share_out(&whole);
+        self.volume = untorn.volume.filter(|_| originals.is_empty());
+        self.divide_masses_and_pins(&untorn);
 
         self.tears.originals.iter().for_each(|&it| was_split[it as usize] = true);
         self.renew_elements(&was_split);
-        self.retether(&whole);
-        self.layout = whole.layout.torn(count, &self.elements);
-        self.tears.whole = Some(whole);
+        self.retether(&untorn);
+        self.layout = untorn.layout.torn(count, &self.elements);
+        self.tears.untorn = Some(untorn);
     }
 
     /// Divides each split particle's mass and pin among itself and its copies.
-    fn share_out(&mut self, whole: &Whole) {
+    fn divide_masses_and_pins(&mut self, untorn: &Untorn) {
         let mut copies: Vec<(u32, u32)> =
-            self.tears.originals.iter().copied().zip(whole.masses.len() as u32..).collect();
+            self.tears.originals.iter().copied().zip(untorn.masses.len() as u32..).collect();
         copies.sort_unstable();
-        let (mut masses, mut pins) = (whole.masses.clone(), whole.pin_groups.clone());
+        let (mut masses, mut pins) = (untorn.masses.clone(), untorn.pin_groups.clone());
         masses.resize(self.positions.len(), 0.0);
         pins.resize(self.positions.len(), None);
         for copies in copies.chunk_by(|a, b| a.0 == b.0) {
@@ -111,14 +111,14 @@ impl BakedCloth {
                 false => area_around(&self.positions, &self.fans, it),
             };
             let (mass, sum) =
-                (whole.masses[original as usize], all.clone().map(weight).sum::<f32>());
+                (untorn.masses[original as usize], all.clone().map(weight).sum::<f32>());
             all.clone().for_each(|it| masses[it as usize] = mass * (weight(it) / sum));
 
             // A cut beside a pinned row must not leave the piece hanging by the tips of its teeth.
-            let is_pinned = |it: &u32| whole.pin_groups[self.original_of(*it) as usize].is_some();
+            let is_pinned = |it: &u32| untorn.pin_groups[self.original_of(*it) as usize].is_some();
             let is_in_row = |it: u32| self.fans.of(it).as_flattened().iter().any(is_pinned);
             if all.clone().any(is_in_row) {
-                let group = whole.pin_groups[original as usize];
+                let group = untorn.pin_groups[original as usize];
                 all.for_each(|it| pins[it as usize] = group.filter(|_| is_in_row(it)));
             }
         }
@@ -145,7 +145,7 @@ impl BakedCloth {
     }
 }
 
-impl Whole {
+impl Untorn {
     fn of(baked: &BakedCloth) -> Self {
         let corners = (0..).zip(&baked.facets).flat_map(|(facet, corners)| {
             let count = if corners[1] == corners[2] { 2 } else { 3 };
@@ -158,15 +158,9 @@ impl Whole {
             volume: baked.volume,
             layout: baked.layout.clone(),
             around: Csr::new(baked.positions.len(), corners),
-            is_shadowed: vec![[false; 2]; baked.positions.len()],
+            may_cross_slit: vec![[false; 2]; baked.positions.len()],
         }
     }
-}
-
-/// Gives each added particle the value of its original.
-pub(super) fn copy_originals<T: Copy>(values: &mut Vec<T>, whole_count: usize, originals: &[u32]) {
-    values.truncate(whole_count);
-    originals.iter().for_each(|&it| values.push(values[it as usize]));
 }
 
 #[cfg(test)]

@@ -14,19 +14,20 @@ const SWEEP_SOFTNESS: f32 = 1.05;
 /// In particle sizes: the least width that a flow counts as taking.
 const LEAST_WIDTH: f32 = 0.4;
 
-/// A cloth as a step left it.
+/// A cloth as a step left it, with what turns its strain into tension.
 pub struct Load<'a> {
+    /// For each particle, in the baked cloth's order.
     pub positions: &'a [Vec3],
     /// For each particle, its mean acceleration by tethers, in m/s².
     pub pulls: &'a [f32],
-    /// Along the weft, along the warp and in shear, in m/N.
+    /// The fabric's compliance along the weft, along the warp and in shear, in m/N.
     pub compliance: Vec3,
-    /// From `BakedCloth::masses` to kg.
+    /// The factor from [`BakedCloth::masses`] to kg.
     pub mass_scale: f32,
     pub substep_seconds: f32,
 }
 
-/// It serves a cloth for as long as that gets no new slit.
+/// Measures the tension in one cloth. It must be made anew when the cloth gets a new slit.
 #[derive(Default)]
 pub struct TensionGauge {
     /// For each particle, its distance from the pins in m.
@@ -35,7 +36,9 @@ pub struct TensionGauge {
     downhill: Vec<u32>,
     /// For each particle: the tension in its triangles, and that which stands for tethers.
     pub(super) tensions: Vec<[f32; 2]>,
+    /// Scratch for each particle: the area around it, and then the force in N that flows into it.
     sums: Vec<f32>,
+    /// Scratch for `find_outlets`.
     outlets: Vec<(u32, f32)>,
 }
 
@@ -148,7 +151,7 @@ impl TensionGauge {
             .map(|it| (it, stress_in(it, baked, load)))
             .max_by(|a, b| greatest_tension(a.1).total_cmp(&greatest_tension(b.1)));
         tautest.map_or(Vec3::ZERO, |(triangle, stress)| {
-            let [weft, warp] = axes_of(triangle, &baked.positions);
+            let [weft, warp] = deformation_gradient(triangle, &baked.positions);
             let greatest = greatest_tension(stress);
             let way = match stress.x > stress.y {
                 true => Vec2::new(greatest - stress.y, stress.z),
@@ -166,8 +169,8 @@ fn triangles_of(baked: &BakedCloth) -> impl Iterator<Item = &Triangle> {
     })
 }
 
-/// What a metre of weft and of warp has become.
-fn axes_of(triangle: &Triangle, positions: &[Vec3]) -> [Vec3A; 2] {
+/// The deformation gradient: what a metre of weft and of warp has become.
+fn deformation_gradient(triangle: &Triangle, positions: &[Vec3]) -> [Vec3A; 2] {
     let [a, b, c] = triangle.corners.map(|it| Vec3A::from(positions[it as usize]));
     let [first, second] = triangle.edges;
     let per_area = first.perp_dot(second).recip();
@@ -177,10 +180,10 @@ fn axes_of(triangle: &Triangle, positions: &[Vec3]) -> [Vec3A; 2] {
     ]
 }
 
-/// Along the weft, along the warp and in shear. Fine cloth stretches mostly because one sweep leaves it
-/// soft, and that must not count as tension.
+/// The stress in N/m along the weft, along the warp and in shear. Fine cloth stretches mostly because one
+/// sweep leaves it soft, and that must not count as tension.
 fn stress_in(triangle: &Triangle, baked: &BakedCloth, load: &Load) -> Vec3 {
-    let [weft, warp] = axes_of(triangle, load.positions);
+    let [weft, warp] = deformation_gradient(triangle, load.positions);
     let lengths = [weft, warp].map(Vec3A::length);
     let shear = weft.dot(warp) / (lengths[0] * lengths[1]).max(f32::MIN_POSITIVE);
     let lightest = Vec3::from(triangle.corners.map(|it| baked.masses[it as usize])).min_element();
@@ -189,6 +192,7 @@ fn stress_in(triangle: &Triangle, baked: &BakedCloth, load: &Load) -> Vec3 {
         / (load.compliance + softness * Vec3::new(1.0, 1.0, 4.0))
 }
 
+/// The greater principal stress, or zero in compression.
 fn greatest_tension(stress: Vec3) -> f32 {
     (0.5 * (stress.x + stress.y) + Vec2::new(0.5 * (stress.x - stress.y), stress.z).length())
         .max(0.0)
