@@ -1,6 +1,10 @@
 //! Copies circles from their entities into the simulation, and back.
 
-use bevy::{ecs::entity::EntityHashMap, math::Affine3A, prelude::*};
+use bevy::{
+    ecs::{entity::EntityHashMap, system::SystemParam},
+    math::Affine3A,
+    prelude::*,
+};
 use drape_core::voronoi::{Body, Disc, keep_moved};
 
 use super::{
@@ -11,6 +15,7 @@ use super::{
 /// Masses are held within these, so that impulses fit an `f32`.
 const MASSES: [f32; 2] = [1e-20, 1e20];
 
+/// What reading the circles' transforms leaves for writing them.
 #[derive(Default)]
 pub(super) struct Placements {
     /// Where each slot's `Transform` left it. While the two agree, the circle keeps its `f64` place.
@@ -20,8 +25,9 @@ pub(super) struct Placements {
 }
 
 /// The circles, and the ancestors of any entity.
-pub(super) type Sources<'w, 's> = (
-    Query<
+#[derive(SystemParam)]
+pub(super) struct Sources<'w, 's> {
+    circles: Query<
         'w,
         's,
         (
@@ -33,8 +39,9 @@ pub(super) type Sources<'w, 's> = (
             Option<&'static ChildOf>,
         ),
     >,
-    Ancestry<'w, 's>,
-);
+    ancestry: Ancestry<'w, 's>,
+}
+
 type Ancestry<'w, 's> = Query<
     'w,
     's,
@@ -56,14 +63,14 @@ pub(super) fn restore_velocities(
 }
 
 pub(super) fn read_circles(
-    (circles, ancestry): Sources,
-    CircleWorld { roster, physics, .. }: &mut CircleWorld,
+    Sources { circles, ancestry }: Sources,
+    CircleWorld { slots, physics, .. }: &mut CircleWorld,
     Placements { shown, parents }: &mut Placements,
     seconds: f32,
     reporter: &mut Reporter,
 ) {
-    roster.start_roll_call();
-    if let Some(moves) = roster.close_gaps() {
+    slots.start_scan();
+    if let Some(moves) = slots.close_gaps() {
         physics.renumber(&moves);
         keep_moved(shown, &moves);
     }
@@ -88,7 +95,7 @@ pub(super) fn read_circles(
             Err(problem) => return reporter.report(Some(entity), problem),
         };
 
-        let (slot, is_new) = roster.call(entity);
+        let (slot, is_new) = slots.visit(entity);
         let slot = slot as usize;
         if slot >= shown.len() {
             shown.resize(slot + 1, position);
@@ -114,8 +121,8 @@ pub(super) fn read_circles(
         }
     });
 
-    roster.end_roll_call();
-    for &slot in &roster.left {
+    slots.end_scan();
+    for &slot in &slots.vacated {
         (physics.discs[slot as usize], physics.bodies[slot as usize]) = (Disc::ABSENT, default());
     }
 }
@@ -140,10 +147,10 @@ pub(super) fn write_circles(
     world: &CircleWorld,
     Placements { shown, parents }: &mut Placements,
 ) {
-    let mut called = 0;
+    let mut visited = 0;
     circles.iter_mut().for_each(|(entity, mut transform, mut velocity, child_of)| {
-        let Some(slot) = world.roster.slot_at(called, entity).map(|it| it as usize) else { return };
-        called += 1;
+        let Some(slot) = world.slots.slot_at(visited, entity).map(|it| it as usize) else { return };
+        visited += 1;
         let (disc, body) = (&world.physics.discs[slot], &world.physics.bodies[slot]);
         if !body.is_free() {
             return;

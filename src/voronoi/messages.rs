@@ -1,8 +1,6 @@
-//! Tells users of contacts.
+//! The messages that tell users of contacts.
 
 use bevy::prelude::*;
-
-use super::CircleWorld;
 
 /// Two circles that overlap, or a circle on a wall. Two fixed circles make no contact.
 ///
@@ -38,16 +36,4 @@ pub struct CircleContactEnded {
     pub circle: Entity,
     /// The other circle, or `None` for a wall.
     pub other: Option<Entity>,
-}
-
-pub(super) fn announce_contacts(
-    world: Res<CircleWorld>,
-    mut started: MessageWriter<CircleContactStarted>,
-    mut ended: MessageWriter<CircleContactEnded>,
-) {
-    let contacts = &world.physics.contacts;
-    let gone = contacts.ended().map(|it| world.entities(it));
-    ended.write_batch(gone.map(|(circle, other)| CircleContactEnded { circle, other }));
-    let new = contacts.started.iter().map(|&it| &contacts.current[it as usize]);
-    started.write_batch(new.map(|it| CircleContactStarted(world.describe(it))));
 }

@@ -26,13 +26,13 @@ mod entities;
 mod finder;
 mod messages;
 mod problem;
-mod roster;
+mod slots;
 mod world;
 
 use bevy::prelude::*;
 use entities::{Placements, Sources, Targets, read_circles, restore_velocities, write_circles};
-use messages::announce_contacts;
 use problem::Reporter;
+use world::announce_contacts;
 
 pub use authoring::{CircleBody, CircleSettings, CircleVelocity, FixedCircle};
 pub use drape_core::voronoi::Disc;
@@ -78,8 +78,10 @@ impl Plugin for VoronoiCirclesPlugin {
 
 /// One system, so that no other can see the circles halfway or have its changes overwritten.
 fn step(
-    (settings, time): (Res<CircleSettings>, Res<Time>),
-    (mut world, mut placements): (ResMut<CircleWorld>, Local<Placements>),
+    settings: Res<CircleSettings>,
+    time: Res<Time>,
+    mut world: ResMut<CircleWorld>,
+    mut placements: Local<Placements>,
     mut circles: ParamSet<(Sources, Targets)>,
     mut reporter: Reporter,
 ) {

@@ -8,7 +8,12 @@ use drape_core::{
     voronoi::{Contact, Diagram, Physics, Step},
 };
 
-use super::{CircleContact, CircleSettings, OverlapFinder, roster::Roster};
+use super::{
+    authoring::CircleSettings,
+    finder::OverlapFinder,
+    messages::{CircleContact, CircleContactEnded, CircleContactStarted},
+    slots::Slots,
+};
 
 /// The circles as the last step left them: their contacts, and their cells.
 ///
@@ -16,13 +21,14 @@ use super::{CircleContact, CircleSettings, OverlapFinder, roster::Roster};
 /// in use. Cells end at the walls, and on an open side at the box around all circles.
 #[derive(Resource, Default)]
 pub struct CircleWorld {
-    pub(super) roster: Roster,
+    pub(super) slots: Slots,
     pub(super) physics: Physics,
     /// The last settings that were valid.
     pub(super) settings: CircleSettings,
     finder: Mutex<OverlapFinder>,
     /// Where cells end. It is set once the diagram matches the circles.
     bounds: OnceLock<Rect>,
+    /// The length of the last step.
     seconds: f32,
 }
 
@@ -50,13 +56,13 @@ impl CircleWorld {
     ///
     /// It is empty for a circle that others bury, and for an entity that was in no step.
     pub fn cell(&self, circle: Entity) -> Vec<CellEdge> {
-        let Some(slot) = self.roster.slot(circle) else { return Vec::new() };
+        let Some(slot) = self.slots.slot(circle) else { return Vec::new() };
         let corners = self.ask(|diagram, bounds| diagram.cell(&self.physics.discs, slot, bounds));
         let edges =
             corners.iter().zip(corners.iter().cycle().skip(1)).map(|(start, end)| CellEdge {
                 start: start.0.as_vec2(),
                 end: end.0.as_vec2(),
-                neighbor: start.1.map(|it| self.roster.entity(it)),
+                neighbor: start.1.map(|it| self.slots.entity(it)),
             });
         edges.collect()
     }
@@ -71,7 +77,7 @@ impl CircleWorld {
         let slot = self.ask(|diagram, bounds| {
             bounds.contains(point).then(|| diagram.owner(&self.physics.discs, point.as_dvec2()))?
         });
-        slot.map(|it| self.roster.entity(it))
+        slot.map(|it| self.slots.entity(it))
     }
 
     fn ask<T>(&self, question: impl FnOnce(&Diagram, Rect) -> T) -> T {
@@ -106,15 +112,27 @@ impl CircleWorld {
     }
 
     /// A contact's circle, and the other one if it is not a wall.
-    pub(super) fn entities(&self, [first, second]: [u32; 2]) -> (Entity, Option<Entity>) {
-        let other = Some(self.roster.entity(first)).filter(|&it| it != Entity::PLACEHOLDER);
-        (self.roster.entity(second), other)
+    fn entities(&self, [first, second]: [u32; 2]) -> (Entity, Option<Entity>) {
+        let other = Some(self.slots.entity(first)).filter(|&it| it != Entity::PLACEHOLDER);
+        (self.slots.entity(second), other)
     }
 
-    pub(super) fn describe(&self, contact: &Contact) -> CircleContact {
+    fn describe(&self, contact: &Contact) -> CircleContact {
         let (circle, other) = self.entities(contact.bodies);
-        let Contact { point, normal, depth, bounce, memory, .. } = *contact;
-        let impulse = bounce + memory.loads[0] * self.seconds;
+        let Contact { point, normal, depth, bounce, warm_start, .. } = *contact;
+        let impulse = bounce + warm_start.loads[0] * self.seconds;
         CircleContact { circle, other, point, normal, depth: depth.max(0.0), impulse }
     }
+}
+
+pub(super) fn announce_contacts(
+    world: Res<CircleWorld>,
+    mut started: MessageWriter<CircleContactStarted>,
+    mut ended: MessageWriter<CircleContactEnded>,
+) {
+    let contacts = &world.physics.contacts;
+    let gone = contacts.ended().map(|it| world.entities(it));
+    ended.write_batch(gone.map(|(circle, other)| CircleContactEnded { circle, other }));
+    let new = contacts.started.iter().map(|&it| &contacts.current[it as usize]);
+    started.write_batch(new.map(|it| CircleContactStarted(world.describe(it))));
 }

@@ -14,7 +14,8 @@ use crate::geometry::Csr;
 
 /// The most particles in a patch. At 32 bytes each, they fill WebGPU's 16 KiB of workgroup memory.
 pub const PATCH_CAPACITY: usize = 512;
-/// This many consecutive particles of the solver order lie close together, so the CPU can bound them by one box.
+/// This many consecutive particles of the solver order lie close together, so the CPU can bound them
+/// by one box.
 pub const PACK: usize = 16;
 /// The most elements in a colour: one for each thread of a workgroup.
 pub const COLOR_CAPACITY: usize = 64;

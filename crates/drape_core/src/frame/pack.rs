@@ -46,7 +46,7 @@ pub struct PackedCloth {
     pub volume: Option<f32>,
     /// The sum of `BakedCloth::masses`.
     pub mass: f32,
-    /// The place of the first pin of a torn cloth, or [`NONE`].
+    /// The place of a pin that a torn cloth's origin stays near, or [`NONE`]. A piece may fall for ever.
     pub home_particle: u32,
 }
 

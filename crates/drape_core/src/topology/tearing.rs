@@ -4,8 +4,6 @@
 //! gets a copy of it, so no triangle is lost or changes its shape. A torn cloth depends on nothing but the
 //! whole one and the list of slits, which is why a snapshot needs only that list.
 
-use bevy_math::prelude::*;
-
 use super::split::copy_originals;
 use crate::{
     bake::{BakedCloth, Element, Neighborhood, Slit, Untorn, area_around},
@@ -165,6 +163,8 @@ impl Untorn {
 
 #[cfg(test)]
 mod tests {
+    use bevy_math::prelude::*;
+
     use super::*;
     use crate::bake::{ClothGeometry, Tether, bake, baked_sheet};
 

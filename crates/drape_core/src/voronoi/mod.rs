@@ -1,10 +1,18 @@
 //! The circles' power diagram, their other detectors, and their physics.
+//!
+//! | Folder | Job |
+//! |---|---|
+//! | `primitives/` | Discs, their sites in `f32`, and the list of pairs that a detector fills |
+//! | `diagram/` | The regular triangulation, its repair, and the overlaps and cells read from it |
+//! | `broad_phase/` | The choice of detector, the grid and brute force |
+//! | `physics/` | Contacts, bounces, substeps and walls |
 
-mod detect;
+mod broad_phase;
 mod diagram;
 mod physics;
-mod rows;
+mod primitives;
 
-pub use detect::{BroadPhase, Detector, Disc, LARGEST};
+pub use broad_phase::{BroadPhase, Detector};
 pub use diagram::Diagram;
 pub use physics::{Body, Contact, Physics, Step, WALLS, keep_moved};
+pub use primitives::{Disc, LARGEST};

@@ -3,10 +3,10 @@
 use bevy_math::{DVec2, Rect};
 
 use super::{
-    Diagram,
     mesh::{FRAME, Vertex},
+    power_diagram::Diagram,
 };
-use crate::voronoi::detect::Disc;
+use crate::voronoi::primitives::Disc;
 
 /// Edges shorter than this share of the radius are rounding: four cells that meet at a point.
 const LEAST_EDGE: f64 = 1e-9;
@@ -17,8 +17,8 @@ pub(crate) type Corner = (DVec2, Option<u32>);
 impl Diagram {
     /// The part of a disc's cell that is within `bounds`, anticlockwise. It may be empty.
     pub fn cell(&self, discs: &[Disc], index: u32, bounds: Rect) -> Vec<Corner> {
-        let (vertex, disc) = (self.vertices[index as usize], discs[index as usize]);
-        if !self.triangulation.mesh.contains(vertex) {
+        let (vertex, disc) = (self.kinetic.vertices[index as usize], discs[index as usize]);
+        if !self.kinetic.triangulation.mesh.contains(vertex) {
             return Vec::new();
         }
         let (min, max) = (bounds.min.as_dvec2() - disc.center, bounds.max.as_dvec2() - disc.center);
@@ -27,10 +27,10 @@ impl Diagram {
             [min, DVec2::new(max.x, min.y), max, DVec2::new(min.x, max.y)].map(|it| (it, None)),
         );
         let mut clipped = Vec::with_capacity(16);
-        for neighbor in self.triangulation.mesh.neighbors(vertex) {
-            let other = self.triangulation.discs[neighbor as usize];
-            let border = disc.border(&discs[other as usize], || DVec2::X);
-            let beyond = |point: DVec2| border.normal.dot(point) - border.distances[0];
+        for neighbor in self.kinetic.triangulation.mesh.neighbors(vertex) {
+            let other = self.kinetic.triangulation.discs[neighbor as usize];
+            let axis = disc.radical_axis(&discs[other as usize], || DVec2::X);
+            let beyond = |point: DVec2| axis.normal.dot(point) - axis.distances[0];
             for (start, end) in edges(&polygon) {
                 let (from, to) = (beyond(start.0), beyond(end));
                 if from <= 0.0 {
@@ -52,7 +52,7 @@ impl Diagram {
 
     /// The disc whose cell holds `point`. It walks downhill in power from the best of a sample.
     pub fn owner(&self, discs: &[Disc], point: DVec2) -> Option<u32> {
-        let (mesh, indices) = (&self.triangulation.mesh, &self.triangulation.discs);
+        let (mesh, indices) = (&self.kinetic.triangulation.mesh, &self.kinetic.triangulation.discs);
         let power = |it: Vertex| discs[indices[it as usize] as usize].power(point);
         let by_power = |a: &Vertex, b: &Vertex| power(*a).total_cmp(&power(*b));
         let stride = (indices.len() as f32).powf(2.0 / 3.0) as usize / 4 + 1;

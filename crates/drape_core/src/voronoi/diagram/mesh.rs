@@ -11,28 +11,28 @@
 use crate::simd::{lanes::LANES, prefetch::prefetch_item};
 
 pub(super) type Vertex = u32;
-pub(super) type Half = u32;
+pub(super) type HalfEdge = u32;
 
-/// The first three vertices and edges are a triangle around all others, and never change.
+/// The first three vertices and edges are the frame, a super-triangle around all others. They never change.
 pub(super) const FRAME: u32 = 3;
-const NONE: Half = Half::MAX;
+const NONE: HalfEdge = HalfEdge::MAX;
 
 #[derive(Default)]
 pub(super) struct Mesh {
     /// Each half's origin and apex: zeros if it is spare. They fill whole blocks of lanes.
     corners: Vec<[Vertex; 2]>,
     /// Each half's next and previous half.
-    links: Vec<[Half; 2]>,
+    links: Vec<[HalfEdge; 2]>,
     /// A half that leaves each vertex, or `NONE` if the vertex is not in the mesh.
-    spokes: Vec<Half>,
+    spokes: Vec<HalfEdge>,
     /// The first halves of unused edges.
-    spare: Vec<Half>,
+    spare: Vec<HalfEdge>,
     /// A bit for each edge whose ends may overlap. A new edge starts with it set.
     pub near: Vec<u16>,
 }
 
 #[inline(always)]
-pub(super) fn twin(half: Half) -> Half {
+pub(super) fn twin(half: HalfEdge) -> HalfEdge {
     half ^ 1
 }
 
@@ -70,14 +70,14 @@ impl Mesh {
     }
 
     #[inline(always)]
-    pub fn quad(&self, half: Half) -> [Vertex; 4] {
+    pub fn quad(&self, half: HalfEdge) -> [Vertex; 4] {
         let ([a, c], [b, d]) = (self.corners[half as usize], self.corners[twin(half) as usize]);
         [a, c, b, d]
     }
 
     /// Whether the edge is in use, and not the frame's.
     #[inline(always)]
-    pub fn is_inner(&self, half: Half) -> bool {
+    pub fn is_inner(&self, half: HalfEdge) -> bool {
         half >= 2 * FRAME && self.origin(half) != self.target(half)
     }
 
@@ -87,45 +87,45 @@ impl Mesh {
     }
 
     #[inline(always)]
-    pub fn origin(&self, half: Half) -> Vertex {
+    pub fn origin(&self, half: HalfEdge) -> Vertex {
         self.corners[half as usize][0]
     }
 
     #[inline(always)]
-    pub fn target(&self, half: Half) -> Vertex {
+    pub fn target(&self, half: HalfEdge) -> Vertex {
         self.origin(twin(half))
     }
 
     #[inline(always)]
-    pub fn apex(&self, half: Half) -> Vertex {
+    pub fn apex(&self, half: HalfEdge) -> Vertex {
         self.corners[half as usize][1]
     }
 
     #[inline(always)]
-    pub fn next(&self, half: Half) -> Half {
+    pub fn next(&self, half: HalfEdge) -> HalfEdge {
         self.links[half as usize][0]
     }
 
     #[inline(always)]
-    pub fn prev(&self, half: Half) -> Half {
+    pub fn prev(&self, half: HalfEdge) -> HalfEdge {
         self.links[half as usize][1]
     }
 
     /// The next half anticlockwise that leaves the same vertex.
     #[inline(always)]
-    pub fn turn(&self, half: Half) -> Half {
+    pub fn turn(&self, half: HalfEdge) -> HalfEdge {
         twin(self.prev(half))
     }
 
     /// A half that leaves `vertex`, with an inner triangle on its left.
     #[inline(always)]
-    pub fn spoke(&self, vertex: Vertex) -> Half {
+    pub fn spoke(&self, vertex: Vertex) -> HalfEdge {
         self.spokes[vertex as usize]
     }
 
     /// The halves that leave `vertex`, anticlockwise.
     #[inline(always)]
-    pub fn spokes(&self, vertex: Vertex) -> impl Iterator<Item = Half> {
+    pub fn spokes(&self, vertex: Vertex) -> impl Iterator<Item = HalfEdge> {
         let first = self.spoke(vertex);
         std::iter::successors(Some(first), move |&it| Some(self.turn(it)).filter(|&it| it != first))
     }
@@ -138,14 +138,14 @@ impl Mesh {
 
     /// Asks for the record of an edge that may soon flip.
     #[inline(always)]
-    pub fn prefetch_edge(&self, half: Half) {
+    pub fn prefetch_edge(&self, half: HalfEdge) {
         prefetch_item(&self.corners, half as usize);
         prefetch_item(&self.links, half as usize);
     }
 
     /// Asks for the rest of what that flip writes, once the record has come.
     #[inline(always)]
-    pub fn prefetch_around(&self, half: Half) {
+    pub fn prefetch_around(&self, half: HalfEdge) {
         for side in [half, twin(half)] {
             self.links[side as usize].into_iter().for_each(|it| self.prefetch_edge(it));
             prefetch_item(&self.spokes, self.origin(side) as usize);
@@ -155,7 +155,7 @@ impl Mesh {
     /// Turns an edge to join its apexes. Gives the four halves around it, starting with the two
     /// that face the old `apex(half)`.
     #[inline(always)]
-    pub fn flip(&mut self, half: Half) -> [Half; 4] {
+    pub fn flip(&mut self, half: HalfEdge) -> [HalfEdge; 4] {
         let [a, c, b, d] = self.quad(half);
         let ([bc, ca], [ad, db]) = (self.links[half as usize], self.links[twin(half) as usize]);
         self.set_triangle([half, ca, ad], [d, c, a]);
@@ -167,7 +167,7 @@ impl Mesh {
 
     /// Puts `vertex` inside the triangle of `half`. Gives that triangle's halves, from `half` on.
     #[inline(always)]
-    pub fn split(&mut self, half: Half, vertex: Vertex) -> [Half; 3] {
+    pub fn split(&mut self, half: HalfEdge, vertex: Vertex) -> [HalfEdge; 3] {
         let rim = [half, self.next(half), self.prev(half)];
         let corners = rim.map(|it| self.origin(it));
         let first = self.spare.len() - 3;
@@ -183,7 +183,7 @@ impl Mesh {
     }
 
     /// Takes out a vertex with three neighbours. Gives the halves of the triangle that remains.
-    pub fn merge(&mut self, vertex: Vertex) -> [Half; 3] {
+    pub fn merge(&mut self, vertex: Vertex) -> [HalfEdge; 3] {
         let first = self.spoke(vertex);
         let spokes = [first, self.turn(first), self.turn(self.turn(first))];
         let rim = spokes.map(|it| self.next(it));
@@ -200,7 +200,7 @@ impl Mesh {
     }
 
     #[inline(always)]
-    fn set_triangle(&mut self, halves: [Half; 3], origins: [Vertex; 3]) {
+    fn set_triangle(&mut self, halves: [HalfEdge; 3], origins: [Vertex; 3]) {
         for (this, next, prev) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
             self.corners[halves[this] as usize] = [origins[this], origins[prev]];
             self.links[halves[this] as usize] = [halves[next], halves[prev]];
@@ -209,13 +209,13 @@ impl Mesh {
 
     /// Clears the edge's bit in `near` if `is_apart`.
     #[inline(always)]
-    pub fn unmark_near(&mut self, half: Half, is_apart: bool) {
+    pub fn unmark_near(&mut self, half: HalfEdge, is_apart: bool) {
         let edge = half as usize / 2;
         self.near[edge / LANES] &= !(u16::from(is_apart) << (edge % LANES));
     }
 
     #[inline(always)]
-    fn mark_near(&mut self, half: Half) {
+    fn mark_near(&mut self, half: HalfEdge) {
         let edge = half as usize / 2;
         self.near[edge / LANES] |= 1 << (edge % LANES);
     }

@@ -2,7 +2,7 @@
 
 use bevy_math::{Rect, Vec2};
 
-use crate::voronoi::detect::site::Site;
+use crate::voronoi::primitives::site::Site;
 
 /// Halves the list at the median of its longer side, again and again. Unlike a space-filling curve
 /// over fixed cells, this suits clumps and lines too.

@@ -1,25 +1,22 @@
 //! Reads the overlapping pairs off the diagram. `docs/circles-design.md` has the proofs.
 //!
-//! Most are neighbours. Any other pair shares a point with a third disc, and a *flood* finds it:
+//! Most are neighbours. Any other pair shares a point with a third disc, and a *flood* fill finds it:
 //! the discs with cells that overlap any one disc are connected in the triangulation.
 
 use fearless_simd::{Level, prelude::*};
 
 use super::{
-    Diagram,
     mesh::{FRAME, Vertex},
     predicates::power,
     scan::for_each_edge,
-    triangulation::{Outsider, Triangulation},
+    triangulation::{Detached, Triangulation},
 };
 use crate::{
     simd::{lanes::*, prefetch::prefetch_item},
-    voronoi::{
-        detect::{
-            Pairs,
-            site::{self, NEAR, Site},
-        },
+    voronoi::primitives::{
+        Pairs,
         rows::gather,
+        site::{self, NEAR, Site},
     },
 };
 
@@ -31,16 +28,17 @@ const HIDING_DEPTH: f32 = 0.1;
 /// Covers the rounding of a sum of squared radii.
 const ROUNDED_UP: f32 = 1.0 + 8.0 * f32::EPSILON;
 
+/// The memory that the search for overlaps keeps from one step to the next.
 #[derive(Default)]
-pub(super) struct Flood {
+pub(super) struct OverlapSearch {
     /// The buried discs' own diagram.
     underlayer: Triangulation,
     buried: Vec<(Site, u32)>,
-    search: Search,
+    search: LayerSearch,
 }
 
 #[derive(Default)]
-struct Search {
+struct LayerSearch {
     /// Edges whose ends may overlap.
     near: Vec<usize>,
     /// The vertices to flood from.
@@ -51,28 +49,34 @@ struct Search {
     stack: Vec<Vertex>,
 }
 
-impl Diagram {
-    pub(crate) fn find_overlaps(&mut self, pairs: &mut Pairs) {
-        let Flood { underlayer, buried, search } = &mut self.flood;
-        let reach = self.triangulation.reach;
-        let mut layer = &mut self.triangulation;
+impl OverlapSearch {
+    pub fn run(&mut self, triangulation: &mut Triangulation, pairs: &mut Pairs) {
+        let Self { underlayer, buried, search } = self;
+        let reach = triangulation.reach;
+        let mut layer = triangulation;
         // Pairs of buried discs come from a diagram of those alone, which may bury some in turn.
         loop {
             in_lanes!(Level::new(), simd => search.along_edges(simd, layer, pairs));
-            search.around_crowds(layer, pairs);
+            search.around_crowded(layer, pairs);
             search.around_buried(layer, pairs);
             if layer.buried.len() < 2 {
                 return;
             }
             buried.clear();
-            buried.extend(layer.buried.iter().map(|it| layer.item(it.vertex)));
+            buried.extend(
+                layer
+                    .buried
+                    .iter()
+                    .map(|it| layer.candidate(it.vertex))
+                    .map(|it| (it.site, it.disc)),
+            );
             underlayer.build(buried, reach);
             layer = &mut *underlayer;
         }
     }
 }
 
-impl Search {
+impl LayerSearch {
     /// Takes a run of edges at a time, whose records are on their way while the run is listed.
     #[inline(always)]
     fn along_edges<S: Simd>(&mut self, simd: S, layer: &Triangulation, pairs: &mut Pairs) {
@@ -95,7 +99,7 @@ impl Search {
                     pairs.accept(layer.discs[a as usize], layer.discs[b as usize]);
                 }
                 for [a, c, b, d] in set_bits(doubtful).map(|it| quads[it]) {
-                    pairs.offer(layer.item(a), layer.item(b));
+                    pairs.offer(layer.candidate(a), layer.candidate(b));
                     if is_deep(layer.site(a), layer.site(b), TRIPLE_DEPTH) {
                         self.note_crowding(layer, [a, b], [c, d]);
                     }
@@ -106,7 +110,7 @@ impl Search {
     }
 
     /// Floods from the crowded discs, and from the neighbours that overlap them.
-    fn around_crowds(&mut self, layer: &Triangulation, pairs: &mut Pairs) {
+    fn around_crowded(&mut self, layer: &Triangulation, pairs: &mut Pairs) {
         self.sources.sort_unstable();
         self.sources.dedup();
         for index in 0..self.sources.len() {
@@ -125,7 +129,7 @@ impl Search {
             }
             self.spread(layer, layer.site(source), |found| {
                 if source < found || sources.binary_search(&found).is_err() {
-                    pairs.offer(layer.item(source), layer.item(found));
+                    pairs.offer(layer.candidate(source), layer.candidate(found));
                 }
             });
         }
@@ -148,17 +152,17 @@ impl Search {
     fn around_buried(&mut self, layer: &mut Triangulation, pairs: &mut Pairs) {
         let mut owner = 0;
         for index in 0..layer.buried.len() {
-            let Outsider { vertex, hint } = layer.buried[index];
-            let item @ (site, _) = layer.item(vertex);
+            let Detached { vertex, hint } = layer.buried[index];
+            let (candidate, site) = (layer.candidate(vertex), layer.site(vertex));
             owner = if layer.mesh.contains(hint) { hint } else { owner };
             if owner < FRAME || power(layer.site(owner), site) >= 0.0 {
                 let (half, _) = layer.locate(site, layer.mesh.spoke(owner));
                 owner = layer.strongest_corner(half, site);
             }
-            pairs.offer(item, layer.item(owner));
+            pairs.offer(candidate, layer.candidate(owner));
             self.start(layer, owner);
             self.stack.push(owner);
-            self.spread(layer, site, |found| pairs.offer(item, layer.item(found)));
+            self.spread(layer, site, |found| pairs.offer(candidate, layer.candidate(found)));
         }
     }
 

@@ -6,16 +6,16 @@
 use fearless_simd::{Level, prelude::*};
 
 use super::{
-    Diagram,
-    mesh::{FRAME, Half, Vertex, twin},
+    kinetic::KineticTriangulation,
+    mesh::{FRAME, HalfEdge, Vertex, twin},
     order::sort_by_place,
     predicates::orientation,
     scan::{examine, for_each_edge},
-    triangulation::{Outsider, Triangulation},
+    triangulation::{Detached, Triangulation},
 };
 use crate::{
     simd::{lanes::*, prefetch::prefetch_item},
-    voronoi::detect::{Disc, site::Site},
+    voronoi::primitives::{Disc, site::Site},
 };
 
 /// A rebuild costs about as much as this much work for each vertex,
@@ -41,46 +41,54 @@ pub(super) struct Repair {
     previous: Vec<Site>,
     /// The vertices that stay at their previous sites until they are taken out.
     held: Vec<Vertex>,
-    tangled_masks: Vec<u16>,
+    inverted_masks: Vec<u16>,
     suspect_masks: Vec<u16>,
     /// Triangles to test for inversion, or edges to mend.
-    halves: Vec<Half>,
-    wave: Vec<Half>,
-    arrivals: Vec<(Site, Outsider)>,
+    halves: Vec<HalfEdge>,
+    wave: Vec<HalfEdge>,
+    arrivals: Vec<(Site, Detached)>,
     /// The repair gives up when the triangulation's work passes this.
     work_limit: usize,
 }
 
-impl Diagram {
-    pub(super) fn repair(&mut self, discs: &[Disc]) -> Result<(), NeedsRebuild> {
-        for index in self.vertices.len()..discs.len() {
-            let vertex = self.add_absent(index as u32);
-            self.vertices.push(vertex);
+impl Repair {
+    pub fn run(
+        &mut self,
+        kinetic: &mut KineticTriangulation,
+        discs: &[Disc],
+    ) -> Result<(), NeedsRebuild> {
+        for index in kinetic.vertices.len()..discs.len() {
+            let vertex = kinetic.add_absent(index as u32);
+            kinetic.vertices.push(vertex);
         }
-        let size = self.vertices.len().max(LEAST_VERTICES);
-        self.repair.work_limit = self.triangulation.work + WORK_OF_REBUILD * size;
-        self.move_sites(discs)?;
+        let size = kinetic.vertices.len().max(LEAST_VERTICES);
+        self.work_limit = kinetic.triangulation.work + WORK_OF_REBUILD * size;
+        self.move_sites(kinetic, discs)?;
 
-        let Self { triangulation, repair, absent, .. } = self;
-        in_lanes!(Level::new(), simd => repair.scan(simd, triangulation));
-        repair.hold_back_inverters(triangulation, size / VERTICES_PER_HELD)?;
-        for vertex in repair.held.drain(..) {
-            absent.push(Outsider { vertex, hint: triangulation.remove(vertex) });
+        let KineticTriangulation { triangulation, absent, .. } = kinetic;
+        in_lanes!(Level::new(), simd => self.scan(simd, triangulation));
+        self.hold_back_inverters(triangulation, size / VERTICES_PER_HELD)?;
+        for vertex in self.held.drain(..) {
+            absent.push(Detached { vertex, hint: triangulation.remove(vertex) });
         }
         // Those that the flips bury need no second try in this step.
         absent.append(&mut triangulation.buried);
-        in_lanes!(Level::new(), simd => repair.flip_suspects(simd, triangulation))?;
-        self.insert_outsiders(discs)
+        in_lanes!(Level::new(), simd => self.flip_suspects(simd, triangulation))?;
+        self.insert_detached(kinetic, discs)
     }
 
-    fn move_sites(&mut self, discs: &[Disc]) -> Result<(), NeedsRebuild> {
-        let Triangulation { sites, discs: indices, mesh, reach, .. } = &mut self.triangulation;
-        let Repair { previous, held, .. } = &mut self.repair;
+    fn move_sites(
+        &mut self,
+        kinetic: &mut KineticTriangulation,
+        discs: &[Disc],
+    ) -> Result<(), NeedsRebuild> {
+        let Triangulation { sites, discs: indices, mesh, reach, .. } = &mut kinetic.triangulation;
+        let Self { previous, held, .. } = self;
         std::mem::swap(sites, previous);
         sites.resize(previous.len(), Site::default());
         sites[..FRAME as usize].copy_from_slice(&previous[..FRAME as usize]);
         held.clear();
-        let (origin, reach) = (self.origin, *reach);
+        let (origin, reach) = (kinetic.origin, *reach);
         for (vertex, (site, &index)) in
             sites.iter_mut().zip(&*indices).enumerate().skip(FRAME as usize)
         {
@@ -99,18 +107,23 @@ impl Diagram {
     }
 
     /// Tries every vertex that is not in the mesh and has a disc.
-    fn insert_outsiders(&mut self, discs: &[Disc]) -> Result<(), NeedsRebuild> {
-        let Self { triangulation, repair: Repair { arrivals, work_limit, .. }, absent, .. } = self;
+    fn insert_detached(
+        &mut self,
+        kinetic: &mut KineticTriangulation,
+        discs: &[Disc],
+    ) -> Result<(), NeedsRebuild> {
+        let Self { arrivals, work_limit, .. } = self;
+        let KineticTriangulation { triangulation, absent, origin, .. } = kinetic;
         arrivals.clear();
-        absent.retain(|&outsider| {
-            let index = triangulation.discs[outsider.vertex as usize];
+        absent.retain(|&detached| {
+            let index = triangulation.discs[detached.vertex as usize];
             let disc = discs.get(index as usize).filter(|it| it.is_valid());
-            arrivals.extend(disc.map(|it| (Site::new(it, index, self.origin), outsider)));
+            arrivals.extend(disc.map(|it| (Site::new(it, index, *origin), detached)));
             disc.is_none()
         });
         sort_by_place(arrivals);
         let mut last = 0;
-        for &(site, Outsider { vertex, hint }) in &*arrivals {
+        for &(site, Detached { vertex, hint }) in &*arrivals {
             triangulation.sites[vertex as usize] = site;
             let distance = |it: Vertex| triangulation.site(it).distance_squared(site);
             let is_better = triangulation.mesh.contains(hint) && distance(hint) < distance(last);
@@ -121,27 +134,26 @@ impl Diagram {
         }
         Ok(())
     }
-}
 
-impl Repair {
     #[inline(always)]
     fn scan<S: Simd>(&mut self, simd: S, triangulation: &mut Triangulation) {
         let Triangulation { mesh, sites, .. } = triangulation;
         let mut near = std::mem::take(&mut mesh.near);
-        self.tangled_masks.resize(near.len(), 0);
+        self.inverted_masks.resize(near.len(), 0);
         self.suspect_masks.resize(near.len(), 0);
-        let masks = near.iter_mut().zip(&mut self.tangled_masks).zip(&mut self.suspect_masks);
-        for (quads, ((near, tangled), suspect)) in
+        let masks = near.iter_mut().zip(&mut self.inverted_masks).zip(&mut self.suspect_masks);
+        for (quads, ((near, inverted), suspect)) in
             mesh.quads().as_chunks::<LANES>().0.iter().zip(masks)
         {
             (0..LANES).step_by(4).for_each(|it| prefetch_item(quads, BLOCKS_AHEAD * LANES + it));
             let found = examine(simd, sites, quads);
-            (*near, *tangled, *suspect) = (found.near, found.tangled, found.suspect);
+            (*near, *inverted, *suspect) = (found.near, found.inverted, found.suspect);
         }
         mesh.near = near;
     }
 
-    /// Ends, because a triangle whose corners are all put back is upright.
+    /// Puts sites back until no triangle is inverted. This ends, because a triangle whose corners are all
+    /// put back is upright.
     fn hold_back_inverters(
         &mut self,
         triangulation: &mut Triangulation,
@@ -149,7 +161,7 @@ impl Repair {
     ) -> Result<(), NeedsRebuild> {
         let Triangulation { mesh, sites, .. } = triangulation;
         self.halves.clear();
-        for_each_edge(&self.tangled_masks, |half| {
+        for_each_edge(&self.inverted_masks, |half| {
             if mesh.is_inner(half) {
                 self.halves.extend([half, twin(half)]);
             }
@@ -190,7 +202,7 @@ impl Repair {
             self.wave.clear();
             self.wave.extend(series);
             while !self.wave.is_empty() {
-                mend_all(triangulation, &self.wave);
+                legalize_all(triangulation, &self.wave);
                 if triangulation.work > self.work_limit {
                     return Err(NeedsRebuild);
                 }
@@ -202,7 +214,7 @@ impl Repair {
 }
 
 #[inline(always)]
-fn mend_all(triangulation: &mut Triangulation, halves: &[Half]) {
+fn legalize_all(triangulation: &mut Triangulation, halves: &[HalfEdge]) {
     for (index, &half) in halves.iter().enumerate() {
         if let Some(&later) = halves.get(index + 2 * FLIPS_AHEAD) {
             let Triangulation { mesh, sites, .. } = &*triangulation;
@@ -212,13 +224,13 @@ fn mend_all(triangulation: &mut Triangulation, halves: &[Half]) {
                 .into_iter()
                 .for_each(|it| prefetch_item(sites, it as usize));
         }
-        triangulation.mend(half);
+        triangulation.legalize(half);
     }
 }
 
-/// Takes the suspects that one wave of flips left, and keeps those for the next that need a look.
+/// Takes the suspects that one wave of flips left, and keeps those for the next that need an exact test.
 #[inline(always)]
-fn sift_suspects<S: Simd>(simd: S, triangulation: &mut Triangulation, wave: &mut Vec<Half>) {
+fn sift_suspects<S: Simd>(simd: S, triangulation: &mut Triangulation, wave: &mut Vec<HalfEdge>) {
     let Triangulation { mesh, sites, suspects, .. } = triangulation;
     wave.clear();
     // Zero is an edge of the frame, which is never mended.

@@ -1,13 +1,13 @@
-//! Looks at every edge, sixteen at a time, for the few that need exact tests.
+//! Filters every edge, sixteen at a time, for the few that need exact tests.
 
 use fearless_simd::prelude::*;
 
-use super::mesh::{Half, Vertex};
+use super::mesh::{HalfEdge, Vertex};
 use crate::{
     simd::lanes::*,
-    voronoi::{
-        detect::site::{NEAR, Site},
+    voronoi::primitives::{
         rows::{Row, gather},
+        site::{NEAR, Site},
     },
 };
 
@@ -17,17 +17,17 @@ const ROUNDING: f32 = 8.0 * f32::EPSILON;
 const HEIGHT_ROUNDING: f32 = 1e-9;
 
 /// A bit for each of sixteen edges.
-pub(super) struct Findings {
-    /// A triangle beside it may be inverted.
-    pub tangled: u16,
-    /// It may not be regular.
+pub(super) struct EdgeFlags {
+    /// A triangle beside the edge may be inverted.
+    pub inverted: u16,
+    /// The edge may not be regular.
     pub suspect: u16,
-    /// Its ends may overlap.
+    /// The edge's ends may overlap.
     pub near: u16,
 }
 
 #[inline(always)]
-pub(super) fn examine<S: Simd>(simd: S, sites: &[Site], quads: &[[Vertex; 4]; LANES]) -> Findings {
+pub(super) fn examine<S: Simd>(simd: S, sites: &[Site], quads: &[[Vertex; 4]; LANES]) -> EdgeFlags {
     let rows: &[Row] = bytemuck::cast_slice(sites);
     let [a, c, b, d] =
         four!(corner => gather(simd, rows, #[inline(always)] |lane| quads[lane][corner]));
@@ -53,8 +53,8 @@ pub(super) fn examine<S: Simd>(simd: S, sites: &[Site], quads: &[[Vertex; 4]; LA
     let is_regular = (conflict + area_error.mul_add(rise_size, f32::MIN_POSITIVE)).simd_lt(0.0)
         & (extent * rise_size).simd_lt(1e37);
     let reach = a[2] + b[2];
-    Findings {
-        tangled: !is_upright.to_bitmask() as u16,
+    EdgeFlags {
+        inverted: !is_upright.to_bitmask() as u16,
         suspect: !is_regular.to_bitmask() as u16,
         near: squares[0].simd_lt(reach * reach * NEAR).to_bitmask() as u16,
     }
@@ -62,12 +62,12 @@ pub(super) fn examine<S: Simd>(simd: S, sites: &[Site], quads: &[[Vertex; 4]; LA
 
 /// The first half of each edge whose bit is set, in masks of sixteen edges.
 #[inline(always)]
-pub(super) fn for_each_edge(masks: &[u16], mut visit: impl FnMut(Half)) {
+pub(super) fn for_each_edge(masks: &[u16], mut visit: impl FnMut(HalfEdge)) {
     let (fours, rest) = masks.as_chunks::<4>();
     let join = |four: &[u16]| four.iter().rev().fold(0, |bits, &it| bits << LANES | u64::from(it));
     for index in 0..=fours.len() {
         let (bits, first) =
             (fours.get(index).map_or_else(|| join(rest), |it| join(it)), index * 4 * LANES);
-        set_bits(bits).for_each(|it| visit(2 * (first + it) as Half));
+        set_bits(bits).for_each(|it| visit(2 * (first + it) as HalfEdge));
     }
 }

@@ -2,11 +2,11 @@
 //! and flips keep it *regular*, which is the weighted form of Delaunay.
 
 use super::{
-    mesh::{FRAME, Half, Mesh, Vertex, twin},
+    mesh::{FRAME, HalfEdge, Mesh, Vertex, twin},
     order::{coarse_to_fine, sort_by_place},
     predicates::{conflicts, orientation, power},
 };
-use crate::voronoi::detect::site::Site;
+use crate::voronoi::primitives::{Candidate, site::Site};
 
 /// The frame's distance from the origin, in [`Triangulation::reach`]es. At this distance its
 /// corners own no point within reach.
@@ -14,7 +14,7 @@ const FRAME_DISTANCE: f32 = 8.0;
 
 /// A vertex that is not in the mesh, and one that was near it when last seen.
 #[derive(Clone, Copy)]
-pub(super) struct Outsider {
+pub(super) struct Detached {
     pub vertex: Vertex,
     pub hint: Vertex,
 }
@@ -25,18 +25,18 @@ pub(super) struct Triangulation {
     pub sites: Vec<Site>,
     /// The disc of each vertex.
     pub discs: Vec<u32>,
-    /// The vertices that own no cell.
-    pub buried: Vec<Outsider>,
+    /// The vertices that own no cell, which are also called hidden or redundant.
+    pub buried: Vec<Detached>,
     /// No coordinate of a site may exceed this.
     pub reach: f32,
     /// The edges that may not be regular.
-    pub suspects: Vec<Half>,
+    pub suspects: Vec<HalfEdge>,
     /// Flips and steps of walks so far: the measure of effort.
     pub work: usize,
 }
 
 impl Triangulation {
-    /// `items` are sites with their discs.
+    /// Builds the triangulation anew by incremental insertion. `items` are sites with their discs.
     pub fn build(&mut self, items: &mut [(Site, u32)], reach: f32) {
         sort_by_place(items);
         let far = FRAME_DISTANCE * reach;
@@ -64,10 +64,9 @@ impl Triangulation {
         self.sites[vertex as usize]
     }
 
-    /// The site and the disc.
     #[inline(always)]
-    pub fn item(&self, vertex: Vertex) -> (Site, u32) {
-        (self.site(vertex), self.discs[vertex as usize])
+    pub fn candidate(&self, vertex: Vertex) -> Candidate {
+        Candidate { site: self.site(vertex), disc: self.discs[vertex as usize] }
     }
 
     /// Adds `vertex` to a regular mesh, or buries it, walking there from `start`. Gives a vertex of
@@ -78,14 +77,14 @@ impl Triangulation {
         let [a, c, b, _] = self.mesh.quad(half);
         if !conflicts(self.site(a), self.site(b), self.site(c), site) {
             let hint = self.strongest_corner(half, site);
-            self.buried.push(Outsider { vertex, hint });
+            self.buried.push(Detached { vertex, hint });
             return hint;
         }
         if let Some(corner) = (0..3).find(|&it| sides[it] == 0.0 && sides[(it + 2) % 3] == 0.0) {
             // A lesser site has the same centre. The regular mesh that it leaves may have lost more.
             let lesser = [a, b, c][corner];
             let hint = self.remove(lesser);
-            self.buried.push(Outsider { vertex: lesser, hint: vertex });
+            self.buried.push(Detached { vertex: lesser, hint: vertex });
             self.make_regular();
             return self.insert(vertex, if self.mesh.contains(hint) { hint } else { 0 });
         }
@@ -102,8 +101,8 @@ impl Triangulation {
     }
 
     /// A half of the triangle that holds `point`, and the point's side of its three edges.
-    pub fn locate(&mut self, point: Site, mut half: Half) -> (Half, [f64; 3]) {
-        let side_of = |this: &Self, half: Half| {
+    pub fn locate(&mut self, point: Site, mut half: HalfEdge) -> (HalfEdge, [f64; 3]) {
+        let side_of = |this: &Self, half: HalfEdge| {
             orientation(this.site(this.mesh.origin(half)), this.site(this.mesh.target(half)), point)
         };
         let mut side = side_of(self, half);
@@ -127,7 +126,7 @@ impl Triangulation {
     }
 
     /// The corner of a triangle with the best claim to `point`.
-    pub fn strongest_corner(&self, half: Half, point: Site) -> Vertex {
+    pub fn strongest_corner(&self, half: HalfEdge, point: Site) -> Vertex {
         let [a, c, b, _] = self.mesh.quad(half).map(|it| (power(self.site(it), point), it));
         [b, c].into_iter().fold(a, |best, it| if it.0 < best.0 { it } else { best }).1
     }
@@ -156,16 +155,16 @@ impl Triangulation {
     /// Flips suspects until none is left.
     pub fn make_regular(&mut self) {
         while let Some(half) = self.suspects.pop() {
-            self.mend(half);
+            self.legalize(half);
         }
     }
 
     /// Makes one edge regular, and adds the suspects that this leaves.
     #[inline(always)]
-    pub fn mend(&mut self, half: Half) {
-        match self.judge(half) {
-            Verdict::Regular => {}
-            Verdict::Flip => {
+    pub fn legalize(&mut self, half: HalfEdge) {
+        match self.classify(half) {
+            EdgeTest::Regular => {}
+            EdgeTest::Flip => {
                 let around = self.mesh.flip(half);
                 self.suspects.extend(around);
                 // The sites are at hand now, and would be a cache miss later.
@@ -173,25 +172,25 @@ impl Triangulation {
                 self.mesh.unmark_near(half, !ends[0].is_near(ends[1]));
                 self.work += 1;
             }
-            Verdict::Bury(vertex) => {
+            EdgeTest::Bury(vertex) => {
                 let hint = self.remove(vertex);
-                self.buried.push(Outsider { vertex, hint });
+                self.buried.push(Detached { vertex, hint });
             }
         }
     }
 
-    /// The same for the edges that face a new vertex. Its own edges are regular, which halves the
-    /// tests, until it buries another.
+    /// As [`Self::make_regular`], for the edges that face a new vertex. Its own edges are regular, which
+    /// halves the tests, until it buries another.
     fn make_regular_around(&mut self, vertex: Vertex) {
         while let Some(half) = self.suspects.pop() {
-            match self.judge(half) {
-                Verdict::Regular => {}
-                Verdict::Flip => {
+            match self.classify(half) {
+                EdgeTest::Regular => {}
+                EdgeTest::Flip => {
                     let [first, second, ..] = self.mesh.flip(half);
                     self.suspects.extend([first, second]);
                     self.work += 1;
                 }
-                Verdict::Bury(_) => {
+                EdgeTest::Bury(_) => {
                     self.suspects.extend(self.mesh.spokes(vertex).chain([half]));
                     return self.make_regular();
                 }
@@ -200,22 +199,22 @@ impl Triangulation {
     }
 
     #[inline(always)]
-    fn judge(&self, half: Half) -> Verdict {
+    fn classify(&self, half: HalfEdge) -> EdgeTest {
         let quad = self.mesh.quad(half);
         let [a, c, b, d] = quad.map(|it| self.site(it));
         if !self.mesh.is_inner(half) || !conflicts(a, b, c, d) {
-            Verdict::Regular
+            EdgeTest::Regular
         } else if orientation(d, c, a) <= 0.0 {
-            Verdict::Bury(quad[0])
+            EdgeTest::Bury(quad[0])
         } else if orientation(c, d, b) <= 0.0 {
-            Verdict::Bury(quad[2])
+            EdgeTest::Bury(quad[2])
         } else {
-            Verdict::Flip
+            EdgeTest::Flip
         }
     }
 }
 
-enum Verdict {
+enum EdgeTest {
     Regular,
     Flip,
     /// The edge cannot flip, since this end lies within the triangle of the other three vertices.

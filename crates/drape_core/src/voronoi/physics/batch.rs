@@ -4,18 +4,22 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Contact, Step, contact::Memory, packing::Entry};
+use super::{
+    coloring::Entry,
+    contact::{Contact, WarmStart},
+    step::Step,
+};
 use crate::{
     simd::lanes::*,
-    voronoi::rows::{Row, gather, scatter, to_lanes, to_rows},
+    voronoi::primitives::rows::{Row, gather, scatter, to_lanes, to_rows},
 };
 
 /// The overlap at which a pressed contact rests. Above zero, so that detection keeps finding it.
 const RESTING_DEPTH: f32 = 0.01;
-/// The share of the overlap beyond that which velocities remove in a step. They reach through a
-/// whole pile at once, which shifts do not.
+/// Baumgarte's factor: the share of any further overlap that velocities remove in a step. They reach
+/// through a whole pile at once, which shifts do not.
 const RECOVERY: f32 = 0.1;
-/// The most speed that this may take, in what gravity gives in a step.
+/// The most speed that recovery may take, in what gravity gives in a step.
 const FASTEST_RECOVERY: f32 = 1.0;
 /// Recovery stops at this many times a contact's weight. A jam would otherwise wind up for ever.
 const HEAVIEST_RECOVERY: f32 = 2000.0;
@@ -31,18 +35,18 @@ const LOAD_DAMPING: f32 = 0.4;
 /// The weight of one step in that mean.
 const MEAN_RATE: f32 = 0.1;
 
-/// Pairs are for the two bodies, or for the normal and the tangent.
+/// One contact in each lane. Pairs are for the two bodies, or for the normal and the tangent.
 pub(super) struct Batch {
     places: [[u32; LANES]; 2],
     normal: [Column; 2],
-    /// The mass that resists an impulse.
+    /// The effective mass, which resists an impulse.
     masses: [Column; 2],
     impulses: [Column; 2],
-    /// The speed at which the two may come closer: negative if they must part.
-    leeway: Column,
+    /// The speed at which the two bodies may come closer: negative if they must part.
+    velocity_bias: Column,
     arms: [Column; 2],
     friction: Column,
-    /// From [`PARTING_DEPTH`], at the start of the step.
+    /// The gap beyond an overlap of [`PARTING_DEPTH`], at the start of the step.
     gap: Column,
     parting: Column,
     mean_load: [Column; 2],
@@ -52,13 +56,14 @@ pub(super) struct Batch {
 }
 
 impl Batch {
-    /// Also applies what the contacts remember of the last step.
+    /// Loads the contacts of `members`, and applies their warm start.
     #[inline(always)]
     pub fn start<S: Simd>(
         simd: S,
         members: &[Entry; LANES],
         contacts: &[Contact],
-        [motions, shifts]: [&mut [Row]; 2],
+        motions: &mut [Row],
+        shifts: &mut [Row],
         step: &Step,
         is_unloaded: bool,
     ) -> Self {
@@ -77,13 +82,13 @@ impl Batch {
             #[inline(always)]
             |lane| {
                 let it = contact(lane);
-                [it.arms[0], it.arms[1], it.friction, it.memory.parting]
+                [it.arms[0], it.arms[1], it.friction, it.warm_start.parting]
             },
         );
         let loads = to_lanes(
             simd,
             #[inline(always)]
-            |lane| contact(lane).memory.loads,
+            |lane| contact(lane).warm_start.loads,
         );
         let places = two!(k => std::array::from_fn(|lane| members[lane].places[k]));
         let (normal, arms) = ([x, y], [first_arm, second_arm]);
@@ -111,7 +116,7 @@ impl Batch {
             normal: two!(k => normal[k].into()),
             masses: two!(k => or_zero(along.simd_gt(0.0), [along, across][k].recip()).into()),
             impulses: two!(k => impulses[k].into()),
-            leeway: closing.simd_gt(0.0).select(closing, recovery).into(),
+            velocity_bias: closing.simd_gt(0.0).select(closing, recovery).into(),
             arms: two!(k => arms[k].into()),
             friction: friction.into(),
             gap: (radius * PARTING_DEPTH - depth).max(radius * -LONGEST_PARTING).into(),
@@ -129,23 +134,23 @@ impl Batch {
             (two!(k => self.normal[k].load(simd)), two!(k => self.arms[k].load(simd)));
         let relative = two!(k => b[k] - a[k]);
         let leaving =
-            normal[0].mul_add(relative[0], normal[1] * relative[1] + self.leeway.load(simd));
+            normal[0].mul_add(relative[0], normal[1] * relative[1] + self.velocity_bias.load(simd));
         let rims = a[2].mul_add(arms[0], b[2] * arms[1]);
         let slip = normal[0].mul_sub(relative[1], normal[1].mul_add(relative[0], rims));
         let (old, masses) =
             (two!(k => self.impulses[k].load(simd)), two!(k => self.masses[k].load(simd)));
         let push = (-masses[0]).mul_add(leaving, old[0]).max(0.0);
-        let grip = push * self.friction.load(simd);
-        let drag = (-masses[1]).mul_add(slip, old[1]).max(-grip).min(grip);
-        self.impulses = [push.into(), drag.into()];
+        let most_friction = push * self.friction.load(simd);
+        let tangential = (-masses[1]).mul_add(slip, old[1]).max(-most_friction).min(most_friction);
+        self.impulses = [push.into(), tangential.into()];
         scatter_both(
             motions,
             &self.places,
-            apply([a, b], normal, arms, [push - old[0], drag - old[1]]),
+            apply([a, b], normal, arms, [push - old[0], tangential - old[1]]),
         );
     }
 
-    /// Whether it shifted any circle.
+    /// One pass of position correction. Says whether it shifted any circle.
     #[inline(always)]
     pub fn part<S: Simd>(&mut self, simd: S, shifts: &mut [Row]) -> bool {
         let [mut a, mut b] = gather_both(simd, shifts, &self.places);
@@ -173,7 +178,7 @@ impl Batch {
             #[inline(always)]
             |lane, loads| {
                 if let Some(contact) = contacts.get_mut(self.contacts[lane] as usize) {
-                    contact.memory = Memory { loads, parting: self.parting.0[lane] };
+                    contact.warm_start = WarmStart { loads, parting: self.parting.0[lane] };
                 }
             },
         );
@@ -199,13 +204,18 @@ fn apply<S: Simd>(
     [a, b]: Both<S>,
     normal: [Floats<S>; 2],
     arms: [Floats<S>; 2],
-    [push, drag]: [Floats<S>; 2],
+    [push, tangential]: [Floats<S>; 2],
 ) -> Both<S> {
-    let x = (-normal[1]).mul_add(drag, normal[0] * push);
-    let y = normal[0].mul_add(drag, normal[1] * push);
+    let x = (-normal[1]).mul_add(tangential, normal[0] * push);
+    let y = normal[0].mul_add(tangential, normal[1] * push);
     let turning = two!(k => arms[k] * [a[3], b[3]][k] * -2.0);
     [
-        [(-a[3]).mul_add(x, a[0]), (-a[3]).mul_add(y, a[1]), turning[0].mul_add(drag, a[2]), a[3]],
-        [b[3].mul_add(x, b[0]), b[3].mul_add(y, b[1]), turning[1].mul_add(drag, b[2]), b[3]],
+        [
+            (-a[3]).mul_add(x, a[0]),
+            (-a[3]).mul_add(y, a[1]),
+            turning[0].mul_add(tangential, a[2]),
+            a[3],
+        ],
+        [b[3].mul_add(x, b[0]), b[3].mul_add(y, b[1]), turning[1].mul_add(tangential, b[2]), b[3]],
     ]
 }

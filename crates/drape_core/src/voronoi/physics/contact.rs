@@ -3,59 +3,62 @@
 use bevy_math::{DVec2, prelude::*};
 
 use super::{
-    Body, Disc, Step,
+    body::Body,
+    step::Step,
     walls::{WALLS, Walls},
 };
+use crate::voronoi::primitives::Disc;
 
 /// Circles that pressed on each other stay a contact up to this gap, in the smaller one's radius.
 /// Detection sees only overlaps, and a pile that lost its loads at every tremor would cave in.
 const REMEMBERED_GAP: f32 = 0.2;
-/// They are forgotten after this many steps without a load.
+/// Such a contact is forgotten after this many steps without a load.
 const REMEMBERED_STEPS: u8 = 30;
 
-/// The order of the fields lets a batch load them four at a time.
+/// Two bodies that touch, or did a moment ago. The order of the fields lets a batch load them
+/// four at a time.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Contact {
-    /// From the first body towards the second.
+    /// The unit vector from the first body towards the second.
     pub normal: Vec2,
-    /// Negative for circles that are apart.
+    /// The overlap, negative for circles that are apart.
     pub depth: f32,
-    /// That of the smaller circle: zero at a wall, where circles rest without overlap.
+    /// The radius of the smaller circle: zero at a wall, where circles rest without overlap.
     pub radius: f32,
     /// The distances at which friction turns each body, in its radii. Both end at `point`, so that
     /// angular momentum is conserved.
     pub arms: [f32; 2],
     pub friction: f32,
-    pub memory: Memory,
-    /// The lower first, so a wall is always first.
+    pub warm_start: WarmStart,
+    /// The slots of the two bodies. The lower is first, so a wall is always first.
     pub bodies: [u32; 2],
     pub point: Vec2,
     pub restitution: f32,
     /// The normal impulse of this step's bounces.
     pub bounce: f32,
-    /// Whether they overlap or bounce in this step, and so count as a contact for users.
+    /// Whether the bodies overlap or bounce in this step, and so count as a contact for users.
     pub is_touching: bool,
     pub was_touching: bool,
-    /// The steps in a row for which they have been apart and borne no load.
+    /// The steps in a row for which the bodies have been apart and borne no load.
     pub(super) idle_steps: u8,
-    /// The steps that it has lasted before this one, remembered ones too.
+    /// The steps that the contact has lasted before this one, remembered ones too.
     pub age: u8,
-    /// Whether it takes part in the substeps. Perfectly elastic bounces do not.
+    /// Whether the contact takes part in the substeps. Perfectly elastic bounces do not.
     pub is_pressing: bool,
 }
 
-/// What the next step starts from.
+/// What a contact's next step starts from.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Memory {
-    /// The shift that parted the two, times the mass that resisted it.
+pub struct WarmStart {
+    /// The position correction that parted the two bodies, times the mass that resisted it.
     pub parting: f32,
     /// The normal and the tangential force, and then their running means.
     pub loads: [f32; 4],
 }
 
-impl Memory {
+impl WarmStart {
     pub const NONE: Self = Self { parting: 0.0, loads: [0.0; 4] };
 }
 
@@ -66,7 +69,7 @@ impl Contact {
         radius: 0.0,
         arms: [0.0; 2],
         friction: 0.0,
-        memory: Memory::NONE,
+        warm_start: WarmStart::NONE,
         bodies: [0; 2],
         point: Vec2::ZERO,
         restitution: 0.0,
@@ -78,7 +81,7 @@ impl Contact {
         is_pressing: true,
     };
 
-    pub fn is_with_wall(&self) -> bool {
+    pub(super) fn is_with_wall(&self) -> bool {
         self.bodies[0] < WALLS
     }
 
@@ -122,8 +125,9 @@ impl Contact {
             (Walls::normal(first).as_dvec2(), b.radius - distance, distance, [0.0, 1.0], own)
         } else {
             // The golden angle sends circles that share a centre apart in all directions.
-            let border = a.border(b, || DVec2::from_angle(2.399_963 * f64::from(first + second)));
-            let [to_first, to_second] = border.distances;
+            let axis =
+                a.radical_axis(b, || DVec2::from_angle(2.399_963 * f64::from(first + second)));
+            let [to_first, to_second] = axis.distances;
             let depth = (a.radius - to_first) + (b.radius - to_second);
             // The edge of a deep overlap can lie beyond both centres.
             let apart = to_first + to_second;
@@ -138,7 +142,7 @@ impl Contact {
                 (apart - reach) as f32 * (a.radius as f32).recip(),
                 reach as f32 * (b.radius as f32).recip(),
             ];
-            (border.normal, depth, reach, arms, other)
+            (axis.normal, depth, reach, arms, other)
         };
         Self {
             bodies: [first, second],

@@ -1,9 +1,12 @@
 //! The step's contacts, each matched with the one that it continues.
 
-use super::{Body, Contact, Disc, Step};
-use crate::simd::{
-    lanes::{three, two},
-    prefetch::prefetch_item,
+use super::{body::Body, contact::Contact, step::Step};
+use crate::{
+    simd::{
+        lanes::{three, two},
+        prefetch::prefetch_item,
+    },
+    voronoi::primitives::Disc,
 };
 
 /// How many contacts ahead to ask for memory.
@@ -16,20 +19,20 @@ const ELASTIC_STEPS: u8 = 4;
 
 #[derive(Default)]
 pub struct Contacts {
-    /// In order of bodies, so that the motion does not depend on the detector.
+    /// This step's contacts, in order of bodies, so that the motion does not depend on the detector.
     pub current: Vec<Contact>,
-    /// The bodies of those that touched in the last step, and are not among them.
+    /// The bodies of the contacts that touched in the last step, and are not in `current`.
     dropped: Vec<[u32; 2]>,
-    /// The indices of those that touched in the last step, and are now only remembered.
+    /// The indices of the contacts that touched in the last step, and are now only remembered.
     parted: Vec<u32>,
-    /// The indices of those that did not touch in the last step, and do in this one.
+    /// The indices of the contacts that did not touch in the last step, and do in this one.
     pub started: Vec<u32>,
-    /// The indices of those that stay out of the substeps.
-    pub elastic: Vec<u32>,
-    /// Whether any is closing fast enough to bounce.
-    pub has_impacts: bool,
-    /// Whether one has ended under a heavy load, as when a circle is taken off a pile.
-    pub has_lost_load: bool,
+    /// The indices of the contacts that stay out of the substeps.
+    pub(super) elastic: Vec<u32>,
+    /// Whether any contact is closing fast enough to bounce.
+    pub(super) has_impacts: bool,
+    /// Whether a contact has ended under a heavy load, as when a circle is taken off a pile.
+    pub(super) has_lost_load: bool,
     previous: Vec<Contact>,
     sorted: Vec<[u32; 2]>,
     half_sorted: Vec<[u32; 2]>,
@@ -37,7 +40,7 @@ pub struct Contacts {
 }
 
 impl Contacts {
-    /// `pairs` are the bodies that touch now, in two lists.
+    /// Merges last step's contacts with `pairs`, which are the bodies that touch now, in two lists.
     pub(super) fn renew(
         &mut self,
         pairs: [&[[u32; 2]]; 2],
@@ -82,15 +85,15 @@ impl Contacts {
             if !(may_last && (is_found || contact.is_within_reach(discs))) {
                 current.pop();
                 dropped.extend(was_touching.then_some(pair));
-                let load = last.map_or(0.0, |it| it.memory.loads[0]);
+                let load = last.map_or(0.0, |it| it.warm_start.loads[0]);
                 self.has_lost_load |= both
                     .iter()
                     .any(|it| load * it.inverse_mass > HEAVY_LOAD * step.gravity.length());
                 continue;
             }
             if let Some(last) = last {
-                (contact.memory, contact.age) = (last.memory, last.age.saturating_add(1));
-                let is_idle = !is_found && last.memory.loads[0] == 0.0;
+                (contact.warm_start, contact.age) = (last.warm_start, last.age.saturating_add(1));
+                let is_idle = !is_found && last.warm_start.loads[0] == 0.0;
                 contact.idle_steps = if is_idle { last.idle_steps + 1 } else { 0 };
             }
             has_impacts |= contact.approach(both) > contact.least_bouncing_speed(step);
@@ -109,6 +112,7 @@ impl Contacts {
     }
 
     /// The bodies of the contacts that touched in the last step, and do not in this one.
+    #[inline]
     pub fn ended(&self) -> impl Iterator<Item = [u32; 2]> {
         let parted = self.parted.iter().map(|&it| &self.current[it as usize]);
         parted.filter(|it| !it.is_touching).map(|it| it.bodies).chain(self.dropped.iter().copied())

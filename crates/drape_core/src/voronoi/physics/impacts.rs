@@ -1,6 +1,7 @@
 //! Bounces, one pair at a time. Each conserves momentum, and at restitution 1 energy too.
 
-use super::{Body, Contact, Contacts, Disc, Step, walls::Walls};
+use super::{body::Body, contact::Contact, contacts::Contacts, step::Step, walls::Walls};
+use crate::voronoi::primitives::Disc;
 
 /// A bounce can start others, as in Newton's cradle. What these sweeps leave, the substeps absorb.
 const SWEEPS: u32 = 4;
@@ -16,7 +17,7 @@ pub(super) fn bounce(contacts: &mut Contacts, bodies: &mut [Body], step: &Step) 
         for (contact, index) in contacts.current.iter_mut().zip(0..) {
             let approach = contact.approach(contact.bodies.map(|it| &bodies[it as usize]));
             if approach > contact.least_bouncing_speed(step) {
-                strike(contact, bodies, approach);
+                apply_impact(contact, bodies, approach);
                 has_impacts = true;
                 // A remembered pair can bounce across its small gap, and users should hear of it.
                 if !std::mem::replace(&mut contact.is_touching, true) && !contact.was_touching {
@@ -27,7 +28,7 @@ pub(super) fn bounce(contacts: &mut Contacts, bodies: &mut [Body], step: &Step) 
     }
 }
 
-fn strike(contact: &mut Contact, bodies: &mut [Body], approach: f32) {
+fn apply_impact(contact: &mut Contact, bodies: &mut [Body], approach: f32) {
     let [a, b] = contact.bodies.map(|it| bodies[it as usize]);
     let along = a.inverse_mass + b.inverse_mass;
     let turning =
@@ -36,19 +37,20 @@ fn strike(contact: &mut Contact, bodies: &mut [Body], approach: f32) {
     let push = (1.0 + contact.restitution) * approach / along;
     let rims = a.rim_speed * contact.arms[0] + b.rim_speed * contact.arms[1];
     let slip = (b.velocity - a.velocity).dot(contact.normal.perp()) - rims;
-    let grip = contact.friction * push;
-    let drag = (-slip / across).max(-grip).min(grip);
-    let impulse = contact.normal * push + contact.normal.perp() * drag;
+    let most_friction = contact.friction * push;
+    let tangential = (-slip / across).max(-most_friction).min(most_friction);
+    let impulse = contact.normal * push + contact.normal.perp() * tangential;
     for (side, sign) in [(0, -1.0), (1, 1.0)] {
         let body = &mut bodies[contact.bodies[side] as usize];
         body.velocity += impulse * (sign * body.inverse_mass);
-        body.rim_speed -= drag * turning[side];
+        body.rim_speed -= tangential * turning[side];
     }
     contact.bounce += push;
 }
 
-/// Their centre of mass stays put, and so does their energy under gravity. A fixed circle or a wall
-/// could not keep it so, and leaves the parting to the bounce.
+/// Moves perfectly elastic pairs out of their overlap. A pair's centre of mass stays put, and so does its
+/// energy under gravity. A fixed circle or a wall could not keep it so, and leaves the parting to
+/// the bounce.
 pub(super) fn part_elastic_circles(
     contacts: &Contacts,
     discs: &mut [Disc],

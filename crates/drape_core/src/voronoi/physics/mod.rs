@@ -1,54 +1,36 @@
 //! Moves the circles through one step, given the pairs that overlap.
 //!
-//! Circles that strike each other bounce, a pair at a time, which keeps momentum and energy exact.
+//! Circles that apply_impact each other bounce, a pair at a time, which keeps momentum and energy exact.
 //! Circles that press on each other then take substeps together, and the rest fly freely.
 
 mod batch;
+mod body;
+mod coloring;
 mod contact;
 mod contacts;
 mod impacts;
-mod packing;
-mod pressing;
+mod solver;
+mod step;
 mod walls;
 
-use bevy_math::prelude::*;
 use contacts::Contacts;
-use pressing::Pressing;
-use walls::Walls;
+use solver::ContactSolver;
 
-use super::Disc;
+use super::primitives::Disc;
 
+pub use body::Body;
 pub use contact::Contact;
+pub use step::Step;
 pub use walls::WALLS;
 
-/// A circle's motion and material. Its place is in the [`Disc`] of the same index.
-#[derive(Clone, Copy, Default)]
-pub struct Body {
-    pub velocity: Vec2,
-    /// The speed of its rim, anticlockwise. Unlike an angular speed, it needs no moment of inertia.
-    pub rim_speed: f32,
-    /// Zero for walls, fixed circles and empty slots.
-    pub inverse_mass: f32,
-    pub restitution: f32,
-    pub friction: f32,
-    /// The angle that it turned by in the last step.
-    pub turn: f32,
-}
-
-impl Body {
-    pub fn is_free(&self) -> bool {
-        self.inverse_mass > 0.0
-    }
-}
-
-/// The first [`WALLS`] bodies are the walls, whose discs are absent.
+/// All circles, by slot. The first [`WALLS`] bodies are the walls, whose discs are absent.
 pub struct Physics {
     pub discs: Vec<Disc>,
     pub bodies: Vec<Body>,
     pub contacts: Contacts,
     /// Whether a circle has become much lighter since the last step.
     pub has_lost_weight: bool,
-    pressing: Pressing,
+    solver: ContactSolver,
     /// Pairs of a wall and a circle.
     at_walls: Vec<[u32; 2]>,
 }
@@ -60,44 +42,15 @@ impl Default for Physics {
             bodies: vec![Body::default(); WALLS as usize],
             contacts: Default::default(),
             has_lost_weight: false,
-            pressing: Default::default(),
+            solver: Default::default(),
             at_walls: Vec::new(),
         }
     }
 }
 
-/// What holds for all of one step.
-pub struct Step {
-    seconds: f32,
-    /// Steps a second.
-    rate: f32,
-    gravity: Vec2,
-    /// Gravity alone brings resting circles together at less than this speed.
-    resting_speed: f32,
-    substeps: u32,
-    walls: Walls,
-}
-
-impl Step {
-    pub fn new(seconds: f32, substeps: u32, gravity: Vec2, walls: Option<Rect>) -> Self {
-        let resting_speed = 2.0 * gravity.length() * seconds;
-        Self {
-            seconds,
-            rate: seconds.recip(),
-            gravity,
-            resting_speed,
-            substeps,
-            walls: Walls::new(walls),
-        }
-    }
-
-    fn substep_seconds(&self) -> f32 {
-        self.seconds / self.substeps as f32
-    }
-}
-
 impl Physics {
-    /// Moves each circle to the slot that `moves` gives it, or drops it. The order stays, and no contact is with a closed slot.
+    /// Moves each circle to the slot that `moves` gives it, or drops it. The order stays, and no contact is
+    /// with a closed slot.
     pub fn renumber(&mut self, moves: &[Option<u32>]) {
         keep_moved(&mut self.discs, moves);
         keep_moved(&mut self.bodies, moves);
@@ -117,19 +70,20 @@ impl Physics {
         }
     }
 
+    /// Takes one step, after [`Self::meet_walls`]. `overlaps` are the pairs of slots whose discs overlap.
     pub fn step(&mut self, step: &Step, overlaps: &[[u32; 2]]) {
-        let Self { discs, bodies, contacts, has_lost_weight, pressing, at_walls } = self;
+        let Self { discs, bodies, contacts, has_lost_weight, solver, at_walls } = self;
         contacts.renew([at_walls, overlaps], discs, bodies, step);
         impacts::bounce(contacts, bodies, step);
         let is_unloaded = std::mem::take(has_lost_weight) || contacts.has_lost_load;
-        pressing.solve(&mut contacts.current, bodies, step, is_unloaded);
+        solver.solve(&mut contacts.current, bodies, step, is_unloaded);
         impacts::part_elastic_circles(contacts, discs, bodies, &step.walls);
 
         for ((disc, body), index) in discs.iter_mut().zip(bodies).zip(0..) {
             if !body.is_free() {
                 continue;
             }
-            let shift = pressing.finish(index, body).unwrap_or_else(|| {
+            let shift = solver.finish(index, body).unwrap_or_else(|| {
                 let gained = step.gravity * step.seconds;
                 let mean = (body.velocity + 0.5 * gained).extend(body.rim_speed);
                 body.velocity += gained;

@@ -2,9 +2,10 @@
 
 use bevy_math::{DVec2, prelude::*};
 
-use super::{Body, Disc};
+use super::body::Body;
+use crate::voronoi::primitives::Disc;
 
-/// Left, bottom, right and top.
+/// The number of walls: left, bottom, right and top.
 pub const WALLS: u32 = 4;
 /// A circle touches a wall within this share of its radius, so that resting on it is one contact.
 const TOUCHING: f64 = 0.01;
@@ -20,7 +21,7 @@ impl Walls {
         Self { min: min.as_dvec2(), max: max.as_dvec2() }
     }
 
-    /// Points inwards.
+    /// A wall's normal, which points inwards.
     pub fn normal(wall: u32) -> Vec2 {
         [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y][wall as usize]
     }

@@ -7,37 +7,39 @@ use bevy_math::prelude::*;
 use fearless_simd::{Level, f32x4, prelude::*};
 
 use super::{
-    Body, Contact, Step,
     batch::Batch,
-    packing::{Entry, Packer},
+    body::Body,
+    coloring::{Entry, Packer},
+    contact::Contact,
+    step::Step,
 };
-use crate::{simd::lanes::*, voronoi::rows::Row};
+use crate::{simd::lanes::*, voronoi::primitives::rows::Row};
 
 const PARTING_PASSES: u32 = 3;
 /// Passes that take back a load that is gone, which would otherwise fling the circles under it.
 const UNLOADING_PASSES: u32 = 32;
-const NOT_PRESSED: u32 = 0;
+const NO_PLACE: u32 = 0;
 
 #[derive(Default)]
-pub(super) struct Pressing {
-    /// Each body's place among those below. The first place is a wall's, for empty lanes.
+pub(super) struct ContactSolver {
+    /// Each body's place in the lists below. The first place is a wall's, for empty lanes.
     places: Vec<u32>,
     /// The body in each place.
     members: Vec<u32>,
     is_free: Vec<bool>,
-    /// The velocity, the rim's speed and the inverse mass.
+    /// For each place: the velocity, the rim's speed and the inverse mass.
     motions: Vec<Row>,
     /// The motions before the last substep.
     earlier: Vec<Row>,
     /// How far each body, and its rim, has come in this step; and the inverse mass.
     shifts: Vec<Row>,
-    /// Between circles, and with the walls.
+    /// The contacts between circles, and those with the walls.
     entries: [Vec<Entry>; 2],
     packer: Packer,
     batches: Vec<Batch>,
 }
 
-impl Pressing {
+impl ContactSolver {
     /// `is_unloaded` says that the contacts remember a load that is gone.
     pub fn solve(
         &mut self,
@@ -46,7 +48,7 @@ impl Pressing {
         step: &Step,
         is_unloaded: bool,
     ) {
-        self.enlist(contacts, bodies);
+        self.gather_bodies(contacts, bodies);
         if self.motions.len() > 1 {
             in_lanes!(Level::new(), simd => self.solve_in_lanes(simd, contacts, step, is_unloaded));
         }
@@ -55,23 +57,23 @@ impl Pressing {
     /// If the body took the substeps, sets its velocity, and gives its shift and its rim's.
     #[inline]
     pub fn finish(&self, index: u32, body: &mut Body) -> Option<Vec3> {
-        let place = Some(self.places[index as usize]).filter(|&it| it != NOT_PRESSED)? as usize;
+        let place = Some(self.places[index as usize]).filter(|&it| it != NO_PLACE)? as usize;
         let [x, y, rim_speed, _] = self.motions[place];
         (body.velocity, body.rim_speed) = (Vec2::new(x, y), rim_speed);
         Some(Vec4::from(self.shifts[place]).truncate())
     }
 
-    fn enlist(&mut self, contacts: &[Contact], bodies: &[Body]) {
+    fn gather_bodies(&mut self, contacts: &[Contact], bodies: &[Body]) {
         let Self { places, members, motions, entries, .. } = self;
         places.clear();
-        places.resize(bodies.len(), NOT_PRESSED);
+        places.resize(bodies.len(), NO_PLACE);
         members.resize(bodies.len() + 2, 0);
         let mut count = 1;
         for (contact, index) in contacts.iter().zip(0..).filter(|(it, _)| it.is_pressing) {
             // Whether a body is new follows no pattern, so this does not branch on it.
             let pair = two!(k => {
                 let place = &mut places[contact.bodies[k] as usize];
-                let is_new = *place == NOT_PRESSED;
+                let is_new = *place == NO_PLACE;
                 members[count as usize] = contact.bodies[k];
                 *place = std::hint::select_unpredictable(is_new, count, *place);
                 count += u32::from(is_new);
@@ -118,7 +120,8 @@ impl Pressing {
                     simd,
                     members,
                     contacts,
-                    [motions, shifts],
+                    motions,
+                    shifts,
                     step,
                     is_unloaded,
                 ));

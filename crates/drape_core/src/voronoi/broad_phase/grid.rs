@@ -8,11 +8,13 @@ use std::ops::Range;
 use bevy_math::{IVec2, Vec4};
 use fearless_simd::{Level, f32x8, prelude::*};
 
-use super::{
-    Disc, Pairs,
-    site::{Crowd, NEAR, Site},
+use crate::{
+    simd::{lanes::*, prefetch::prefetch_item},
+    voronoi::primitives::{
+        Candidate, Disc, Pairs,
+        site::{MedianDisc, NEAR, Site},
+    },
 };
-use crate::simd::{lanes::*, prefetch::prefetch_item};
 
 /// The radii of one layer differ by at most 2 to this power.
 const OCTAVES_PER_LAYER: u32 = 2;
@@ -37,7 +39,7 @@ pub(super) struct Grid {
 
 #[derive(Default)]
 struct Layer {
-    /// The sites' places and radii, with the bits of their discs' indices.
+    /// The sites' centres and radii, with the bits of their discs' indices.
     unsorted: Vec<[f32; 4]>,
     sorted: Vec<[f32; 4]>,
     cells_per_unit: f64,
@@ -48,13 +50,13 @@ struct Layer {
     /// Where each slot's sites start, and then their count.
     starts: Vec<u32>,
     slots: Vec<u32>,
-    /// The sorted places and radii, padded so that lanes can be loaded from any site.
+    /// The sorted centres and radii, padded so that lanes can be loaded from any site.
     columns: [Vec<f32>; 3],
 }
 
 impl Grid {
     pub fn find_overlaps(&mut self, discs: &[Disc], pairs: &mut Pairs) {
-        self.share_out(discs);
+        self.assign_layers(discs);
         in_lanes!(Level::new(), simd => {
             for layer in &mut self.layers {
                 layer.sort();
@@ -69,9 +71,10 @@ impl Grid {
         });
     }
 
-    /// Layers count down from the greatest radius, which is seldom far from last time's.
-    fn share_out(&mut self, discs: &[Disc]) {
-        let origin = Crowd::of(discs).center;
+    /// Puts each disc in the layer for its size. Layers count down from the greatest radius, which is seldom
+    /// far from last time's.
+    fn assign_layers(&mut self, discs: &[Disc]) {
+        let origin = MedianDisc::of(discs).center;
         loop {
             self.layers.iter_mut().for_each(|it| it.unsorted.clear());
             let mut greatest = 0;
@@ -100,7 +103,7 @@ impl Grid {
 }
 
 impl Layer {
-    /// A site is at least 2⁻²² of its coordinates wide, so these fit an `i32` with room to spare.
+    /// A site is at least 2⁻²² of its coordinates wide, so cell numbers fit an `i32` with room to spare.
     #[inline(always)]
     fn cell(&self, x: f32, y: f32) -> IVec2 {
         // Adding 1.5 × 2⁵² leaves the nearest whole number in the low bits.
@@ -223,8 +226,9 @@ impl<'a, 'b, S: Simd> Search<'a, 'b, S> {
 
     #[inline(always)]
     fn sites(&mut self, row: &[f32; 4], mut sites: Range<usize>) {
-        let item = |&[x, y, radius, disc]: &[f32; 4]| {
-            (Site { x, y, radius, tie_break: 0.0 }, disc.to_bits())
+        let candidate = |&[x, y, radius, disc]: &[f32; 4]| Candidate {
+            site: Site { x, y, radius, tie_break: 0.0 },
+            disc: disc.to_bits(),
         };
         loop {
             let at = sites.start;
@@ -233,7 +237,7 @@ impl<'a, 'b, S: Simd> Search<'a, 'b, S> {
             let (x, y, reach) = (x - row[0], y - row[1], radius + row[2]);
             let near = x.mul_add(x, y * y).simd_lt(reach * reach * NEAR).to_bitmask();
             for lane in set_bits(near & ((1 << (sites.end - at).min(WIDTH)) - 1)) {
-                self.pairs.offer(item(row), item(&self.sorted[at + lane]));
+                self.pairs.offer(candidate(row), candidate(&self.sorted[at + lane]));
             }
             sites.start += WIDTH;
             if sites.is_empty() {

@@ -1,4 +1,4 @@
-//! Packs contacts sixteen to a batch, so that no free body is in a batch twice.
+//! Colours the contact graph and packs it sixteen contacts to a batch, so that no free body is in a batch twice.
 
 use crate::simd::lanes::LANES;
 

@@ -1,4 +1,4 @@
-//! Moves sixteen scattered rows of four numbers into four sets of lanes, and back.
+//! Gather and scatter: moves sixteen rows of four numbers into four sets of lanes, and back.
 
 use fearless_simd::{f32x4, prelude::*};
 
@@ -7,7 +7,7 @@ use crate::simd::{
     shuffles::{from_groups, groups_of, zip_in_groups},
 };
 
-pub(super) type Row = [f32; 4];
+pub(crate) type Row = [f32; 4];
 
 /// Transposes each 4×4 block, and so is its own inverse.
 #[inline(always)]
@@ -18,14 +18,14 @@ fn transpose<S: Simd>([a, b, c, d]: [Floats<S>; 4]) -> [Floats<S>; 4] {
 }
 
 #[inline(always)]
-pub(super) fn to_lanes<S: Simd>(simd: S, row_of_lane: impl Fn(usize) -> Row) -> [Floats<S>; 4] {
+pub(crate) fn to_lanes<S: Simd>(simd: S, row_of_lane: impl Fn(usize) -> Row) -> [Floats<S>; 4] {
     transpose(four!(k => from_groups(four!(group => {
         f32x4::load_array(simd, row_of_lane(4 * group + k))
     }))))
 }
 
 #[inline(always)]
-pub(super) fn to_rows<S: Simd>(fields: [Floats<S>; 4], mut store: impl FnMut(usize, Row)) {
+pub(crate) fn to_rows<S: Simd>(fields: [Floats<S>; 4], mut store: impl FnMut(usize, Row)) {
     let transposed = transpose(fields);
     four!(k => {
         let groups = groups_of(transposed[k]);
@@ -34,7 +34,7 @@ pub(super) fn to_rows<S: Simd>(fields: [Floats<S>; 4], mut store: impl FnMut(usi
 }
 
 #[inline(always)]
-pub(super) fn gather<S: Simd>(
+pub(crate) fn gather<S: Simd>(
     simd: S,
     rows: &[Row],
     index_of_lane: impl Fn(usize) -> u32,
@@ -49,7 +49,7 @@ pub(super) fn gather<S: Simd>(
 }
 
 #[inline(always)]
-pub(super) fn scatter<S: Simd>(rows: &mut [Row], indices: &[u32; LANES], fields: [Floats<S>; 4]) {
+pub(crate) fn scatter<S: Simd>(rows: &mut [Row], indices: &[u32; LANES], fields: [Floats<S>; 4]) {
     to_rows(
         fields,
         #[inline(always)]

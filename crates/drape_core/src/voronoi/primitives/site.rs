@@ -6,7 +6,7 @@ use std::ops::{Mul, Sub};
 use bevy_math::DVec2;
 use bytemuck::{Pod, Zeroable};
 
-use super::Disc;
+use super::disc::Disc;
 
 /// A site's radius grows by this share of its coordinates and radius: four times their rounding.
 const PADDING: f32 = 2.0 * f32::EPSILON;
@@ -15,6 +15,7 @@ const LEAST_RADIUS: f32 = 1e-15;
 /// Discs to look at when choosing an origin.
 const SAMPLES: usize = 31;
 
+/// A disc as a weighted point of the power diagram, measured from an origin near most discs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub(crate) struct Site {
@@ -48,13 +49,13 @@ impl Site {
         (self.x - other.x).powi(2) + (self.y - other.y).powi(2)
     }
 
-    /// Whether they overlap, with a margin for every rounding on the way to the diagram.
+    /// Whether two sites overlap, with a margin for every rounding on the way to the diagram.
     #[inline(always)]
     pub fn is_near(self, other: Self) -> bool {
         self.distance_squared(other) < NEAR * (self.radius + other.radius).powi(2)
     }
 
-    /// Whether their discs overlap, however the sites were rounded and padded.
+    /// Whether two sites' discs overlap, however the sites were rounded and padded.
     #[inline(always)]
     pub fn surely_overlaps(self, other: Self) -> bool {
         let least_reach = least_reach(self.x.abs() + self.y.abs(), self.radius + other.radius);
@@ -75,15 +76,15 @@ where
 /// The margin of [`Site::is_near`], as a factor on the squared distance.
 pub(crate) const NEAR: f32 = 1.01;
 
-/// Where most discs are, and how large.
-pub(crate) struct Crowd {
+/// Where most discs are, and how large: the medians of a sample.
+pub(crate) struct MedianDisc {
     /// Sites count from here, since `f32` is finest near zero.
     pub center: DVec2,
     radius: f64,
 }
 
-impl Crowd {
-    /// Takes medians, so that a stray disc changes nothing.
+impl MedianDisc {
+    /// Takes medians, so that an outlier changes nothing.
     pub fn of(discs: &[Disc]) -> Self {
         let (mut samples, mut count) = ([Disc::ABSENT; SAMPLES], 0);
         for run in discs.chunks(discs.len().div_ceil(SAMPLES).max(1)) {

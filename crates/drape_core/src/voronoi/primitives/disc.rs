@@ -5,7 +5,7 @@ use bevy_math::DVec2;
 /// The greatest coordinate, radius or speed. Its square, with room to spare, fits an `f32`.
 pub const LARGEST: f32 = 1e15;
 
-/// A circle for an [`OverlapFinder`](super::OverlapFinder).
+/// A circle as geometry alone, for an `OverlapFinder`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Disc {
     /// The centre, in world units.
@@ -14,8 +14,8 @@ pub struct Disc {
     pub radius: f64,
 }
 
-/// The line on which the cells of two discs meet, seen from the first.
-pub(crate) struct Border {
+/// The line of equal power, on which the cells of two discs meet, seen from the first.
+pub(crate) struct RadicalAxis {
     /// The unit vector towards the second disc.
     pub normal: DVec2,
     /// How far each centre is from the line. Negative for one that lies outside its own cell.
@@ -49,21 +49,25 @@ impl Disc {
         self.center.distance_squared(point) - self.radius * self.radius
     }
 
-    /// Discs with one centre have no such line, and take `fallback` as their normal.
+    /// Discs with one centre have no radical axis, and take `fallback` as their normal.
     #[inline]
-    pub(crate) fn border(&self, other: &Self, fallback: impl FnOnce() -> DVec2) -> Border {
+    pub(crate) fn radical_axis(
+        &self,
+        other: &Self,
+        fallback: impl FnOnce() -> DVec2,
+    ) -> RadicalAxis {
         let offset = other.center - self.center;
         let apart = offset.length();
         let sum = self.radius + other.radius;
         // Nearer than this, the two distances are so large that their sum loses the depth.
         if apart < 1e-7 * sum {
-            return Border {
+            return RadicalAxis {
                 normal: offset.try_normalize().unwrap_or_else(fallback),
                 distances: [0.5 * apart; 2],
             };
         }
         let inverse = apart.recip();
         let distance = 0.5 * (apart + (self.radius - other.radius) * sum * inverse);
-        Border { normal: offset * inverse, distances: [distance, apart - distance] }
+        RadicalAxis { normal: offset * inverse, distances: [distance, apart - distance] }
     }
 }
