@@ -1,11 +1,9 @@
-//! Applies strokes, and takes them back.
+//! The edits that can be undone and redone, and the requests that wait for `undo.rs`.
 
 use bevy::prelude::*;
 
-use super::{ClothInspector, brush::Stroke, paint::changes_for};
-use crate::{Cloth, ClothGuide, PinMask, Pins, cloth::components::ColorsArePaint};
-
-const MOST_UNDOS: usize = 100;
+use super::brush::Stroke;
+use crate::{PinMask, Pins, cloth::components::ColorsArePaint};
 
 pub(super) enum Request {
     Paint(Stroke),
@@ -18,14 +16,14 @@ pub(super) enum Change {
     Pins(Option<Pins>),
     Mask(Option<PinMask>),
     ColorsArePaint(Option<ColorsArePaint>),
-    /// That of its guide, whose other fields are the panel's.
+    /// `ClothGuide::max_distance`. The guide's other fields are the panel's.
     MaxDistance(Option<f32>),
 }
 
-/// Applying it turns it into its own opposite.
+/// The changes of one stroke. Applying an edit turns it into its own opposite.
 pub(super) struct Edit {
-    cloth: Entity,
-    changes: Vec<Change>,
+    pub cloth: Entity,
+    pub changes: Vec<Change>,
 }
 
 #[derive(Default)]
@@ -33,67 +31,4 @@ pub(super) struct History {
     pub requests: Vec<Request>,
     pub undos: Vec<Edit>,
     pub redos: Vec<Edit>,
-}
-
-impl Edit {
-    /// `None` if its cloth is gone.
-    fn apply(mut self, world: &mut World) -> Option<Self> {
-        fn swap<C: Component>(held: &mut Option<C>, cloth: &mut EntityWorldMut) {
-            if let Some(new) = std::mem::replace(held, cloth.take()) {
-                cloth.insert(new);
-            }
-        }
-        let mut cloth = world.get_entity_mut(self.cloth).ok()?;
-        for change in &mut self.changes {
-            match change {
-                Change::Pins(it) => swap(it, &mut cloth),
-                Change::Mask(it) => swap(it, &mut cloth),
-                Change::ColorsArePaint(it) => swap(it, &mut cloth),
-                Change::MaxDistance(it) => {
-                    let mut guide: ClothGuide = cloth.take().unwrap_or_default();
-                    std::mem::swap(&mut guide.max_distance, it);
-                    if guide != default() {
-                        cloth.insert(guide);
-                    }
-                }
-            }
-        }
-        Some(self)
-    }
-
-    /// A group that gains its first pin takes hold wherever the cloth lies, which would not be as before.
-    /// So the cloth then starts again.
-    fn replay(self, world: &mut World) -> Option<Self> {
-        let edit = self.apply(world)?;
-        let has_idle_group =
-            |pins: Option<&Pins>| pins.is_none_or(|it| it.groups().any(|it| it.0.is_empty()));
-        let is_idle_now = has_idle_group(world.get(edit.cloth));
-        let is_unsettling = |it: &Change| matches!(it, Change::Pins(old) if is_idle_now || has_idle_group(old.as_ref()));
-        if edit.changes.iter().any(is_unsettling) {
-            world.get_mut::<Cloth>(edit.cloth)?.set_changed();
-        }
-        Some(edit)
-    }
-}
-
-pub(super) fn serve_requests(world: &mut World) {
-    let mut history = std::mem::take(&mut world.resource_mut::<ClothInspector>().history);
-    let History { requests, undos, redos } = &mut history;
-    for edits in [&mut *undos, redos] {
-        edits.retain(|it| world.get::<Cloth>(it.cloth).is_some());
-    }
-    for request in requests.drain(..) {
-        match request {
-            Request::Undo => redos.extend(undos.pop().and_then(|it| it.replay(world))),
-            Request::Redo => undos.extend(redos.pop().and_then(|it| it.replay(world))),
-            Request::Paint(stroke) => {
-                if let Some(changes) = changes_for(&stroke, world).filter(|it| !it.is_empty()) {
-                    undos.extend(Edit { cloth: stroke.cloth, changes }.apply(world));
-                    undos.drain(..undos.len().saturating_sub(MOST_UNDOS));
-                    redos.clear();
-                }
-            }
-        }
-    }
-    world.resource_mut::<ClothInspector>().history = history;
 }

@@ -15,17 +15,20 @@
 //! ```
 
 mod brush;
+mod colliders;
 mod history;
-mod obstacles;
 mod overlays;
 mod paint;
 mod panel;
 mod pen;
 mod pointer;
+mod save_error;
 mod saving;
 mod scene;
 mod state;
 mod timeline;
+mod tools;
+mod undo;
 mod widgets;
 
 use bevy::{gizmos::GizmoPlugin, prelude::*};
@@ -33,8 +36,9 @@ use bevy_egui::{EguiPlugin, EguiPrimaryContextPass};
 
 use crate::{ClothPlugin, ClothSystems};
 
-pub use saving::SaveError;
-pub use state::{ClothInspector, InspectorTool, Overlay};
+pub use save_error::SaveError;
+pub use state::ClothInspector;
+pub use tools::{InspectorTool, Overlay};
 
 /// Shows the inspector, which [`ClothInspector`] controls. It needs `DefaultPlugins` and [`ClothPlugin`].
 ///
@@ -68,14 +72,14 @@ impl Plugin for ClothInspectorPlugin {
                 (
                     pointer::lend_readbacks,
                     (pointer::pick_cloth, brush::move_brush).chain().run_if(is_open()),
-                    history::serve_requests,
+                    undo::serve_requests,
                     timeline::record_times,
                 )
                     .chain(),
             )
             .add_systems(
                 PostUpdate,
-                (overlays::draw_overlays, obstacles::draw_obstacles, brush::draw_brush)
+                (overlays::draw_overlays, colliders::draw_colliders, brush::draw_brush)
                     .chain()
                     .after(ClothSystems::Queue)
                     .run_if(is_open()),

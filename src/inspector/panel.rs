@@ -1,6 +1,9 @@
 //! Lays out the inspector's window.
 
-use bevy::{ecs::query::QueryData, prelude::*};
+use bevy::{
+    ecs::{query::QueryData, system::SystemParam},
+    prelude::*,
+};
 use bevy_egui::{
     EguiContexts,
     egui::{self, Button, ComboBox, Slider, TextEdit, Ui},
@@ -29,12 +32,22 @@ pub(super) struct Editable {
 
 type Cloths<'w, 's> = Query<'w, 's, Editable, With<Cloth>>;
 
+/// The resources that apply to all cloth.
+#[derive(SystemParam)]
+pub(super) struct Simulation<'w> {
+    clock: ResMut<'w, ClothClock>,
+    stats: Res<'w, ClothStats>,
+    settings: ResMut<'w, ClothSettings>,
+    sleep: ResMut<'w, ClothSleep>,
+    backend: ResMut<'w, ClothBackend>,
+}
+
 pub(super) fn show_panel(
-    (mut contexts, mut commands): (EguiContexts, Commands),
-    (mut inspector, mut timeline): (ResMut<ClothInspector>, ResMut<Timeline>),
-    (mut clock, stats): (ResMut<ClothClock>, Res<ClothStats>),
-    (mut settings, mut sleep): (ResMut<ClothSettings>, ResMut<ClothSleep>),
-    mut backend: ResMut<ClothBackend>,
+    mut contexts: EguiContexts,
+    mut commands: Commands,
+    mut inspector: ResMut<ClothInspector>,
+    mut timeline: ResMut<Timeline>,
+    Simulation { mut clock, stats, mut settings, mut sleep, mut backend }: Simulation,
     mut cloths: Cloths,
 ) {
     let Ok(context) = contexts.ctx_mut() else { return };

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use bevy::prelude::*;
 
-/// For each system in a frame. Many more would not fit one of the GPU's buffers.
+/// The most lines of one system in a frame. Many more would not fit one of the GPU's buffers.
 const MOST_LINES: u32 = 1_000_000;
 const RING_SIDES: u32 = 24;
 

@@ -8,19 +8,11 @@ use std::{
 
 use bevy::prelude::*;
 
-use super::{ClothInspector, scene::gather};
+use super::{ClothInspector, SaveError, scene::gather};
 
 const EXTENSION: &str = ".scn.ron";
 /// Tells the files that a save may replace from those that hold someone's other work.
 const MARK: &str = "// Saved by bevy_drape's inspector";
-
-/// Why a save wrote nothing. Its text names the cause and the remedy.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[error("cannot save {}: {cause}", path.display())]
-pub struct SaveError {
-    path: PathBuf,
-    cause: String,
-}
 
 #[derive(Resource)]
 pub(super) struct AssetFolder(PathBuf);
@@ -66,7 +58,7 @@ pub(super) fn save_if_asked(world: &mut World) {
     });
 }
 
-/// Gives the number of cloths whose materials it left out.
+/// Writes the scene to `path`, and gives the number of cloths whose materials it left out.
 fn save(world: &mut World, path: &Path) -> Result<usize, String> {
     let unwritable = |error: io::Error| format!("{}; check its name and its folder", error.kind());
     let replaceable = &mut world.resource_mut::<ClothInspector>().into_inner().replaceable;

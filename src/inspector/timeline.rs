@@ -12,9 +12,9 @@ const SAMPLES: usize = 240;
 
 #[derive(Resource, Default)]
 pub(super) struct Timeline {
-    /// With the step of each.
+    /// Recent profiles, each with the number of its step.
     samples: VecDeque<(u64, ClothProfile)>,
-    /// Timestamps slow the GPU, so it profiles only in frames after the plot was shown.
+    /// Timestamps slow the GPU, so the inspector profiles only in frames after the plot was shown.
     was_shown: bool,
     owns_profile: bool,
 }
@@ -22,7 +22,8 @@ pub(super) struct Timeline {
 pub(super) fn record_times(
     mut commands: Commands,
     mut timeline: ResMut<Timeline>,
-    (clock, profile): (Option<Res<ClothClock>>, Option<Res<ClothProfile>>),
+    clock: Option<Res<ClothClock>>,
+    profile: Option<Res<ClothProfile>>,
 ) {
     if !std::mem::take(&mut timeline.was_shown) {
         timeline.samples.clear();

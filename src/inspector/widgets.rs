@@ -39,7 +39,7 @@ pub(super) fn fabric_ui(ui: &mut Ui, fabric: &mut Fabric) -> bool {
     is_changed
         | sliders(ui, wide, true)
         | sliders(ui, narrow, false)
-        | optional(ui, ("strength, N/m", &mut fabric.strength, 1.0..=20_000.0), 100.0)
+        | optional(ui, "strength, N/m", &mut fabric.strength, 1.0..=20_000.0, 100.0)
 }
 
 pub(super) fn self_collision_ui(ui: &mut Ui, mode: &mut SelfCollision) -> bool {
@@ -50,8 +50,8 @@ pub(super) fn self_collision_ui(ui: &mut Ui, mode: &mut SelfCollision) -> bool {
 }
 
 pub(super) fn guide_ui(ui: &mut Ui, guide: &mut ClothGuide) -> bool {
-    optional(ui, ("max distance, m", &mut guide.max_distance, 0.001..=10.0), 0.3)
-        | optional(ui, ("backstop, m", &mut guide.backstop, 0.001..=1.0), 0.02)
+    optional(ui, "max distance, m", &mut guide.max_distance, 0.001..=10.0, 0.3)
+        | optional(ui, "backstop, m", &mut guide.backstop, 0.001..=1.0, 0.02)
         | sliders(ui, [("pull, 1/s²", &mut guide.pull, 0.0..=1000.0)], false)
         | sliders(ui, [("share simulated", &mut guide.blend, 0.0..=1.0)], false)
 }
@@ -88,7 +88,9 @@ pub(super) fn solver_ui(ui: &mut Ui, settings: &mut ClothSettings) -> bool {
 /// A box that turns the value on, at `first`, and then a slider.
 fn optional(
     ui: &mut Ui,
-    (label, value, range): (&str, &mut Option<f32>, RangeInclusive<f32>),
+    label: &str,
+    value: &mut Option<f32>,
+    range: RangeInclusive<f32>,
     first: f32,
 ) -> bool {
     let row = ui.horizontal(|ui| {

@@ -1,7 +1,7 @@
 //! Writes the `with_…` methods of the settings, which cannot be built as literals since they may grow.
 
-/// Those after the semicolon set an `Option`. The others are `const`, which the crates that derive such
-/// methods do not offer, so that users can keep their own fabrics as constants.
+/// The methods after the semicolon set an `Option`. The others are `const`, which the crates that derive
+/// such methods do not offer, so that users can keep their own fabrics as constants.
 macro_rules! builders {
     ($type:ty {
         $($method:ident($field:ident: $value:ty)),* $(,)?

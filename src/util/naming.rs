@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-/// The start of the line: nothing, if it is about no entity.
+/// The start of a log line about `entity`. It is empty for `None`.
 pub(crate) fn subject(entity: Option<Entity>, names: &Query<&Name>) -> String {
     entity.map_or_else(String::new, |entity| match names.get(entity) {
         Ok(name) => format!("Entity {entity} \"{name}\": "),

@@ -10,7 +10,7 @@ use bevy::{ecs::entity::EntityHashSet, prelude::*};
 use super::precision::narrow;
 use crate::{ClothBody, ClothCollider, ClothGrab, ClothPush};
 
-/// In m/s², at its centre or 0.1 m from there. A weaker push does not wake a body, which can thus sleep
+/// In m/s², at a body's centre or 0.1 m from there. A weaker push does not wake a body, which can thus sleep
 /// under a light cloth.
 const WAKING_ACCELERATION: f32 = 0.3;
 /// In m and radians. Any shift wakes a body, so less than this is left out.
@@ -45,7 +45,9 @@ pub(super) fn describe_bodies(
         (&ComputedMass, &ComputedAngularInertia, &ComputedCenterOfMass),
         (&Rotation, Option<&LockedAxes>, Option<&RigidBodyColliders>),
     )>,
-    (contacts, joints, time): (Res<ContactGraph>, Res<JointGraph>, Res<Time<Physics>>),
+    contacts: Res<ContactGraph>,
+    joints: Res<JointGraph>,
+    time: Res<Time<Physics>>,
 ) {
     for (entity, mut body, (mass, inertia, center), (rotation, locked, colliders)) in &mut bodies {
         let locked = if time.is_paused() || time.relative_speed() == 0.0 {

@@ -25,7 +25,7 @@ use crate::{Cloth, ClothCollider, ClothColliderShape, ClothLayers, cloth::presen
 
 /// In m: how near a collider must be to a cloth, if neither moves.
 const REACH: f32 = 1.0;
-/// In m: the same from the entity of a cloth that has no bounds yet.
+/// In m: how near a collider must be to the entity of a cloth that has no bounds yet.
 const FIRST_REACH: f32 = 5.0;
 /// In s: Bevy's longest frame by default.
 const LONGEST_FRAME: f32 = 0.25;
@@ -39,14 +39,15 @@ const KEEPING_TIME: f32 = 5.0;
 #[type_path = "bevy_drape"]
 pub(crate) struct AvianStandIn;
 
+/// On one of Avian's colliders: the cloth colliders that were made of it.
 #[derive(Component)]
 pub(super) struct Mirrored {
     stand_in: Entity,
     pieces: Vec<(Entity, ClothCollider)>,
-    /// The layers and the friction that they have. `None` while they are disabled, which keeps their
-    /// meshes indexed.
+    /// The layers and the friction that the pieces have. `None` while they are disabled, which keeps
+    /// their meshes indexed.
     traits: Option<(ClothLayers, Option<f32>)>,
-    /// In s.
+    /// How long the collider has been far from every cloth, in s.
     far_for: f32,
 }
 
@@ -62,10 +63,10 @@ pub(super) struct Source {
     bounds: Option<&'static ColliderAabb>,
     is_sensor: Has<Sensor>,
     is_off: Has<ColliderDisabled>,
-
     mirrored: Option<&'static mut Mirrored>,
 }
 
+/// The cloths, and how they move.
 #[derive(SystemParam)]
 pub(super) struct Cloths<'w, 's> {
     all: Query<
@@ -74,12 +75,13 @@ pub(super) struct Cloths<'w, 's> {
         (Entity, &'static GlobalTransform, Option<&'static Aabb>, Option<&'static ClothLayers>),
         With<Cloth>,
     >,
-    /// Each one's centre in the last frame.
+    /// Each cloth's centre in the last frame.
     centers: Local<'s, EntityHashMap<Vec3A>>,
+    time: Res<'w, Time>,
 }
 
 impl Cloths<'_, '_> {
-    /// A box around all that each may reach soon, with its layers.
+    /// The broad phase: a box around all that each cloth may reach soon, with its layers.
     fn reaches(&mut self) -> Vec<(Aabb3d, ClothLayers)> {
         self.centers.retain(|&it, _| self.all.contains(it));
         let reaches = self.all.iter().map(|(entity, pose, bounds, layers)| {
@@ -94,6 +96,32 @@ impl Cloths<'_, '_> {
     }
 }
 
+/// The cloth colliders that entities have already, which take the place of Avian's.
+#[derive(SystemParam)]
+pub(super) struct OwnColliders<'w, 's> {
+    colliders: Query<'w, 's, (Entity, &'static ClothCollider)>,
+    parents: Query<'w, 's, &'static ChildOf>,
+    /// The ancestors of limbs. A character's limbs stand in for the capsule that moves it, which its
+    /// clothes are inside.
+    characters: Local<'s, EntityHashSet>,
+}
+
+impl OwnColliders<'_, '_> {
+    fn find_characters(&mut self) {
+        self.characters.clear();
+        let limbs = self
+            .colliders
+            .iter()
+            .filter(|it| matches!(it.1.shape, ClothColliderShape::TaperedCapsule { .. }));
+        self.characters.extend(limbs.flat_map(|it| self.parents.iter_ancestors(it.0)));
+    }
+
+    /// Whether they take the place of Avian's collider on `entity`.
+    fn replace(&self, entity: Entity) -> bool {
+        self.colliders.contains(entity) || self.characters.contains(&entity)
+    }
+}
+
 fn layers_of(layers: &CollisionLayers) -> ClothLayers {
     ClothLayers::new(layers.memberships.0, layers.filters.0)
 }
@@ -104,7 +132,8 @@ pub(super) fn copy_cloth_layers(
         (Entity, &CollisionLayers),
         (With<Cloth>, Or<(Changed<CollisionLayers>, Added<Cloth>)>),
     >,
-    (mut removed, cloths): (RemovedComponents<CollisionLayers>, Query<(), With<Cloth>>),
+    mut removed: RemovedComponents<CollisionLayers>,
+    cloths: Query<(), With<Cloth>>,
 ) {
     for entity in removed.read().filter(|&it| cloths.contains(it)) {
         commands.entity(entity).try_remove::<ClothLayers>();
@@ -119,12 +148,8 @@ pub(super) fn mirror_colliders(
     mut sources: Query<Source>,
     bodies: Query<(Option<&LinearVelocity>, Option<&Friction>)>,
     stand_ins: Query<(Entity, &ChildOf), With<AvianStandIn>>,
-    (mut cloths, time): (Cloths, Res<Time>),
-    (own, parents, mut limbed): (
-        Query<(Entity, &ClothCollider)>,
-        Query<&ChildOf>,
-        Local<EntityHashSet>,
-    ),
+    mut cloths: Cloths,
+    mut own: OwnColliders,
     mut meshes: Option<ResMut<Assets<Mesh>>>,
 ) {
     for (entity, parent) in &stand_ins {
@@ -141,20 +166,13 @@ pub(super) fn mirror_colliders(
         }
     }
 
-    // A character's limbs stand in for the capsule that moves it, which its clothes are inside.
-    limbed.clear();
-    let limbs =
-        own.iter().filter(|it| matches!(it.1.shape, ClothColliderShape::TaperedCapsule { .. }));
-    limbed.extend(limbs.flat_map(|it| parents.iter_ancestors(it.0)));
+    own.find_characters();
     let reaches = cloths.reaches();
     for mut source in &mut sources {
         let (velocity, friction) =
             source.owner.and_then(|it| bodies.get(it.body).ok()).unwrap_or_default();
         let layers = source.layers.map(layers_of).unwrap_or_default();
-        let is_active = !(source.is_sensor
-            || source.is_off
-            || own.contains(source.entity)
-            || limbed.contains(&source.entity));
+        let is_active = !(source.is_sensor || source.is_off || own.replace(source.entity));
         let bounds = source.bounds(velocity.map_or(0.0, |it| narrow(it.length()) * LONGEST_FRAME));
         let is_near = bounds.filter(|_| is_active).is_some_and(|bounds| {
             reaches.iter().any(|(reach, own)| {
@@ -164,7 +182,8 @@ pub(super) fn mirror_colliders(
             })
         });
         if let Some(mirrored) = &mut source.mirrored {
-            mirrored.far_for = if is_near { 0.0 } else { mirrored.far_for + time.delta_secs() };
+            mirrored.far_for =
+                if is_near { 0.0 } else { mirrored.far_for + cloths.time.delta_secs() };
         }
         let friction = source.friction.or(friction).map(|it| narrow(it.dynamic_coefficient));
         let traits = is_near.then_some((layers, friction));
@@ -184,7 +203,8 @@ pub(super) fn mirror_colliders(
         }
         if is_near {
             let mut mirrored = Mirrored::spawn(
-                (source.entity, &source.collider),
+                source.entity,
+                &source.collider,
                 meshes.as_deref_mut(),
                 &mut commands,
             );
@@ -195,7 +215,7 @@ pub(super) fn mirror_colliders(
 }
 
 impl SourceItem<'_, '_> {
-    /// `None` for one that is scaled to nothing. Avian's own are empty until its first step.
+    /// The collider's box, or `None` if it is scaled to nothing. Avian's boxes are empty until its first step.
     fn bounds(&self, margin: f32) -> Option<Aabb3d> {
         if !self.pose.affine().inverse().is_finite() {
             return None;
@@ -216,7 +236,8 @@ impl SourceItem<'_, '_> {
 
 impl Mirrored {
     fn spawn(
-        (entity, collider): (Entity, &Collider),
+        entity: Entity,
+        collider: &Collider,
         mut meshes: Option<&mut Assets<Mesh>>,
         commands: &mut Commands,
     ) -> Self {

@@ -16,9 +16,10 @@ use crate::ClothCollider;
 
 /// A cylinder or a cone gets this many sides, which keeps within 0.5% of its radius.
 const SIDES: u32 = 32;
-/// In m: that of the capsule which stands in for a segment.
+/// In m: the radius of the capsule which stands in for a segment.
 const WIRE_RADIUS: f32 = 1e-3;
 
+/// One cloth collider of a shape, in that shape's space.
 pub(super) struct Piece {
     pub collider: ClothCollider,
     pub place: Transform,

@@ -14,10 +14,10 @@ use gltf::{
 
 use crate::PinMask;
 
-/// Bevy gives each file a copy of its own.
+/// Hooks into the glTF loader. Bevy gives each file a copy of its own.
 #[derive(Clone, Default)]
 pub(super) struct PaintReader {
-    /// By mesh and primitive.
+    /// Each vertex's paint, by the indices of mesh and primitive.
     masks: HashMap<[usize; 2], Vec<f32>>,
 }
 

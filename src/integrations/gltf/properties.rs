@@ -6,11 +6,11 @@ use bevy::prelude::*;
 
 use crate::{ClothGuide, ClothMotion, ClothTeleport, Fabric, Pressure, SelfCollision};
 
-/// A name this few slips from a known one is taken for a misspelling.
-const MOST_SLIPS: usize = 2;
+/// A name within this edit distance of a known one is taken for a misspelling.
+const MOST_TYPOS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Obstacle {
+pub(super) enum ColliderKind {
     Body,
     Mesh,
     Box,
@@ -20,10 +20,10 @@ pub(super) enum Obstacle {
 
 /// All that a node asks for.
 #[derive(Default)]
-pub(super) struct Wishes {
+pub(super) struct NodeSettings {
     pub is_cloth: bool,
     pub fabric: Fabric,
-    /// Unlike the fabric's, it is `None` unless it was set.
+    /// A collider's friction. Unlike the fabric's, it is `None` unless it was set.
     pub friction: Option<f32>,
     pub self_collision: SelfCollision,
     pub pressure: Option<Pressure>,
@@ -34,12 +34,12 @@ pub(super) struct Wishes {
     pub subdivisions: u32,
     pub bone: Option<String>,
     pub proxy: Option<String>,
-    pub obstacle: Option<Obstacle>,
+    pub collider: Option<ColliderKind>,
 }
 
-type Setter = fn(&mut Wishes, &str) -> Result<(), String>;
+type Setter = fn(&mut NodeSettings, &str) -> Result<(), String>;
 
-/// They apply in this order, so a preset comes before what overrules it.
+/// The properties apply in this order, so a preset comes before what overrules it.
 const PROPERTIES: &[(&str, Setter)] = &[
     ("cloth_fabric", |it, text| {
         preset(text).map(|fabric| (it.is_cloth, it.fabric) = (true, fabric))
@@ -96,7 +96,7 @@ const PROPERTIES: &[(&str, Setter)] = &[
     }),
     ("cloth_proxy", |it, text| name(text).map(|name| it.proxy = Some(name))),
     ("cloth_collider", |it, text| {
-        use Obstacle::*;
+        use ColliderKind::*;
         let shapes = [
             ("body", Body),
             ("mesh", Mesh),
@@ -105,7 +105,7 @@ const PROPERTIES: &[(&str, Setter)] = &[
             ("capsule", Capsule),
         ];
         let plain = boolean(text).map(|is_on| is_on.then_some(Mesh));
-        plain.or_else(|_| choice(text, &shapes).map(Some)).map(|shape| it.obstacle = shape)
+        plain.or_else(|_| choice(text, &shapes).map(Some)).map(|shape| it.collider = shape)
     }),
 ];
 
@@ -127,41 +127,41 @@ impl Properties {
         }
     }
 
-    /// What the good ones ask for. `complain` hears of each bad one.
-    pub fn wishes(mut self, mut complain: impl FnMut(String)) -> Wishes {
-        let mut wishes = Wishes::default();
+    /// What the valid properties ask for. `report` hears of each invalid one.
+    pub fn settings(mut self, mut report: impl FnMut(String)) -> NodeSettings {
+        let mut settings = NodeSettings::default();
         let has_role =
             ["cloth", "cloth_fabric", "cloth_collider"].iter().any(|&it| self.0.contains_key(it));
         let mut first_set = None;
         for (name, set) in PROPERTIES {
             let Some(text) = self.0.remove(*name) else { continue };
             first_set.get_or_insert(name);
-            if let Err(expected) = set(&mut wishes, &text) {
-                complain(format!("`{name}` is \"{text}\"; set it to {expected}"));
+            if let Err(expected) = set(&mut settings, &text) {
+                report(format!("`{name}` is \"{text}\"; set it to {expected}"));
             }
         }
-        let mut has_slip = false;
+        let mut has_typo = false;
         for name in self.0.keys() {
-            let slips = PROPERTIES
+            let distances = PROPERTIES
                 .iter()
                 .map(|(known, _)| (strsim::damerau_levenshtein(name, known), known));
-            let Some((count, nearest)) = slips.min() else { continue };
+            let Some((count, nearest)) = distances.min() else { continue };
             // Short words such as "slot" and "color" are near "cloth" by chance.
-            if name.starts_with("cloth_") || count <= MOST_SLIPS.min(nearest.len() / 4) {
-                complain(format!("there is no property `{name}`; the nearest is `{nearest}`"));
-                has_slip = true;
+            if name.starts_with("cloth_") || count <= MOST_TYPOS.min(nearest.len() / 4) {
+                report(format!("there is no property `{name}`; the nearest is `{nearest}`"));
+                has_typo = true;
             }
         }
-        if let Some(name) = first_set.filter(|_| !has_role && !has_slip) {
-            complain(format!(
+        if let Some(name) = first_set.filter(|_| !has_role && !has_typo) {
+            report(format!(
                 "`{name}` does nothing alone; add the property `cloth` or `cloth_collider`"
             ));
         }
-        wishes
+        settings
     }
 }
 
-impl Wishes {
+impl NodeSettings {
     fn guide(&mut self) -> &mut ClothGuide {
         self.guide.get_or_insert_default()
     }

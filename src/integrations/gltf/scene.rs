@@ -12,16 +12,17 @@ use bevy::{
 };
 
 use super::{
-    ClothProperties,
-    properties::{Obstacle, Properties, Wishes},
+    overrides::ClothProperties,
+    properties::{ColliderKind, NodeSettings, Properties},
 };
 use crate::{
     Cloth, ClothCollider, ClothDetail, ClothError, ClothProblem, ClothSkin, FitClothColliders,
     PinMask, Pins, SelfCollision,
 };
 
+/// Reads a spawned scene, and adds components to it.
 #[derive(SystemParam)]
-pub(super) struct Wardrobe<'w, 's> {
+pub(super) struct SceneEditor<'w, 's> {
     commands: Commands<'w, 's>,
     errors: MessageWriter<'w, ClothError>,
     roots: Query<'w, 's, (&'static WorldAssetRoot, Option<&'static ClothProperties>)>,
@@ -59,49 +60,49 @@ impl Nodes {
     }
 }
 
-pub(super) fn dress_scene(ready: On<WorldInstanceReady>, mut wardrobe: Wardrobe) {
-    let Ok((scene, overrules)) = wardrobe.roots.get(ready.entity) else { return };
+pub(super) fn apply_properties(ready: On<WorldInstanceReady>, mut editor: SceneEditor) {
+    let Ok((scene, overrules)) = editor.roots.get(ready.entity) else { return };
     let file = scene.0.path().map_or_else(|| "a scene".into(), |it| it.without_label().to_string());
-    let entities = wardrobe.own_entities(ready.entity).into_iter();
+    let entities = editor.own_entities(ready.entity).into_iter();
     let nodes = Nodes(
-        entities.filter_map(|it| Some((it, wardrobe.nodes.get(it).ok()?.0.to_string()))).collect(),
+        entities.filter_map(|it| Some((it, editor.nodes.get(it).ok()?.0.to_string()))).collect(),
     );
 
-    let mut complaints = Vec::new();
+    let mut problems = Vec::new();
     let mut overruled = Vec::new();
     for [node, property, value] in overrules.map_or(Vec::new(), |it| it.0.clone()) {
         match nodes.find(&node) {
             Ok(node) => overruled.push((node, property, value)),
             Err(cause) => {
-                complaints.push((ready.entity, format!("{file}, `ClothProperties`: {cause}")))
+                problems.push((ready.entity, format!("{file}, `ClothProperties`: {cause}")))
             }
         }
     }
     for (node, name) in &nodes.0 {
-        let mut complain =
-            |cause: String| complaints.push((*node, format!("{file}, node \"{name}\": {cause}")));
-        let mut properties = wardrobe.properties_of(*node);
+        let mut report =
+            |cause: String| problems.push((*node, format!("{file}, node \"{name}\": {cause}")));
+        let mut properties = editor.properties_of(*node);
         overruled.iter().filter(|it| it.0 == *node).for_each(|it| properties.set(&it.1, &it.2));
-        let wishes = properties.wishes(&mut complain);
-        let outcome = match (wishes.is_cloth, wishes.obstacle) {
+        let settings = properties.settings(&mut report);
+        let outcome = match (settings.is_cloth, settings.collider) {
             (true, Some(_)) => Err("it is both cloth and a collider; remove one property".into()),
-            (true, None) => wardrobe.make_cloth(*node, &wishes, &nodes),
-            (false, Some(obstacle)) => wardrobe.make_collider(*node, obstacle, wishes.friction),
+            (true, None) => editor.make_cloth(*node, &settings, &nodes),
+            (false, Some(collider)) => editor.make_collider(*node, collider, settings.friction),
             (false, None) => Ok(()),
         };
-        outcome.unwrap_or_else(complain);
+        outcome.unwrap_or_else(report);
     }
-    complaints.dedup();
-    for (entity, text) in complaints {
+    problems.dedup();
+    for (entity, text) in problems {
         error!("{text}");
-        wardrobe
+        editor
             .errors
             .write(ClothError { entity: Some(entity), problem: ClothProblem::BadProperty(text) });
     }
 }
 
-impl Wardrobe<'_, '_> {
-    /// A scene within this one is dressed by itself.
+impl SceneEditor<'_, '_> {
+    /// The descendants of `root`, without those of a scene within it, which gets its properties by itself.
     fn own_entities(&self, root: Entity) -> Vec<Entity> {
         let children = |entity: Entity| self.children.get(entity).into_iter().flatten().copied();
         let (mut all, mut next) = (Vec::from_iter(children(root)), 0);
@@ -131,9 +132,14 @@ impl Wardrobe<'_, '_> {
         properties
     }
 
-    fn make_cloth(&mut self, node: Entity, wishes: &Wishes, nodes: &Nodes) -> Result<(), String> {
-        let bone = wishes.bone.as_deref().map(|it| nodes.find(it)).transpose()?;
-        let proxy = wishes.proxy.as_deref().map(|it| nodes.find(it)).transpose()?;
+    fn make_cloth(
+        &mut self,
+        node: Entity,
+        settings: &NodeSettings,
+        nodes: &Nodes,
+    ) -> Result<(), String> {
+        let bone = settings.bone.as_deref().map(|it| nodes.find(it)).transpose()?;
+        let proxy = settings.proxy.as_deref().map(|it| nodes.find(it)).transpose()?;
         let (own, proxies) = (self.primitives_of(node), proxy.map(|it| self.primitives_of(it)));
         if own.is_empty() {
             return Err("it has no mesh; put `cloth` on the object that has".into());
@@ -149,14 +155,14 @@ impl Wardrobe<'_, '_> {
         };
         let sources = self.primitives.iter_many(proxies.as_ref().unwrap_or(&own));
         let lowest = sources.filter_map(|it| Some(it.bounds?.min().y)).reduce(f32::min);
-        if let Some((height, lowest)) = wishes.pin_above.zip(lowest).filter(|it| it.0 <= it.1) {
+        if let Some((height, lowest)) = settings.pin_above.zip(lowest).filter(|it| it.0 <= it.1) {
             return Err(format!(
                 "`cloth_pin_above` is {height}, which pins everything; raise it above {lowest}"
             ));
         }
         for drawn in self.primitives.iter_many(&own) {
             let source = simulated.as_ref().unwrap_or(&drawn);
-            let pins = match (wishes.is_unpinned, wishes.pin_above) {
+            let pins = match (settings.is_unpinned, settings.pin_above) {
                 (true, _) => Pins::default(),
                 (false, Some(height)) => Pins::above(height),
                 (false, None) => Pins::painted(),
@@ -164,13 +170,13 @@ impl Wardrobe<'_, '_> {
             let anchor = bone.or(source.skin.is_none().then_some(drawn.entity));
             let mut entity = self.commands.entity(drawn.entity);
             entity.insert((Cloth::from_mesh(source.mesh.0.clone()), Pins { anchor, ..pins }));
-            entity.insert((wishes.fabric, wishes.self_collision, wishes.motion));
+            entity.insert((settings.fabric, settings.self_collision, settings.motion));
             entity.insert(ClothDetail {
-                subdivisions: wishes.subdivisions,
+                subdivisions: settings.subdivisions,
                 drawn: proxy.map(|_| drawn.mesh.0.clone()),
             });
-            wishes.guide.map(|it| entity.insert(it));
-            wishes.pressure.map(|it| entity.insert(it));
+            settings.guide.map(|it| entity.insert(it));
+            settings.pressure.map(|it| entity.insert(it));
             if let Some(simulated) = &simulated {
                 entity.remove::<PinMask>();
                 simulated.mask.cloned().map(|it| entity.insert(it));
@@ -194,7 +200,7 @@ impl Wardrobe<'_, '_> {
     fn make_collider(
         &mut self,
         node: Entity,
-        obstacle: Obstacle,
+        kind: ColliderKind,
         friction: Option<f32>,
     ) -> Result<(), String> {
         if friction.is_some_and(|it| it < 0.0) {
@@ -211,8 +217,8 @@ impl Wardrobe<'_, '_> {
             .unwrap_or([Vec3A::NEG_ONE, Vec3A::ONE]);
         let (size, mut place) =
             (Vec3::from(high - low), Transform::from_translation(low.midpoint(high).into()));
-        let collider = match obstacle {
-            Obstacle::Body
+        let collider = match kind {
+            ColliderKind::Body
                 if !self
                     .primitives
                     .iter_many(self.own_entities(node))
@@ -222,21 +228,21 @@ impl Wardrobe<'_, '_> {
                     "it has no skinned mesh; set `cloth_collider` to mesh or a shape".into()
                 );
             }
-            Obstacle::Body => {
+            ColliderKind::Body => {
                 let request =
                     friction.map_or_else(default, |friction| FitClothColliders { friction });
                 self.commands.entity(node).insert(request);
                 return Ok(());
             }
-            Obstacle::Mesh if primitives.is_empty() => {
+            ColliderKind::Mesh if primitives.is_empty() => {
                 return Err("it has no mesh; set `cloth_collider` to a shape".into());
             }
-            Obstacle::Mesh
+            ColliderKind::Mesh
                 if self.primitives.iter_many(&primitives).any(|it| it.skin.is_some()) =>
             {
                 return Err("a skinned mesh bends; set `cloth_collider` to body".into());
             }
-            Obstacle::Mesh => {
+            ColliderKind::Mesh => {
                 for primitive in primitives {
                     self.commands
                         .entity(primitive)
@@ -244,9 +250,9 @@ impl Wardrobe<'_, '_> {
                 }
                 return Ok(());
             }
-            Obstacle::Box => ClothCollider::cuboid(size),
-            Obstacle::Sphere => ClothCollider::sphere(0.5 * size.max_element()),
-            Obstacle::Capsule => {
+            ColliderKind::Box => ClothCollider::cuboid(size),
+            ColliderKind::Sphere => ClothCollider::sphere(0.5 * size.max_element()),
+            ColliderKind::Capsule => {
                 // A cylinder is made long by scaling it, and a capsule's ends must stay round.
                 let scale = self.transforms.get(node).map_or(Vec3::ONE, |it| it.scale.abs());
                 let scale = Vec3::select(scale.cmpgt(Vec3::ZERO), scale, Vec3::ONE);

@@ -12,7 +12,7 @@ const COLOR: Srgba = css::DARK_ORANGE;
 /// In m: how far from its entity a plane is drawn, with a line each half metre.
 const PLANE_REACH: i32 = 2;
 
-pub(super) fn draw_obstacles(
+pub(super) fn draw_colliders(
     inspector: Res<ClothInspector>,
     colliders: Query<(&ClothCollider, &GlobalTransform, Option<&Mesh3d>)>,
     meshes: Option<Res<Assets<Mesh>>>,
