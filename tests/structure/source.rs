@@ -264,7 +264,10 @@ impl Visit<'_> for Parser<'_> {
     }
 
     fn visit_signature(&mut self, signature: &syn::Signature) {
-        let is_tuple = |input: &FnArg| matches!(input, FnArg::Typed(it) if is_tuple_pattern(&it.pat) || is_tuple_type(&it.ty));
+        let is_tuple = |input: &FnArg| match input {
+            FnArg::Typed(it) => is_tuple_pattern(&it.pat) || is_tuple_type(&it.ty),
+            FnArg::Receiver(_) => false,
+        };
         if signature.inputs.iter().any(is_tuple) {
             let function = format!("{}: {}", self.current().file, signature.ident);
             self.source.tuple_parameters.insert(function);
