@@ -1,16 +1,16 @@
-//! Once a substep: grabs, seams and forces on points. `gpu/attachments.wgsl` explains the steps.
+//! Once a substep: grabs, seams and forces on points. `attachments.wgsl` explains the steps.
 
 use bevy_math::prelude::*;
 
 use super::{
     bodies::motion_of,
     cloth::CpuCloth,
-    maths::{TINY, rotation_of},
+    support::{Substep, rotation_of},
 };
 use crate::{
     abi::{
         AttachmentConstraint, AttachmentTerm, Body, CLOSING_SPEED, FORCE, GRAB, Particle,
-        ProxyOffset, RUNAWAY_SPEED, StepInputs,
+        ProxyOffset, RUNAWAY_SPEED, TINY,
     },
     sync::write,
 };
@@ -18,21 +18,23 @@ use crate::{
 /// The cloths that attachments pull on during one substep.
 pub(super) struct AttachmentSolver<'a> {
     pub cloths: &'a [CpuCloth],
-    /// For each slot, its index there.
+    /// For each slot, the index of its cloth in `cloths`.
     pub cloth_in_slot: &'a [usize],
-    pub inputs: &'a StepInputs,
-    pub substep: u32,
+    pub substep: Substep<'a>,
 }
 
 impl AttachmentSolver<'_> {
+    /// `bodies` are this step's, and `proxy_offsets` go by the slots of bodies.
     pub fn solve(
         &self,
         attachment: &AttachmentConstraint,
         terms: &[AttachmentTerm],
-        mut body: Option<(&Body, &mut ProxyOffset)>,
+        bodies: &[Body],
+        proxy_offsets: &mut [ProxyOffset],
     ) {
-        let (seconds, share) =
-            (self.inputs.substep_seconds(), (self.inputs.substeps as f32).recip());
+        let (seconds, share) = (self.substep.seconds(), self.substep.share());
+        let body = bodies.get(attachment.body as usize);
+        let mut body = body.map(|it| (it, &mut proxy_offsets[it.slot as usize]));
         if attachment.kind == FORCE {
             return self.push(terms, attachment.force * seconds);
         }
@@ -51,12 +53,13 @@ impl AttachmentSolver<'_> {
         }
         if attachment.kind == GRAB {
             let origin = attachment.origin.wrapping_sub(base).as_vec3();
-            gap -= attachment.offset + origin + self.substep as f32 * share * attachment.travel;
+            gap -=
+                attachment.offset + origin + self.substep.index as f32 * share * attachment.travel;
             motion -= share * attachment.travel;
         }
         if let Some((body, proxy_offset)) = &mut body {
             **proxy_offset = proxy_offset.of(body);
-            let [travel, turn] = motion_of(body, proxy_offset, self.inputs);
+            let [travel, turn] = motion_of(body, proxy_offset, self.substep.inputs);
             gap -= proxy_offset.shift
                 + (rotation_of(proxy_offset.turn) * attachment.lever - attachment.lever);
             motion -= share * (travel + turn.cross(attachment.lever));

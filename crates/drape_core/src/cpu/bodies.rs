@@ -1,45 +1,31 @@
-//! Once a substep: moves the bodies that cloth pushes. `gpu/bodies.wgsl` explains it.
-
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+//! Once a substep: moves the solver's proxies of the rigid bodies that cloth pushes. `bodies.wgsl` explains it.
 
 use bevy_math::prelude::*;
 
-use super::maths::rotation_of;
-use crate::abi::{Body, BodyPart, ProxyOffset, StepInputs, SweptCollider};
+use super::{
+    colliders::ColliderBuffer,
+    support::{Substep, rotation_of},
+};
+use crate::abi::{
+    BODY_GIVE, Body, BodyPart, GREATEST_PROXY_TURN, ProxyOffset, RECENT_SECONDS, StepInputs,
+    USUAL_SECONDS,
+};
 
-const GREATEST_TURN: f32 = 1.0;
-const GIVE: f32 = 1.5;
-const RECENT_SECONDS: f32 = 0.02;
-const USUAL_SECONDS: f32 = 0.15;
-
-/// What particles did to one body in a substep, in fixed point: the impulse, its moment, and the mass
-/// that touched.
-#[derive(Default)]
-pub(super) struct Reaction([AtomicI32; 7]);
-
-impl Reaction {
-    /// `moment` is about the collider's own centre.
-    pub fn add(&self, collider: &SweptCollider, impulse: Vec3, moment: Vec3, mass: f32) {
-        let moment = (moment + collider.lever.cross(impulse)) / collider.arm;
-        let values = [impulse.x, impulse.y, impulse.z, moment.x, moment.y, moment.z, mass];
-        for (sum, value) in self.0.iter().zip(values) {
-            sum.fetch_add((value / collider.impulse_unit).round() as i32, Relaxed);
-        }
-    }
-}
-
+/// Gives a body's proxy the last substep's reaction, and moves its colliders in `buffer` with it. `parts`
+/// has those of all bodies.
 pub(super) fn move_body(
-    (body, parts): (&Body, &[BodyPart]),
-    (proxy_offset, reaction): (&mut ProxyOffset, &Reaction),
-    colliders: &mut [SweptCollider],
-    (inputs, substep): (&StepInputs, u32),
+    body: &Body,
+    parts: &[BodyPart],
+    proxy_offset: &mut ProxyOffset,
+    buffer: &mut ColliderBuffer,
+    substep: Substep,
 ) {
     let unit = if proxy_offset.id == body.id { body.impulse_unit } else { 0.0 };
-    let sums = reaction.0.each_ref().map(|it| it.swap(0, Relaxed) as f32 * unit);
+    let sums = buffer.reactions[body.slot as usize].take(unit);
     let [impulse, moment] = [0, 3].map(|it| {
-        Vec3::from_slice(&sums[it..]) / (sums[6] * body.mobility * (1.0 + GIVE)).max(1.0)
+        Vec3::from_slice(&sums[it..]) / (sums[6] * body.mobility * (1.0 + BODY_GIVE)).max(1.0)
     });
-    let (seconds, share) = (inputs.substep_seconds(), (inputs.substeps as f32).recip());
+    let (seconds, share) = (substep.seconds(), substep.share());
     *proxy_offset = proxy_offset.of(body);
     let gained = [body.inverse_mass * impulse, body.inverse_inertia() * (moment * body.arm)];
     proxy_offset.velocity += gained[0] - body.acceleration * seconds;
@@ -51,8 +37,8 @@ pub(super) fn move_body(
         *usual = usual.lerp(*recent, seconds / (seconds + USUAL_SECONDS));
     }
 
-    let [travel, turn] = motion_of(body, proxy_offset, inputs);
-    let (elapsed, turned) = (substep as f32 * share, rotation_of(proxy_offset.turn));
+    let [travel, turn] = motion_of(body, proxy_offset, substep.inputs);
+    let (elapsed, turned) = (substep.index as f32 * share, rotation_of(proxy_offset.turn));
     for part in &parts[body.first_part as usize..][..body.part_count as usize] {
         let [own_travel, own_turn, low, high, lever] =
             [part.travel, part.turn, part.low, part.high, part.lever]
@@ -61,7 +47,7 @@ pub(super) fn move_body(
             (proxy_offset.shift + (turned * lever - lever), travel + turn.cross(lever));
         let margin = share * further.length()
             + (proxy_offset.turn.length() + share * turn.length()) * body.arm;
-        let collider = &mut colliders[part.collider as usize];
+        let collider = &mut buffer.colliders[part.collider as usize];
         (collider.travel, collider.turn) = (own_travel + further, own_turn + turn);
         collider.offset = part.offset + shift - elapsed * further;
         let rotation = turned * rotation_of(elapsed * own_turn) * Quat::from_array(part.rotation);
@@ -69,13 +55,13 @@ pub(super) fn move_body(
         (collider.low, collider.high) = (low + shift - margin, high + shift + margin);
     }
     proxy_offset.shift += share * travel;
-    proxy_offset.turn = (proxy_offset.turn + share * turn).clamp_length_max(GREATEST_TURN);
+    proxy_offset.turn = (proxy_offset.turn + share * turn).clamp_length_max(GREATEST_PROXY_TURN);
 }
 
 /// How far a whole step would move and turn a body, beyond what its engine does.
 pub(super) fn motion_of(body: &Body, proxy_offset: &ProxyOffset, inputs: &StepInputs) -> [Vec3; 2] {
     let [speed, spin] =
-        [0, 1].map(|k| GIVE * (proxy_offset.recent[k] - proxy_offset.usual[k]).truncate());
+        [0, 1].map(|k| BODY_GIVE * (proxy_offset.recent[k] - proxy_offset.usual[k]).truncate());
     [
         (proxy_offset.velocity + speed) * inputs.seconds - body.shift,
         (proxy_offset.spin + spin) * inputs.seconds - body.turn,

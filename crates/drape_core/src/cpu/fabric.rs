@@ -1,20 +1,18 @@
-//! The XPBD constraints of sixteen triangles. `gpu/fabric.wgsl` explains them.
+//! The XPBD constraints of sixteen triangles. `fabric.wgsl` explains them.
 //!
 //! Edge `k` runs from corner `k` to the next. Compliances are already divided by the square of the
 //! substep.
 
 use std::f32::consts::TAU;
 
-use bevy_math::Vec3;
+use bevy_math::prelude::*;
 use fearless_simd::prelude::*;
 
-use super::{
-    lanes::*,
-    maths::{Symmetric, TINY, atan2, safe_length},
+use super::support::{Symmetric, atan2, safe_length};
+use crate::{
+    abi::{SLIVER_DAMPING, TINY},
+    simd::lanes::*,
 };
-
-/// Added to the diagonal, as a share of it: a sliver's three edges are nearly one constraint.
-const SLIVER_DAMPING: f32 = 0.002;
 
 /// Three constraints that are solved together.
 #[derive(Clone, Copy)]
@@ -67,9 +65,9 @@ impl<S: Simd> Stretch<S> {
             let damping = strain[0].max(strain[1]).max(strain[2]).min(0.5) + (1.0 + SLIVER_DAMPING);
             let system = Symmetric {
                 diagonal: three!(k =>
-            damping.mul_add(weights[k] + weights[(k + 1) % 3], give[k].dot(by_strain[k]))),
+                    damping.mul_add(weights[k] + weights[(k + 1) % 3], give[k].dot(by_strain[k]))),
                 coupling: three!(k => (-weights[(k + 1) % 3])
-            .mul_add(along[k].dot(along[(k + 1) % 3]), give[k].dot(by_strain[(k + 1) % 3]))),
+                    .mul_add(along[k].dot(along[(k + 1) % 3]), give[k].dot(by_strain[(k + 1) % 3]))),
             };
             Self { equations: Equations { system, errors: Vectors(error) }, along }
         })
@@ -90,7 +88,7 @@ impl<S: Simd> Stretch<S> {
 /// The far corners of the triangles across each edge. A missing one stands on its edge's start.
 #[derive(Clone, Copy)]
 pub(super) struct Wings<S: Simd> {
-    /// From the start of each edge.
+    /// The way to each wing from the start of its edge.
     pub arms: [Vectors<S>; 3],
     pub weights: [Floats<S>; 3],
     /// Wing `k`'s weight where it is the same particle as the next wing, as around a vertex with
@@ -105,7 +103,7 @@ pub(super) struct Wings<S: Simd> {
 #[derive(Clone, Copy)]
 struct Hinge<S: Simd> {
     is_open: Mask<S>,
-    /// Its length is twice the wing's area.
+    /// The wing's normal, whose length is twice the wing's area.
     wing_normal: Vectors<S>,
     /// The wing normal's share of the gradient at the edge's start, at its end, and at the wing.
     shares: [Floats<S>; 3],
@@ -119,8 +117,10 @@ impl<S: Simd> Hinge<S> {
     /// A missing or collapsed wing gives a hinge that does nothing.
     #[inline(always)]
     fn new(
-        (normal, normal_square): (Vectors<S>, Floats<S>),
-        (edge, edge_square): (Vectors<S>, Floats<S>),
+        normal: Vectors<S>,
+        normal_square: Floats<S>,
+        edge: Vectors<S>,
+        edge_square: Floats<S>,
         arm: Vectors<S>,
     ) -> Self {
         let wing_normal = arm.cross(edge);
@@ -145,7 +145,7 @@ impl<S: Simd> Hinge<S> {
 pub(super) struct Bend<S: Simd> {
     pub equations: Equations<S>,
     hinges: [Hinge<S>; 3],
-    /// Over the square of its length.
+    /// The triangle's normal, over the square of its length.
     normal: Vectors<S>,
     /// The dot products of the edges. The normal's share of hinge `k`'s gradient at a corner is
     /// that of edge `k` with the edge opposite.
@@ -171,7 +171,8 @@ impl<S: Simd> Bend<S> {
                 coupling: three!(k => edges[k].dot(edges[(k + 1) % 3])),
             };
             let widths = three!(k => squares[k].max(TINY).sqrt());
-            let hinges = three!(k => Hinge::new((normal, normal_square), (edges[k], squares[k]), wings.arms[k]));
+            let hinges =
+                three!(k => Hinge::new(normal, normal_square, edges[k], squares[k], wings.arms[k]));
             let errors = three!(k => {
                 let angle = rest_angles[k] - atan2(hinges[k].sine * widths[k], hinges[k].cosine);
                 let nearest = (angle * TAU.recip()).round_ties_even().mul_add(-TAU, angle);
@@ -205,7 +206,7 @@ impl<S: Simd> Bend<S> {
                     .mul_add(products.coupling[before], system.coupling[before]);
             }
             system.diagonal = three!(k =>
-            (wings.weights[k] * hinges[k].shares[2]).mul_add(squares[k], system.diagonal[k]) * (1.0 + 1e-4));
+                (wings.weights[k] * hinges[k].shares[2]).mul_add(squares[k], system.diagonal[k]) * (1.0 + 1e-4));
             if let Some(shared) = wings.shared_weights {
                 let at = three!(k => hinges[k].wing_normal * hinges[k].shares[2]);
                 system.coupling =

@@ -1,24 +1,14 @@
-//! Once a substep: the gas in a closed cloth pushes on it. `gpu/gas.wgsl` explains the steps.
+//! Once a substep: the gas in a closed cloth pushes on it. `gas.wgsl` explains the steps.
 
-use bevy_math::{Vec3A, prelude::*};
+use bevy_math::prelude::*;
 
-use super::{cloth::CpuCloth, facets::Corners, maths::TINY};
+use super::cloth::{CornerReader, CpuCloth, Gas};
 use crate::{
-    abi::Particle,
+    abi::{LEAST_VOLUME_SHARE, LONGEST_GAS_PUSH, Particle, TINY},
     sync::{read, write},
 };
 
-const LEAST_VOLUME_SHARE: f32 = 0.01;
-const LONGEST_PUSH: f32 = 0.1;
-
-/// One tile's part in its cloth's volume. It is empty in a cloth that was never inflated.
-#[derive(Default)]
-pub(super) struct Gas {
-    gradients: Vec<Vec3A>,
-    /// The volume, the gradients' squares over the masses, and their lengths.
-    sums: Vec3,
-}
-
+/// Sums the part of the tile at `index` in its cloth's volume.
 pub(super) fn measure_gas(cloth: &CpuCloth, index: usize, seconds: f32) {
     let base = bytemuck::cast_slice::<_, Particle>(&read(&cloth.tiles[0].particles))[0].position;
     let tile = &cloth.tiles[index];
@@ -26,7 +16,7 @@ pub(super) fn measure_gas(cloth: &CpuCloth, index: usize, seconds: f32) {
     let Gas { gradients, sums } = &mut *gas;
     gradients.clear();
     gradients.resize(tile.count, Vec3A::ZERO);
-    let corners = Corners::new(cloth, index, &packs);
+    let corners = CornerReader::new(cloth, index, &packs);
     for facet in tile.facets.iter().map(|it| it.corners) {
         let [a, b, c] = facet.map(|it| Vec3A::from_slice(&corners.row(it)));
         let third_of_area = (b - a).cross(c - a) / 6.0;
@@ -42,6 +32,7 @@ pub(super) fn measure_gas(cloth: &CpuCloth, index: usize, seconds: f32) {
     }
 }
 
+/// Adds up all tiles' parts, and pushes on the particles of the tile at `index`.
 pub(super) fn inflate(cloth: &CpuCloth, index: usize, seconds: f32) {
     let (params, tile) = (&cloth.params, &cloth.tiles[index]);
     let sums: Vec3 = cloth.tiles.iter().map(|it| read(&it.gas).sums).sum();
@@ -49,7 +40,7 @@ pub(super) fn inflate(cloth: &CpuCloth, index: usize, seconds: f32) {
     let inside = params.gas_pressure / fullness;
     let give = (sums.y * seconds * seconds).max(TINY);
     let stiffness = inside / (fullness * params.rest_volume.abs());
-    let limit = LONGEST_PUSH * (sums.z / params.particle_count as f32).sqrt() * sums.z / give;
+    let limit = LONGEST_GAS_PUSH * (sums.z / params.particle_count as f32).sqrt() * sums.z / give;
     let pressure =
         ((inside - params.ambient_pressure) / (1.0 + stiffness * give)).min(limit).max(-limit);
 

@@ -1,24 +1,14 @@
-//! Keeps particles near their animated pose. `gpu/guides.wgsl` explains the steps.
+//! Keeps particles near their animated pose. `guides.wgsl` explains the steps.
 
 use fearless_simd::prelude::*;
 
 use super::{
-    cloth::{CpuCloth, Tile, set_lane},
-    lanes::*,
-    maths::shortened,
-    rows::Particles,
+    cloth::{CpuCloth, Goals, Tile, set_lane},
+    support::{Particles, shortened},
 };
-use crate::abi::ClothParams;
+use crate::{abi::ClothParams, simd::lanes::*};
 
-/// A pack's animated pose during one step.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Goals {
-    start: [Column; 3],
-    travel: [Column; 3],
-    normal: [Column; 3],
-    freedom: Column,
-}
-
+/// Refills `goals` with the animated pose of each pack of a tile during this step.
 #[inline(always)]
 pub(super) fn find_goals(cloth: &CpuCloth, tile: &Tile, goals: &mut Vec<Goals>) {
     goals.resize(tile.rests.len(), Goals::default());
@@ -38,13 +28,15 @@ pub(super) fn find_goals(cloth: &CpuCloth, tile: &Tile, goals: &mut Vec<Goals>) 
     }
 }
 
-/// `progress` is the share of the step that the substep's end lies at.
+/// Limits the particles' velocities by their goals. `progress` is the share of the step
+/// at which the substep ends.
 #[inline(always)]
 pub(super) fn follow_goals<S: Simd>(
     particles: &mut Particles<S>,
     goals: &Goals,
     cloth: &ClothParams,
-    [progress, seconds]: [f32; 2],
+    progress: f32,
+    seconds: f32,
 ) {
     let Particles { position, velocity, inverse_mass, .. } = *particles;
     let simd = inverse_mass.simd;

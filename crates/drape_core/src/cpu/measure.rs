@@ -5,52 +5,53 @@ use fearless_simd::prelude::*;
 
 use super::{
     cloth::{CpuCloth, Tile},
-    lanes::*,
-    rows::*,
+    support::Particles,
 };
 use crate::{
-    abi::{NONE, Summary},
+    abi::{NONE, ORIGIN_REACH, Summary},
+    simd::lanes::*,
     sync::{lock, own, read, write},
 };
 
-/// In m. A cloth whose centre is further than this from its origin takes a new one.
-const ORIGIN_REACH: f32 = 2.0;
+/// In m: beyond any particle.
 const FAR: f32 = 1e30;
 
-#[inline(always)]
 pub(super) fn measure_tile<S: Simd>(simd: S, tile: &Tile) {
-    let (particles, mut carry) = (read(&tile.particles), write(&tile.carry));
-    let (mut low, mut high) =
-        (Vectors::splat(simd, Vec3::splat(FAR)), Vectors::splat(simd, Vec3::splat(-FAR)));
-    let mut velocity_sum = Vectors::splat(simd, Vec3::ZERO);
-    let [mut top_square, mut largest_size] = [Floats::splat(simd, 0.0); 2];
-    for (pack, (rows, start)) in particles.iter().zip(&carry.starts).enumerate() {
-        let Particles { position, velocity, size, .. } = Particles::new(rows.load(simd));
-        let is_there = Mask::from_bitmask(simd, tile.lanes_of(pack));
-        // Both ends of the step, since the cloth is drawn anywhere between them.
-        for Vectors(end) in [position, Vectors::load(simd, start)] {
-            low = Vectors(three!(axis => end[axis].min(low.0[axis]))).or_else(is_there, low);
-            high = Vectors(three!(axis => end[axis].max(high.0[axis]))).or_else(is_there, high);
+    apart!(simd, {
+        let (particles, mut scratch) = (read(&tile.particles), write(&tile.scratch));
+        let (mut low, mut high) =
+            (Vectors::splat(simd, Vec3::splat(FAR)), Vectors::splat(simd, Vec3::splat(-FAR)));
+        let mut velocity_sum = Vectors::splat(simd, Vec3::ZERO);
+        let [mut top_square, mut largest_size] = [Floats::splat(simd, 0.0); 2];
+        for (pack, (rows, start)) in particles.iter().zip(&scratch.starts).enumerate() {
+            let Particles { position, velocity, size, .. } = Particles::new(rows.load(simd));
+            let is_there = Mask::from_bitmask(simd, tile.lanes_of(pack));
+            // Both ends of the step, since the cloth is drawn anywhere between them.
+            for Vectors(end) in [position, Vectors::load(simd, start)] {
+                low = Vectors(three!(axis => end[axis].min(low.0[axis]))).or_else(is_there, low);
+                high = Vectors(three!(axis => end[axis].max(high.0[axis]))).or_else(is_there, high);
+            }
+            velocity_sum = (velocity_sum + velocity).or_else(is_there, velocity_sum);
+            top_square = is_there.select(velocity.square().max(top_square), top_square);
+            largest_size = size.max(largest_size);
         }
-        velocity_sum = (velocity_sum + velocity).or_else(is_there, velocity_sum);
-        top_square = is_there.select(velocity.square().max(top_square), top_square);
-        largest_size = size.max(largest_size);
-    }
-    let sums = lock(&tile.sums);
-    carry.summary = Summary {
-        low: three!(axis => low.0[axis].reduce_min()).into(),
-        top_speed: top_square.reduce_max().sqrt(),
-        high: three!(axis => high.0[axis].reduce_max()).into(),
-        largest_size: largest_size.reduce_max(),
-        velocity_sum: three!(axis => velocity_sum.0[axis].reduce_sum()).into(),
-        cuts: sums.cuts,
-        contacts: sums.contacts,
-        padding: Default::default(),
-    };
+        let sums = lock(&tile.sums);
+        scratch.summary = Summary {
+            low: three!(axis => low.0[axis].reduce_min()).into(),
+            top_speed: top_square.reduce_max().sqrt(),
+            high: three!(axis => high.0[axis].reduce_max()).into(),
+            largest_size: largest_size.reduce_max(),
+            velocity_sum: three!(axis => velocity_sum.0[axis].reduce_sum()).into(),
+            cuts: sums.cuts,
+            contacts: sums.contacts,
+            padding: Default::default(),
+        };
+    })
 }
 
+/// Joins the summaries of a cloth's tiles, and chooses its next origin.
 pub(super) fn measure_cloth(cloth: &mut CpuCloth) {
-    let summaries = cloth.tiles.iter_mut().map(|tile| own(&mut tile.carry).summary);
+    let summaries = cloth.tiles.iter_mut().map(|tile| own(&mut tile.scratch).summary);
     let Some(summary) = summaries.reduce(|a, b| Summary {
         low: a.low.min(b.low),
         top_speed: a.top_speed.max(b.top_speed),

@@ -3,17 +3,17 @@
 use fearless_simd::{f32x4, prelude::*, u16x16};
 
 use super::{
-    batches::{Batch, CpuPatch, Kind},
-    bench::Bench,
-    cloth::CpuCloth,
+    cloth::{BATCHES_AHEAD, Batch, BatchKind, CpuCloth, CpuPatch, PatchMemory},
     fabric::{Bend, Stretch, Wings},
-    lanes::*,
-    lookahead::BATCHES_AHEAD,
-    maths::{Symmetric, safe_length},
-    prefetch::{Address, prefetch},
-    rows::HalfRows,
+    support::{HalfRows, Symmetric, safe_length},
 };
-use crate::abi::ClothParams;
+use crate::{
+    abi::ClothParams,
+    simd::{
+        lanes::*,
+        prefetch::{Address, prefetch},
+    },
+};
 
 /// How many of the next patch's cache lines each batch prefetches.
 const LINES_PER_BATCH: usize = 12;
@@ -21,61 +21,77 @@ const LINES_PER_BATCH: usize = 12;
 /// show a fading ripple down to the subnormal numbers, which processors are slow on.
 const OFFSET: f32 = 1.0 / 16384.0;
 
-#[inline(always)]
 pub(super) fn solve_patch<S: Simd>(
     simd: S,
     cloth: &CpuCloth,
     patch: &CpuPatch,
     seconds: f32,
-    bench: &mut Bench,
+    memory: &mut PatchMemory,
 ) {
-    bench.load(patch, &cloth.tiles, |tile| &tile.particles);
-    let rows = bench.numbers();
-    let nothing = HalfRows([Floats::splat(simd, 0.0); 4]);
-    let mut both = [[Point::new([nothing; 2], nothing, seconds); 6]; 2];
-    let [mut points, mut next_points] = both.each_mut();
-    let mut is_fetched = false;
-    for (index, (batch, plan)) in patch.batches.iter().zip(&patch.plans).enumerate() {
-        Address::of(&patch.batches).prefetch(simd, index + BATCHES_AHEAD);
-        if let Some(lines) = patch.next_lines.as_chunks::<LINES_PER_BATCH>().0.get(index) {
-            for &line in lines {
-                prefetch(simd, line);
+    apart!(simd, {
+        memory.load(patch, &cloth.tiles, |tile| &tile.particles);
+        let rows = memory.numbers();
+        let nothing = HalfRows([Floats::splat(simd, 0.0); 4]);
+        let mut both = [[Point::new([nothing; 2], nothing, seconds); 6]; 2];
+        let [mut points, mut next_points] = both.each_mut();
+        let mut is_fetched = false;
+        for (index, (batch, plan)) in patch.batches.iter().zip(&patch.plans).enumerate() {
+            Address::of(&patch.batches).prefetch(simd, index + BATCHES_AHEAD);
+            if let Some(lines) = patch.next_lines.as_chunks::<LINES_PER_BATCH>().0.get(index) {
+                for &line in lines {
+                    prefetch(simd, line);
+                }
             }
-        }
-        if plan.waits || !is_fetched {
-            let first = bases_of(simd, rows, batch);
-            let count = if plan.kind == Kind::Links { 2 } else { 6 };
-            for (point, offsets) in points.iter_mut().zip(&batch.offsets[..count]) {
-                *point = Point::new(HalfRows::gather(simd, rows, offsets), first, seconds);
+            if plan.waits || !is_fetched {
+                let first = bases_of(simd, rows, batch);
+                let count = if plan.kind == BatchKind::Links { 2 } else { 6 };
+                for (point, offsets) in points.iter_mut().zip(&batch.offsets[..count]) {
+                    *point = Point::new(HalfRows::gather(simd, rows, offsets), first, seconds);
+                }
             }
-        }
-        let now = (batch, &*points);
-        let next = (patch.batches.get(index + 1).unwrap_or(batch), &mut *next_points);
-        match plan.kind {
-            Kind::Triangles => {
-                solve_triangles::<S, false>(simd, now, next, &cloth.params, seconds, rows)
+            let now = FetchedBatch { batch, points };
+            let next = patch.batches.get(index + 1).unwrap_or(batch);
+            match plan.kind {
+                BatchKind::Triangles => solve_triangles::<S, false>(
+                    simd,
+                    now,
+                    next,
+                    next_points,
+                    &cloth.params,
+                    seconds,
+                    rows,
+                ),
+                BatchKind::TrianglesWithSharedWings => apart!(
+                    simd,
+                    solve_triangles::<S, true>(
+                        simd,
+                        now,
+                        next,
+                        next_points,
+                        &cloth.params,
+                        seconds,
+                        rows
+                    )
+                ),
+                BatchKind::Links => apart!(simd, solve_links(simd, now, seconds, rows)),
             }
-            Kind::TrianglesWithSharedWings => apart(
-                simd,
-                #[inline(always)]
-                || solve_triangles::<S, true>(simd, now, next, &cloth.params, seconds, rows),
-            ),
-            Kind::Links => apart(
-                simd,
-                #[inline(always)]
-                || solve_links(simd, now, seconds, rows),
-            ),
+            is_fetched = plan.kind != BatchKind::Links;
+            std::mem::swap(&mut points, &mut next_points);
         }
-        is_fetched = plan.kind != Kind::Links;
-        std::mem::swap(&mut points, &mut next_points);
-    }
-    bench.store(patch, &cloth.tiles, |tile| &tile.particles);
+        memory.store(patch, &cloth.tiles, |tile| &tile.particles);
+    })
+}
+
+/// A batch whose particles have been gathered: three corners, and then three wings.
+struct FetchedBatch<'a, S: Simd> {
+    batch: &'a Batch,
+    points: &'a [Point<S>; 6],
 }
 
 /// One particle of each element of a batch.
 #[derive(Clone, Copy)]
 struct Point<S: Simd> {
-    /// Where it ends the substep, from where the element's first particle starts it. Measured from
+    /// Where the particle ends the substep, from where the element's first particle starts it. Measured from
     /// further off, rounding would lose the motion.
     end: Vectors<S>,
     weight: Floats<S>,
@@ -88,6 +104,7 @@ fn on_axes<S: Simd>(simd: S, value: f32) -> Floats<S> {
     Floats::block_splat(f32x4::load_array(simd, [value, value, value, 0.0]))
 }
 
+/// The point that each element's particles are measured from.
 #[inline(always)]
 fn bases_of<S: Simd>(simd: S, rows: &[f32], batch: &Batch) -> HalfRows<S> {
     let [first, _] = HalfRows::gather(simd, rows, &batch.offsets[0]);
@@ -116,13 +133,14 @@ impl<S: Simd> Point<S> {
     }
 }
 
-/// It fetches the next batch's points while it waits for the divisions of its two systems. A branch
-/// in here would let the compiler undo that order.
+/// Solves bending and then stretch. It fetches the next batch's points while it waits for the divisions
+/// of those two systems. A branch in here would let the compiler undo that order.
 #[inline(always)]
 fn solve_triangles<S: Simd, const HAS_SHARED_WINGS: bool>(
     simd: S,
-    (batch, points): (&Batch, &[Point<S>; 6]),
-    (next, next_points): (&Batch, &mut [Point<S>; 6]),
+    FetchedBatch { batch, points }: FetchedBatch<S>,
+    next: &Batch,
+    next_points: &mut [Point<S>; 6],
     cloth: &ClothParams,
     seconds: f32,
     rows: &mut [f32],
@@ -151,7 +169,8 @@ fn solve_triangles<S: Simd, const HAS_SHARED_WINGS: bool>(
     );
     let moment = bend.equations.solve();
     let first = bases_of(simd, rows, next);
-    three!(k => next_points[k] = Point::new(HalfRows::gather(simd, rows, &next.offsets[k]), first, seconds));
+    three!(k =>
+        next_points[k] = Point::new(HalfRows::gather(simd, rows, &next.offsets[k]), first, seconds));
 
     let weights = three!(k => corners[k].weight);
     let bent = bend.corner_moves(moment, weights);
@@ -172,7 +191,8 @@ fn solve_triangles<S: Simd, const HAS_SHARED_WINGS: bool>(
     // Wings go first, since a missing one stands on a corner.
     three!(k => tips[k].store_moved(moves[k], seconds, rows, &batch.offsets[3 + k]));
     let tension = stretch.equations.solve();
-    three!(k => next_points[3 + k] = Point::new(HalfRows::gather(simd, rows, &next.offsets[3 + k]), first, seconds));
+    three!(k =>
+        next_points[3 + k] = Point::new(HalfRows::gather(simd, rows, &next.offsets[3 + k]), first, seconds));
 
     let moves = stretch.add_moves(tension, weights, bent);
     three!(k => corners[k].store_moved(moves[k], seconds, rows, &batch.offsets[k]));
@@ -192,7 +212,7 @@ fn shared_wings<S: Simd>(simd: S, batch: &Batch) -> [Floats<S>; 3] {
 #[inline(always)]
 fn solve_links<S: Simd>(
     simd: S,
-    (batch, [first, second, ..]): (&Batch, &[Point<S>; 6]),
+    FetchedBatch { batch, points: [first, second, ..] }: FetchedBatch<S>,
     seconds: f32,
     rows: &mut [f32],
 ) {

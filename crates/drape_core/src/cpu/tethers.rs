@@ -1,28 +1,24 @@
-//! Once a substep: keeps each particle within reach of its pins.
+//! Once a substep: tethers, the long-range attachments that keep each particle within reach of its pins.
 
 use std::mem::offset_of;
 
-use bevy_math::Vec2;
+use bevy_math::prelude::*;
 use fearless_simd::{prelude::*, u32x16};
 
 use super::{
     cloth::{CpuCloth, RestPack, RestTethers, Tile},
-    lanes::*,
-    maths::safe_length,
-    rows::*,
+    support::{Particles, Rows, Substep, gather, safe_length},
 };
 use crate::{
-    abi::{ClothParams, StepInputs},
+    abi::{ClothParams, GREATEST_TETHER_SHARE},
+    simd::lanes::*,
     sync::lock,
 };
-
-/// `gpu/advance.wgsl` explains it.
-const GREATEST_SHARE: f32 = 0.65;
 
 /// Lets each tether allow what a hanging strip of the fabric stretches, if that has changed.
 pub(super) fn let_out_tethers(cloth: &mut CpuCloth) {
     let ClothParams { strain_per_metre, longest_tether, .. } = cloth.params;
-    if cloth.tethers_suit.replace(strain_per_metre) == Some(strain_per_metre) {
+    if cloth.tether_strain.replace(strain_per_metre) == Some(strain_per_metre) {
         return;
     }
     for tile in &mut cloth.tiles {
@@ -42,47 +38,52 @@ pub(super) fn let_out_tethers(cloth: &mut CpuCloth) {
 /// Applies the tethers as they will stand at the end of `substep`, to packs that are in columns.
 ///
 /// In a short loop of its own, the processor overlaps one pack's square root with the next one's.
-#[inline(always)]
 pub(super) fn apply_tethers<S: Simd>(
     simd: S,
     packs: &mut [Rows],
-    (cloth, tile): (&CpuCloth, &Tile),
-    (inputs, substep): (&StepInputs, u32),
+    cloth: &CpuCloth,
+    tile: &Tile,
+    substep: Substep,
 ) {
-    let seconds = inputs.substep_seconds();
-    let rate = (cloth.params.tether_stiffness * seconds).min(GREATEST_SHARE / seconds);
-    let elapsed = (substep + 1) as f32 * seconds;
-    if tile.tether_count == 0 {
-        return;
-    }
-    let mut pulls = (cloth.params.can_tear != 0).then(|| lock(&tile.pulls));
-    for (index, (pack, rest)) in packs.iter_mut().zip(&tile.rests).enumerate() {
-        let Particles { position, inverse_mass, velocity, .. } =
-            Particles::new(pack.load_columns(simd));
-        let (mut pulled, mut first_gap) = (velocity, velocity);
-        for tether in 0..tile.tether_count.min(2) {
-            for field in [offset_of!(RestPack, tether_lengths), offset_of!(RestPack, tether_pins)] {
-                let start = field + tether * size_of::<Column>();
-                tile.next.rests.prefetch_part(simd, index, start..start + size_of::<Column>());
-            }
-            let [start, pin_velocity] = pins_at(simd, cloth, &rest.tether_pins[tether]);
-            let gap = (position - start) + velocity.mul_add(seconds, pin_velocity * -elapsed);
-            let allowed = rest.tether_lengths[tether].load(simd);
-            let excess =
-                or_zero(inverse_mass.simd_ne(0.0), (1.0 - allowed / safe_length(gap)).max(0.0));
-            if tether == 0 {
-                first_gap = gap;
-            }
-            pulled = gap.mul_add(excess * -rate, pulled);
+    apart!(simd, {
+        let (inputs, seconds) = (substep.inputs, substep.seconds());
+        let rate = (cloth.params.tether_stiffness * seconds).min(GREATEST_TETHER_SHARE / seconds);
+        let elapsed = (substep.index + 1) as f32 * seconds;
+        if tile.tether_count == 0 {
+            return;
         }
-        if let Some(pulls) = &mut pulls {
-            let pull =
-                (velocity - pulled).dot(first_gap) / (safe_length(first_gap) * inputs.seconds);
-            let earlier = or_zero(Mask::splat(simd, substep > 0), pulls[index].load(simd));
-            pulls[index] = (earlier + pull.max(0.0)).into();
+        let mut pulls = (cloth.params.can_tear != 0).then(|| lock(&tile.pulls));
+        for (index, (pack, rest)) in packs.iter_mut().zip(&tile.rests).enumerate() {
+            let Particles { position, inverse_mass, velocity, .. } =
+                Particles::new(pack.load_columns(simd));
+            let (mut pulled, mut first_gap) = (velocity, velocity);
+            for tether in 0..tile.tether_count.min(2) {
+                for field in
+                    [offset_of!(RestPack, tether_lengths), offset_of!(RestPack, tether_pins)]
+                {
+                    let start = field + tether * size_of::<Column>();
+                    tile.next.rests.prefetch_part(simd, index, start..start + size_of::<Column>());
+                }
+                let [start, pin_velocity] = pins_at(simd, cloth, &rest.tether_pins[tether]);
+                let gap = (position - start) + velocity.mul_add(seconds, pin_velocity * -elapsed);
+                let allowed = rest.tether_lengths[tether].load(simd);
+                let excess =
+                    or_zero(inverse_mass.simd_ne(0.0), (1.0 - allowed / safe_length(gap)).max(0.0));
+                if tether == 0 {
+                    first_gap = gap;
+                }
+                pulled = gap.mul_add(excess * -rate, pulled);
+            }
+            if let Some(pulls) = &mut pulls {
+                let pull =
+                    (velocity - pulled).dot(first_gap) / (safe_length(first_gap) * inputs.seconds);
+                let earlier =
+                    or_zero(Mask::splat(simd, substep.index > 0), pulls[index].load(simd));
+                pulls[index] = (earlier + pull.max(0.0)).into();
+            }
+            pack.as_columns_mut()[4..7].copy_from_slice(&pulled.columns());
         }
-        pack.as_columns_mut()[4..7].copy_from_slice(&pulled.columns());
-    }
+    })
 }
 
 /// Where some pins start the step, and their velocities. Neighbours often hang from the same one.

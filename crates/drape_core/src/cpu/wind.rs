@@ -1,15 +1,21 @@
-//! Once a step, where the wind is uneven: finds it at each particle.
+//! Once a step, where eddies or wind zones make the wind uneven: finds it at each particle. `wind_drag.rs`
+//! applies it.
 
 use bevy_math::prelude::*;
 use fearless_simd::prelude::*;
 
-use super::{cloth::CpuCloth, lanes::*, maths::transform, obstacles::nearest_on_rounded_box};
-use crate::abi::{EDDY_PERIOD, Eddy, Zone};
+use super::{cloth::CpuCloth, colliders::nearest_on_rounded_box, support::transform};
+use crate::{
+    abi::{EDDY_PERIOD, Eddy, StepInputs, Zone},
+    frame::SolverFrame,
+    simd::lanes::*,
+};
 
-/// The air during one step.
+/// The wind during one step.
 #[derive(Clone, Copy)]
-pub(super) struct Air<'a> {
-    pub wind: Vec3,
+pub(super) struct Wind<'a> {
+    /// In m/s, with its gusts.
+    pub global: Vec3,
     pub zones: &'a [Zone],
     pub eddies: &'a [Eddy],
 }
@@ -24,7 +30,15 @@ fn reaches(zone: &Zone, CpuCloth { state, .. }: &CpuCloth) -> bool {
     center.distance(nearest) <= zone.half_size.length() + zone.radius
 }
 
-impl Air<'_> {
+impl<'a> Wind<'a> {
+    pub fn of_step(frame: &'a SolverFrame, inputs: &StepInputs) -> Self {
+        Self {
+            global: inputs.wind,
+            zones: &frame.zones[inputs.first_zone as usize..][..inputs.zone_count as usize],
+            eddies: &frame.eddies[inputs.first_eddy as usize..][..inputs.eddy_count as usize],
+        }
+    }
+
     pub fn is_uneven_at(&self, cloth: &CpuCloth) -> bool {
         !self.eddies.is_empty() || self.zones.iter().any(|zone| reaches(zone, cloth))
     }
@@ -50,7 +64,7 @@ impl Air<'_> {
             exposure *= share.mul_add(-zone.shelter, 1.0);
             wind = Vectors::splat(simd, zone.wind).mul_add(share, wind);
         }
-        wind = Vectors::splat(simd, self.wind).mul_add(exposure, wind);
+        wind = Vectors::splat(simd, self.global).mul_add(exposure, wind);
 
         let speed = wind.square().sqrt();
         for eddy in self.eddies {
@@ -62,6 +76,6 @@ impl Air<'_> {
             wind = Vectors::splat(simd, eddy.share)
                 .mul_add(speed * part * part.abs().mul_add(-16.0, 8.0), wind);
         }
-        wind - Vectors::splat(simd, self.wind)
+        wind - Vectors::splat(simd, self.global)
     }
 }

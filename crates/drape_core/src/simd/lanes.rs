@@ -1,14 +1,15 @@
 //! Sixteen particles or elements side by side: numbers and vectors.
 //!
-//! Every function that takes lanes is `#[inline(always)]`, as is any closure in it. Otherwise it would
-//! be compiled apart from the kernel that chose the instruction set, for the baseline one. Only
-//! exactly rounded operations are used, so processors with fused multiply-add agree to the bit.
+//! Only exactly rounded operations are used, so processors with fused multiply-add agree to the bit.
+//! `dispatch.rs` says how a function that takes lanes must be declared.
 
 use std::ops::{Add, Mul, Neg, Sub};
 
 use bevy_math::Vec3;
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x16, mask32x16, prelude::*};
+
+pub(crate) use super::dispatch::{apart, in_lanes, long_body, register_bytes, short_body};
 
 pub(crate) const LANES: usize = 16;
 pub(crate) type Floats<S> = f32x16<S>;
@@ -71,52 +72,6 @@ pub(crate) fn or_zero<S: Simd>(mask: Mask<S>, value: Floats<S>) -> Floats<S> {
     mask.select(value, Floats::splat(value.simd, 0.0))
 }
 
-/// Without an aligned local, the compiler spills the caller's vectors across cache lines.
-#[inline(always)]
-pub(crate) fn align_stack() {
-    std::hint::black_box(&Column::default());
-}
-
-/// Runs a kernel, compiled for the instruction set of `$level`.
-macro_rules! in_lanes {
-    ($level:expr, $simd:ident => $kernel:expr) => {
-        fearless_simd::dispatch!($level, $simd => {
-            $crate::simd::lanes::align_stack();
-            $kernel
-        })
-    };
-}
-pub(crate) use in_lanes;
-
-/// Compiles rarer work as a function of its own, where it cannot crowd the caller's registers.
-#[inline(never)]
-pub(crate) fn apart<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
-    simd.vectorize(
-        #[inline(always)]
-        || {
-            align_stack();
-            work()
-        },
-    )
-}
-
-/// The body of a function that is long or much used. With debug assertions it is compiled [`apart`]:
-/// inlined, their checks would take the compiler minutes.
-macro_rules! long_body {
-    ($simd:expr, $body:block) => {{
-        #[cfg(debug_assertions)]
-        let result = $crate::simd::lanes::apart(
-            $simd,
-            #[inline(always)]
-            || $body,
-        );
-        #[cfg(not(debug_assertions))]
-        let result = $body;
-        result
-    }};
-}
-pub(crate) use long_body;
-
 /// The lanes whose bits are set, lowest first.
 #[inline(always)]
 pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
@@ -127,18 +82,19 @@ pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// One vector for each lane, by axis.
 #[derive(Clone, Copy)]
 pub(crate) struct Vectors<S: Simd>(pub [Floats<S>; 3]);
 
 impl<S: Simd> Vectors<S> {
     #[inline(always)]
     pub fn splat(simd: S, vector: Vec3) -> Self {
-        Self(three!(axis => Floats::splat(simd, vector[axis])))
+        short_body!(simd, { Self(three!(axis => Floats::splat(simd, vector[axis]))) })
     }
 
     #[inline(always)]
     pub fn load(simd: S, columns: &[Column]) -> Self {
-        Self(three!(axis => columns[axis].load(simd)))
+        short_body!(simd, { Self(three!(axis => columns[axis].load(simd))) })
     }
 
     #[inline(always)]
@@ -153,8 +109,10 @@ impl<S: Simd> Vectors<S> {
 
     #[inline(always)]
     pub fn dot(self, other: Self) -> Floats<S> {
-        let ([x, y, z], other) = (self.0, other.0);
-        z.mul_add(other[2], y.mul_add(other[1], x * other[0]))
+        short_body!(self.0[0].simd, {
+            let ([x, y, z], other) = (self.0, other.0);
+            z.mul_add(other[2], y.mul_add(other[1], x * other[0]))
+        })
     }
 
     #[inline(always)]
@@ -164,21 +122,29 @@ impl<S: Simd> Vectors<S> {
 
     #[inline(always)]
     pub fn cross(self, other: Self) -> Self {
-        let (a, b) = (self.0, other.0);
-        Self(three!(k => a[(k + 1) % 3].mul_sub(b[(k + 2) % 3], a[(k + 2) % 3] * b[(k + 1) % 3])))
+        short_body!(self.0[0].simd, {
+            let (a, b) = (self.0, other.0);
+            Self(
+                three!(k => a[(k + 1) % 3].mul_sub(b[(k + 2) % 3], a[(k + 2) % 3] * b[(k + 1) % 3])),
+            )
+        })
     }
 
     /// `self * factor + other`.
     #[inline(always)]
     pub fn mul_add(self, factor: impl SimdInto<Floats<S>, S>, other: Self) -> Self {
-        let factor = factor.simd_into(self.0[0].simd);
-        Self(three!(axis => self.0[axis].mul_add(factor, other.0[axis])))
+        short_body!(self.0[0].simd, {
+            let factor = factor.simd_into(self.0[0].simd);
+            Self(three!(axis => self.0[axis].mul_add(factor, other.0[axis])))
+        })
     }
 
     /// `self` in the lanes of `mask`, and `other` in the rest.
     #[inline(always)]
     pub fn or_else(self, mask: Mask<S>, other: Self) -> Self {
-        Self(three!(axis => mask.select(self.0[axis], other.0[axis])))
+        short_body!(self.0[0].simd, {
+            Self(three!(axis => mask.select(self.0[axis], other.0[axis])))
+        })
     }
 }
 
@@ -187,7 +153,7 @@ impl<S: Simd> Add for Vectors<S> {
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        Self(three!(axis => self.0[axis] + other.0[axis]))
+        short_body!(self.0[0].simd, { Self(three!(axis => self.0[axis] + other.0[axis])) })
     }
 }
 
@@ -196,7 +162,7 @@ impl<S: Simd> Sub for Vectors<S> {
 
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
-        Self(three!(axis => self.0[axis] - other.0[axis]))
+        short_body!(self.0[0].simd, { Self(three!(axis => self.0[axis] - other.0[axis])) })
     }
 }
 
@@ -205,7 +171,7 @@ impl<S: Simd> Neg for Vectors<S> {
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Self(three!(axis => -self.0[axis]))
+        short_body!(self.0[0].simd, { Self(three!(axis => -self.0[axis])) })
     }
 }
 
@@ -214,7 +180,9 @@ impl<S: Simd, F: SimdInto<Floats<S>, S>> Mul<F> for Vectors<S> {
 
     #[inline(always)]
     fn mul(self, factor: F) -> Self {
-        let factor = factor.simd_into(self.0[0].simd);
-        Self(three!(axis => self.0[axis] * factor))
+        short_body!(self.0[0].simd, {
+            let factor = factor.simd_into(self.0[0].simd);
+            Self(three!(axis => self.0[axis] * factor))
+        })
     }
 }

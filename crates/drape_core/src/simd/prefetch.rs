@@ -20,7 +20,7 @@ impl<T> Address<T> {
         lines_of(self.bytes(index))
     }
 
-    /// An index past the end does no harm.
+    /// Prefetches one item. An index past the end does no harm.
     #[inline(always)]
     pub fn prefetch<S: Simd>(&self, simd: S, index: usize) {
         self.prefetch_part(simd, index, 0..size_of::<T>());
@@ -55,7 +55,7 @@ fn lines_of(bytes: Range<usize>) -> impl Iterator<Item = usize> {
     (bytes.start / CACHE_LINE * CACHE_LINE..bytes.end).step_by(CACHE_LINE)
 }
 
-/// The start of one item. An index past the end does no harm.
+/// Prefetches the start of one item. An index past the end does no harm.
 #[cfg(feature = "circles")]
 #[inline(always)]
 pub(crate) fn prefetch_item<T>(items: &[T], index: usize) {
@@ -67,7 +67,7 @@ pub(crate) fn prefetch<S: Simd>(simd: S, address: usize) {
     prefetch_at(simd.level(), address);
 }
 
-/// It does nothing where stable Rust has no instruction for it.
+/// Prefetches one cache line, or does nothing where stable Rust has no instruction for that.
 #[inline(always)]
 fn prefetch_at(level: Level, address: usize) {
     #[cfg(target_arch = "x86_64")]

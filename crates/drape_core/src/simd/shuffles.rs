@@ -21,8 +21,10 @@ pub(crate) fn from_groups<S: Simd>([a, b, c, d]: [f32x4<S>; 4]) -> Floats<S> {
 #[inline(always)]
 pub(crate) fn zip_in_groups<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
     #[cfg(target_arch = "x86_64")]
-    if let Some(zipped) = x86::zip_in_groups(a, b) {
-        return zipped;
+    if const { register_bytes::<S>() == 64 } {
+        return x86::zip_with_avx512(a, b);
+    } else if const { register_bytes::<S>() == 32 } {
+        return x86::zip_with_avx2(a, b);
     }
     let (a, b) = (groups_of(a), groups_of(b));
     [from_groups(four!(k => a[k].zip_low(b[k]))), from_groups(four!(k => a[k].zip_high(b[k])))]
@@ -32,8 +34,8 @@ pub(crate) fn zip_in_groups<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 
 #[inline(always)]
 pub(crate) fn unzip_groups<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
     #[cfg(target_arch = "x86_64")]
-    if let Some(unzipped) = x86::unzip_groups(a, b) {
-        return unzipped;
+    if const { register_bytes::<S>() == 64 } {
+        return x86::unzip_with_avx512(a, b);
     }
     let (a, b) = (groups_of(a), groups_of(b));
     two!(k => from_groups([a[k], a[k + 2], b[k], b[k + 2]]))
@@ -73,29 +75,28 @@ mod x86 {
     }
 
     #[inline(always)]
-    pub fn zip_in_groups<S: Simd>(a: Floats<S>, b: Floats<S>) -> Option<[Floats<S>; 2]> {
-        match a.simd.level() {
-            Level::Avx512(wide) => {
-                let zipped = zip_512(wide, recast(a, wide).into(), recast(b, wide).into());
-                Some(two!(k => recast(Floats::simd_from(wide, zipped[k]), a.simd)))
-            }
-            Level::Avx2(wide) => {
-                let ((a0, a1), (b0, b1)) = (recast(a, wide).split(), recast(b, wide).split());
-                let (low, high) =
-                    (zip_256(wide, a0.into(), b0.into()), zip_256(wide, a1.into(), b1.into()));
-                Some(two!(k => {
-                    let both = f32x8::simd_from(wide, low[k]).combine(f32x8::simd_from(wide, high[k]));
-                    recast(both, a.simd)
-                }))
-            }
-            _ => None,
-        }
+    pub fn zip_with_avx512<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
+        let Level::Avx512(wide) = a.simd.level() else { unreachable!() };
+        let zipped = zip_512(wide, recast(a, wide).into(), recast(b, wide).into());
+        two!(k => recast(Floats::simd_from(wide, zipped[k]), a.simd))
     }
 
     #[inline(always)]
-    pub fn unzip_groups<S: Simd>(a: Floats<S>, b: Floats<S>) -> Option<[Floats<S>; 2]> {
-        let Level::Avx512(wide) = a.simd.level() else { return None };
+    pub fn zip_with_avx2<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
+        let Level::Avx2(wide) = a.simd.level() else { unreachable!() };
+        let ((a0, a1), (b0, b1)) = (recast(a, wide).split(), recast(b, wide).split());
+        let (low, high) =
+            (zip_256(wide, a0.into(), b0.into()), zip_256(wide, a1.into(), b1.into()));
+        two!(k => {
+            let both = f32x8::simd_from(wide, low[k]).combine(f32x8::simd_from(wide, high[k]));
+            recast(both, a.simd)
+        })
+    }
+
+    #[inline(always)]
+    pub fn unzip_with_avx512<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
+        let Level::Avx512(wide) = a.simd.level() else { unreachable!() };
         let unzipped = unzip_512(wide, recast(a, wide).into(), recast(b, wide).into());
-        Some(two!(k => recast(Floats::simd_from(wide, unzipped[k]), a.simd)))
+        two!(k => recast(Floats::simd_from(wide, unzipped[k]), a.simd))
     }
 }

@@ -1,4 +1,5 @@
-//! Where a frame shows the CPU's particles. `gpu/showing.wgsl` explains the steps.
+//! Interpolates the CPU's particles between two steps, to the moment that a frame shows. The shaders in
+//! `gpu/draw/` explain the steps.
 
 use bevy_math::{Affine3A, prelude::*};
 
@@ -7,7 +8,7 @@ use crate::{
     cpu::CpuCloth,
 };
 
-/// Kept between cloths for its memory.
+/// Interpolates one cloth after another, and keeps its memory between them.
 #[derive(Default)]
 pub struct Interpolator {
     anchors: Vec<[Affine3A; 2]>,
@@ -15,7 +16,8 @@ pub struct Interpolator {
 }
 
 impl Interpolator {
-    /// In the stored order, from the cloth's origin.
+    /// The particles' positions in the solver order, from the cloth's origin. `blend` runs from 0 at the last
+    /// step's start to 1 at its end. A `simulated_share` under 1 mixes in the animated pose.
     pub fn show(
         &mut self,
         cloth: &CpuCloth,

@@ -1,4 +1,4 @@
-//! Writes a cloth's positions, normals and tangents, as `gpu/vertices.wgsl` does.
+//! Writes a cloth's positions, normals and tangents, as `vertices.wgsl` does.
 
 use bevy_math::{DAffine3, Mat3A, Vec3A, prelude::*};
 use bevy_tasks::ComputeTaskPool;
@@ -15,13 +15,14 @@ pub struct VertexAttributes<'a> {
     pub tangents: &'a mut [[f32; 4]],
 }
 
-/// A cloth at the moment that a frame shows.
+/// Writes the vertices of one cloth, from its particles at the moment that a frame shows.
 pub struct CpuVertexWriter<'a> {
     /// One binding for each vertex, then the fans that they point to, and then any riders.
     words: &'a [u32],
-    /// In words, or [`NONE`].
+    /// Where the riders start in `words`, or [`NONE`]. A *rider* binds a vertex of a separate drawn mesh to a
+    /// triangle, by barycentric weights.
     first_rider: u32,
-    /// In the stored order, from the cloth's origin.
+    /// The particles' positions in the solver order, from the cloth's origin.
     particles: &'a [Vec3A],
     /// The cloth's origin from the entity's.
     origin: Vec3A,
@@ -99,6 +100,7 @@ impl<'a> CpuVertexWriter<'a> {
         (self.particles[binding[0] as usize], directions)
     }
 
+    /// As [`on_particle`](Self::on_particle), for the rider that starts at this word.
     fn on_triangle(&self, rider: usize) -> (Vec3A, Option<[Vec3A; 2]>) {
         let words = self.words;
         let [mut position, mut normal, mut thread] = [Vec3A::ZERO; 3];

@@ -154,7 +154,7 @@ fn a_stack_slammed_on_the_floor_in_long_substeps() {
     assert!(greatest(top) < 0.15);
 }
 
-/// A push must pass through more layers in one substep than the GPU has rounds for.
+/// A push must pass through more layers in one substep than CCD has rounds for.
 #[test]
 fn a_plate_rammed_into_sixty_layers() {
     let mut rig = Rig::new(BACKEND);
@@ -174,6 +174,6 @@ fn a_plate_rammed_into_sixty_layers() {
     }
     let depths: Vec<f32> = cloths.iter().map(|&it| center(&rig.positions(it)).z).collect();
     assert!(depths.is_sorted() && depths[0] > 0.45, "{depths:?}");
-    assert_eq!(rig.errors().is_empty(), !ON_GPU);
+    assert!(!rig.errors().is_empty());
     assert!(rig.errors().iter().all(|it| it.problem == ClothProblem::HeldStill));
 }

@@ -10,7 +10,7 @@ use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use drape_support::scenes;
 
-use super::{BACKEND, ON_GPU, sized};
+use super::{BACKEND, sized};
 use crate::{intersections::Soup, rig::*};
 
 const SURFACE: SelfCollision = SelfCollision::Surface;

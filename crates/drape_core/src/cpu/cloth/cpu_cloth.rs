@@ -1,0 +1,157 @@
+//! One cloth as the CPU solver holds it: its particles by tile, and its elements by patch.
+
+use std::sync::Arc;
+
+use bevy_math::{Affine3A, prelude::*};
+use bytemuck::Zeroable;
+
+use super::{
+    batches::CpuPatch,
+    boxes::GROUPS,
+    facets::facets_by_tile,
+    lookahead::look_ahead,
+    margins::PAGES,
+    tile::{Goals, RestPack, Tile},
+};
+use crate::{
+    abi::{ClothParams, ClothState, Guide, NONE, Particle},
+    cpu::support::Rows,
+    frame::PackedCloth,
+    simd::lanes::*,
+    sync::read,
+};
+
+/// A pinned particle, by its tile and its place there.
+pub(crate) struct Pin {
+    pub tile: usize,
+    pub place: usize,
+    pub anchor: usize,
+    pub rest: Vec3,
+}
+
+/// A cloth's rest data and state, arranged for the CPU's kernels.
+pub struct CpuCloth {
+    pub(crate) id: u64,
+    pub(crate) params: ClothParams,
+    /// The cloth's origin and bounds as its last step ended.
+    pub state: ClothState,
+    pub(crate) tiles: Vec<Tile>,
+    pub(crate) phases: Vec<Vec<CpuPatch>>,
+    pub(crate) pins: Vec<Pin>,
+    /// Where each pin starts the step, and its velocity.
+    pub(crate) pin_paths: Vec<Particle>,
+    /// The `strain_per_metre` that the tethers' lengths allow for.
+    pub(crate) tether_strain: Option<Vec2>,
+    pub(crate) has_uneven_wind: bool,
+    pub(crate) guides: Arc<[Guide]>,
+    /// This step's part of `SolverFrame::anchors`, from the cloth's origin.
+    pub(crate) anchors: Vec<Affine3A>,
+    /// This step's three fields of velocity, as in `begin.wgsl`, unless all are zero.
+    pub(crate) fields: Option<[Affine3A; 3]>,
+    /// The serial number of the `Start` that the cloth was last placed at.
+    pub(crate) serial: u32,
+}
+
+/// One tile or patch among those of all cloths.
+#[derive(Clone, Copy)]
+pub(crate) struct PartId {
+    /// An index into the solver's cloths.
+    pub cloth: u32,
+    /// An index into that cloth's tiles, or into the patches of one phase.
+    pub part: u32,
+}
+
+impl PartId {
+    #[inline]
+    pub fn tile(self, cloths: &[CpuCloth]) -> (&CpuCloth, &Tile) {
+        let cloth = &cloths[self.cloth as usize];
+        (cloth, &cloth.tiles[self.part as usize])
+    }
+}
+
+impl CpuCloth {
+    /// How far the cloth's origin moves as this step begins, in m.
+    pub(crate) fn origin_shift(&self) -> Vec3 {
+        self.state.next_origin.wrapping_sub(self.state.origin).as_vec3()
+    }
+
+    /// Takes the records out of `packed`. The cloth has no state until a solver admits it.
+    pub fn new(packed: &mut PackedCloth, facets: &[[u32; 3]]) -> Self {
+        Self::reusing(packed, facets, &mut [])
+    }
+
+    /// As [`new`](Self::new), but takes over those of the `former` patches that have not changed.
+    pub(crate) fn reusing(
+        packed: &mut PackedCloth,
+        facets: &[[u32; 3]],
+        former: &mut [Vec<CpuPatch>],
+    ) -> Self {
+        let records = &std::mem::take(&mut packed.records);
+        let facets = facets.iter().map(|it| it.map(|it| packed.stored_at[it as usize]));
+        let locate = |particle: u32| {
+            let tile = records.tiles.partition_point(|tile| tile.end <= particle);
+            (tile, (particle - records.tiles[tile].start) as u16)
+        };
+        let mut pins = Vec::new();
+        let mut pin_offsets = vec![0; records.rests.len()];
+        for (particle, rest) in (0..).zip(&records.rests).filter(|(_, rest)| rest.anchor != NONE) {
+            let (tile, place) = locate(particle);
+            pin_offsets[particle as usize] = 8 * pins.len() as u32;
+            let (place, anchor) = (place.into(), rest.anchor as usize);
+            pins.push(Pin { tile, place, anchor, rest: rest.position });
+        }
+        let pins_before = |tile: usize| pins.partition_point(|pin: &Pin| pin.tile < tile);
+        let facets = facets_by_tile(&records.tiles, facets);
+        let tiles = records.tiles.iter().zip(facets).enumerate().map(|(index, (tile, facets))| {
+            let rests = &records.rests[tile.start as usize..tile.end as usize];
+            let pins = pins_before(index)..pins_before(index + 1);
+            Tile { first: tile.start as usize, ..Tile::new(rests, &pin_offsets, pins, facets) }
+        });
+        let phases = records.phases.iter().enumerate().map(|(phase, patches)| {
+            let mut former = former.get_mut(phase).into_iter().flatten();
+            patches.iter().map(|it| CpuPatch::new(records, it, locate, former.next())).collect()
+        });
+        let (mut tiles, mut phases): (Vec<Tile>, Vec<Vec<CpuPatch>>) =
+            (tiles.collect(), phases.collect());
+        look_ahead(&mut tiles, &mut phases);
+        Self {
+            id: 0,
+            params: Zeroable::zeroed(),
+            state: Zeroable::zeroed(),
+            tiles,
+            phases,
+            pin_paths: vec![Zeroable::zeroed(); pins.len()],
+            pins,
+            tether_strain: None,
+            has_uneven_wind: false,
+            guides: packed.guides.clone(),
+            anchors: Vec::new(),
+            fields: None,
+            serial: 0,
+        }
+    }
+
+    /// The tile of a particle in the solver order, and its place there.
+    pub(crate) fn locate(&self, particle: usize) -> (&Tile, usize) {
+        let tile = &self.tiles[self.tiles.partition_point(|it| it.first <= particle) - 1];
+        (tile, particle - tile.first)
+    }
+
+    pub(crate) fn particle(&self, particle: usize) -> Particle {
+        let (tile, place) = self.locate(particle);
+        bytemuck::cast_slice(&read(&tile.particles))[place]
+    }
+
+    /// An estimate of the cloth's memory.
+    pub(crate) fn bytes(&self) -> usize {
+        let pack = size_of::<(RestPack, [Rows; 3], [Column; 3 + 4 + 1], [[i32; 4]; LANES])>()
+            + PAGES * GROUPS * (size_of::<Column>() + size_of::<u32>());
+        let lists = |tile: &Tile| size_of_val(&tile.tethers[..]) + size_of_val(&tile.facets[..]);
+        let tiles =
+            self.tiles.iter().map(|it| size_of::<Tile>() + pack * it.rests.len() + lists(it));
+        tiles.sum::<usize>()
+            + self.phases.iter().flatten().map(CpuPatch::bytes).sum::<usize>()
+            + (size_of::<Guide>() + size_of::<Goals>() / LANES) * self.guides.len()
+            + size_of::<(Pin, Particle)>() * self.pins.len()
+    }
+}

@@ -1,0 +1,247 @@
+//! A *tile*: the particles of one patch of the first phase, in *packs* of sixteen neighbours.
+//!
+//! A tile has its own locks, so threads share a cloth without `unsafe`.
+
+use std::{
+    ops::Range,
+    sync::{Mutex, RwLock},
+};
+
+use bevy_math::prelude::*;
+use bytemuck::{Pod, Zeroable};
+
+use super::{
+    boxes::{GROUPS, TileBoxes},
+    facets::Facet,
+    margins::Margins,
+};
+use crate::{
+    abi::{NONE, PATCH_CAPACITY, PIN_BITS, REST_SHARE, Rest, Summary, TORN_OFF},
+    bake::PACK,
+    cpu::support::Rows,
+    simd::{lanes::*, prefetch::Address},
+};
+
+const _: () = assert!(PACK == LANES);
+
+/// In m: the length of a missing tether, which never pulls.
+const SLACK_TETHER: f32 = 1e15;
+
+pub(crate) struct Tile {
+    /// The place of the tile's first particle in the solver order.
+    pub first: usize,
+    pub count: usize,
+    pub rests: Vec<RestPack>,
+    /// The tile's part of `CpuCloth::pins`.
+    pub pins: Range<usize>,
+    /// The most tethers that any of the tile's particles has.
+    pub tether_count: usize,
+    /// Each particle's tethers. Empty if `tether_count` is zero.
+    pub tethers: Vec<RestTethers>,
+    /// For each pack, the lanes that are [`TORN_OFF`].
+    pub torn_off: [u16; PATCH_CAPACITY / LANES],
+    /// The triangles and links that have a corner here.
+    pub facets: Vec<Facet>,
+    /// A [`Particle`] in each row.
+    pub particles: RwLock<Vec<Rows>>,
+    /// Each particle's drag, a symmetric matrix: in rows while patches sum it, and then in columns.
+    pub drag: RwLock<Vec<Rows>>,
+    pub scratch: RwLock<TileScratch>,
+    pub sums: Mutex<ContactSums>,
+    pub margins: Mutex<Margins>,
+    pub gas: RwLock<Gas>,
+    /// For each pack, `ParticleScratch::tether_pull`.
+    pub pulls: Mutex<Vec<Column>>,
+    /// Where the next tile's arrays lie, for prefetching.
+    pub next: TileAddresses,
+}
+
+/// What a tile's own jobs keep between stages.
+pub(crate) struct TileScratch {
+    /// Each pack's positions as the step began.
+    pub starts: Vec<[Column; 3]>,
+    /// For each particle: its motion in the last few dozen substeps, its recent number of contacts,
+    /// its rest position, and the share of a distance at rest that it keeps.
+    pub histories: Vec<Rows>,
+    /// How each pack's wind differs from the global one. Empty where it does not.
+    pub local_winds: Vec<[Column; 3]>,
+    /// Empty in a cloth that was never guided.
+    pub goals: Vec<Goals>,
+    /// For each pack, the lanes that a collider pushed in the last substep. It is kept up for a surface, and
+    /// otherwise only as a step ends.
+    pub on_collider: [u16; PATCH_CAPACITY / LANES],
+    /// For each pack, the lanes that cloth pushed in a step's last substep.
+    pub on_cloth: [u16; PATCH_CAPACITY / LANES],
+    pub boxes: TileBoxes,
+    pub summary: Summary,
+}
+
+/// What a substep's contacts leave for each particle.
+pub(crate) struct ContactSums {
+    /// The corrections in fixed point, whose sum has the same bits in any order; then their number.
+    pub of_packs: Vec<[[i32; 4]; LANES]>,
+    /// The tile's part of [`Summary::cuts`].
+    pub cuts: u32,
+    /// The tile's part of [`Summary::contacts`].
+    pub contacts: f32,
+}
+
+/// The fields of [`Rest`] for a pack. A lane without a particle is pinned to nothing.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct RestPack {
+    pub position: [Column; 3],
+    /// Infinite when pinned.
+    pub mass: Column,
+    pub size: Column,
+    /// In m, with the stretch that the fabric allows.
+    pub tether_lengths: [Column; 2],
+    /// The offsets of rows in `CpuCloth::pin_paths`.
+    pub tether_pins: [[u32; LANES]; 2],
+}
+
+/// One particle's two tethers as they were baked.
+pub(crate) struct RestTethers {
+    /// In m.
+    pub lengths: [f32; 2],
+    /// The share of the first tether that runs along the weft.
+    pub weft_share: f32,
+}
+
+/// A pack's animated pose during one step.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Goals {
+    pub start: [Column; 3],
+    pub travel: [Column; 3],
+    pub normal: [Column; 3],
+    pub freedom: Column,
+}
+
+/// One tile's part in its cloth's volume. It is empty in a cloth that was never inflated.
+#[derive(Default)]
+pub(crate) struct Gas {
+    /// The volume's gradient at each particle, in m².
+    pub gradients: Vec<Vec3A>,
+    /// The volume, the gradients' squares over the masses, and their lengths.
+    pub sums: Vec3,
+}
+
+/// The arrays of a tile that have an item for each pack.
+#[derive(Default)]
+pub(crate) struct TileAddresses {
+    pub particles: Address<Rows>,
+    pub drag: Address<Rows>,
+    pub rests: Address<RestPack>,
+    pub histories: Address<Rows>,
+    pub spheres: Address<[Column; 4]>,
+    pub margins: Address<[Column; GROUPS]>,
+    pub sums: Address<[[i32; 4]; LANES]>,
+}
+
+impl Tile {
+    /// `pin_offsets` has, for each pinned particle of the cloth, the offset of its row in `CpuCloth::pin_paths`.
+    pub fn new(
+        rests: &[Rest],
+        pin_offsets: &[u32],
+        pins: Range<usize>,
+        facets: Vec<Facet>,
+    ) -> Self {
+        let pack_count = rests.len().div_ceil(LANES);
+        let mut histories = vec![Rows::zeroed(); pack_count];
+        for (row, rest) in histories.iter_mut().flat_map(|pack| &mut pack.0).zip(rests) {
+            rest.position.write_to_slice(&mut row[4..]);
+            row[7] = if rest.is_on_tear_lip() { 0.0 } else { REST_SHARE };
+        }
+        let tether_count =
+            |rest: &Rest| rest.tether_pins.iter().filter(|&&it| it < TORN_OFF).count();
+        let tether_count = rests.iter().map(tether_count).max().unwrap_or(0);
+        let mut torn_off = [0; PATCH_CAPACITY / LANES];
+        for (place, rest) in rests.iter().enumerate() {
+            torn_off[place / LANES] |=
+                u16::from(rest.tether_pins[1] == TORN_OFF) << (place % LANES);
+        }
+        Self {
+            torn_off,
+            first: 0,
+            count: rests.len(),
+            rests: rests.chunks(LANES).map(|pack| RestPack::new(pack, pin_offsets)).collect(),
+            pins,
+            tether_count,
+            tethers: rests.iter().filter(|_| tether_count > 0).map(RestTethers::new).collect(),
+            facets,
+            particles: RwLock::new(vec![Rows::zeroed(); pack_count]),
+            drag: RwLock::new(vec![Rows::zeroed(); pack_count]),
+            scratch: RwLock::new(TileScratch {
+                starts: vec![Default::default(); pack_count],
+                histories,
+                local_winds: Vec::new(),
+                goals: Vec::new(),
+                on_collider: Default::default(),
+                on_cloth: Default::default(),
+                boxes: TileBoxes::new(pack_count),
+                summary: Zeroable::zeroed(),
+            }),
+            sums: Mutex::new(ContactSums {
+                of_packs: vec![Default::default(); pack_count],
+                cuts: 0,
+                contacts: 0.0,
+            }),
+            margins: Mutex::new(Margins::new(pack_count)),
+            gas: Default::default(),
+            pulls: Mutex::new(vec![Default::default(); pack_count]),
+            next: Default::default(),
+        }
+    }
+
+    pub fn is_torn_off(&self, place: usize) -> bool {
+        self.torn_off[place / LANES] >> (place % LANES) & 1 != 0
+    }
+
+    /// A bit for each lane of a pack that holds a particle.
+    #[inline(always)]
+    pub fn lanes_of(&self, pack: usize) -> u64 {
+        (1 << (self.count - pack * LANES).min(LANES)) - 1
+    }
+}
+
+impl RestTethers {
+    fn new(Rest { tether_pins, tether_lengths, .. }: &Rest) -> Self {
+        Self {
+            lengths: [0, 1].map(|it| {
+                if tether_pins[it] >= TORN_OFF { SLACK_TETHER } else { tether_lengths[it] }
+            }),
+            weft_share: (tether_pins[0] >> PIN_BITS) as f32 / 255.0,
+        }
+    }
+}
+
+impl RestPack {
+    fn new(rests: &[Rest], pin_offsets: &[u32]) -> Self {
+        let mut pack = Self {
+            mass: Column([f32::INFINITY; LANES]),
+            tether_lengths: [Column([SLACK_TETHER; LANES]); 2],
+            ..Zeroable::zeroed()
+        };
+        for (lane, rest) in rests.iter().enumerate() {
+            set_lane(&mut pack.position, lane, rest.position);
+            pack.size.0[lane] = rest.rest_size();
+            if rest.anchor == NONE {
+                pack.mass.0[lane] = rest.mass;
+            }
+            for tether in (0..2).filter(|&it| rest.tether_pins[it] < TORN_OFF) {
+                let pin = rest.tether_pins[tether] % (1 << PIN_BITS);
+                pack.tether_pins[tether][lane] = pin_offsets[pin as usize];
+            }
+        }
+        pack
+    }
+}
+
+pub(crate) fn lane_of(columns: &[Column; 3], lane: usize) -> Vec3 {
+    Vec3::new(columns[0].0[lane], columns[1].0[lane], columns[2].0[lane])
+}
+
+#[inline]
+pub(crate) fn set_lane(columns: &mut [Column; 3], lane: usize, value: Vec3) {
+    (0..3).for_each(|axis| columns[axis].0[lane] = value[axis]);
+}

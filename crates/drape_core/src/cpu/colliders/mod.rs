@@ -1,0 +1,23 @@
+//! Keeps cloth out of the colliders, however fast either moves.
+
+mod broad_phase;
+mod buffer;
+mod bvh;
+mod candidates;
+mod clearance;
+mod convex;
+mod faces;
+mod feature_edge_contact;
+mod feature_edges;
+mod limits;
+mod posed;
+mod reactions;
+mod response;
+
+pub(super) use broad_phase::find_collider_candidates;
+pub(super) use buffer::ColliderBuffer;
+pub(super) use candidates::TileColliders;
+pub(super) use convex::nearest_on_rounded_box;
+pub(super) use feature_edges::meet_feature_edges;
+pub(super) use limits::apply_limits;
+pub(super) use response::avoid_colliders;

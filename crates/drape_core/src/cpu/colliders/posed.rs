@@ -1,0 +1,111 @@
+//! A collider during one substep, as one cloth sees it.
+
+use bevy_math::prelude::*;
+use fearless_simd::prelude::*;
+
+use super::reactions::Reaction;
+use crate::{
+    abi::{Particle, RUNAWAY_SPEED, SweptCollider},
+    cpu::{
+        cloth::CpuCloth,
+        support::{Particles, Substep, rotation_of, transform},
+    },
+    simd::lanes::*,
+};
+
+pub(crate) struct PosedCollider {
+    pub collider: SweptCollider,
+    pub friction: f32,
+    /// The collider is on a rigid body that this cloth pushes.
+    pub recoils: bool,
+    pub world_from_local: Mat3,
+    /// The collider's centre as the substep begins, from the cloth's origin.
+    center: Vec3,
+    /// How far the centre moves in the substep.
+    travel: Vec3,
+    /// Gives how far the substep's turn moves a point. Kept apart from the point, a tiny turn is
+    /// not rounded away.
+    turning: Mat3,
+}
+
+impl PosedCollider {
+    pub fn new(collider: &SweptCollider, cloth: &CpuCloth, substep: Substep) -> Self {
+        let share = substep.share();
+        let elapsed = substep.index as f32 * share;
+        let mut rotation = Quat::from_array(collider.rotation);
+        let mut turning = [Vec3::ZERO; 3];
+        if collider.turn != Vec3::ZERO {
+            rotation = rotation_of(elapsed * collider.turn) * rotation;
+            let turn = rotation_of(share * collider.turn);
+            turning = Vec3::AXES.map(|axis| {
+                let across = 2.0 * turn.xyz().cross(axis);
+                turn.w * across + turn.xyz().cross(across)
+            });
+        }
+        let metres = collider.origin.wrapping_sub(cloth.state.next_origin).as_vec3();
+        Self {
+            collider: *collider,
+            recoils: collider.impulse_unit > 0.0 && collider.body != cloth.params.carrier,
+            friction: if collider.friction < 0.0 {
+                cloth.params.friction
+            } else {
+                collider.friction
+            },
+            world_from_local: Mat3::from_quat(rotation),
+            center: collider.offset + metres + elapsed * collider.travel,
+            travel: share * collider.travel,
+            turning: Mat3::from_cols(turning[0], turning[1], turning[2]),
+        }
+    }
+
+    /// Where some particles start the substep and how far they go, in the collider's own frame.
+    #[inline(always)]
+    pub fn paths_of<S: Simd>(&self, particles: &Particles<S>, seconds: f32) -> [Vectors<S>; 2] {
+        let simd = particles.size.simd;
+        let arm = particles.position - Vectors::splat(simd, self.center);
+        let carried = Vectors::splat(simd, self.travel) + transform(self.turning, arm);
+        let local_from_world = self.world_from_local.transpose();
+        [
+            transform(local_from_world, arm),
+            transform(local_from_world, particles.velocity * seconds - carried),
+        ]
+    }
+
+    /// Passes on to the collider's body the impulse that changed some particles' velocities from `before`.
+    #[inline(always)]
+    pub fn recoil<S: Simd>(&self, particles: &Particles<S>, before: Vectors<S>, sums: &[Reaction]) {
+        let change = before - particles.velocity;
+        let is_tame = (before.square() + change.square()).simd_lt(RUNAWAY_SPEED * RUNAWAY_SPEED);
+        let touches = is_tame & change.square().simd_gt(0.0) & particles.inverse_mass.simd_ne(0.0);
+        if touches.any_true() {
+            let mass = or_zero(touches, particles.inverse_mass.recip());
+            let impulse = change * mass;
+            let moment =
+                (particles.position - Vectors::splat(mass.simd, self.center)).cross(impulse);
+            let [impulse, moment] =
+                two!(k => Vec3::from(three!(axis => [impulse, moment][k].0[axis].reduce_sum())));
+            sums[self.collider.body as usize].add(
+                &self.collider,
+                impulse,
+                moment,
+                mass.reduce_sum(),
+            );
+        }
+    }
+
+    /// As [`recoil`](Self::recoil), for one particle whose velocity grew by `change`.
+    pub fn recoil_once(&self, particle: &Particle, change: Vec3, sums: &[Reaction]) {
+        if !(change.abs() + particle.velocity.abs()).cmplt(Vec3::splat(RUNAWAY_SPEED)).all() {
+            return;
+        }
+        let mass = particle.inverse_mass.recip();
+        let impulse = change * -mass;
+        let moment = (particle.position - self.center).cross(impulse);
+        sums[self.collider.body as usize].add(&self.collider, impulse, moment, mass);
+    }
+
+    /// How far the substep moves the point of the collider that is at `position`.
+    pub fn motion_at(&self, position: Vec3) -> Vec3 {
+        self.travel + self.turning * (position - self.center)
+    }
+}

@@ -1,0 +1,13 @@
+//! `SelfCollision::Particles`: contacts between particles, and the sums that all contacts between cloth add to.
+
+mod boxes;
+mod broad_phase;
+mod narrow_phase;
+mod stages;
+mod sums;
+mod tile_pair;
+
+pub(super) use stages::{ContactMemory, ContactStages};
+pub(super) use sums::{
+    add_correction, count_contacts, one_to_fixed_point, take_corrections, to_fixed_point,
+};

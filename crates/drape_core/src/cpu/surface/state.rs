@@ -1,0 +1,104 @@
+//! What a cloth keeps in `SelfCollision::Surface` alone.
+
+use std::sync::{Mutex, RwLock};
+
+use bevy_math::prelude::*;
+
+use super::{
+    clusters::{Cluster, EdgeWings},
+    pair_cache::PairCache,
+    primitives::{Primitives, ROW},
+    trajectories::Trajectories,
+};
+use crate::{
+    abi::PATCH_CAPACITY,
+    cpu::cloth::{CpuCloth, Tile},
+    sync::{lock, own, read},
+};
+
+/// Smaller clusters outdate their lists less often, and meet more others.
+const TRIANGLES_PER_CLUSTER: usize = 512;
+
+pub(super) struct Surface {
+    pub clusters: Vec<Cluster>,
+    /// For each cluster, the near pairs that it leads.
+    pub caches: Vec<Mutex<PairCache>>,
+    pub wings: EdgeWings,
+    pub trajectories: RwLock<Trajectories>,
+    /// Each particle's corrections as in `ContactSums`, until they are handed to its tile.
+    pub sums: Mutex<Vec<[i32; 4]>>,
+}
+
+impl Surface {
+    pub fn new(tiles: &[Tile]) -> Self {
+        let rows = tiles.len() * PATCH_CAPACITY;
+        let (mut wings, mut clusters) = (EdgeWings::default(), Vec::new());
+        let mut is_taken = vec![false; rows];
+        for (index, tile) in tiles.iter().enumerate() {
+            let triangles: Vec<[u32; 3]> = (tile.facets.iter())
+                .map(|facet| facet.corners.map(|it| it.index()))
+                .filter(|it| {
+                    it[1] != it[2] && it[0].min(it[1]).min(it[2]) / PATCH_CAPACITY == index
+                })
+                .map(|corners| corners.map(|it| it as u32 * ROW))
+                .collect();
+            let cluster_count = triangles.len().div_ceil(TRIANGLES_PER_CLUSTER).max(1);
+            for triangles in triangles.chunks(triangles.len().div_ceil(cluster_count).max(1)) {
+                clusters.push(Cluster::new(triangles, &mut wings, &mut is_taken));
+            }
+        }
+        let trajectories = RwLock::new(Trajectories::new(rows, clusters.len()));
+        let caches = clusters.iter().map(|_| Mutex::default()).collect();
+        Self { clusters, caches, wings, trajectories, sums: Mutex::new(vec![[0; 4]; rows]) }
+    }
+
+    /// Forgets what the last step marked, and which clusters overflowed.
+    pub fn forget_history(&mut self) {
+        let trajectories = own(&mut self.trajectories);
+        trajectories.marks.fill(0);
+        trajectories.is_pressed.fill(false);
+        trajectories.is_marked = false;
+        self.caches.iter().for_each(|cache| lock(cache).resumes_at = 0);
+    }
+
+    /// Moves the corrections to the contact sums of the cloth's tiles.
+    pub fn hand_over_sums(&self, cloth: &CpuCloth) {
+        let mut sums = lock(&self.sums);
+        for (tile, own) in cloth.tiles.iter().zip(sums.chunks_mut(PATCH_CAPACITY)) {
+            let mut sums = lock(&tile.sums);
+            for (sum, own) in sums.of_packs.as_flattened_mut().iter_mut().zip(own) {
+                *sum = IVec4::from(*sum).wrapping_add(std::mem::take(own).into()).into();
+            }
+        }
+    }
+
+    /// An estimate of the surface's memory, without the lists of pairs, which come and go.
+    pub fn bytes(&self) -> usize {
+        let clusters = self.clusters.iter().flat_map(|it| &it.primitives).map(Primitives::bytes);
+        clusters.sum::<usize>()
+            + 24 * self.wings.capacity()
+            + 83 * read(&self.trajectories).paths.len()
+    }
+}
+
+/// The solver's cloths, and the surface of each that has one.
+#[derive(Clone, Copy)]
+pub(super) struct SurfaceCloths<'a> {
+    pub cloths: &'a [CpuCloth],
+    pub surfaces: &'a [Option<Surface>],
+}
+
+impl<'a> SurfaceCloths<'a> {
+    pub fn cloth(self, index: u32) -> &'a CpuCloth {
+        &self.cloths[index as usize]
+    }
+
+    pub fn surface(self, index: u32) -> &'a Surface {
+        self.surfaces[index as usize].as_ref().expect("only cloths with a surface are listed")
+    }
+
+    /// Sets bits of a cloth's `Summary::cuts`.
+    pub fn report(self, index: u32, cuts: u32) {
+        lock(&self.cloth(index).tiles[0].sums).cuts |= cuts;
+    }
+}
