@@ -130,24 +130,14 @@ pub(super) fn finish_and_predict<S: Simd>(
                 scratch.histories[pack].store(fields);
             }
             if !is_last {
-                accelerate(
-                    &mut particles,
-                    &drag[pack],
-                    scratch.local_winds.get(pack),
-                    params.damping,
-                    inputs,
-                );
+                let local_wind = scratch.local_winds.get(pack);
+                accelerate(&mut particles, &drag[pack], local_wind, params.damping, inputs);
             }
             rows.store_columns(particles.fields());
         }
         if !is_last {
-            apply_tethers(
-                simd,
-                &mut rows,
-                cloth,
-                tile,
-                Substep { inputs, index: substep.index + 1 },
-            );
+            let next = Substep { inputs, index: substep.index + 1 };
+            apply_tethers(simd, &mut rows, cloth, tile, next);
         }
         columns_to_rows(simd, &mut rows);
         if is_last {

@@ -9,7 +9,7 @@ use bevy_math::Vec3;
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 
-pub(crate) use super::dispatch::{apart, in_lanes, long_body, register_bytes, short_body};
+pub(crate) use super::dispatch::{apart, in_lanes, long_body, short_body};
 
 pub(crate) const LANES: usize = 16;
 pub(crate) type Floats<S> = f32x16<S>;

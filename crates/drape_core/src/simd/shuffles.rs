@@ -3,6 +3,8 @@
 
 use fearless_simd::{f32x4, prelude::*};
 
+#[cfg(target_arch = "x86_64")]
+use super::dispatch::register_bytes;
 use super::lanes::*;
 
 /// The four groups of four numbers.
@@ -45,7 +47,7 @@ pub(crate) fn unzip_groups<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2
 mod x86 {
     use std::arch::x86_64::*;
 
-    use fearless_simd::{Level, f32x8, kernel, prelude::*};
+    use fearless_simd::{f32x8, kernel, prelude::*};
 
     use super::super::lanes::*;
 
@@ -76,14 +78,14 @@ mod x86 {
 
     #[inline(always)]
     pub fn zip_with_avx512<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
-        let Level::Avx512(wide) = a.simd.level() else { unreachable!() };
+        let Some(wide) = a.simd.level().as_avx512() else { unreachable!() };
         let zipped = zip_512(wide, recast(a, wide).into(), recast(b, wide).into());
         two!(k => recast(Floats::simd_from(wide, zipped[k]), a.simd))
     }
 
     #[inline(always)]
     pub fn zip_with_avx2<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
-        let Level::Avx2(wide) = a.simd.level() else { unreachable!() };
+        let Some(wide) = a.simd.level().as_avx2() else { unreachable!() };
         let ((a0, a1), (b0, b1)) = (recast(a, wide).split(), recast(b, wide).split());
         let (low, high) =
             (zip_256(wide, a0.into(), b0.into()), zip_256(wide, a1.into(), b1.into()));
@@ -95,7 +97,7 @@ mod x86 {
 
     #[inline(always)]
     pub fn unzip_with_avx512<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
-        let Level::Avx512(wide) = a.simd.level() else { unreachable!() };
+        let Some(wide) = a.simd.level().as_avx512() else { unreachable!() };
         let unzipped = unzip_512(wide, recast(a, wide).into(), recast(b, wide).into());
         two!(k => recast(Floats::simd_from(wide, unzipped[k]), a.simd))
     }

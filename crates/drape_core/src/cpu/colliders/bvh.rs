@@ -13,7 +13,8 @@ use crate::{
 /// The lanes whose boxes overlap the node's.
 #[inline(always)]
 pub(crate) fn overlaps<S: Simd>(node: &Node, center: Vectors<S>, half_size: Vectors<S>) -> Mask<S> {
-    let [x, y, z] = three!(axis => (center.0[axis] - node.center[axis]).abs() - half_size.0[axis] - node.half_size[axis]);
+    let [x, y, z] = three!(axis =>
+        (center.0[axis] - node.center[axis]).abs() - half_size.0[axis] - node.half_size[axis]);
     x.max(y).max(z).simd_le(0.0)
 }
 

@@ -72,8 +72,8 @@ impl ImpactZones {
             let is_on_collider =
                 scratch.on_collider[row % PATCH_CAPACITY / LANES] >> (row % LANES) & 1 != 0;
             let mass = f64::from(path.inverse_mass).recip();
-            let mass = (mass * if is_on_collider { f64::from(ON_COLLIDER_WEIGHT) } else { 1.0 })
-                .min(f64::from(PIN_MASS));
+            let weight = if is_on_collider { ON_COLLIDER_WEIGHT } else { 1.0 };
+            let mass = (mass * f64::from(weight)).min(PIN_MASS.into());
             self.members.push(Member { motion: path.velocity, mass, ..Default::default() });
         }
         for &particle in self.impacts.iter().flat_map(|it| &it.particles) {
