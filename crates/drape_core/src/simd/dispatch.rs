@@ -7,7 +7,7 @@
 //!
 //! - x86-64 gets AVX-512, AVX2 and its baseline, SSE2, but not SSE4.2 as well.
 //! - Each kernel is [`apart!`] in its own module, so an edit compiles only the kernels that it touches.
-//! - [`long_body!`] and [`short_body!`] hold inlining back where it costs the most and gains the least.
+//! - [`long_body!`] and [`shared_body!`] hold inlining back where it costs the most and gains the least.
 
 use fearless_simd::prelude::*;
 
@@ -22,7 +22,9 @@ pub(crate) const fn register_bytes<S: Simd>() -> usize {
 pub(crate) fn align_stack() {
     #[repr(align(64))]
     struct CacheLine(#[expect(dead_code)] [u8; 64]);
-    std::hint::black_box(&CacheLine([0; 64]));
+    // Borrowed where it is made, it would become a static.
+    let local = CacheLine([0; 64]);
+    std::hint::black_box(&local);
 }
 
 /// Runs `$kernel` with `$simd` as the widest instruction set that `$level` allows.
@@ -102,35 +104,32 @@ macro_rules! apart {
 }
 pub(crate) use apart;
 
-/// SSE2 takes four instructions for each operation on lanes, so it is by far the slowest set to compile.
-/// It serves only processors without AVX2.
-pub(crate) const fn is_sse2<S: Simd>() -> bool {
-    cfg!(target_arch = "x86_64") && register_bytes::<S>() == 16
-}
+/// Inlined in full, debug assertions would take the compiler minutes, and unoptimised code a huge stack.
+pub(crate) const IS_DEBUG_BUILD: bool = cfg!(debug_assertions) || cfg!(unoptimized);
 
-/// Whether [`long_body!`] is inlined. Debug assertions would then take the compiler minutes, and
-/// unoptimised code a huge stack.
-pub(crate) const fn inlines_long_bodies<S: Simd>() -> bool {
-    !(cfg!(debug_assertions) || cfg!(unoptimized) || is_sse2::<S>())
-}
-
-/// The body of an `#[inline(always)]` function over `S: Simd` that is long or much used.
+/// The body of an `#[inline(always)]` function that is long, and that the hottest kernels need inlined. A
+/// debug build compiles it [`apart!`].
 macro_rules! long_body {
     ($simd:expr, $body:block) => {
-        if const { $crate::simd::dispatch::inlines_long_bodies::<S>() } {
-            $body
-        } else {
+        if $crate::simd::dispatch::IS_DEBUG_BUILD {
             $crate::simd::dispatch::apart!($simd, $body)
+        } else {
+            $body
         }
     };
 }
 pub(crate) use long_body;
 
-/// The body of an `#[inline(always)]` function over `S: Simd` that is short and much used. For SSE2 the
-/// compiler simplifies it once and then inlines it, instead of simplifying each inlined copy.
-macro_rules! short_body {
+/// SSE2 takes four instructions for each operation on lanes, and so is by far the slowest set to compile.
+pub(crate) const fn shares_bodies<S: Simd>() -> bool {
+    IS_DEBUG_BUILD || (cfg!(target_arch = "x86_64") && register_bytes::<S>() == 16)
+}
+
+/// The body of an `#[inline(always)]` function over `S: Simd` that is much used. For SSE2, and in a debug
+/// build, the compiler simplifies it once and chooses where to inline it, instead of simplifying every copy.
+macro_rules! shared_body {
     ($simd:expr, $body:block) => {
-        if const { $crate::simd::dispatch::is_sse2::<S>() } {
+        if const { $crate::simd::dispatch::shares_bodies::<S>() } {
             fearless_simd::Simd::vectorize(
                 $simd,
                 #[inline(always)]
@@ -141,4 +140,4 @@ macro_rules! short_body {
         }
     };
 }
-pub(crate) use short_body;
+pub(crate) use shared_body;

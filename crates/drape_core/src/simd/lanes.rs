@@ -9,7 +9,7 @@ use bevy_math::Vec3;
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 
-pub(crate) use super::dispatch::{apart, in_lanes, long_body, short_body};
+pub(crate) use super::dispatch::{apart, in_lanes, long_body, shared_body};
 
 pub(crate) const LANES: usize = 16;
 pub(crate) type Floats<S> = f32x16<S>;
@@ -89,12 +89,12 @@ pub(crate) struct Vectors<S: Simd>(pub [Floats<S>; 3]);
 impl<S: Simd> Vectors<S> {
     #[inline(always)]
     pub fn splat(simd: S, vector: Vec3) -> Self {
-        short_body!(simd, { Self(three!(axis => Floats::splat(simd, vector[axis]))) })
+        shared_body!(simd, { Self(three!(axis => Floats::splat(simd, vector[axis]))) })
     }
 
     #[inline(always)]
     pub fn load(simd: S, columns: &[Column]) -> Self {
-        short_body!(simd, { Self(three!(axis => columns[axis].load(simd))) })
+        shared_body!(simd, { Self(three!(axis => columns[axis].load(simd))) })
     }
 
     #[inline(always)]
@@ -109,7 +109,7 @@ impl<S: Simd> Vectors<S> {
 
     #[inline(always)]
     pub fn dot(self, other: Self) -> Floats<S> {
-        short_body!(self.0[0].simd, {
+        shared_body!(self.0[0].simd, {
             let ([x, y, z], other) = (self.0, other.0);
             z.mul_add(other[2], y.mul_add(other[1], x * other[0]))
         })
@@ -122,7 +122,7 @@ impl<S: Simd> Vectors<S> {
 
     #[inline(always)]
     pub fn cross(self, other: Self) -> Self {
-        short_body!(self.0[0].simd, {
+        shared_body!(self.0[0].simd, {
             let (a, b) = (self.0, other.0);
             Self(
                 three!(k => a[(k + 1) % 3].mul_sub(b[(k + 2) % 3], a[(k + 2) % 3] * b[(k + 1) % 3])),
@@ -133,7 +133,7 @@ impl<S: Simd> Vectors<S> {
     /// `self * factor + other`.
     #[inline(always)]
     pub fn mul_add(self, factor: impl SimdInto<Floats<S>, S>, other: Self) -> Self {
-        short_body!(self.0[0].simd, {
+        shared_body!(self.0[0].simd, {
             let factor = factor.simd_into(self.0[0].simd);
             Self(three!(axis => self.0[axis].mul_add(factor, other.0[axis])))
         })
@@ -142,7 +142,7 @@ impl<S: Simd> Vectors<S> {
     /// `self` in the lanes of `mask`, and `other` in the rest.
     #[inline(always)]
     pub fn or_else(self, mask: Mask<S>, other: Self) -> Self {
-        short_body!(self.0[0].simd, {
+        shared_body!(self.0[0].simd, {
             Self(three!(axis => mask.select(self.0[axis], other.0[axis])))
         })
     }
@@ -153,7 +153,7 @@ impl<S: Simd> Add for Vectors<S> {
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        short_body!(self.0[0].simd, { Self(three!(axis => self.0[axis] + other.0[axis])) })
+        shared_body!(self.0[0].simd, { Self(three!(axis => self.0[axis] + other.0[axis])) })
     }
 }
 
@@ -162,7 +162,7 @@ impl<S: Simd> Sub for Vectors<S> {
 
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
-        short_body!(self.0[0].simd, { Self(three!(axis => self.0[axis] - other.0[axis])) })
+        shared_body!(self.0[0].simd, { Self(three!(axis => self.0[axis] - other.0[axis])) })
     }
 }
 
@@ -171,7 +171,7 @@ impl<S: Simd> Neg for Vectors<S> {
 
     #[inline(always)]
     fn neg(self) -> Self {
-        short_body!(self.0[0].simd, { Self(three!(axis => -self.0[axis])) })
+        shared_body!(self.0[0].simd, { Self(three!(axis => -self.0[axis])) })
     }
 }
 
@@ -180,7 +180,7 @@ impl<S: Simd, F: SimdInto<Floats<S>, S>> Mul<F> for Vectors<S> {
 
     #[inline(always)]
     fn mul(self, factor: F) -> Self {
-        short_body!(self.0[0].simd, {
+        shared_body!(self.0[0].simd, {
             let factor = factor.simd_into(self.0[0].simd);
             Self(three!(axis => self.0[axis] * factor))
         })

@@ -25,7 +25,7 @@ pub(crate) fn nearest_on_rounded_box<S: Simd>(
     point: Vectors<S>,
 ) -> SurfacePoint<S> {
     let simd = point.0[0].simd;
-    long_body!(simd, {
+    shared_body!(simd, {
         let beyond = three!(axis => point.0[axis].abs() - half_size[axis]);
         let furthest = beyond[0].max(beyond[1]).max(beyond[2]);
         let outside = Vectors(three!(axis => beyond[axis].max(0.0)));

@@ -55,7 +55,7 @@ fn approaches<S: Simd>(
     corners: [Vectors<S>; 3],
     ends: [Vec3; 2],
 ) -> [ClosestPoints<S>; 5] {
-    long_body!(simd, {
+    shared_body!(simd, {
         let (tips, line) = (two!(k => Vectors::splat(simd, ends[k])), ends[1] - ends[0]);
         let (line_square, line) = (line.length_squared(), Vectors::splat(simd, line));
         let edges = three!(k => corners[(k + 1) % 3] - corners[k]);

@@ -63,21 +63,25 @@ impl<S: Simd> Symmetric<S> {
 
 #[inline(always)]
 pub(crate) fn atan2<S: Simd>(y: Floats<S>, x: Floats<S>) -> Floats<S> {
-    let (rise, run) = (y.abs(), x.abs());
-    let slope = rise.min(run) / rise.max(run);
-    let square = slope * slope;
-    let mut series = Floats::splat(y.simd, ARCTANGENT[0]);
-    for &term in &ARCTANGENT[1..] {
-        series = series.mul_add(square, term);
-    }
-    let octant = series * slope;
-    let quadrant = rise.simd_gt(run).select(FRAC_PI_2 - octant, octant);
-    x.simd_lt(0.0).select(PI - quadrant, quadrant).copysign(y)
+    shared_body!(y.simd, {
+        let (rise, run) = (y.abs(), x.abs());
+        let slope = rise.min(run) / rise.max(run);
+        let square = slope * slope;
+        let mut series = Floats::splat(y.simd, ARCTANGENT[0]);
+        for &term in &ARCTANGENT[1..] {
+            series = series.mul_add(square, term);
+        }
+        let octant = series * slope;
+        let quadrant = rise.simd_gt(run).select(FRAC_PI_2 - octant, octant);
+        x.simd_lt(0.0).select(PI - quadrant, quadrant).copysign(y)
+    })
 }
 
 #[inline(always)]
 pub(crate) fn transform<S: Simd>(matrix: Mat3, vectors: Vectors<S>) -> Vectors<S> {
-    Vectors(three!(axis => Vectors::splat(vectors.0[0].simd, matrix.row(axis)).dot(vectors)))
+    shared_body!(vectors.0[0].simd, {
+        Vectors(three!(axis => Vectors::splat(vectors.0[0].simd, matrix.row(axis)).dot(vectors)))
+    })
 }
 
 #[inline(always)]

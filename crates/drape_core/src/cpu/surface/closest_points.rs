@@ -90,7 +90,7 @@ impl<S: Simd> PairPoints<S> {
     #[inline(always)]
     pub fn closest_points(&self) -> ClosestPoints<S> {
         let simd = self.others[0].0[0].simd;
-        long_body!(simd, {
+        shared_body!(simd, {
             let weights = if self.has_edges {
                 let [a, b, c] = edge_weights(self.others);
                 [1.0 - a, a, b, c]

@@ -10,10 +10,7 @@ use super::{
     trajectories::{INTERSECTING, TORN_LOOSE, Trajectories},
 };
 use crate::{
-    cpu::{
-        cloth::CpuCloth,
-        support::{Particles, gather},
-    },
+    cpu::{cloth::CpuCloth, support::Particles},
     simd::lanes::*,
 };
 
@@ -113,7 +110,7 @@ impl<'a> ClusterPair<'a> {
 
     #[inline(always)]
     pub fn histories<S: Simd>(&self, simd: S, offsets: [&Offsets; 4]) -> [[Floats<S>; 8]; 4] {
-        four!(k => gather(simd, self.trajectories[self.side_of(k)].histories.as_flattened(), offsets[k]))
+        four!(k => self.trajectories[self.side_of(k)].gather_histories(simd, offsets[k]))
     }
 
     /// Where pairs start the substep, and how they move.

@@ -130,13 +130,20 @@ impl Trajectories {
 
     #[inline(always)]
     pub fn gather_paths<S: Simd>(&self, simd: S, offsets: &Offsets) -> Particles<S> {
-        Particles::new(gather(simd, self.paths.as_flattened(), offsets))
+        shared_body!(simd, { Particles::new(gather(simd, self.paths.as_flattened(), offsets)) })
+    }
+
+    #[inline(always)]
+    pub fn gather_histories<S: Simd>(&self, simd: S, offsets: &Offsets) -> [Floats<S>; 8] {
+        shared_body!(simd, { gather(simd, self.histories.as_flattened(), offsets) })
     }
 
     #[inline(always)]
     pub fn gather_rests<S: Simd>(&self, simd: S, offsets: &Offsets) -> Vectors<S> {
-        let [.., x, y, z, _] = gather(simd, self.histories.as_flattened(), offsets);
-        Vectors([x, y, z])
+        shared_body!(simd, {
+            let [.., x, y, z, _] = gather(simd, self.histories.as_flattened(), offsets);
+            Vectors([x, y, z])
+        })
     }
 }
 
