@@ -65,12 +65,10 @@ pub mod voronoi;
 #[cfg(feature = "baseline")]
 pub use cloth::solver::gpu::step::ClothBaseline;
 pub use cloth::{
-    ClothSystems,
     components::*,
     diagnostics::ClothDiagnosticsPlugin,
-    lifecycle::{
-        ClothActivity, ClothClock, ClothHit, ClothInfo, ClothRayCast, ClothStats, ClothStatus,
-    },
+    query::{ClothHit, ClothRayCast},
+    runtime::ClothClock,
     snapshot::{ClothSnapshot, ClothSnapshotTaken, RestoreClothSnapshot, TakeClothSnapshot},
 };
 pub use drape_core::frame::ClothStage;

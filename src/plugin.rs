@@ -9,7 +9,7 @@ pub struct ClothPlugin;
 
 impl Plugin for ClothPlugin {
     fn build(&self, app: &mut App) {
-        crate::cloth::add_systems(app);
+        crate::cloth::plugin(app);
         #[cfg(feature = "avian")]
         crate::integrations::avian::add_systems(app);
         #[cfg(feature = "picking")]

@@ -6,8 +6,7 @@ use bevy::{
 };
 use drape_core::frame::ClothStage;
 
-use super::lifecycle::ClothStats;
-use crate::cloth::components::ClothProfile;
+use super::components::{ClothProfile, ClothStats};
 
 /// Records [`ClothStats`] and the time of each stage as diagnostics under `cloth/`, for
 /// `LogDiagnosticsPlugin` or any overlay. It inserts a [`ClothProfile`].
@@ -37,7 +36,7 @@ impl ClothDiagnosticsPlugin {
     }
 }
 
-/// Each with its unit.
+/// Each figure with its path and its unit.
 fn figures(stats: &ClothStats) -> [(DiagnosticPath, &'static str, f64); 7] {
     let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
     [

@@ -4,11 +4,13 @@ use bevy::{color::palettes::css, prelude::*};
 
 use super::{
     ClothInspector, InspectorTool,
+    anatomy::Anatomy,
     history::Request,
     pen::{InspectorGizmos, Pen},
     pointer::Pointer,
+    stroke::Stroke,
 };
-use crate::{ClothHit, ClothInfo, ClothPlace, ClothReadback, cloth::lifecycle::Life};
+use crate::{ClothHit, ClothInfo, ClothPlace, ClothReadback};
 
 #[derive(Resource, Default)]
 pub(super) struct Brush {
@@ -18,26 +20,12 @@ pub(super) struct Brush {
     last_center: Option<Vec3>,
 }
 
-pub(super) struct Stroke {
-    pub cloth: Entity,
-    pub tool: InspectorTool,
-    /// `ClothInspector::brush_distance`.
-    pub distance: f32,
-    /// By particle.
-    covered: Vec<bool>,
-}
-
-impl Stroke {
-    pub fn covers(&self, particle: u32) -> bool {
-        self.covered.get(particle as usize) == Some(&true)
-    }
-}
-
 /// A stroke applies at its end, since a cloth that changed under the brush would catch more paint.
 pub(super) fn move_brush(
-    (mut brush, mut inspector): (ResMut<Brush>, ResMut<ClothInspector>),
+    mut brush: ResMut<Brush>,
+    mut inspector: ResMut<ClothInspector>,
     pointer: Pointer,
-    cloths: Query<(&Life, &ClothInfo)>,
+    cloths: Query<(Anatomy, &ClothInfo)>,
 ) {
     let Brush { hover, stroke, last_center } = &mut *brush;
     let (tool, distance) = (inspector.tool, inspector.brush_distance);
@@ -47,19 +35,18 @@ pub(super) fn move_brush(
     }
     let from = last_center.take();
     if let Some((stroke, hit)) = stroke.as_mut().zip(*hover).filter(|it| it.0.cloth == it.1.cloth)
-        && let ClothPlace::Triangle(index, shares) = hit.point.place
-        && let Ok((life, info)) = cloths.get(hit.cloth)
-        && let Some(anatomy) = life.anatomy()
+        && let ClothPlace::Triangle(index, barycentric) = hit.point.place
+        && let Ok((anatomy, info)) = cloths.get(hit.cloth)
     {
         // Measured at rest, the brush does not reach through a fold.
         let (rests, corners) = (anatomy.rest_positions(), info.triangles()[index as usize]);
-        let center = (0..3).map(|it| shares[it] * rests[corners[it] as usize]).sum();
+        let center = (0..3).map(|it| barycentric[it] * rests[corners[it] as usize]).sum();
         let path = Segment3d::new(from.unwrap_or(center), center);
         stroke.covered.resize(rests.len(), false);
         for (covered, &rest) in stroke.covered.iter_mut().zip(rests) {
             *covered |= path.closest_point(rest).distance(rest) <= inspector.brush_radius;
         }
-        stroke.covered[info.original_of(corners[shares.max_position()]) as usize] = true;
+        stroke.covered[info.original_of(corners[barycentric.max_position()]) as usize] = true;
         *last_center = Some(center);
     }
     if let Some(stroke) = stroke.take_if(|_| !pointer.is_pressed()) {
@@ -69,8 +56,9 @@ pub(super) fn move_brush(
 }
 
 pub(super) fn draw_brush(
-    (brush, inspector): (Res<Brush>, Res<ClothInspector>),
-    cloths: Query<(&Life, &ClothReadback)>,
+    brush: Res<Brush>,
+    inspector: Res<ClothInspector>,
+    cloths: Query<(Anatomy, &ClothReadback)>,
     mut gizmos: Gizmos<InspectorGizmos>,
 ) {
     let mut pen = Pen::new(&mut gizmos);
@@ -78,8 +66,7 @@ pub(super) fn draw_brush(
         pen.ring(hit.position, hit.normal, inspector.brush_radius, css::WHITE);
     }
     if let Some(stroke) = &brush.stroke
-        && let Ok((life, readback)) = cloths.get(stroke.cloth)
-        && let Some(anatomy) = life.anatomy()
+        && let Ok((anatomy, readback)) = cloths.get(stroke.cloth)
     {
         let particles = readback.positions().iter().zip(anatomy.sizes()).zip(&stroke.covered);
         for ((&position, size), _) in particles.filter(|it| *it.1) {

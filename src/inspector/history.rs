@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::brush::Stroke;
+use super::stroke::Stroke;
 use crate::{PinMask, Pins, cloth::components::ColorsArePaint};
 
 pub(super) enum Request {

@@ -14,6 +14,7 @@
 //!     .run();
 //! ```
 
+mod anatomy;
 mod brush;
 mod colliders;
 mod history;
@@ -26,6 +27,7 @@ mod save_error;
 mod saving;
 mod scene;
 mod state;
+mod stroke;
 mod timeline;
 mod tools;
 mod undo;

@@ -7,12 +7,10 @@ use bevy::{
 
 use super::{
     ClothInspector, Overlay,
+    anatomy::{Anatomy, AnatomyItem},
     pen::{InspectorGizmos, Pen},
 };
-use crate::{
-    ClothGuide, ClothReadback, Fabric, SelfCollision,
-    cloth::lifecycle::{Anatomy, Life},
-};
+use crate::{ClothGuide, ClothReadback, Fabric, SelfCollision, cloth::rest::RestData};
 
 /// The strain that is drawn wholly red or blue.
 const FULL_STRAIN: f32 = 0.05;
@@ -33,12 +31,18 @@ pub(super) struct Subject {
 }
 
 pub(super) fn draw_overlays(
-    (mut inspector, time): (ResMut<ClothInspector>, Res<Time<Real>>),
-    mut cloths: Query<(Subject, &mut Life)>,
+    mut inspector: ResMut<ClothInspector>,
+    time: Res<Time<Real>>,
+    mut cloths: ParamSet<(Query<(Entity, &mut RestData)>, Query<(Subject, Anatomy)>)>,
     mut gizmos: Gizmos<InspectorGizmos>,
 ) {
     let mut pen = Pen::new(&mut gizmos);
-    for (cloth, mut life) in &mut cloths {
+    for (entity, mut rest) in cloths.p0().iter_mut().filter(|_| inspector.shows(Overlay::Tethers)) {
+        if inspector.selected == Some(entity) || inspector.overlays_all_cloths {
+            rest.baked.expand();
+        }
+    }
+    for (cloth, anatomy) in &cloths.p1() {
         let is_selected = inspector.selected == Some(cloth.entity);
         if is_selected && inspector.highlight_seconds > 0.0 {
             let (low, size) = (Vec3::from(cloth.bounds.min()), 2.0 * cloth.bounds.half_extents);
@@ -47,20 +51,18 @@ pub(super) fn draw_overlays(
         if !is_selected && !inspector.overlays_all_cloths {
             continue;
         }
-        if inspector.shows(Overlay::Tethers) {
-            life.keep_tethers();
-        }
         // The GPU's positions come late, at first and after a tear.
-        let count = cloth.readback.positions().len();
-        let Some(anatomy) = life.anatomy().filter(|it| it.sizes().len() == count) else { continue };
+        if anatomy.sizes().len() != cloth.readback.positions().len() {
+            continue;
+        }
         for (overlay, _) in Overlay::ALL.into_iter().filter(|it| inspector.shows(it.0)) {
-            draw(overlay, (&cloth, anatomy), &mut pen);
+            draw(overlay, &cloth, &anatomy, &mut pen);
         }
     }
     inspector.highlight_seconds = (inspector.highlight_seconds - time.delta_secs()).max(0.0);
 }
 
-fn draw(overlay: Overlay, (cloth, anatomy): (&SubjectItem, Anatomy), pen: &mut Pen) {
+fn draw(overlay: Overlay, cloth: &SubjectItem, anatomy: &AnatomyItem, pen: &mut Pen) {
     let (positions, sizes) = (cloth.readback.positions(), anatomy.sizes());
     let guide = cloth.guide.copied().unwrap_or_default();
     let mut mark = |share: f32, color_of: &dyn Fn(usize) -> Option<Srgba>| {
@@ -97,7 +99,7 @@ fn draw(overlay: Overlay, (cloth, anatomy): (&SubjectItem, Anatomy), pen: &mut P
             for (particle, size) in sizes.iter().enumerate() {
                 if let Some((goal, depth)) = anatomy.goal(particle).zip(guide.backstop) {
                     let center = goal.position - depth * goal.freedom * goal.normal;
-                    pen.polygon(center, goal.normal, (0.4 * size, 4), css::DODGER_BLUE);
+                    pen.polygon(center, goal.normal, 0.4 * size, 4, css::DODGER_BLUE);
                 }
             }
         }

@@ -3,12 +3,16 @@
 use bevy::{mesh::VertexAttributeValues::Float32x4, prelude::*};
 use drape_core::geometry::corners;
 
-use super::{InspectorTool, brush::Stroke, history::Change};
+use super::{
+    InspectorTool,
+    anatomy::{Anatomy, AnatomyItem},
+    history::Change,
+    stroke::Stroke,
+};
 use crate::{
     Cloth, ClothGuide, ClothParticles, PinMask, PinRegion, Pins,
     cloth::{
         components::ColorsArePaint,
-        lifecycle::{Anatomy, Life},
         rest::{WHITE, select_pins},
     },
 };
@@ -16,7 +20,7 @@ use crate::{
 /// `None` if the cloth has stopped running since.
 pub(super) fn changes_for(stroke: &Stroke, world: &World) -> Option<Vec<Change>> {
     let cloth = world.get_entity(stroke.cloth).ok()?;
-    let anatomy = cloth.get::<Life>()?.anatomy()?;
+    let anatomy = &cloth.get_components::<Anatomy>().ok()?;
     let particles = &cloth.get::<ClothParticles>()?.positions;
     let (vertex_count, colors) = match cloth.get::<Cloth>()? {
         Cloth::Mesh(handle) => {
@@ -50,7 +54,7 @@ pub(super) fn changes_for(stroke: &Stroke, world: &World) -> Option<Vec<Change>>
         let mask = mask.get_or_insert_with(|| PinMask(vec![0.0; vertex_count]));
         covered(mask, stroke, anatomy).for_each(|it| *it = paint);
     } else {
-        paint_pins(stroke, (particles, anatomy.vertex_particles()), &mut pins)?;
+        paint_pins(stroke, particles, anatomy.vertex_particles(), &mut pins)?;
     }
     // Under a guide, white would hold a vertex as a pin does.
     if let Some(mask) = mask.as_mut().filter(|_| stroke.tool == InspectorTool::Unpin) {
@@ -74,7 +78,7 @@ pub(super) fn changes_for(stroke: &Stroke, world: &World) -> Option<Vec<Change>>
 fn covered<'a>(
     mask: &'a mut PinMask,
     stroke: &Stroke,
-    anatomy: Anatomy,
+    anatomy: &AnatomyItem,
 ) -> impl Iterator<Item = &'a mut f32> {
     let vertices = mask.0.iter_mut().zip(anatomy.vertex_particles());
     vertices.filter(|it| it.1.is_some_and(|it| stroke.covers(it))).map(|it| it.0)
@@ -82,11 +86,12 @@ fn covered<'a>(
 
 fn paint_pins(
     stroke: &Stroke,
-    (particles, vertex_particles): (&[Vec3], &[Option<u32>]),
+    particles: &[Vec3],
+    vertex_particles: &[Option<u32>],
     pins: &mut Pins,
 ) -> Option<()> {
     // The running cloth may not have caught up with the stroke before.
-    let groups = select_pins(pins, (particles, &[]), vertex_particles).ok()?.groups;
+    let groups = select_pins(pins, particles, &[], vertex_particles).ok()?.groups;
     let vertices = || (0..).zip(vertex_particles).filter_map(|(id, it)| Some((id, (*it)?)));
     let wants_pins = stroke.tool == InspectorTool::Pin;
     let changed: Vec<(u32, u32)> = vertices()

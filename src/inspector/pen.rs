@@ -43,12 +43,11 @@ impl<'a, 'w, 's> Pen<'a, 'w, 's> {
     }
 
     pub fn ring(&mut self, center: Vec3, normal: Vec3, radius: f32, color: Srgba) {
-        self.polygon(center, normal, (radius, RING_SIDES), color);
+        self.polygon(center, normal, radius, RING_SIDES, color);
     }
 
-    pub fn polygon(&mut self, center: Vec3, normal: Vec3, shape: (f32, u32), color: Srgba) {
-        let ((radius, sides), (x, y)) =
-            (shape, normal.normalize_or(Vec3::Y).any_orthonormal_pair());
+    pub fn polygon(&mut self, center: Vec3, normal: Vec3, radius: f32, sides: u32, color: Srgba) {
+        let (x, y) = normal.normalize_or(Vec3::Y).any_orthonormal_pair();
         let corner = |index: u32| {
             let (sine, cosine) = (TAU * index as f32 / sides as f32).sin_cos();
             center + radius * (cosine * x + sine * y)

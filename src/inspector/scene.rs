@@ -10,13 +10,12 @@ use bevy::{
     world_serialization::DynamicEntity,
 };
 
-use super::pointer::LentReadback;
+use super::{anatomy::holds_of, pointer::LentReadback};
 use crate::{
     ClothReadback,
     cloth::{
         components::*,
-        embedded::{EmbeddedAssets, EmbeddedMesh, SavedTies},
-        lifecycle::Life,
+        scene::{EmbeddedAssets, EmbeddedMesh, SavedTies},
     },
 };
 
@@ -112,7 +111,7 @@ fn is_avians(_: Entity, _: &World) -> bool {
 /// A cloth's entity stays behind when its anchor moves, and would be tied to it wrongly on loading. This
 /// gives the pose to start it in, and its ties to the anchors that would hold it elsewhere.
 fn held_pose(cloth: EntityRef, world: &World) -> Option<(Affine3A, SavedTies)> {
-    let holds = cloth.get::<Life>().filter(|_| skeleton(cloth).is_none())?.holds();
+    let holds = holds_of(cloth).filter(|_| skeleton(cloth).is_none())?;
     let pose_by = |&(anchor, from_local): &(Option<Entity>, DAffine3)| {
         let anchor =
             anchor.map_or(Some(default()), |it| world.get::<GlobalTransform>(it).copied())?;

@@ -138,12 +138,14 @@ impl Write for LogWriter {
 pub fn start_logging() {
     static LOGGING: Once = Once::new();
     LOGGING.call_once(|| {
-            tracing_subscriber::fmt()
-                .with_env_filter("error,bevy_render::extract_resource=off,bevy_drape::cloth::lifecycle::backend=info")
-                .with_ansi(false)
-                .with_writer(|| LogWriter)
-                .init();
-        });
+        tracing_subscriber::fmt()
+            .with_env_filter(
+                "error,bevy_render::extract_resource=off,bevy_drape::cloth::solver::choice=info",
+            )
+            .with_ansi(false)
+            .with_writer(|| LogWriter)
+            .init();
+    });
 }
 
 /// The lines that any test has logged with `word` in them.

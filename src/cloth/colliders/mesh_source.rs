@@ -5,7 +5,7 @@ use drape_core::geometry::{ColliderMesh, weld};
 
 use crate::cloth::{components::ClothProblem, rest::read_surface};
 
-pub(crate) fn build_collider_mesh(mesh: &Mesh) -> Result<ColliderMesh, ClothProblem> {
+pub(super) fn build_collider_mesh(mesh: &Mesh) -> Result<ColliderMesh, ClothProblem> {
     let unusable = |cause: &str| ClothProblem::UnusableMesh(cause.into());
     let welded = read_surface(mesh).and_then(|it| weld(&it).ok_or(ClothProblem::Empty));
     let welded = welded.map_err(|problem| match problem {

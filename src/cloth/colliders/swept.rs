@@ -12,7 +12,7 @@ use crate::cloth::components::{ClothCollider, ClothColliderShape};
 /// little further off.
 const FINE_SHARE: f32 = 0.5;
 
-/// The same for a tapered capsule. Those are limbs, whose garments stretch little and are too many to
+/// `FINE_SHARE` for a tapered capsule. Those are limbs, whose garments stretch little and are too many to
 /// test by the triangle. Even the coarsest of these cells must stretch by half to let one through.
 const FINE_SHARE_FOR_LIMBS: f32 = 1.5;
 
@@ -22,17 +22,17 @@ const WIDEST_GAP: f32 = 0.02;
 /// In m: beyond any cloth.
 const ENDLESS: f32 = 1e30;
 
-/// Where a collider's trees lie among all, and what is known of them.
+/// Where a collider's BVHs lie among all, and what is known of them.
 #[derive(Clone, Copy)]
-pub(crate) struct PlacedBvh {
+pub(super) struct PlacedBvh {
     pub first_entry: u32,
     pub is_solid: bool,
-    /// The corners of its box, before the scale.
+    /// The corners of the shape's box, before the scale.
     pub corners: [Vec3; 2],
 }
 
 /// A collider that moves from `start` to `end` during one step.
-pub(crate) fn sweep_collider(
+pub(super) fn sweep_collider(
     collider: &ClothCollider,
     shape: &PlacedBvh,
     layers: Layers,
@@ -104,6 +104,7 @@ pub(crate) fn sweep_collider(
     }
 }
 
+/// In m: cloth with cells over this size is tested against the collider's feature edges.
 fn finest_edge_cell(kind: u32, radius: f32) -> f32 {
     let for_limbs = (FINE_SHARE_FOR_LIMBS * radius).min((4.0 * WIDEST_GAP * radius).sqrt());
     match kind {

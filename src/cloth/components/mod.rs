@@ -1,5 +1,5 @@
-//! The components and resources that users set. All are plain reflected data, so scenes can hold
-//! them; their type paths are pinned to the crate root so that moving a module breaks no file.
+//! The components, resources and messages that users set and read. Those that scenes hold are plain reflected data,
+//! and their type paths are pinned to the crate root so that moving a module breaks no file.
 
 mod backend;
 mod body;
@@ -23,6 +23,8 @@ mod problem;
 mod profile;
 mod readback;
 mod settings;
+mod status;
+mod systems;
 mod templates;
 mod wind_zone;
 
@@ -48,5 +50,35 @@ pub use problem::*;
 pub use profile::*;
 pub use readback::*;
 pub use settings::*;
+pub use status::*;
+pub use systems::*;
 pub use templates::*;
 pub use wind_zone::*;
+
+/// Registers the types that scenes hold.
+pub(super) fn plugin(app: &mut bevy::app::App) {
+    app.register_type::<Cloth>()
+        .register_type::<Fabric>()
+        .register_type::<Pins>()
+        .register_type::<PinMask>()
+        .register_type::<ColorsArePaint>()
+        .register_type::<ClothGuide>()
+        .register_type::<ClothSkin>()
+        .register_type::<ClothMotion>()
+        .register_type::<ClothTeleport>()
+        .register_type::<ClothDetail>()
+        .register_type::<FitClothColliders>()
+        .register_type::<SelfCollision>()
+        .register_type::<ClothCollider>()
+        .register_type::<ClothLayers>()
+        .register_type::<Pressure>()
+        .register_type::<WindZone>()
+        .register_type::<ClothParticles>()
+        .register_type::<ClothConstraints>()
+        .register_type::<ClothReadback>()
+        .register_type::<ClothSettings>()
+        .register_type::<ClothSleep>()
+        .register_type::<ClothLod>()
+        .register_type::<ClothGrab>()
+        .register_type::<ClothSeam>();
+}

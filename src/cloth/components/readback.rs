@@ -20,22 +20,6 @@ pub struct ClothReadback {
 }
 
 impl ClothReadback {
-    /// `particles` has each one's position from `origin` and its velocity, and whether it touches anything.
-    pub(crate) fn fill(
-        &mut self,
-        step: u64,
-        origin: IVec3,
-        particles: impl Iterator<Item = ([Vec3; 2], bool)> + Clone,
-    ) {
-        self.positions.clear();
-        self.positions.extend(particles.clone().map(|(it, _)| origin.as_vec3() + it[0]));
-        self.velocities.clear();
-        self.velocities.extend(particles.clone().map(|(it, _)| it[1]));
-        self.touching.clear();
-        self.touching.extend(particles.map(|it| it.1));
-        self.step = Some(step);
-    }
-
     /// World positions in m. Empty until the first copy arrives.
     pub fn positions(&self) -> &[Vec3] {
         &self.positions

@@ -20,9 +20,9 @@ pub(super) struct Binder<'a> {
     stored_at: &'a [u32],
     /// From the entity's space to the world's, at rest.
     linear: Mat3,
-    /// By vertex.
+    /// The particle of each vertex.
     particles: Vec<u32>,
-    /// By vertex, in the entity's space.
+    /// The normal of each vertex, in the entity's space.
     pub normals: Vec<Vec3>,
     /// The drawn faces around each vertex.
     fans: Csr<[u32; 2]>,
@@ -42,7 +42,8 @@ impl<'a> Binder<'a> {
     pub fn new(
         mesh: &Mesh,
         vertex_particles: &[Option<u32>],
-        (baked, stored_at): (&'a BakedCloth, &'a [u32]),
+        baked: &'a BakedCloth,
+        stored_at: &'a [u32],
         world_from_local: DAffine3,
     ) -> Self {
         let faces = match (mesh.primitive_topology(), mesh.indices()) {

@@ -71,7 +71,7 @@ impl Drawing {
         stored_at: &[u32],
         world_from_local: DAffine3,
     ) -> Result<Self, ClothProblem> {
-        let mut binder = Binder::new(mesh, vertex_particles, (baked, stored_at), world_from_local);
+        let mut binder = Binder::new(mesh, vertex_particles, baked, stored_at, world_from_local);
         binder.fill_missing_normals();
         mesh.insert_attribute(Mesh::ATTRIBUTE_NORMAL, binder.normals.clone());
         let mut words = vec![0; BINDING_WORDS * vertex_particles.len()];

@@ -1,20 +1,23 @@
-//! From meshes and components to rest data.
+//! From meshes and components to rest data, and to the binding of a mesh's vertices to particles. All of it is pure, so
+//! any thread can run it.
 
+mod bake_input;
 mod binder;
 mod drawing;
 mod geometry;
 mod paint;
 mod pinning;
+mod rest_data;
 mod riders;
 mod skin;
 mod source;
 mod subdivide;
 mod torn;
 
-pub(crate) use drawing::{Drawing, drawn_copy, mesh_by_hand};
-pub(crate) use geometry::bake_particles;
-pub(crate) use paint::{WHITE, take_paint};
+pub(crate) use bake_input::{BakeInput, ParticleMesh, ShapeSource};
+pub(crate) use drawing::Drawing;
+pub(crate) use paint::WHITE;
 pub(crate) use pinning::select_pins;
+pub(crate) use rest_data::{Fingerprint, RestData, rotation_of};
 pub(crate) use skin::read_influences;
-pub(crate) use source::{read_surface, sheet_mesh};
-pub(crate) use subdivide::subdivide;
+pub(crate) use source::read_surface;

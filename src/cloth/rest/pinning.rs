@@ -13,7 +13,8 @@ pub(crate) struct PinSelection {
 
 pub(crate) fn select_pins(
     pins: &Pins,
-    (positions, paint): (&[Vec3], &[f32]),
+    positions: &[Vec3],
+    paint: &[f32],
     vertex_particles: &[Option<u32>],
 ) -> Result<PinSelection, ClothProblem> {
     // A bound typed as 0.3 should take the vertex that rounding left at 0.29999998.

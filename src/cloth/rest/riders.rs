@@ -22,7 +22,8 @@ impl Drawing {
     pub fn riding(
         drawn: &mut Mesh,
         detail: &Mesh,
-        (baked, stored_at): (&BakedCloth, &[u32]),
+        baked: &BakedCloth,
+        stored_at: &[u32],
         world_from_local: DAffine3,
     ) -> Result<Self, ClothProblem> {
         let unusable = |cause: &str| ClothProblem::UnusableMesh(cause.into());
@@ -44,14 +45,15 @@ impl Drawing {
         let seats = seats.ok_or_else(|| {
             unusable("a vertex of `ClothDetail::drawn` is not near the cloth; repair it")
         })?;
-        Self::seated(drawn, seats, (baked, stored_at), world_from_local)
+        Self::seated(drawn, seats, baked, stored_at, world_from_local)
     }
 
     /// Binds each vertex of `drawn` to the facet that `seats` gives it.
     pub(super) fn seated(
         drawn: &Mesh,
         seats: Vec<u32>,
-        (baked, stored_at): (&BakedCloth, &[u32]),
+        baked: &BakedCloth,
+        stored_at: &[u32],
         world_from_local: DAffine3,
     ) -> Result<Self, ClothProblem> {
         let mut bare = Mesh::new(default(), default())
@@ -87,13 +89,13 @@ impl Drawing {
             let corners = baked.facets[seats[vertex] as usize];
             let arms = corners.map(|it| (baked.positions[it as usize] - point).into());
             let arms = Mat3::from_cols_array_2d(&arms);
-            let shares = nearest_to_origin(arms);
-            let offset = -(arms * shares);
+            let barycentric = nearest_to_origin(arms);
+            let offset = -(arms * barycentric);
             furthest_rider = furthest_rider.max(offset.length());
             let tangent =
                 tangents.get(vertex).map_or(Vec3::ZERO, |it| linear * Vec3::from_slice(it));
-            for (corner, share) in corners.into_iter().zip(shares.to_array()) {
-                words.extend([BINDING_WORDS as u32 * corner, share.to_bits()]);
+            for (corner, weight) in corners.into_iter().zip(barycentric.to_array()) {
+                words.extend([BINDING_WORDS as u32 * corner, weight.to_bits()]);
                 for vector in [offset, for_normals * Vec3::from(normal), tangent] {
                     words.extend((frames[corner as usize] * vector).to_array().map(f32::to_bits));
                 }

@@ -45,15 +45,17 @@ impl Drawing {
     pub fn torn(
         &self,
         mesh: &Mesh,
-        (vertex_particles, corners): (&[Option<u32>], &[u32]),
-        (baked, stored_at): (&BakedCloth, &[u32]),
+        vertex_particles: &[Option<u32>],
+        corners: &[u32],
+        baked: &BakedCloth,
+        stored_at: &[u32],
         world_from_local: DAffine3,
     ) -> Result<(Mesh, Self), ClothProblem> {
         let mut copies = Copies::of(mesh);
         if self.first_rider != NONE {
             let seats = self.reseat(baked, &mut copies);
             let mesh = copies.applied_to(mesh);
-            return Self::seated(&mesh, seats, (baked, stored_at), world_from_local)
+            return Self::seated(&mesh, seats, baked, stored_at, world_from_local)
                 .map(|it| (mesh, it));
         }
         let mut particles = vertex_particles.to_vec();
@@ -84,7 +86,7 @@ impl Drawing {
         }
         let stale =
             (0..particles.len()).filter(|&it| particles[it].is_some_and(|it| is_near[it as usize]));
-        Binder::new(&mesh, &particles, (baked, stored_at), world_from_local)
+        Binder::new(&mesh, &particles, baked, stored_at, world_from_local)
             .bind_all(&mesh, stale, &mut words);
         Self::of(&mesh, words).map(|it| (mesh, it))
     }

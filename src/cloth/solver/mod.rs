@@ -1,15 +1,25 @@
-//! The backends.
+//! The backend interface, and the two backends behind it. Nothing above this folder asks which one runs.
 
-mod cpu_mesh;
+mod choice;
+mod cpu;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
-pub(crate) mod interface;
+mod interface;
 
-pub(crate) use cpu_mesh::attributes_of;
-pub(crate) use interface::KernelGroup;
+pub(crate) use interface::{
+    Arena, Arenas, Backend, BackendSystems, Checkpoint, ClothVersion, Deliveries, DrawRequest,
+    KernelGroup, Lease, PreparedCloth, Preparer, ProxyReadback, ReadbackRequest, StateReadback,
+    StepContext, StepStamp,
+};
 
-#[derive(bevy::prelude::Resource, Default, bevy::prelude::Deref, bevy::prelude::DerefMut)]
-pub(crate) struct Frame(drape_core::frame::SolverFrame);
+use bevy::prelude::*;
+use choice::choose_backend;
 
-#[derive(bevy::prelude::Resource, Default, bevy::prelude::Deref, bevy::prelude::DerefMut)]
-pub(crate) struct Cpu(drape_core::cpu::CpuSolver);
+use crate::cloth::components::{ClothBackend, ClothThreads};
+
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<ClothBackend>()
+        .init_resource::<ClothThreads>()
+        .init_resource::<Backend>()
+        .add_systems(PreUpdate, choose_backend.in_set(BackendSystems::Choose));
+}

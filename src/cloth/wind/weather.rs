@@ -3,7 +3,10 @@
 use bevy::prelude::*;
 use drape_core::abi::{EDDY_PERIOD, Eddy};
 
-use crate::cloth::components::ClothSettings;
+use crate::cloth::{
+    components::ClothSettings,
+    runtime::{FrameBuilder, ValidSettings},
+};
 
 /// The direction in which each eddy varies, and the one in which it blows. They are at right angles,
 /// so the air neither gathers nor thins, and each axis gets a like share.
@@ -32,7 +35,7 @@ const CHURN: f32 = 0.2;
 /// Each wave of the gusts: its cycles in a period, and its share of their height.
 const GUST_WAVES: [(f64, f32); 3] = [(1.0, 0.5), (0.382, 0.3), (2.414, 0.2)];
 
-/// That of [`wave`].
+/// The mean square of [`wave`].
 const WAVE_MEAN_SQUARE: f32 = 8.0 / 15.0;
 
 /// Nearly the sine of so many whole cycles, and unlike `sin` the same on every platform.
@@ -44,7 +47,7 @@ fn wave(cycles: f32) -> f32 {
 /// How far the gusts and eddies have gone, in cycles. Summing these step by step keeps the air
 /// smooth while the settings change.
 #[derive(Resource, Clone, Default)]
-pub(crate) struct Weather {
+pub(super) struct Weather {
     pub gust_phase: f64,
     pub eddy_phases: [f32; EDDY_AXES.len()],
 }
@@ -52,7 +55,7 @@ pub(crate) struct Weather {
 impl Weather {
     /// Moves on by one step, and gives its global wind. It adds the step's eddies to `eddies`.
     /// `speed` sets how fast they change.
-    pub fn advance(
+    fn advance(
         &mut self,
         settings: &ClothSettings,
         speed: f32,
@@ -81,5 +84,24 @@ impl Weather {
             (wavelength, share) = (wavelength * SHORTENING, share * WEAKENING);
         }
         wind
+    }
+}
+
+/// Gives the ticks' steps their wind, or the step that settles cloths, for which the weather does not move on.
+pub(super) fn blow<const IS_SETTLING: bool>(
+    mut weather: ResMut<Weather>,
+    mut builder: ResMut<FrameBuilder>,
+    settings: Res<ValidSettings>,
+) {
+    let weather = if IS_SETTLING { &mut weather.clone() } else { &mut *weather };
+    let mean_speed = settings.wind.length();
+    for step in builder.steps_mut(IS_SETTLING) {
+        let zone_speed =
+            step.wind_zones.iter().fold(0.0, |most, zone| zone.wind.length().max(most));
+        let churning_speed = if mean_speed > 0.0 { mean_speed } else { zone_speed };
+        step.wind = weather.advance(&settings, churning_speed, step.seconds, &mut step.eddies);
+        step.air_travel = (mean_speed * (1.0 + settings.gusts) + zone_speed)
+            * (1.0 + settings.turbulence)
+            * step.seconds;
     }
 }

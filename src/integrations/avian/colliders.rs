@@ -21,7 +21,7 @@ use super::{
     precision::narrow,
     shapes::{Piece, add_pieces},
 };
-use crate::{Cloth, ClothCollider, ClothColliderShape, ClothLayers, cloth::present::world_bounds};
+use crate::{Cloth, ClothCollider, ClothColliderShape, ClothLayers, cloth::query::world_bounds};
 
 /// In m: how near a collider must be to a cloth, if neither moves.
 const REACH: f32 = 1.0;

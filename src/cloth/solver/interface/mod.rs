@@ -1,5 +1,18 @@
-//! The backend interface.
+//! What a backend is asked to do, and what it gives back.
 
+mod arena;
+mod backend;
+mod checkpoint;
 mod kernel_groups;
+mod readback;
+mod solver;
 
+pub(crate) use arena::{Arena, Arenas, Capacity, Lease};
+pub(crate) use backend::{Backend, BackendSystems, NoGpu};
+pub(crate) use checkpoint::{Checkpoint, Checkpoints};
 pub(crate) use kernel_groups::KernelGroup;
+pub(crate) use readback::{
+    ClothVersion, Deliveries, ProxyReadback, ReadbackRequest, StateReadback, StepStamp,
+    take_records,
+};
+pub(crate) use solver::{DrawRequest, PreparedCloth, Preparer, Solver, StepContext};

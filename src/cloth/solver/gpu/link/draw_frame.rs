@@ -1,4 +1,4 @@
-//! What one frame draws.
+//! What one frame draws and reads back.
 
 use std::{ops::Range, sync::Arc};
 
@@ -6,31 +6,28 @@ use bevy::{math::DAffine3, prelude::*};
 use drape_core::{abi::Pose, frame::Placement};
 
 use crate::cloth::{
-    present::{SightingRequest, Stamp},
     rest::Drawing,
+    solver::interface::{ReadbackRequest, StepStamp},
 };
 
+/// A `DrawRequest`, which explains the fields, in the form that the render world keeps.
 pub(crate) struct FrameDrawing {
-    /// As in `PackedCloth`.
+    /// `PackedCloth::revision`.
     pub revision: u64,
     pub drawing: Arc<Drawing>,
     pub mesh: AssetId<Mesh>,
     pub placement: Placement,
-    /// Where the drawing's words and vertices lie in the shared buffers, in words.
     pub words: Range<u32>,
     pub vertices: Range<u32>,
-    /// Always invertible.
     pub world_from_local: DAffine3,
     pub particle_count: u32,
-    /// As in `PackedCloth`.
+    /// `PackedCloth::first_guide`.
     pub first_guide: u32,
     /// In [`DrawFrame::poses`].
     pub first_pose: Option<u32>,
     pub simulated_share: f32,
     pub morph_target: Option<u32>,
-    /// Its vertices have changed since the last frame.
     pub is_due: bool,
-    /// It takes no steps, and so is drawn as its last one left it.
     pub is_idle: bool,
 }
 
@@ -38,14 +35,14 @@ pub(crate) struct FrameDrawing {
 #[derive(Resource, Default)]
 pub(crate) struct DrawFrame {
     pub drawings: Vec<FrameDrawing>,
-    /// `showing.wgsl` explains them.
+    /// The `DrawRequest::poses` of all drawings, end to end.
     pub poses: Vec<Pose>,
     /// How far through the last step to draw, from 0 to 1.
     pub blend: f32,
     /// The moment after this frame's steps.
-    pub stamp: Stamp,
-    pub requests: Vec<SightingRequest>,
-    /// As `SolverFrame::body_slots` gives.
+    pub stamp: StepStamp,
+    pub requests: Vec<ReadbackRequest>,
+    /// One past the last slot that a rigid body has.
     pub body_slots: u32,
     /// The ticket of the checkpoint to take after this frame.
     pub checkpoint: Option<u64>,

@@ -12,8 +12,6 @@ use drape_core::{
     frame::{ClothStage, SolverFrame, StepPart},
 };
 
-#[cfg(feature = "baseline")]
-use super::benchmark::baseline::Baseline;
 use super::{
     benchmark::traffic,
     buffers::{
@@ -29,6 +27,9 @@ use crate::{
     gpu_util::{BoundKernel, CountedPass, Kernel, pool::Pool},
     spatial_hash::gpu::{GpuSpatialHash, HashPipelines, HashSizes},
 };
+
+#[cfg(feature = "baseline")]
+use super::benchmark::baseline::Baseline;
 
 /// Room in each neighbour list, on average. A flat grid needs 4 and a heap about 10; a particle
 /// that finds no room loses no contact, but is an outlier in every substep.

@@ -1,0 +1,84 @@
+//! A running cloth's anchors.
+
+use bevy::{math::DAffine3, prelude::*};
+use drape_core::frame::PackedCloth;
+
+use super::inertia::Inertia;
+use crate::cloth::components::ClothMotion;
+
+#[derive(Component, Default)]
+pub(crate) struct Anchors {
+    /// One for each group of pins, and then one for each joint that the cloth is weighted to.
+    pub list: Vec<Anchor>,
+    pub inertia: Inertia,
+    /// The inertia before this frame's steps.
+    pub(super) inertia_before: Inertia,
+    /// The cloth's valid `ClothMotion`.
+    pub(super) motion: ClothMotion,
+    /// `ClothGuide::blend`, or 1 without a guide.
+    pub simulated_share: f32,
+}
+
+/// What one group of pins follows, or a joint. Its maps are from the cloth's rest positions.
+#[derive(Clone)]
+pub(crate) struct Anchor {
+    /// `None` for the world.
+    pub entity: Option<Entity>,
+    /// `None` until the anchor first has a pose.
+    pub anchor_from_rest: Option<DAffine3>,
+    /// The map to the world as the last step ended, as it began, and as this frame is drawn.
+    pub world_from_rest: DAffine3,
+    pub before: DAffine3,
+    pub now: DAffine3,
+    /// The same before this frame's steps, and after each.
+    pub(super) path: Vec<DAffine3>,
+    pub(super) has_teleported: bool,
+}
+
+impl Anchor {
+    pub(super) fn new(entity: Option<Entity>, world_from_rest: DAffine3) -> Self {
+        let (before, now) = (world_from_rest, world_from_rest);
+        Self {
+            entity,
+            anchor_from_rest: None,
+            world_from_rest,
+            before,
+            now,
+            path: Vec::new(),
+            has_teleported: false,
+        }
+    }
+}
+
+impl Anchors {
+    /// Whether any anchor moves in this frame's steps.
+    pub fn are_moving(&self) -> bool {
+        self.list.iter().any(|it| it.path.iter().any(|&pose| pose != it.path[0]))
+    }
+
+    /// Takes back the steps of a cloth that does not take them after all. The next frame carries it, as a whole, to where
+    /// its wearer has got to.
+    pub fn stay_behind(&mut self) {
+        self.inertia = self.inertia_before;
+        self.list
+            .iter_mut()
+            .for_each(|it| (it.before, it.world_from_rest) = (it.path[0], it.path[0]));
+    }
+
+    /// Moves the poses that the last step began and ended in.
+    pub fn move_by(&mut self, motion: DAffine3) {
+        for anchor in &mut self.list {
+            (anchor.before, anchor.world_from_rest) =
+                (motion * anchor.before, motion * anchor.world_from_rest);
+        }
+    }
+}
+
+/// In m: a bound on how far apart two maps from a cloth's rest shape take any point of it.
+pub(crate) fn furthest_travel(packed: &PackedCloth, start: DAffine3, end: DAffine3) -> f32 {
+    let (low, high) = (packed.at_rest.low, packed.at_rest.high);
+    let center = low.midpoint(high).as_dvec3();
+    let turning = (end.matrix3 - start.matrix3).abs() * (0.5 * (high - low)).as_dvec3();
+    (end.transform_point3(center).distance(start.transform_point3(center)) + turning.length())
+        as f32
+}

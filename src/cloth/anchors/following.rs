@@ -1,0 +1,250 @@
+//! Takes a cloth's anchors through the frame's steps, and through its teleports.
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, query::QueryData},
+    math::{DAffine3, DMat3},
+    prelude::*,
+};
+use bytemuck::Zeroable;
+use drape_core::abi::{NONE, Pose, Teleport};
+
+use super::anchor::{Anchor, Anchors, furthest_travel};
+use crate::cloth::{
+    components::{ClothMotion, ClothProblem, ClothTeleport},
+    rest::{RestData, rotation_of},
+    runtime::{
+        FrameBuilder, FrameEntry, Measurement, PoseTrack, PoseTracker, Poses, Progress, Reporter,
+        SolverCloth, StartCause, StateReadbacks, StepBuilder, precise,
+    },
+    solver::Backend,
+};
+
+/// A wearer's speed asks for as many substeps as a wind this many times as fast.
+const JOLTING: f32 = 2.0;
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Anchored {
+    entity: Entity,
+    cloth: &'static mut SolverCloth,
+    rest: &'static RestData,
+    anchors: &'static mut Anchors,
+    entry: &'static mut FrameEntry,
+    progress: &'static mut Progress,
+    measurement: &'static mut Measurement,
+    readbacks: &'static mut StateReadbacks,
+}
+
+/// Fills each anchor's path, and puts the cloths that start again in their animated pose.
+pub(super) fn trace_anchors(
+    mut cloths: Query<(Anchored, Option<&ClothMotion>), Allow<Disabled>>,
+    disabled: Query<(), With<Disabled>>,
+    mut tracker: PoseTracker,
+    mut builder: ResMut<FrameBuilder>,
+    mut reporter: Reporter,
+) {
+    for (mut cloth, motion) in &mut cloths {
+        cloth.anchors.motion =
+            reporter.checked(cloth.entity, motion, ClothMotion::check).unwrap_or_default();
+        let mut lost = None;
+        for anchor in &mut cloth.anchors.list {
+            let track = anchor.entity.and_then(|it| tracker.track(it));
+            if track.is_none() {
+                lost = anchor.entity.filter(|&it| !disabled.contains(it)).or(lost);
+            }
+            trace(anchor, track, builder.ticks.len());
+        }
+        if let Some(anchor) = lost {
+            reporter.report(Some(cloth.entity), &ClothProblem::AnchorLost { anchor });
+        }
+        if cloth.entry.start.is_none()
+            && cloth.teleport(&tracker.poses) == Some(ClothTeleport::ResetShape)
+        {
+            cloth.entry.start = Some(StartCause::Teleported);
+        }
+        let needs_pose = match cloth.entry.start {
+            Some(StartCause::New) => !cloth.rest.anchor_bindings.joints.is_empty(),
+            Some(StartCause::Lost | StartCause::Teleported) => true,
+            Some(StartCause::Restored) | None => false,
+        };
+        if needs_pose {
+            builder.furthest_teleport = builder.furthest_teleport.max(cloth.put_in_pose());
+        }
+    }
+}
+
+/// An anchor without a track, being the world or lost or disabled, stays where it is.
+fn trace(anchor: &mut Anchor, track: Option<&PoseTrack>, step_count: usize) {
+    anchor.path.clear();
+    let Some(track) = track else {
+        anchor.path.resize(step_count + 1, anchor.world_from_rest);
+        (anchor.now, anchor.has_teleported) = (anchor.world_from_rest, false);
+        return;
+    };
+    let from_rest = *anchor
+        .anchor_from_rest
+        .get_or_insert_with(|| precise(&track.steps[0]).inverse() * anchor.world_from_rest);
+    anchor.path.extend(track.steps.iter().map(|it| precise(it) * from_rest));
+    (anchor.now, anchor.has_teleported) = (precise(&track.now) * from_rest, track.has_teleported);
+}
+
+/// Adds each cloth's poses to the ticks' steps, or to the settling step if it sits the ticks out.
+pub(super) fn move_anchors(
+    mut cloths: Query<Anchored, Allow<Disabled>>,
+    mut builder: ResMut<FrameBuilder>,
+    backend: Res<Backend>,
+) {
+    // A GPU that is not ready would miss a teleport.
+    let can_teleport = backend.is_ready();
+    for mut cloth in &mut cloths {
+        if cloth.entry.is_held {
+            cloth.hold(&mut builder);
+        }
+        let sits_out = cloth.entry.sits_out();
+        let first_anchor = builder.steps_mut(sits_out).first().map_or(0, |it| it.anchors.len());
+        let first_field = cloth.first_field().unwrap_or(NONE);
+        let params = &mut cloth.entry.params;
+        (params.first_anchor, params.first_field) = (first_anchor as u32, first_field);
+        params.anchor_count = cloth.anchors.list.len() as u32;
+        if sits_out {
+            cloth.push_poses(&mut builder.settling.anchors, Zeroable::zeroed());
+            continue;
+        }
+        if can_teleport {
+            cloth.catch_up(&mut builder);
+        }
+        cloth.anchors.inertia_before = cloth.anchors.inertia;
+        for (index, step) in builder.ticks.iter_mut().enumerate() {
+            cloth.take_step(index, step);
+        }
+    }
+}
+
+impl AnchoredItem<'_, '_> {
+    /// What the cloth is to do about a teleport, if there is one.
+    fn teleport(&self, poses: &Poses) -> Option<ClothTeleport> {
+        let wearer = self.rest.wearer().map(|it| &self.anchors.list[it.anchor]);
+        let mut named = [wearer.and_then(|it| it.entity), Some(self.entity)].into_iter().flatten();
+        let asked = named.find_map(|it| poses.teleports.get(&it)).copied();
+        asked.or(wearer
+            .is_some_and(|it| it.has_teleported)
+            .then_some(self.anchors.motion.on_teleport))
+    }
+
+    /// Puts the cloth in its animated pose, still. Gives how far that is, in m.
+    fn put_in_pose(&mut self) -> f32 {
+        let (cloth, anchors) = (&mut *self.cloth, &mut *self.anchors);
+        let distances = anchors
+            .list
+            .iter()
+            .map(|it| furthest_travel(&cloth.packed, it.world_from_rest, it.now));
+        let distance = distances.fold(0.0, f32::max);
+        let poses: Vec<DAffine3> = anchors.list.iter().map(|it| it.now).collect();
+        cloth.start =
+            cloth.start.again(&cloth.packed, &poses, self.rest.wearer().map_or(0, |it| it.anchor));
+        anchors.list.iter_mut().for_each(|it| (it.before, it.world_from_rest) = (it.now, it.now));
+        (anchors.inertia, self.measurement.state) = (default(), cloth.start.state);
+        distance
+    }
+
+    /// Carries a cloth that sits the ticks out, as a whole, to where the frame draws its wearer.
+    fn hold(&mut self, builder: &mut FrameBuilder) {
+        self.anchors.list.iter_mut().for_each(|it| it.path.fill(it.now));
+        self.catch_up(builder);
+        self.anchors.inertia_before = default();
+        self.anchors.stay_behind();
+    }
+
+    /// Teleports the cloth as a whole to where its wearer starts this frame's steps, unless it is there. It is not after
+    /// the wearer's own teleport, a pause or a spell disabled.
+    fn catch_up(&mut self, builder: &mut FrameBuilder) {
+        let anchors = &mut *self.anchors;
+        let Some(wearer) =
+            self.rest.wearer().filter(|it| it.is_alone || anchors.list[it.anchor].has_teleported)
+        else {
+            return;
+        };
+        let Anchor { world_from_rest: from, ref path, has_teleported, .. } =
+            anchors.list[wearer.anchor];
+        let to = path[0];
+        if to.abs_diff_eq(from, 1e-9) {
+            return;
+        }
+        let [old_center, center] =
+            [from, to].map(|it| it.transform_point3(wearer.center.as_dvec3()));
+        let turn = match wearer.turns || has_teleported {
+            true => rotation_of(to) * rotation_of(from).inverse(),
+            false => default(),
+        };
+        let motion = DAffine3::from_rotation_translation(turn, center - turn * old_center);
+        anchors.inertia.turn(motion.matrix3);
+        anchors.move_by(motion);
+        anchors.list[wearer.anchor].world_from_rest = to;
+
+        let pivot = old_center.round();
+        self.entry.teleport = Some(Teleport {
+            motion: (motion * DAffine3::from_translation(pivot)).into(),
+            pivot: pivot.as_ivec3(),
+            slot: self.cloth.slot(),
+            first_particle: self.cloth.particle_range().start,
+            particle_count: self.cloth.particle_count(),
+            ..Zeroable::zeroed()
+        });
+        builder.furthest_teleport =
+            builder.furthest_teleport.max(2.0 * furthest_travel(&self.cloth.packed, from, to));
+        self.readbacks.latest = None;
+        self.progress.disturb(builder.steps_after());
+    }
+
+    /// Moves the anchors on to the end of the frame's step `index`, and adds their poses to `step`.
+    fn take_step(&mut self, index: usize, step: &mut StepBuilder) {
+        let (packed, anchors) = (&self.cloth.packed, &mut *self.anchors);
+        for anchor in &mut anchors.list {
+            anchor.before = std::mem::replace(&mut anchor.world_from_rest, anchor.path[index + 1]);
+            step.anchor_travel = step.anchor_travel.max(furthest_travel(
+                packed,
+                anchor.before,
+                anchor.world_from_rest,
+            ));
+        }
+        let mut fields: [Pose; 2] = Zeroable::zeroed();
+        if let Some(wearer) = self.rest.sole_wearer() {
+            let Anchor { before, world_from_rest, .. } = anchors.list[wearer.anchor];
+            let damping = self.entry.fabric.damping;
+            fields = anchors.inertia.advance(
+                wearer,
+                [before, world_from_rest],
+                &anchors.motion,
+                damping,
+                step.seconds,
+            );
+            let radius = 0.5 * packed.at_rest.low.distance(packed.at_rest.high);
+            let speed = JOLTING * anchors.inertia.felt_speed(radius);
+            self.entry.step_demands.push(self.rest.resolution.demand(speed, None));
+        }
+        let kick = self.entry.kicks.get(index).copied().unwrap_or_default();
+        step.pulled_travel = step.pulled_travel.max(kick.length() * step.seconds);
+        self.push_poses(
+            &mut step.anchors,
+            [fields[0], fields[1], Pose::field(default(), kick.as_dvec3(), DMat3::ZERO)],
+        );
+    }
+
+    /// Adds the cloth's poses of one step, in the order that `SolverFrame::anchors` gives.
+    fn push_poses(&self, poses: &mut Vec<Pose>, fields: [Pose; 3]) {
+        poses.extend(self.anchors.list.iter().map(|it| Pose::from(it.world_from_rest)));
+        if !self.cloth.packed.guides.is_empty() {
+            poses.extend(self.anchors.list.iter().map(|it| Pose::from(it.before)));
+        }
+        if self.first_field().is_some() {
+            poses.extend(fields);
+        }
+    }
+
+    /// Where the fields of velocity lie among the cloth's poses of one step, if it has any.
+    fn first_field(&self) -> Option<u32> {
+        let copies = if self.cloth.packed.guides.is_empty() { 1 } else { 2 };
+        let has_fields = !self.entry.kicks.is_empty() || self.rest.sole_wearer().is_some();
+        has_fields.then_some(copies * self.anchors.list.len() as u32)
+    }
+}

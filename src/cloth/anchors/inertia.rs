@@ -1,0 +1,91 @@
+//! Splits a wearer's motion into what its cloth feels and what carries the cloth along.
+//!
+//! The rest of the solver stays in the world's frame, so colliders need not know.
+
+use bevy::{
+    math::{DAffine3, DMat3, DQuat, DVec3},
+    prelude::*,
+};
+use bytemuck::Zeroable;
+use drape_core::{abi::Pose, bake::Wearer};
+
+use crate::cloth::{components::ClothMotion, rest::rotation_of};
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Inertia {
+    pub(super) felt: Velocities,
+    pub(super) carried: Velocities,
+}
+
+/// In m/s and rad/s.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Velocities {
+    pub linear: DVec3,
+    pub angular: DVec3,
+}
+
+impl Inertia {
+    /// The speed that the cloth feels in m/s, at `radius` metres from the wearer.
+    pub fn felt_speed(&self, radius: f32) -> f32 {
+        self.felt.linear.length() as f32 + radius * self.felt.angular.length() as f32
+    }
+
+    pub fn turn(&mut self, by: DMat3) {
+        for it in [&mut self.felt, &mut self.carried] {
+            (it.linear, it.angular) = (by * it.linear, by * it.angular);
+        }
+    }
+
+    /// Takes one step, in which the wearer goes from `start` to `end`. Gives two fields of velocity: the motion that carries
+    /// the cloth's air along, and the kick that its particles get as that motion changes.
+    pub fn advance(
+        &mut self,
+        wearer: Wearer,
+        [start, end]: [DAffine3; 2],
+        motion: &ClothMotion,
+        damping: f32,
+        seconds: f32,
+    ) -> [Pose; 2] {
+        let seconds = f64::from(seconds);
+        let [pivot, arrival] = [start, end].map(|it| it.transform_point3(wearer.center.as_dvec3()));
+        let mut actual = Velocities { linear: (arrival - pivot) / seconds, angular: DVec3::ZERO };
+        if wearer.turns && start.matrix3 != end.matrix3 {
+            let turn = rotation_of(end) * rotation_of(start).inverse();
+            actual.angular = (if turn.w < 0.0 { -turn } else { turn }).to_scaled_axis() / seconds;
+        }
+        let approach = |felt: DVec3, actual: DVec3, limits: [f32; 3]| {
+            let [share, speed, acceleration] = limits.map(f64::from);
+            felt.move_towards((actual * share).clamp_length_max(speed), acceleration * seconds)
+        };
+        let travel = [motion.linear, motion.max_speed, motion.max_acceleration];
+        let turning = [motion.angular, motion.max_angular_speed, motion.max_angular_acceleration];
+        self.felt = Velocities {
+            linear: approach(self.felt.linear, actual.linear, travel),
+            angular: approach(self.felt.angular, actual.angular, turning),
+        };
+        let now = Velocities {
+            linear: actual.linear - self.felt.linear,
+            angular: actual.angular - self.felt.angular,
+        };
+        let before = std::mem::replace(&mut self.carried, now);
+        if [before, now] == [Velocities::default(); 2] {
+            return Zeroable::zeroed();
+        }
+
+        // Chords of this step's turn and the last, so that the kick bends the path round as well.
+        let chord = |angular: DVec3| {
+            (DMat3::from_quat(DQuat::from_scaled_axis(angular * seconds)) - DMat3::IDENTITY)
+                / seconds
+        };
+        // Damping acts on speed through the world, and must not slow what is carried.
+        let undamped = 1.0 + f64::from(damping) * seconds;
+        [
+            Pose::field(pivot, now.linear, chord(now.angular)),
+            Pose::field(
+                pivot,
+                now.linear * undamped - before.linear,
+                chord(now.angular) * undamped + chord(-before.angular),
+            ),
+        ]
+    }
+}

@@ -1,0 +1,83 @@
+//! Pulls points of cloth to the entities that grab them.
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, system::SystemParam},
+    prelude::*,
+};
+use drape_core::{
+    abi::{AttachmentConstraint, GRAB},
+    bake::SubstepDemand,
+};
+
+use super::constraints::{
+    FIRM_PULL, GENTLE_PULL, Grip, add_attachment, check_room, in_entity_order,
+};
+use crate::cloth::{
+    bodies::RigidBodies,
+    components::{Cloth, ClothGrab, ClothProblem},
+    rest::RestData,
+    runtime::{FrameBuilder, FrameEntry, PoseTracker, Reporter, SolverCloth},
+};
+
+#[derive(SystemParam)]
+pub(super) struct Grabber<'w, 's> {
+    cloths: Query<
+        'w,
+        's,
+        (&'static SolverCloth, &'static RestData, &'static FrameEntry),
+        Allow<Disabled>,
+    >,
+    bodies: Res<'w, RigidBodies>,
+    tracker: PoseTracker<'w, 's>,
+    builder: ResMut<'w, FrameBuilder>,
+}
+
+pub(super) fn hold_grabs(
+    mut commands: Commands,
+    grabs: Query<(Entity, &ClothGrab)>,
+    all_cloths: Query<(), (With<Cloth>, Allow<Disabled>)>,
+    mut grabber: Grabber,
+    mut reporter: Reporter,
+) {
+    for (entity, grab) in in_entity_order(&grabs) {
+        if !all_cloths.contains(grab.cloth) {
+            commands.entity(entity).try_remove::<ClothGrab>();
+        }
+        grabber
+            .hold(entity, grab)
+            .unwrap_or_else(|problem| reporter.report(Some(entity), &problem));
+    }
+}
+
+impl Grabber<'_, '_> {
+    fn hold(&mut self, entity: Entity, grab: &ClothGrab) -> Result<(), ClothProblem> {
+        let FrameBuilder { frame, ticks, .. } = &mut *self.builder;
+        grab.check().and(check_room(ticks, 1))?;
+        let slot = self.bodies.slot_under(entity, &self.tracker.parents);
+        self.tracker.poses.tumbling.extend(slot.map(|_| entity));
+        let track = self.tracker.track(entity).ok_or(ClothProblem::InvalidTransform)?;
+        let Ok((cloth, rest, entry)) = self.cloths.get(grab.cloth) else { return Ok(()) };
+        let mass_scale = entry.params.mass_scale;
+        let grip = Grip::new(cloth, rest, mass_scale, &grab.point, 1.0, &mut frame.terms)?;
+
+        let firmness =
+            if slot.is_some() || entry.params.can_tear != 0 { FIRM_PULL } else { GENTLE_PULL };
+        let held = AttachmentConstraint {
+            line: grab.line,
+            longest_pull: firmness * grip.hold,
+            max_force: grab.max_force.unwrap_or(f32::MAX),
+            ..AttachmentConstraint::new(GRAB, grip.terms)
+        };
+        for (step, ends) in ticks.iter_mut().zip(track.spans(false)).filter(|_| entry.is_live()) {
+            let ends = ends.map(|it| it.translation());
+            let (mut attachment, mut mass) = (held.aimed(ends), cloth.packed.mass * mass_scale);
+            if let Some(index) = step.bodies.iter().position(|it| Some(it.slot) == slot) {
+                (attachment.body, attachment.lever) =
+                    (index as u32, ends[0] - step.body_centers[index]);
+                mass += step.bodies[index].mass();
+            }
+            add_attachment(step, attachment, SubstepDemand::of_weight(mass, grip.hold));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! Puts every collider into each step.
+
+use std::cell::LazyCell;
+
+use bevy::prelude::*;
+use drape_core::{
+    abi::{MOST_COLLIDERS, TAPERED},
+    bake::SubstepDemand,
+};
+
+use super::{bvhs::ColliderMeshes, swept::sweep_collider};
+use crate::cloth::{
+    components::{ClothCollider, ClothColliderShape, ClothLayers, ClothProblem},
+    runtime::{BuildState, FrameBuilder, PoseTracker, Reporter},
+    solver::{Backend, KernelGroup},
+};
+
+/// The entity of each collider in the ticks' steps, in their order.
+#[derive(Resource, Default)]
+pub(crate) struct ListedColliders(pub Vec<Entity>);
+
+/// A new cloth would fall through a collider whose mesh or kernels are still to come.
+pub(super) fn await_colliders(
+    mut cloths: Query<&mut BuildState>,
+    colliders: Query<&ClothCollider>,
+    meshes: Res<ColliderMeshes>,
+    backend: Res<Backend>,
+) {
+    let has_edges =
+        LazyCell::new(|| colliders.iter().any(|it| it.shape != ClothColliderShape::Plane));
+    for mut state in cloths.iter_mut().filter(|it| it.must_restart) {
+        state.conditions.must_wait |= meshes.are_loading;
+        if *has_edges {
+            state.await_kernels(KernelGroup::FeatureEdges, &backend);
+        }
+    }
+}
+
+/// Sweeps the colliders through the ticks' steps, or stands them in the step that settles cloths.
+pub(super) fn list_colliders<const IS_SETTLING: bool>(
+    colliders: Query<(Entity, &ClothCollider, Option<&ClothLayers>, Option<&Mesh3d>)>,
+    meshes: Res<ColliderMeshes>,
+    mut tracker: PoseTracker,
+    mut builder: ResMut<FrameBuilder>,
+    mut listed: ResMut<ListedColliders>,
+    mut reporter: Reporter,
+    mut in_order: Local<Vec<(bool, Entity)>>,
+) {
+    builder.frame.trees = meshes.bvhs.clone();
+    if !IS_SETTLING {
+        listed.0.clear();
+    }
+    // The order of a query changes with the components present, and that of contacts shows in the result's last bits.
+    // Meshes go last: cloth that another collider pushed through one might not come back.
+    in_order.extend(
+        colliders.iter().map(|(entity, it, ..)| (it.shape == ClothColliderShape::Mesh, entity)),
+    );
+    in_order.sort_unstable_by_key(|&(is_mesh, entity)| (is_mesh, entity.index_u32()));
+    let steps = builder.steps_mut(IS_SETTLING);
+    for (index, (entity, collider, layers, mesh)) in
+        colliders.iter_many(in_order.drain(..).map(|it| it.1)).enumerate()
+    {
+        let mut list = || {
+            if index >= MOST_COLLIDERS {
+                return Err(ClothProblem::TooManyObstacles {
+                    what: "members",
+                    limit: MOST_COLLIDERS as u64,
+                });
+            }
+            collider.check()?;
+            let track = tracker.track_limb(entity).ok_or(ClothProblem::InvalidTransform)?;
+            let Some(bvh) = meshes.bvh_of(collider, mesh.map(|it| it.id()))? else { return Ok(()) };
+            listed.0.extend((!IS_SETTLING).then_some(entity));
+            for (step, ends) in steps.iter_mut().zip(track.spans(IS_SETTLING)) {
+                let ends = ends.map(|pose| pose.compute_transform());
+                step.colliders.push(sweep_collider(
+                    collider,
+                    &bvh,
+                    ClothLayers::record(layers),
+                    ends,
+                ));
+            }
+            Ok(())
+        };
+        list().unwrap_or_else(|problem| reporter.report(Some(entity), &problem));
+    }
+    // A tapered capsule counts as a limb, which snags the cloth that it sweeps if it turns far in a substep.
+    for step in steps {
+        let limbs = step.colliders.iter().filter(|it| it.kind == TAPERED);
+        let swing = SubstepDemand::of_swing(
+            limbs.fold(0.0, |most, it| it.turn.length().max(most)) / step.seconds,
+        );
+        (step.live_demand, step.distant_demand) =
+            (step.live_demand.max(swing), step.distant_demand.max(swing));
+    }
+}

@@ -1,0 +1,117 @@
+//! What code can learn about each cloth, and about the solver.
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+
+use super::{backend::ClothBackend, problem::ClothProblem};
+
+/// Whether a cloth runs. The plugin keeps one on every [`Cloth`](crate::Cloth).
+#[derive(Component, Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum ClothStatus {
+    /// Its mesh or a collider's has not arrived, or the shaders are compiling.
+    Loading,
+    /// It is being built off the main thread, as any cloth of over 2,048 vertices is, or it has more
+    /// [settling](crate::ClothMotion::settle_seconds) to do than fits in a frame.
+    Building,
+    /// It is simulated.
+    Running,
+    /// It stands still until the problem is mended.
+    Failed(ClothProblem),
+}
+
+/// How hard a cloth is working. The plugin keeps one on every [`Cloth`](crate::Cloth); it means nothing
+/// unless the cloth's [`ClothStatus`](crate::ClothStatus) is `Running`.
+#[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum ClothActivity {
+    /// At rest, and takes no steps. See [`ClothSleep`](crate::ClothSleep).
+    Asleep,
+    /// Out of view, and takes no steps. See [`ClothLod`].
+    Unseen,
+    /// It takes half the substeps. See [`ClothLod`].
+    Distant,
+    /// It takes them all.
+    #[default]
+    Awake,
+}
+
+impl ClothActivity {
+    pub(crate) fn takes_steps(self) -> bool {
+        self >= Self::Distant
+    }
+}
+
+/// Facts about a cloth that has been built.
+#[derive(Component, Debug)]
+pub struct ClothInfo {
+    pub(crate) area: f32,
+    pub(crate) vertex_particles: Arc<[Option<u32>]>,
+    pub(crate) triangles: Arc<[[u32; 3]]>,
+    pub(crate) whole_count: u32,
+    /// For each particle that a tear added.
+    pub(crate) originals: Vec<u32>,
+}
+
+impl ClothInfo {
+    /// The fabric's area at rest in the world, in m². Times the density, it is the cloth's mass.
+    pub fn area(&self) -> f32 {
+        self.area
+    }
+
+    /// The particle that a vertex of the mesh was welded into, or `None` if no triangle uses it.
+    pub fn particle_of_vertex(&self, vertex: u32) -> Option<u32> {
+        *self.vertex_particles.get(vertex as usize)?
+    }
+
+    /// The particles of each of [`ClothConstraints::triangles`](crate::ClothConstraints::triangles) as
+    /// tears have left them. They index [`ClothReadback`](crate::ClothReadback).
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.triangles
+    }
+
+    /// The one of [`ClothParticles`](crate::ClothParticles) that a particle is, or that a tear made it a
+    /// copy of.
+    pub fn original_of(&self, particle: u32) -> u32 {
+        let added = particle.checked_sub(self.whole_count);
+        added.and_then(|it| self.originals.get(it as usize)).copied().unwrap_or(particle)
+    }
+}
+
+/// The solver's size and cost. The GPU's figures are a frame or two old.
+#[derive(Resource, Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ClothStats {
+    /// `Gpu` or `Cpu`: the one in use, if the one asked for can be had.
+    pub backend: Option<ClothBackend>,
+    /// Whether it can step. The GPU cannot while it compiles the shaders for its first cloth.
+    pub is_ready: bool,
+    /// Running cloths, asleep or not.
+    pub cloths: u32,
+    /// Particles in those.
+    pub particles: u32,
+    /// Particles in those that take steps.
+    pub awake_particles: u32,
+    /// Their contacts as the last step ended: pairs of cloth, and particles that a collider pushes.
+    pub contacts: u32,
+    /// Substeps in the last step, or zero if no cloth took it.
+    pub substeps: u32,
+    /// Dispatches in the GPU's last step. Drawing takes two more each frame.
+    pub dispatches_per_step: u32,
+    /// Submissions to the GPU's queue in its last frame with steps. Over one, they were too much work for one.
+    pub submissions: u32,
+    /// Bytes in the GPU's buffers that simulate and draw cloth.
+    pub gpu_bytes: u64,
+    /// Bytes that went up to those in the last frame.
+    pub uploaded_bytes: u64,
+    /// With a [`ClothProfile`](crate::ClothProfile): the bytes that the GPU's last step read and wrote. They are
+    /// counted from the records that each dispatch takes up, and not measured.
+    pub bytes_moved_per_step: u64,
+    /// Threads in the CPU's last step.
+    pub threads: usize,
+    /// Bytes that the CPU solver holds.
+    pub cpu_bytes: u64,
+    /// An estimate of the bytes that cloths keep on either backend, to be grabbed, torn and saved.
+    pub pattern_bytes: u64,
+}

@@ -1,0 +1,8 @@
+//! Questions that games ask about where cloth is.
+
+mod ray_cast;
+mod world_bounds;
+
+pub(crate) use world_bounds::world_bounds;
+
+pub use ray_cast::{ClothHit, ClothRayCast};

@@ -1,0 +1,67 @@
+//! Gives cloth motion vectors, once a camera asks for them.
+//!
+//! Bevy takes them from transforms, skins and morph weights alone. So the vertices hold the last
+//! frame's positions, and two morph targets take turns to hold the way from there to this frame's. The
+//! other is zero, which makes the last frame's weights give the last frame's positions.
+
+use bevy::{
+    core_pipeline::prepass::MotionVectorPrepass,
+    mesh::morph::{MeshMorphWeights, MorphAttributes},
+    prelude::*,
+};
+
+use super::outputs::Shown;
+use crate::cloth::{runtime::VertexBinding, solver::Backend};
+
+/// Bevy picks a mesh's pipeline when the mesh changes, and uses the last frame's weights only if it
+/// had some then. So it is asked to pick again for this many frames after the targets are added.
+const FRAMES_TO_RESPECIALIZE: u32 = 3;
+
+pub(super) fn alternate_morphs(
+    mut commands: Commands,
+    cameras: Query<(), With<MotionVectorPrepass>>,
+    mut cloths: Query<(Entity, &VertexBinding, &mut Shown, Option<&mut MeshMorphWeights>)>,
+    mut meshes: ResMut<Assets<Mesh>>,
+    backend: Res<Backend>,
+    mut handles: Query<&mut Mesh3d>,
+    mut newly_morphed: Local<Vec<(Entity, u32)>>,
+) {
+    newly_morphed.retain_mut(|(entity, frames_left)| {
+        handles.get_mut(*entity).iter_mut().for_each(DetectChangesMut::set_changed);
+        *frames_left -= 1;
+        *frames_left > 0
+    });
+    // The GPU stages all targets in one buffer.
+    let mut room = backend.arenas.buffer_bytes / size_of::<[MorphAttributes; 2]>() as u64;
+    for (entity, binding, mut shown, morphs) in &mut cloths {
+        let Shown { mesh: Some(mesh), morph_target, .. } = &mut *shown else { continue };
+        let count = binding.drawing.vertex_count;
+        if morph_target.is_none() {
+            let is_wanted = !cameras.is_empty() && room >= count.into();
+            let mesh = is_wanted.then(|| meshes.get_mut(mesh.id())).flatten();
+            let targets = || vec![default(); 2 * count as usize];
+            if mesh.is_none_or(|mut it| it.try_set_morph_targets(targets()).is_err()) {
+                // A tear brings a mesh without targets, and on WebGL2 weights for none quit the app.
+                if morphs.is_some() {
+                    commands.entity(entity).try_remove::<MeshMorphWeights>();
+                }
+                continue;
+            }
+            newly_morphed.push((entity, FRAMES_TO_RESPECIALIZE));
+        }
+        room = room.saturating_sub(count.into());
+        let next = morph_target.map_or(0, |it| 1 - it);
+        let target = *morph_target.insert(next);
+        let weights = [1.0 - target as f32, target as f32];
+        match morphs.map(Mut::into_inner) {
+            Some(MeshMorphWeights::Value { weights: shown }) if shown.len() == 2 => {
+                shown.copy_from_slice(&weights)
+            }
+            _ => {
+                _ = commands
+                    .entity(entity)
+                    .try_insert(MeshMorphWeights::Value { weights: weights.into() })
+            }
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! What a running cloth keeps of its bake, to be packed anew from when it tears or its pins change.
+
+use std::sync::Arc;
+
+use bevy::{
+    math::{DAffine3, DQuat},
+    prelude::*,
+};
+use drape_core::{
+    abi::Guide,
+    bake::{AnchorBindings, BakedCloth, Resolution, Wearer},
+    frame::PackedCloth,
+};
+
+use super::{bake_input::ParticleMesh, geometry::bake_particles, pinning::select_pins};
+use crate::cloth::components::{
+    ClothInfo, ClothPlace, ClothPoint, ClothProblem, check_index, check_value,
+};
+
+#[derive(Component)]
+pub(crate) struct RestData {
+    pub baked: BakedCloth,
+    pub anchor_bindings: AnchorBindings,
+    /// Measured on the whole cloth, so that a piece which comes off costs no more substeps.
+    pub resolution: Resolution,
+    /// Some region of the cloth's `Pins` holds no vertex.
+    pub has_empty_region: bool,
+    /// The entity's pose that the cloth was baked for.
+    pub world_from_local: DAffine3,
+    pub fingerprint: Fingerprint,
+    /// A checksum of the group that pins each particle.
+    pub pin_checksum: u32,
+    /// The particle of each vertex, and the triangles and links, all as they were before any tear.
+    pub vertex_particles: Arc<[Option<u32>]>,
+    triangles: Arc<[[u32; 3]]>,
+    links: Vec<[u32; 2]>,
+}
+
+/// Tells one whole cloth from another, wherever it was spawned.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Fingerprint {
+    pub particles: u32,
+    /// A checksum of the facets' corners.
+    pub facets: u32,
+    /// In m² and m. Rounding differs with the pose that the cloth was baked in.
+    pub area: f32,
+    pub edge_length: f32,
+}
+
+impl Fingerprint {
+    fn of(baked: &BakedCloth) -> Self {
+        let perimeter = |corners: &[u32; 3]| {
+            let [a, b, c] = corners.map(|it| baked.positions[it as usize]);
+            f64::from(a.distance(b) + b.distance(c) + c.distance(a))
+        };
+        Self {
+            particles: baked.positions.len() as u32,
+            facets: checksum(baked.facets.as_flattened().iter().copied()),
+            area: baked.area,
+            edge_length: baked.facets.iter().map(perimeter).sum::<f64>() as f32,
+        }
+    }
+
+    pub fn matches(&self, other: &Self) -> bool {
+        let is_close = |a: f32, b: f32| (a - b).abs() <= 1e-3 * a.abs();
+        (self.particles, self.facets) == (other.particles, other.facets)
+            && is_close(self.area, other.area)
+            && is_close(self.edge_length, other.edge_length)
+    }
+}
+
+/// The same on every platform.
+fn checksum(words: impl Iterator<Item = u32>) -> u32 {
+    crc32fast::hash(&words.flat_map(u32::to_le_bytes).collect::<Vec<u8>>())
+}
+
+impl RestData {
+    pub fn new(
+        mesh: &ParticleMesh,
+        has_guide: bool,
+        world_from_local: DAffine3,
+    ) -> Result<Self, ClothProblem> {
+        let ParticleMesh { particles, constraints, vertex_particles, traits, pins, .. } = mesh;
+        let pinned = select_pins(pins, &particles.positions, &traits.paint, vertex_particles)?;
+        let baked = bake_particles(particles, constraints, pinned.groups, world_from_local)?;
+        let is_mirrored = world_from_local.matrix3.determinant() < 0.0;
+        let anchors: Vec<_> =
+            pins.groups().map(|(_, anchor)| anchor.map(Entity::to_bits)).collect();
+        Ok(Self {
+            anchor_bindings: AnchorBindings::new(&baked, &anchors, traits, has_guide, is_mirrored),
+            resolution: Resolution::of(&baked),
+            has_empty_region: pinned.has_empty_region,
+            world_from_local,
+            fingerprint: Fingerprint::of(&baked),
+            pin_checksum: checksum(baked.pin_groups.iter().map(|it| it.map_or(0, |it| it + 1))),
+            vertex_particles: vertex_particles[..].into(),
+            triangles: constraints.triangles[..].into(),
+            links: constraints.links.iter().map(|it| it.ends).collect(),
+            baked,
+        })
+    }
+
+    /// Whether a tear has parted any particle.
+    pub fn is_torn(&self) -> bool {
+        !self.baked.tears.parents.is_empty()
+    }
+
+    pub fn triangle_count(&self) -> u32 {
+        self.triangles.len() as u32
+    }
+
+    pub fn wearer(&self) -> Option<Wearer> {
+        self.anchor_bindings.wearer
+    }
+
+    /// The wearer, if nothing else holds the cloth, so that it can carry the cloth as a whole.
+    pub fn sole_wearer(&self) -> Option<Wearer> {
+        self.wearer().filter(|it| it.is_alone)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let authored = size_of_val(&*self.vertex_particles) + size_of_val(&*self.triangles);
+        (self.baked.bytes() + authored + size_of_val(&self.anchor_bindings.guides[..])) as u64
+    }
+
+    pub fn rest_from_local(&self) -> DAffine3 {
+        DAffine3::from_translation(-self.baked.origin.as_dvec3()) * self.world_from_local
+    }
+
+    pub fn local_from_rest(&self) -> DAffine3 {
+        self.world_from_local.inverse() * DAffine3::from_translation(self.baked.origin.as_dvec3())
+    }
+
+    /// Where the rest shape lies once its entity, which may have turned and travelled during the bake, is at `pose`.
+    pub fn world_from_rest(&self, pose: DAffine3) -> DAffine3 {
+        let rigid =
+            |it: DAffine3| DAffine3::from_rotation_translation(rotation_of(it), it.translation);
+        let motion = match pose == self.world_from_local {
+            true => DAffine3::IDENTITY,
+            false => rigid(pose) * rigid(self.world_from_local).inverse(),
+        };
+        motion * DAffine3::from_translation(self.baked.origin.as_dvec3())
+    }
+
+    /// The solver's records, for a cloth in `slot`.
+    pub fn pack(&self, slot: u32) -> PackedCloth {
+        let guide_of = |particle: u32| {
+            let guide =
+                *self.anchor_bindings.guides.get(self.baked.original_of(particle) as usize)?;
+            Some(if self.baked.is_torn_off(particle) { guide.loosened() } else { guide })
+        };
+        let guides: Vec<Guide> =
+            (0..self.baked.positions.len() as u32).map_while(guide_of).collect();
+        PackedCloth::new(&self.baked, &guides, slot)
+    }
+
+    pub fn info(&self) -> ClothInfo {
+        let Self { baked, triangles, .. } = self;
+        let torn = triangles.iter().enumerate().map(|(index, &it)| baked.torn_corners(index, it));
+        let added = baked.whole_count() as u32..baked.positions.len() as u32;
+        ClothInfo {
+            area: baked.area,
+            vertex_particles: self.vertex_particles.clone(),
+            triangles: if self.is_torn() { torn.collect() } else { triangles.clone() },
+            whole_count: added.start,
+            originals: added.map(|it| baked.original_of(it)).collect(),
+        }
+    }
+
+    /// The particle that each index of the drawn mesh stands for, as tears have left it.
+    pub fn drawn_corners(&self, info: &ClothInfo) -> Vec<u32> {
+        // Links are drawn only where there is no triangle.
+        match self.triangles.is_empty() {
+            true => (self.links.iter().enumerate())
+                .flat_map(|(index, &ends)| self.baked.torn_corners(index, ends))
+                .collect(),
+            false => info.triangles.as_flattened().to_vec(),
+        }
+    }
+
+    /// The particles that a pull on `point` acts on, with their weights. There are none for a vertex that no triangle uses.
+    pub fn grip(&self, point: &ClothPoint) -> Result<Vec<(u32, f32)>, ClothProblem> {
+        point.check()?;
+        let (corners, barycentric) = match point.place {
+            ClothPlace::Vertex(vertex) => {
+                check_index("a `ClothPoint`", vertex, self.vertex_particles.len())?;
+                let Some(particle) = self.vertex_particles[vertex as usize] else {
+                    return Ok(Vec::new());
+                };
+                ([particle; 3], Vec3::X)
+            }
+            ClothPlace::Triangle(index, barycentric) => {
+                let exists = (index as usize) < self.triangles.len();
+                check_value(
+                    "ClothPlace::Triangle",
+                    index as f32,
+                    exists,
+                    "the index of a triangle",
+                )?;
+                (
+                    self.baked.torn_corners(index as usize, self.triangles[index as usize]),
+                    barycentric,
+                )
+            }
+        };
+        Ok(self.baked.grip(corners, barycentric, point.radius))
+    }
+}
+
+pub(crate) fn rotation_of(pose: DAffine3) -> DQuat {
+    pose.to_scale_rotation_translation().1.normalize()
+}

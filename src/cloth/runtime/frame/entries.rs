@@ -1,0 +1,161 @@
+//! Gives each cloth its part in the frame.
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, query::QueryData},
+    prelude::*,
+};
+use drape_core::abi::{DISTANT, LIVE, SETTLING};
+
+use super::{
+    builder::{FrameBuilder, Needs},
+    params::{SETTLING_DAMPING, apply_fabric, idle_params},
+};
+use crate::cloth::{
+    components::{ClothActivity, ClothLayers, ClothMotion, ClothStats, Fabric},
+    rest::RestData,
+    runtime::{
+        resources::ValidSettings,
+        state::{
+            FrameEntry, Measurement, Progress, SETTLING_STEP, SolverCloth, StartCause,
+            StateReadbacks,
+        },
+    },
+    solver::Backend,
+};
+
+pub(super) fn begin_entries(
+    mut cloths: Query<(
+        &SolverCloth,
+        &RestData,
+        &mut Progress,
+        &mut FrameEntry,
+        Option<&Fabric>,
+        Has<Disabled>,
+    )>,
+    mut stats: ResMut<ClothStats>,
+) {
+    (stats.cloths, stats.particles, stats.pattern_bytes) = (0, 0, 0);
+    for (cloth, rest, mut progress, mut entry, fabric, is_disabled) in &mut cloths {
+        let entry = &mut *entry;
+        entry.fabric = fabric.copied().unwrap_or_default();
+        entry.is_running = !is_disabled && entry.fabric.check().is_ok();
+        (entry.params, entry.demand) = (idle_params(cloth), rest.resolution.demand(0.0, None));
+        (entry.start, entry.teleport) = (progress.pending_start.take(), None);
+        entry.activity = ClothActivity::Awake;
+        entry.step_demands.clear();
+        entry.kicks.clear();
+        stats.pattern_bytes += rest.bytes();
+        if entry.is_running {
+            stats.cloths += 1;
+            stats.particles += cloth.particle_count();
+        }
+    }
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Candidate {
+    cloth: &'static SolverCloth,
+    entry: &'static mut FrameEntry,
+    progress: &'static mut Progress,
+    readbacks: &'static mut StateReadbacks,
+    motion: Option<&'static ClothMotion>,
+    layers: Option<&'static ClothLayers>,
+}
+
+pub(super) fn assign_roles(
+    mut cloths: Query<Candidate, Allow<Disabled>>,
+    mut builder: ResMut<FrameBuilder>,
+    backend: Res<Backend>,
+    settings: Res<ValidSettings>,
+) {
+    let (is_ready, steps_after) = (backend.is_ready(), builder.steps_after());
+    for CandidateItem { cloth, mut entry, mut progress, mut readbacks, motion, layers } in
+        &mut cloths
+    {
+        match entry.start {
+            Some(StartCause::New | StartCause::Teleported) => {
+                let motion = motion.copied().filter(|it| it.check().is_ok()).unwrap_or_default();
+                progress.settling_steps = (motion.settle_seconds / SETTLING_STEP).ceil() as u32;
+            }
+            // Settling again might only repeat the trouble.
+            Some(StartCause::Lost) => progress.settling_steps = 0,
+            Some(StartCause::Restored) => (progress.has_moved, progress.settling_steps) = (true, 0),
+            None => {}
+        }
+        let (can_step, is_unsettled) = (entry.is_running && is_ready, progress.settling_steps > 0);
+        let must_wait = std::mem::take(&mut progress.awaits_partner) || is_unsettled;
+        entry.settles = can_step && is_unsettled;
+        entry.is_held = can_step && must_wait && entry.start.is_none();
+        builder.has_settlers |= entry.settles;
+
+        if entry.is_posed() {
+            readbacks.latest = None;
+            progress.disturb(steps_after);
+        }
+        if entry.is_live() {
+            progress.has_moved |= !builder.ticks.is_empty();
+        } else {
+            progress.is_idle = !entry.settles;
+            if !entry.sits_out() {
+                progress.calm_since = steps_after as i64;
+            }
+        }
+        if entry.needs_params() {
+            let FrameEntry { params, fabric, settles, .. } = &mut *entry;
+            (params.step_kind, params.layers) = (LIVE, ClothLayers::record(layers));
+            apply_fabric(params, fabric, &cloth.packed, settings.gravity);
+            if *settles {
+                (params.step_kind, params.damping) =
+                    (SETTLING, params.damping.max(SETTLING_DAMPING));
+            }
+        }
+    }
+}
+
+/// Gives each live cloth the kind of step that its activity asks for, and sums the needs of each kind.
+pub(super) fn gather_needs(
+    mut cloths: Query<(
+        &SolverCloth,
+        &Measurement,
+        &mut FrameEntry,
+        &mut Progress,
+        &mut ClothActivity,
+    )>,
+    mut builder: ResMut<FrameBuilder>,
+    mut stats: ResMut<ClothStats>,
+) {
+    let steps_after = builder.steps_after();
+    let FrameBuilder { ticks, live, distant, starting, .. } = &mut *builder;
+    let (mut awake_particles, mut contacts) = (0, 0.0);
+    for (cloth, measurement, mut entry, mut progress, mut activity) in &mut cloths {
+        let largest_size = cloth.packed.at_rest.largest_size.max(entry.fabric.thickness);
+        let needs = Needs { demand: entry.demand, largest_size };
+        if !entry.is_live() {
+            if entry.is_running {
+                starting.add(needs);
+            }
+            continue;
+        }
+        activity.set_if_neq(entry.activity);
+        (progress.activity, progress.is_idle) = (entry.activity, !entry.activity.takes_steps());
+        if progress.is_idle {
+            entry.params.step_kind = 0;
+            continue;
+        }
+        let is_distant = entry.activity == ClothActivity::Distant;
+        entry.params.step_kind = if is_distant { DISTANT } else { LIVE };
+        (if is_distant { &mut *distant } else { &mut *live }).get_or_insert_default().add(needs);
+        for (step, &demand) in ticks.iter_mut().zip(&entry.step_demands) {
+            let most = if is_distant { &mut step.distant_demand } else { &mut step.live_demand };
+            *most = most.max(demand);
+        }
+        if !ticks.is_empty() {
+            (progress.last_step, progress.changes) = (steps_after, progress.changes + 1);
+        }
+        awake_particles += cloth.particle_count();
+        contacts += measurement.state.summary.contacts;
+    }
+    live.iter_mut().for_each(|it| it.add(*starting));
+    (stats.awake_particles, stats.contacts) = (awake_particles, contacts.round() as u32);
+}

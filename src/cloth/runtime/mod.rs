@@ -1,0 +1,28 @@
+//! Starts and stops cloths, builds each frame's steps, and takes in the results. It knows no subject: those add their
+//! systems to the sets in `resources/schedule.rs`.
+
+mod frame;
+mod resources;
+mod results;
+mod start;
+mod state;
+
+pub(crate) use frame::{FrameBuilder, StepBuilder};
+pub(crate) use resources::{
+    BuildSchedule, BuildSystems, DrawSchedule, DrawSystems, FrameSchedule, FrameSystems,
+    MeshSource, PoseTrack, PoseTracker, Poses, Reporter, ResultSchedule, ResultSystems,
+    TickSystems, ValidSettings, current_pose, is_usable, precise,
+};
+pub(crate) use start::{Authored, AuthoredItem, BuildState, background_pool};
+pub(crate) use state::{
+    FrameEntry, Measurement, Progress, SolverCloth, StartCause, StateReadbacks, VertexBinding,
+    Warnings, publish_readback,
+};
+
+pub use resources::ClothClock;
+
+use bevy::prelude::*;
+
+pub(super) fn plugin(app: &mut App) {
+    app.add_plugins((resources::plugin, start::plugin, frame::plugin, results::plugin));
+}

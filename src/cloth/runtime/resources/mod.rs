@@ -1,0 +1,57 @@
+//! What all cloths and subjects share: the schedules, the clock, the settings, entities' poses and the reporter.
+
+mod clock;
+mod meshes;
+mod poses;
+mod report;
+mod schedule;
+mod settings;
+
+pub(crate) use meshes::MeshSource;
+pub(crate) use poses::{PoseTrack, PoseTracker, Poses, current_pose, is_usable, precise};
+pub(crate) use report::Reporter;
+pub(crate) use schedule::{
+    BuildSchedule, BuildSystems, DrawSchedule, DrawSystems, FrameSchedule, FrameSystems,
+    ResultSchedule, ResultSystems, TickSystems,
+};
+pub(crate) use settings::ValidSettings;
+
+pub use clock::ClothClock;
+
+use bevy::prelude::*;
+use clock::tick_clock;
+use poses::{
+    forget_untracked_poses, note_poses_after_tick, note_poses_before_ticks, take_teleports,
+    time_steps,
+};
+use report::{OngoingProblems, forget_ended_problems};
+use schedule::add_schedules;
+use settings::validate_settings;
+
+use crate::cloth::components::{ClothError, ClothSettings, ClothStats};
+
+pub(super) fn plugin(app: &mut App) {
+    add_schedules(app);
+    app.add_message::<ClothError>()
+        .init_resource::<ClothSettings>()
+        .init_resource::<ValidSettings>()
+        .init_resource::<ClothClock>()
+        .init_resource::<ClothStats>()
+        .init_resource::<OngoingProblems>()
+        .init_resource::<Poses>()
+        .add_systems(
+            RunFixedMainLoop,
+            note_poses_before_ticks.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
+        )
+        .add_systems(
+            FixedLast,
+            (tick_clock, note_poses_after_tick).chain().in_set(TickSystems::Count),
+        )
+        .add_systems(BuildSchedule, take_teleports.in_set(BuildSystems::Detect))
+        .add_systems(
+            FrameSchedule,
+            (validate_settings, time_steps).chain().in_set(FrameSystems::Time),
+        )
+        .add_systems(FrameSchedule, forget_untracked_poses.in_set(FrameSystems::Finish))
+        .add_systems(DrawSchedule, forget_ended_problems.after(DrawSystems::Draw));
+}

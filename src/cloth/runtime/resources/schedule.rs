@@ -1,0 +1,234 @@
+//! The order of a frame.
+//!
+//! The systems are small and mostly share one resource, so they run in schedules of their own, on one thread: a task for
+//! each would cost more than its work. That thread is the main one, so the CPU solver takes up none of the pool's.
+
+use bevy::{
+    asset::AssetEventSystems,
+    camera::visibility::VisibilitySystems,
+    ecs::schedule::{ScheduleLabel, SingleThreadedExecutor},
+    prelude::*,
+};
+
+use crate::cloth::{components::ClothSystems, solver::BackendSystems};
+
+/// Runs in [`ClothSystems::Build`].
+#[derive(ScheduleLabel, Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct BuildSchedule;
+
+/// Runs first in [`ClothSystems::Queue`].
+#[derive(ScheduleLabel, Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct FrameSchedule;
+
+/// Runs second in [`ClothSystems::Queue`], and for results that came late in [`ClothSystems::Receive`].
+#[derive(ScheduleLabel, Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct ResultSchedule;
+
+/// Runs last in [`ClothSystems::Queue`].
+#[derive(ScheduleLabel, Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct DrawSchedule;
+
+/// The sets of [`ClothSystems::Tick`], in order.
+#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum TickSystems {
+    /// Subjects note what this tick's step is to take.
+    Collect,
+    /// The clock counts the step.
+    Count,
+}
+
+/// The sets of [`BuildSchedule`], in order.
+#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum BuildSystems {
+    /// Finds the cloths that are new, gone, or made from something that has changed.
+    Detect,
+    /// Subjects ask for further restarts, through `BuildState::must_restart`.
+    RequestRestarts,
+    /// Cloths that restart give up their room in the solver.
+    Stop,
+    /// Subjects say where a cloth starts and whether it must wait, in `BuildState::conditions`.
+    Prepare,
+    /// Bakes cloths, and gives those that are baked a `SolverCloth`.
+    Bake,
+    /// Subjects fill their own components, for each `Added<SolverCloth>`.
+    Start,
+    /// Running cloths take their new pins.
+    Repin,
+    /// Snapshots are restored.
+    Restore,
+    /// Subjects take their own parts of those snapshots.
+    RestoreSubjects,
+    /// Cloths tear and are cut.
+    Tear,
+    /// Entities get the meshes that show all this.
+    Show,
+}
+
+/// The sets of [`FrameSchedule`], in order. A subject adds to `FrameBuilder` what is the world's, and to each cloth's
+/// `FrameEntry` what is that cloth's.
+#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum FrameSystems {
+    /// Checks the settings, and finds when the frame's steps end.
+    Time,
+    /// Empties the builder and the entries. Subjects do what must precede the tracking of any pose.
+    Begin,
+    /// Colliders go into each step.
+    Colliders,
+    /// Rigid bodies and the wind go into each step.
+    Surroundings,
+    /// Anchors are traced, and may have their cloth start again.
+    Restarts,
+    /// Decides which cloths are live, settle or sit the frame out, and gives them their fabric.
+    Roles,
+    /// External forces go into their steps.
+    Forces,
+    /// Anchors' poses go into each step.
+    Anchors,
+    /// Subjects set each cloth's parameters, and ask for the substeps that it needs.
+    Parameters,
+    /// Seams and grabs go into each step.
+    Attachments,
+    /// Decides which live cloths sleep, pause or take fewer substeps.
+    Activity,
+    /// Gives each cloth its kind of step, and sums what they need.
+    Gather,
+    /// Subjects drop or order their records, now that it is known who steps.
+    Trim,
+    /// Colliders and the wind go into the step that settles cloths. It runs only if some cloth does.
+    Settling,
+    /// Turns the builder into the `SolverFrame`, and moves the clock on.
+    Commit,
+    /// Subjects go back to what a snapshot had, for the next frame to start from.
+    Rewind,
+    /// Sets statuses, and forgets what no step used.
+    Finish,
+    /// The backend takes the steps.
+    Step,
+    /// Snapshots that are asked for get a draft.
+    Draft,
+    /// Subjects add their parts to those drafts.
+    Save,
+    /// Asks the backend for each cloth's state.
+    Request,
+}
+
+/// The sets of [`ResultSchedule`], in order.
+#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum ResultSystems {
+    /// Fills `Deliveries`.
+    Collect,
+    /// Subjects read the deliveries.
+    Read,
+    /// Empties the deliveries into each cloth's measurement and readback.
+    TakeIn,
+}
+
+/// The sets of [`DrawSchedule`], in order.
+#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum DrawSystems {
+    /// Morph targets and culling bounds.
+    Prepare,
+    /// The backend writes the vertices.
+    Draw,
+}
+
+/// A schedule that runs `sets` in order, on the calling thread.
+fn in_order(label: impl ScheduleLabel, sets: &[impl SystemSet + Copy]) -> Schedule {
+    let mut schedule = Schedule::new(label);
+    schedule.set_executor(SingleThreadedExecutor::new());
+    for pair in sets.windows(2) {
+        schedule.configure_sets(pair[0].before(pair[1]));
+    }
+    schedule
+}
+
+pub(super) fn add_schedules(app: &mut App) {
+    app.add_schedule({
+        use BuildSystems::*;
+        let sets = [
+            Detect,
+            RequestRestarts,
+            Stop,
+            Prepare,
+            Bake,
+            Start,
+            Repin,
+            Restore,
+            RestoreSubjects,
+            Tear,
+            Show,
+        ];
+        in_order(BuildSchedule, &sets)
+    })
+    .add_schedule({
+        use FrameSystems::*;
+        let sets = [
+            Time,
+            Begin,
+            Colliders,
+            Surroundings,
+            Restarts,
+            Roles,
+            Forces,
+            Anchors,
+            Parameters,
+            Attachments,
+            Activity,
+            Gather,
+            Trim,
+            Settling,
+            Commit,
+            Rewind,
+            Finish,
+            Step,
+            Draft,
+            Save,
+            Request,
+        ];
+        in_order(FrameSchedule, &sets)
+    })
+    .add_schedule(in_order(
+        ResultSchedule,
+        &[ResultSystems::Collect, ResultSystems::Read, ResultSystems::TakeIn],
+    ))
+    .add_schedule(in_order(DrawSchedule, &[DrawSystems::Prepare, DrawSystems::Draw]))
+    .configure_sets(
+        FixedLast,
+        (TickSystems::Collect, TickSystems::Count).chain().in_set(ClothSystems::Tick),
+    )
+    .configure_sets(PreUpdate, {
+        use BackendSystems::*;
+        (Results, Device, Recover, Abandon, Choose).chain().in_set(ClothSystems::Receive)
+    })
+    .configure_sets(
+        PostUpdate,
+        (
+            ClothSystems::Build.after(TransformSystems::Propagate),
+            // The meshes made and written must be announced in time to be drawn in this frame.
+            ClothSystems::Queue
+                .after(VisibilitySystems::VisibilityPropagate)
+                .before(AssetEventSystems)
+                .before(VisibilitySystems::CalculateBounds),
+        )
+            .chain(),
+    )
+    .add_systems(PreUpdate, receive_results.in_set(BackendSystems::Results))
+    .add_systems(
+        PostUpdate,
+        (build_cloths.in_set(ClothSystems::Build), queue_frame.in_set(ClothSystems::Queue)),
+    );
+}
+
+fn receive_results(world: &mut World) {
+    world.run_schedule(ResultSchedule);
+}
+
+fn build_cloths(world: &mut World) {
+    world.run_schedule(BuildSchedule);
+}
+
+fn queue_frame(world: &mut World) {
+    world.run_schedule(FrameSchedule);
+    world.run_schedule(ResultSchedule);
+    world.run_schedule(DrawSchedule);
+}

@@ -1,0 +1,154 @@
+//! Finds the cloths that must be built again, and stops them.
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, system::entity_command},
+    platform::collections::HashSet,
+    prelude::*,
+};
+
+use super::{
+    authored::{Authored, AuthoredItem},
+    build_state::{BuildStage, BuildState},
+};
+use crate::cloth::{
+    components::{Cloth, ClothActivity, ClothInfo, ClothProblem, ClothReadback, ClothStatus},
+    rest::RestData,
+    runtime::{
+        resources::{current_pose, precise},
+        state::{
+            FrameEntry, Measurement, Progress, SolverCloth, StateReadbacks, VertexBinding, Warnings,
+        },
+    },
+    solver::{Arenas, Backend},
+};
+
+/// What the runtime gives a cloth once it is built. Subjects' components come and go with `SolverCloth`.
+type Running = (
+    SolverCloth,
+    RestData,
+    VertexBinding,
+    Progress,
+    FrameEntry,
+    Measurement,
+    StateReadbacks,
+    Warnings,
+);
+
+/// The meshes that this frame's events name.
+#[derive(Default)]
+pub(super) struct MeshNews {
+    added: HashSet<AssetId<Mesh>>,
+    modified: HashSet<AssetId<Mesh>>,
+}
+
+impl MeshNews {
+    pub fn read<'a>(&mut self, events: impl Iterator<Item = &'a AssetEvent<Mesh>>) {
+        self.added.clear();
+        self.modified.clear();
+        for event in events {
+            match *event {
+                AssetEvent::Added { id } => self.added.insert(id),
+                AssetEvent::Modified { id } => self.modified.insert(id),
+                _ => false,
+            };
+        }
+    }
+}
+
+/// Takes back what the runtime and the subjects added, from entities that are no longer cloth.
+pub(super) fn forget_former_cloths(
+    mut commands: Commands,
+    former: Query<Entity, (With<BuildState>, Without<Cloth>, Allow<Disabled>)>,
+) {
+    type Owned = (Running, BuildState, ClothInfo, ClothStatus, ClothActivity);
+    for entity in &former {
+        commands.entity(entity).queue_silenced(entity_command::remove_with_requires::<Owned>());
+    }
+}
+
+pub(super) fn detect_changes(
+    mut commands: Commands,
+    mut cloths: Query<(Authored, Option<&mut BuildState>)>,
+    backend: Res<Backend>,
+    mut mesh_events: Option<MessageReader<AssetEvent<Mesh>>>,
+    mut news: Local<MeshNews>,
+) {
+    news.read(mesh_events.iter_mut().flat_map(MessageReader::read));
+    for (authored, state) in &mut cloths {
+        let Some(mut state) = state else {
+            let state = BuildState { must_restart: true, ..default() };
+            commands.entity(authored.entity).try_insert((
+                state,
+                ClothStatus::Loading,
+                ClothActivity::Awake,
+            ));
+            continue;
+        };
+        state.must_restart = state.extras != authored.extras()
+            || state.epoch != backend.epoch
+            || has_new_source(&authored, &state.stage, &news)
+            || may_succeed_now(&state, &backend.arenas);
+    }
+}
+
+fn has_new_source(authored: &AuthoredItem, stage: &BuildStage, news: &MeshNews) -> bool {
+    // A file that failed to load arrives as a new asset once it is mended.
+    let is_news = |mesh: &Handle<Mesh>| {
+        let has_failed = matches!(stage, BuildStage::Failed(_));
+        news.modified.contains(&mesh.id()) || (has_failed && news.added.contains(&mesh.id()))
+    };
+    authored.cloth.is_changed()
+        || authored.mask.as_ref().is_some_and(DetectChanges::is_changed)
+        || authored.skinned.as_ref().is_some_and(DetectChanges::is_changed)
+        || authored
+            .detail
+            .as_ref()
+            .is_some_and(|it| it.is_changed() || it.drawn.iter().any(is_news))
+        || match &*authored.cloth {
+            Cloth::Mesh(mesh) => is_news(mesh),
+            Cloth::Sheet { .. } => false,
+            Cloth::ByHand => {
+                authored.particles.as_ref().is_some_and(DetectChanges::is_changed)
+                    || authored.constraints.as_ref().is_some_and(DetectChanges::is_changed)
+            }
+        }
+}
+
+/// Whether a cloth that is not built might be now, with no change to it.
+fn may_succeed_now(state: &BuildState, arenas: &Arenas) -> bool {
+    match &state.stage {
+        BuildStage::Loading | BuildStage::Failed(ClothProblem::InvalidTransform) => true,
+        BuildStage::Failed(problem @ ClothProblem::TooLarge { .. }) => {
+            arenas.room() > state.room || arenas.slots.has_relented(problem)
+        }
+        BuildStage::Baking(_) | BuildStage::Built | BuildStage::Failed(_) => false,
+    }
+}
+
+/// The old cloths' room is freed before any is baked, so that the new ones can take it.
+pub(super) fn stop_restarting_cloths(
+    mut commands: Commands,
+    mut cloths: Query<(Authored, &mut BuildState, Option<&mut ClothReadback>)>,
+    backend: Res<Backend>,
+    transforms: TransformHelper,
+) {
+    for (authored, mut state, readback) in &mut cloths {
+        if state.must_restart {
+            if let BuildStage::Built = std::mem::take(&mut state.stage) {
+                commands
+                    .entity(authored.entity)
+                    .queue_silenced(entity_command::remove_with_requires::<Running>());
+            }
+            state.pins = authored.pins.cloned().unwrap_or_default();
+            (state.epoch, state.extras) = (backend.epoch, authored.extras());
+            // A disabled cloth stays `Loading`, and so tries again in each frame.
+            state.must_restart = !authored.is_disabled;
+            readback.into_iter().for_each(|mut it| *it = default());
+        }
+        if state.is_pending() {
+            let pose = current_pose(&transforms, authored.entity);
+            (state.conditions.world_from_local, state.conditions.must_wait) =
+                (pose.as_ref().map(precise), false);
+        }
+    }
+}

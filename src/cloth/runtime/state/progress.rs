@@ -1,0 +1,73 @@
+//! What a cloth remembers of its steps.
+
+use bevy::prelude::*;
+
+use crate::cloth::{
+    components::{ClothActivity, ClothReadback},
+    rest::RestData,
+};
+
+/// In s, whatever the game's own step.
+pub(crate) const SETTLING_STEP: f32 = 1.0 / 60.0;
+
+/// Why a cloth's particles are put somewhere, after the ticks whose steps are being queued.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum StartCause {
+    /// The cloth has just been built.
+    New,
+    /// The cloth has blown up, or was lost with the device.
+    Lost,
+    /// The cloth's wearer teleported with `ClothTeleport::ResetShape`.
+    Teleported,
+    /// The cloth has taken a snapshot's state.
+    Restored,
+}
+
+#[derive(Component, Default)]
+pub(crate) struct Progress {
+    /// A start that no frame has taken yet.
+    pub pending_start: Option<StartCause>,
+    /// The cloth has taken a step, or a snapshot's state.
+    pub has_moved: bool,
+    pub activity: ClothActivity,
+    /// The cloth takes none of this frame's steps, for whatever reason.
+    pub is_idle: bool,
+    /// The count of steps after the last that the cloth took.
+    pub last_step: u64,
+    /// Rises whenever the particles move or are replaced.
+    pub changes: u64,
+    /// The count of steps since which the cloth has been slow and left alone. A restored cloth can have been so from
+    /// before the first.
+    pub calm_since: i64,
+    /// The steps that the cloth must still hang for before it runs.
+    pub settling_steps: u32,
+    /// The cloth is to sit this frame out, since one that it hangs from is still settling.
+    pub awaits_partner: bool,
+    /// The rest data is being baked again, with other pins.
+    pub awaits_new_pins: bool,
+}
+
+impl Progress {
+    /// For when the particles were changed, after `steps` steps, by anything but a step. It wakes the cloth.
+    pub fn disturb(&mut self, steps: u64) {
+        (self.changes, self.last_step, self.calm_since) = (self.changes + 1, steps, steps as i64);
+        if self.activity == ClothActivity::Asleep {
+            self.activity = ClothActivity::Awake;
+        }
+    }
+
+    /// Whether the cloth sleeps, and has not moved since `steps` steps.
+    pub fn rests_since(&self, steps: u64) -> bool {
+        self.activity == ClothActivity::Asleep && steps >= self.last_step
+    }
+
+    /// Whether the cloth sleeps just as `readback` shows it.
+    pub fn rests_as_in(&self, readback: &ClothReadback) -> bool {
+        readback.step.is_some_and(|it| self.rests_since(it))
+    }
+
+    /// Whether building the cloth again would lose anything.
+    pub fn has_history(&self, rest: &RestData) -> bool {
+        self.has_moved || !rest.baked.tears.slits.is_empty()
+    }
+}

@@ -1,0 +1,99 @@
+//! The particles that have come back from the solver, for edits that need to know where they are.
+//!
+//! An edit notes [`StateReadbacks::next_ticket`], and sets `is_awaited` in each frame until a readback has that ticket or a
+//! later one. So it never acts on particles from before it was asked for.
+
+use bevy::prelude::*;
+use drape_core::frame::PackedCloth;
+
+use super::solver_cloth::SolverCloth;
+use crate::cloth::{
+    components::ClothReadback,
+    solver::{Backend, ReadbackRequest, StateReadback, StepStamp},
+};
+
+#[derive(Component, Default)]
+pub(crate) struct StateReadbacks {
+    /// The latest readback with particles. It may be outdated.
+    pub latest: Option<StateReadback>,
+    /// The ticket of the last request.
+    pub ticket: u64,
+    /// Something waits for the particles in this frame.
+    pub is_awaited: bool,
+    /// What waits is a snapshot, which also needs what the particles remember.
+    pub is_saved: bool,
+}
+
+impl StateReadbacks {
+    /// The ticket of this frame's request, if something waits.
+    pub fn next_ticket(&self) -> u64 {
+        self.ticket + 1
+    }
+
+    /// Makes `readback` the latest. Only a restored state knows the substeps of the step that it was saved after, so
+    /// those last until the next step.
+    pub fn keep(&mut self, mut readback: StateReadback) {
+        let is_same = |it: &&StateReadback| {
+            (it.cloth, it.stamp.step) == (readback.cloth, readback.stamp.step)
+        };
+        if let Some(known) = self.latest.as_ref().filter(is_same) {
+            readback.stamp.substep_seconds = known.stamp.substep_seconds;
+        }
+        self.latest = Some(readback);
+    }
+
+    /// Takes the newest readback that shows `cloth` as it is packed now, and reads one if the backend can do that at
+    /// once. Put it back into `latest` unless the edit outdates it.
+    pub fn take_current(
+        &mut self,
+        entity: Entity,
+        cloth: &SolverCloth,
+        backend: &mut Backend,
+        now: StepStamp,
+    ) -> Option<StateReadback> {
+        self.latest.take_if(|it| !cloth.is_shown_by(it));
+        let is_newest =
+            |it: &StateReadback| it.stamp.step >= now.step && it.ticket >= self.next_ticket();
+        if !self.latest.as_ref().is_some_and(is_newest) {
+            let request = ReadbackRequest { wants_particles: true, ..self.request(entity, cloth) };
+            if let Some(fresh) = backend.solver.as_mut().and_then(|it| it.read_now(&request, now)) {
+                self.keep(fresh);
+            }
+        }
+        self.latest.take()
+    }
+
+    /// A request for the `ClothState` alone.
+    pub fn request(&self, entity: Entity, cloth: &SolverCloth) -> ReadbackRequest {
+        ReadbackRequest {
+            cloth: cloth.version(entity),
+            ticket: self.ticket,
+            slot: cloth.slot(),
+            particles: cloth.particle_range(),
+            wants_particles: false,
+            wants_contacts: false,
+            wants_memory: false,
+        }
+    }
+}
+
+/// Shows `readback` to the game. It may be from before `packed` last tore.
+pub(crate) fn publish_readback(
+    readback: &StateReadback,
+    packed: &PackedCloth,
+    public: &mut ClothReadback,
+) {
+    let StateReadback { stamp, state, particles, touching, .. } = readback;
+    let count = packed.stored_at.len();
+    public.positions.resize(count, Vec3::ZERO);
+    public.velocities.resize(count, Vec3::ZERO);
+    public.touching.resize(count, false);
+    let origin = state.origin.as_vec3();
+    for (index, &place) in packed.stored_at.iter().enumerate() {
+        let source = packed.source_of(place as usize, particles.len());
+        public.positions[index] = origin + particles[source].position;
+        public.velocities[index] = particles[source].velocity;
+        public.touching[index] = touching.get(source) == Some(&true);
+    }
+    public.step = Some(stamp.step);
+}

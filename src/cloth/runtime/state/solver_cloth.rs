@@ -1,0 +1,154 @@
+//! A cloth's room in the solver.
+
+use std::{
+    ops::Range,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use bevy::{math::DAffine3, prelude::*};
+use drape_core::{
+    abi::BLOCK,
+    frame::{PackedCloth, Placement, Start},
+};
+
+use crate::cloth::{
+    components::ClothProblem,
+    rest::Drawing,
+    solver::{Arenas, ClothVersion, Lease, StateReadback},
+};
+
+/// Marks a cloth that has been built. Dropping it frees the cloth's room.
+#[derive(Component)]
+pub(crate) struct SolverCloth {
+    /// Never reused, so a restarted cloth is a new one.
+    pub id: u64,
+    pub packed: Arc<PackedCloth>,
+    /// The state that the solver last had to put the cloth in.
+    pub start: Start,
+    slot: Lease,
+    particles: Lease,
+    elements: Lease,
+    words: Lease,
+}
+
+/// How a cloth's mesh follows its particles. An app without mesh assets has none.
+#[derive(Component)]
+pub(crate) struct VertexBinding {
+    pub drawing: Arc<Drawing>,
+    /// The mesh and the drawing before any tear.
+    pub whole_mesh: Mesh,
+    pub whole_drawing: Arc<Drawing>,
+    /// The mesh that `drawing` binds, until it has gone into the assets.
+    pub new_mesh: Option<Mesh>,
+    pub words: Lease,
+    pub vertices: Lease,
+}
+
+impl VertexBinding {
+    /// `copy` equals `mesh`, and is made beforehand since copying a large one takes long.
+    pub fn new(
+        mesh: Mesh,
+        copy: Mesh,
+        drawing: Drawing,
+        arenas: &Arenas,
+    ) -> Result<Self, ClothProblem> {
+        let drawing = Arc::new(drawing);
+        Ok(Self {
+            words: arenas.drawing_words.lease(drawing.words.len())?,
+            vertices: arenas.vertex_words.lease(drawing.vertices.len())?,
+            whole_mesh: copy,
+            whole_drawing: drawing.clone(),
+            drawing,
+            new_mesh: Some(mesh),
+        })
+    }
+}
+
+impl SolverCloth {
+    pub fn new(
+        packed: PackedCloth,
+        slot: Lease,
+        world_from_rest: DAffine3,
+        arenas: &Arenas,
+    ) -> Result<Self, ClothProblem> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+
+        Ok(Self {
+            particles: arenas
+                .particles
+                .lease(packed.stored_at.len().next_multiple_of(BLOCK as usize))?,
+            elements: arenas.elements.lease(packed.records.elements.len())?,
+            words: arenas.words.lease(packed.records.words.len())?,
+            slot,
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            start: Start::new(packed.at_rest, world_from_rest),
+            packed: Arc::new(packed),
+        })
+    }
+
+    /// Takes room that holds `packed`, and gives `binding` room that holds `drawing`; or changes nothing.
+    pub fn make_room(
+        &mut self,
+        packed: &PackedCloth,
+        binding: Option<&mut VertexBinding>,
+        drawing: Option<&Drawing>,
+        arenas: &Arenas,
+    ) -> Result<(), ClothProblem> {
+        let mut needs = vec![
+            (&arenas.particles, &mut self.particles, packed.stored_at.len()),
+            (&arenas.elements, &mut self.elements, packed.records.elements.len()),
+            (&arenas.words, &mut self.words, packed.records.words.len()),
+        ];
+        if let (Some(binding), Some(drawing)) = (binding, drawing) {
+            needs.push((&arenas.drawing_words, &mut binding.words, drawing.words.len()));
+            needs.push((&arenas.vertex_words, &mut binding.vertices, drawing.vertices.len()));
+        }
+        needs.retain(|(_, lease, needed)| *needed > lease.range.len());
+        // A tear runs on, so it gets an eighth more.
+        let ample = |needed: usize| (needed + needed / 8).next_multiple_of(BLOCK as usize);
+        let larger = needs.iter().map(|(arena, _, needed)| arena.lease(ample(*needed)));
+        let larger: Vec<Lease> = larger.collect::<Result<_, _>>()?;
+        needs.into_iter().zip(larger).for_each(|((_, lease, _), larger)| *lease = larger);
+        Ok(())
+    }
+
+    /// The cloth's index in the buffers that have a record for each cloth.
+    pub fn slot(&self) -> u32 {
+        self.slot.range.start
+    }
+
+    pub fn placement(&self) -> Placement {
+        Placement {
+            slot: self.slot(),
+            particles: self.particles.range.clone(),
+            elements: self.elements.range.clone(),
+            words: self.words.range.clone(),
+        }
+    }
+
+    pub fn particle_count(&self) -> u32 {
+        self.packed.stored_at.len() as u32
+    }
+
+    /// Where the particles lie in the shared buffers, without the room that is to spare.
+    pub fn particle_range(&self) -> Range<u32> {
+        self.particles.range.start..self.particles.range.start + self.particle_count()
+    }
+
+    pub fn version(&self, entity: Entity) -> ClothVersion {
+        ClothVersion {
+            entity,
+            id: self.id,
+            revision: self.packed.revision,
+            serial: self.start.serial,
+        }
+    }
+
+    /// Whether `readback` has the particles of the cloth as it is packed now, and since its last start.
+    pub fn is_shown_by(&self, readback: &StateReadback) -> bool {
+        readback.cloth == self.version(readback.cloth.entity) && !readback.particles.is_empty()
+    }
+}

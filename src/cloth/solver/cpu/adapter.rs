@@ -1,0 +1,199 @@
+//! Takes the steps, answers readbacks and writes the meshes, all within the frame.
+
+use std::sync::LazyLock;
+
+use bevy::{prelude::*, tasks::ComputeTaskPool};
+use drape_core::{
+    cpu::{CpuCloth, CpuSolver},
+    frame::{PackedCloth, SolverFrame, Start},
+    vertices::{CpuVertexWriter, Interpolator},
+};
+
+use super::mesh::attributes_of;
+use crate::cloth::{
+    components::{ClothBackend, ClothThreads},
+    solver::interface::{
+        Deliveries, DrawRequest, PreparedCloth, Preparer, ReadbackRequest, Solver, StateReadback,
+        StepContext, StepStamp,
+    },
+};
+
+#[derive(Default)]
+pub(crate) struct CpuAdapter {
+    solver: CpuSolver,
+    /// The solver was compiled without optimisation, and the log has yet to say so.
+    owes_warning: bool,
+    /// From the last `StepContext`.
+    stamp: StepStamp,
+    blend: f32,
+    threads: usize,
+    ready: Deliveries,
+    interpolator: Interpolator,
+}
+
+/// The pool's threads and the main one. Workers spin between stages, so unless asked for there are
+/// no more of them than cores.
+fn thread_count(most: ClothThreads) -> usize {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    let pool = ComputeTaskPool::try_get().filter(|_| bevy::tasks::cfg::multi_threaded!());
+    pool.map_or(1, |pool| pool.thread_num() + 1).min(most.0.unwrap_or(*CORES))
+}
+
+impl CpuAdapter {
+    pub fn new(is_optimized: bool) -> Self {
+        Self { owes_warning: !is_optimized, ..default() }
+    }
+
+    /// `spare` gives its memory to the answer.
+    fn read(
+        &mut self,
+        request: &ReadbackRequest,
+        stamp: StepStamp,
+        spare: Option<&mut StateReadback>,
+    ) -> Option<StateReadback> {
+        let (mut particles, mut touching) = spare
+            .map(|it| (std::mem::take(&mut it.particles), std::mem::take(&mut it.touching)))
+            .unwrap_or_default();
+        if request.wants_particles {
+            self.solver.read_particles(request.cloth.id, &mut particles);
+        }
+        let cloth = self.solver.cloth(request.cloth.id)?;
+        match request.wants_contacts {
+            true => cloth.list_touching(&mut touching),
+            false => touching.clear(),
+        }
+        let (cloth, state) = (request.cloth, cloth.state);
+        Some(StateReadback { cloth, ticket: u64::MAX, stamp, state, particles, touching })
+    }
+}
+
+impl Solver for CpuAdapter {
+    fn kind(&self) -> ClothBackend {
+        ClothBackend::Cpu
+    }
+
+    fn preparer(&self) -> Preparer {
+        Preparer {
+            cloth: |packed, facets| Box::new(CpuCloth::new(packed, facets)),
+            drawing: |_, _| (),
+        }
+    }
+
+    fn upload(&mut self, id: u64, cloth: PreparedCloth, start: &Start) {
+        if std::mem::take(&mut self.owes_warning) {
+            warn!(
+                "The CPU's cloth solver was compiled without optimisation, and is too slow to use; set \
+                 `opt-level = 3` and `debug-assertions = false` under `[profile.dev.package.drape_core]` in \
+                 your `Cargo.toml`"
+            );
+        }
+        if let Ok(cloth) = cloth.downcast() {
+            self.solver.admit(id, *cloth, start);
+        }
+    }
+
+    fn repack(&mut self, id: u64, packed: &mut PackedCloth, facets: &[[u32; 3]]) {
+        self.solver.repack(id, packed, facets);
+    }
+
+    fn step(&mut self, frame: &mut SolverFrame, context: StepContext) {
+        let StepContext { stamp, blend, threads, profile, stats } = context;
+        (self.stamp, self.blend, self.threads) = (stamp, blend, thread_count(threads));
+        stats.threads = self.solver.run(frame, self.threads, profile);
+        stats.cpu_bytes = self.solver.bytes();
+        self.ready.add_bodies(stamp.step, self.solver.proxy_offsets().iter().copied());
+    }
+
+    fn request_readback(&mut self, request: ReadbackRequest, latest: &mut Option<StateReadback>) {
+        let answer =
+            self.read(&request, self.stamp, latest.as_mut().filter(|_| request.wants_particles));
+        self.ready.cloths.extend(answer);
+        // A snapshot cannot hold what a surface remembers, so the cloth goes on as a restored one would.
+        if request.wants_memory {
+            self.solver.forget_surface(request.cloth.id);
+        }
+    }
+
+    fn receive(&mut self, deliveries: &mut Deliveries) {
+        deliveries.append(&mut self.ready);
+    }
+
+    fn read_now(&mut self, request: &ReadbackRequest, now: StepStamp) -> Option<StateReadback> {
+        self.read(request, now, None)
+    }
+
+    fn draw(&mut self, request: DrawRequest, mut meshes: Mut<Assets<Mesh>>) -> bool {
+        if request.may_skip || !request.is_due {
+            return !request.may_skip;
+        }
+        let (Some(cloth), Some(mut mesh)) =
+            (self.solver.cloth(request.id), meshes.get_mut(request.mesh))
+        else {
+            return false;
+        };
+        let DrawRequest { packed, drawing, poses, simulated_share, world_from_local, .. } = request;
+        let particles =
+            self.interpolator.show(cloth, &packed.guides, poses, self.blend, simulated_share);
+        CpuVertexWriter::new(
+            &drawing.words,
+            drawing.first_rider,
+            particles,
+            cloth.state.origin,
+            world_from_local,
+        )
+        .write_vertices(attributes_of(&mut mesh, drawing.vertex_count as usize), self.threads > 1);
+        #[cfg(feature = "gpu")]
+        if let Some(target) = request.morph_target {
+            super::mesh::morph_from_last_frame(&mut mesh, request.last_positions, target);
+        }
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Arc, Mutex};
+
+    use bevy::log::{tracing::subscriber::with_default, tracing_subscriber::fmt};
+
+    use super::*;
+    use crate::{Cloth, ClothPlugin, cloth::solver::Backend};
+
+    struct Log(Arc<Mutex<Vec<u8>>>);
+
+    impl std::io::Write for Log {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0.lock().unwrap().write(bytes)
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn an_unoptimised_solver_says_so_once_and_only_with_cloth() {
+        for (is_optimized, cloths, warnings) in [(false, 2, 1), (false, 0, 0), (true, 2, 0)] {
+            let log = Arc::new(Mutex::new(Vec::new()));
+            let writer = log.clone();
+            with_default(fmt().with_writer(move || Log(writer.clone())).finish(), || {
+                let mut app = App::new();
+                app.add_plugins((MinimalPlugins, ClothPlugin::default()));
+                app.world_mut().resource_mut::<Backend>().solver =
+                    Some(Box::new(CpuAdapter::new(is_optimized)));
+                for _ in 0..cloths {
+                    app.world_mut().spawn(Cloth::sheet(Vec2::ONE, UVec2::splat(2)));
+                    app.update();
+                }
+                app.update();
+            });
+            let text = String::from_utf8(log.lock().unwrap().clone()).unwrap();
+            assert_eq!(
+                text.matches("[profile.dev.package.drape_core]").count(),
+                warnings,
+                "{text}"
+            );
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Queues each frame's steps, readbacks and drawings for the render world.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use bevy::prelude::*;
+use drape_core::{
+    frame::{PackedCloth, SolverFrame, Start},
+    sync::lock,
+};
+
+use super::link::{DrawFrame, FrameDrawing, GpuLink};
+use crate::cloth::{
+    components::ClothBackend,
+    rest::Drawing,
+    solver::interface::{
+        Checkpoint, Checkpoints, Deliveries, DrawRequest, KernelGroup, PreparedCloth, Preparer,
+        ReadbackRequest, Solver, StateReadback, StepContext,
+    },
+};
+
+pub(crate) struct GpuAdapter(pub GpuLink);
+
+impl GpuAdapter {
+    /// Takes uneven wind and feature edges out of a frame's steps while their kernels compile.
+    fn drop_uncompiled_stages(&self, frame: &mut SolverFrame) {
+        for step in &mut frame.steps {
+            if step.has_uneven_wind() && !self.request_kernels(KernelGroup::Wind) {
+                (step.zone_count, step.eddy_count) = (0, 0);
+            }
+            if step.has_feature_edges != 0 && !self.request_kernels(KernelGroup::FeatureEdges) {
+                step.has_feature_edges = 0;
+            }
+        }
+    }
+}
+
+impl Solver for GpuAdapter {
+    fn kind(&self) -> ClothBackend {
+        ClothBackend::Gpu
+    }
+
+    /// With no cloth, no kernel has to be waited for.
+    fn is_ready(&self) -> bool {
+        let wants_base = self.0.wanted.load(Relaxed) & KernelGroup::Base.bit() != 0;
+        self.0.takes_steps() && (!wants_base || self.0.has_kernels(KernelGroup::Base))
+    }
+
+    fn request_kernels(&self, group: KernelGroup) -> bool {
+        self.0.wanted.fetch_or(group.bit(), Relaxed);
+        self.0.has_kernels(group)
+    }
+
+    fn preparer(&self) -> Preparer {
+        Preparer { cloth: |_, _| Box::new(()), drawing: Drawing::interleave }
+    }
+
+    // The render world uploads whatever a frame lists that it has not seen, which also serves a device that replaces a lost one.
+    fn upload(&mut self, _: u64, _: PreparedCloth, _: &Start) {}
+
+    fn repack(&mut self, _: u64, _: &mut PackedCloth, _: &[[u32; 3]]) {}
+
+    fn step(&mut self, frame: &mut SolverFrame, context: StepContext) {
+        self.drop_uncompiled_stages(frame);
+        (frame.is_queued, frame.is_profiled) = (true, context.profile.is_some());
+        frame.device = self.0.known_devices.load(Relaxed);
+        let StepContext { blend, stamp, .. } = context;
+        let mut outbox = lock(&self.0.outbox);
+        outbox.draw = DrawFrame { blend, stamp, body_slots: frame.body_slots(), ..default() };
+        std::mem::swap(frame, &mut outbox.steps);
+    }
+
+    fn request_readback(&mut self, request: ReadbackRequest, _: &mut Option<StateReadback>) {
+        lock(&self.0.outbox).draw.requests.push(request);
+    }
+
+    fn receive(&mut self, deliveries: &mut Deliveries) {
+        deliveries.append(&mut lock(&self.0.deliveries));
+    }
+
+    /// Even a hidden cloth is listed, or its drawing would leave the device.
+    fn draw(&mut self, request: DrawRequest, _: Mut<Assets<Mesh>>) -> bool {
+        let frame = &mut lock(&self.0.outbox).draw;
+        let first_pose = (!request.poses.is_empty()).then_some(frame.poses.len() as u32);
+        frame.poses.extend(request.poses);
+        frame.drawings.push(FrameDrawing {
+            revision: request.packed.revision,
+            drawing: request.drawing.clone(),
+            mesh: request.mesh,
+            placement: request.placement,
+            words: request.words,
+            vertices: request.vertices,
+            world_from_local: request.world_from_local,
+            particle_count: request.packed.stored_at.len() as u32,
+            first_guide: request.packed.first_guide,
+            first_pose,
+            simulated_share: request.simulated_share,
+            morph_target: request.morph_target,
+            is_due: request.is_due,
+            is_idle: request.is_idle,
+        });
+        true
+    }
+
+    fn checkpoints(&mut self) -> Option<&mut dyn Checkpoints> {
+        Some(self)
+    }
+}
+
+impl Checkpoints for GpuAdapter {
+    fn request(&mut self, ticket: u64) {
+        lock(&self.0.outbox).draw.checkpoint = Some(ticket);
+    }
+
+    fn take_arrived(&mut self) -> Option<Checkpoint> {
+        lock(&self.0.checkpoint).take()
+    }
+}

@@ -1,0 +1,7 @@
+//! Copies results back from the GPU without stalling a frame.
+
+mod checkpoints;
+mod states;
+
+pub(crate) use checkpoints::CheckpointReader;
+pub(crate) use states::StateReader;

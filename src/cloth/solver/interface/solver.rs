@@ -1,0 +1,119 @@
+//! The trait that both backends implement.
+
+use std::{any::Any, ops::Range, sync::Arc};
+
+use bevy::{math::DAffine3, prelude::*};
+use drape_core::{
+    abi::Pose,
+    frame::{PackedCloth, Placement, SolverFrame, StageTimes, Start},
+};
+
+use super::{
+    checkpoint::Checkpoints,
+    kernel_groups::KernelGroup,
+    readback::{Deliveries, ReadbackRequest, StateReadback, StepStamp},
+};
+use crate::cloth::{
+    components::{ClothBackend, ClothStats, ClothThreads},
+    rest::Drawing,
+};
+
+/// A backend as the main world sees it. In each frame it gets one [`step`](Self::step), then the requests for readbacks,
+/// and then the cloths to draw.
+pub(crate) trait Solver: Send + Sync {
+    /// `Gpu` or `Cpu`.
+    fn kind(&self) -> ClothBackend;
+
+    /// Whether steps can be taken.
+    fn is_ready(&self) -> bool {
+        true
+    }
+
+    /// Whether this frame's steps may use a group of kernels. The GPU compiles a group only once it has been asked for.
+    fn request_kernels(&self, _group: KernelGroup) -> bool {
+        true
+    }
+
+    fn preparer(&self) -> Preparer;
+
+    /// Takes in a new cloth, which stays for as long as each frame lists `id`.
+    fn upload(&mut self, id: u64, cloth: PreparedCloth, start: &Start);
+
+    /// Has a running cloth go on as `packed`, after a tear or with new pins. Its particles keep their state.
+    fn repack(&mut self, id: u64, packed: &mut PackedCloth, facets: &[[u32; 3]]);
+
+    /// Takes the frame's steps, or queues them. A cloth whose `Start` is new first goes there, which is how state is
+    /// restored. Afterwards `frame` is only good to be cleared.
+    fn step(&mut self, frame: &mut SolverFrame, context: StepContext);
+
+    /// Asks for a cloth's state after this frame's steps. A backend that answers at once may take the memory of `latest`,
+    /// the answer that this one supersedes.
+    fn request_readback(&mut self, request: ReadbackRequest, latest: &mut Option<StateReadback>);
+
+    /// Adds the answers that have arrived since the last call.
+    fn receive(&mut self, deliveries: &mut Deliveries);
+
+    /// Answers at once, unless the backend would have to wait.
+    fn read_now(&mut self, _request: &ReadbackRequest, _now: StepStamp) -> Option<StateReadback> {
+        None
+    }
+
+    /// Keeps a mesh on its cloth. Gives false if it passed the cloth by, whose vertices are then still due.
+    fn draw(&mut self, request: DrawRequest, meshes: Mut<Assets<Mesh>>) -> bool;
+
+    /// `None` for a backend that cannot lose its state.
+    fn checkpoints(&mut self) -> Option<&mut dyn Checkpoints> {
+        None
+    }
+}
+
+/// The part of an upload that any thread can do, as a large cloth is baked in the background.
+#[derive(Clone, Copy)]
+pub(crate) struct Preparer {
+    /// Takes the cloth with its facets, and may empty its records.
+    pub cloth: fn(&mut PackedCloth, &[[u32; 3]]) -> PreparedCloth,
+    pub drawing: fn(&mut Drawing, &Mesh),
+}
+
+/// A cloth in one backend's own arrangement.
+pub(crate) type PreparedCloth = Box<dyn Any + Send + Sync>;
+
+/// What [`Solver::step`] needs beside the frame.
+pub(crate) struct StepContext<'a> {
+    /// The moment after the frame's steps.
+    pub stamp: StepStamp,
+    /// How far through the last step to draw, from 0 to 1.
+    pub blend: f32,
+    pub threads: ClothThreads,
+    /// Where to put the stages' times, if they are wanted.
+    pub profile: Option<&'a mut StageTimes>,
+    pub stats: &'a mut ClothStats,
+}
+
+/// One cloth to draw.
+pub(crate) struct DrawRequest<'a> {
+    pub id: u64,
+    pub packed: &'a PackedCloth,
+    pub placement: Placement,
+    pub drawing: &'a Arc<Drawing>,
+    /// Where the drawing's words and vertices lie in the shared buffers, in words.
+    pub words: Range<u32>,
+    pub vertices: Range<u32>,
+    pub mesh: AssetId<Mesh>,
+    /// Always invertible.
+    pub world_from_local: DAffine3,
+    /// The corrections that draw the cloth where its anchors are by now. Empty if it is drawn as it was stepped.
+    pub poses: &'a [Pose],
+    /// `ClothGuide::blend`.
+    pub simulated_share: f32,
+    /// The morph target that this frame shows, once the mesh has them for motion vectors.
+    pub morph_target: Option<u32>,
+    /// For motion vectors: where the last frame drew each vertex, unless the backend keeps that itself.
+    pub last_positions: &'a mut Vec<[f32; 3]>,
+    /// The vertices have changed since they were last drawn.
+    pub is_due: bool,
+    /// The cloth takes no steps, and so is drawn as its last one left it.
+    pub is_idle: bool,
+    /// The cloth is hidden, or has blown up, so its vertices may be left as they are.
+    pub may_skip: bool,
+}
