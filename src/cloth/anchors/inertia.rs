@@ -2,10 +2,7 @@
 //!
 //! The rest of the solver stays in the world's frame, so colliders need not know.
 
-use bevy::{
-    math::{DAffine3, DMat3, DQuat, DVec3},
-    prelude::*,
-};
+use bevy::math::{DAffine3, DMat3, DQuat, DVec3};
 use bytemuck::Zeroable;
 use drape_core::{abi::Pose, bake::Wearer};
 
