@@ -98,7 +98,7 @@ const CUT_CROWDED: u32 = 1u;
 const CUT_FAST: u32 = 2u;
 
 // A bit of `Summary::cuts`: a surface intersects itself or another.
-const CUT_TANGLED: u32 = 4u;
+const CUT_INTERSECTING: u32 = 4u;
 
 // A bit of `Summary::cuts`: CCD held a surface still for a substep.
 const CUT_HELD: u32 = 8u;
@@ -248,7 +248,7 @@ struct Round {
     first_patch: u32,
 }
 
-// The most particles in a patch, whose positions and motions must fit a workgroup's memory.
+// The most particles in a patch, which at 32 bytes each fill WebGPU's 16 KiB of workgroup memory.
 const PATCH_CAPACITY: u32 = 512u;
 
 // A particle's index within its patch takes ten bits; all ones is a missing wing.
@@ -397,7 +397,7 @@ struct AttachmentConstraint {
 struct AttachmentTerm {
     // The slot of the particle's cloth.
     slot: u32,
-    // The particle's index in its cloth's stored order.
+    // The particle's index in its cloth's solver order.
     particle: u32,
     // The particle's weight in the sum.
     share: f32,

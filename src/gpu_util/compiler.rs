@@ -75,17 +75,15 @@ impl Compiler {
 
     /// Starts to compile those of `kernels` that are new. It says whether all have pipelines, or gives
     /// the first refusal.
-    pub fn compile<'a>(
-        &self,
-        kernels: impl Iterator<Item = &'a Kernel> + Clone,
-    ) -> Result<bool, String> {
+    // Not generic: under a bound, proving the job `Send` through wgpu's types takes the compiler seconds.
+    pub fn compile(&self, kernels: &[&Kernel]) -> Result<bool, String> {
         let Some(shaders) = lock(&self.sources).clone() else { return Ok(false) };
         let take_on = |kernel: &Kernel| {
             let mut new = None;
             kernel.compilation.get_or_init(|| new.insert(Arc::<Compilation>::default()).clone());
             new.map(|it| (kernel.descriptor.clone(), it))
         };
-        let new: Vec<_> = kernels.clone().filter_map(take_on).collect();
+        let new: Vec<_> = kernels.iter().copied().filter_map(take_on).collect();
         if !new.is_empty() {
             let job = self.clone().run_job(shaders, new);
             match self.is_in_frame {
@@ -93,7 +91,7 @@ impl Compiler {
                 false => AsyncComputeTaskPool::get().spawn(job).detach(),
             }
         }
-        kernels.map(Kernel::outcome).try_fold(true, |has_all, outcome| match outcome {
+        kernels.iter().map(|it| it.outcome()).try_fold(true, |has_all, outcome| match outcome {
             Some(Err(refusal)) => Err(refusal.clone()),
             _ => Ok(has_all && outcome.is_some()),
         })

@@ -83,7 +83,7 @@ impl<'a> AnatomyItem<'a, '_> {
     /// A particle's animated pose: `None` without a guide, and for a piece that is torn off.
     pub fn goal(&self, particle: usize) -> Option<Goal> {
         let (packed, anchors) = (&self.cloth.packed, &self.anchors.list);
-        let guide = packed.guides.get(*packed.stored_at.get(particle)? as usize)?;
+        let guide = packed.guides.get(*packed.solver_index_of.get(particle)? as usize)?;
         let pose = |anchor: usize| anchors[anchor].world_from_rest.as_affine3a();
         let normal = guide.mix(|it| pose(it).transform_vector3a(guide.normal.into()));
         (!guide.is_loose()).then(|| Goal {

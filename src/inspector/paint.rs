@@ -1,7 +1,7 @@
 //! Works out what a stroke makes of a cloth's pins, mask and guide.
 
 use bevy::{mesh::VertexAttributeValues::Float32x4, prelude::*};
-use drape_core::geometry::corners;
+use drape_core::geometry::bounding_box;
 
 use super::{
     InspectorTool,
@@ -47,7 +47,7 @@ pub(super) fn changes_for(stroke: &Stroke, world: &World) -> Option<Vec<Change>>
     }
     if stroke.tool == InspectorTool::MaxDistance {
         // No vertex of a pinned cloth gets this far from its place, so those without paint stay free.
-        let [low, high] = corners(anatomy.rest_positions().iter().copied());
+        let [low, high] = bounding_box(anatomy.rest_positions().iter().copied());
         let ample = 2.0 * low.distance(high);
         changes.extend(most.is_none().then_some(Change::MaxDistance(Some(ample))));
         let paint = 1.0 - (stroke.distance.max(0.0) / most.unwrap_or(ample)).min(1.0);

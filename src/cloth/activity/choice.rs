@@ -26,9 +26,6 @@ use crate::cloth::{
     solver::StepStamp,
 };
 
-/// In particle sizes: how far from its particles a cloth can be touched.
-const TOUCHING_SIZES: f32 = TRIANGLE_REACH;
-
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(super) struct LiveCloth {
@@ -114,7 +111,7 @@ impl LiveClothItem<'_, '_> {
         let (settings, measurement) = (criteria.settings, self.measurement);
         let (FrameEntry { params, fabric, kicks, .. }, summary) =
             (&*self.entry, measurement.state.summary);
-        let margin = TOUCHING_SIZES * summary.largest_size.max(fabric.thickness);
+        let margin = TRIANGLE_REACH * summary.largest_size.max(fabric.thickness);
         let world_box = |at: StepStamp| {
             let bounds = measurement.bounds(at, settings.gravity, margin, DAffine3::IDENTITY);
             Aabb3d { min: bounds.min(), max: bounds.max() }

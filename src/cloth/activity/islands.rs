@@ -80,7 +80,7 @@ impl IslandBuilder {
         self.index.fill(nodes.map(|(it, id)| (it.reach, id)));
         self.parents.clear();
         self.parents.extend(0..self.nodes.len());
-        let bvhs = &builder.frame.trees;
+        let bvhs = &builder.frame.bvhs;
         let has_new_bvhs = !Arc::ptr_eq(&std::mem::replace(&mut self.bvhs, bvhs.clone()), bvhs);
         let Some(last) = builder.ticks.last().filter(|_| !self.index.is_empty()) else { return };
 

@@ -51,7 +51,7 @@ impl Grip {
             let index = particle as usize;
             terms.push(AttachmentTerm {
                 slot: cloth.slot(),
-                particle: cloth.packed.stored_at[index],
+                particle: cloth.packed.solver_index_of[index],
                 share: sign * weight,
             });
             sum += weight * rest.baked.masses[index] * rest.baked.sizes[index].max(LEAST_SIZE);

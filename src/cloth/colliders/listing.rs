@@ -46,7 +46,7 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
     mut reporter: Reporter,
     mut in_order: Local<Vec<(bool, Entity)>>,
 ) {
-    builder.frame.trees = meshes.bvhs.clone();
+    builder.frame.bvhs = meshes.bvhs.clone();
     if !IS_SETTLING {
         listed.0.clear();
     }

@@ -161,7 +161,7 @@ pub enum ClothProblem {
          it can; start it clear of all cloth, and keep pins from dragging it through any"
     )]
     Intersecting,
-    /// The GPU could not show a substep of `SelfCollision::Surface` to be free of crossings, so all
+    /// A substep of `SelfCollision::Surface` could not be shown to be free of crossings, so all
     /// cloth in that mode stood still for it. The cloth keeps running.
     #[error(
         "it was held still for a moment, because some cloth is crushed too hard to keep it from \

@@ -17,7 +17,7 @@ const SMOOTH_COSINE: f32 = 0.999;
 
 pub(super) struct Binder<'a> {
     baked: &'a BakedCloth,
-    stored_at: &'a [u32],
+    solver_index_of: &'a [u32],
     /// From the entity's space to the world's, at rest.
     linear: Mat3,
     /// The particle of each vertex.
@@ -43,7 +43,7 @@ impl<'a> Binder<'a> {
         mesh: &Mesh,
         vertex_particles: &[Option<u32>],
         baked: &'a BakedCloth,
-        stored_at: &'a [u32],
+        solver_index_of: &'a [u32],
         world_from_local: DAffine3,
     ) -> Self {
         let faces = match (mesh.primitive_topology(), mesh.indices()) {
@@ -56,7 +56,7 @@ impl<'a> Binder<'a> {
         };
         Self {
             baked,
-            stored_at,
+            solver_index_of,
             linear: world_from_local.matrix3.as_mat3(),
             // A vertex that no face uses is never drawn, so it may sit on any particle.
             particles: vertex_particles.iter().map(|it| it.unwrap_or(0)).collect(),
@@ -118,7 +118,7 @@ impl<'a> Binder<'a> {
     /// The shader builds a frame from the faces around the vertex, and the authored normal keeps
     /// its place in that frame: at rest the mesh shades just as it was made.
     fn bind(&self, vertex: u32, tangent: Vec3, words: &mut Vec<u32>) -> [u32; BINDING_WORDS] {
-        let stored = |vertex: u32| self.stored_at[self.particles[vertex as usize] as usize];
+        let stored = |vertex: u32| self.solver_index_of[self.particles[vertex as usize] as usize];
         let authored = self.normals[vertex as usize];
         let normal = (self.linear.inverse().transpose() * authored).normalize();
         let Some(widest) = self.corners(vertex).max_by(|a, b| {

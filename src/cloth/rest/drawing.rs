@@ -68,10 +68,11 @@ impl Drawing {
         mesh: &mut Mesh,
         vertex_particles: &[Option<u32>],
         baked: &BakedCloth,
-        stored_at: &[u32],
+        solver_index_of: &[u32],
         world_from_local: DAffine3,
     ) -> Result<Self, ClothProblem> {
-        let mut binder = Binder::new(mesh, vertex_particles, baked, stored_at, world_from_local);
+        let mut binder =
+            Binder::new(mesh, vertex_particles, baked, solver_index_of, world_from_local);
         binder.fill_missing_normals();
         mesh.insert_attribute(Mesh::ATTRIBUTE_NORMAL, binder.normals.clone());
         let mut words = vec![0; BINDING_WORDS * vertex_particles.len()];

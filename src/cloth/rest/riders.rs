@@ -7,7 +7,7 @@ use bevy::{math::DAffine3, mesh::VertexAttributeValues::Float32x4, prelude::*};
 use drape_core::{
     abi::BINDING_WORDS,
     bake::BakedCloth,
-    geometry::{SurfaceSearch, nearest_to_origin},
+    geometry::{ClosestPointSearch, closest_barycentric},
     vertices::frame_at,
 };
 
@@ -23,7 +23,7 @@ impl Drawing {
         drawn: &mut Mesh,
         detail: &Mesh,
         baked: &BakedCloth,
-        stored_at: &[u32],
+        solver_index_of: &[u32],
         world_from_local: DAffine3,
     ) -> Result<Self, ClothProblem> {
         let unusable = |cause: &str| ClothProblem::UnusableMesh(cause.into());
@@ -39,13 +39,13 @@ impl Drawing {
             drawn.compute_smooth_normals();
         }
 
-        let search = SurfaceSearch::new(&baked.positions, triangles);
+        let search = ClosestPointSearch::new(&baked.positions, triangles);
         let seat_of = |&position: &Vec3| search.nearest(at_rest(position, baked, world_from_local));
         let seats: Option<Vec<u32>> = surface.positions.iter().map(seat_of).collect();
         let seats = seats.ok_or_else(|| {
             unusable("a vertex of `ClothDetail::drawn` is not near the cloth; repair it")
         })?;
-        Self::seated(drawn, seats, baked, stored_at, world_from_local)
+        Self::seated(drawn, seats, baked, solver_index_of, world_from_local)
     }
 
     /// Binds each vertex of `drawn` to the facet that `seats` gives it.
@@ -53,16 +53,17 @@ impl Drawing {
         drawn: &Mesh,
         seats: Vec<u32>,
         baked: &BakedCloth,
-        stored_at: &[u32],
+        solver_index_of: &[u32],
         world_from_local: DAffine3,
     ) -> Result<Self, ClothProblem> {
         let mut bare = Mesh::new(default(), default())
             .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, baked.positions.clone());
         bare = drawn_copy(&bare, baked.triangles());
         let own: Vec<Option<u32>> = (0..baked.positions.len() as u32).map(Some).collect();
-        let mut words = Self::new(&mut bare, &own, baked, stored_at, DAffine3::IDENTITY)?.words;
-        let mut stored = vec![Vec3A::ZERO; stored_at.len()];
-        stored_at
+        let mut words =
+            Self::new(&mut bare, &own, baked, solver_index_of, DAffine3::IDENTITY)?.words;
+        let mut stored = vec![Vec3A::ZERO; solver_index_of.len()];
+        solver_index_of
             .iter()
             .zip(&baked.positions)
             .for_each(|(&at, &position)| stored[at as usize] = position.into());
@@ -89,7 +90,7 @@ impl Drawing {
             let corners = baked.facets[seats[vertex] as usize];
             let arms = corners.map(|it| (baked.positions[it as usize] - point).into());
             let arms = Mat3::from_cols_array_2d(&arms);
-            let barycentric = nearest_to_origin(arms);
+            let barycentric = closest_barycentric(arms);
             let offset = -(arms * barycentric);
             furthest_rider = furthest_rider.max(offset.length());
             let tangent =

@@ -48,14 +48,14 @@ impl Drawing {
         vertex_particles: &[Option<u32>],
         corners: &[u32],
         baked: &BakedCloth,
-        stored_at: &[u32],
+        solver_index_of: &[u32],
         world_from_local: DAffine3,
     ) -> Result<(Mesh, Self), ClothProblem> {
         let mut copies = Copies::of(mesh);
         if self.first_rider != NONE {
             let seats = self.reseat(baked, &mut copies);
             let mesh = copies.applied_to(mesh);
-            return Self::seated(&mesh, seats, baked, stored_at, world_from_local)
+            return Self::seated(&mesh, seats, baked, solver_index_of, world_from_local)
                 .map(|it| (mesh, it));
         }
         let mut particles = vertex_particles.to_vec();
@@ -86,7 +86,7 @@ impl Drawing {
         }
         let stale =
             (0..particles.len()).filter(|&it| particles[it].is_some_and(|it| is_near[it as usize]));
-        Binder::new(&mesh, &particles, baked, stored_at, world_from_local)
+        Binder::new(&mesh, &particles, baked, solver_index_of, world_from_local)
             .bind_all(&mesh, stale, &mut words);
         Self::of(&mesh, words).map(|it| (mesh, it))
     }

@@ -150,7 +150,7 @@ pub(super) fn finish_snapshots(
 fn complete(draft: SavedCloth, readback: &StateReadback, packed: &PackedCloth) -> ClothSnapshot {
     // The particles that tears add keep their own order in the solver, whatever has torn since.
     let whole_count = draft.mesh.particles as usize;
-    let places = packed.stored_at[..whole_count].iter().map(|&it| it as usize);
+    let places = packed.solver_index_of[..whole_count].iter().map(|&it| it as usize);
     let places = places.chain(whole_count..readback.particles.len());
     ClothSnapshot(Arc::new(SavedCloth {
         origin: readback.state.origin.into(),

@@ -128,7 +128,7 @@ impl TopologyEditor<'_> {
                 &rest.vertex_particles,
                 &rest.drawn_corners(&info),
                 &rest.baked,
-                &packed.stored_at,
+                &packed.solver_index_of,
                 rest.world_from_local,
             )?;
             (preparer.drawing)(&mut drawing, &mesh);

@@ -3,7 +3,7 @@
 use bevy::{ecs::entity_disabling::Disabled, math::DAffine3, prelude::*};
 use drape_core::{
     bake::Slit,
-    geometry::corners,
+    geometry::bounding_box,
     topology::{Load, TensionGauge},
 };
 
@@ -68,7 +68,7 @@ fn points_of(cut: &ClothCut) -> impl Iterator<Item = Vec3> {
 fn queue_cuts(target: &mut EditableItem, cuts: &[ClothCut], now: StepStamp) {
     for cut in cuts.iter().filter(|it| it.cloth.is_none_or(|it| it == target.entity)) {
         let bounds = target.measurement.bounds(now, Vec3::ZERO, 0.0, DAffine3::IDENTITY);
-        let [low, high] = corners(points_of(cut)).map(Vec3A::from);
+        let [low, high] = bounding_box(points_of(cut)).map(Vec3A::from);
         if (low - bounds.max()).max(bounds.min() - high).max_element() <= 0.0 {
             target.tearing.pending_cuts.push((target.readbacks.next_ticket(), *cut));
         }
@@ -144,7 +144,7 @@ fn find_overloads(
 ) -> Vec<Vec<Slit>> {
     let (baked, packed) = (&target.rest.baked, &target.cloth.packed);
     let pulls: Vec<f32> =
-        packed.stored_at.iter().map(|&it| readback.particles[it as usize].pull).collect();
+        packed.solver_index_of.iter().map(|&it| readback.particles[it as usize].pull).collect();
     let load = Load {
         positions,
         pulls: &pulls,

@@ -110,7 +110,7 @@ pub struct HashPipelines {
 impl HashPipelines {
     /// Whether every pipeline has compiled. If the device rejects one, [`GpuSpatialHash::new`] says why.
     pub fn is_ready(&self, _cache: &PipelineCache) -> bool {
-        self.compiler.compile(self.kernels()) == Ok(true)
+        self.compiler.compile(&Vec::from_iter(self.kernels())) == Ok(true)
     }
 
     pub(crate) fn kernels(&self) -> impl Iterator<Item = &Kernel> + Clone {
@@ -172,7 +172,11 @@ impl GpuSpatialHash {
         {
             return Err(SpatialHashError::TooLarge);
         }
-        if !pipelines.compiler.compile(pipelines.kernels()).map_err(SpatialHashError::Rejected)? {
+        if !pipelines
+            .compiler
+            .compile(&Vec::from_iter(pipelines.kernels()))
+            .map_err(SpatialHashError::Rejected)?
+        {
             return Err(SpatialHashError::NotReady);
         }
 

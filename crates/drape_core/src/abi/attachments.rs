@@ -48,7 +48,7 @@ shared! {
     pub struct AttachmentTerm {
         /// The slot of the particle's cloth.
         pub slot: u32,
-        /// The particle's index in its cloth's stored order.
+        /// The particle's index in its cloth's solver order.
         pub particle: u32,
         /// The particle's weight in the sum.
         pub share: f32,

@@ -11,7 +11,7 @@ shared! {
     /// A bit of `Summary::cuts`: self-collision may have missed contacts, since layers closed too fast.
     pub const CUT_FAST: u32 = 2;
     /// A bit of `Summary::cuts`: a surface intersects itself or another.
-    pub const CUT_TANGLED: u32 = 4;
+    pub const CUT_INTERSECTING: u32 = 4;
     /// A bit of `Summary::cuts`: CCD held a surface still for a substep.
     pub const CUT_HELD: u32 = 8;
     /// In m/s: cloth this fast has blown up, and must touch no other until it is reset.

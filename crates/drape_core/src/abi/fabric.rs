@@ -5,7 +5,7 @@ use bevy_math::prelude::*;
 use super::{declare::shared, wgsl::RUST_ONLY};
 
 shared! {
-    /// The most particles in a patch, whose positions and motions must fit a workgroup's memory.
+    /// The most particles in a patch, which at 32 bytes each fill WebGPU's 16 KiB of workgroup memory.
     pub const PATCH_CAPACITY: usize = 512;
     /// A particle's index within its patch takes ten bits; all ones is a missing wing.
     pub const NO_WING: u32 = 0x3ff;

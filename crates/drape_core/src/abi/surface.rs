@@ -4,6 +4,9 @@ use bevy_math::prelude::*;
 
 use super::{declare::shared, spatial_hash::HASH_LEVEL_COUNT};
 
+/// The rounds of CCD in a substep: [`CCD_PUSH_ROUNDS`] that push, and the rest for impact zones to grow in.
+pub const CCD_ROUNDS: u32 = 16;
+
 shared! {
     /// In m. Pairs nearer than this at rest are one place, as at a seam that was not welded.
     pub const SEAM_DISTANCE: f32 = 5e-5;

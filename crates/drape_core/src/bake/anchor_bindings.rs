@@ -3,7 +3,7 @@
 use bevy_math::prelude::*;
 
 use super::{baked_cloth::BakedCloth, influences::Influences};
-use crate::{abi::Guide, geometry::corners};
+use crate::{abi::Guide, geometry::bounding_box};
 
 /// Pins that span less than this share of their cloth are a point, whose turning means nothing to it.
 const LEAST_PIN_SPAN: f32 = 0.1;
@@ -92,8 +92,8 @@ impl AnchorBindings {
         let is_alone = holders.iter().all(|it| *it == holders[0]);
         let is_held = holders.iter().any(|it| *it != Some(&None));
         let wearer = (is_held && !holders.contains(&Some(&None))).then(|| {
-            let [low, high] = corners(held.iter().map(|&it| baked.positions[it]));
-            let [least, greatest] = corners(baked.positions.iter().copied());
+            let [low, high] = bounding_box(held.iter().map(|&it| baked.positions[it]));
+            let [least, greatest] = bounding_box(baked.positions.iter().copied());
             Wearer {
                 anchor: (0..loads.len())
                     .max_by(|&a, &b| loads[a].total_cmp(&loads[b]))

@@ -18,7 +18,7 @@ pub(crate) use baked_cloth::area_around;
 pub use baked_cloth::{BakeError, BakedCloth, ClothGeometry, Spring, bake};
 pub(crate) use elements::{Element, Neighborhood, Triangle};
 pub use influences::Influences;
-pub use patches::{COLOR_CAPACITY, PACK, PATCH_CAPACITY, Patch, PatchLayout};
+pub use patches::{PACK, Patch, PatchLayout};
 pub use substeps::{Resolution, SubstepDemand};
 pub(crate) use tears::Untorn;
 pub use tears::{Slit, Tears};

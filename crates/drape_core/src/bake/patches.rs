@@ -10,15 +10,16 @@ use std::{collections::VecDeque, ops::Range};
 use bevy_math::prelude::*;
 
 use super::elements::Element;
-use crate::geometry::Csr;
+use crate::{
+    abi::{BLOCK, PATCH_CAPACITY},
+    geometry::Csr,
+};
 
-/// The most particles in a patch. At 32 bytes each, they fill WebGPU's 16 KiB of workgroup memory.
-pub const PATCH_CAPACITY: usize = 512;
 /// This many consecutive particles of the solver order lie close together, so the CPU can bound them
 /// by one box.
 pub const PACK: usize = 16;
 /// The most elements in a colour: one for each thread of a workgroup.
-pub const COLOR_CAPACITY: usize = 64;
+const COLOR_CAPACITY: usize = BLOCK as usize;
 const UNCLAIMED: u32 = u32::MAX;
 
 /// The work of one workgroup in one phase.

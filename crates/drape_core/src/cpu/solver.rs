@@ -178,7 +178,7 @@ impl CpuSolver {
     fn follow(&mut self, frame: &SolverFrame) {
         self.is_listed.clear();
         self.is_listed.resize(self.cloths.len(), false);
-        let mut teleports = frame.jumps.iter().peekable();
+        let mut teleports = frame.teleports.iter().peekable();
         for listed in &frame.cloths {
             let Some(index) = self.index_of(listed.id) else { continue };
             let (cloth, surfaces) = (&mut self.cloths[index], &mut self.shared.surfaces);

@@ -34,7 +34,7 @@ impl<'a> Wind<'a> {
     pub fn of_step(frame: &'a SolverFrame, inputs: &StepInputs) -> Self {
         Self {
             global: inputs.wind,
-            zones: &frame.zones[inputs.first_zone as usize..][..inputs.zone_count as usize],
+            zones: &frame.wind_zones[inputs.first_zone as usize..][..inputs.zone_count as usize],
             eddies: &frame.eddies[inputs.first_eddy as usize..][..inputs.eddy_count as usize],
         }
     }

@@ -12,13 +12,9 @@ use bevy_math::prelude::*;
 use bytemuck::Zeroable;
 
 use crate::{
-    abi::{
-        BLOCK, Guide, NO_WING, NONE, PIN_BITS, PackedElement, PackedPatch, Rest, Summary, TORN_OFF,
-    },
-    bake::{BakedCloth, COLOR_CAPACITY, Element, Patch, Triangle},
+    abi::{Guide, NO_WING, NONE, PIN_BITS, PackedElement, PackedPatch, Rest, Summary, TORN_OFF},
+    bake::{BakedCloth, Element, Patch, Triangle},
 };
-
-const _: () = assert!(COLOR_CAPACITY == BLOCK as usize);
 
 /// A cloth's rest data as the solvers read it. A particle's *place* is its index in the solver order, which
 /// keeps each tile together.
@@ -29,7 +25,7 @@ pub struct PackedCloth {
     /// For each particle that a tear added, the place of the one that it was split from.
     parents: Vec<u32>,
     /// For each authored particle, its place in the solver order.
-    pub stored_at: Vec<u32>,
+    pub solver_index_of: Vec<u32>,
     /// What the GPU uploads. Empty on the CPU, which keeps its own arrangement of them.
     pub records: Records,
     /// Each particle's animated pose, in the solver order. Empty if `AnchorBindings::guides` is.
@@ -68,22 +64,22 @@ impl PackedCloth {
     pub fn new(baked: &BakedCloth, guides: &[Guide], slot: u32) -> Self {
         static NEXT_REVISION: AtomicU64 = AtomicU64::new(0);
 
-        let mut stored_at = vec![0; baked.positions.len()];
+        let mut solver_index_of = vec![0; baked.positions.len()];
         for (place, &particle) in (0..).zip(&baked.layout.order) {
-            stored_at[particle as usize] = place;
+            solver_index_of[particle as usize] = place;
         }
         let records = Records {
-            rests: Vec::with_capacity(stored_at.len()),
+            rests: Vec::with_capacity(solver_index_of.len()),
             elements: Vec::with_capacity(baked.elements.len()),
             tiles: baked.layout.tiles.clone(),
             ..Default::default()
         };
         let mut packer = Packer {
             baked,
-            stored_at: &stored_at,
+            solver_index_of: &solver_index_of,
             slot,
             records,
-            member_of: vec![0; stored_at.len()],
+            member_of: vec![0; solver_index_of.len()],
             is_split: baked.split_particles(),
         };
         for &particle in &baked.layout.order {
@@ -105,13 +101,13 @@ impl PackedCloth {
         let mass = baked.masses.iter().sum::<f32>();
         Self {
             revision: NEXT_REVISION.fetch_add(1, Relaxed),
-            parents: baked.tears.parents.iter().map(|&it| stored_at[it as usize]).collect(),
+            parents: baked.tears.parents.iter().map(|&it| solver_index_of[it as usize]).collect(),
             mass,
-            home_particle: home.map_or(NONE, |it| stored_at[it]),
+            home_particle: home.map_or(NONE, |it| solver_index_of[it]),
             guides,
             first_guide,
             records: packer.records,
-            stored_at,
+            solver_index_of,
             at_rest: Summary {
                 low: baked.positions.iter().copied().fold(Vec3::MAX, Vec3::min),
                 high: baked.positions.iter().copied().fold(Vec3::MIN, Vec3::max),
@@ -134,7 +130,7 @@ impl PackedCloth {
     /// The place whose state the one at `place` takes on, in an earlier revision of `count` particles.
     pub fn source_of(&self, mut place: usize, count: usize) -> usize {
         while place >= count {
-            place = self.parents[place + self.parents.len() - self.stored_at.len()] as usize;
+            place = self.parents[place + self.parents.len() - self.solver_index_of.len()] as usize;
         }
         place
     }
@@ -147,7 +143,7 @@ impl PackedCloth {
 
 struct Packer<'a> {
     baked: &'a BakedCloth,
-    stored_at: &'a [u32],
+    solver_index_of: &'a [u32],
     slot: u32,
     records: Records,
     /// For each authored particle of the patch in hand, its index there.
@@ -159,7 +155,7 @@ impl Packer<'_> {
     fn push_particle(&mut self, particle: u32) {
         let (baked, index) = (self.baked, particle as usize);
         let Records { rests, words, .. } = &mut self.records;
-        let stored = |particle: u32| self.stored_at[particle as usize];
+        let stored = |particle: u32| self.solver_index_of[particle as usize];
         let mut tether_pins = baked.tethers[index].map(|it| it.map_or(NONE, |it| stored(it.pin)));
         tether_pins[0] |= ((255.0 * baked.weft_shares[index]).round() as u32) << PIN_BITS;
         if baked.is_torn_off(particle) {
@@ -185,7 +181,7 @@ impl Packer<'_> {
     fn push_patch(&mut self, patch: &Patch) -> PackedPatch {
         let Records { elements, words, .. } = &mut self.records;
         let first_member = words.len();
-        words.extend(patch.particles.iter().map(|&it| self.stored_at[it as usize]));
+        words.extend(patch.particles.iter().map(|&it| self.solver_index_of[it as usize]));
         words[first_member..].sort_unstable();
         for (member, &place) in (0..).zip(&words[first_member..]) {
             self.member_of[self.baked.layout.order[place as usize] as usize] = member;

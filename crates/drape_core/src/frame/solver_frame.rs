@@ -11,7 +11,7 @@ use crate::{
         AttachmentConstraint, AttachmentTerm, Body, BodyPart, BvhEntry, ClothParams, ClothState,
         Eddy, Guide, Pose, StepInputs, Summary, SweptCollider, Teleport, Zone, split_metres,
     },
-    geometry::corners,
+    geometry::bounding_box,
 };
 
 /// Where a cloth lies in the buffers that all cloths share, in records.
@@ -23,7 +23,7 @@ pub struct Placement {
     pub words: Range<u32>,
 }
 
-/// All that a particle takes from one step into the next. Snapshots store it as it lies here.
+/// All that a particle takes from one step into the next.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct ParticleState {
@@ -69,7 +69,7 @@ impl Start {
             };
             start.posed = packed.guides.iter().map(pose).collect();
             [start.state.summary.low, start.state.summary.high] =
-                corners(start.posed.iter().map(|it| it.position));
+                bounding_box(start.posed.iter().map(|it| it.position));
         }
         start
     }
@@ -118,16 +118,16 @@ pub struct SolverFrame {
     /// Where the last tick begins in `steps`.
     pub last_tick: usize,
     /// The teleports to apply before the first step, in the order of the cloths.
-    pub jumps: Vec<Teleport>,
+    pub teleports: Vec<Teleport>,
     /// For each step and cloth: the map from rest positions to the world for each anchor, as the step
     /// ends; with guides, the same as it begins; and with a wearer or a kick, the three fields of `begin.wgsl`.
     pub anchors: Vec<Pose>,
     /// For each step, every collider.
     pub colliders: Vec<SweptCollider>,
     /// The BVHs of all colliders. The list is replaced, and never changed.
-    pub trees: Arc<[BvhEntry]>,
+    pub bvhs: Arc<[BvhEntry]>,
     /// For each step, every wind zone.
-    pub zones: Vec<Zone>,
+    pub wind_zones: Vec<Zone>,
     /// For each step, every eddy.
     pub eddies: Vec<Eddy>,
     /// For each step, every grab, seam and force, by colour.
@@ -148,7 +148,7 @@ impl SolverFrame {
         self.forget_steps();
         self.anchors.clear();
         self.colliders.clear();
-        self.zones.clear();
+        self.wind_zones.clear();
         self.eddies.clear();
         self.attachments.clear();
         self.terms.clear();
@@ -159,7 +159,7 @@ impl SolverFrame {
     pub fn forget_steps(&mut self) {
         (self.ticks, self.last_tick) = (0, 0);
         self.steps.clear();
-        self.jumps.clear();
+        self.teleports.clear();
     }
 
     pub fn add_tick(&mut self, steps: impl IntoIterator<Item = StepInputs>) {

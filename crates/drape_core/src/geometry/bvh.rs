@@ -9,18 +9,14 @@ use obvhs::{
     ploc::{PlocBuilder, PlocSearchDistance, SortPrecision},
 };
 
-use crate::abi::BvhEntry;
-
-const NODE_LENGTH: usize = 2;
-/// In entries: a node and a feature edge's four points. A node with children is longer.
-const LONGEST_LEAF: usize = 6;
+use crate::abi::{BVH_LONGEST_LEAF, BVH_NODE_LENGTH, BvhEntry};
 
 /// A face, or a feature edge.
 pub struct Leaf<const POINTS: usize> {
     pub points: [Vec3; POINTS],
     /// The least and the greatest corner of the leaf's box.
     pub bounds: [Vec3; 2],
-    /// As in [`Node::sharpness`].
+    /// As in [`BvhNode::sharpness`].
     pub sharpness: Vec2,
 }
 
@@ -28,7 +24,8 @@ pub struct Leaf<const POINTS: usize> {
 pub fn push_bvh<const POINTS: usize>(entries: &mut Vec<BvhEntry>, leaves: &[Leaf<POINTS>]) {
     if leaves.is_empty() {
         let nothing = BvhEntry { point: Vec3::splat(-1e20), word: 0 };
-        return entries.extend([BvhEntry { point: Vec3::ZERO, word: NODE_LENGTH as u32 }, nothing]);
+        return entries
+            .extend([BvhEntry { point: Vec3::ZERO, word: BVH_NODE_LENGTH as u32 }, nothing]);
     }
     // Vectors cross as arrays, because Cargo may give `obvhs` another version of glam than Bevy's.
     let to_box = |[low, high]: [Vec3; 2]| Aabb::new(low.to_array().into(), high.to_array().into());
@@ -66,7 +63,7 @@ pub fn push_bvh<const POINTS: usize>(entries: &mut Vec<BvhEntry>, leaves: &[Leaf
 
 /// A node of a BVH, with the collider's scale applied.
 #[derive(Clone, Copy)]
-pub struct Node {
+pub struct BvhNode {
     pub center: Vec3A,
     pub half_size: Vec3A,
     /// The most that the surface turns at a feature edge under this node: in radians, and in radians per
@@ -74,22 +71,22 @@ pub struct Node {
     pub sharpness: Vec2,
 }
 
-/// What a [`Walk`] looks for: leaves that overlap a box, and are sharper in either way than this.
+/// What a [`BvhTraversal`] looks for: leaves that overlap a box, and are sharper in either way than this.
 #[derive(Clone, Copy)]
-pub struct Wanted {
+pub struct BvhQuery {
     pub center: Vec3A,
     pub half_size: Vec3A,
     pub sharpness: Vec2,
 }
 
 /// A depth-first traversal of one BVH.
-pub struct Walk<'a> {
+pub struct BvhTraversal<'a> {
     /// The nodes that are neither visited nor skipped yet.
     entries: &'a [BvhEntry],
     scale: Vec3A,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> BvhTraversal<'a> {
     /// Traverses the BVH with which `entries` start. Also gives the entries after that BVH.
     #[inline(always)]
     pub fn new(entries: &'a [BvhEntry], scale: Vec3) -> (Self, &'a [BvhEntry]) {
@@ -101,12 +98,12 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     pub fn next_leaf<const POINTS: usize>(
         &mut self,
-        wanted: &Wanted,
-    ) -> Option<(Node, [Vec3; POINTS])> {
+        wanted: &BvhQuery,
+    ) -> Option<(BvhNode, [Vec3; POINTS])> {
         loop {
             let entries = self.entries;
             let [center, half_size] = entries.first_chunk()?;
-            let node = Node {
+            let node = BvhNode {
                 center: Vec3A::from(center.point) * self.scale,
                 half_size: Vec3A::from(half_size.point) * self.scale.abs(),
                 sharpness: [half_size.word << 16, half_size.word & !0xffff]
@@ -117,12 +114,12 @@ impl<'a> Walk<'a> {
                 (node.center - wanted.center).abs().cmple(node.half_size + wanted.half_size);
             let enters = overlaps.all() & node.sharpness.cmpgt(wanted.sharpness).any();
             let length = center.word as usize;
-            if enters && length > LONGEST_LEAF {
-                self.entries = &entries[NODE_LENGTH..];
+            if enters && length > BVH_LONGEST_LEAF {
+                self.entries = &entries[BVH_NODE_LENGTH..];
                 continue;
             }
             self.entries = &entries[length..];
-            if enters && let Some(points) = entries[NODE_LENGTH..length].first_chunk() {
+            if enters && let Some(points) = entries[BVH_NODE_LENGTH..length].first_chunk() {
                 return Some((node, points.map(|it| it.point * Vec3::from(self.scale))));
             }
         }
@@ -159,9 +156,9 @@ mod tests {
             for _ in 0..20 {
                 let center = Vec3A::from(point() * scale);
                 let is_near = |at: Vec3A| (at - center).abs().max_element() < 0.4;
-                let (mut walk, after) = Walk::new(&entries, scale);
+                let (mut walk, after) = BvhTraversal::new(&entries, scale);
                 let sharpness = Vec2::new(0.499, f32::MAX);
-                let wanted = Wanted { center, half_size: Vec3A::splat(0.4), sharpness };
+                let wanted = BvhQuery { center, half_size: Vec3A::splat(0.4), sharpness };
                 let found = std::iter::from_fn(|| walk.next_leaf::<3>(&wanted)).map(|it| it.1[0]);
                 let sharp = leaves.iter().filter(|it| it.sharpness.x >= 0.5);
                 let expected =

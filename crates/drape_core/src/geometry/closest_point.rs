@@ -3,13 +3,13 @@
 use bevy_math::prelude::*;
 
 use super::{
-    bvh::{Leaf, Walk, Wanted, push_bvh},
-    triangles::corners,
+    bvh::{BvhQuery, BvhTraversal, Leaf, push_bvh},
+    triangles::bounding_box,
 };
 use crate::abi::BvhEntry;
 
 /// Closest-point queries against a triangle mesh, through a BVH.
-pub struct SurfaceSearch<'a> {
+pub struct ClosestPointSearch<'a> {
     positions: &'a [Vec3],
     triangles: &'a [[u32; 3]],
     /// A leaf's points hold the index of its triangle, as two exact halves.
@@ -18,12 +18,12 @@ pub struct SurfaceSearch<'a> {
     first_reach: f32,
 }
 
-impl<'a> SurfaceSearch<'a> {
+impl<'a> ClosestPointSearch<'a> {
     /// There must be a triangle, and each must have area.
     pub fn new(positions: &'a [Vec3], triangles: &'a [[u32; 3]]) -> Self {
         let leaf = |(index, triangle): (u32, &[u32; 3])| Leaf {
             points: [Vec3::new((index >> 16) as f32, (index & 0xffff) as f32, 0.0); 3],
-            bounds: corners(triangle.iter().map(|&it| positions[it as usize])),
+            bounds: bounding_box(triangle.iter().map(|&it| positions[it as usize])),
             sharpness: Vec2::ZERO,
         };
         let leaves: Vec<Leaf<3>> = (0..).zip(triangles).map(leaf).collect();
@@ -37,19 +37,19 @@ impl<'a> SurfaceSearch<'a> {
     pub fn nearest(&self, point: Vec3) -> Option<u32> {
         let reaches = std::iter::successors(Some(self.first_reach), |it| Some(2.0 * it));
         reaches.take_while(|&it| it < 1e9).find_map(|reach| {
-            let wanted = Wanted {
+            let wanted = BvhQuery {
                 center: point.into(),
                 half_size: Vec3A::splat(reach),
                 sharpness: Vec2::NEG_ONE,
             };
-            let (mut walk, _) = Walk::new(&self.bvh, Vec3::ONE);
+            let (mut walk, _) = BvhTraversal::new(&self.bvh, Vec3::ONE);
             let found = std::iter::from_fn(|| walk.next_leaf(&wanted)).map(|(_, [index])| {
                 let index = (index.x as u32) << 16 | index.y as u32;
                 let triangle = self.triangles[index as usize];
                 let corners = Mat3::from_cols_array_2d(
                     &triangle.map(|it| (self.positions[it as usize] - point).into()),
                 );
-                ((corners * nearest_to_origin(corners)).length(), index)
+                ((corners * closest_barycentric(corners)).length(), index)
             });
             found.filter(|it| it.0 <= reach).min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
         })
@@ -57,7 +57,7 @@ impl<'a> SurfaceSearch<'a> {
 }
 
 /// The barycentric weights of the point of a triangle that is nearest to the origin.
-pub fn nearest_to_origin(corners: Mat3) -> Vec3 {
+pub fn closest_barycentric(corners: Mat3) -> Vec3 {
     let [a, b, c] = [corners.x_axis, corners.y_axis, corners.z_axis];
     let normal = (b - a).cross(c - a);
     let areas = Vec3::new(b.cross(c).dot(normal), c.cross(a).dot(normal), a.cross(b).dot(normal));
@@ -86,7 +86,7 @@ mod tests {
     #[test]
     fn no_corner_of_a_triangle_lies_behind_its_closest_point() {
         for &[a, b, c] in random_points(3000, &mut fastrand::Rng::with_seed(1)).as_chunks().0 {
-            let barycentric = nearest_to_origin(Mat3::from_cols(a, b, c));
+            let barycentric = closest_barycentric(Mat3::from_cols(a, b, c));
             assert!(
                 barycentric.min_element() >= 0.0 && (barycentric.element_sum() - 1.0).abs() < 1e-5
             );
@@ -102,12 +102,12 @@ mod tests {
         let (centers, arms) = (random_points(100, &mut rng), random_points(300, &mut rng));
         let positions: Vec<Vec3> = (0..300).map(|it| centers[it / 3] + 0.2 * arms[it]).collect();
         let triangles: Vec<[u32; 3]> = (0..100).map(|it| [0, 1, 2].map(|k| 3 * it + k)).collect();
-        let search = SurfaceSearch::new(&positions, &triangles);
+        let search = ClosestPointSearch::new(&positions, &triangles);
         for point in random_points(100, &mut rng).into_iter().map(|it| 2.0 * it) {
             let distance = |triangle: u32| {
                 let [a, b, c] =
                     triangles[triangle as usize].map(|it| positions[it as usize] - point);
-                (Mat3::from_cols(a, b, c) * nearest_to_origin(Mat3::from_cols(a, b, c))).length()
+                (Mat3::from_cols(a, b, c) * closest_barycentric(Mat3::from_cols(a, b, c))).length()
             };
             assert_eq!(
                 search.nearest(point).map(distance),

@@ -10,7 +10,7 @@ use bevy_math::prelude::*;
 use super::{
     bvh::{Leaf, push_bvh},
     csr::Csr,
-    triangles::corners,
+    triangles::bounding_box,
     volume::enclosed_volume,
 };
 use crate::abi::BvhEntry;
@@ -82,7 +82,7 @@ impl ColliderMesh {
 }
 
 fn bounds_of(points: &[Vec3]) -> [Vec3; 2] {
-    corners(points.iter().copied())
+    bounding_box(points.iter().copied())
 }
 
 fn find_feature_edges(points: &[Vec3], triangles: &[[u32; 3]], is_solid: bool) -> Vec<Leaf<4>> {

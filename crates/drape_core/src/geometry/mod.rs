@@ -10,12 +10,12 @@ mod triangles;
 mod volume;
 mod weld;
 
-pub use bvh::{Node, Walk, Wanted};
+pub use bvh::{BvhNode, BvhQuery, BvhTraversal};
 pub use capsules::{FittedCapsule, fit_capsule};
-pub use closest_point::{SurfaceSearch, nearest_to_origin};
+pub use closest_point::{ClosestPointSearch, closest_barycentric};
 pub use collider_mesh::ColliderMesh;
 pub use csr::Csr;
 pub use subdivision::{Subdivision, extend_between};
-pub use triangles::{TriangleSoup, corners, has_area};
+pub use triangles::{TriangleSoup, bounding_box, has_area};
 pub(crate) use volume::enclosed_volume;
 pub use weld::{Welded, weld};

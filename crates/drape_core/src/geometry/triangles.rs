@@ -21,6 +21,6 @@ pub fn has_area([a, b, c]: [Vec3; 3]) -> bool {
 }
 
 /// The least and the greatest corner of the box around `points`.
-pub fn corners(points: impl Iterator<Item = Vec3>) -> [Vec3; 2] {
+pub fn bounding_box(points: impl Iterator<Item = Vec3>) -> [Vec3; 2] {
     points.fold([Vec3::MAX, Vec3::MIN], |[low, high], it| [low.min(it), high.max(it)])
 }

@@ -42,7 +42,7 @@ fn flag() -> Rig {
         share: 0.2 * axis.yzx(),
         ..Zeroable::zeroed()
     }));
-    rig.frame.zones.push(Zone {
+    rig.frame.wind_zones.push(Zone {
         rotation: Quat::IDENTITY.to_array(),
         radius: 0.5,
         per_fade: 4.0,
@@ -76,7 +76,7 @@ fn balloon() -> Rig {
     let params = rig.params(balloon);
     (params.gas_pressure, params.ambient_pressure) = (1050.0, 1000.0);
     let frame = &mut rig.frame;
-    let particle = frame.cloths[balloon].packed.stored_at[0];
+    let particle = frame.cloths[balloon].packed.solver_index_of[0];
     frame.terms.push(AttachmentTerm { slot: 0, particle, share: 1.0 });
     let grab = AttachmentConstraint::new(GRAB, 0..1).aimed([Vec3::new(0.17, 0.6, 0.17); 2]);
     frame.attachments.push(AttachmentConstraint { longest_pull: f32::MAX, ..grab });

@@ -169,7 +169,7 @@ impl StepBuilder {
             collider_count: self.colliders.len() as u32,
             collider_stride: 0.0,
             has_feature_edges: 0,
-            first_zone: frame.zones.len() as u32,
+            first_zone: frame.wind_zones.len() as u32,
             zone_count: self.wind_zones.len() as u32,
             first_eddy: frame.eddies.len() as u32,
             eddy_count: self.eddies.len() as u32,
@@ -188,7 +188,7 @@ impl StepBuilder {
         frame.attachments.extend(&self.attachments);
         frame.anchors.extend(&self.anchors);
         frame.colliders.extend(&self.colliders);
-        frame.zones.extend(&self.wind_zones);
+        frame.wind_zones.extend(&self.wind_zones);
         frame.eddies.extend(&self.eddies);
         inputs
     }

@@ -24,7 +24,7 @@ pub(super) fn list_cloths(
 ) {
     let (frame, mut poses) = (&mut builder.frame, 0);
     for (cloth, entry) in &cloths {
-        frame.jumps.extend(entry.teleport);
+        frame.teleports.extend(entry.teleport);
         frame.cloths.push(FrameCloth {
             id: cloth.id,
             packed: cloth.packed.clone(),

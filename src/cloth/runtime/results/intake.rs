@@ -4,7 +4,7 @@ use bevy::{
     ecs::{entity_disabling::Disabled, query::QueryData},
     prelude::*,
 };
-use drape_core::abi::{CUT_CROWDED, CUT_FAST, CUT_HELD, CUT_TANGLED, WORK_LIMIT};
+use drape_core::abi::{CUT_CROWDED, CUT_FAST, CUT_HELD, CUT_INTERSECTING, WORK_LIMIT};
 
 use crate::cloth::{
     components::{ClothProblem, ClothReadback},
@@ -87,7 +87,7 @@ fn shortfalls(cuts: u32) -> impl Iterator<Item = ClothProblem> {
     let problems = [
         (CUT_CROWDED, ClothProblem::ContactsCut { limit: WORK_LIMIT }),
         (CUT_FAST, ClothProblem::TooFast),
-        (CUT_TANGLED, ClothProblem::Intersecting),
+        (CUT_INTERSECTING, ClothProblem::Intersecting),
         (CUT_HELD, ClothProblem::HeldStill),
     ];
     problems.into_iter().filter(move |(bit, _)| cuts & bit != 0).map(|(_, problem)| problem)

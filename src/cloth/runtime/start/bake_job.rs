@@ -52,11 +52,15 @@ impl BakeJob {
         let ParticleMesh { vertex_particles, drawn, .. } = &mut mesh;
         let bind = || match detail {
             Some(detail) => {
-                Drawing::riding(drawn, &detail, baked, &packed.stored_at, world_from_local)
+                Drawing::riding(drawn, &detail, baked, &packed.solver_index_of, world_from_local)
             }
-            None => {
-                Drawing::new(drawn, vertex_particles, baked, &packed.stored_at, world_from_local)
-            }
+            None => Drawing::new(
+                drawn,
+                vertex_particles,
+                baked,
+                &packed.solver_index_of,
+                world_from_local,
+            ),
         };
         let drawing = is_drawn.then(bind).transpose()?.map(|mut drawing| {
             (preparer.drawing)(&mut drawing, drawn);

@@ -84,12 +84,12 @@ pub(crate) fn publish_readback(
     public: &mut ClothReadback,
 ) {
     let StateReadback { stamp, state, particles, touching, .. } = readback;
-    let count = packed.stored_at.len();
+    let count = packed.solver_index_of.len();
     public.positions.resize(count, Vec3::ZERO);
     public.velocities.resize(count, Vec3::ZERO);
     public.touching.resize(count, false);
     let origin = state.origin.as_vec3();
-    for (index, &place) in packed.stored_at.iter().enumerate() {
+    for (index, &place) in packed.solver_index_of.iter().enumerate() {
         let source = packed.source_of(place as usize, particles.len());
         public.positions[index] = origin + particles[source].position;
         public.velocities[index] = particles[source].velocity;

@@ -79,7 +79,7 @@ impl SolverCloth {
         Ok(Self {
             particles: arenas
                 .particles
-                .lease(packed.stored_at.len().next_multiple_of(BLOCK as usize))?,
+                .lease(packed.solver_index_of.len().next_multiple_of(BLOCK as usize))?,
             elements: arenas.elements.lease(packed.records.elements.len())?,
             words: arenas.words.lease(packed.records.words.len())?,
             slot,
@@ -98,7 +98,7 @@ impl SolverCloth {
         arenas: &Arenas,
     ) -> Result<(), ClothProblem> {
         let mut needs = vec![
-            (&arenas.particles, &mut self.particles, packed.stored_at.len()),
+            (&arenas.particles, &mut self.particles, packed.solver_index_of.len()),
             (&arenas.elements, &mut self.elements, packed.records.elements.len()),
             (&arenas.words, &mut self.words, packed.records.words.len()),
         ];
@@ -130,7 +130,7 @@ impl SolverCloth {
     }
 
     pub fn particle_count(&self) -> u32 {
-        self.packed.stored_at.len() as u32
+        self.packed.solver_index_of.len() as u32
     }
 
     /// Where the particles lie in the shared buffers, without the room that is to spare.

@@ -90,7 +90,7 @@ impl Solver for GpuAdapter {
             words: request.words,
             vertices: request.vertices,
             world_from_local: request.world_from_local,
-            particle_count: request.packed.stored_at.len() as u32,
+            particle_count: request.packed.solver_index_of.len() as u32,
             first_guide: request.packed.first_guide,
             first_pose,
             simulated_share: request.simulated_share,

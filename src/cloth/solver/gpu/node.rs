@@ -1,10 +1,11 @@
 //! The cloth's part of the render world: one compute node that steps, draws and reads back.
+//!
+//! The systems list their parameters: deriving `SystemParam` over wgpu's types costs the compiler ten seconds a struct.
 
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use bevy::{
     core_pipeline::schedule::camera_driver,
-    ecs::system::SystemParam,
     prelude::*,
     render::{
         Extract, GpuResourceAppExt, Render, RenderApp, RenderStartup, RenderSystems,
@@ -38,34 +39,6 @@ use crate::{
 #[derive(Resource, Default, Deref, DerefMut)]
 struct QueuedSteps(SolverFrame);
 
-#[derive(SystemParam)]
-struct Gpu<'w> {
-    device: Res<'w, RenderDevice>,
-    queue: Res<'w, RenderQueue>,
-    link: Res<'w, GpuLink>,
-}
-
-#[derive(SystemParam)]
-struct Frames<'w> {
-    steps: Res<'w, QueuedSteps>,
-    draw: Res<'w, DrawFrame>,
-}
-
-#[derive(SystemParam)]
-struct AllKernels<'w> {
-    solver: Res<'w, SolverKernels>,
-    hash: Res<'w, HashPipelines>,
-    vertices: Res<'w, VertexKernels>,
-}
-
-/// Where the renderer keeps the meshes' vertices.
-#[derive(SystemParam)]
-struct RenderMeshes<'w> {
-    all: Res<'w, RenderAssets<RenderMesh>>,
-    fresh: Res<'w, ExtractedAssets<RenderMesh>>,
-    allocator: Res<'w, MeshAllocator>,
-}
-
 pub(super) fn add_node(app: &mut App, link: GpuLink) {
     SolverKernels::embed_shaders(app);
     VertexKernels::embed_shaders(app);
@@ -88,13 +61,26 @@ pub(super) fn add_node(app: &mut App, link: GpuLink) {
         .add_systems(ExtractSchedule, extract_frames)
         .add_systems(
             Render,
-            (compile_kernels, prepare_buffers).chain().in_set(RenderSystems::PrepareResources),
+            (
+                compile_kernels,
+                upload_frames,
+                fit_checkpoints,
+                (bind_solver, bind_writer).run_if(has_work),
+                count_bytes,
+            )
+                .chain()
+                .in_set(RenderSystems::PrepareResources),
         )
         .configure_sets(
             RenderGraph,
             ClothSystems::Simulate.in_set(RenderGraphSystems::Render).before(camera_driver),
         )
-        .add_systems(RenderGraph, (simulate, read_back).chain().in_set(ClothSystems::Simulate));
+        .add_systems(
+            RenderGraph,
+            ((simulate, copy_into_meshes).chain().run_if(has_work), read_back)
+                .chain()
+                .in_set(ClothSystems::Simulate),
+        );
 }
 
 /// Runs again for each device that replaces a lost one.
@@ -132,7 +118,9 @@ fn compile_kernels(
     compiler: Res<Compiler>,
     link: Res<GpuLink>,
     solver: Res<GpuSolver>,
-    kernels: AllKernels,
+    kernels: Res<SolverKernels>,
+    hash: Res<HashPipelines>,
+    vertex_kernels: Res<VertexKernels>,
 ) {
     if link.refusal.get().is_some() {
         return;
@@ -140,13 +128,13 @@ fn compile_kernels(
     let (wanted, mut compiled) = (link.wanted.load(Relaxed), link.compiled.load(Relaxed));
     let missing = wanted & !compiled;
     for group in KernelGroup::ALL.into_iter().filter(|it| missing & it.bit() != 0) {
-        let mut members = solver.kernels_of(group, &kernels.solver);
+        let mut members = solver.kernels_of(group, &kernels);
         match group {
-            KernelGroup::Base => members.extend(&kernels.vertices.0),
-            KernelGroup::Contacts => members.extend(kernels.hash.kernels()),
+            KernelGroup::Base => members.extend(&vertex_kernels.0),
+            KernelGroup::Contacts => members.extend(hash.kernels()),
             _ => {}
         }
-        match compiler.compile(members.into_iter()) {
+        match compiler.compile(&members) {
             Ok(is_done) => compiled |= if is_done { group.bit() } else { 0 },
             Err(refusal) => {
                 link.refusal.get_or_init(|| refusal);
@@ -158,60 +146,95 @@ fn compile_kernels(
     link.has_caught_up.fetch_or(compiled == wanted && compiler.has_sources(), Relaxed);
 }
 
-fn prepare_buffers(
-    Gpu { device, queue, link }: Gpu,
-    cache: Res<PipelineCache>,
-    kernels: AllKernels,
-    frames: Frames,
+fn upload_frames(
+    device: Res<RenderDevice>,
+    queue: Res<RenderQueue>,
+    link: Res<GpuLink>,
+    frame: Res<QueuedSteps>,
+    draw: Res<DrawFrame>,
     mut solver: ResMut<GpuSolver>,
     mut writer: ResMut<VertexWriter>,
-    mut checkpoints: ResMut<CheckpointReader>,
 ) {
     let uploaded = solver.uploaded() + writer.uploaded();
-    solver.upload(&device, &queue, &frames.steps);
-    writer.upload(&device, &queue, &frames.draw);
-    checkpoints.fit(&device, &solver.storage);
+    solver.upload(&device, &queue, &frame);
+    writer.upload(&device, &queue, &draw);
     link.uploaded_bytes.store(solver.uploaded() + writer.uploaded() - uploaded, Relaxed);
-    if link.has_caught_up.load(Relaxed) && !frames.steps.cloths.is_empty() {
-        let compiled = link.compiled.load(Relaxed);
-        solver.bind(&device, &cache, &kernels.solver, &kernels.hash, compiled);
-        writer.bind(&device, &cache, &kernels.vertices, &solver.storage);
-    }
-    link.gpu_bytes.store(solver.bytes() + writer.bytes() + checkpoints.bytes(), Relaxed);
 }
 
-fn simulate(
-    mut context: RenderContext,
-    Gpu { device, queue, link }: Gpu,
-    frames: Frames,
+/// Whether there is cloth, and the device has the kernels for it.
+fn has_work(link: Res<GpuLink>, frame: Res<QueuedSteps>) -> bool {
+    link.has_caught_up.load(Relaxed) && !frame.cloths.is_empty()
+}
+
+fn bind_solver(
+    device: Res<RenderDevice>,
+    cache: Res<PipelineCache>,
+    link: Res<GpuLink>,
+    kernels: Res<SolverKernels>,
+    hash: Res<HashPipelines>,
+    mut solver: ResMut<GpuSolver>,
+) {
+    solver.bind(&device, &cache, &kernels, &hash, link.compiled.load(Relaxed));
+}
+
+fn bind_writer(
+    device: Res<RenderDevice>,
+    cache: Res<PipelineCache>,
+    kernels: Res<VertexKernels>,
     solver: Res<GpuSolver>,
     mut writer: ResMut<VertexWriter>,
-    meshes: RenderMeshes,
-    mut stopwatch: ResMut<Stopwatch>,
 ) {
-    if frames.steps.ticks > 0 {
-        let moved = frames.steps.is_profiled.then(|| solver.bytes_moved(&frames.steps));
+    writer.bind(&device, &cache, &kernels, &solver.storage);
+}
+
+fn fit_checkpoints(
+    device: Res<RenderDevice>,
+    solver: Res<GpuSolver>,
+    mut checkpoints: ResMut<CheckpointReader>,
+) {
+    checkpoints.fit(&device, &solver.storage);
+}
+
+fn count_bytes(
+    link: Res<GpuLink>,
+    frame: Res<QueuedSteps>,
+    solver: Res<GpuSolver>,
+    writer: Res<VertexWriter>,
+    checkpoints: Res<CheckpointReader>,
+) {
+    link.gpu_bytes.store(solver.bytes() + writer.bytes() + checkpoints.bytes(), Relaxed);
+    if frame.ticks > 0 {
+        let moved = frame.is_profiled.then(|| solver.bytes_moved(&frame));
         link.bytes_moved_per_step.store(moved.unwrap_or(0), Relaxed);
-        if frames.steps.steps.is_empty() {
+        if frame.steps.is_empty() {
             link.dispatches_per_step.store(0, Relaxed);
             *lock(&link.profile) = Some(default());
         }
     }
-    if !link.has_caught_up.load(Relaxed) || frames.steps.cloths.is_empty() {
-        return;
-    }
+}
+
+/// Takes the frame's steps, and writes the vertices.
+fn simulate(
+    mut context: RenderContext,
+    queue: Res<RenderQueue>,
+    link: Res<GpuLink>,
+    frame: Res<QueuedSteps>,
+    solver: Res<GpuSolver>,
+    writer: Res<VertexWriter>,
+    mut stopwatch: ResMut<Stopwatch>,
+) {
+    let device = context.render_device().clone();
     // After a refusal no step is taken. Teleports still are, since the cloths' anchors have made them.
-    let submissions =
-        if link.takes_steps() { frames.steps.submissions() } else { vec![Vec::new()] };
+    let submissions = if link.takes_steps() { frame.submissions() } else { vec![Vec::new()] };
     let mut dispatches = 0;
     let mut encode = |encoder: &mut CommandEncoder, index: usize, parts: &[StepPart]| {
         let mut pass = encoder
             .begin_compute_pass(&ComputePassDescriptor { label: Some("cloth"), ..default() });
         let mut pass = CountedPass::new(&mut pass);
         if index == 0 {
-            solver.encode_jumps(&mut pass, &frames.steps);
+            solver.encode_teleports(&mut pass, &frame);
         }
-        parts.iter().for_each(|it| solver.encode(&mut pass, &frames.steps, it, &mut stopwatch));
+        parts.iter().for_each(|it| solver.encode(&mut pass, &frame, it, &mut stopwatch));
         dispatches += pass.dispatches;
         if index + 1 == submissions.len() {
             writer.encode(&mut pass);
@@ -226,18 +249,29 @@ fn simulate(
     }
     let encoder = context.command_encoder();
     encode(encoder, last, &submissions[last]);
-    if let Some(per_step) = dispatches.checked_div(frames.steps.ticks) {
+    if let Some(per_step) = dispatches.checked_div(frame.ticks) {
         link.dispatches_per_step.store(per_step, Relaxed);
         link.submissions.store(submissions.len() as u32, Relaxed);
     }
-    writer.copy_into_meshes(encoder, &frames.draw, &meshes.all, &meshes.fresh, &meshes.allocator);
     let link = link.clone();
     stopwatch.stop(&device, &queue, encoder, move |profile| *lock(&link.profile) = Some(profile));
 }
 
+fn copy_into_meshes(
+    mut context: RenderContext,
+    frame: Res<DrawFrame>,
+    meshes: Res<RenderAssets<RenderMesh>>,
+    fresh: Res<ExtractedAssets<RenderMesh>>,
+    allocator: Res<MeshAllocator>,
+    mut writer: ResMut<VertexWriter>,
+) {
+    writer.copy_into_meshes(context.command_encoder(), &frame, &meshes, &fresh, &allocator);
+}
+
 fn read_back(
     mut context: RenderContext,
-    Gpu { device, link, .. }: Gpu,
+    device: Res<RenderDevice>,
+    link: Res<GpuLink>,
     frame: Res<DrawFrame>,
     solver: Res<GpuSolver>,
     mut states: ResMut<StateReader>,

@@ -61,16 +61,20 @@ pub(crate) struct StateReadback {
     pub ticket: u64,
     pub stamp: StepStamp,
     pub state: ClothState,
-    /// In the stored order. Empty if they were not asked for.
+    /// In the solver order. Empty if they were not asked for.
     pub particles: Vec<ParticleState>,
-    /// `ClothReadback::touching`, in the stored order. Empty if it is not known.
+    /// `ClothReadback::touching`, in the solver order. Empty if it is not known.
     pub touching: Vec<bool>,
 }
 
 impl StateReadback {
     /// In the authored order, from the cloth's origin.
     pub fn positions(&self, packed: &PackedCloth) -> Vec<Vec3> {
-        packed.stored_at.iter().map(|&place| self.particles[place as usize].position).collect()
+        packed
+            .solver_index_of
+            .iter()
+            .map(|&place| self.particles[place as usize].position)
+            .collect()
     }
 }
 

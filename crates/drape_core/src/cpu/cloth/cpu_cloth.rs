@@ -87,7 +87,7 @@ impl CpuCloth {
         former: &mut [Vec<CpuPatch>],
     ) -> Self {
         let records = &std::mem::take(&mut packed.records);
-        let facets = facets.iter().map(|it| it.map(|it| packed.stored_at[it as usize]));
+        let facets = facets.iter().map(|it| it.map(|it| packed.solver_index_of[it as usize]));
         let locate = |particle: u32| {
             let tile = records.tiles.partition_point(|tile| tile.end <= particle);
             (tile, (particle - records.tiles[tile].start) as u16)

@@ -22,7 +22,7 @@ pub(crate) struct Turn<'a> {
 
 /// An element in the graph of which must come before which.
 #[derive(Clone, Default)]
-struct Node {
+struct BvhNode {
     /// The next element of each of this element's particles.
     followers: [Option<usize>; 6],
     /// How often this element is the follower of an element that has no turn yet.
@@ -60,8 +60,8 @@ pub(crate) fn schedule(elements: &[PackedElement]) -> Vec<Turn<'_>> {
     turns
 }
 
-fn link_up(elements: &[PackedElement]) -> Vec<Node> {
-    let mut nodes = vec![Node::default(); elements.len()];
+fn link_up(elements: &[PackedElement]) -> Vec<BvhNode> {
+    let mut nodes = vec![BvhNode::default(); elements.len()];
     let mut next_of_member = [None; PATCH_CAPACITY];
     for (index, element) in elements.iter().enumerate().rev() {
         let members = element.members().map(|it| (it != NO_WING).then_some(it as usize));

@@ -34,7 +34,7 @@ impl CpuCloth {
 
     /// This cloth as it goes on once it is packed anew.
     pub(crate) fn repacked(&mut self, packed: &mut PackedCloth, facets: &[[u32; 3]]) -> Self {
-        let mut before = Vec::with_capacity(packed.stored_at.len());
+        let mut before = Vec::with_capacity(packed.solver_index_of.len());
         self.change_particles(|_, particle, began| before.push((*particle, *began)));
         let mut cloth = Self::reusing(packed, facets, &mut self.phases);
         (cloth.id, cloth.params, cloth.state, cloth.serial) =

@@ -30,7 +30,7 @@ impl ColliderBuffer {
             &frame.colliders[inputs.first_collider as usize..][..inputs.collider_count as usize],
         );
         self.renew_boxes();
-        self.bvhs.clone_from(&frame.trees);
+        self.bvhs.clone_from(&frame.bvhs);
         let slots = self.reactions.len().max(frame.body_slots() as usize);
         self.reactions.resize_with(slots, Reaction::default);
     }

@@ -6,13 +6,17 @@ use fearless_simd::prelude::*;
 use super::clearance::FAR;
 use crate::{
     abi::SEAM_OVERLAP,
-    geometry::{Node, Wanted},
+    geometry::{BvhNode, BvhQuery},
     simd::lanes::*,
 };
 
 /// The lanes whose boxes overlap the node's.
 #[inline(always)]
-pub(crate) fn overlaps<S: Simd>(node: &Node, center: Vectors<S>, half_size: Vectors<S>) -> Mask<S> {
+pub(crate) fn overlaps<S: Simd>(
+    node: &BvhNode,
+    center: Vectors<S>,
+    half_size: Vectors<S>,
+) -> Mask<S> {
     let [x, y, z] = three!(axis =>
         (center.0[axis] - node.center[axis]).abs() - half_size.0[axis] - node.half_size[axis]);
     x.max(y).max(z).simd_le(0.0)
@@ -25,7 +29,7 @@ pub(crate) fn wanted_by<S: Simd>(
     center: Vectors<S>,
     half_size: Vectors<S>,
     sharpness: Vec2,
-) -> Wanted {
+) -> BvhQuery {
     let far = Floats::splat(center.0[0].simd, FAR);
     let low = Vec3A::from(
         three!(axis => lanes.select(center.0[axis] - half_size.0[axis], far).reduce_min()),
@@ -33,5 +37,5 @@ pub(crate) fn wanted_by<S: Simd>(
     let high = Vec3A::from(
         three!(axis => lanes.select(center.0[axis] + half_size.0[axis], -far).reduce_max()),
     );
-    Wanted { center: low.midpoint(high), half_size: 0.5 * (high - low) + SEAM_OVERLAP, sharpness }
+    BvhQuery { center: low.midpoint(high), half_size: 0.5 * (high - low) + SEAM_OVERLAP, sharpness }
 }

@@ -13,7 +13,7 @@ use crate::{
         BvhEntry, FACE_PASSES, LEAVING_SPEED, SEAM_OVERLAP, SETTLED_SHARE, SOLID, SweptCollider,
     },
     cpu::support::{Particles, contact_correction, from_segment, safe_length, transform},
-    geometry::Walk,
+    geometry::BvhTraversal,
     simd::lanes::*,
 };
 
@@ -76,8 +76,8 @@ fn first_touch<S: Simd>(
         height: clearance,
         rank: clearance,
     };
-    let (_, faces) = Walk::new(&bvhs[collider.first_entry as usize..], collider.scale);
-    let (mut walk, _) = Walk::new(faces, collider.scale);
+    let (_, faces) = BvhTraversal::new(&bvhs[collider.first_entry as usize..], collider.scale);
+    let (mut walk, _) = BvhTraversal::new(faces, collider.scale);
     let wanted = wanted_by(is_active, center, half_size, Vec2::NEG_ONE);
     while let Some((leaf, corners)) = walk.next_leaf(&wanted) {
         let lanes = is_active & overlaps(&leaf, center, half_size);

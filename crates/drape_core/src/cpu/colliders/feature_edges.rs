@@ -22,7 +22,7 @@ use crate::{
         cloth::{CornerReader, CpuCloth, Facet},
         support::{Particles, Rows, Substep, from_segment, safe_length},
     },
-    geometry::{Node, Walk},
+    geometry::{BvhNode, BvhTraversal},
     simd::lanes::*,
     sync::read,
 };
@@ -63,7 +63,7 @@ impl<S: Simd> LeastSharpness<S> {
     }
 
     #[inline(always)]
-    fn is_passed_by(&self, node: &Node) -> Mask<S> {
+    fn is_passed_by(&self, node: &BvhNode) -> Mask<S> {
         self.turn.simd_lt(node.sharpness.x) | self.turn_per_metre.simd_lt(node.sharpness.y)
     }
 }
@@ -123,7 +123,7 @@ impl EdgeSearch<'_> {
         // A triangle goes by its largest corner, which may be in another pack.
         let size = Floats::splat(simd, 1.25 * particles.size.reduce_max());
         let sharpness = LeastSharpness::new(collider, size, clearance_of(size, self.thickness));
-        let (mut walk, _) = Walk::new(self.bvhs, collider.scale);
+        let (mut walk, _) = BvhTraversal::new(self.bvhs, collider.scale);
         let lanes = Mask::from_bitmask(simd, lanes);
         let wanted = wanted_by(lanes, start, Vectors([reach; 3]), sharpness.of_all_lanes());
         while let Some((_, [first, last])) = walk.next_leaf(&wanted) {
@@ -167,7 +167,7 @@ impl EdgeSearch<'_> {
             let (swept, sharpness) =
                 (SweptBounds::new(&facets, margin), LeastSharpness::new(collider, size, clearance));
 
-            let (mut walk, _) = Walk::new(self.bvhs, collider.scale);
+            let (mut walk, _) = BvhTraversal::new(self.bvhs, collider.scale);
             let wanted = wanted_by(
                 size.simd_gt(0.0),
                 swept.center,
@@ -248,7 +248,7 @@ impl<S: Simd> SweptBounds<S> {
     }
 
     #[inline(always)]
-    fn overlaps(&self, node: &Node) -> Mask<S> {
+    fn overlaps(&self, node: &BvhNode) -> Mask<S> {
         let [center, half_size] =
             two!(k => Vectors::splat(self.level.simd, [node.center, node.half_size][k].into()));
         let depth =

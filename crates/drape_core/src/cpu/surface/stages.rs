@@ -17,7 +17,7 @@ use super::{
     untangling::mark_overstretched,
 };
 use crate::{
-    abi::CUT_HELD,
+    abi::{CCD_ROUNDS, CUT_HELD},
     cpu::{
         cloth::CpuCloth,
         support::{HashedBox, Substep, Worker},
@@ -31,9 +31,6 @@ use crate::{
 const MOST_CANDIDATES: usize = 1 << 19;
 /// The substeps for which a cluster does not search after an overflow, which would only overflow again.
 const OVERFLOW_SUBSTEPS: u64 = 32;
-/// The rounds of CCD in a substep, as on the GPU: first those that push, and then those in which impact
-/// zones grow.
-const CCD_ROUNDS: u32 = 16;
 
 /// One worker's own memory for surfaces.
 #[derive(Default)]

@@ -56,7 +56,7 @@ impl Rig {
             pin_stride: 1.0,
             ..Zeroable::zeroed()
         };
-        let frame = SolverFrame { trees: ColliderMesh::rod().entries.into(), ..Default::default() };
+        let frame = SolverFrame { bvhs: ColliderMesh::rod().entries.into(), ..Default::default() };
         Self { solver: CpuSolver::default(), frame, inputs, threads: 1, times: Default::default() }
     }
 
@@ -135,12 +135,12 @@ impl Rig {
         let reach = low.abs().max(high.abs()).length();
         self.frame.colliders.push(SweptCollider {
             scale: Vec3::ONE,
-            first_entry: self.frame.trees.len() as u32,
+            first_entry: self.frame.bvhs.len() as u32,
             low,
             high,
             ..collider(if is_solid { SOLID } else { SHELL }, Vec3::ZERO, reach)
         });
-        self.frame.trees = self.frame.trees.iter().copied().chain(entries).collect();
+        self.frame.bvhs = self.frame.bvhs.iter().copied().chain(entries).collect();
     }
 
     /// Gives how many threads the last step took.
@@ -155,7 +155,7 @@ impl Rig {
         let inputs = StepInputs {
             collider_count: frame.colliders.len() as u32,
             has_feature_edges: frame.colliders.iter().any(is_sharp).into(),
-            zone_count: frame.zones.len() as u32,
+            zone_count: frame.wind_zones.len() as u32,
             eddy_count: frame.eddies.len() as u32,
             attachment_count: frame.attachments.len() as u32,
             body_count: frame.bodies.len() as u32,
@@ -180,7 +180,12 @@ impl Rig {
     pub fn positions(&self, cloth: usize) -> Vec<Vec3> {
         let (mut stored, origin) = (Vec::new(), self.cloth(cloth).state.origin.as_vec3());
         self.cloth(cloth).for_each_particle(|it, _, _| stored.push(it.position + origin));
-        self.frame.cloths[cloth].packed.stored_at.iter().map(|&it| stored[it as usize]).collect()
+        self.frame.cloths[cloth]
+            .packed
+            .solver_index_of
+            .iter()
+            .map(|&it| stored[it as usize])
+            .collect()
     }
 
     /// FNV-1a over the bits of every particle.

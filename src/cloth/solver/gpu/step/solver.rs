@@ -158,9 +158,9 @@ impl GpuSolver {
     }
 
     /// Records the teleports that come before a frame's steps.
-    pub fn encode_jumps(&self, pass: &mut CountedPass, frame: &SolverFrame) {
-        if let Some(bound) = self.bound.as_ref().filter(|_| !frame.jumps.is_empty()) {
-            bound.dispatch(pass, Stage::TeleportCloths, frame.jumps.len() as u32);
+    pub fn encode_teleports(&self, pass: &mut CountedPass, frame: &SolverFrame) {
+        if let Some(bound) = self.bound.as_ref().filter(|_| !frame.teleports.is_empty()) {
+            bound.dispatch(pass, Stage::TeleportCloths, frame.teleports.len() as u32);
         }
     }
 

@@ -38,7 +38,7 @@ impl<'a> Relocation<'a> {
     /// Copies the particles back in. Each that a tear has added starts as the one that it was split from.
     pub fn finish(self, pools: [&Pool; 3], encoder: &mut CommandEncoder) {
         let (packed, first) = (&self.cloth.packed, self.cloth.placement.particles.start);
-        let needed = packed.stored_at.len() as u32;
+        let needed = packed.solver_index_of.len() as u32;
         for (pool, buffer) in pools.into_iter().zip(&self.buffers) {
             let mut copy = |from: u32, to: u32, count: u32| {
                 let [from, to, bytes] = [from, first + to, count].map(|it| pool.bytes(it));

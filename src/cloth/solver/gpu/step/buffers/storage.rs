@@ -172,8 +172,8 @@ impl Storage {
                 self.place_cloth(queue, cloth);
             }
         }
-        if !frame.jumps.is_empty() {
-            self.generation += u64::from(self.teleports.refill(device, queue, &frame.jumps));
+        if !frame.teleports.is_empty() {
+            self.generation += u64::from(self.teleports.refill(device, queue, &frame.teleports));
         }
         if frame.steps.is_empty() {
             return;
@@ -184,7 +184,7 @@ impl Storage {
             params[cloth.placement.slot as usize] = cloth.params;
         }
         self.cloths.refresh(device, queue, &params);
-        let bvhs_end = frame.trees.len() as u32;
+        let bvhs_end = frame.bvhs.len() as u32;
         let in_collider_buffer = |step: &StepInputs| StepInputs {
             first_collider: bvhs_end + COLLIDER_ROWS * step.first_collider,
             ..*step
@@ -193,7 +193,7 @@ impl Storage {
             frame.steps.iter().map(|it| uniform_record(&in_collider_buffer(it))).collect();
         let is_replaced = self.inputs.refill(device, queue, &inputs)
             | self.anchors.refresh(device, queue, &frame.anchors)
-            | self.zones.refresh(device, queue, &frame.zones)
+            | self.zones.refresh(device, queue, &frame.wind_zones)
             | self.eddies.refill(device, queue, &frame.eddies)
             | self.attachments.refresh(device, queue, &frame.attachments)
             | self.terms.refresh(device, queue, &frame.terms)
@@ -222,13 +222,13 @@ impl Storage {
         queue: &RenderQueue,
         frame: &SolverFrame,
     ) -> bool {
-        let bvhs_end = frame.trees.len() as u32;
+        let bvhs_end = frame.bvhs.len() as u32;
         let needed = bvhs_end + COLLIDER_ROWS * frame.colliders.len() as u32;
-        let has_new_bvhs = !Arc::ptr_eq(&self.bvhs, &frame.trees);
+        let has_new_bvhs = !Arc::ptr_eq(&self.bvhs, &frame.bvhs);
         let is_replaced = (has_new_bvhs || needed > self.collider_buffer.capacity())
             && self.collider_buffer.fit(device, None, needed);
         if has_new_bvhs || is_replaced {
-            self.bvhs = frame.trees.clone();
+            self.bvhs = frame.bvhs.clone();
             self.collider_buffer.write(queue, 0, &self.bvhs);
         }
         self.collider_buffer.write(queue, bvhs_end, &frame.colliders);
@@ -293,7 +293,7 @@ impl Storage {
     ) {
         let resident = Resident {
             placement: placement.clone(),
-            particle_count: packed.stored_at.len() as u32,
+            particle_count: packed.solver_index_of.len() as u32,
             revision: packed.revision,
             serial: self.residents.get(id).and_then(|it| it.serial),
         };

@@ -12,7 +12,7 @@ use bevy::{
     },
 };
 use drape_core::{
-    abi::{BLOCK, CcdState, SurfaceHit, Trajectory},
+    abi::{BLOCK, CCD_ROUNDS, CcdState, SurfaceHit, Trajectory},
     frame::FrameCloth,
 };
 use triangles::Triangles;
@@ -28,8 +28,6 @@ const CCD: Binding = Binding(24, Write);
 const HITS: Binding = Binding(25, Write);
 
 const CCD_STATE_WORDS: u32 = (size_of::<CcdState>() / size_of::<u32>()) as u32;
-/// The rounds of CCD in a substep: `CCD_PUSH_ROUNDS` that push, and the rest for impact zones to grow in.
-const CCD_ROUNDS: u32 = 16;
 
 /// The entry points, in the order of [`GpuSurfaces::kernels`].
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 // The three moments of a substep at which the surfaces' trajectories and the particles meet.
 #import bevy_drape::abi::{
-    BLOCK, CUT_HELD, CUT_TANGLED, GREATEST_STRETCH, HASH_LEVEL_COUNT, NONE, ON_COLLIDER_WEIGHT, PIN_MASS,
+    BLOCK, CUT_HELD, CUT_INTERSECTING, GREATEST_STRETCH, HASH_LEVEL_COUNT, NONE, ON_COLLIDER_WEIGHT, PIN_MASS,
 }
 #import bevy_drape::bindings::{
     cloth_of, cloths, current, inputs, is_simulated, particles, points, rests, scratches, substep_seconds,
@@ -159,6 +159,6 @@ fn commit_trajectories(@builtin(global_invocation_id) thread: vec3u) {
         scratches[id].cuts |= CUT_HELD;
     }
     if (atomicLoad(&trajectories[id].step_flags) & (INTERSECTING | TORN_LOOSE)) != 0u {
-        scratches[id].cuts |= CUT_TANGLED;
+        scratches[id].cuts |= CUT_INTERSECTING;
     }
 }
