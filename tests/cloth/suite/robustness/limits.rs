@@ -19,8 +19,9 @@ fn crush(mode: SelfCollision, side: u32) {
     );
     assert!(rig.positions(crushed).len() as u32 == side * side);
     assert!((rig.velocity(witness).y + 9.81 / 30.0).abs() < 1e-3);
-    let is_named = |it: &ClothError| {
-        matches!(it.problem, ClothProblem::ContactsCut { .. } | ClothProblem::HeldStill)
+    let is_named = |it: &ClothError| match mode {
+        SelfCollision::Surface => it.problem == ClothProblem::HeldStill,
+        _ => matches!(it.problem, ClothProblem::ContactsCut { .. }),
     };
     assert!(rig.errors().iter().any(is_named), "{:?}", rig.errors());
 }
