@@ -1,6 +1,6 @@
 //! Gives each step its wind: the global one with its gusts and eddies, and the zones.
 //!
-//! The solvers apply it as drag and lift, in `wind.wgsl` and in the `wind.rs` of `drape_core::cpu`.
+//! The solvers apply it as drag and lift, in `wind_drag.wgsl` and in `drape_core`'s `cpu/wind_drag.rs`.
 
 mod needs;
 mod saving;
