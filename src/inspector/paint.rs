@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-/// `None` if the cloth has stopped running since.
+/// The changes that `stroke` makes, or `None` if its cloth has stopped running since.
 pub(super) fn changes_for(stroke: &Stroke, world: &World) -> Option<Vec<Change>> {
     let cloth = world.get_entity(stroke.cloth).ok()?;
     let anatomy = &cloth.get_components::<Anatomy>().ok()?;

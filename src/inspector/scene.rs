@@ -22,7 +22,7 @@ use crate::{
 /// In m. A cloth whose anchor has carried it no further keeps its own transform, to the digit.
 const UNMOVED: f32 = 1e-4;
 
-/// Also gives the number of cloths whose materials it had to leave out.
+/// Gives the scene, and the number of cloths whose materials had to be left out.
 pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, usize), String> {
     let (&settings, &sleep) = (world.get_resource::<ClothSettings>())
         .zip(world.get_resource::<ClothSleep>())
@@ -126,7 +126,7 @@ fn held_pose(cloth: EntityRef, world: &World) -> Option<(Affine3A, SavedTies)> {
     Some((pose, SavedTies { anchors, poses }))
 }
 
-/// Each one's nearest ancestor among them, and its transform from that.
+/// Each entity's nearest ancestor among `entities`, and its transform from that ancestor.
 fn places(world: &World, entities: &[EntityRef]) -> Vec<(Option<Entity>, Transform)> {
     let global = |it: &EntityRef| it.get::<GlobalTransform>().copied().unwrap_or_default();
     let carried = |it: &EntityRef| {
@@ -156,7 +156,7 @@ fn places(world: &World, entities: &[EntityRef]) -> Vec<(Option<Entity>, Transfo
     entities.iter().map(place).collect()
 }
 
-/// Its `MeshMaterial3d` of any type, and whether that comes from a file.
+/// The entity's `MeshMaterial3d` of any type, and whether that comes from a file.
 fn material_of(
     entity: EntityRef,
     world: &World,
@@ -217,7 +217,7 @@ impl Writer<'_> {
         }
     }
 
-    /// Those that hold assets, which go into the file unless they have one of their own.
+    /// Adds the components that hold assets. An asset goes into the scene file unless it has a file of its own.
     fn add_shapes(&mut self, entity: EntityRef) -> Result<(), String> {
         let mut assets = EmbeddedAssets::default();
         match entity.get::<Cloth>() {
@@ -253,7 +253,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// `None` if it has a file.
+    /// The mesh as a scene file holds it, or `None` if the mesh has a file of its own.
     fn embed(&self, handle: &Handle<Mesh>) -> Result<Option<EmbeddedMesh>, String> {
         if handle.path().is_some() {
             return Ok(None);

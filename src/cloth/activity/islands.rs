@@ -1,6 +1,7 @@
 //! Finds what acts on each live cloth, and joins the cloths that may meet.
 //!
-//! A cloth meets only those that take the same steps, so neighbours form an *island*, which works as hard as any of them must.
+//! A cloth meets only the cloths that take the same steps, so neighbours form an *island*, which works as hard as any
+//! of them must.
 
 use std::sync::Arc;
 
@@ -50,7 +51,7 @@ pub(super) struct IslandNode {
 }
 
 impl IslandNode {
-    /// Adds to the surroundings. The order does not matter.
+    /// Adds `influence` to the checksum of the cloth's surroundings. The order does not matter.
     pub fn note<T: Pod>(&mut self, influence: &T) {
         self.surroundings =
             self.surroundings.wrapping_add(crc32fast::hash(bytemuck::bytes_of(influence)));

@@ -1,8 +1,8 @@
 //! Sleep and level of detail: decides which cloths sleep, pause or take fewer substeps in this frame.
 //!
-//! A slow cloth keeps a checksum of all that acts on it, and sleeps once that has not changed for long enough. So anything
-//! that comes, goes, moves or is edited wakes it before the frame's steps. It reads the steps' records, and so needs to
-//! know none of the subjects that wrote them.
+//! A slow cloth keeps a checksum of all that acts on it, and sleeps once that has not changed for long enough. So
+//! anything that comes, goes, moves or is edited wakes it before the frame's steps. It reads the steps' records, and so
+//! needs to know none of the subjects that wrote them.
 
 mod choice;
 mod islands;

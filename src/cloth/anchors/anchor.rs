@@ -8,7 +8,7 @@ use crate::cloth::components::ClothMotion;
 
 #[derive(Component, Default)]
 pub(crate) struct Anchors {
-    /// One for each group of pins, and then one for each joint that the cloth is weighted to.
+    /// An anchor for each group of pins, and then one for each joint that the cloth is weighted to.
     pub list: Vec<Anchor>,
     pub inertia: Inertia,
     /// The inertia before this frame's steps.
@@ -30,7 +30,7 @@ pub(crate) struct Anchor {
     pub world_from_rest: DAffine3,
     pub before: DAffine3,
     pub now: DAffine3,
-    /// The same before this frame's steps, and after each.
+    /// `world_from_rest` before this frame's steps, and after each.
     pub(super) path: Vec<DAffine3>,
     pub(super) has_teleported: bool,
 }
@@ -56,8 +56,8 @@ impl Anchors {
         self.list.iter().any(|it| it.path.iter().any(|&pose| pose != it.path[0]))
     }
 
-    /// Takes back the steps of a cloth that does not take them after all. The next frame carries it, as a whole, to where
-    /// its wearer has got to.
+    /// Takes back the steps of a cloth that does not take them after all. The next frame carries it, as a whole, to
+    /// where its wearer has got to.
     pub fn stay_behind(&mut self) {
         self.inertia = self.inertia_before;
         self.list

@@ -155,8 +155,8 @@ impl AnchoredItem<'_, '_> {
         self.anchors.stay_behind();
     }
 
-    /// Teleports the cloth as a whole to where its wearer starts this frame's steps, unless it is there. It is not after
-    /// the wearer's own teleport, a pause or a spell disabled.
+    /// Teleports the cloth as a whole to where its wearer starts this frame's steps, unless it is there. The two are
+    /// apart after the wearer's own teleport, a pause or a spell disabled.
     fn catch_up(&mut self, builder: &mut FrameBuilder) {
         let anchors = &mut *self.anchors;
         let Some(wearer) =

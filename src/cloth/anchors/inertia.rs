@@ -14,7 +14,7 @@ pub(crate) struct Inertia {
     pub(super) carried: Velocities,
 }
 
-/// In m/s and rad/s.
+/// A linear velocity in m/s, and an angular one in rad/s.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Velocities {
     pub linear: DVec3,
@@ -33,8 +33,8 @@ impl Inertia {
         }
     }
 
-    /// Takes one step, in which the wearer goes from `start` to `end`. Gives two fields of velocity: the motion that carries
-    /// the cloth's air along, and the kick that its particles get as that motion changes.
+    /// Takes one step, in which the wearer goes from `start` to `end`. Gives two fields of velocity: the motion that
+    /// carries the cloth's air along, and the kick that its particles get as that motion changes.
     pub fn advance(
         &mut self,
         wearer: Wearer,

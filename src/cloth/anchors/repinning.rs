@@ -19,7 +19,7 @@ use crate::cloth::{
 
 type Rebaked = Result<Box<RestData>, ClothProblem>;
 
-/// The same cloth baked with its new pins, and the first ticket whose particles it may take hold of.
+/// The running cloth baked with its new pins, and the first ticket whose particles those pins may take hold of.
 #[derive(Component, Default)]
 pub(super) struct Repinning(Option<(Rebake, u64)>);
 

@@ -23,10 +23,10 @@ pub(crate) struct Tie {
 
 #[derive(Component, Default)]
 pub(crate) struct Ties {
-    /// One for each group of pins. They date from spawning and outlive restarts, because an anchor moves on while the
+    /// A tie for each group of pins. Ties date from spawning and outlive restarts, because an anchor moves on while the
     /// cloth's own `Transform` stays behind. Moving that `Transform` makes new ones.
     pub groups: Vec<Tie>,
-    /// One for each joint of the skin.
+    /// A tie for each joint of the skin.
     joints: Vec<Tie>,
     /// The `Transform` that `groups` were made with. `None` for a cloth that is new.
     tied_at: Option<Transform>,

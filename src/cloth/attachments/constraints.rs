@@ -16,8 +16,9 @@ use crate::cloth::{
     runtime::{FrameBuilder, SolverCloth, StepBuilder},
 };
 
-/// An attachment's longest pull, in holds. The first stretches the fabric at a bare vertex to under twice its
-/// length. The second is for those that must not give way first: to a load, to a seam, or to fabric that can tear.
+/// An attachment's longest pull, in units of `hold`. `GENTLE_PULL` stretches the fabric at a bare vertex to under twice
+/// its length. `FIRM_PULL` is for attachments that must not give way first: to a load, to a seam, or to fabric that can
+/// tear.
 pub(super) const GENTLE_PULL: f32 = 0.9;
 pub(super) const FIRM_PULL: f32 = 3.6;
 /// In m: the size that a particle without neighbours counts as.
@@ -25,14 +26,14 @@ const LEAST_SIZE: f32 = 1e-3;
 
 /// The particles that a pull on one point of a cloth acts on.
 pub(super) struct Grip {
-    /// In `SolverFrame::terms`.
+    /// Where the particles and their weights lie in `SolverFrame::terms`.
     pub terms: Range<usize>,
-    /// In kg·m, as for `SubstepDemand::of_load`.
+    /// In kg·m: the pulled piece's width in cells times a cell's mass and side, as for `SubstepDemand::of_load`.
     pub hold: f32,
 }
 
 impl Grip {
-    /// Appends the particles to `terms`, with their weights times `sign`. `mass_scale` is that of the cloth's parameters.
+    /// Appends the particles to `terms`, with their weights times `sign`. `mass_scale` is from the cloth's parameters.
     pub fn new(
         cloth: &SolverCloth,
         rest: &RestData,
@@ -92,8 +93,8 @@ pub(super) fn in_entity_order<'a, T: Component>(
     all
 }
 
-/// Orders each step's attachments into colours: runs that share no particle and no body. `last_colors` has the last colour
-/// of each slot and particle, and of `NONE` and each body.
+/// Orders each step's attachments into colours: runs that share no particle and no body. `last_colors` has the last
+/// colour of each slot and particle, and of `NONE` and each body.
 pub(super) fn color_attachments(
     mut builder: ResMut<FrameBuilder>,
     mut last_colors: Local<HashMap<[u32; 2], u32>>,

@@ -1,4 +1,5 @@
-//! What pulls on points of a cloth: seams, grabs and external forces. Each becomes an attachment constraint in its step.
+//! What pulls on points of a cloth: seams, grabs and external forces. Each becomes an attachment constraint in its
+//! step.
 
 mod constraints;
 mod forces;

@@ -20,7 +20,7 @@ pub(super) struct Coupling {
     pub entity: Entity,
     pub id: u32,
     pub is_hindered: bool,
-    /// Travel, and then turning.
+    /// The linear channel, and then the angular one.
     channels: [Channel; 2],
     /// The pushes since the proxy offset was measured.
     pushes: VecDeque<PastPush>,

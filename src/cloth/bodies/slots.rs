@@ -13,7 +13,7 @@ use crate::cloth::{
 
 #[derive(Resource, Default)]
 pub(crate) struct RigidBodies {
-    /// By slot.
+    /// Each body's coupling, by slot.
     pub(super) couplings: Vec<Option<Coupling>>,
     pub(super) slots: EntityHashMap<u32>,
     last_id: u32,

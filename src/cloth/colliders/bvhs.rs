@@ -20,7 +20,7 @@ pub(super) struct ColliderMeshes {
     pub(super) are_loading: bool,
     rod: PlacedBvh,
     cube: PlacedBvh,
-    /// The length of those two shapes' BVHs, which come first.
+    /// The length of the rod's and the cube's BVHs, which come first.
     own_length: usize,
     meshes: HashMap<AssetId<Mesh>, KnownMesh>,
     /// The bytes that the BVHs were fitted into.
@@ -52,7 +52,7 @@ fn place(shape: ColliderMesh, bvhs: &mut Vec<BvhEntry>) -> (PlacedBvh, usize) {
 }
 
 impl ColliderMeshes {
-    /// `None` while its mesh loads.
+    /// Where the collider's BVHs lie, or `None` while its mesh loads.
     pub(super) fn bvh_of(
         &self,
         collider: &ClothCollider,

@@ -16,7 +16,7 @@ const FINE_SHARE: f32 = 0.5;
 /// test by the triangle. Even the coarsest of these cells must stretch by half to let one through.
 const FINE_SHARE_FOR_LIMBS: f32 = 1.5;
 
-/// In m: the furthest off that this may keep a garment.
+/// In m: the furthest that `FINE_SHARE_FOR_LIMBS` may keep a garment off a limb.
 const WIDEST_GAP: f32 = 0.02;
 
 /// In m: beyond any cloth.

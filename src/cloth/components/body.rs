@@ -1,3 +1,5 @@
+//! The coupling to a rigid body: its mass going in, and the cloth's push coming out.
+
 use bevy::prelude::*;
 
 use super::problem::{ClothProblem, check_finite, check_not_negative};

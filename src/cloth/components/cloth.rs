@@ -1,3 +1,5 @@
+//! The component that makes an entity a cloth, and its mode of self-collision.
+
 use bevy::prelude::*;
 
 use super::{ClothForces, Fabric};

@@ -1,10 +1,12 @@
+//! Colliders, their shapes, and the request to fit capsules to a skeleton.
+
 use bevy::prelude::*;
 
 use super::problem::{ClothProblem, check_not_negative, check_positive};
 use crate::util::builders::builders;
 
-/// An obstacle for cloth. It follows the entity's global transform, scale included, and
-/// carries cloth along by friction as it moves and turns.
+/// A shape that cloth collides with. It follows the entity's global transform, scale included, and carries cloth along
+/// by friction as it moves and turns.
 #[derive(Component, Reflect, Debug, Clone, Copy, Default, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]

@@ -1,3 +1,5 @@
+//! The messages that cut cloth, and that announce a tear.
+
 use bevy::prelude::*;
 
 /// Write this message to cut cloth wherever a blade has passed through it.
@@ -8,7 +10,7 @@ use bevy::prelude::*;
 pub struct ClothCut {
     /// The blade's two ends in the world, in m, before the stroke.
     pub from: [Vec3; 2],
-    /// The same after it.
+    /// The blade's two ends after the stroke.
     pub to: [Vec3; 2],
     /// The one cloth to cut, or `None` for any.
     pub cloth: Option<Entity>,

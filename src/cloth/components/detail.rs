@@ -1,3 +1,5 @@
+//! Subdivision, and a drawn mesh that differs from the simulated one.
+
 use bevy::prelude::*;
 
 use super::problem::{ClothProblem, check_value};

@@ -1,3 +1,5 @@
+//! A cloth's material, in SI units.
+
 use bevy::prelude::*;
 
 use super::problem::{ClothProblem, check_not_negative, check_positive};

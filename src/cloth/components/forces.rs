@@ -1,3 +1,5 @@
+//! External forces and impulses on a cloth.
+
 use bevy::prelude::*;
 
 use super::ClothPoint;

@@ -1,3 +1,5 @@
+//! Grabs and seams, which attach points of a cloth to an entity or to another cloth.
+
 use bevy::prelude::*;
 
 use super::{
@@ -65,7 +67,7 @@ pub struct ClothSeam {
     /// One cloth's entity.
     #[entities]
     pub first: Entity,
-    /// The other's.
+    /// The other cloth's entity.
     #[entities]
     pub second: Entity,
     /// Each joins a point of the first to one of the second.

@@ -1,3 +1,5 @@
+//! What keeps a cloth near its animated pose, and the skin that gives that pose.
+
 use bevy::{
     mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
     prelude::*,

@@ -1,3 +1,5 @@
+//! Collision layers for cloths and colliders.
+
 use bevy::prelude::*;
 use drape_core::abi::Layers;
 

@@ -1,9 +1,11 @@
+//! How a wearer's motion and teleports reach its cloth.
+
 use bevy::prelude::*;
 
 use super::problem::{ClothProblem, check_not_negative, check_share, check_value};
 use crate::util::builders::builders;
 
-/// In s.
+/// In s: the most that `ClothMotion::settle_seconds` may be.
 const LONGEST_SETTLING: f32 = 10.0;
 
 /// How a cloth takes the motion of its wearer: its skin, or the one entity that all its pins follow.

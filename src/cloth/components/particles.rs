@@ -1,3 +1,5 @@
+//! A cloth's particles and constraints at rest.
+
 use bevy::prelude::*;
 
 use super::Cloth;

@@ -1,3 +1,5 @@
+//! Pins, the regions that choose their vertices, and the painted mask.
+
 use bevy::prelude::*;
 
 /// Holds some of a cloth's vertices, to the world or to an entity.

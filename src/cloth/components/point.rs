@@ -1,3 +1,5 @@
+//! Places on a cloth's fabric.
+
 use bevy::prelude::*;
 
 use super::problem::{ClothProblem, check_finite, check_not_negative};
@@ -9,7 +11,7 @@ use crate::util::builders::builders;
 #[type_path = "bevy_drape"]
 #[non_exhaustive]
 pub struct ClothPoint {
-    /// Its centre.
+    /// The point's centre.
     pub place: ClothPlace,
     /// A pull on it spreads over the fabric within this distance, in m, as that of a hand does.
     pub radius: f32,
@@ -25,7 +27,7 @@ builders!(ClothPoint { with_radius(radius: f32) });
 pub enum ClothPlace {
     /// A vertex of the mesh, or a particle of a cloth filled by hand.
     Vertex(u32),
-    /// One of [`ClothInfo::triangles`](crate::ClothInfo::triangles), and the shares of its corners.
+    /// One of [`ClothInfo::triangles`](crate::ClothInfo::triangles), and the barycentric weights of its corners.
     Triangle(u32, Vec3),
 }
 

@@ -1,3 +1,5 @@
+//! The gas in a closed cloth.
+
 use bevy::prelude::*;
 
 use super::problem::{ClothProblem, check_not_negative};

@@ -215,9 +215,9 @@ pub enum SnapshotError {
          bevy_drape"
     )]
     LaterVersion {
-        /// The snapshot's.
+        /// The snapshot's version.
         version: u32,
-        /// The latest that can be read.
+        /// The latest version that can be read.
         supported: u32,
     },
     /// It was taken of a cloth of another shape, scale or detail.

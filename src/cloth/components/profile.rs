@@ -1,3 +1,5 @@
+//! The times of the solver's stages.
+
 use std::time::Duration;
 
 use bevy::prelude::*;

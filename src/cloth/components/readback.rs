@@ -1,3 +1,5 @@
+//! A cloth's particles as the game reads them.
+
 use bevy::prelude::*;
 
 /// Add this to a cloth to learn where its particles are.

@@ -1,3 +1,5 @@
+//! The settings that all cloths share: gravity, air, substeps and the thresholds of a teleport.
+
 use bevy::prelude::*;
 use drape_core::abi::MAX_SUBSTEPS;
 
@@ -38,7 +40,7 @@ pub struct ClothSettings {
     pub substeps: Option<u32>,
     /// A collider, anchor or bone that goes further than this in a step has teleported, in m.
     pub teleport_distance: f32,
-    /// So has one that turns by more than this, in radians.
+    /// A collider, anchor or bone that turns by more than this has teleported too, in radians.
     pub teleport_angle: f32,
 }
 

@@ -32,7 +32,7 @@ pub enum ClothActivity {
     Unseen,
     /// It takes half the substeps. See [`ClothLod`].
     Distant,
-    /// It takes them all.
+    /// It takes all the substeps.
     #[default]
     Awake,
 }
@@ -50,7 +50,7 @@ pub struct ClothInfo {
     pub(crate) vertex_particles: Arc<[Option<u32>]>,
     pub(crate) triangles: Arc<[[u32; 3]]>,
     pub(crate) whole_count: u32,
-    /// For each particle that a tear added.
+    /// The original of each particle that a tear added.
     pub(crate) originals: Vec<u32>,
 }
 
@@ -89,11 +89,11 @@ pub struct ClothStats {
     pub is_ready: bool,
     /// Running cloths, asleep or not.
     pub cloths: u32,
-    /// Particles in those.
+    /// Particles in the running cloths.
     pub particles: u32,
-    /// Particles in those that take steps.
+    /// Particles in the cloths that take steps.
     pub awake_particles: u32,
-    /// Their contacts as the last step ended: pairs of cloth, and particles that a collider pushes.
+    /// The cloths' contacts as the last step ended: pairs of cloth, and particles that a collider pushes.
     pub contacts: u32,
     /// Substeps in the last step, or zero if no cloth took it.
     pub substeps: u32,
@@ -103,7 +103,7 @@ pub struct ClothStats {
     pub submissions: u32,
     /// Bytes in the GPU's buffers that simulate and draw cloth.
     pub gpu_bytes: u64,
-    /// Bytes that went up to those in the last frame.
+    /// Bytes that went up to the GPU's buffers in the last frame.
     pub uploaded_bytes: u64,
     /// With a [`ClothProfile`](crate::ClothProfile): the bytes that the GPU's last step read and wrote. They are
     /// counted from the records that each dispatch takes up, and not measured.

@@ -6,8 +6,8 @@ use bevy::prelude::*;
 #[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ClothSystems {
-    /// In `PreUpdate`: chooses the backend, and fills [`ClothReadback`](crate::ClothReadback) and [`ClothStats`](crate::ClothStats) with
-    /// what the GPU has sent back by then.
+    /// In `PreUpdate`: chooses the backend, and fills [`ClothReadback`](crate::ClothReadback) and
+    /// [`ClothStats`](crate::ClothStats) with what the GPU has sent back by then.
     Receive,
     /// In `FixedFirst`: sets each [`ClothPush`](crate::ClothPush).
     Push,
@@ -17,8 +17,9 @@ pub enum ClothSystems {
     /// tears, cuts and restores those that run.
     Build,
     /// In `PostUpdate`, before culling: hands the frame's steps to the backend, and updates bounds
-    /// and [`ClothStatus`](crate::ClothStatus). The CPU takes them here, and fills [`ClothReadback`](crate::ClothReadback) and the meshes.
-    /// Whatever else the GPU has sent back is taken in too. Changes made after this apply from the next frame.
+    /// and [`ClothStatus`](crate::ClothStatus). The CPU takes them here, and fills
+    /// [`ClothReadback`](crate::ClothReadback) and the meshes. Whatever else the GPU has sent back is taken in too.
+    /// Changes made after this apply from the next frame.
     Queue,
     /// In the render world's `RenderGraph`, before any camera: the GPU takes the steps and writes
     /// the meshes.

@@ -1,3 +1,5 @@
+//! Local wind, and shelter from the global wind.
+
 use bevy::prelude::*;
 
 use super::problem::{ClothProblem, check_finite, check_not_negative, check_positive, check_share};

@@ -57,7 +57,7 @@ pub(super) fn update_bounds(
 }
 
 impl BoundedItem<'_, '_> {
-    /// In the entity's space. They also hold any part of the animated pose that is drawn.
+    /// The culling bounds, in the entity's space. They also hold any part of the animated pose that is drawn.
     fn bounds(&self, now: StepStamp, gravity: Vec3, local_from_world: DAffine3) -> Aabb {
         let (packed, measured_at) = (&self.cloth.packed, self.measurement.stamp);
         let riding = self.binding.map_or(0.0, |it| it.drawing.furthest_rider);

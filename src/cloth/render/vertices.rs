@@ -1,4 +1,4 @@
-//! Has the backend write the vertices of each cloth whose look has changed.
+//! Has the backend write the vertices of each cloth whose drawn shape has changed.
 
 use bevy::{
     ecs::{entity_disabling::Disabled, query::QueryData},
@@ -24,7 +24,7 @@ pub(super) struct Drawable {
     binding: &'static VertexBinding,
     progress: &'static Progress,
     anchors: &'static Anchors,
-    /// It stays hidden in an app that never computes visibility.
+    /// `InheritedVisibility` stays hidden in an app that never computes visibility.
     visibility: Option<&'static InheritedVisibility>,
     is_disabled: Has<Disabled>,
 }

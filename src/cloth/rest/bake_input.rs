@@ -44,7 +44,7 @@ pub(crate) struct ParticleMesh {
     pub vertex_particles: Vec<Option<u32>>,
     pub traits: ParticleTraits,
     pub drawn: Mesh,
-    /// With the vertices that subdivision has put between pinned ones.
+    /// The pins, with the vertices that subdivision has put between pinned ones.
     pub pins: Pins,
 }
 

@@ -44,9 +44,9 @@ pub(crate) fn mesh_by_hand(particles: &ClothParticles, constraints: &ClothConstr
 /// What either backend needs to keep one mesh on its cloth.
 pub(crate) struct Drawing {
     pub vertex_count: u32,
-    /// In words. Position and normal lead each vertex.
+    /// The size of a vertex, in words. Position and normal come first in it.
     pub stride: u32,
-    /// In words from the start of a vertex, or [`NONE`].
+    /// Where the tangent lies, in words from the start of a vertex, or [`NONE`].
     pub tangent_offset: u32,
     /// The interleaved vertices, as the renderer stores them; then three words for each, where the GPU
     /// keeps the position that it drew last. The CPU has no use for them.
@@ -54,9 +54,9 @@ pub(crate) struct Drawing {
     /// One binding for each vertex, then the fans that they point to. With riders the bindings are
     /// the particles', and a rider for each vertex follows.
     pub words: Vec<u32>,
-    /// In words, or [`NONE`].
+    /// Where the riders begin in `words`, or [`NONE`].
     pub first_rider: u32,
-    /// In m, from the cloth.
+    /// In m: the furthest that a rider is from the cloth.
     pub furthest_rider: f32,
     /// With riders, the facet that each vertex rides on.
     pub seats: Vec<u32>,

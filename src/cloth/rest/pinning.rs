@@ -55,7 +55,7 @@ pub(crate) fn select_pins(
     Ok(selection)
 }
 
-/// None for a direction that is zero or not finite.
+/// The indices of the positions furthest along `direction`. There are none if that is zero or not finite.
 fn furthest(positions: &[Vec3], direction: Vec3, slack: f32) -> Vec<u32> {
     let Some(direction) = direction.try_normalize() else { return Vec::new() };
     let heights = positions.iter().map(|it| it.dot(direction));

@@ -42,7 +42,7 @@ pub(crate) struct Fingerprint {
     pub particles: u32,
     /// A checksum of the facets' corners.
     pub facets: u32,
-    /// In m² and m. Rounding differs with the pose that the cloth was baked in.
+    /// The area in m², and the edge length in m. Rounding differs with the pose that the cloth was baked in.
     pub area: f32,
     pub edge_length: f32,
 }
@@ -69,7 +69,7 @@ impl Fingerprint {
     }
 }
 
-/// The same on every platform.
+/// A checksum of `words` that is the same on every platform.
 fn checksum(words: impl Iterator<Item = u32>) -> u32 {
     crc32fast::hash(&words.flat_map(u32::to_le_bytes).collect::<Vec<u8>>())
 }
@@ -178,7 +178,8 @@ impl RestData {
         }
     }
 
-    /// The particles that a pull on `point` acts on, with their weights. There are none for a vertex that no triangle uses.
+    /// The particles that a pull on `point` acts on, with their weights. There are none for a vertex that no triangle
+    /// uses.
     pub fn grip(&self, point: &ClothPoint) -> Result<Vec<(u32, f32)>, ClothProblem> {
         point.check()?;
         let (corners, barycentric) = match point.place {

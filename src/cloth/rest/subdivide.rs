@@ -9,7 +9,7 @@ use drape_core::geometry::{Subdivision, extend_between};
 use super::source::read_surface;
 use crate::cloth::components::ClothProblem;
 
-/// New vertices follow the old ones. It gives the two that each lies between.
+/// Appends the new vertices to the old ones, and gives the two that each new one lies between.
 ///
 /// Attributes that are not made of `f32` are dropped.
 pub(crate) fn subdivide(mesh: &mut Mesh) -> Result<Vec<[u32; 2]>, ClothProblem> {

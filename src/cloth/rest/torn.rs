@@ -12,9 +12,9 @@ use crate::cloth::components::ClothProblem;
 /// The vertices that are added to a mesh.
 struct Copies {
     indices: Vec<u32>,
-    /// For each vertex, old or new, the old one.
+    /// For each vertex, old or new, the old vertex that it comes from.
     sources: Vec<u32>,
-    /// By the old vertex and a particle on the copy's side.
+    /// The copies made so far, by the old vertex and a particle on the copy's side.
     known: HashMap<[u32; 2], u32>,
 }
 

@@ -12,7 +12,7 @@ use crate::cloth::{
     solver::{Backend, KernelGroup},
 };
 
-/// One dispatch of the GPU takes twice as many, which leaves room for gaps.
+/// One dispatch of the GPU takes twice this many triangles, which leaves room for gaps.
 const MOST_SURFACE_TRIANGLES: u32 = 2_000_000;
 
 pub(super) fn plugin(app: &mut App) {
@@ -72,8 +72,9 @@ fn set_collision_modes(
     }
 }
 
-/// In m, for particles whose mean size is `cell`. As against colliders, thin fabric keeps a fifth of that, up to 2 mm.
-/// Coarse cloth keeps a tenth, without which its contacts are too shallow to hold a heap.
+/// In m: a surface's least thickness, for particles whose mean size is `cell`. As against colliders, thin fabric keeps
+/// a fifth of that size, up to 2 mm. Coarse cloth keeps a tenth, without which its contacts are too shallow to hold a
+/// heap.
 fn least_surface_thickness(cell: f32) -> f32 {
     (0.2 * cell).min(0.002).max(0.1 * cell)
 }

@@ -1,4 +1,4 @@
-//! Between the stored form and the solver's records.
+//! Converts between a snapshot's stored form and the solver's records.
 
 use bevy::prelude::*;
 use bytemuck::Zeroable;

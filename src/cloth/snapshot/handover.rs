@@ -8,7 +8,7 @@ use super::{
 };
 use crate::cloth::{rest::RestData, runtime::Progress, solver::Backend};
 
-/// In frames. Particles come back in two or three, and a cloth whose do not starts again.
+/// In frames: how long to wait for a cloth's particles, which come back in two or three. Without them it starts again.
 const PATIENCE: u32 = 30;
 
 /// The failed backend takes no more steps, so the particles that come back are those of this moment.

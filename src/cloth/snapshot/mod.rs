@@ -1,7 +1,7 @@
 //! Takes snapshots of running cloths, and restores them.
 //!
-//! This folder sees to the particles and the tears. Any other subject adds its part to a draft in `FrameSystems::Save`, and
-//! takes it back from [`Restored`].
+//! This folder sees to the particles and the tears. Any other subject adds its part to a draft in `FrameSystems::Save`,
+//! and takes it back from [`Restored`].
 
 mod conversion;
 mod format;

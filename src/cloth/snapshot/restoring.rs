@@ -23,8 +23,8 @@ pub struct RestoreClothSnapshot(pub ClothSnapshot);
 pub(crate) struct Restored {
     /// The cloths that have just been restored, for `BuildSystems::RestoreSubjects`.
     pub cloths: Vec<(Entity, Arc<SavedCloth>)>,
-    /// The last snapshot restored since steps were queued, for `FrameSystems::Rewind`. This frame's ticks came before it,
-    /// so what all cloths share goes back only after their steps.
+    /// The last snapshot restored since steps were queued, for `FrameSystems::Rewind`. This frame's ticks came before
+    /// it, so what all cloths share goes back only after their steps.
     pub rewind: Option<Arc<SavedCloth>>,
 }
 

@@ -1,7 +1,8 @@
 //! The stored form of a cloth's state, version 1.
 //!
-//! These structs hold only plain numbers, so that no change to the solver's records reaches a saved game. Postcard writes
-//! their fields in order and without names: any change to them needs a new version, and a reader for the old one.
+//! These structs hold only plain numbers, so that no change to the solver's records reaches a saved game. Postcard
+//! writes their fields in order and without names: any change to them needs a new version, and a reader for the old
+//! one.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -18,7 +19,7 @@ pub(crate) struct SavedCloth {
     pub origin: [i32; 3],
     pub next_origin: [i32; 3],
     pub summary: SavedSummary,
-    /// In the authored order, and then in that in which tears added them.
+    /// The particles in the authored order, and then in the order in which tears added them.
     pub particles: Vec<SavedParticle>,
     /// The length of the last step's substeps.
     pub substep_seconds: f32,
@@ -35,12 +36,12 @@ pub(crate) struct SavedFingerprint {
     pub particles: u32,
     /// A CRC-32 of the facets' corners.
     pub facets: u32,
-    /// In m² and m.
+    /// The area in m², and the edge length in m.
     pub area: f32,
     pub edge_length: f32,
 }
 
-/// In m and m/s.
+/// A cloth's stored `Summary`, in m and m/s.
 #[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Default)]
 pub(crate) struct SavedSummary {
     pub low: [f32; 3],
@@ -85,14 +86,14 @@ pub(crate) struct SavedAnchor {
     pub world_from_rest: SavedAffine,
 }
 
-/// In m/s and rad/s.
+/// A linear velocity in m/s, and an angular one in rad/s.
 #[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Default)]
 pub(crate) struct SavedVelocities {
     pub linear: [f64; 3],
     pub angular: [f64; 3],
 }
 
-/// In cycles.
+/// How far the gusts and eddies have gone, in cycles.
 #[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Default)]
 pub(crate) struct SavedWeather {
     pub gust_phase: f64,

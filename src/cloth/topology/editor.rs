@@ -21,7 +21,8 @@ use crate::cloth::{
     solver::{Backend, StateReadback},
 };
 
-/// A skin may stretch a cloth that is put in its pose, which must not tear it before it has relaxed for this many steps.
+/// A skin may stretch a cloth that is put in its pose, which must not tear it before it has relaxed for this many
+/// steps.
 const STEPS_TO_RELAX: u64 = 5;
 
 /// What a cloth keeps towards its next tear.
@@ -31,12 +32,12 @@ pub(crate) struct Tearing {
     pub pending_cuts: Vec<(u64, ClothCut)>,
     /// The first step whose tension has not had its chance to tear the cloth.
     pub next_gauging: u64,
-    /// `None` until it is needed after each change.
+    /// The tension gauge: `None` until it is needed after each change.
     pub(super) gauge: Option<TensionGauge>,
 }
 
 impl Tearing {
-    /// For a cloth that is put in its pose after `steps` steps.
+    /// Keeps a cloth that is put in its pose after `steps` steps from tearing until it has relaxed.
     pub fn relax_from(&mut self, steps: u64) {
         self.next_gauging = steps + STEPS_TO_RELAX;
     }

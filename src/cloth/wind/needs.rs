@@ -40,8 +40,8 @@ pub(super) fn demand_substeps_for_wind(
     }
 }
 
-/// In m/s. It goes by where the pins are: the GPU says too late, and too irregularly, where the cloth
-/// is. A cloth without pins is blown away, and bears little.
+/// In m/s: the fastest wind of the zones near the cloth. That goes by where the pins are: the GPU says too late, and
+/// too irregularly, where the cloth is. A cloth without pins is blown away, and bears little.
 fn fastest_zone_near(packed: &PackedCloth, anchors: &Anchors, zones: &[Zone]) -> f32 {
     let Summary { low, high, .. } = packed.at_rest;
     let is_near = |zone: &&Zone| {

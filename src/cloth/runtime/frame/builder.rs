@@ -29,7 +29,7 @@ pub(crate) struct FrameBuilder {
     pub settling: StepBuilder,
     /// The number of steps before this frame's first.
     pub steps_before: u64,
-    /// In m. Unseen cloths teleport in every frame, so their distances must not add up.
+    /// In m: the longest teleport. Unseen cloths teleport in every frame, so their distances must not add up.
     pub furthest_teleport: f32,
     /// What the live cloths need, and the distant ones, if there are any; and what those that start or settle need.
     pub(super) live: Option<Needs>,
@@ -44,7 +44,7 @@ pub(crate) struct FrameBuilder {
 #[derive(Default)]
 pub(crate) struct StepBuilder {
     pub seconds: f32,
-    /// In the order that `SolverFrame::anchors` gives.
+    /// The anchors' poses, in the order that `SolverFrame::anchors` gives.
     pub anchors: Vec<Pose>,
     pub colliders: Vec<SweptCollider>,
     /// In m/s: the global wind, with its gusts.

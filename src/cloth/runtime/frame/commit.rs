@@ -80,7 +80,7 @@ pub(super) fn commit_settling(
     let count = most_steps(|_| true).min(frame.steps_at_once(&inputs));
     (0..count).for_each(|_| frame.add_tick([inputs]));
 
-    // Those that begin together end together, since cloth that settles does not meet cloth that runs.
+    // Cloths that begin together end together, since cloth that settles does not meet cloth that runs.
     let most_of_new = most_steps(|entry| entry.start.is_some());
     for (entry, mut progress) in cloths.iter_mut().filter(|(entry, _)| entry.settles) {
         let left = if entry.start.is_some() { most_of_new } else { progress.settling_steps };

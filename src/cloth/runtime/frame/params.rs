@@ -15,7 +15,7 @@ const TETHER_STIFFENING: f32 = 100.0;
 const GREATEST_LIFT_RATIO: f32 = 10.0;
 /// Keeps compliances finite in `f32` after the division by the substep's square.
 const LEAST_STIFFNESS: f32 = 1e-12;
-/// In m. The hash's coarsest cells are 2,048 m.
+/// In m: the cap on a fabric's thickness, since the hash's coarsest cells are 2,048 m.
 const GREATEST_THICKNESS: f32 = 1000.0;
 /// In 1/s: near the critical damping of a metre of hanging cloth.
 pub(super) const SETTLING_DAMPING: f32 = 6.0;

@@ -48,7 +48,7 @@ struct StepTimes {
     /// From 0 at the last frame to 1 at this one.
     fractions: Vec<f32>,
     is_paused: bool,
-    /// From `ClothSettings`, in m a step and in radians.
+    /// The thresholds of a teleport from `ClothSettings`, in m a step and in radians.
     teleport_distance: f32,
     teleport_angle: f32,
 }

@@ -50,7 +50,7 @@ impl Reporter<'_, '_> {
             .copied()
     }
 
-    /// For the failure of a single request.
+    /// Reports the failure of a single request.
     pub fn report_once(&mut self, entity: Option<Entity>, problem: &ClothProblem) {
         let subject = crate::util::naming::subject(entity, &self.names)
             + &self.source_of(entity).unwrap_or_default();

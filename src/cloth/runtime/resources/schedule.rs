@@ -1,7 +1,7 @@
 //! The order of a frame.
 //!
-//! The systems are small and mostly share one resource, so they run in schedules of their own, on one thread: a task for
-//! each would cost more than its work. That thread is the main one, so the CPU solver takes up none of the pool's.
+//! The systems are small and mostly share one resource, so they run in schedules of their own, on one thread: a task
+//! for each would cost more than its work. That thread is the main one, so the CPU solver takes up none of the pool's.
 
 use bevy::{
     asset::AssetEventSystems,

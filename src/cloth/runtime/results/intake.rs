@@ -14,7 +14,7 @@ use crate::cloth::{
     solver::{Backend, Deliveries, StateReadback},
 };
 
-/// In s. A cloth that blows up again within this is not reported anew.
+/// In s. A cloth that blows up again within this time is not reported anew.
 const RECOVERY_SECONDS: f64 = 5.0;
 
 pub(super) fn collect_deliveries(mut backend: ResMut<Backend>, mut deliveries: ResMut<Deliveries>) {

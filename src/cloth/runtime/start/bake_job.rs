@@ -35,7 +35,7 @@ pub(crate) struct BakeOutput {
     pub(super) rest: RestData,
     pub(super) packed: PackedCloth,
     pub(super) prepared: PreparedCloth,
-    /// With a copy of the mesh that it binds.
+    /// The drawing, with a copy of the mesh that it binds.
     pub(super) drawing: Option<(Mesh, Drawing)>,
     pub(super) slot: Lease,
 }

@@ -13,7 +13,7 @@ use crate::cloth::components::{ClothActivity, Fabric};
 #[derive(Component)]
 pub(crate) struct FrameEntry {
     pub params: ClothParams,
-    /// Known to be valid only if the cloth is running.
+    /// The cloth's fabric, known to be valid only if the cloth is running.
     pub fabric: Fabric,
     /// The cloth is enabled, and its fabric is valid.
     pub is_running: bool,

@@ -7,7 +7,7 @@ use crate::cloth::{
     rest::RestData,
 };
 
-/// In s, whatever the game's own step.
+/// In s: the length of a step that settles cloths, whatever the game's own step.
 pub(crate) const SETTLING_STEP: f32 = 1.0 / 60.0;
 
 /// Why a cloth's particles are put somewhere, after the ticks whose steps are being queued.

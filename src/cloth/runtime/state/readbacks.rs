@@ -1,7 +1,7 @@
 //! The particles that have come back from the solver, for edits that need to know where they are.
 //!
-//! An edit notes [`StateReadbacks::next_ticket`], and sets `is_awaited` in each frame until a readback has that ticket or a
-//! later one. So it never acts on particles from before it was asked for.
+//! An edit notes [`StateReadbacks::next_ticket`], and sets `is_awaited` in each frame until a readback has that ticket
+//! or a later one. So it never acts on particles from before it was asked for.
 
 use bevy::prelude::*;
 use drape_core::frame::PackedCloth;

@@ -23,7 +23,7 @@ pub(crate) struct CpuAdapter {
     solver: CpuSolver,
     /// The solver was compiled without optimisation, and the log has yet to say so.
     owes_warning: bool,
-    /// From the last `StepContext`.
+    /// The moment after the last frame's steps, from its `StepContext`.
     stamp: StepStamp,
     blend: f32,
     threads: usize,

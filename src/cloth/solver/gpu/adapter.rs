@@ -54,7 +54,8 @@ impl Solver for GpuAdapter {
         Preparer { cloth: |_, _| Box::new(()), drawing: Drawing::interleave }
     }
 
-    // The render world uploads whatever a frame lists that it has not seen, which also serves a device that replaces a lost one.
+    // The render world uploads whatever a frame lists that it has not seen, which also serves a device that replaces a
+    // lost one.
     fn upload(&mut self, _: u64, _: PreparedCloth, _: &Start) {}
 
     fn repack(&mut self, _: u64, _: &mut PackedCloth, _: &[[u32; 3]]) {}

@@ -19,13 +19,13 @@ const MOST_CLOTHS: u64 = 4096;
 #[derive(Clone, Copy)]
 pub(crate) struct Capacity {
     pub particles: u32,
-    /// In one buffer.
+    /// The most bytes in one buffer.
     pub bytes: u64,
 }
 
 impl Capacity {
-    /// Building this many takes some gigabytes. A limit turns a mistyped size into an error, where
-    /// running out of memory would end the game.
+    /// Building this many particles takes some gigabytes. A limit turns a mistyped size into an error, where running
+    /// out of memory would end the game.
     pub const CPU: Self = Self { particles: 1 << 22, bytes: 1 << 32 };
 }
 

@@ -79,8 +79,8 @@ impl Backend {
 
     /// [`Solver::request_kernels`].
     ///
-    /// A new cloth waits for all that it may need. One that is running goes on without a feature that turns up later, for
-    /// as long as that compiles, since stopping would show more.
+    /// A new cloth waits for all that it may need. One that is running goes on without a feature that turns up later,
+    /// for as long as that compiles, since stopping would show more.
     pub fn request_kernels(&self, group: KernelGroup) -> bool {
         self.solver.as_ref().is_none_or(|it| it.request_kernels(group))
     }

@@ -20,7 +20,7 @@ impl KernelGroup {
     pub const ALL: [Self; 6] =
         [Self::Base, Self::Contacts, Self::Surface, Self::Gas, Self::Wind, Self::FeatureEdges];
 
-    /// Its place in a set of groups.
+    /// The group's bit in a set of groups.
     pub const fn bit(self) -> u32 {
         1 << self as u32
     }

@@ -42,7 +42,8 @@ pub(crate) struct ClothVersion {
 #[derive(Clone, PartialEq)]
 pub(crate) struct ReadbackRequest {
     pub cloth: ClothVersion,
-    /// Rises in each frame that something waits for the particles, so that an older answer is not taken for the one awaited.
+    /// Rises in each frame that something waits for the particles, so that an older answer is not taken for the one
+    /// awaited.
     pub ticket: u64,
     pub slot: u32,
     /// Where the cloth's particles lie in the shared buffers.
@@ -61,14 +62,14 @@ pub(crate) struct StateReadback {
     pub ticket: u64,
     pub stamp: StepStamp,
     pub state: ClothState,
-    /// In the solver order. Empty if they were not asked for.
+    /// The particles, in the solver order. Empty if they were not asked for.
     pub particles: Vec<ParticleState>,
     /// `ClothReadback::touching`, in the solver order. Empty if it is not known.
     pub touching: Vec<bool>,
 }
 
 impl StateReadback {
-    /// In the authored order, from the cloth's origin.
+    /// The particles' positions in the authored order, from the cloth's origin.
     pub fn positions(&self, packed: &PackedCloth) -> Vec<Vec3> {
         packed
             .solver_index_of

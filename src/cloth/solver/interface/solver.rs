@@ -18,8 +18,8 @@ use crate::cloth::{
     rest::Drawing,
 };
 
-/// A backend as the main world sees it. In each frame it gets one [`step`](Self::step), then the requests for readbacks,
-/// and then the cloths to draw.
+/// A backend as the main world sees it. In each frame it gets one [`step`](Self::step), then the requests for
+/// readbacks, and then the cloths to draw.
 pub(crate) trait Solver: Send + Sync {
     /// `Gpu` or `Cpu`.
     fn kind(&self) -> ClothBackend;
@@ -46,8 +46,8 @@ pub(crate) trait Solver: Send + Sync {
     /// restored. Afterwards `frame` is only good to be cleared.
     fn step(&mut self, frame: &mut SolverFrame, context: StepContext);
 
-    /// Asks for a cloth's state after this frame's steps. A backend that answers at once may take the memory of `latest`,
-    /// the answer that this one supersedes.
+    /// Asks for a cloth's state after this frame's steps. A backend that answers at once may take the memory of
+    /// `latest`, the answer that this one supersedes.
     fn request_readback(&mut self, request: ReadbackRequest, latest: &mut Option<StateReadback>);
 
     /// Adds the answers that have arrived since the last call.
@@ -100,7 +100,7 @@ pub(crate) struct DrawRequest<'a> {
     pub words: Range<u32>,
     pub vertices: Range<u32>,
     pub mesh: AssetId<Mesh>,
-    /// Always invertible.
+    /// The entity's transform, which is always invertible.
     pub world_from_local: DAffine3,
     /// The corrections that draw the cloth where its anchors are by now. Empty if it is drawn as it was stepped.
     pub poses: &'a [Pose],

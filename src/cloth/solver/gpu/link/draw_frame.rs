@@ -23,7 +23,7 @@ pub(crate) struct FrameDrawing {
     pub particle_count: u32,
     /// `PackedCloth::first_guide`.
     pub first_guide: u32,
-    /// In [`DrawFrame::poses`].
+    /// Where the drawing's poses begin in [`DrawFrame::poses`].
     pub first_pose: Option<u32>,
     pub simulated_share: f32,
     pub morph_target: Option<u32>,
