@@ -17,6 +17,7 @@ use choice::choose_activities;
 use lod::{choose_detail, note_visibility};
 use sleep::{Surroundings, restore_sleep, save_sleep};
 
+use crate::cloth::solver::BackendSystems;
 use crate::cloth::{
     components::{ClothSleep, ClothSystems},
     runtime::{BuildSchedule, BuildSystems, FrameSchedule, FrameSystems, SolverCloth},
@@ -24,7 +25,10 @@ use crate::cloth::{
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<ClothSleep>()
-        .add_systems(PreUpdate, note_visibility.in_set(ClothSystems::Receive))
+        .add_systems(
+            PreUpdate,
+            note_visibility.in_set(ClothSystems::Receive).after(BackendSystems::Choose),
+        )
         .add_systems(BuildSchedule, restore_sleep.in_set(BuildSystems::RestoreSubjects))
         .add_systems(
             FrameSchedule,

@@ -1,7 +1,9 @@
 //! Ties a cloth to its anchors and joints, and says where those have it start.
 
 use bevy::{
-    ecs::system::SystemParam, math::DAffine3, mesh::skinning::SkinnedMeshInverseBindposes,
+    ecs::{entity_disabling::Disabled, system::SystemParam},
+    math::DAffine3,
+    mesh::skinning::SkinnedMeshInverseBindposes,
     prelude::*,
 };
 
@@ -62,7 +64,10 @@ pub(super) fn tie_cloths(
 }
 
 pub(super) fn create_anchors(
-    mut cloths: Query<(&BuildState, &RestData, &Ties, &mut Anchors), Added<SolverCloth>>,
+    mut cloths: Query<
+        (&BuildState, &RestData, &Ties, &mut Anchors),
+        (Added<SolverCloth>, Allow<Disabled>),
+    >,
 ) {
     for (state, rest, ties, mut anchors) in &mut cloths {
         let world_from_rest = rest

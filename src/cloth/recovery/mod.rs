@@ -21,7 +21,7 @@ use crate::cloth::{
 /// In s of the simulation, from asking for one checkpoint to asking for the next.
 const INTERVAL: f64 = 0.5;
 /// In s of the simulation. A checkpoint that has not arrived by then never will.
-const PATIENCE: f64 = 10.0;
+const TIMEOUT: f64 = 10.0;
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Recovery>()
@@ -63,7 +63,7 @@ fn request_checkpoint(
     if let Some(checkpoint) = checkpoints.take_arrived().filter(|it| it.ticket == recovery.ticket) {
         recovery.latest = recovery.awaited.take().map(|notes| (notes, checkpoint));
     }
-    let wait = if recovery.awaited.is_some() { PATIENCE } else { INTERVAL };
+    let wait = if recovery.awaited.is_some() { TIMEOUT } else { INTERVAL };
     if !is_ready || clock.now.seconds < recovery.asked_at + wait {
         return;
     }

@@ -130,14 +130,17 @@ pub(super) fn restore_stand_ins(
 /// Puts the meshes of cloths that are new or have torn into the assets.
 pub(super) fn show_cloths(
     mut commands: Commands,
-    mut cloths: Query<(
-        Entity,
-        Ref<SolverCloth>,
-        &BuildState,
-        Option<&mut VertexBinding>,
-        Option<&mut Shown>,
-        Option<&SkinnedMesh>,
-    )>,
+    mut cloths: Query<
+        (
+            Entity,
+            Ref<SolverCloth>,
+            &BuildState,
+            Option<&mut VertexBinding>,
+            Option<&mut Shown>,
+            Option<&SkinnedMesh>,
+        ),
+        Allow<Disabled>,
+    >,
     mut meshes: Option<ResMut<Assets<Mesh>>>,
 ) {
     for (entity, cloth, state, binding, shown, skinned) in &mut cloths {

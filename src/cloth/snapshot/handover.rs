@@ -6,15 +6,22 @@ use super::{
     restoring::RestoreClothSnapshot,
     taking::{Handover, SnapshotDrafts},
 };
-use crate::cloth::{rest::RestData, runtime::Progress, solver::Backend};
+use crate::cloth::{
+    rest::RestData,
+    runtime::{Progress, SolverCloth},
+    solver::Backend,
+};
 
-/// In frames: how long to wait for a cloth's particles, which come back in two or three. Without them it starts again.
-const PATIENCE: u32 = 30;
+/// How long to wait for a cloth's particles, which come back in two or three. Without them it starts again.
+const TIMEOUT_FRAMES: u32 = 30;
 
 /// The failed backend takes no more steps, so the particles that come back are those of this moment.
 pub(super) fn hand_over_cloths(
     mut commands: Commands,
-    mut cloths: Query<(Entity, &RestData, &Progress, &mut SnapshotDrafts), Allow<Disabled>>,
+    mut cloths: Query<
+        (Entity, &SolverCloth, &RestData, &Progress, &mut SnapshotDrafts),
+        Allow<Disabled>,
+    >,
     mut backend: ResMut<Backend>,
     mut frames_waited: Local<u32>,
 ) {
@@ -22,17 +29,22 @@ pub(super) fn hand_over_cloths(
         return;
     }
     let mut is_waiting = false;
-    for (_, rest, progress, mut drafts) in &mut cloths {
-        if progress.has_history(rest) && !matches!(drafts.handover, Handover::Taken(_)) {
-            (drafts.handover, is_waiting) = (Handover::Wanted, true);
+    for (entity, cloth, rest, progress, mut drafts) in &mut cloths {
+        // A cloth that is cut, restored or restarted meanwhile outdates its snapshot.
+        if matches!(drafts.handover, Handover::Taken(version, _) if version == cloth.version(entity))
+        {
+            continue;
         }
+        let is_wanted = progress.has_history(rest);
+        drafts.handover = if is_wanted { Handover::Wanted } else { Handover::NotWanted };
+        is_waiting |= is_wanted;
     }
     *frames_waited += 1;
-    if is_waiting && *frames_waited < PATIENCE {
+    if is_waiting && *frames_waited < TIMEOUT_FRAMES {
         return;
     }
-    for (entity, _, _, mut drafts) in &mut cloths {
-        if let Handover::Taken(snapshot) = std::mem::take(&mut drafts.handover) {
+    for (entity, .., mut drafts) in &mut cloths {
+        if let Handover::Taken(_, snapshot) = std::mem::take(&mut drafts.handover) {
             commands.entity(entity).try_insert_if_new(RestoreClothSnapshot(snapshot));
         }
     }

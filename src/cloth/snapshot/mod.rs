@@ -36,7 +36,7 @@ use crate::cloth::{
 pub(super) fn plugin(app: &mut App) {
     app.add_message::<ClothSnapshotTaken>()
         .init_resource::<Restored>()
-        .add_systems(PreUpdate, hand_over_cloths.in_set(BackendSystems::Recover))
+        .add_systems(PreUpdate, hand_over_cloths.in_set(BackendSystems::HandOver))
         .add_systems(BuildSchedule, restore_snapshots.in_set(BuildSystems::Restore))
         .add_systems(
             FrameSchedule,

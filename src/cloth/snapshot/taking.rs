@@ -12,7 +12,7 @@ use super::{format::ClothSnapshot, saved::SavedCloth};
 use crate::cloth::{
     rest::RestData,
     runtime::{ClothClock, SolverCloth, StateReadbacks},
-    solver::{Deliveries, StateReadback},
+    solver::{ClothVersion, Deliveries, StateReadback},
     topology::Tearing,
 };
 
@@ -49,7 +49,7 @@ pub(super) enum Handover {
     #[default]
     NotWanted,
     Wanted,
-    Taken(ClothSnapshot),
+    Taken(ClothVersion, ClothSnapshot),
 }
 
 #[derive(Component, Default)]
@@ -118,13 +118,13 @@ pub(super) fn draft_snapshots(
 
 /// Completes the draft of each readback's frame, if that or an earlier one was wanted.
 pub(super) fn finish_snapshots(
-    mut cloths: Query<(&SolverCloth, &mut SnapshotDrafts), Allow<Disabled>>,
+    mut cloths: Query<(&SolverCloth, &StateReadbacks, &mut SnapshotDrafts), Allow<Disabled>>,
     deliveries: Res<Deliveries>,
     mut taken: MessageWriter<ClothSnapshotTaken>,
 ) {
     for readback in deliveries.cloths.iter().filter(|it| !it.particles.is_empty()) {
         let entity = readback.cloth.entity;
-        let Some((cloth, drafts)) =
+        let Some((cloth, readbacks, drafts)) =
             cloths.get_mut(entity).ok().filter(|it| it.0.id == readback.cloth.id)
         else {
             continue;
@@ -133,9 +133,12 @@ pub(super) fn finish_snapshots(
         let answered = drafts.partition_point(|it| it.ticket <= readback.ticket);
         let is_owed = drafts.range(..answered).any(|it| it.is_asked_for);
         let Some(draft) = drafts.drain(..answered).next_back() else { continue };
-        let snapshot = complete(draft.saved, readback, &cloth.packed);
-        if matches!(handover, Handover::Wanted) {
-            *handover = Handover::Taken(snapshot.clone());
+        let saved =
+            SavedCloth { substep_seconds: readbacks.substep_seconds_for(readback), ..draft.saved };
+        let snapshot = complete(saved, readback, &cloth.packed);
+        let can_resume = cloth.is_shown_by(readback) && !readback.state.summary.has_blown_up();
+        if matches!(handover, Handover::Wanted) && can_resume {
+            *handover = Handover::Taken(readback.cloth, snapshot.clone());
         }
         if drafts.iter().all(|it| !it.is_asked_for) {
             drafts.clear();
@@ -157,7 +160,6 @@ fn complete(draft: SavedCloth, readback: &StateReadback, packed: &PackedCloth) -
         next_origin: readback.state.next_origin.into(),
         summary: readback.state.summary.into(),
         particles: places.map(|it| readback.particles[it].into()).collect(),
-        substep_seconds: readback.stamp.substep_seconds,
         ..draft
     }))
 }

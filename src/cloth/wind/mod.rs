@@ -10,7 +10,7 @@ mod zones;
 use bevy::prelude::*;
 use needs::{await_wind_kernels, demand_substeps_for_wind};
 use saving::{rewind_weather, save_weather};
-use weather::{Weather, blow};
+use weather::{Weather, advance_wind};
 use zones::list_zones;
 
 use crate::cloth::runtime::{BuildSchedule, BuildSystems, FrameSchedule, FrameSystems};
@@ -21,9 +21,11 @@ pub(super) fn plugin(app: &mut App) {
         .add_systems(
             FrameSchedule,
             (
-                (list_zones::<false>, blow::<false>).chain().in_set(FrameSystems::Surroundings),
+                (list_zones::<false>, advance_wind::<false>)
+                    .chain()
+                    .in_set(FrameSystems::Surroundings),
                 demand_substeps_for_wind.in_set(FrameSystems::Parameters),
-                (list_zones::<true>, blow::<true>).chain().in_set(FrameSystems::Settling),
+                (list_zones::<true>, advance_wind::<true>).chain().in_set(FrameSystems::Settling),
                 rewind_weather.in_set(FrameSystems::Rewind),
                 save_weather.in_set(FrameSystems::Save),
             ),

@@ -88,7 +88,7 @@ impl Weather {
 }
 
 /// Gives the ticks' steps their wind, or the step that settles cloths, for which the weather does not move on.
-pub(super) fn blow<const IS_SETTLING: bool>(
+pub(super) fn advance_wind<const IS_SETTLING: bool>(
     mut weather: ResMut<Weather>,
     mut builder: ResMut<FrameBuilder>,
     settings: Res<ValidSettings>,

@@ -80,6 +80,25 @@ fn a_disabled_cloth_waits_out_of_the_way_and_carries_on() {
 }
 
 #[test]
+fn a_cloth_that_is_disabled_as_soon_as_it_is_built_hangs_from_its_pins_once_enabled() {
+    let mut rig = Rig::new(BACKEND);
+    rig.world_mut().add_observer(|added: On<Add, ClothInfo>, mut commands: Commands| {
+        commands.entity(added.entity).insert(Disabled);
+    });
+    let walker = rig.spawn(Transform::IDENTITY);
+    let cloth =
+        rig.spawn((sheet(1.0, 8), Pins::above(0.5).attached_to(walker), ClothReadback::default()));
+    (0..3).for_each(|_| rig.frame_of(1));
+    assert!(rig.world().entity(cloth).contains::<Disabled>());
+    rig.world_mut().entity_mut(cloth).remove::<Disabled>();
+    rig.run(2);
+    rig.insert(walker, Transform::from_xyz(0.0, 0.1, 0.0));
+    rig.run(30);
+    let top = rig.positions(cloth).iter().map(|it| it.y).fold(f32::MIN, f32::max);
+    assert!((top - 0.6).abs() < 1e-3 && rig.errors().is_empty(), "{top}");
+}
+
+#[test]
 fn buffers_that_grow_and_shrink_keep_a_running_cloth() {
     let run = |is_disturbed: bool| {
         let mut rig = Rig::new(BACKEND);

@@ -2,6 +2,7 @@
 //!
 //! The systems are small and mostly share one resource, so they run in schedules of their own, on one thread: a task
 //! for each would cost more than its work. That thread is the main one, so the CPU solver takes up none of the pool's.
+//! Subjects do not know each other, so the systems of one set must commute: what one needs of another goes in a later set.
 
 use bevy::{
     asset::AssetEventSystems,
@@ -198,7 +199,7 @@ pub(super) fn add_schedules(app: &mut App) {
     )
     .configure_sets(PreUpdate, {
         use BackendSystems::*;
-        (Results, Device, Recover, Abandon, Choose).chain().in_set(ClothSystems::Receive)
+        (Results, Device, Recover, HandOver, Abandon, Choose).chain().in_set(ClothSystems::Receive)
     })
     .configure_sets(
         PostUpdate,

@@ -30,15 +30,18 @@ impl StateReadbacks {
         self.ticket + 1
     }
 
-    /// Makes `readback` the latest. Only a restored state knows the substeps of the step that it was saved after, so
-    /// those last until the next step.
-    pub fn keep(&mut self, mut readback: StateReadback) {
+    /// The length of the substeps that led to `readback`. Only a restored state knows those of the step that it was
+    /// saved after, so they last until the next step.
+    pub fn substep_seconds_for(&self, readback: &StateReadback) -> f32 {
         let is_same = |it: &&StateReadback| {
             (it.cloth, it.stamp.step) == (readback.cloth, readback.stamp.step)
         };
-        if let Some(known) = self.latest.as_ref().filter(is_same) {
-            readback.stamp.substep_seconds = known.stamp.substep_seconds;
-        }
+        self.latest.as_ref().filter(is_same).unwrap_or(readback).stamp.substep_seconds
+    }
+
+    /// Makes `readback` the latest.
+    pub fn keep(&mut self, mut readback: StateReadback) {
+        readback.stamp.substep_seconds = self.substep_seconds_for(&readback);
         self.latest = Some(readback);
     }
 

@@ -41,8 +41,10 @@ pub(crate) enum BackendSystems {
     Results,
     /// Finds out what has become of the device.
     Device,
-    /// Answers `Backend::has_lost_state` and `Backend::awaits_handover`.
+    /// Answers `Backend::has_lost_state`.
     Recover,
+    /// Answers `Backend::awaits_handover`.
+    HandOver,
     /// Gives up a device that cannot go on.
     Abandon,
     Choose,

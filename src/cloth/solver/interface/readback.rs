@@ -22,6 +22,11 @@ pub(crate) struct StepStamp {
 }
 
 impl StepStamp {
+    /// Whether both are one moment. A restored state has the substeps of another.
+    pub fn is_at(self, other: Self) -> bool {
+        Self { substep_seconds: other.substep_seconds, ..self } == other
+    }
+
     /// A distance beyond all reason counts as 10,000 km, or it would spoil the sum for good.
     pub fn disturb(&mut self, metres: f32) {
         self.disturbance += f64::from(metres.min(1e7));

@@ -184,3 +184,25 @@ fn a_bad_snapshot_is_refused_with_its_cause_and_the_cloth_stays_as_it_was() {
     };
     assert!(rig.errors().len() == 3 && rig.errors().iter().all(is_refusal));
 }
+
+#[test]
+fn a_cloth_that_is_restored_and_not_stepped_gives_the_same_snapshot_and_keeps_still() {
+    let mut saver = Rig::new(BACKEND);
+    *saver.settings() = ClothSettings::default().with_substeps(Some(7));
+    let cloth = saver.cloth((sheet(1.0, 8), Pins::above(0.5), level(0.0)));
+    saver.run(5);
+    let saved = take(&mut saver, cloth);
+
+    let mut rig = Rig::new(BACKEND);
+    *rig.settings() = ClothSettings::default().with_substeps(Some(13));
+    let cloth = rig.cloth((sheet(1.0, 8), Pins::above(0.5), level(0.0)));
+    rig.run(5);
+    restore(&mut rig, cloth, &saved);
+    assert!(take(&mut rig, cloth).to_bytes() == saved.to_bytes());
+
+    let last_changed = |rig: &mut Rig| {
+        (0..8).for_each(|_| rig.frame_of(0));
+        rig.world().entity(cloth).get_ref::<ClothReadback>().unwrap().last_changed()
+    };
+    assert_eq!(last_changed(&mut rig), last_changed(&mut rig));
+}

@@ -12,7 +12,7 @@ use std::sync::atomic::{
 use bevy_tasks::ComputeTaskPool;
 
 /// Spins before a waiting worker offers its core to others: some tens of microseconds.
-const PATIENCE: u32 = 2000;
+const SPIN_LIMIT: u32 = 2000;
 
 /// An atomic count in a cache line of its own.
 #[derive(Default)]
@@ -92,7 +92,7 @@ impl Worker<'_> {
         self.pool.done.0.fetch_add(finished, Release);
         let mut spins = 0;
         while self.pool.done.0.load(Acquire) < self.due {
-            if spins < PATIENCE {
+            if spins < SPIN_LIMIT {
                 spins += 1;
                 std::hint::spin_loop();
             } else {
