@@ -61,8 +61,8 @@ struct ParticleScratch {
     crowding: f32,
     // A pin's velocity, or for a free particle that of the air.
     driving_velocity: vec3f,
-    // The `CUT_` bits that the particle has ever met.
-    cuts: u32,
+    // The `SHORTFALL_` bits that the particle has ever met.
+    shortfalls: u32,
     // Where the substep would end without constraints. Before the first, the wearer's kick.
     predicted: vec3f,
     // The next particle in its hash chain plus one, and the `OUTLIER` bit.
@@ -91,17 +91,17 @@ struct ParticleScratch {
     tether_pull: f32,
 }
 
-// A bit of `Summary::cuts`: self-collision skipped contacts, since over `WORK_LIMIT` particles were in one place.
-const CUT_CROWDED: u32 = 1u;
+// A bit of `Summary::shortfalls`: self-collision skipped contacts, since over `WORK_LIMIT` particles were in one place.
+const SHORTFALL_CROWDED: u32 = 1u;
 
-// A bit of `Summary::cuts`: self-collision may have missed contacts, since layers closed too fast.
-const CUT_FAST: u32 = 2u;
+// A bit of `Summary::shortfalls`: self-collision may have missed contacts, since layers closed too fast.
+const SHORTFALL_FAST: u32 = 2u;
 
-// A bit of `Summary::cuts`: a surface intersects itself or another.
-const CUT_INTERSECTING: u32 = 4u;
+// A bit of `Summary::shortfalls`: a surface intersects itself or another.
+const SHORTFALL_INTERSECTING: u32 = 4u;
 
-// A bit of `Summary::cuts`: CCD held a surface still for a substep.
-const CUT_HELD: u32 = 8u;
+// A bit of `Summary::shortfalls`: CCD held a surface still for a substep.
+const SHORTFALL_HELD: u32 = 8u;
 
 // In m/s: cloth this fast has blown up, and must touch no other until it is reset.
 const RUNAWAY_SPEED: f32 = 1000000.0;
@@ -109,15 +109,15 @@ const RUNAWAY_SPEED: f32 = 1000000.0;
 // In m. A cloth whose centre is further than this from its origin takes a new origin.
 const ORIGIN_REACH: f32 = 2.0;
 
-// A block's or a cloth's particles over the last step. Snapshots store the floats before `cuts` as they lie here.
+// A block's or a cloth's particles over the last step. Snapshots store the floats before `shortfalls` as they lie here.
 struct Summary {
     low: vec3f,
     top_speed: f32,
     high: vec3f,
     largest_size: f32,
     velocity_sum: vec3f,
-    // The `CUT_` bits that any of the particles has met.
-    cuts: u32,
+    // The `SHORTFALL_` bits that any of the particles has met.
+    shortfalls: u32,
     contacts: f32,
 }
 
@@ -767,12 +767,12 @@ struct CcdState {
 // The words that bind a vertex to its particle; `vertices.wgsl` lists them.
 const BINDING_WORDS: u32 = 9u;
 
-// The words for one corner of the triangle that a vertex rides on: its particle's binding, its barycentric
+// The words for one corner of the triangle that a vertex is embedded in: its particle's binding, its barycentric
 // weight, and three vectors in its frame.
 const CORNER_WORDS: u32 = 11u;
 
-// The words that bind a vertex to the triangle that it rides on.
-const RIDER_WORDS: u32 = 33u;
+// The words that bind a vertex to the triangle that it is embedded in.
+const EMBEDDING_WORDS: u32 = 33u;
 
 // What all drawings of a frame share.
 struct DrawInputs {
@@ -802,7 +802,7 @@ struct Drawn {
     first_guide: u32,
     first_pose: u32,
     simulated_share: f32,
-    first_rider: u32,
+    first_embedding: u32,
     // Where the morph target that this frame shows lies in `morphs`.
     shown_target: u32,
     // Where the other morph target lies.

@@ -60,9 +60,9 @@ impl BoundedItem<'_, '_> {
     /// The culling bounds, in the entity's space. They also hold any part of the animated pose that is drawn.
     fn bounds(&self, now: StepStamp, gravity: Vec3, local_from_world: DAffine3) -> Aabb {
         let (packed, measured_at) = (&self.cloth.packed, self.measurement.stamp);
-        let riding = self.binding.map_or(0.0, |it| it.drawing.furthest_rider);
+        let offset = self.binding.map_or(0.0, |it| it.drawing.furthest_offset);
         let margin =
-            riding + correction_margin(packed, self.rest, self.anchors) + self.detail.view_margin;
+            offset + correction_margin(packed, self.rest, self.anchors) + self.detail.view_margin;
         let moving_until =
             if self.progress.rests_since(measured_at.step) { measured_at } else { now };
         let simulated = self.measurement.bounds(moving_until, gravity, margin, local_from_world);

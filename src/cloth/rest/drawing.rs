@@ -51,15 +51,15 @@ pub(crate) struct Drawing {
     /// The interleaved vertices, as the renderer stores them; then three words for each, where the GPU
     /// keeps the position that it drew last. The CPU has no use for them.
     pub vertices: Vec<u32>,
-    /// One binding for each vertex, then the fans that they point to. With riders the bindings are
-    /// the particles', and a rider for each vertex follows.
+    /// One binding for each vertex, then the fans that they point to. With embeddings the bindings are
+    /// the particles', and an embedding for each vertex follows.
     pub words: Vec<u32>,
-    /// Where the riders begin in `words`, or [`NONE`].
-    pub first_rider: u32,
-    /// In m: the furthest that a rider is from the cloth.
-    pub furthest_rider: f32,
-    /// With riders, the facet that each vertex rides on.
-    pub seats: Vec<u32>,
+    /// Where the embeddings begin in `words`, or [`NONE`].
+    pub first_embedding: u32,
+    /// In m: the furthest that an embedded vertex is from the cloth.
+    pub furthest_offset: f32,
+    /// With embeddings, the facet that each vertex is embedded in.
+    pub host_facets: Vec<u32>,
 }
 
 impl Drawing {
@@ -101,9 +101,9 @@ impl Drawing {
             },
             vertices: Vec::new(),
             words,
-            first_rider: NONE,
-            furthest_rider: 0.0,
-            seats: Vec::new(),
+            first_embedding: NONE,
+            furthest_offset: 0.0,
+            host_facets: Vec::new(),
         })
     }
 

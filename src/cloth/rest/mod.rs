@@ -4,11 +4,11 @@
 mod bake_input;
 mod binder;
 mod drawing;
+mod embedding;
 mod geometry;
 mod paint;
 mod pinning;
 mod rest_data;
-mod riders;
 mod skin;
 mod source;
 mod subdivide;

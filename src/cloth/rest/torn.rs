@@ -52,10 +52,10 @@ impl Drawing {
         world_from_local: DAffine3,
     ) -> Result<(Mesh, Self), ClothProblem> {
         let mut copies = Copies::of(mesh);
-        if self.first_rider != NONE {
-            let seats = self.reseat(baked, &mut copies);
+        if self.first_embedding != NONE {
+            let host_facets = self.host_facets_after_tears(baked, &mut copies);
             let mesh = copies.applied_to(mesh);
-            return Self::seated(&mesh, seats, baked, solver_index_of, world_from_local)
+            return Self::embedded_in(&mesh, host_facets, baked, solver_index_of, world_from_local)
                 .map(|it| (mesh, it));
         }
         let mut particles = vertex_particles.to_vec();
@@ -92,13 +92,13 @@ impl Drawing {
     }
 
     /// Keeps each face on the side of its first vertex: a vertex across a tear from that gets a copy
-    /// which rides there. It gives all seats.
-    fn reseat(&self, baked: &BakedCloth, copies: &mut Copies) -> Vec<u32> {
-        let mut seats = self.seats.clone();
+    /// which is embedded there. It gives all host facets.
+    fn host_facets_after_tears(&self, baked: &BakedCloth, copies: &mut Copies) -> Vec<u32> {
+        let mut host_facets = self.host_facets.clone();
         for first in (0..copies.indices.len()).step_by(3) {
-            let home = self.seats[copies.indices[first] as usize];
+            let home = self.host_facets[copies.indices[first] as usize];
             for index in first + 1..first + 3 {
-                let own = baked.facets[self.seats[copies.indices[index] as usize] as usize];
+                let own = baked.facets[self.host_facets[copies.indices[index] as usize] as usize];
                 let is_parted = |&particle: &u32| {
                     own.iter().any(|&it| {
                         it != particle && baked.original_of(it) == baked.original_of(particle)
@@ -107,10 +107,10 @@ impl Drawing {
                 if let Some(particle) = baked.facets[home as usize].into_iter().find(is_parted)
                     && copies.redirect(index, particle)
                 {
-                    seats.push(home);
+                    host_facets.push(home);
                 }
             }
         }
-        seats
+        host_facets
     }
 }

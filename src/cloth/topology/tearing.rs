@@ -90,7 +90,7 @@ fn tear_cloth(
     if let Some(strength) = strength.filter(|_| readback.stamp.step >= target.tearing.next_gauging)
     {
         target.tearing.next_gauging = readback.stamp.step + 1;
-        tears.extend(find_overloads(target, &readback, &positions, fabric, strength));
+        tears.extend(find_tears(target, &readback, &positions, fabric, strength));
     }
     if tears.is_empty() {
         target.readbacks.latest = Some(readback);
@@ -135,7 +135,7 @@ fn take_cuts(
 }
 
 /// The slits of each tear that the tension in `readback` makes.
-fn find_overloads(
+fn find_tears(
     target: &mut EditableItem,
     readback: &StateReadback,
     positions: &[Vec3],
@@ -157,5 +157,5 @@ fn find_overloads(
         .tearing
         .gauge
         .get_or_insert_with(|| TensionGauge::new(baked))
-        .find_cracks(baked, &load, strength)
+        .find_tears(baked, &load, strength)
 }

@@ -6,28 +6,28 @@ use bytemuck::{Pod, Zeroable};
 use super::{declare::shared, wgsl::RUST_ONLY};
 
 shared! {
-    /// A bit of `Summary::cuts`: self-collision skipped contacts, since over `WORK_LIMIT` particles were in one place.
-    pub const CUT_CROWDED: u32 = 1;
-    /// A bit of `Summary::cuts`: self-collision may have missed contacts, since layers closed too fast.
-    pub const CUT_FAST: u32 = 2;
-    /// A bit of `Summary::cuts`: a surface intersects itself or another.
-    pub const CUT_INTERSECTING: u32 = 4;
-    /// A bit of `Summary::cuts`: CCD held a surface still for a substep.
-    pub const CUT_HELD: u32 = 8;
+    /// A bit of `Summary::shortfalls`: self-collision skipped contacts, since over `WORK_LIMIT` particles were in one place.
+    pub const SHORTFALL_CROWDED: u32 = 1;
+    /// A bit of `Summary::shortfalls`: self-collision may have missed contacts, since layers closed too fast.
+    pub const SHORTFALL_FAST: u32 = 2;
+    /// A bit of `Summary::shortfalls`: a surface intersects itself or another.
+    pub const SHORTFALL_INTERSECTING: u32 = 4;
+    /// A bit of `Summary::shortfalls`: CCD held a surface still for a substep.
+    pub const SHORTFALL_HELD: u32 = 8;
     /// In m/s: cloth this fast has blown up, and must touch no other until it is reset.
     pub const RUNAWAY_SPEED: f32 = 1e6;
     /// In m. A cloth whose centre is further than this from its origin takes a new origin.
     pub const ORIGIN_REACH: f32 = 2.0;
 
-    /// A block's or a cloth's particles over the last step. Snapshots store the floats before `cuts` as they lie here.
+    /// A block's or a cloth's particles over the last step. Snapshots store the floats before `shortfalls` as they lie here.
     pub struct Summary {
         pub low: Vec3,
         pub top_speed: f32,
         pub high: Vec3,
         pub largest_size: f32,
         pub velocity_sum: Vec3,
-        /// The `CUT_` bits that any of the particles has met.
-        pub cuts: u32,
+        /// The `SHORTFALL_` bits that any of the particles has met.
+        pub shortfalls: u32,
         pub contacts: f32,
         pub padding: [u32; 3] as RUST_ONLY,
     }

@@ -5,11 +5,11 @@ use super::{declare::shared, pose::Pose, wgsl::RUST_ONLY};
 shared! {
     /// The words that bind a vertex to its particle; `vertices.wgsl` lists them.
     pub const BINDING_WORDS: usize = 9;
-    /// The words for one corner of the triangle that a vertex rides on: its particle's binding, its barycentric
+    /// The words for one corner of the triangle that a vertex is embedded in: its particle's binding, its barycentric
     /// weight, and three vectors in its frame.
     pub const CORNER_WORDS: usize = 11;
-    /// The words that bind a vertex to the triangle that it rides on.
-    pub const RIDER_WORDS: usize = 3 * CORNER_WORDS;
+    /// The words that bind a vertex to the triangle that it is embedded in.
+    pub const EMBEDDING_WORDS: usize = 3 * CORNER_WORDS;
 
     /// What all drawings of a frame share.
     #[derive(Default)]
@@ -40,7 +40,7 @@ shared! {
         pub first_guide: u32,
         pub first_pose: u32,
         pub simulated_share: f32,
-        pub first_rider: u32,
+        pub first_embedding: u32,
         /// Where the morph target that this frame shows lies in `morphs`.
         pub shown_target: u32,
         /// Where the other morph target lies.

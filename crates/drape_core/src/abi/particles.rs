@@ -61,8 +61,8 @@ shared! {
         pub crowding: f32,
         /// A pin's velocity, or for a free particle that of the air.
         pub driving_velocity: Vec3,
-        /// The `CUT_` bits that the particle has ever met.
-        pub cuts: u32,
+        /// The `SHORTFALL_` bits that the particle has ever met.
+        pub shortfalls: u32,
         /// Where the substep would end without constraints. Before the first, the wearer's kick.
         pub predicted: Vec3,
         /// The next particle in its hash chain plus one, and the `OUTLIER` bit.

@@ -42,7 +42,7 @@ pub(super) fn measure_tile<S: Simd>(simd: S, tile: &Tile) {
             high: three!(axis => high.0[axis].reduce_max()).into(),
             largest_size: largest_size.reduce_max(),
             velocity_sum: three!(axis => velocity_sum.0[axis].reduce_sum()).into(),
-            cuts: sums.cuts,
+            shortfalls: sums.shortfalls,
             contacts: sums.contacts,
             padding: Default::default(),
         };
@@ -58,7 +58,7 @@ pub(super) fn measure_cloth(cloth: &mut CpuCloth) {
         high: a.high.max(b.high),
         largest_size: a.largest_size.max(b.largest_size),
         velocity_sum: a.velocity_sum + b.velocity_sum,
-        cuts: a.cuts | b.cuts,
+        shortfalls: a.shortfalls | b.shortfalls,
         contacts: a.contacts + b.contacts,
         ..a
     }) else {

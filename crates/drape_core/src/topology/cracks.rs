@@ -20,12 +20,7 @@ const STEEPEST_EDGE: f32 = 0.8;
 
 impl TensionGauge {
     /// The slits of each tear that `load` makes in a fabric of `strength` N/m.
-    pub fn find_cracks(
-        &mut self,
-        baked: &BakedCloth,
-        load: &Load,
-        strength: f32,
-    ) -> Vec<Vec<Slit>> {
+    pub fn find_tears(&mut self, baked: &BakedCloth, load: &Load, strength: f32) -> Vec<Vec<Slit>> {
         self.measure(baked, load);
         let mut is_notch = vec![false; baked.positions.len()];
         baked.tears.slits.as_flattened().iter().for_each(|&it| is_notch[it as usize] = true);

@@ -3,7 +3,7 @@
 use bevy_math::{DAffine3, Mat3A, Vec3A, prelude::*};
 use bevy_tasks::ComputeTaskPool;
 
-use crate::abi::{BINDING_WORDS, CORNER_WORDS, NONE, RIDER_WORDS};
+use crate::abi::{BINDING_WORDS, CORNER_WORDS, EMBEDDING_WORDS, NONE};
 
 /// Vertices in one task: a tenth of a millisecond.
 const CHUNK: usize = 4096;
@@ -17,11 +17,11 @@ pub struct VertexAttributes<'a> {
 
 /// Writes the vertices of one cloth, from its particles at the moment that a frame shows.
 pub struct CpuVertexWriter<'a> {
-    /// One binding for each vertex, then the fans that they point to, and then any riders.
+    /// One binding for each vertex, then the fans that they point to, and then any embeddings.
     words: &'a [u32],
-    /// Where the riders start in `words`, or [`NONE`]. A *rider* binds a vertex of a separate drawn mesh to a
+    /// Where the embeddings start in `words`, or [`NONE`]. An *embedding* binds a vertex of a separate drawn mesh to a
     /// triangle, by barycentric weights.
-    first_rider: u32,
+    first_embedding: u32,
     /// The particles' positions in the solver order, from the cloth's origin.
     particles: &'a [Vec3A],
     /// The cloth's origin from the entity's.
@@ -33,14 +33,14 @@ pub struct CpuVertexWriter<'a> {
 impl<'a> CpuVertexWriter<'a> {
     pub fn new(
         words: &'a [u32],
-        first_rider: u32,
+        first_embedding: u32,
         particles: &'a [Vec3A],
         origin: IVec3,
         pose: DAffine3,
     ) -> Self {
         Self {
             words,
-            first_rider,
+            first_embedding,
             particles,
             origin: (origin.as_dvec3() - pose.translation).as_vec3a(),
             world_from_local: pose.matrix3.as_mat3().into(),
@@ -73,10 +73,10 @@ impl<'a> CpuVertexWriter<'a> {
         tangents: &mut [[f32; 4]],
     ) {
         for (vertex, position) in positions.iter_mut().enumerate() {
-            let (here, directions) = match self.first_rider {
+            let (here, directions) = match self.first_embedding {
                 NONE => self.on_particle(first + vertex),
-                first_rider => {
-                    self.on_triangle(first_rider as usize + RIDER_WORDS * (first + vertex))
+                first_embedding => {
+                    self.on_triangle(first_embedding as usize + EMBEDDING_WORDS * (first + vertex))
                 }
             };
             *position = (self.local_from_world * (here + self.origin)).into();
@@ -100,11 +100,11 @@ impl<'a> CpuVertexWriter<'a> {
         (self.particles[binding[0] as usize], directions)
     }
 
-    /// As [`on_particle`](Self::on_particle), for the rider that starts at this word.
-    fn on_triangle(&self, rider: usize) -> (Vec3A, Option<[Vec3A; 2]>) {
+    /// As [`on_particle`](Self::on_particle), for the embedding that starts at this word.
+    fn on_triangle(&self, embedding: usize) -> (Vec3A, Option<[Vec3A; 2]>) {
         let words = self.words;
         let [mut position, mut normal, mut thread] = [Vec3A::ZERO; 3];
-        for corner in words[rider..][..RIDER_WORDS].chunks(CORNER_WORDS) {
+        for corner in words[embedding..][..EMBEDDING_WORDS].chunks(CORNER_WORDS) {
             let binding = &words[corner[0] as usize..].as_chunks().0[0];
             let weight = f32::from_bits(corner[1]);
             let frame = frame_at(words, self.particles, binding).map_or(Mat3A::IDENTITY, |it| it.0);

@@ -1,7 +1,7 @@
 //! Cloth against cloth in both modes, and what `Surface` does when it cannot keep up.
 
 use bevy_math::{DAffine3, DVec3, prelude::*};
-use drape_core::abi::{CUT_HELD, Pose};
+use drape_core::abi::{Pose, SHORTFALL_HELD};
 
 use crate::rig::{Mesh, Rig, SelfCollision};
 
@@ -11,8 +11,8 @@ fn extent(rig: &Rig, cloth: usize, axis: usize) -> [f32; 2] {
     along.fold([f32::MAX, f32::MIN], |[low, high], it| [low.min(it), high.max(it)])
 }
 
-fn cuts(rig: &Rig, cloth: usize) -> u32 {
-    rig.cloth(cloth).state.summary.cuts
+fn shortfalls(rig: &Rig, cloth: usize) -> u32 {
+    rig.cloth(cloth).state.summary.shortfalls
 }
 
 /// Drops a sheet on a pinned one at a height of zero, and gives its lowest point.
@@ -21,7 +21,7 @@ fn drop_on_pinned_sheet(mode: SelfCollision, pinned_vertices: u32) -> f32 {
     rig.add_pinned_cloth(&Mesh::level_sheet(1.0, pinned_vertices, 0.0), mode, |_| true);
     let falling = rig.add_cloth(&Mesh::level_sheet(0.3, 9, 0.2), mode);
     rig.run(40);
-    assert_eq!(cuts(&rig, falling), 0);
+    assert_eq!(shortfalls(&rig, falling), 0);
     extent(&rig, falling, 1)[0]
 }
 
@@ -59,8 +59,8 @@ fn surfaces_that_overflow_are_held_still_and_do_not_cross() {
     assert_eq!(rig.positions(upper), start);
     assert_eq!(extent(&rig, far_surface, 1), [0.0; 2]);
     assert!(extent(&rig, far_particles, 1)[1] < -0.1);
-    let all_cuts = [lower, upper, far_surface, far_particles].map(|it| cuts(&rig, it));
-    assert_eq!(all_cuts, [CUT_HELD, CUT_HELD, CUT_HELD, 0]);
+    let all_shortfalls = [lower, upper, far_surface, far_particles].map(|it| shortfalls(&rig, it));
+    assert_eq!(all_shortfalls, [SHORTFALL_HELD, SHORTFALL_HELD, SHORTFALL_HELD, 0]);
 
     [lower, upper].into_iter().for_each(|it| rig.params(it).surface_thickness = thickness);
     rig.run(10);
@@ -87,6 +87,6 @@ fn a_plate_rammed_into_sixty_layers_is_held_still_and_crosses_none() {
         let is_in_order = |corner: usize| depths.is_sorted_by(|a, b| a[corner].z < b[corner].z);
         assert!((0..4).all(is_in_order), "in step {step}");
     }
-    assert_eq!(cuts(&rig, 60), CUT_HELD);
+    assert_eq!(shortfalls(&rig, 60), SHORTFALL_HELD);
     assert!(extent(&rig, 0, 2)[0] > 0.45, "{:?}", extent(&rig, 0, 2));
 }

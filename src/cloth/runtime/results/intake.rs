@@ -4,7 +4,9 @@ use bevy::{
     ecs::{entity_disabling::Disabled, query::QueryData},
     prelude::*,
 };
-use drape_core::abi::{CUT_CROWDED, CUT_FAST, CUT_HELD, CUT_INTERSECTING, WORK_LIMIT};
+use drape_core::abi::{
+    SHORTFALL_CROWDED, SHORTFALL_FAST, SHORTFALL_HELD, SHORTFALL_INTERSECTING, WORK_LIMIT,
+};
 
 use crate::cloth::{
     components::{ClothProblem, ClothReadback},
@@ -63,8 +65,8 @@ impl RecipientItem<'_, '_> {
             self.warnings.forget_blow_up();
         }
         *self.measurement = Measurement { state, stamp };
-        if state.summary.cuts != 0 {
-            shortfalls(state.summary.cuts).for_each(|it| self.warnings.add(it));
+        if state.summary.shortfalls != 0 {
+            problems_of(state.summary.shortfalls).for_each(|it| self.warnings.add(it));
         }
 
         let has_particles = self.cloth.is_shown_by(&readback);
@@ -82,13 +84,13 @@ impl RecipientItem<'_, '_> {
     }
 }
 
-/// The ways in which self-collision fell short, from `Summary::cuts`.
-fn shortfalls(cuts: u32) -> impl Iterator<Item = ClothProblem> {
+/// The ways in which self-collision fell short, from `Summary::shortfalls`.
+fn problems_of(shortfalls: u32) -> impl Iterator<Item = ClothProblem> {
     let problems = [
-        (CUT_CROWDED, ClothProblem::ContactsCut { limit: WORK_LIMIT }),
-        (CUT_FAST, ClothProblem::TooFast),
-        (CUT_INTERSECTING, ClothProblem::Intersecting),
-        (CUT_HELD, ClothProblem::HeldStill),
+        (SHORTFALL_CROWDED, ClothProblem::ContactsCut { limit: WORK_LIMIT }),
+        (SHORTFALL_FAST, ClothProblem::TooFast),
+        (SHORTFALL_INTERSECTING, ClothProblem::Intersecting),
+        (SHORTFALL_HELD, ClothProblem::HeldStill),
     ];
-    problems.into_iter().filter(move |(bit, _)| cuts & bit != 0).map(|(_, problem)| problem)
+    problems.into_iter().filter(move |(bit, _)| shortfalls & bit != 0).map(|(_, problem)| problem)
 }

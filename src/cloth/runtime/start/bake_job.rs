@@ -52,7 +52,7 @@ impl BakeJob {
         let ParticleMesh { vertex_particles, drawn, .. } = &mut mesh;
         let bind = || match detail {
             Some(detail) => {
-                Drawing::riding(drawn, &detail, baked, &packed.solver_index_of, world_from_local)
+                Drawing::embedded(drawn, &detail, baked, &packed.solver_index_of, world_from_local)
             }
             None => Drawing::new(
                 drawn,

@@ -137,7 +137,7 @@ impl Solver for CpuAdapter {
             self.interpolator.show(cloth, &packed.guides, poses, self.blend, simulated_share);
         CpuVertexWriter::new(
             &drawing.words,
-            drawing.first_rider,
+            drawing.first_embedding,
             particles,
             cloth.state.origin,
             world_from_local,

@@ -25,7 +25,7 @@ impl CpuCloth {
     /// Puts every particle where `start` has it.
     pub(crate) fn place(&mut self, id: u64, start: &Start) {
         (self.id, self.state, self.serial) = (id, start.state, start.serial);
-        self.tiles.iter().for_each(|tile| lock(&tile.sums).cuts = 0);
+        self.tiles.iter().for_each(|tile| lock(&tile.sums).shortfalls = 0);
         self.change_particles(|info, particle, began| {
             *particle = start.particle(info.place, info.rest);
             *began = particle.position;

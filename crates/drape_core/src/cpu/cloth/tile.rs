@@ -80,8 +80,8 @@ pub(crate) struct TileScratch {
 pub(crate) struct ContactSums {
     /// The corrections in fixed point, whose sum has the same bits in any order; then their number.
     pub of_packs: Vec<[[i32; 4]; LANES]>,
-    /// The tile's part of [`Summary::cuts`].
-    pub cuts: u32,
+    /// The tile's part of [`Summary::shortfalls`].
+    pub shortfalls: u32,
     /// The tile's part of [`Summary::contacts`].
     pub contacts: f32,
 }
@@ -183,7 +183,7 @@ impl Tile {
             }),
             sums: Mutex::new(ContactSums {
                 of_packs: vec![Default::default(); pack_count],
-                cuts: 0,
+                shortfalls: 0,
                 contacts: 0.0,
             }),
             margins: Mutex::new(Margins::new(pack_count)),

@@ -10,7 +10,7 @@ use super::{
     tile_pair::{LockedTile, TilePair},
 };
 use crate::{
-    abi::{CUT_FAST, PARTICLE_PARTING_SPEED, RUNAWAY_SPEED, TINY},
+    abi::{PARTICLE_PARTING_SPEED, RUNAWAY_SPEED, SHORTFALL_FAST, TINY},
     cpu::support::{
         HalfRows, Particles, along_surface, contact_correction, gather, safe_length, shortened,
     },
@@ -81,7 +81,7 @@ impl ParticlePairs {
             tiles.sides.iter().zip(self.offsets.iter().zip(&self.corrections))
         {
             let mut sums = lock(&side.tile.sums);
-            sums.cuts |= if is_cut { CUT_FAST } else { 0 };
+            sums.shortfalls |= if is_cut { SHORTFALL_FAST } else { 0 };
             let sums = sums.of_packs.as_flattened_mut();
             for (&offset, &fixed) in offsets[..count].iter().zip(corrections) {
                 add_correction(&mut sums[offset as usize / 8], fixed.simd_into(simd));

@@ -11,7 +11,7 @@ use super::{
     tile_pair::TilePair,
 };
 use crate::{
-    abi::CUT_CROWDED,
+    abi::SHORTFALL_CROWDED,
     cpu::{
         cloth::{CpuCloth, PartId},
         support::{BoxHash, HashedBox, Substep, Worker},
@@ -92,7 +92,7 @@ impl ContactStages<'_> {
             collide_tiles(simd, &tiles, page, &mut neighbor_counts, pairs);
         }
         if neighbor_counts.has_cut() {
-            lock(&tile.sums).cuts |= CUT_CROWDED;
+            lock(&tile.sums).shortfalls |= SHORTFALL_CROWDED;
         }
     }
 }

@@ -17,7 +17,7 @@ use super::{
     untangling::mark_overstretched,
 };
 use crate::{
-    abi::{CCD_ROUNDS, CUT_HELD},
+    abi::{CCD_ROUNDS, SHORTFALL_HELD},
     cpu::{
         cloth::CpuCloth,
         support::{HashedBox, Substep, Worker},
@@ -150,7 +150,7 @@ impl<'a> SurfaceStages<'a> {
         for &index in &self.surfaces.running {
             let (cloth, surface) = (self.cloths.cloth(index), self.cloths.surface(index));
             write(&surface.trajectories).hold_still(cloth, self.substep.seconds());
-            self.cloths.report(index, CUT_HELD);
+            self.cloths.report(index, SHORTFALL_HELD);
         }
     }
 

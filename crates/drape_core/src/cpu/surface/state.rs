@@ -97,8 +97,8 @@ impl<'a> SurfaceCloths<'a> {
         self.surfaces[index as usize].as_ref().expect("only cloths with a surface are listed")
     }
 
-    /// Sets bits of a cloth's `Summary::cuts`.
-    pub fn report(self, index: u32, cuts: u32) {
-        lock(&self.cloth(index).tiles[0].sums).cuts |= cuts;
+    /// Sets bits of a cloth's `Summary::shortfalls`.
+    pub fn report(self, index: u32, shortfalls: u32) {
+        lock(&self.cloth(index).tiles[0].sums).shortfalls |= shortfalls;
     }
 }

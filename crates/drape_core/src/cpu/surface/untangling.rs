@@ -11,7 +11,7 @@ use super::{
     union_find::UnionFind,
 };
 use crate::{
-    abi::{CUT_INTERSECTING, GREATEST_STRETCH, UNTANGLING_SPEED},
+    abi::{GREATEST_STRETCH, SHORTFALL_INTERSECTING, UNTANGLING_SPEED},
     cpu::contacts::one_to_fixed_point,
     sync::{lock, read, write},
 };
@@ -37,7 +37,7 @@ impl Untangler {
             let mut trajectories = write(&cloths.surface(cloth).trajectories);
             trajectories.marks[(particle / ROW) as usize] |= INTERSECTING;
             trajectories.is_marked = true;
-            cloths.report(cloth, CUT_INTERSECTING);
+            cloths.report(cloth, SHORTFALL_INTERSECTING);
         }
         pulls.clear();
         pulls.resize(groups.members.len(), Vec3::ZERO);
@@ -105,7 +105,7 @@ pub(super) fn mark_overstretched(cloths: SurfaceCloths, index: u32) {
     }
     trajectories.is_pressed.fill(false);
     if trajectories.is_marked {
-        cloths.report(index, CUT_INTERSECTING);
+        cloths.report(index, SHORTFALL_INTERSECTING);
     }
 }
 

@@ -158,7 +158,7 @@ impl VertexWriter {
                 first_guide: it.first_guide.saturating_add(it.placement.words.start),
                 first_pose: it.first_pose.unwrap_or(NONE),
                 simulated_share: it.simulated_share,
-                first_rider: it.drawing.first_rider,
+                first_embedding: it.drawing.first_embedding,
                 shown_target: target.map_or(NONE, |it| first + it * count),
                 idle_target: target.map_or(NONE, |it| first + (1 - it) * count),
                 is_new: is_new.into(),

@@ -65,7 +65,7 @@ fn surroundings_of(drawn: Drawn, binding: u32) -> Surroundings {
 // A vertex, from its cloth's origin. Its normal is zero where the faces are crushed flat: last frame's is
 // then the best there is.
 fn find_vertex(drawn: Drawn, index: u32) -> Vertex {
-    if drawn.first_rider == NONE {
+    if drawn.first_embedding == NONE {
         let binding = drawn.first_word + BINDING_WORDS * index;
         let around = surroundings_of(drawn, binding);
         let normal = select(around.axes * vector_at(binding + 6u), vec3f(), around.is_crushed);
@@ -73,7 +73,7 @@ fn find_vertex(drawn: Drawn, index: u32) -> Vertex {
     }
     var sum = Vertex();
     for (var k = 0u; k < 3u; k++) {
-        let corner = drawn.first_word + drawn.first_rider + CORNER_WORDS * (3u * index + k);
+        let corner = drawn.first_word + drawn.first_embedding + CORNER_WORDS * (3u * index + k);
         let around = surroundings_of(drawn, drawn.first_word + words[corner]);
         let weight = bitcast<f32>(words[corner + 1u]);
         sum.position += weight * (around.position + around.axes * vector_at(corner + 2u));

@@ -1,7 +1,7 @@
 // Once a substep: contacts between particles, of one cloth or of two.
 //
 // Each pair is met once, and adds to both particles' sums; `advance.wgsl` applies them.
-#import bevy_drape::abi::{BLOCK, CUT_CROWDED, PARTICLE_PARTING_SPEED, Particle, REST_SHARE, TINY, WORK_LIMIT}
+#import bevy_drape::abi::{BLOCK, SHORTFALL_CROWDED, PARTICLE_PARTING_SPEED, Particle, REST_SHARE, TINY, WORK_LIMIT}
 #import bevy_drape::bindings::{
     adjacent_ids, chains, cloth_of, cloths, cloths_touch, current, first_adjacent, is_on_tear_lip, particles,
     points, rests, scratches, substep_seconds,
@@ -85,7 +85,7 @@ fn collide_outliers(id: u32, own: Particle, origin: vec3i) {
             var next = atomicLoad(&chains.slots[head]);
             // The order of a chain varies between runs, so a crowded one is skipped whole.
             if atomicLoad(&chains.slots[head + 1u]) > WORK_LIMIT {
-                scratches[id].cuts |= CUT_CROWDED;
+                scratches[id].shortfalls |= SHORTFALL_CROWDED;
                 next = 0u;
             }
             while next != 0u {

@@ -18,7 +18,7 @@ fn merge(a: Summary, b: Summary) -> Summary {
         max(a.high, b.high),
         max(a.largest_size, b.largest_size),
         a.velocity_sum + b.velocity_sum,
-        a.cuts | b.cuts,
+        a.shortfalls | b.shortfalls,
         a.contacts + b.contacts,
     );
 }
@@ -57,7 +57,7 @@ fn measure_blocks(
             high,
             particle.size,
             particle.velocity,
-            scratches[id].cuts,
+            scratches[id].shortfalls,
             scratches[id].contacts,
         );
     }

@@ -6,7 +6,7 @@
 // are two, so that a substep clears one while it reads the other.
 #define_import_path bevy_drape::outliers
 
-#import bevy_drape::abi::{CUT_FAST, HASH_LEVEL_COUNT, LIST_RANGE}
+#import bevy_drape::abi::{SHORTFALL_FAST, HASH_LEVEL_COUNT, LIST_RANGE}
 #import bevy_drape::bindings::{chains, points, scratches}
 #import bevy_drape::cells::{cell_of, level_of, slot_of}
 
@@ -54,7 +54,7 @@ fn chain_particle(id: u32, substep: u32, size: f32, predicted: vec3f, stride: f3
     let search = min(max(overshoot, LEAST_SEARCH * size), GREATEST_SEARCH * size);
     scratches[id].search = search;
     if overshoot > search {
-        scratches[id].cuts |= CUT_FAST;
+        scratches[id].shortfalls |= SHORTFALL_FAST;
     }
 
     // Reading first keeps a million threads from queueing on one word.

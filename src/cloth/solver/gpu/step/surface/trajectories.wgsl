@@ -1,6 +1,6 @@
 // The three moments of a substep at which the surfaces' trajectories and the particles meet.
 #import bevy_drape::abi::{
-    BLOCK, CUT_HELD, CUT_INTERSECTING, GREATEST_STRETCH, HASH_LEVEL_COUNT, NONE, ON_COLLIDER_WEIGHT, PIN_MASS,
+    BLOCK, SHORTFALL_HELD, SHORTFALL_INTERSECTING, GREATEST_STRETCH, HASH_LEVEL_COUNT, NONE, ON_COLLIDER_WEIGHT, PIN_MASS,
 }
 #import bevy_drape::bindings::{
     cloth_of, cloths, current, inputs, is_simulated, particles, points, rests, scratches, substep_seconds,
@@ -156,9 +156,9 @@ fn commit_trajectories(@builtin(global_invocation_id) thread: vec3u) {
         if trajectories[id].inverse_mass != 0.0 {
             particles[id].velocity = trajectories[id].motion / substep_seconds();
         }
-        scratches[id].cuts |= CUT_HELD;
+        scratches[id].shortfalls |= SHORTFALL_HELD;
     }
     if (atomicLoad(&trajectories[id].step_flags) & (INTERSECTING | TORN_LOOSE)) != 0u {
-        scratches[id].cuts |= CUT_INTERSECTING;
+        scratches[id].shortfalls |= SHORTFALL_INTERSECTING;
     }
 }

@@ -1,4 +1,4 @@
-//! Binds a mesh of any detail to a cloth: each vertex rides on the nearest triangle.
+//! Binds a mesh of any detail to a cloth: each vertex is embedded in the nearest triangle.
 //!
 //! A vertex's place, normal and tangent are kept in the frames of that triangle's three corners, and
 //! blended. The frames are smooth over the cloth, so its facets do not show in the detail.
@@ -19,7 +19,7 @@ use crate::cloth::components::ClothProblem;
 
 impl Drawing {
     /// Makes `drawn` a copy of `detail`, and binds that.
-    pub fn riding(
+    pub fn embedded(
         drawn: &mut Mesh,
         detail: &Mesh,
         baked: &BakedCloth,
@@ -40,18 +40,18 @@ impl Drawing {
         }
 
         let search = ClosestPointSearch::new(&baked.positions, triangles);
-        let seat_of = |&position: &Vec3| search.nearest(at_rest(position, baked, world_from_local));
-        let seats: Option<Vec<u32>> = surface.positions.iter().map(seat_of).collect();
-        let seats = seats.ok_or_else(|| {
+        let host_of = |&position: &Vec3| search.nearest(at_rest(position, baked, world_from_local));
+        let host_facets: Option<Vec<u32>> = surface.positions.iter().map(host_of).collect();
+        let host_facets = host_facets.ok_or_else(|| {
             unusable("a vertex of `ClothDetail::drawn` is not near the cloth; repair it")
         })?;
-        Self::seated(drawn, seats, baked, solver_index_of, world_from_local)
+        Self::embedded_in(drawn, host_facets, baked, solver_index_of, world_from_local)
     }
 
-    /// Binds each vertex of `drawn` to the facet that `seats` gives it.
-    pub(super) fn seated(
+    /// Binds each vertex of `drawn` to the facet that `host_facets` gives it.
+    pub(super) fn embedded_in(
         drawn: &Mesh,
-        seats: Vec<u32>,
+        host_facets: Vec<u32>,
         baked: &BakedCloth,
         solver_index_of: &[u32],
         world_from_local: DAffine3,
@@ -83,16 +83,16 @@ impl Drawing {
             Some(Float32x4(tangents)) => tangents,
             _ => &[],
         };
-        let (first_rider, mut furthest_rider) = (words.len() as u32, 0.0_f32);
+        let (first_embedding, mut furthest_offset) = (words.len() as u32, 0.0_f32);
         let positions = read_surface(drawn)?.positions;
         for (vertex, (&position, &normal)) in positions.iter().zip(normals).enumerate() {
             let point = at_rest(position, baked, world_from_local);
-            let corners = baked.facets[seats[vertex] as usize];
+            let corners = baked.facets[host_facets[vertex] as usize];
             let arms = corners.map(|it| (baked.positions[it as usize] - point).into());
             let arms = Mat3::from_cols_array_2d(&arms);
             let barycentric = closest_barycentric(arms);
             let offset = -(arms * barycentric);
-            furthest_rider = furthest_rider.max(offset.length());
+            furthest_offset = furthest_offset.max(offset.length());
             let tangent =
                 tangents.get(vertex).map_or(Vec3::ZERO, |it| linear * Vec3::from_slice(it));
             for (corner, weight) in corners.into_iter().zip(barycentric.to_array()) {
@@ -102,7 +102,7 @@ impl Drawing {
                 }
             }
         }
-        Ok(Self { first_rider, furthest_rider, seats, ..Self::of(drawn, words)? })
+        Ok(Self { first_embedding, furthest_offset, host_facets, ..Self::of(drawn, words)? })
     }
 }
 
