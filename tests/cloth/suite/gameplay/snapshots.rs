@@ -187,13 +187,13 @@ fn a_bad_snapshot_is_refused_with_its_cause_and_the_cloth_stays_as_it_was() {
 
 #[test]
 fn a_cloth_that_is_restored_and_not_stepped_gives_the_same_snapshot_and_keeps_still() {
-    let mut saver = Rig::new(BACKEND);
+    let mut saver = plain_rig();
     *saver.settings() = ClothSettings::default().with_substeps(Some(7));
     let cloth = saver.cloth((sheet(1.0, 8), Pins::above(0.5), level(0.0)));
     saver.run(5);
     let saved = take(&mut saver, cloth);
 
-    let mut rig = Rig::new(BACKEND);
+    let mut rig = plain_rig();
     *rig.settings() = ClothSettings::default().with_substeps(Some(13));
     let cloth = rig.cloth((sheet(1.0, 8), Pins::above(0.5), level(0.0)));
     rig.run(5);
