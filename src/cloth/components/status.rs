@@ -28,9 +28,9 @@ pub enum ClothStatus {
 pub enum ClothActivity {
     /// At rest, and takes no steps. See [`ClothSleep`](crate::ClothSleep).
     Asleep,
-    /// Out of view, and takes no steps. See [`ClothLod`].
+    /// Out of view, and takes no steps. See [`ClothLod`](crate::ClothLod).
     Unseen,
-    /// It takes half the substeps. See [`ClothLod`].
+    /// It takes half the substeps. See [`ClothLod`](crate::ClothLod).
     Distant,
     /// It takes all the substeps.
     #[default]

@@ -16,7 +16,9 @@ mod torn;
 
 pub(crate) use bake_input::{BakeInput, ParticleMesh, ShapeSource};
 pub(crate) use drawing::Drawing;
+#[cfg(feature = "inspector")]
 pub(crate) use paint::WHITE;
+#[cfg(feature = "inspector")]
 pub(crate) use pinning::select_pins;
 pub(crate) use rest_data::{Fingerprint, RestData, rotation_of};
 pub(crate) use skin::read_influences;

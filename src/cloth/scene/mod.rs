@@ -2,7 +2,9 @@
 
 mod embedded;
 
-pub(crate) use embedded::{EmbeddedAssets, EmbeddedMesh, SavedTies};
+#[cfg(feature = "inspector")]
+pub(crate) use embedded::EmbeddedMesh;
+pub(crate) use embedded::{EmbeddedAssets, SavedTies};
 
 use bevy::prelude::*;
 use embedded::unpack_assets;

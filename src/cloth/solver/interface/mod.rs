@@ -9,10 +9,13 @@ mod solver;
 
 pub(crate) use arena::{Arena, Arenas, Capacity, Lease};
 pub(crate) use backend::{Backend, BackendSystems, NoGpu};
-pub(crate) use checkpoint::{Checkpoint, Checkpoints};
+pub(crate) use checkpoint::Checkpoint;
+#[cfg(feature = "gpu")]
+pub(crate) use checkpoint::Checkpoints;
 pub(crate) use kernel_groups::KernelGroup;
+#[cfg(feature = "gpu")]
+pub(crate) use readback::take_records;
 pub(crate) use readback::{
     ClothVersion, Deliveries, ProxyReadback, ReadbackRequest, StateReadback, StepStamp,
-    take_records,
 };
 pub(crate) use solver::{DrawRequest, PreparedCloth, Preparer, Solver, StepContext};
