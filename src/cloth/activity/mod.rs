@@ -17,10 +17,10 @@ use choice::choose_activities;
 use lod::{choose_detail, note_visibility};
 use sleep::{Surroundings, restore_sleep, save_sleep};
 
-use crate::cloth::solver::BackendSystems;
 use crate::cloth::{
     components::{ClothSleep, ClothSystems},
     runtime::{BuildSchedule, BuildSystems, FrameSchedule, FrameSystems, SolverCloth},
+    solver::BackendSystems,
 };
 
 pub(super) fn plugin(app: &mut App) {

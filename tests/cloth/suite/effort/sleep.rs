@@ -261,8 +261,8 @@ fn bad_settings_are_named_and_save_nothing() {
     let texts: Vec<String> = rig.errors().iter().map(|it| it.problem.to_string()).collect();
     assert!(
         texts.len() == 2
-            && texts.iter().any(|it| it.contains("ClothSleep::seconds"))
-            && texts.iter().any(|it| it.contains("ClothLod::distance"))
+            && texts[1].contains("ClothSleep::seconds")
+            && texts[0].contains("ClothLod::distance")
     );
     assert_eq!(activity(&rig, cloth), Awake);
 }
