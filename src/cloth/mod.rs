@@ -1,7 +1,7 @@
 //! Cloth, from what users author to what is drawn.
 //!
 //! `components`, `rest`, `solver` and `runtime` are the base, and each uses only those before it. Every other folder is
-//! a subject: a plugin with its own components, which adds its part to a frame in the sets of `runtime`.
+//! a subject: a plugin with its own components, which adds its part to a frame in the stages of `runtime`.
 
 // Some of what crosses the backend interface only the GPU reads.
 #![cfg_attr(not(feature = "gpu"), allow(dead_code))]

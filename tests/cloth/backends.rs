@@ -180,21 +180,9 @@ fn a_collider_whose_mesh_left_the_main_world_outlasts_a_change_of_backend() {
 
 #[test]
 fn the_systems_that_share_data_run_in_one_order() {
-    let [rig, other] = [Gpu, Gpu].map(Rig::new);
-    let order = |schedule: &Schedule| -> Vec<String> {
-        schedule.systems().into_iter().flatten().map(|it| it.1.name().to_string()).collect()
-    };
+    let rig = Rig::new(Gpu);
     let (mut count, mut unordered) = (0, Vec::new());
-    for (label, schedule) in rig.world().resource::<Schedules>().iter() {
-        // The plugin's own schedules run on one thread, in the order that they list.
-        if ["BuildSchedule", "FrameSchedule", "ResultSchedule", "DrawSchedule"]
-            .contains(&&*format!("{label:?}"))
-        {
-            let twin = other.world().resource::<Schedules>().get(schedule.label()).unwrap();
-            assert!(!order(schedule).is_empty() && order(schedule) == order(twin), "{label:?}");
-            count += schedule.systems_len();
-            continue;
-        }
+    for (_, schedule) in rig.world().resource::<Schedules>().iter() {
         let names =
             schedule.systems().into_iter().flatten().map(|(key, it)| (key, it.name().to_string()));
         let ours: std::collections::HashMap<_, _> =
@@ -205,5 +193,5 @@ fn the_systems_that_share_data_run_in_one_order() {
         );
         count += ours.len();
     }
-    assert!(count > 20 && unordered.is_empty(), "of {count}: {unordered:#?}");
+    assert!(count > 80 && unordered.is_empty(), "of {count}: {unordered:#?}");
 }

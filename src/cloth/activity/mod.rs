@@ -19,7 +19,7 @@ use sleep::{Surroundings, restore_sleep, save_sleep};
 
 use crate::cloth::{
     components::{ClothSleep, ClothSystems},
-    runtime::{BuildSchedule, BuildSystems, FrameSchedule, FrameSystems, SolverCloth},
+    runtime::{AddToStage, BuildSystems, FrameSystems, SolverCloth},
     solver::BackendSystems,
 };
 
@@ -29,15 +29,10 @@ pub(super) fn plugin(app: &mut App) {
             PreUpdate,
             note_visibility.in_set(ClothSystems::Receive).after(BackendSystems::Choose),
         )
-        .add_systems(BuildSchedule, restore_sleep.in_set(BuildSystems::RestoreSubjects))
-        .add_systems(
-            FrameSchedule,
-            (
-                choose_detail.in_set(FrameSystems::Parameters),
-                choose_activities.in_set(FrameSystems::Activity),
-                save_sleep.in_set(FrameSystems::Save),
-            ),
-        );
+        .add_to_stage(BuildSystems::RestoreSubjects, restore_sleep)
+        .add_to_stage(FrameSystems::Parameters, choose_detail)
+        .add_to_stage(FrameSystems::Activity, choose_activities)
+        .add_to_stage(FrameSystems::Save, save_sleep);
     app.register_required_components::<SolverCloth, LevelOfDetail>()
         .register_required_components::<SolverCloth, Surroundings>();
 }

@@ -19,30 +19,18 @@ use repinning::{Repinning, repin_cloths, watch_pins};
 use saving::{restore_anchors, save_anchors};
 use ties::{create_anchors, tie_cloths};
 
-use crate::cloth::runtime::{
-    BuildSchedule, BuildState, BuildSystems, FrameSchedule, FrameSystems, SolverCloth,
-};
+use crate::cloth::runtime::{AddToStage, BuildState, BuildSystems, FrameSystems, SolverCloth};
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_systems(
-        BuildSchedule,
-        (
-            watch_pins.in_set(BuildSystems::RequestRestarts),
-            tie_cloths.in_set(BuildSystems::Prepare),
-            create_anchors.in_set(BuildSystems::Start),
-            repin_cloths.in_set(BuildSystems::Repin),
-            restore_anchors.in_set(BuildSystems::RestoreSubjects),
-        ),
-    )
-    .add_systems(
-        FrameSchedule,
-        (
-            trace_anchors.in_set(FrameSystems::Restarts),
-            move_anchors.in_set(FrameSystems::Anchors),
-            guide_cloths.in_set(FrameSystems::Parameters),
-            save_anchors.in_set(FrameSystems::Save),
-        ),
-    );
+    app.add_to_stage(BuildSystems::RequestRestarts, watch_pins)
+        .add_to_stage(BuildSystems::Prepare, tie_cloths)
+        .add_to_stage(BuildSystems::Start, create_anchors)
+        .add_to_stage(BuildSystems::Repin, repin_cloths)
+        .add_to_stage(BuildSystems::RestoreSubjects, restore_anchors)
+        .add_to_stage(FrameSystems::Restarts, trace_anchors)
+        .add_to_stage(FrameSystems::Anchors, move_anchors)
+        .add_to_stage(FrameSystems::Parameters, guide_cloths)
+        .add_to_stage(FrameSystems::Save, save_anchors);
     app.register_required_components::<BuildState, Ties>()
         .register_required_components::<SolverCloth, Anchors>()
         .register_required_components::<SolverCloth, Repinning>();

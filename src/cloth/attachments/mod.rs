@@ -12,16 +12,12 @@ use forces::{apply_forces, date_forces};
 use grabs::hold_grabs;
 use seams::{hold_sewn_cloths, sew_seams};
 
-use crate::cloth::runtime::{FrameSchedule, FrameSystems, TickSystems};
+use crate::cloth::runtime::{AddToStage, FrameSystems, TickSystems};
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_systems(FixedLast, date_forces.in_set(TickSystems::Collect)).add_systems(
-        FrameSchedule,
-        (
-            hold_sewn_cloths.in_set(FrameSystems::Begin),
-            apply_forces.in_set(FrameSystems::Forces),
-            (sew_seams, hold_grabs).chain().in_set(FrameSystems::Attachments),
-            color_attachments.in_set(FrameSystems::Trim),
-        ),
-    );
+    app.add_systems(FixedLast, date_forces.in_set(TickSystems::Collect))
+        .add_to_stage(FrameSystems::Begin, hold_sewn_cloths)
+        .add_to_stage(FrameSystems::Forces, apply_forces)
+        .add_to_stage(FrameSystems::Attachments, (sew_seams, hold_grabs))
+        .add_to_stage(FrameSystems::Trim, color_attachments);
 }

@@ -12,20 +12,15 @@ use slots::{forget_unmoved_bodies, measure_proxy_offsets, plan_pushes};
 
 use crate::cloth::{
     components::ClothSystems,
-    runtime::{FrameSchedule, FrameSystems, ResultSchedule, ResultSystems},
+    runtime::{AddToStage, FrameSystems, ResultSystems},
 };
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<RigidBodies>()
         .add_systems(FixedFirst, plan_pushes.in_set(ClothSystems::Push))
-        .add_systems(
-            FrameSchedule,
-            (
-                mark_tumbling.in_set(FrameSystems::Begin),
-                list_bodies.in_set(FrameSystems::Surroundings),
-                weigh_bodies_on_cloths.in_set(FrameSystems::Parameters),
-                forget_unmoved_bodies.in_set(FrameSystems::Rewind),
-            ),
-        )
-        .add_systems(ResultSchedule, measure_proxy_offsets.in_set(ResultSystems::Read));
+        .add_to_stage(FrameSystems::Begin, mark_tumbling)
+        .add_to_stage(FrameSystems::Surroundings, list_bodies)
+        .add_to_stage(FrameSystems::Parameters, weigh_bodies_on_cloths)
+        .add_to_stage(FrameSystems::Rewind, forget_unmoved_bodies)
+        .add_to_stage(ResultSystems::Read, measure_proxy_offsets);
 }

@@ -13,23 +13,13 @@ use bvhs::{ColliderMeshes, read_collider_meshes};
 use fitting::fit_colliders;
 use listing::{await_colliders, list_colliders};
 
-use crate::cloth::runtime::{BuildSchedule, BuildSystems, FrameSchedule, FrameSystems};
+use crate::cloth::runtime::{AddToStage, BuildSystems, FrameSystems};
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<ColliderMeshes>()
         .init_resource::<ListedColliders>()
-        .add_systems(
-            BuildSchedule,
-            (
-                (fit_colliders, read_collider_meshes).in_set(BuildSystems::Detect),
-                await_colliders.in_set(BuildSystems::Prepare),
-            ),
-        )
-        .add_systems(
-            FrameSchedule,
-            (
-                list_colliders::<false>.in_set(FrameSystems::Colliders),
-                list_colliders::<true>.in_set(FrameSystems::Settling),
-            ),
-        );
+        .add_to_stage(BuildSystems::Detect, (fit_colliders, read_collider_meshes))
+        .add_to_stage(BuildSystems::Prepare, await_colliders)
+        .add_to_stage(FrameSystems::Colliders, list_colliders::<false>)
+        .add_to_stage(FrameSystems::Settling, list_colliders::<true>);
 }

@@ -6,15 +6,14 @@ use crate::cloth::{
     components::{ClothProblem, Pressure},
     rest::RestData,
     runtime::{
-        BuildSchedule, BuildState, BuildSystems, FrameEntry, FrameSchedule, FrameSystems, Reporter,
-        SolverCloth,
+        AddToStage, BuildState, BuildSystems, FrameEntry, FrameSystems, Reporter, SolverCloth,
     },
     solver::{Backend, KernelGroup},
 };
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_systems(BuildSchedule, await_gas_kernels.in_set(BuildSystems::Prepare))
-        .add_systems(FrameSchedule, inflate_cloths.in_set(FrameSystems::Parameters));
+    app.add_to_stage(BuildSystems::Prepare, await_gas_kernels)
+        .add_to_stage(FrameSystems::Parameters, inflate_cloths);
 }
 
 fn await_gas_kernels(mut cloths: Query<&mut BuildState, With<Pressure>>, backend: Res<Backend>) {

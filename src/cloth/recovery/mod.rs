@@ -12,7 +12,7 @@ use crate::cloth::{
     bodies::RigidBodies,
     rest::RestData,
     runtime::{
-        ClothClock, FrameSchedule, FrameSystems, Measurement, Progress, SolverCloth, StartCause,
+        AddToStage, ClothClock, FrameSystems, Measurement, Progress, SolverCloth, StartCause,
     },
     solver::{Backend, BackendSystems, Checkpoint},
     topology::{Editable, EditableItem},
@@ -26,7 +26,7 @@ const TIMEOUT: f64 = 10.0;
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Recovery>()
         .add_systems(PreUpdate, recover_cloths.in_set(BackendSystems::Recover))
-        .add_systems(FrameSchedule, request_checkpoint.in_set(FrameSystems::Request));
+        .add_to_stage(FrameSystems::Request, request_checkpoint);
 }
 
 #[derive(Resource, Default)]

@@ -12,29 +12,19 @@ use bounds::update_bounds;
 use outputs::{keep_stand_ins, note_stand_ins, restore_stand_ins, show_cloths};
 use vertices::draw_cloths;
 
-use crate::cloth::runtime::{BuildSchedule, BuildSystems, DrawSchedule, DrawSystems};
+use crate::cloth::runtime::{AddToStage, BuildSystems, DrawSystems};
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_systems(
-        BuildSchedule,
-        (
-            note_stand_ins.in_set(BuildSystems::Detect),
-            keep_stand_ins.in_set(BuildSystems::Prepare),
-            (restore_stand_ins, show_cloths).in_set(BuildSystems::Show),
-        ),
-    )
-    .add_systems(
-        DrawSchedule,
-        (update_bounds.in_set(DrawSystems::Prepare), draw_cloths.in_set(DrawSystems::Draw)),
-    );
+    app.add_to_stage(BuildSystems::Detect, note_stand_ins)
+        .add_to_stage(BuildSystems::Prepare, keep_stand_ins)
+        .add_to_stage(BuildSystems::Show, (restore_stand_ins, show_cloths))
+        .add_to_stage(DrawSystems::Prepare, update_bounds)
+        .add_to_stage(DrawSystems::Draw, draw_cloths);
 }
 
 #[cfg(feature = "gpu")]
 pub(super) fn connect_renderer(app: &mut App) {
     if app.get_sub_app(bevy::render::RenderApp).is_some() {
-        app.add_systems(
-            DrawSchedule,
-            motion_vectors::alternate_morphs.in_set(DrawSystems::Prepare),
-        );
+        app.add_to_stage(DrawSystems::Prepare, motion_vectors::alternate_morphs);
     }
 }

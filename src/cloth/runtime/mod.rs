@@ -1,5 +1,5 @@
 //! Starts and stops cloths, builds each frame's steps, and takes in the results. It knows no subject: those add their
-//! systems to the sets in `resources/schedule.rs`.
+//! systems to the stages in `resources/schedule.rs`.
 
 mod frame;
 mod resources;
@@ -9,9 +9,8 @@ mod state;
 
 pub(crate) use frame::{FrameBuilder, StepBuilder};
 pub(crate) use resources::{
-    BuildSchedule, BuildSystems, DrawSchedule, DrawSystems, FrameSchedule, FrameSystems,
-    MeshSource, PoseTrack, PoseTracker, Poses, Reporter, ResultSchedule, ResultSystems,
-    TickSystems, ValidSettings, current_pose, is_usable, precise,
+    AddToStage, BuildSystems, DrawSystems, FrameSystems, MeshSource, PoseTrack, PoseTracker, Poses,
+    Reporter, ResultSystems, TickSystems, ValidSettings, current_pose, is_usable, precise,
 };
 pub(crate) use start::{Authored, AuthoredItem, BuildState, background_pool};
 pub(crate) use state::{

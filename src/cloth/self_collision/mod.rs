@@ -6,9 +6,7 @@ use drape_core::{abi::ClothParams, bake::SubstepDemand};
 use crate::cloth::{
     components::{ClothProblem, SelfCollision},
     rest::RestData,
-    runtime::{
-        BuildSchedule, BuildState, BuildSystems, FrameEntry, FrameSchedule, FrameSystems, Reporter,
-    },
+    runtime::{AddToStage, BuildState, BuildSystems, FrameEntry, FrameSystems, Reporter},
     solver::{Backend, KernelGroup},
 };
 
@@ -16,14 +14,9 @@ use crate::cloth::{
 const MOST_SURFACE_TRIANGLES: u32 = 2_000_000;
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_systems(BuildSchedule, await_contact_kernels.in_set(BuildSystems::Prepare))
-        .add_systems(
-            FrameSchedule,
-            (
-                set_collision_modes.in_set(FrameSystems::Parameters),
-                skip_needless_contacts.in_set(FrameSystems::Trim),
-            ),
-        );
+    app.add_to_stage(BuildSystems::Prepare, await_contact_kernels)
+        .add_to_stage(FrameSystems::Parameters, set_collision_modes)
+        .add_to_stage(FrameSystems::Trim, skip_needless_contacts);
 }
 
 fn await_contact_kernels(

@@ -26,10 +26,7 @@ use restoring::{end_rewind, restore_snapshots};
 use taking::{draft_snapshots, finish_snapshots};
 
 use crate::cloth::{
-    runtime::{
-        BuildSchedule, BuildSystems, FrameSchedule, FrameSystems, ResultSchedule, ResultSystems,
-        SolverCloth,
-    },
+    runtime::{AddToStage, BuildSystems, FrameSystems, ResultSystems, SolverCloth},
     solver::BackendSystems,
 };
 
@@ -37,11 +34,9 @@ pub(super) fn plugin(app: &mut App) {
     app.add_message::<ClothSnapshotTaken>()
         .init_resource::<Restored>()
         .add_systems(PreUpdate, hand_over_cloths.in_set(BackendSystems::HandOver))
-        .add_systems(BuildSchedule, restore_snapshots.in_set(BuildSystems::Restore))
-        .add_systems(
-            FrameSchedule,
-            (end_rewind.in_set(FrameSystems::Finish), draft_snapshots.in_set(FrameSystems::Draft)),
-        )
-        .add_systems(ResultSchedule, finish_snapshots.in_set(ResultSystems::Read))
+        .add_to_stage(BuildSystems::Restore, restore_snapshots)
+        .add_to_stage(FrameSystems::Finish, end_rewind)
+        .add_to_stage(FrameSystems::Draft, draft_snapshots)
+        .add_to_stage(ResultSystems::Read, finish_snapshots)
         .register_required_components::<SolverCloth, SnapshotDrafts>();
 }

@@ -10,13 +10,13 @@ use tearing::{relax_posed_cloths, tear_cloths};
 
 use crate::cloth::{
     components::{ClothCut, ClothTorn},
-    runtime::{BuildSchedule, BuildSystems, FrameSchedule, FrameSystems, SolverCloth},
+    runtime::{AddToStage, BuildSystems, FrameSystems, SolverCloth},
 };
 
 pub(super) fn plugin(app: &mut App) {
     app.add_message::<ClothCut>()
         .add_message::<ClothTorn>()
-        .add_systems(BuildSchedule, tear_cloths.in_set(BuildSystems::Tear))
-        .add_systems(FrameSchedule, relax_posed_cloths.in_set(FrameSystems::Parameters))
+        .add_to_stage(BuildSystems::Tear, tear_cloths)
+        .add_to_stage(FrameSystems::Parameters, relax_posed_cloths)
         .register_required_components::<SolverCloth, Tearing>();
 }

@@ -13,21 +13,14 @@ use saving::{rewind_weather, save_weather};
 use weather::{Weather, advance_wind};
 use zones::list_zones;
 
-use crate::cloth::runtime::{BuildSchedule, BuildSystems, FrameSchedule, FrameSystems};
+use crate::cloth::runtime::{AddToStage, BuildSystems, FrameSystems};
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Weather>()
-        .add_systems(BuildSchedule, await_wind_kernels.in_set(BuildSystems::Prepare))
-        .add_systems(
-            FrameSchedule,
-            (
-                (list_zones::<false>, advance_wind::<false>)
-                    .chain()
-                    .in_set(FrameSystems::Surroundings),
-                demand_substeps_for_wind.in_set(FrameSystems::Parameters),
-                (list_zones::<true>, advance_wind::<true>).chain().in_set(FrameSystems::Settling),
-                rewind_weather.in_set(FrameSystems::Rewind),
-                save_weather.in_set(FrameSystems::Save),
-            ),
-        );
+        .add_to_stage(BuildSystems::Prepare, await_wind_kernels)
+        .add_to_stage(FrameSystems::Surroundings, (list_zones::<false>, advance_wind::<false>))
+        .add_to_stage(FrameSystems::Parameters, demand_substeps_for_wind)
+        .add_to_stage(FrameSystems::Settling, (list_zones::<true>, advance_wind::<true>))
+        .add_to_stage(FrameSystems::Rewind, rewind_weather)
+        .add_to_stage(FrameSystems::Save, save_weather);
 }

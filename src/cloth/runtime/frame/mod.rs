@@ -14,23 +14,19 @@ use commit::{commit_settling, commit_ticks, list_cloths, step_solver};
 use entries::{assign_roles, begin_entries, gather_needs};
 use status::{report_problems, update_statuses};
 
-use crate::cloth::runtime::resources::{FrameSchedule, FrameSystems};
+use crate::cloth::runtime::resources::{AddToStage, FrameSchedule, FrameSystems};
 
 pub(super) fn plugin(app: &mut App) {
     let has_settlers = |builder: Res<FrameBuilder>| builder.has_settlers;
     app.init_resource::<FrameBuilder>()
         .configure_sets(FrameSchedule, FrameSystems::Settling.run_if(has_settlers))
-        .add_systems(
-            FrameSchedule,
-            (
-                (begin_frame, begin_entries, report_problems).in_set(FrameSystems::Begin),
-                assign_roles.in_set(FrameSystems::Roles),
-                gather_needs.in_set(FrameSystems::Gather),
-                (list_cloths, commit_ticks, commit_settling.run_if(has_settlers))
-                    .chain()
-                    .in_set(FrameSystems::Commit),
-                update_statuses.in_set(FrameSystems::Finish),
-                step_solver.in_set(FrameSystems::Step),
-            ),
-        );
+        .add_to_stage(FrameSystems::Begin, (begin_frame, begin_entries, report_problems))
+        .add_to_stage(FrameSystems::Roles, assign_roles)
+        .add_to_stage(FrameSystems::Gather, gather_needs)
+        .add_to_stage(
+            FrameSystems::Commit,
+            (list_cloths, commit_ticks, commit_settling.run_if(has_settlers)),
+        )
+        .add_to_stage(FrameSystems::Finish, update_statuses)
+        .add_to_stage(FrameSystems::Step, step_solver);
 }

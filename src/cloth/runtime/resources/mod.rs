@@ -6,15 +6,16 @@ mod poses;
 mod report;
 mod schedule;
 mod settings;
+mod stages;
 
 pub(crate) use meshes::MeshSource;
 pub(crate) use poses::{PoseTrack, PoseTracker, Poses, current_pose, is_usable, precise};
 pub(crate) use report::Reporter;
-pub(crate) use schedule::{
-    BuildSchedule, BuildSystems, DrawSchedule, DrawSystems, FrameSchedule, FrameSystems,
-    ResultSchedule, ResultSystems, TickSystems,
-};
+pub(crate) use schedule::{BuildSystems, DrawSystems, FrameSystems, ResultSystems, TickSystems};
 pub(crate) use settings::ValidSettings;
+pub(crate) use stages::AddToStage;
+
+pub(super) use schedule::FrameSchedule;
 
 pub use clock::ClothClock;
 
@@ -47,11 +48,8 @@ pub(super) fn plugin(app: &mut App) {
             FixedLast,
             (tick_clock, note_poses_after_tick).chain().in_set(TickSystems::Count),
         )
-        .add_systems(BuildSchedule, take_teleports.in_set(BuildSystems::Detect))
-        .add_systems(
-            FrameSchedule,
-            (validate_settings, time_steps).chain().in_set(FrameSystems::Time),
-        )
-        .add_systems(FrameSchedule, forget_untracked_poses.in_set(FrameSystems::Finish))
-        .add_systems(DrawSchedule, forget_ended_problems.after(DrawSystems::Draw));
+        .add_to_stage(BuildSystems::Detect, take_teleports)
+        .add_to_stage(FrameSystems::Time, (validate_settings, time_steps))
+        .add_to_stage(FrameSystems::Finish, forget_untracked_poses)
+        .add_to_stage(DrawSystems::Finish, forget_ended_problems);
 }

@@ -2,31 +2,30 @@
 //!
 //! The systems are small and mostly share one resource, so they run in schedules of their own, on one thread: a task
 //! for each would cost more than its work. That thread is the main one, so the CPU solver takes up none of the pool's.
-//! Subjects do not know each other, so the systems of one set must commute: what one needs of another goes in a later set.
+//! The order of the subjects means nothing, so what one needs of another goes in a later stage.
 
 use bevy::{
-    asset::AssetEventSystems,
-    camera::visibility::VisibilitySystems,
-    ecs::schedule::{ScheduleLabel, SingleThreadedExecutor},
+    asset::AssetEventSystems, camera::visibility::VisibilitySystems, ecs::schedule::ScheduleLabel,
     prelude::*,
 };
 
+use super::stages::{Stage, add_schedule};
 use crate::cloth::{components::ClothSystems, solver::BackendSystems};
 
 /// Runs in [`ClothSystems::Build`].
-#[derive(ScheduleLabel, Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(ScheduleLabel, Debug, Default, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct BuildSchedule;
 
 /// Runs first in [`ClothSystems::Queue`].
-#[derive(ScheduleLabel, Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(ScheduleLabel, Debug, Default, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct FrameSchedule;
 
 /// Runs second in [`ClothSystems::Queue`], and for results that came late in [`ClothSystems::Receive`].
-#[derive(ScheduleLabel, Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(ScheduleLabel, Debug, Default, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct ResultSchedule;
 
 /// Runs last in [`ClothSystems::Queue`].
-#[derive(ScheduleLabel, Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(ScheduleLabel, Debug, Default, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct DrawSchedule;
 
 /// The sets of [`ClothSystems::Tick`], in order.
@@ -38,8 +37,8 @@ pub(crate) enum TickSystems {
     Count,
 }
 
-/// The sets of [`BuildSchedule`], in order.
-#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+/// The stages of [`BuildSchedule`], in order.
+#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum BuildSystems {
     /// Finds the cloths that are new, gone, or made from something that has changed.
     Detect,
@@ -65,9 +64,13 @@ pub(crate) enum BuildSystems {
     Show,
 }
 
-/// The sets of [`FrameSchedule`], in order. A subject adds to `FrameBuilder` what is the world's, and to each cloth's
+impl Stage for BuildSystems {
+    type Schedule = BuildSchedule;
+}
+
+/// The stages of [`FrameSchedule`], in order. A subject adds to `FrameBuilder` what is the world's, and to each cloth's
 /// `FrameEntry` what is that cloth's.
-#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum FrameSystems {
     /// Checks the settings, and finds when the frame's steps end.
     Time,
@@ -113,8 +116,12 @@ pub(crate) enum FrameSystems {
     Request,
 }
 
-/// The sets of [`ResultSchedule`], in order.
-#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+impl Stage for FrameSystems {
+    type Schedule = FrameSchedule;
+}
+
+/// The stages of [`ResultSchedule`], in order.
+#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum ResultSystems {
     /// Fills `Deliveries`.
     Collect,
@@ -124,76 +131,31 @@ pub(crate) enum ResultSystems {
     TakeIn,
 }
 
-/// The sets of [`DrawSchedule`], in order.
-#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+impl Stage for ResultSystems {
+    type Schedule = ResultSchedule;
+}
+
+/// The stages of [`DrawSchedule`], in order.
+#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum DrawSystems {
     /// Morph targets and culling bounds.
     Prepare,
     /// The backend writes the vertices.
     Draw,
+    /// Forgets the problems that were not reported again.
+    Finish,
 }
 
-/// A schedule that runs `sets` in order, on the calling thread.
-fn in_order(label: impl ScheduleLabel, sets: &[impl SystemSet + Copy]) -> Schedule {
-    let mut schedule = Schedule::new(label);
-    schedule.set_executor(SingleThreadedExecutor::new());
-    for pair in sets.windows(2) {
-        schedule.configure_sets(pair[0].before(pair[1]));
-    }
-    schedule
+impl Stage for DrawSystems {
+    type Schedule = DrawSchedule;
 }
 
 pub(super) fn add_schedules(app: &mut App) {
-    app.add_schedule({
-        use BuildSystems::*;
-        let sets = [
-            Detect,
-            RequestRestarts,
-            Stop,
-            Prepare,
-            Bake,
-            Start,
-            Repin,
-            Restore,
-            RestoreSubjects,
-            Tear,
-            Show,
-        ];
-        in_order(BuildSchedule, &sets)
-    })
-    .add_schedule({
-        use FrameSystems::*;
-        let sets = [
-            Time,
-            Begin,
-            Colliders,
-            Surroundings,
-            Restarts,
-            Roles,
-            Forces,
-            Anchors,
-            Parameters,
-            Attachments,
-            Activity,
-            Gather,
-            Trim,
-            Settling,
-            Commit,
-            Rewind,
-            Finish,
-            Step,
-            Draft,
-            Save,
-            Request,
-        ];
-        in_order(FrameSchedule, &sets)
-    })
-    .add_schedule(in_order(
-        ResultSchedule,
-        &[ResultSystems::Collect, ResultSystems::Read, ResultSystems::TakeIn],
-    ))
-    .add_schedule(in_order(DrawSchedule, &[DrawSystems::Prepare, DrawSystems::Draw]))
-    .configure_sets(
+    add_schedule::<BuildSystems>(app);
+    add_schedule::<FrameSystems>(app);
+    add_schedule::<ResultSystems>(app);
+    add_schedule::<DrawSystems>(app);
+    app.configure_sets(
         FixedLast,
         (TickSystems::Collect, TickSystems::Count).chain().in_set(ClothSystems::Tick),
     )

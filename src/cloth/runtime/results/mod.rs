@@ -8,18 +8,13 @@ use intake::{collect_deliveries, take_in_readbacks};
 use requests::request_readbacks;
 
 use crate::cloth::{
-    runtime::resources::{FrameSchedule, FrameSystems, ResultSchedule, ResultSystems},
+    runtime::resources::{AddToStage, FrameSystems, ResultSystems},
     solver::Deliveries,
 };
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Deliveries>()
-        .add_systems(FrameSchedule, request_readbacks.in_set(FrameSystems::Request))
-        .add_systems(
-            ResultSchedule,
-            (
-                collect_deliveries.in_set(ResultSystems::Collect),
-                take_in_readbacks.in_set(ResultSystems::TakeIn),
-            ),
-        );
+        .add_to_stage(FrameSystems::Request, request_readbacks)
+        .add_to_stage(ResultSystems::Collect, collect_deliveries)
+        .add_to_stage(ResultSystems::TakeIn, take_in_readbacks);
 }

@@ -14,15 +14,10 @@ use baking::bake_cloths;
 use bevy::prelude::*;
 use changes::{detect_changes, forget_former_cloths, stop_restarting_cloths};
 
-use crate::cloth::runtime::resources::{BuildSchedule, BuildSystems};
+use crate::cloth::runtime::resources::{AddToStage, BuildSystems};
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_systems(
-        BuildSchedule,
-        (
-            (forget_former_cloths, detect_changes).in_set(BuildSystems::Detect),
-            stop_restarting_cloths.in_set(BuildSystems::Stop),
-            bake_cloths.in_set(BuildSystems::Bake),
-        ),
-    );
+    app.add_to_stage(BuildSystems::Detect, (forget_former_cloths, detect_changes))
+        .add_to_stage(BuildSystems::Stop, stop_restarting_cloths)
+        .add_to_stage(BuildSystems::Bake, bake_cloths);
 }
