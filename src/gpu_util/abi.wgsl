@@ -2,6 +2,31 @@
 // `DRAPE_WRITE_ABI=1 cargo test --test shaders abi`.
 #define_import_path bevy_drape::abi
 
+// Keeps divisions finite without changing any length that matters.
+const TINY: f32 = 1e-30;
+
+// In m. A shorter vector has no direction.
+const LEAST_LENGTH: f32 = 1e-9;
+
+// The squared sine of the angle within which an edge is parallel to another edge, or to a triangle.
+const PARALLEL_SINE_SQUARED: f32 = 1e-6;
+
+// The least that a pivot can be, as a share of its entry on the diagonal.
+const LEAST_PIVOT_SHARE: f32 = 1e-6;
+
+// The coefficients of the odd powers of `x` in `atan(x)`. From 0 to 1 the angle is right to 2e-6.
+const ATAN_1ST: f32 = 0.99997723;
+
+const ATAN_3RD: f32 = -0.33262348;
+
+const ATAN_5TH: f32 = 0.19354346;
+
+const ATAN_7TH: f32 = -0.11643287;
+
+const ATAN_9TH: f32 = 0.05265332;
+
+const ATAN_11TH: f32 = -0.0117212;
+
 // Particles in a workgroup. Each cloth takes whole blocks, so a workgroup serves one cloth.
 const BLOCK: u32 = 64u;
 
@@ -197,9 +222,6 @@ const SETTLING: u32 = 2u;
 // The kind of step that cloths far from every camera take.
 const DISTANT: u32 = 3u;
 
-// Keeps divisions finite without changing any length that matters.
-const TINY: f32 = 1e-30;
-
 // A pin that is far from its place, as a new one can be, glides there. In a step it goes this share of the
 // way, and `pin_stride` more.
 const PIN_HOMING: f32 = 0.1;
@@ -257,6 +279,12 @@ const NO_WING: u32 = 1023u;
 // Added to the diagonal of a triangle's stretch system, as a share of it: a sliver's three edges are nearly
 // one constraint.
 const SLIVER_DAMPING: f32 = 0.002;
+
+// Added to the diagonal of a triangle's bending system, as a share of it, so that pins cannot leave it singular.
+const BENDING_DAMPING: f32 = 0.0001;
+
+// The square of a triangle's height over its hinge's length, at which it is a line and the hinge has no angle.
+const THINNEST_WING_SQUARED: f32 = 1e-10;
 
 // A triangle or a link; `bake/elements.rs` explains the fields. Ids count within the patch.
 struct PackedElement {
@@ -473,6 +501,9 @@ struct BodyPart {
 // The most colliders in one step. The GPU's broad phase has a bit for each.
 const MOST_COLLIDERS: u32 = 4096u;
 
+// With no more colliders than this, testing each costs less than the broad phase.
+const FEW_COLLIDERS: u32 = 4u;
+
 // The kind of collider that is a half-space.
 const PLANE: u32 = 0u;
 
@@ -518,6 +549,12 @@ const HARD_LIMIT_SHARE: f32 = 0.25;
 // The most leverage that a feature edge has on a corner. Beside a pin, a free corner would have to move
 // endlessly far to move the closest point.
 const GREATEST_LEVERAGE: f32 = 3.0;
+
+// In m: a triangle that starts a substep nearer than this to a feature edge is on neither side of it.
+const ON_EDGE_DISTANCE: f32 = 1e-7;
+
+// A direction leads into the collider if no more than this is left of it once a feature edge's faces have turned it.
+const LEAST_OUTWARD_SHARE: f32 = 0.1;
 
 // The rows of the GPU's collider buffer that a `SweptCollider` takes.
 const COLLIDER_ROWS: u32 = 10u;
@@ -576,7 +613,7 @@ struct SweptCollider {
     layers: vec2u,
     // The slot of the body that the collider is a part of.
     body: u32,
-    // That body's `arm`.
+    // The `arm` of the collider's body.
     arm: f32,
     // From the body's centre of mass to the collider's own centre.
     lever: vec3f,
@@ -595,6 +632,9 @@ const WORK_LIMIT: u32 = 512u;
 
 // The range of the GPU's neighbour lists, in particle sizes.
 const LIST_RANGE: f32 = 1.5;
+
+// The slots for each particle in one hash table of `outliers.wgsl`.
+const CHAIN_SLOTS: u32 = 2u;
 
 // Parts of one cloth touch at this share of their distance at rest, if that is less than their size.
 // Otherwise close ones would push each other apart for ever.
@@ -670,6 +710,12 @@ const CCD_MOST_ADVANCES: u32 = 8u;
 // The share of its separation that a pair may use in one conservative advance.
 const CCD_ADVANCE_SHARE: f32 = 0.9;
 
+// The share of its distance that a pair must keep if it starts below the floor. The rest allows for rounding.
+const CCD_KEPT_SHARE: f32 = 0.9999;
+
+// The separation at which conservative advancement gives up, as a share of the distance that the pair must keep.
+const CCD_LEAST_ROOM: f32 = 0.01;
+
 // The share of its reach that no substep may bring a pair within.
 const CCD_FLOOR: f32 = 0.1;
 
@@ -690,6 +736,15 @@ const ON_COLLIDER_WEIGHT: f32 = 1000.0;
 // An impact zone moves by whole units of this many to a metre, which add to positions without rounding.
 const IMPACT_ZONE_UNITS: f32 = 2097152.0;
 
+// The flag, for one step, of a particle of an edge or a triangle that intersects.
+const INTERSECTING: u32 = 1u;
+
+// The flag, for one step, of a particle that pins have dragged too far against cloth, and that may pass through it.
+const TORN_LOOSE: u32 = 2u;
+
+// The GPU's flag, for one step, of a particle that has been in an impact.
+const HAD_IMPACT: u32 = 4u;
+
 // A particle's way through the substep, on the GPU.
 struct Trajectory {
     start: vec3f,
@@ -700,7 +755,7 @@ struct Trajectory {
     rest: vec3f,
     size: f32,
     origin: vec3i,
-    // Bits that last a step; see `surface/state.wgsl`.
+    // `INTERSECTING`, `TORN_LOOSE` and `HAD_IMPACT`.
     step_flags: atomic<u32>,
     // The motion that the particle's triangles were hashed with.
     planned: vec3f,
@@ -773,6 +828,9 @@ const CORNER_WORDS: u32 = 11u;
 
 // The words that bind a vertex to the triangle that it is embedded in.
 const EMBEDDING_WORDS: u32 = 33u;
+
+// The squared length under which the normals of the faces around a vertex have cancelled out.
+const LEAST_NORMAL_SQUARED: f32 = 1e-12;
 
 // What all drawings of a frame share.
 struct DrawInputs {

@@ -8,7 +8,7 @@ fn is_below(value: f32, limit: f32) -> bool {
     return (bitcast<u32>(value) & 0x7fffffffu) < bitcast<u32>(limit);
 }
 
-// The same, and true at the limit.
+// As `is_below`, and true at the limit.
 fn is_within(value: f32, limit: f32) -> bool {
     return (bitcast<u32>(value) & 0x7fffffffu) <= bitcast<u32>(limit);
 }

@@ -87,15 +87,45 @@ fn every_constant_has_rusts_value() {
 #[test]
 fn no_other_file_declares_a_shared_name() {
     let items = shared_items();
-    for path in files_of(&source_folder(), "wgsl").iter().filter(|it| !it.ends_with(GENERATED)) {
-        for line in fs::read_to_string(path).unwrap().lines() {
-            let mut words = line.trim().split([' ', ':', '{', '=']);
-            if let (Some("const" | "struct" | "alias" | "let" | "var"), Some(name)) =
-                (words.next(), words.next())
-            {
-                let is_shared = items.iter().any(|it| it.name == name);
-                assert!(!is_shared, "{} must import {name} from `bevy_drape::abi`", path.display());
-            }
+    for (file, line) in hand_written_lines() {
+        let mut words = line.split([' ', ':', '{', '=']);
+        if let (Some("const" | "struct" | "alias" | "let" | "var"), Some(name)) =
+            (words.next(), words.next())
+        {
+            let is_shared = items.iter().any(|it| it.name == name);
+            assert!(!is_shared, "{file} must import {name} from `bevy_drape::abi`");
         }
+    }
+}
+
+/// The shaders' own lines, without comments, each with its file's name.
+fn hand_written_lines() -> Vec<(String, String)> {
+    let mut lines = Vec::new();
+    for path in files_of(&source_folder(), "wgsl").iter().filter(|it| !it.ends_with(GENERATED)) {
+        let text = fs::read_to_string(path).unwrap();
+        let code = text.lines().filter_map(|it| it.split("//").next());
+        lines.extend(code.map(|it| (path.display().to_string(), it.trim().to_string())));
+    }
+    lines
+}
+
+#[test]
+fn no_constant_is_declared_in_both_languages() {
+    let core = source_folder().join("../crates/drape_core/src");
+    let folders = [source_folder().join("cloth"), core.join("cpu"), core.join("vertices")];
+    let files = folders.iter().flat_map(|it| files_of(it, "rs"));
+    let rust: String = files.map(|it| fs::read_to_string(it).unwrap()).collect();
+    for (file, line) in hand_written_lines().iter().filter(|it| it.1.starts_with("const ")) {
+        let declaration = line.split_inclusive(':').next().unwrap();
+        assert!(!rust.contains(declaration), "move `{line}` from {file} to `drape_core::abi`");
+    }
+}
+
+/// A bare one is how a value comes to be written twice.
+#[test]
+fn every_tolerance_has_a_name() {
+    for (file, line) in hand_written_lines().iter().filter(|it| !it.1.starts_with("const ")) {
+        let is_exponent = |it: &[u8]| it[0].is_ascii_digit() && it[1..] == *b"e-";
+        assert!(!line.as_bytes().windows(3).any(is_exponent), "{file}: {line}");
     }
 }

@@ -5,6 +5,7 @@
 //! `DRAPE_WRITE_ABI` rewrites the WGSL that is generated from `drape_core::abi`.
 
 mod abi;
+mod bindings;
 mod compose;
 mod embedding;
 mod files;

@@ -41,7 +41,7 @@ pub(super) struct LiveCloth {
 }
 
 #[derive(SystemParam)]
-pub(super) struct Circumstances<'w, 's> {
+pub(super) struct CriteriaSources<'w, 's> {
     settings: Res<'w, ValidSettings>,
     sleep: Res<'w, ClothSleep>,
     clock: Res<'w, ClothClock>,
@@ -61,7 +61,7 @@ struct Criteria<'a> {
 pub(super) fn choose_activities(
     mut cloths: Query<LiveCloth>,
     mut builder: ResMut<FrameBuilder>,
-    Circumstances { settings, sleep, clock, cameras }: Circumstances,
+    CriteriaSources { settings, sleep, clock, cameras }: CriteriaSources,
     mut reporter: Reporter,
     mut islands: Local<IslandBuilder>,
     mut eyes: Local<Vec<Vec3A>>,
@@ -136,14 +136,14 @@ impl LiveClothItem<'_, '_> {
             feels_air: settings.air_density * fabric.drag > 0.0,
             is_calm,
             surroundings: 0,
-            is_buffeted: false,
+            is_in_unsteady_wind: false,
             is_sheltered: false,
             is_needed: is_kicked,
-            is_drowsy: false,
+            can_sleep: false,
             activity: self.progress.activity,
         };
         if is_calm {
-            node.note(&params.apart_from_its_place());
+            node.note(&params.without_offsets());
             node.note(&[
                 settings.air_density,
                 fabric.strength.unwrap_or(0.0),
@@ -165,14 +165,14 @@ impl LiveClothItem<'_, '_> {
         let is_unchanged =
             std::mem::replace(&mut self.surroundings.0, node.surroundings) == node.surroundings;
         if !node.is_calm
-            || node.is_buffeted
+            || node.is_in_unsteady_wind
             || !is_unchanged
             || self.progress.activity == ClothActivity::Unseen
         {
             self.progress.calm_since = criteria.until.step as i64;
         }
         let calm_steps = self.measurement.stamp.step as i64 - self.progress.calm_since;
-        node.is_drowsy = calm_steps as f32 * step_seconds >= criteria.sleep.seconds;
+        node.can_sleep = calm_steps as f32 * step_seconds >= criteria.sleep.seconds;
         node.activity = match node {
             IslandNode { is_needed: false, may_pause: true, .. } => ClothActivity::Unseen,
             IslandNode { is_needed: false, is_distant: true, .. } => ClothActivity::Distant,

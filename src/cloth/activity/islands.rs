@@ -41,12 +41,13 @@ pub(super) struct IslandNode {
     /// The sum of the checksums of all that acts on the cloth, while it is calm.
     pub surroundings: u32,
     /// The wind that reaches the cloth is unsteady.
-    pub is_buffeted: bool,
+    pub is_in_unsteady_wind: bool,
+    /// A zone keeps the global wind off the whole cloth.
     pub is_sheltered: bool,
     /// An attachment or a body acts on the cloth, and those take part in live steps alone.
     pub is_needed: bool,
     /// The cloth would sleep, were it alone.
-    pub is_drowsy: bool,
+    pub can_sleep: bool,
     pub activity: ClothActivity,
 }
 
@@ -145,7 +146,7 @@ impl IslandBuilder {
                 let node = &mut self.nodes[id];
                 if node.feels_air && node.measured.intersects(&zone.bounds()) {
                     node.note(zone);
-                    node.is_buffeted |= zone.wind.length() * settings.turbulence > 0.0;
+                    node.is_in_unsteady_wind |= zone.wind.length() * settings.turbulence > 0.0;
                     node.is_sheltered |= zone.shelters(&node.measured);
                 }
             }
@@ -154,7 +155,7 @@ impl IslandBuilder {
             self.nodes.iter_mut().filter(|it| it.is_calm && it.feels_air && !it.is_sheltered)
         {
             node.note(&settings.wind);
-            node.is_buffeted |=
+            node.is_in_unsteady_wind |=
                 settings.wind.length() * (settings.gusts + settings.turbulence) > 0.0;
         }
     }
@@ -194,16 +195,16 @@ impl IslandBuilder {
     /// An island sleeps if all in it would. Otherwise each works as hard as the busiest must when awake.
     pub fn level(&mut self) {
         for id in 0..self.nodes.len() {
-            let (IslandNode { activity, is_drowsy, .. }, root) = (self.nodes[id], self.root_of(id));
+            let (IslandNode { activity, can_sleep, .. }, root) = (self.nodes[id], self.root_of(id));
             let root = &mut self.nodes[root];
-            (root.activity, root.is_drowsy) =
-                (root.activity.max(activity), root.is_drowsy && is_drowsy);
+            (root.activity, root.can_sleep) =
+                (root.activity.max(activity), root.can_sleep && can_sleep);
         }
         for id in 0..self.nodes.len() {
             let root = self.root_of(id);
             let root = &self.nodes[root];
             self.nodes[id].activity =
-                if root.is_drowsy { ClothActivity::Asleep } else { root.activity };
+                if root.can_sleep { ClothActivity::Asleep } else { root.activity };
         }
     }
 

@@ -88,7 +88,12 @@ pub(super) fn list_bodies(
                 ..Body::new(mass.inverse_mass, mass.inverse_inertia)
             };
             let center = pose.translation() + pose.rotation().normalize() * mass.center_of_mass;
-            body.take_on(center, members.clone(), &mut step.colliders, &mut step.body_parts);
+            body.attach_colliders(
+                center,
+                members.clone(),
+                &mut step.colliders,
+                &mut step.body_parts,
+            );
             step.bodies.push(body);
             step.body_centers.push(center);
         }

@@ -52,7 +52,7 @@ impl Cloth {
 #[type_path = "bevy_drape"]
 #[non_exhaustive]
 pub enum SelfCollision {
-    /// It passes through all cloth, itself included.
+    /// The cloth passes through all cloth, itself included.
     Off,
     /// Particles keep about one edge length apart, and never less than the fabric's thickness.
     #[default]

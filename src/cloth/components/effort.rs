@@ -47,7 +47,7 @@ impl Default for ClothSleep {
 #[type_path = "bevy_drape"]
 #[non_exhaustive]
 pub struct ClothLod {
-    /// Whether it pauses a second after it and its shadow leave every view. Its wearer carries it along.
+    /// Whether the cloth pauses a second after it and its shadow leave every view. Its wearer carries it along.
     pub pauses_unseen: bool,
     /// Further than this from every `Camera3d`, in m, it takes half the substeps. One that can tear, or
     /// collides as a surface, does not.

@@ -36,7 +36,7 @@ pub enum ClothProblem {
         /// The vertex, or the particle of a cloth filled by hand.
         vertex: u32,
     },
-    /// It is far too small or too large for `f32`.
+    /// The cloth is far too small or too large for `f32`.
     #[error("its area is {area} m², and must be from 1 mm² to 10,000 km²; scale it to metres")]
     OutOfScale {
         /// In m².
@@ -76,7 +76,7 @@ pub enum ClothProblem {
          its `Transform`"
     )]
     NothingPinned,
-    /// Its paint is missing, or of no use.
+    /// The pins' paint is missing, or of no use.
     #[error("its pins are painted, but {0}")]
     UnusablePaint(&'static str),
     /// The properties of a glTF node are at fault. The text names the file and the node.
@@ -91,7 +91,7 @@ pub enum ClothProblem {
         /// The entity that the pins followed.
         anchor: Entity,
     },
-    /// It has [`Pressure`](crate::Pressure) and holds no volume. The cloth runs without the gas.
+    /// The cloth has [`Pressure`](crate::Pressure) and holds no volume. It runs without the gas.
     #[error(
         "it has `Pressure`, but its mesh is open or holds no volume; close every hole and turn all \
          faces the same way, or remove the component"
@@ -168,7 +168,7 @@ pub enum ClothProblem {
          crossing otherwise; raise `ClothSettings::substeps`"
     )]
     HeldStill,
-    /// It turned NaN or infinite, or passed 1,000 km/s. It starts again, still, in its animated pose.
+    /// The cloth turned NaN or infinite, or passed 1,000 km/s. It starts again, still, in its animated pose.
     #[error(
         "it has blown up, and was restarted; use less extreme fabric and forces, or more \
          `ClothSettings::substeps`"
@@ -206,7 +206,7 @@ pub enum SnapshotError {
         /// The bytes that there are.
         length: usize,
     },
-    /// It has changed since it was written, or holds a cloth that had blown up.
+    /// The snapshot has changed since it was written, or holds a cloth that had blown up.
     #[error("it is damaged; load an earlier save")]
     Damaged,
     /// A later release wrote it.
@@ -220,7 +220,7 @@ pub enum SnapshotError {
         /// The latest version that can be read.
         supported: u32,
     },
-    /// It was taken of a cloth of another shape, scale or detail.
+    /// The snapshot was taken of a cloth of another shape, scale or detail.
     #[error(
         "it was taken of another mesh, with {particles} particles; restore it to a cloth of the same \
          mesh, scale and detail"

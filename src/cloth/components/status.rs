@@ -10,14 +10,14 @@ use super::{backend::ClothBackend, problem::ClothProblem};
 #[derive(Component, Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum ClothStatus {
-    /// Its mesh or a collider's has not arrived, or the shaders are compiling.
+    /// The cloth's mesh or a collider's has not arrived, or the shaders are compiling.
     Loading,
-    /// It is being built off the main thread, as any cloth of over 2,048 vertices is, or it has more
+    /// The cloth is being built off the main thread, as any cloth of over 2,048 vertices is, or it has more
     /// [settling](crate::ClothMotion::settle_seconds) to do than fits in a frame.
     Building,
-    /// It is simulated.
+    /// The cloth is simulated.
     Running,
-    /// It stands still until the problem is mended.
+    /// The cloth stands still until the problem is mended.
     Failed(ClothProblem),
 }
 
@@ -30,9 +30,9 @@ pub enum ClothActivity {
     Asleep,
     /// Out of view, and takes no steps. See [`ClothLod`](crate::ClothLod).
     Unseen,
-    /// It takes half the substeps. See [`ClothLod`](crate::ClothLod).
+    /// The cloth takes half the substeps. See [`ClothLod`](crate::ClothLod).
     Distant,
-    /// It takes all the substeps.
+    /// The cloth takes all the substeps.
     #[default]
     Awake,
 }
@@ -85,7 +85,7 @@ impl ClothInfo {
 pub struct ClothStats {
     /// `Gpu` or `Cpu`: the one in use, if the one asked for can be had.
     pub backend: Option<ClothBackend>,
-    /// Whether it can step. The GPU cannot while it compiles the shaders for its first cloth.
+    /// Whether the backend can step. The GPU cannot while it compiles the shaders for its first cloth.
     pub is_ready: bool,
     /// Running cloths, asleep or not.
     pub cloths: u32,

@@ -99,7 +99,7 @@ impl Body {
 
     /// Has the body take the impulses on `members`, which are indices into `colliders`. `center` is its
     /// centre of mass in the world as the step begins.
-    pub fn take_on(
+    pub fn attach_colliders(
         &mut self,
         center: Vec3,
         members: impl Iterator<Item = u32> + Clone,

@@ -114,7 +114,7 @@ impl Summary {
 
 impl ClothParams {
     /// Without the fields that change as other cloths come and go.
-    pub fn apart_from_its_place(self) -> Self {
+    pub fn without_offsets(self) -> Self {
         Self {
             first_particle: 0,
             first_element: 0,
@@ -130,7 +130,7 @@ impl ClothParams {
         self.surface_thickness > 0.0
     }
 
-    /// Whether it collides with another cloth.
+    /// Whether this cloth collides with `other`.
     pub fn touches(&self, other: &Self) -> bool {
         self.layers.touch(other.layers) && self.family != other.family
     }

@@ -9,6 +9,8 @@ use super::{bvh::BvhEntry, cloth::Layers, declare::shared, wgsl::RUST_ONLY};
 shared! {
     /// The most colliders in one step. The GPU's broad phase has a bit for each.
     pub const MOST_COLLIDERS: usize = 4096;
+    /// With no more colliders than this, testing each costs less than the broad phase.
+    pub const FEW_COLLIDERS: usize = 4;
     /// The kind of collider that is a half-space.
     pub const PLANE: u32 = 0;
     /// The kind of collider that is a box with rounded edges. A sphere and a capsule are such boxes of no width.
@@ -41,6 +43,10 @@ shared! {
     /// The most leverage that a feature edge has on a corner. Beside a pin, a free corner would have to move
     /// endlessly far to move the closest point.
     pub const GREATEST_LEVERAGE: f32 = 3.0;
+    /// In m: a triangle that starts a substep nearer than this to a feature edge is on neither side of it.
+    pub const ON_EDGE_DISTANCE: f32 = 1e-7;
+    /// A direction leads into the collider if no more than this is left of it once a feature edge's faces have turned it.
+    pub const LEAST_OUTWARD_SHARE: f32 = 0.1;
 
     /// The rows of the GPU's collider buffer that a `SweptCollider` takes.
     pub const COLLIDER_ROWS: u32 = (size_of::<SweptCollider>() / ROW_BYTES) as u32;
@@ -92,7 +98,7 @@ shared! {
         pub layers: Layers as "vec2u",
         /// The slot of the body that the collider is a part of.
         pub body: u32,
-        /// That body's `arm`.
+        /// The `arm` of the collider's body.
         pub arm: f32,
         /// From the body's centre of mass to the collider's own centre.
         pub lever: Vec3,

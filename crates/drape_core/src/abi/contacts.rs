@@ -11,6 +11,8 @@ shared! {
     pub const WORK_LIMIT: u32 = 512;
     /// The range of the GPU's neighbour lists, in particle sizes.
     pub const LIST_RANGE: f32 = 1.5;
+    /// The slots for each particle in one hash table of `outliers.wgsl`.
+    pub const CHAIN_SLOTS: u32 = 2;
     /// Parts of one cloth touch at this share of their distance at rest, if that is less than their size.
     /// Otherwise close ones would push each other apart for ever.
     pub const REST_SHARE: f32 = 0.85;

@@ -10,6 +10,8 @@ shared! {
     pub const CORNER_WORDS: usize = 11;
     /// The words that bind a vertex to the triangle that it is embedded in.
     pub const EMBEDDING_WORDS: usize = 3 * CORNER_WORDS;
+    /// The squared length under which the normals of the faces around a vertex have cancelled out.
+    pub const LEAST_NORMAL_SQUARED: f32 = 1e-12;
 
     /// What all drawings of a frame share.
     #[derive(Default)]

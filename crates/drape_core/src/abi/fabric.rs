@@ -12,6 +12,10 @@ shared! {
     /// Added to the diagonal of a triangle's stretch system, as a share of it: a sliver's three edges are nearly
     /// one constraint.
     pub const SLIVER_DAMPING: f32 = 0.002;
+    /// Added to the diagonal of a triangle's bending system, as a share of it, so that pins cannot leave it singular.
+    pub const BENDING_DAMPING: f32 = 1e-4;
+    /// The square of a triangle's height over its hinge's length, at which it is a line and the hinge has no angle.
+    pub const THINNEST_WING_SQUARED: f32 = 1e-10;
 
     /// A triangle or a link; `bake/elements.rs` explains the fields. Ids count within the patch.
     pub struct PackedElement {

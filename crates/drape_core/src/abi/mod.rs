@@ -14,6 +14,7 @@ mod declare;
 mod drawing;
 mod fabric;
 mod guide;
+mod maths;
 mod particles;
 mod pose;
 mod spatial_hash;
@@ -31,6 +32,7 @@ pub use contacts::*;
 pub use drawing::*;
 pub use fabric::*;
 pub use guide::*;
+pub use maths::*;
 pub use particles::*;
 pub use pose::*;
 pub use spatial_hash::*;
@@ -41,6 +43,7 @@ pub use wind::*;
 /// Everything that the shaders can import from `bevy_drape::abi`.
 pub fn shared_items() -> Vec<wgsl::Item> {
     let subjects = [
+        maths::items(),
         particles::items(),
         cloth::items(),
         step::items(),

@@ -13,8 +13,6 @@ shared! {
     pub const SETTLING: u32 = 2;
     /// The kind of step that cloths far from every camera take.
     pub const DISTANT: u32 = 3;
-    /// Keeps divisions finite without changing any length that matters.
-    pub const TINY: f32 = 1e-30;
     /// A pin that is far from its place, as a new one can be, glides there. In a step it goes this share of the
     /// way, and `pin_stride` more.
     pub const PIN_HOMING: f32 = 0.1;

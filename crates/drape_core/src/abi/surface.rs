@@ -26,6 +26,10 @@ shared! {
     pub const CCD_MOST_ADVANCES: u32 = 8;
     /// The share of its separation that a pair may use in one conservative advance.
     pub const CCD_ADVANCE_SHARE: f32 = 0.9;
+    /// The share of its distance that a pair must keep if it starts below the floor. The rest allows for rounding.
+    pub const CCD_KEPT_SHARE: f32 = 0.9999;
+    /// The separation at which conservative advancement gives up, as a share of the distance that the pair must keep.
+    pub const CCD_LEAST_ROOM: f32 = 0.01;
     /// The share of its reach that no substep may bring a pair within.
     pub const CCD_FLOOR: f32 = 0.1;
     /// The share within which CCD's first round lets a pair come no nearer, whether or not it would cross.
@@ -41,6 +45,13 @@ shared! {
     /// An impact zone moves by whole units of this many to a metre, which add to positions without rounding.
     pub const IMPACT_ZONE_UNITS: f32 = 2_097_152.0;
 
+    /// The flag, for one step, of a particle of an edge or a triangle that intersects.
+    pub const INTERSECTING: u8 = 1;
+    /// The flag, for one step, of a particle that pins have dragged too far against cloth, and that may pass through it.
+    pub const TORN_LOOSE: u8 = 2;
+    /// The GPU's flag, for one step, of a particle that has been in an impact.
+    pub const HAD_IMPACT: u8 = 4;
+
     /// A particle's way through the substep, on the GPU.
     pub struct Trajectory {
         pub start: Vec3,
@@ -51,7 +62,7 @@ shared! {
         pub rest: Vec3,
         pub size: f32,
         pub origin: IVec3,
-        /// Bits that last a step; see `surface/state.wgsl`.
+        /// `INTERSECTING`, `TORN_LOOSE` and `HAD_IMPACT`.
         pub step_flags: u32 as "atomic<u32>",
         /// The motion that the particle's triangles were hashed with.
         pub planned: Vec3,

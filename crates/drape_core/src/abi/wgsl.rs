@@ -32,7 +32,7 @@ pub struct Field {
     pub offset: usize,
 }
 
-/// A constant's value. A `usize` becomes a `u32`.
+/// A constant's value. A `u8` or a `usize` becomes a `u32`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Scalar {
     U32(u32),
@@ -43,6 +43,12 @@ pub enum Scalar {
 impl From<u32> for Scalar {
     fn from(value: u32) -> Self {
         Self::U32(value)
+    }
+}
+
+impl From<u8> for Scalar {
+    fn from(value: u8) -> Self {
+        Self::U32(value.into())
     }
 }
 

@@ -10,7 +10,7 @@ use fearless_simd::prelude::*;
 
 use super::support::{Symmetric, atan2, safe_length};
 use crate::{
-    abi::{SLIVER_DAMPING, TINY},
+    abi::{BENDING_DAMPING, SLIVER_DAMPING, THINNEST_WING_SQUARED, TINY},
     simd::lanes::*,
 };
 
@@ -125,8 +125,9 @@ impl<S: Simd> Hinge<S> {
     ) -> Self {
         let wing_normal = arm.cross(edge);
         let wing_square = wing_normal.square();
-        let is_open =
-            normal_square.min(wing_square).simd_gt((edge_square * edge_square * 1e-10).max(TINY));
+        let is_open = normal_square
+            .min(wing_square)
+            .simd_gt((edge_square * edge_square * THINNEST_WING_SQUARED).max(TINY));
         let per_square = or_zero(is_open, wing_square.recip());
         let (along, at_wing) = (arm.dot(edge) * per_square, edge_square * per_square);
         let shares = [along - at_wing, -along, at_wing];
@@ -206,7 +207,7 @@ impl<S: Simd> Bend<S> {
                     .mul_add(products.coupling[before], system.coupling[before]);
             }
             system.diagonal = three!(k =>
-                (wings.weights[k] * hinges[k].shares[2]).mul_add(squares[k], system.diagonal[k]) * (1.0 + 1e-4));
+                (wings.weights[k] * hinges[k].shares[2]).mul_add(squares[k], system.diagonal[k]) * (1.0 + BENDING_DAMPING));
             if let Some(shared) = wings.shared_weights {
                 let at = three!(k => hinges[k].wing_normal * hinges[k].shares[2]);
                 system.coupling =

@@ -46,7 +46,7 @@ pub(super) struct SharedState {
     pub colliders: RwLock<ColliderBuffer>,
     /// For each job of `Jobs::tiles`, what the colliders' broad phase found.
     pub tile_colliders: Vec<Mutex<TileColliders>>,
-    /// By the slots of bodies.
+    /// Each body's proxy offset, by the body's slot.
     pub proxy_offsets: RwLock<Vec<ProxyOffset>>,
     pub tile_hash: RwLock<BoxHash>,
     pub surfaces: Surfaces,

@@ -1,10 +1,10 @@
 //! Tears and cuts: where a baked cloth parts, and what it is afterwards.
 
 mod blade;
-mod cracks;
+mod find_tears;
+mod open_slits;
 mod retether;
 mod split;
-mod tearing;
 mod tension;
 
 pub use tension::{Load, TensionGauge};

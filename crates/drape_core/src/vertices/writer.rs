@@ -3,7 +3,7 @@
 use bevy_math::{DAffine3, Mat3A, Vec3A, prelude::*};
 use bevy_tasks::ComputeTaskPool;
 
-use crate::abi::{BINDING_WORDS, CORNER_WORDS, EMBEDDING_WORDS, NONE};
+use crate::abi::{BINDING_WORDS, CORNER_WORDS, EMBEDDING_WORDS, LEAST_NORMAL_SQUARED, NONE, TINY};
 
 /// Vertices in one task: a tenth of a millisecond.
 const CHUNK: usize = 4096;
@@ -131,7 +131,7 @@ pub fn frame_at(
     let sum: Vec3A = (faces[..3 * count as usize].as_chunks().0.iter())
         .map(|&[a, b, weight]| f32::from_bits(weight) * unit(edge(a).cross(edge(b))))
         .sum();
-    let up = (sum.length_squared() >= 1e-12).then(|| unit(sum))?;
+    let up = (sum.length_squared() >= LEAST_NORMAL_SQUARED).then(|| unit(sum))?;
     let thread = f32::from_bits(first_share) * edge(first_end)
         + f32::from_bits(second_share) * edge(second_end);
     let along = unit(thread.reject_from_normalized(up));
@@ -143,5 +143,5 @@ fn vector_in(words: &[u32]) -> Vec3A {
 }
 
 fn unit(vector: Vec3A) -> Vec3A {
-    vector / vector.length_squared().max(1e-30).sqrt()
+    vector / vector.length_squared().max(TINY).sqrt()
 }

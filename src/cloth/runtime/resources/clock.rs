@@ -33,7 +33,7 @@ impl ClothClock {
         self.single_steps += 1;
     }
 
-    /// Whether it is not paused, or has a single step to take. Pause your physics engine with it.
+    /// Whether the clock is not paused, or has a single step to take. Pause your physics engine with it.
     pub fn is_running(&self) -> bool {
         !self.paused || self.single_steps > 0
     }

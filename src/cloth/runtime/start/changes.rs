@@ -36,12 +36,12 @@ type Running = (
 
 /// The meshes that this frame's events name.
 #[derive(Default)]
-pub(super) struct MeshNews {
+pub(super) struct ChangedMeshes {
     added: HashSet<AssetId<Mesh>>,
     modified: HashSet<AssetId<Mesh>>,
 }
 
-impl MeshNews {
+impl ChangedMeshes {
     pub fn read<'a>(&mut self, events: impl Iterator<Item = &'a AssetEvent<Mesh>>) {
         self.added.clear();
         self.modified.clear();
@@ -71,9 +71,9 @@ pub(super) fn detect_changes(
     mut cloths: Query<(Authored, Option<&mut BuildState>)>,
     backend: Res<Backend>,
     mut mesh_events: Option<MessageReader<AssetEvent<Mesh>>>,
-    mut news: Local<MeshNews>,
+    mut changed: Local<ChangedMeshes>,
 ) {
-    news.read(mesh_events.iter_mut().flat_map(MessageReader::read));
+    changed.read(mesh_events.iter_mut().flat_map(MessageReader::read));
     for (authored, state) in &mut cloths {
         let Some(mut state) = state else {
             let state = BuildState { must_restart: true, ..default() };
@@ -86,16 +86,16 @@ pub(super) fn detect_changes(
         };
         state.must_restart = state.extras != authored.extras()
             || state.epoch != backend.epoch
-            || has_new_source(&authored, &state.stage, &news)
+            || has_new_source(&authored, &state.stage, &changed)
             || may_succeed_now(&state, &backend.arenas);
     }
 }
 
-fn has_new_source(authored: &AuthoredItem, stage: &BuildStage, news: &MeshNews) -> bool {
+fn has_new_source(authored: &AuthoredItem, stage: &BuildStage, changed: &ChangedMeshes) -> bool {
     // A file that failed to load arrives as a new asset once it is mended.
-    let is_news = |mesh: &Handle<Mesh>| {
+    let has_changed = |mesh: &Handle<Mesh>| {
         let has_failed = matches!(stage, BuildStage::Failed(_));
-        news.modified.contains(&mesh.id()) || (has_failed && news.added.contains(&mesh.id()))
+        changed.modified.contains(&mesh.id()) || (has_failed && changed.added.contains(&mesh.id()))
     };
     authored.cloth.is_changed()
         || authored.mask.as_ref().is_some_and(DetectChanges::is_changed)
@@ -103,9 +103,9 @@ fn has_new_source(authored: &AuthoredItem, stage: &BuildStage, news: &MeshNews) 
         || authored
             .detail
             .as_ref()
-            .is_some_and(|it| it.is_changed() || it.drawn.iter().any(is_news))
+            .is_some_and(|it| it.is_changed() || it.drawn.iter().any(has_changed))
         || match &*authored.cloth {
-            Cloth::Mesh(mesh) => is_news(mesh),
+            Cloth::Mesh(mesh) => has_changed(mesh),
             Cloth::Sheet { .. } => false,
             Cloth::ByHand => {
                 authored.particles.as_ref().is_some_and(DetectChanges::is_changed)
@@ -119,7 +119,7 @@ fn may_succeed_now(state: &BuildState, arenas: &Arenas) -> bool {
     match &state.stage {
         BuildStage::Loading | BuildStage::Failed(ClothProblem::InvalidTransform) => true,
         BuildStage::Failed(problem @ ClothProblem::TooLarge { .. }) => {
-            arenas.room() > state.room || arenas.slots.has_relented(problem)
+            arenas.room() > state.room || arenas.slots.has_room_after(problem)
         }
         BuildStage::Baking(_) | BuildStage::Built | BuildStage::Failed(_) => false,
     }

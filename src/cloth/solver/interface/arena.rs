@@ -81,7 +81,7 @@ impl Arena {
     }
 
     /// Whether this arena refused with `problem`, and has a free place now.
-    pub fn has_relented(&self, problem: &ClothProblem) -> bool {
+    pub fn has_room_after(&self, problem: &ClothProblem) -> bool {
         *problem == self.too_large(1) && lock(&self.free).total_available() > 0
     }
 

@@ -9,16 +9,13 @@ use super::{
     posed::PosedCollider,
 };
 use crate::{
-    abi::{SweptCollider, TRIANGLE_REACH},
+    abi::{FEW_COLLIDERS, SweptCollider, TRIANGLE_REACH},
     cpu::{
         cloth::{CpuCloth, GROUPS, Tile},
         support::{Particles, Rows, Substep},
     },
     simd::lanes::*,
 };
-
-/// With no more colliders than this, testing each costs less than the broad phase.
-const FEW_COLLIDERS: usize = 4;
 
 /// Refills `found` for a tile, whose particles are `packs`.
 pub(crate) fn find_collider_candidates<S: Simd>(

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 
 use super::posed::PosedCollider;
 use crate::{
-    abi::{EXIT_SPEED, PLANE, SweptCollider, TAPERED},
+    abi::{EXIT_SPEED, LEAST_LENGTH, PLANE, SweptCollider, TAPERED},
     cpu::support::{Particles, contact_correction, safe_length, transform},
     simd::lanes::*,
 };
@@ -29,7 +29,7 @@ pub(crate) fn nearest_on_rounded_box<S: Simd>(
         let beyond = three!(axis => point.0[axis].abs() - half_size[axis]);
         let furthest = beyond[0].max(beyond[1]).max(beyond[2]);
         let outside = Vectors(three!(axis => beyond[axis].max(0.0)));
-        let (length, is_outside) = (safe_length(outside), furthest.simd_gt(1e-9));
+        let (length, is_outside) = (safe_length(outside), furthest.simd_gt(LEAST_LENGTH));
 
         let axes = three!(axis => Vectors::splat(simd, Vec3::AXES[axis]));
         let face = axes[0].or_else(beyond[0].simd_eq(furthest), axes[2]);
@@ -57,7 +57,8 @@ fn nearest_on_tapered<S: Simd>(
     let gap = Vectors([x, y - level, z]);
     let length = safe_length(gap);
     SurfacePoint {
-        normal: (gap * length.recip()).or_else(length.simd_gt(1e-9), Vectors::splat(simd, Vec3::X)),
+        normal: (gap * length.recip())
+            .or_else(length.simd_gt(LEAST_LENGTH), Vectors::splat(simd, Vec3::X)),
         distance: level.mul_add(slope, length) - (collider.radius + slope.abs() * half_length),
     }
 }

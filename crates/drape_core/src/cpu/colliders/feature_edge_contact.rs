@@ -5,7 +5,10 @@ use fearless_simd::prelude::*;
 
 use super::clearance::FAR;
 use crate::{
-    abi::{GREATEST_LEVERAGE, HARD_LIMIT_SHARE, TINY},
+    abi::{
+        GREATEST_LEVERAGE, HARD_LIMIT_SHARE, LEAST_LENGTH, LEAST_OUTWARD_SHARE, ON_EDGE_DISTANCE,
+        PARALLEL_SINE_SQUARED, TINY,
+    },
     cpu::support::{from_segment, safe_length},
     simd::lanes::*,
 };
@@ -63,7 +66,7 @@ fn approaches<S: Simd>(
             let (edge, arm) = (edges[k], corners[k] - tips[0]);
             let (square, both) = (edge.square(), edge.dot(line));
             let (along_line, along_edge) = (line.dot(arm), edge.dot(arm));
-            let skew = (square * line_square - both * both).max(square * (1e-6 * line_square) + TINY);
+            let skew = (square * line_square - both * both).max(square * (PARALLEL_SINE_SQUARED * line_square) + TINY);
             let guess = saturated((both * along_line - along_edge * line_square) / skew);
             let on_line = saturated(both.mul_add(guess, along_line) * line_square.max(TINY).recip());
             let on_edge = saturated(both.mul_sub(on_line, along_edge) / square.max(TINY));
@@ -113,7 +116,7 @@ fn outward_of<S: Simd>(simd: S, feature_edge: [Vec3; 4], way: Vectors<S>) -> (Ve
     let along = (feature_edge[1] - feature_edge[0]).normalize_or_zero();
     let [first, second] = two!(k => {
         let side = (feature_edge[2 + k] - feature_edge[1]).reject_from_normalized(along);
-        side / side.length().max(1e-9)
+        side / side.length().max(LEAST_LENGTH)
     });
     let [past_first, before_second, inwards] = three!(k =>
         way.dot(Vectors::splat(simd, [along.cross(first), second.cross(along), first + second][k])));
@@ -124,7 +127,7 @@ fn outward_of<S: Simd>(simd: S, feature_edge: [Vec3; 4], way: Vectors<S>) -> (Ve
         outward = side.mul_add(-outward.dot(side).max(0.0), outward);
     }
     let length = safe_length(outward);
-    (outward * length.recip(), !leads_in & length.simd_gt(0.1))
+    (outward * length.recip(), !leads_in & length.simd_gt(LEAST_OUTWARD_SHARE))
 }
 
 /// `feature_edge` has its two ends, and the far corner of the face on each side. `None` if no lane touches.
@@ -139,7 +142,7 @@ pub(crate) fn feature_edge_contact<S: Simd>(
     let approaches = approaches(simd, facets.starts, [feature_edge[0], feature_edge[1]]);
     let ClosestPoints { barycentric, gap } = closest(&approaches);
     let distance = safe_length(gap);
-    let mut is_in_range = distance.simd_gt(1e-7) & distance.simd_le(facets.range);
+    let mut is_in_range = distance.simd_gt(ON_EDGE_DISTANCE) & distance.simd_le(facets.range);
     if !is_in_range.any_true() {
         return None;
     }

@@ -17,7 +17,7 @@ use super::{
     posed::PosedCollider,
 };
 use crate::{
-    abi::{BvhEntry, LEAVING_SPEED, Particle, SweptCollider, TRIANGLE_REACH},
+    abi::{BvhEntry, LEAST_LENGTH, LEAVING_SPEED, Particle, SweptCollider, TRIANGLE_REACH},
     cpu::{
         cloth::{CornerReader, CpuCloth, Facet},
         support::{Particles, Rows, Substep, from_segment, safe_length},
@@ -51,7 +51,7 @@ impl<S: Simd> LeastSharpness<S> {
         let needed =
             or_zero(Mask::splat(size.simd, collider.radius == 0.0), clearance * 4.0 / size);
         let is_coarse = size.simd_gt(collider.finest_edge_cell) & needed.simd_lt(4.0);
-        let scale = collider.scale.abs().max(Vec3::splat(1e-9));
+        let scale = collider.scale.abs().max(Vec3::splat(LEAST_LENGTH));
         let evenness = scale.min_element() / scale.max_element();
         let turn = is_coarse.select(needed * evenness, Floats::splat(size.simd, f32::INFINITY));
         Self { turn, turn_per_metre: turn * scale.min_element() / (size * 1.5) }

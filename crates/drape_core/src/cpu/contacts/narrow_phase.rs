@@ -10,7 +10,7 @@ use super::{
     tile_pair::{LockedTile, TilePair},
 };
 use crate::{
-    abi::{PARTICLE_PARTING_SPEED, RUNAWAY_SPEED, SHORTFALL_FAST, TINY},
+    abi::{LEAST_LENGTH, PARTICLE_PARTING_SPEED, RUNAWAY_SPEED, SHORTFALL_FAST, TINY},
     cpu::support::{
         HalfRows, Particles, along_surface, contact_correction, gather, safe_length, shortened,
     },
@@ -141,8 +141,8 @@ fn collide<S: Simd>(
     }
 
     let apart = safe_length(gap);
-    let normal =
-        (gap * apart.recip()).or_else(apart.simd_gt(1e-9), Vectors::splat(simd, Vec3::NEG_Y));
+    let normal = (gap * apart.recip())
+        .or_else(apart.simd_gt(LEAST_LENGTH), Vectors::splat(simd, Vec3::NEG_Y));
     let depth = (reach - apart).min(PARTICLE_PARTING_SPEED * tiles.seconds) - motion.dot(normal);
     let weight = first.shared_weight + second.shared_weight;
     let touches = motion.mul_add(closest_at, gap).square().simd_lt(reach * reach)

@@ -5,11 +5,13 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use bevy_math::prelude::*;
 use fearless_simd::prelude::*;
 
-use crate::{abi::TINY, simd::lanes::*};
+use crate::{
+    abi::{ATAN_1ST, ATAN_3RD, ATAN_5TH, ATAN_7TH, ATAN_9TH, ATAN_11TH, LEAST_PIVOT_SHARE, TINY},
+    simd::lanes::*,
+};
 
-/// `atan(x) / x` in powers of `x²` from 0 to 1, highest first. The angle is right to 2e-6.
-const ARCTANGENT: [f32; 6] =
-    [-0.011_721_2, 0.052_653_32, -0.116_432_87, 0.193_543_46, -0.332_623_47, 0.999_977_26];
+/// `atan(x) / x` in powers of `x²` from 0 to 1, highest first.
+const ARCTANGENT: [f32; 6] = [ATAN_11TH, ATAN_9TH, ATAN_7TH, ATAN_5TH, ATAN_3RD, ATAN_1ST];
 
 /// One symmetric 3×3 matrix for each lane.
 #[derive(Clone, Copy)]
@@ -43,13 +45,15 @@ impl<S: Simd> Symmetric<S> {
             let per_first = diagonal[0].recip();
             let from_first = [-coupling[0] * per_first, -coupling[2] * per_first];
             // Rounding must not turn a small pivot negative.
-            let per_second =
-                from_first[0].mul_add(coupling[0], diagonal[1]).max(diagonal[1] * 1e-6).recip();
+            let per_second = from_first[0]
+                .mul_add(coupling[0], diagonal[1])
+                .max(diagonal[1] * LEAST_PIVOT_SHARE)
+                .recip();
             let coupled = from_first[0].mul_add(coupling[2], coupling[1]);
             let from_second = -coupled * per_second;
             let third_pivot = from_second
                 .mul_add(coupled, from_first[1].mul_add(coupling[2], diagonal[2]))
-                .max(diagonal[2] * 1e-6);
+                .max(diagonal[2] * LEAST_PIVOT_SHARE);
 
             let second_right = from_first[0].mul_add(right[0], right[1]);
             let z = from_second.mul_add(second_right, from_first[1].mul_add(right[0], right[2]))

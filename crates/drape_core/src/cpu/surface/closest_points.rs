@@ -4,7 +4,10 @@
 use fearless_simd::prelude::*;
 
 use crate::{
-    abi::{CCD_ADVANCE_SHARE, CCD_MOST_ADVANCES, TINY, TOUCHING_DISTANCE},
+    abi::{
+        CCD_ADVANCE_SHARE, CCD_KEPT_SHARE, CCD_LEAST_ROOM, CCD_MOST_ADVANCES, TINY,
+        TOUCHING_DISTANCE,
+    },
     cpu::support::safe_length,
     simd::lanes::*,
 };
@@ -130,9 +133,9 @@ impl<S: Simd> PairPoints<S> {
             let (apart, apart_at_end) = (now.separation(normal), end.separation(normal));
             if advance == 0 {
                 lanes &= distance.simd_gt(TOUCHING_DISTANCE);
-                (least, gap_at_start) = (floor.min(distance * 0.9999), distance);
+                (least, gap_at_start) = (floor.min(distance * CCD_KEPT_SHARE), distance);
             }
-            let has_room = apart.simd_gt(least * 0.01);
+            let has_room = apart.simd_gt(least * CCD_LEAST_ROOM);
             lanes &= !(has_room & apart_at_end.simd_ge(least));
             has_failed |= lanes & !(has_room & time.simd_lt(1.0));
             lanes &= !has_failed;

@@ -6,7 +6,8 @@ use bevy_math::{DVec4, prelude::*};
 use super::{ccd::Impact, primitives::ROW, state::SurfaceCloths, union_find::UnionFind};
 use crate::{
     abi::{
-        CCD_PUSH_ROUNDS, IMPACT_ZONE_UNITS, ON_COLLIDER_WEIGHT, PATCH_CAPACITY, PIN_MASS, Particle,
+        CCD_PUSH_ROUNDS, IMPACT_ZONE_UNITS, LEAST_LENGTH, ON_COLLIDER_WEIGHT, PATCH_CAPACITY,
+        PIN_MASS, Particle,
     },
     simd::lanes::*,
     sync::{read, write},
@@ -86,7 +87,7 @@ impl ImpactZones {
         for impact in impacts.iter() {
             for (&particle, weight) in impact.particles.iter().zip(impact.weights) {
                 members[groups.place_of(particle)].crowding +=
-                    weight.abs() * impact.push.length().max(1e-9);
+                    weight.abs() * impact.push.length().max(LEAST_LENGTH);
             }
         }
         for Impact { particles, weights, push } in impacts.drain(..) {
@@ -94,7 +95,8 @@ impl ImpactZones {
             let yields = [0, 1, 2, 3].map(|k| weights[k] / members[places[k]].mass as f32);
             let sum: f32 = (0..4).map(|k| yields[k].abs() * members[places[k]].crowding).sum();
             (0..4).for_each(|k| {
-                members[places[k]].pushed += push * (push.length().max(1e-9) * yields[k] / sum)
+                members[places[k]].pushed +=
+                    push * (push.length().max(LEAST_LENGTH) * yields[k] / sum)
             });
         }
         for member in members {

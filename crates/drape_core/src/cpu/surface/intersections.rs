@@ -13,7 +13,10 @@ use super::{
     trajectories::Trajectories,
 };
 use crate::{
-    abi::{ClothState, SEAM_DISTANCE, STEEPEST_UNTANGLING, Summary, UNTANGLING_HOMING},
+    abi::{
+        ClothState, PARALLEL_SINE_SQUARED, SEAM_DISTANCE, STEEPEST_UNTANGLING, Summary,
+        UNTANGLING_HOMING,
+    },
     cpu::cloth::CpuCloth,
     simd::lanes::*,
 };
@@ -69,7 +72,8 @@ pub(super) fn find_intersections<S: Simd>(
             let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
             let (rise, depth) = (normal.dot(edge), normal.dot(corners[0]));
             let (along, barycentric) = (depth / rise, three!(k => areas[k] / rise));
-            let is_steep = (rise * rise).simd_gt(normal.square() * edge.square() * 1e-6);
+            let is_steep =
+                (rise * rise).simd_gt(normal.square() * edge.square() * PARALLEL_SINE_SQUARED);
             let least =
                 barycentric[0].min(barycentric[1]).min(barycentric[2]).min(along).min(1.0 - along);
             let mut lanes = (is_steep & least.simd_ge(0.0)).to_bitmask() & found.lanes_of(batch);

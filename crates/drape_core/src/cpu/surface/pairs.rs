@@ -7,9 +7,10 @@ use super::{
     closest_points::PairPoints,
     clusters::Cluster,
     primitives::{Offsets, ROW},
-    trajectories::{INTERSECTING, TORN_LOOSE, Trajectories},
+    trajectories::Trajectories,
 };
 use crate::{
+    abi::{INTERSECTING, TORN_LOOSE},
     cpu::{cloth::CpuCloth, support::Particles},
     simd::lanes::*,
 };

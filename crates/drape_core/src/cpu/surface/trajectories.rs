@@ -14,18 +14,13 @@ use crate::{
     sync::{read, write},
 };
 
-/// The mark of a particle of an edge or a triangle that intersects.
-pub(super) const INTERSECTING: u8 = 1;
-/// The mark of a particle that pins have dragged too far against cloth, and that may pass through it.
-pub(super) const TORN_LOOSE: u8 = 2;
-
 /// The particles' rows go by tile, with `PATCH_CAPACITY` for each.
 pub(super) struct Trajectories {
     /// A [`Particle`] as the substep begins, with the substep's motion in place of its velocity.
     pub paths: Vec<Row>,
     /// A copy of `TileScratch::histories`.
     pub histories: Vec<Row>,
-    /// Each particle's [`INTERSECTING`] and [`TORN_LOOSE`], for this step.
+    /// Each particle's `INTERSECTING` and `TORN_LOOSE`, for this step.
     pub marks: Vec<u8>,
     /// Whether any particle has a mark.
     pub is_marked: bool,

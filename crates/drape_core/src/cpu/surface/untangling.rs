@@ -4,14 +4,11 @@
 use bevy_math::prelude::*;
 
 use super::{
-    intersections::Intersection,
-    primitives::ROW,
-    state::SurfaceCloths,
-    trajectories::{INTERSECTING, TORN_LOOSE, Trajectories},
+    intersections::Intersection, primitives::ROW, state::SurfaceCloths, trajectories::Trajectories,
     union_find::UnionFind,
 };
 use crate::{
-    abi::{GREATEST_STRETCH, SHORTFALL_INTERSECTING, UNTANGLING_SPEED},
+    abi::{GREATEST_STRETCH, INTERSECTING, SHORTFALL_INTERSECTING, TORN_LOOSE, UNTANGLING_SPEED},
     cpu::contacts::one_to_fixed_point,
     sync::{lock, read, write},
 };

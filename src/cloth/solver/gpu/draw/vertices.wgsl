@@ -1,6 +1,6 @@
 // Once a frame: writes the position, normal and tangent of every drawn vertex, in its entity's
 // space.
-#import bevy_drape::abi::{BINDING_WORDS, BLOCK, CORNER_WORDS, ClothState, Drawn, NONE}
+#import bevy_drape::abi::{BINDING_WORDS, BLOCK, CORNER_WORDS, ClothState, Drawn, LEAST_NORMAL_SQUARED, NONE}
 #import bevy_drape::drawn::{drawing_of, frame, shown}
 #import bevy_drape::maths::{along_surface, safe_normalize}
 #import bevy_drape::portable::metres_between
@@ -51,7 +51,7 @@ fn surroundings_of(drawn: Drawn, binding: u32) -> Surroundings {
             faces += bitcast<f32>(words[face + 2u]) * safe_normalize(area_normal);
         }
     }
-    if dot(faces, faces) < 1e-12 {
+    if dot(faces, faces) < LEAST_NORMAL_SQUARED {
         let unturned = mat3x3f(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0);
         return Surroundings(position, unturned, vec3f(), true);
     }

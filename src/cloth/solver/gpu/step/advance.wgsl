@@ -4,8 +4,8 @@
     BLOCK, ClothParams, FORGETTING_PER_METRE, LEAST_FORGETTING, MOST_FORGETTING, NONE, Particle, SHELL,
 }
 #import bevy_drape::bindings::{
-    cloth_of, cloths, current, drift_of, inputs, is_last_substep, is_simulated, particles, points, rest_size,
-    rests, scratches, states, substep_seconds, unlisted,
+    cloth_of, cloths, current_round, drift_of, inputs, is_last_substep, is_simulated, particles, points,
+    rest_size, rests, scratches, states, substep_seconds, unlisted,
 }
 #import bevy_drape::collider_broad_phase::{Reach, next_candidate, run_broad_phase}
 #import bevy_drape::collider_buffer::collider_at
@@ -125,7 +125,7 @@ fn finish_and_predict(@builtin(global_invocation_id) thread: vec3u) {
     let reach = run_broad_phase(id);
     if is_simulated(id) {
         let cloth = cloths[cloth_of(id)];
-        predict(id, finish(id, cloth, reach), cloth, current.index + 1u);
+        predict(id, finish(id, cloth, reach), cloth, current_round.index + 1u);
     }
 }
 

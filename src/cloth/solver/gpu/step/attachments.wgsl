@@ -4,7 +4,8 @@
     AttachmentConstraint, AttachmentTerm, BLOCK, Body, CLOSING_SPEED, FORCE, GRAB, NONE, ProxyOffset, TINY,
 }
 #import bevy_drape::bindings::{
-    attachments, bodies, cloths, current, inputs, particles, points, proxy_offsets, substep_seconds, terms,
+    attachments, bodies, cloths, current_round, inputs, particles, points, proxy_offsets, substep_seconds,
+    terms,
 }
 #import bevy_drape::maths::{rotation_of, safe_normalize, shortened, turning}
 #import bevy_drape::portable::metres_between
@@ -48,7 +49,7 @@ fn solve_attachment(attachment: AttachmentConstraint) {
     }
     if attachment.kind == GRAB {
         let start = attachment.offset + metres_between(base, attachment.origin);
-        gap -= start + f32(current.index) * share * attachment.travel;
+        gap -= start + f32(current_round.index) * share * attachment.travel;
         motion -= share * attachment.travel;
     }
     var body = Body();

@@ -9,7 +9,7 @@
     COLLIDER_TRAVEL_ROW, COLLIDER_TURN_ROW, GREATEST_PROXY_TURN, ProxyOffset, RECENT_SECONDS, USUAL_SECONDS,
 }
 #import bevy_drape::bindings::{
-    bodies, current, inputs, moved_collider_buffer, parts, proxy_offsets, substep_seconds,
+    bodies, current_round, inputs, moved_collider_buffer, parts, proxy_offsets, substep_seconds,
 }
 #import bevy_drape::maths::{compose, rotation_of, shortened, turning}
 #import bevy_drape::proxy_offsets::{proxy_motion, proxy_offset_of}
@@ -22,7 +22,7 @@ fn set_vector(entry: u32, vector: vec3f) {
 // Gives a body's collider a course through the step that is the proxy's during this substep.
 fn move_part(part: BodyPart, body: Body, offset: ProxyOffset) {
     let share = 1.0 / f32(inputs.substeps);
-    let elapsed = f32(current.index) * share;
+    let elapsed = f32(current_round.index) * share;
     let motion = proxy_motion(body, offset);
     let turned = rotation_of(offset.turn);
     let shift = offset.shift + turning(turned, part.lever);

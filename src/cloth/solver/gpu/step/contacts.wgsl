@@ -1,10 +1,12 @@
 // Once a substep: contacts between particles, of one cloth or of two.
 //
 // Each pair is met once, and adds to both particles' sums; `advance.wgsl` applies them.
-#import bevy_drape::abi::{BLOCK, SHORTFALL_CROWDED, PARTICLE_PARTING_SPEED, Particle, REST_SHARE, TINY, WORK_LIMIT}
+#import bevy_drape::abi::{
+    BLOCK, LEAST_LENGTH, PARTICLE_PARTING_SPEED, Particle, REST_SHARE, SHORTFALL_CROWDED, TINY, WORK_LIMIT,
+}
 #import bevy_drape::bindings::{
-    adjacent_ids, chains, cloth_of, cloths, cloths_touch, current, first_adjacent, is_on_tear_lip, particles,
-    points, rests, scratches, substep_seconds,
+    adjacent_ids, chains, cloth_of, cloths, cloths_touch, current_round, first_adjacent, is_on_tear_lip,
+    particles, points, rests, scratches, substep_seconds,
 }
 #import bevy_drape::cells::{cell_of, cells_around, level_of, next_cell, slot_of}
 #import bevy_drape::contact_sums::add_correction
@@ -40,7 +42,7 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
     // The normal is from the substep's start, so a fast pair is sent back the way it came.
     let apart = safe_length(gap);
     let normal =
-        select(vec3f(0.0, select(-1.0, 1.0, id > other_id), 0.0), gap / apart, apart > 1e-9);
+        select(vec3f(0.0, select(-1.0, 1.0, id > other_id), 0.0), gap / apart, apart > LEAST_LENGTH);
     let depth = min(reach - apart, PARTICLE_PARTING_SPEED * substep_seconds()) - dot(motion, normal);
     // A particle shares its mass among its contacts, which stops them overshooting together and
     // keeps momentum (Tonge et al. 2012, "Mass splitting for jitter-free parallel rigid body
@@ -68,7 +70,7 @@ fn collide_outliers(id: u32, own: Particle, origin: vec3i) {
     // The table holds where the others were bound before the constraints moved them.
     let predicted = own.position + own.velocity * substep_seconds();
     let search = scratches[id].search;
-    let levels = &chains.levels[current.index & 1u];
+    let levels = &chains.levels[current_round.index & 1u];
     var remaining = select(
         atomicLoad(&(*levels).with_outliers) & ~(1u << own_level),
         atomicLoad(&(*levels).occupied),
@@ -81,7 +83,7 @@ fn collide_outliers(id: u32, own: Particle, origin: vec3i) {
         let cells = cells_around(predicted, origin, radius, level);
         var cell = cells.first;
         for (var visited = 0u; visited < cells.count; visited++) {
-            let head = head_word(current.index, slot_of(cell, level, slot_count()));
+            let head = head_word(current_round.index, slot_of(cell, level, slot_count()));
             var next = atomicLoad(&chains.slots[head]);
             // The order of a chain varies between runs, so a crowded one is skipped whole.
             if atomicLoad(&chains.slots[head + 1u]) > WORK_LIMIT {
@@ -115,7 +117,7 @@ fn collide_outliers(id: u32, own: Particle, origin: vec3i) {
 @compute @workgroup_size(BLOCK)
 fn solve_contacts(@builtin(global_invocation_id) thread: vec3u) {
     let id = thread.x;
-    clear_chains(id, current.index + 1u);
+    clear_chains(id, current_round.index + 1u);
     if points[id].range == 0.0 {
         return;
     }

@@ -4,7 +4,9 @@
 // already divided by the square of the substep.
 #define_import_path bevy_drape::fabric
 
-#import bevy_drape::abi::{ClothParams, PackedElement, SLIVER_DAMPING, TINY}
+#import bevy_drape::abi::{
+    BENDING_DAMPING, ClothParams, PackedElement, SLIVER_DAMPING, THINNEST_WING_SQUARED, TINY,
+}
 #import bevy_drape::maths::{Symmetric, angle_of, safe_length, solve}
 
 // How the corners move to restore the edges' lengths.
@@ -71,7 +73,7 @@ fn hinge(
     let wing_normal = cross(wing - start, edge);
     let squares =
         vec3f(dot(own_normal, own_normal), dot(wing_normal, wing_normal), dot(edge, edge));
-    if !has_wing || min(squares.x, squares.y) <= max(1e-10 * squares.z * squares.z, TINY) {
+    if !has_wing || min(squares.x, squares.y) <= max(THINNEST_WING_SQUARED * squares.z * squares.z, TINY) {
         return Hinge();
     }
     let width = sqrt(squares.z);
@@ -145,7 +147,7 @@ fn bend(
     system = add_particle(system, weights.y, at_second);
     system = add_particle(system, weights.z, at_third);
     let wing_terms = add_particle(Symmetric(), 1.0, mat3x3f(a.wing, b.wing, c.wing));
-    system.diagonal = (system.diagonal + wings.weights * wing_terms.diagonal) * (1.0 + 1e-4);
+    system.diagonal = (system.diagonal + wings.weights * wing_terms.diagonal) * (1.0 + BENDING_DAMPING);
     system.coupling += select(vec3f(), wings.weights * wing_terms.coupling, wings.same_as_next);
 
     let moment = -solve(system, vec3f(a.error, b.error, c.error));

@@ -94,10 +94,12 @@ impl FromWorld for SolverKernels {
 
         let per_particle =
             |more: &[Binding]| [&[PARTICLES, RESTS, SCRATCHES, POINTS], more].concat();
-        let kernel =
-            |group: KernelGroup, shader: &Handle<Shader>, name: &'static str, more: &[Binding]| {
-                (group, Kernel::new(shader, name, &[&[INPUTS, ROUND, CLOTHS], more].concat()))
-            };
+        let kernel = |group: KernelGroup,
+                      shader: &Handle<Shader>,
+                      name: &'static str,
+                      more: &[Binding]| {
+            (group, Kernel::new(shader, name, &[&[INPUTS, CURRENT_ROUND, CLOTHS], more].concat()))
+        };
         Self([
             kernel(Contacts, &begin, "compare_cloths", &[STATES]),
             kernel(Base, &begin, "begin_step", &per_particle(&[STATES, WORDS, ANCHORS])),

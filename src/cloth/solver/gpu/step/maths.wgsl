@@ -1,7 +1,9 @@
 // Vectors, rotations, symmetric 3×3 matrices, and the friction that all contacts share.
 #define_import_path bevy_drape::maths
 
-#import bevy_drape::abi::TINY
+#import bevy_drape::abi::{
+    ATAN_11TH, ATAN_1ST, ATAN_3RD, ATAN_5TH, ATAN_7TH, ATAN_9TH, LEAST_PIVOT_SHARE, TINY,
+}
 
 struct Symmetric {
     diagonal: vec3f,
@@ -20,7 +22,7 @@ fn multiply(matrix: Symmetric, vector: vec3f) -> vec3f {
 fn solve(matrix: Symmetric, right: vec3f) -> vec3f {
     let from_first = matrix.coupling.xz / matrix.diagonal.x;
     // Rounding must not turn a small pivot negative.
-    let least = 1e-6 * matrix.diagonal;
+    let least = LEAST_PIVOT_SHARE * matrix.diagonal;
     let second_pivot = max(matrix.diagonal.y - from_first.x * matrix.coupling.x, least.y);
     let coupled = matrix.coupling.y - from_first.x * matrix.coupling.z;
     let from_second = coupled / second_pivot;
@@ -84,8 +86,8 @@ fn rotation_of(turn: vec3f) -> vec4f {
 fn angle_of(y: f32, x: f32) -> f32 {
     let slope = min(abs(y), abs(x)) / max(max(abs(y), abs(x)), TINY);
     let square = slope * slope;
-    let high_terms = 0.19354346 + square * (-0.11643287 + square * (0.05265332 - 0.0117212 * square));
-    let octant = slope * (0.99997726 + square * (-0.33262347 + square * high_terms));
+    let high_terms = ATAN_5TH + square * (ATAN_7TH + square * (ATAN_9TH + ATAN_11TH * square));
+    let octant = slope * (ATAN_1ST + square * (ATAN_3RD + square * high_terms));
     let quadrant = select(octant, radians(90.0) - octant, abs(y) > abs(x));
     let half_turn = select(quadrant, radians(180.0) - quadrant, x < 0.0);
     return select(half_turn, -half_turn, y < 0.0);

@@ -6,7 +6,7 @@
 // are two, so that a substep clears one while it reads the other.
 #define_import_path bevy_drape::outliers
 
-#import bevy_drape::abi::{SHORTFALL_FAST, HASH_LEVEL_COUNT, LIST_RANGE}
+#import bevy_drape::abi::{CHAIN_SLOTS, HASH_LEVEL_COUNT, LIST_RANGE, SHORTFALL_FAST}
 #import bevy_drape::bindings::{chains, points, scratches}
 #import bevy_drape::cells::{cell_of, level_of, slot_of}
 
@@ -30,7 +30,7 @@ fn is_outlier(id: u32) -> bool {
 }
 
 fn slot_count() -> u32 {
-    return 2u * arrayLength(&points);
+    return CHAIN_SLOTS * arrayLength(&points);
 }
 
 // The word with a slot's first particle plus one. The next word counts the slot's particles.

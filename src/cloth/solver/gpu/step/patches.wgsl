@@ -1,6 +1,8 @@
 // Once for each phase of a substep: a workgroup solves all the colours of one patch.
 #import bevy_drape::abi::{BLOCK, ClothParams, NO_WING, PATCH_CAPACITY, PackedElement}
-#import bevy_drape::bindings::{cloths, current, elements, inputs, particles, patches, substep_seconds, words}
+#import bevy_drape::bindings::{
+    cloths, current_round, elements, inputs, particles, patches, substep_seconds, words,
+}
 #import bevy_drape::fabric::{Wings, move_triangle, pull_link}
 #import bevy_drape::portable::grouped
 
@@ -62,7 +64,7 @@ fn solve_link(element: PackedElement, per_square_substep: f32) {
 
 @compute @workgroup_size(BLOCK)
 fn solve_patches(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let job = patches[current.first_patch + group.x];
+    let job = patches[current_round.first_patch + group.x];
     let cloth = cloths[job.cloth];
     if cloth.step_kind != inputs.kind {
         return;

@@ -38,14 +38,14 @@ const PAIRS_PER_PARTICLE: u32 = 16;
 #[derive(Resource)]
 pub(crate) struct GpuSolver {
     pub storage: Storage,
-    bound: Option<Bound>,
+    bound: Option<BoundKernels>,
     surfaces: GpuSurfaces,
     #[cfg(feature = "baseline")]
     baseline: Option<Baseline>,
 }
 
 /// Whatever refers to the buffers of one generation of [`Storage`].
-struct Bound {
+struct BoundKernels {
     generation: u64,
     /// The bits of the `KernelGroup`s that were compiled. Only their kernels are here.
     groups: u32,
@@ -53,7 +53,7 @@ struct Bound {
     stages: Vec<Option<BoundKernel>>,
 }
 
-impl Bound {
+impl BoundKernels {
     /// The main world leaves out of a frame whatever is not compiled.
     fn dispatch(&self, pass: &mut CountedPass, stage: Stage, workgroups: u32) {
         if let Some(kernel) = &self.stages[stage as usize] {
@@ -64,13 +64,13 @@ impl Bound {
 
 /// The stages that some cloth of a step needs.
 #[derive(Clone, Copy)]
-struct Uses {
+struct NeededStages {
     self_collides: bool,
     has_gas: bool,
     has_surface: bool,
 }
 
-impl Uses {
+impl NeededStages {
     fn of(frame: &SolverFrame, step: &StepInputs) -> Self {
         let any =
             |needs: fn(&ClothParams) -> bool| frame.cloths_of(step).any(|it| needs(&it.params));
@@ -154,7 +154,8 @@ impl GpuSolver {
         let lists = [FIRST_ADJACENT, ADJACENT_IDS, UNLISTED].into_iter().zip(lists);
         let buffers: Vec<_> = self.storage.bindings().into_iter().chain(lists).collect();
         let stages = kernels.0.iter().map(|(_, it)| it.bind(device, cache, &buffers)).collect();
-        self.bound = Some(Bound { generation: self.storage.generation, groups, hash, stages });
+        self.bound =
+            Some(BoundKernels { generation: self.storage.generation, groups, hash, stages });
     }
 
     /// Records the teleports that come before a frame's steps.
@@ -174,7 +175,7 @@ impl GpuSolver {
     ) {
         let Some(bound) = &self.bound else { return };
         let step = &frame.steps[part.step];
-        let Uses { self_collides, has_gas, has_surface } = Uses::of(frame, step);
+        let NeededStages { self_collides, has_gas, has_surface } = NeededStages::of(frame, step);
         let blocks = self.storage.particles.capacity() / BLOCK;
         let slots = self.storage.states.capacity();
         let surfaces = has_surface.then_some(&self.surfaces);
@@ -250,7 +251,7 @@ impl GpuSolver {
         }
     }
 
-    fn encode_fabric(&self, pass: &mut CountedPass, bound: &Bound) {
+    fn encode_fabric(&self, pass: &mut CountedPass, bound: &BoundKernels) {
         #[cfg(feature = "baseline")]
         if self.baseline.as_ref().is_some_and(|it| it.encode(pass)) {
             return;

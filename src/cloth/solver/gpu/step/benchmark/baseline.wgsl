@@ -1,6 +1,6 @@
 // Once for each colour of a substep: a thread solves one element, straight in the particles' buffer.
 #import bevy_drape::abi::{BLOCK, ColoredElement, NONE}
-#import bevy_drape::bindings::{cloths, current, inputs, particles, substep_seconds}
+#import bevy_drape::bindings::{cloths, current_round, inputs, particles, substep_seconds}
 #import bevy_drape::fabric::{Wings, move_triangle, pull_link}
 #import bevy_drape::portable::grouped
 
@@ -26,10 +26,10 @@ fn add_motion(id: u32, motion: vec3f) {
 // Here a round's `index` is the number of elements in the colour, and `first_patch` the first.
 @compute @workgroup_size(BLOCK)
 fn solve_color(@builtin(global_invocation_id) thread: vec3u) {
-    if thread.x >= current.index {
+    if thread.x >= current_round.index {
         return;
     }
-    let job = colored[current.first_patch + thread.x];
+    let job = colored[current_round.first_patch + thread.x];
     let cloth = cloths[job.cloth];
     if cloth.step_kind != inputs.kind {
         return;

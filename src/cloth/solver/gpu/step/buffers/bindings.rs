@@ -6,7 +6,7 @@ use crate::gpu_util::{
 };
 
 pub(crate) const INPUTS: Binding = Binding(0, Record);
-pub(crate) const ROUND: Binding = Binding(1, Record);
+pub(crate) const CURRENT_ROUND: Binding = Binding(1, Record);
 pub(crate) const PARTICLES: Binding = Binding(2, Write);
 pub(crate) const RESTS: Binding = Binding(3, Read);
 pub(crate) const SCRATCHES: Binding = Binding(4, Write);

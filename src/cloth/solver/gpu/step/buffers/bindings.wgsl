@@ -10,7 +10,7 @@
 #import bevy_drape::records::layers_touch
 
 @group(0) @binding(0) var<uniform> inputs: StepInputs;
-@group(0) @binding(1) var<uniform> current: Round;
+@group(0) @binding(1) var<uniform> current_round: Round;
 @group(0) @binding(2) var<storage, read_write> particles: array<Particle>;
 @group(0) @binding(3) var<storage, read> rests: array<Rest>;
 @group(0) @binding(4) var<storage, read_write> scratches: array<ParticleScratch>;
@@ -49,7 +49,7 @@ fn substep_seconds() -> f32 {
 }
 
 fn is_last_substep() -> bool {
-    return current.index + 1u == inputs.substeps;
+    return current_round.index + 1u == inputs.substeps;
 }
 
 // Whether a particle's place is taken, by a cloth that takes this step.

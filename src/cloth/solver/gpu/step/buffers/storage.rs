@@ -13,9 +13,10 @@ use bevy::{
 use bytemuck::Zeroable;
 use drape_core::{
     abi::{
-        AttachmentConstraint, AttachmentTerm, BLOCK, Body, BodyPart, BvhEntry, COLLIDER_ROWS,
-        Chains, ClothParams, ClothState, Eddy, HashPoint, MOST_BODIES, PackedElement, Particle,
-        ParticleScratch, Pose, ProxyOffset, Rest, StepInputs, Summary, Teleport, TetherPull, Zone,
+        AttachmentConstraint, AttachmentTerm, BLOCK, Body, BodyPart, BvhEntry, CHAIN_SLOTS,
+        COLLIDER_ROWS, Chains, ClothParams, ClothState, Eddy, HashPoint, MOST_BODIES,
+        PackedElement, Particle, ParticleScratch, Pose, ProxyOffset, Rest, StepInputs, Summary,
+        Teleport, TetherPull, Zone,
     },
     frame::{FrameCloth, ParticleState, Placement, SolverFrame},
 };
@@ -26,8 +27,8 @@ use crate::gpu_util::{
     pool::{Pool, next_capacity, uniform_record},
 };
 
-/// Each particle's part of `Chains::slots`: two tables of two slots of two words.
-const CHAIN_BYTES: u64 = 32;
+/// Each particle's part of `Chains::slots`: its slots in two tables, of two words each.
+const CHAIN_BYTES: u64 = 2 * CHAIN_SLOTS as u64 * size_of::<[u32; 2]>() as u64;
 /// The levels and the reactions at the head of `Chains`, in those same units.
 const CHAIN_HEADER: u32 = (size_of::<Chains>() as u64).div_ceil(CHAIN_BYTES) as u32;
 
@@ -123,7 +124,7 @@ impl Storage {
     fn bound_pools(&self) -> [(Binding, &Pool); 26] {
         [
             (INPUTS, &self.inputs),
-            (ROUND, &self.table.rounds),
+            (CURRENT_ROUND, &self.table.rounds),
             (PARTICLES, &self.particles),
             (RESTS, &self.rests),
             (SCRATCHES, &self.scratches),

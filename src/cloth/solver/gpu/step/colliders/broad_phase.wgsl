@@ -2,13 +2,10 @@
 // substep. The threads share the colliders out, so that no particle tests each.
 #define_import_path bevy_drape::collider_broad_phase
 
-#import bevy_drape::abi::{BLOCK, MOST_COLLIDERS, SweptCollider, TRIANGLE_REACH}
+#import bevy_drape::abi::{BLOCK, FEW_COLLIDERS, MOST_COLLIDERS, SweptCollider, TRIANGLE_REACH}
 #import bevy_drape::bindings::{cloth_of, cloths, inputs, is_simulated, particles, points, substep_seconds}
 #import bevy_drape::collider_buffer::collider_at
 #import bevy_drape::records::layers_touch
-
-// With no more colliders than this, testing each costs less than the broad phase.
-const FEW_COLLIDERS: u32 = 4u;
 
 // One bit for each of `MOST_COLLIDERS`.
 var<workgroup> candidate_bits: array<atomic<u32>, MOST_COLLIDERS / 32u>;

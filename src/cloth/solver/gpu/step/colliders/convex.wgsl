@@ -1,7 +1,7 @@
 // Particles against planes, rounded boxes and tapered capsules.
 #define_import_path bevy_drape::convex
 
-#import bevy_drape::abi::{EXIT_SPEED, PLANE, Particle, SweptCollider, TAPERED}
+#import bevy_drape::abi::{EXIT_SPEED, LEAST_LENGTH, PLANE, Particle, SweptCollider, TAPERED}
 #import bevy_drape::bindings::substep_seconds
 #import bevy_drape::maths::{contact_correction, safe_length}
 #import bevy_drape::posed_collider::{PosedCollider, path_of}
@@ -17,7 +17,7 @@ fn nearest_on_rounded_box(half_size: vec3f, radius: f32, point: vec3f) -> Surfac
     let side = select(vec3f(1.0), vec3f(-1.0), point < vec3f());
     let beyond = abs(point) - half_size;
     let furthest = max(beyond.x, max(beyond.y, beyond.z));
-    if furthest > 1e-9 {
+    if furthest > LEAST_LENGTH {
         let outside = max(beyond, vec3f());
         return SurfacePoint(side * normalize(outside), length(outside) - radius);
     }
@@ -39,7 +39,7 @@ fn nearest_on_tapered(collider: SweptCollider, point: vec3f) -> SurfacePoint {
     let gap = point - vec3f(0.0, level, 0.0);
     let apart = safe_length(gap);
     let radius = collider.radius + abs(slope) * half_length - slope * level;
-    return SurfacePoint(select(vec3f(1.0, 0.0, 0.0), gap / apart, apart > 1e-9), apart - radius);
+    return SurfacePoint(select(vec3f(1.0, 0.0, 0.0), gap / apart, apart > LEAST_LENGTH), apart - radius);
 }
 
 fn nearest_surface(collider: SweptCollider, point: vec3f) -> SurfacePoint {

@@ -7,7 +7,10 @@
 // triangle turns.
 #define_import_path bevy_drape::feature_edge_contact
 
-#import bevy_drape::abi::{GREATEST_LEVERAGE, HARD_LIMIT_SHARE, TINY}
+#import bevy_drape::abi::{
+    GREATEST_LEVERAGE, HARD_LIMIT_SHARE, LEAST_LENGTH, LEAST_OUTWARD_SHARE, ON_EDGE_DISTANCE,
+    PARALLEL_SINE_SQUARED, TINY,
+}
 #import bevy_drape::maths::{along_surface, safe_normalize}
 
 // A triangle during one substep, in a collider's frame. A link has its far end twice.
@@ -59,7 +62,7 @@ fn closest_on_edge(corners: mat3x3f, first: vec3f, second: vec3f, start: vec3f, 
     let feature_square = dot(feature_edge, feature_edge);
     let square = dot(edge, edge);
     let both = dot(edge, feature_edge);
-    let skew = max(square * feature_square - both * both, 1e-6 * square * feature_square + TINY);
+    let skew = max(square * feature_square - both * both, PARALLEL_SINE_SQUARED * square * feature_square + TINY);
     let guess = saturate((both * dot(feature_edge, arm) - dot(edge, arm) * feature_square) / skew);
     let on_feature = saturate((both * guess + dot(feature_edge, arm)) / max(feature_square, TINY));
     let on_edge = saturate((both * on_feature - dot(edge, arm)) / max(square, TINY));
@@ -97,7 +100,7 @@ fn closest_candidates(corners: mat3x3f, start: vec3f, end: vec3f) -> array<Close
 
 fn side_towards(wing: vec3f, along: vec3f) -> vec3f {
     let side = along_surface(wing, along);
-    return side / max(length(side), 1e-9);
+    return side / max(length(side), LEAST_LENGTH);
 }
 
 // Turns a direction that leans over one of the feature edge's faces into that face's normal: otherwise cloth
@@ -110,7 +113,7 @@ fn outward_of(feature_edge: mat4x3f, direction: vec3f) -> vec3f {
     let is_between = dot(cross(first, direction), along) * dot(cross(direction, second), along) > 0.0;
     var outward = direction - first * max(dot(direction, first), 0.0);
     outward -= second * max(dot(outward, second), 0.0);
-    if (is_between && dot(direction, first + second) > 0.0) || length(outward) <= 0.1 {
+    if (is_between && dot(direction, first + second) > 0.0) || length(outward) <= LEAST_OUTWARD_SHARE {
         return vec3f();
     }
     return normalize(outward);
@@ -129,7 +132,7 @@ fn feature_edge_contact(
     let apart = length(found.gap);
     let motions = facet.motions;
     let stride = max(max(length(motions[0]), length(motions[1])), length(motions[2]));
-    if apart <= 1e-7 || apart > radius + clearance + stride {
+    if apart <= ON_EDGE_DISTANCE || apart > radius + clearance + stride {
         return FeatureEdgeContact();
     }
     // A triangle that a pin holds inside could never clear the collider, and would stretch in trying.

@@ -4,7 +4,7 @@
 // Each particle works out the triangles around it and takes only its own correction, so no particle is
 // written here. A limit that another triangle has met already adds nothing, which lets triangles share a
 // corner.
-#import bevy_drape::abi::{BLOCK, ClothParams, LEAVING_SPEED, PLANE, SweptCollider}
+#import bevy_drape::abi::{BLOCK, ClothParams, LEAST_LENGTH, LEAVING_SPEED, PLANE, SweptCollider}
 #import bevy_drape::bindings::{
     cloth_of, cloths, inputs, is_simulated, particles, points, rests, scratches, substep_seconds, words,
 }
@@ -53,7 +53,7 @@ fn overlaps(swept: SweptFacet, node: BvhNode) -> bool {
 // Whether a feature edge under `node` could reach a triangle of this size whose corners keep clear. A
 // surface that turns by θ under a chord rises over it by a quarter of θ times its length.
 fn stands_out(node: BvhNode, collider: SweptCollider, size: f32, clearance: f32) -> bool {
-    let scale = max(abs(collider.scale), vec3f(1e-9));
+    let scale = max(abs(collider.scale), vec3f(LEAST_LENGTH));
     let least = min(min(scale.x, scale.y), scale.z);
     // On a ball of triangles, the turn per metre is two thirds of the curvature.
     let rounding = 1.5 * node.sharpness.y * size / least;

@@ -4,7 +4,7 @@
 #import bevy_drape::abi::{
     BLOCK, CCD_FLOOR, CCD_PUSH_ROUNDS, CCD_SOFT_FLOOR, NONE, SurfaceHit, SurfaceTriangle, TOUCHING_DISTANCE,
 }
-#import bevy_drape::bindings::{cloths, current}
+#import bevy_drape::bindings::{cloths, current_round}
 #import bevy_drape::surface_broad_phase::{NEAR_LEVELS, levels_from, start_search}
 #import bevy_drape::surface_closest_points::{closest_points, time_of_impact}
 #import bevy_drape::surface_impact_zones::{PUSH_UNITS, urgency_of}
@@ -15,7 +15,7 @@
 
 fn record_impact(ids: vec4u, weights: vec4f, push: vec3f) {
     let place = atomicAdd(&ccd.impact_count, 1u);
-    let is_pushed = current.index < CCD_PUSH_ROUNDS;
+    let is_pushed = current_round.index < CCD_PUSH_ROUNDS;
     if is_pushed && place < hit_capacity() {
         hits[place] = SurfaceHit(ids, weights, push, NONE);
     }
@@ -35,7 +35,7 @@ fn record_impact(ids: vec4u, weights: vec4f, push: vec3f) {
 // force one, and nothing can be done about those.
 fn is_open(ids: vec4u) -> bool {
     let zones = vec3u(trajectories[ids.y].zone, trajectories[ids.z].zone, trajectories[ids.w].zone);
-    return (trajectories[ids.x].rerouted_for == current.index || is_rerouted(ids.yzw))
+    return (trajectories[ids.x].rerouted_for == current_round.index || is_rerouted(ids.yzw))
         && any(zones != vec3u(trajectories[ids.x].zone));
 }
 
@@ -74,7 +74,7 @@ fn find_impacts(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     var own = triangles[index];
-    let is_first = current.index == 0u;
+    let is_first = current_round.index == 0u;
     let has_changed = is_rerouted(own.corners);
     // A far coarser triangle cannot search for this one, so this one always looks whether it changed.
     var levels = levels_from(own.level + NEAR_LEVELS + 1u);

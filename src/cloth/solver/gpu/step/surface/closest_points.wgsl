@@ -2,7 +2,9 @@
 // given as the last three from the first, so that only relative motion counts.
 #define_import_path bevy_drape::surface_closest_points
 
-#import bevy_drape::abi::{CCD_ADVANCE_SHARE, CCD_MOST_ADVANCES, TINY, TOUCHING_DISTANCE}
+#import bevy_drape::abi::{
+    CCD_ADVANCE_SHARE, CCD_KEPT_SHARE, CCD_LEAST_ROOM, CCD_MOST_ADVANCES, TINY, TOUCHING_DISTANCE,
+}
 #import bevy_drape::maths::safe_length
 #import bevy_drape::portable::is_finite
 
@@ -76,8 +78,8 @@ fn time_of_impact(start: mat3x3f, motion: mat3x3f, has_edges: bool, least_gap: f
         let apart = separation(now, has_edges, nearest.normal);
         let apart_at_end = separation(start + motion, has_edges, nearest.normal);
         let is_first = advance == 0u;
-        least = select(least, min(least, 0.9999 * nearest.distance), is_first);
-        let has_room = apart > 0.01 * least;
+        least = select(least, min(least, CCD_KEPT_SHARE * nearest.distance), is_first);
+        let has_room = apart > CCD_LEAST_ROOM * least;
         let has_sides = nearest.distance > TOUCHING_DISTANCE && is_finite(nearest.distance);
         if (has_room && apart_at_end >= least) || (is_first && !has_sides) {
             return 2.0;

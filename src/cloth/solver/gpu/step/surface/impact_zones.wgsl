@@ -6,8 +6,8 @@
 // so it needs no record of pairs, and zones can only grow.
 #define_import_path bevy_drape::surface_impact_zones
 
-#import bevy_drape::abi::{CCD_PUSH_ROUNDS, IMPACT_ZONE_UNITS, SurfaceHit}
-#import bevy_drape::bindings::current
+#import bevy_drape::abi::{CCD_PUSH_ROUNDS, IMPACT_ZONE_UNITS, LEAST_LENGTH, SurfaceHit}
+#import bevy_drape::bindings::current_round
 #import bevy_drape::surface_state::{
     IN_IMPACT, WIDE_BLOCK, add_to_sums, ccd, clear_sums, hits, member_at, record_deviation, root_of, sums_of,
     trajectories, usable_hits,
@@ -20,7 +20,7 @@ const MASS_UNITS: f32 = 4096.0;
 
 // A particle shares its mass among its impacts by this, so that shallow ones do not slow deep ones.
 fn urgency_of(push: vec3f) -> f32 {
-    return max(length(push), 1e-9);
+    return max(length(push), LEAST_LENGTH);
 }
 
 fn push_apart(impact: SurfaceHit) {
@@ -64,7 +64,7 @@ fn reroute(id: u32, motion: vec3f) {
     let has_changed = trajectories[id].inverse_mass != 0.0 && any(motion != trajectories[id].motion);
     // An impact that changed nothing must be looked at again too.
     if is_in_impact || has_changed {
-        trajectories[id].rerouted_for = current.index + 1u;
+        trajectories[id].rerouted_for = current_round.index + 1u;
     }
     if has_changed {
         trajectories[id].motion = motion;
@@ -76,7 +76,7 @@ fn reroute(id: u32, motion: vec3f) {
 fn resolve_impacts(@builtin(local_invocation_index) lane: u32) {
     let impacts = atomicLoad(&ccd.impact_count);
     let members = select(0u, atomicLoad(&ccd.member_count), impacts != 0u);
-    let is_pushed = current.index < CCD_PUSH_ROUNDS;
+    let is_pushed = current_round.index < CCD_PUSH_ROUNDS;
     let zoned = select(members, 0u, is_pushed);
     for (var index = lane; index < select(0u, usable_hits(impacts), is_pushed); index += WIDE_BLOCK) {
         push_apart(hits[index]);

@@ -5,15 +5,18 @@
 // them on the wrong side. Each side of a contour of intersections is then pulled in the direction that
 // shortens the contour (Volino and Magnenat-Thalmann 2006, "Resolving surface collisions through intersection
 // contour minimization").
-#import bevy_drape::abi::{BLOCK, NONE, SEAM_DISTANCE, STEEPEST_UNTANGLING, SurfaceHit, UNTANGLING_HOMING}
+#import bevy_drape::abi::{
+    BLOCK, INTERSECTING, NONE, PARALLEL_SINE_SQUARED, SEAM_DISTANCE, STEEPEST_UNTANGLING, SurfaceHit,
+    UNTANGLING_HOMING,
+}
 #import bevy_drape::bindings::{cloths, rests, states, words}
 #import bevy_drape::maths::{safe_normalize, shortened}
 #import bevy_drape::portable::metres_between
 #import bevy_drape::surface_broad_phase::{levels_from, next_triangle, start_search}
 #import bevy_drape::surface_pairs::{corners_from, distance_at_rest, may_touch, starts_from}
 #import bevy_drape::surface_state::{
-    INTERSECTING, WIDE_BLOCK, add_to_sums, ccd, clear_sums, gap_between, hit_capacity, hits, join_groups,
-    root_of, sums_of, trajectories, triangles, usable_hits,
+    WIDE_BLOCK, add_to_sums, ccd, clear_sums, gap_between, hit_capacity, hits, join_groups, root_of, sums_of,
+    trajectories, triangles, usable_hits,
 }
 
 // Units of the fixed-point sums in a pull of length one.
@@ -56,7 +59,7 @@ fn find_intersection(ends: vec2u, ids: vec3u) {
     let normal = cross(corners[1] - corners[0], corners[2] - corners[0]);
     let rise = dot(normal, edge);
     let weights = vec4f(dot(normal, corners[0]), areas) / rise;
-    let is_steep = rise * rise > 1e-6 * dot(normal, normal) * dot(edge, edge);
+    let is_steep = rise * rise > PARALLEL_SINE_SQUARED * dot(normal, normal) * dot(edge, edge);
     if !is_steep || any(weights < vec4f()) || weights.x > 1.0 {
         return;
     }

@@ -74,7 +74,11 @@ impl GpuSurfaces {
         let ccd = load_embedded_asset!(assets, "ccd.wgsl");
         let impact_zones = load_embedded_asset!(assets, "impact_zones.wgsl");
         let kernel = |shader: &Handle<Shader>, name: &'static str, more: &[Binding]| {
-            Kernel::new(shader, name, &[&[INPUTS, ROUND, CLOTHS, TRAJECTORIES, CCD], more].concat())
+            Kernel::new(
+                shader,
+                name,
+                &[&[INPUTS, CURRENT_ROUND, CLOTHS, TRAJECTORIES, CCD], more].concat(),
+            )
         };
         Self {
             kernels: [

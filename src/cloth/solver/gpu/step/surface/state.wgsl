@@ -5,11 +5,6 @@
 #import bevy_drape::abi::{CcdState, SurfaceHit, SurfaceTriangle, Trajectory}
 #import bevy_drape::portable::{grouped, is_below, metres_between}
 
-// The bits of `Trajectory::step_flags`: the particle is in an intersection, it is let through all cloth, and
-// it has been in an impact.
-const INTERSECTING: u32 = 1u;
-const TORN_LOOSE: u32 = 2u;
-const HAD_IMPACT: u32 = 4u;
 // The bits of `Trajectory::substep_flags`: the particle has been in an impact in this substep, it is in one
 // in this round, and a triangle that starts at it has a pair within the thickness.
 const MEMBER: u32 = 1u;

@@ -1,17 +1,17 @@
 // The three moments of a substep at which the surfaces' trajectories and the particles meet.
 #import bevy_drape::abi::{
-    BLOCK, SHORTFALL_HELD, SHORTFALL_INTERSECTING, GREATEST_STRETCH, HASH_LEVEL_COUNT, NONE, ON_COLLIDER_WEIGHT, PIN_MASS,
+    BLOCK, GREATEST_STRETCH, HAD_IMPACT, HASH_LEVEL_COUNT, INTERSECTING, NONE, ON_COLLIDER_WEIGHT, PIN_MASS,
+    SHORTFALL_HELD, SHORTFALL_INTERSECTING, TORN_LOOSE,
 }
 #import bevy_drape::bindings::{
-    cloth_of, cloths, current, inputs, is_simulated, particles, points, rests, scratches, substep_seconds,
-    words,
+    cloth_of, cloths, current_round, inputs, is_simulated, particles, points, rests, scratches,
+    substep_seconds, words,
 }
 #import bevy_drape::cells::{level_of, slot_of}
 #import bevy_drape::portable::all_below
 #import bevy_drape::surface_broad_phase::cell_of_triangle
 #import bevy_drape::surface_state::{
-    FURTHEST, HAD_IMPACT, INTERSECTING, MEMBER, TORN_LOOSE, ccd, record_deviation, slot_count, trajectories,
-    triangles,
+    FURTHEST, MEMBER, ccd, record_deviation, slot_count, trajectories, triangles,
 }
 
 // In thicknesses: two trajectories that deviate less cannot take a pair from out of reach to an impact.
@@ -44,7 +44,7 @@ fn start_trajectory(id: u32) {
     trajectories[id].motion = particle.velocity * substep_seconds();
     trajectories[id].zone = id;
     atomicStore(&trajectories[id].substep_flags, 0u);
-    if current.index == 0u {
+    if current_round.index == 0u {
         trajectories[id].rest = rests[id].position;
         trajectories[id].size = particle.size;
         trajectories[id].origin = points[id].origin;
@@ -102,7 +102,7 @@ fn plan_trajectories(@builtin(global_invocation_id) thread: vec3u) {
         atomicStore(&ccd.impact_count, 0u);
         atomicStore(&ccd.is_unsure, 0u);
         ccd.is_unsettled = 1u;
-        if current.index == 0u {
+        if current_round.index == 0u {
             atomicStore(&ccd.intersection_count, 0u);
         }
     }
@@ -143,7 +143,7 @@ fn commit_trajectories(@builtin(global_invocation_id) thread: vec3u) {
     }
     let is_member = (atomicLoad(&trajectories[id].substep_flags) & MEMBER) != 0u;
     if is_member && trajectories[id].inverse_mass != 0.0 {
-        let fall = select(substep_seconds(), 0.0, current.index + 1u == inputs.substeps);
+        let fall = select(substep_seconds(), 0.0, current_round.index + 1u == inputs.substeps);
         particles[id].position = trajectories[id].start + trajectories[id].motion;
         particles[id].velocity = trajectories[id].motion / substep_seconds() + inputs.gravity * fall;
     }
