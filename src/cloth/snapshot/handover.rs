@@ -10,6 +10,7 @@ use crate::cloth::{
     rest::RestData,
     runtime::{Progress, SolverCloth},
     solver::Backend,
+    topology::{InheritedCuts, Tearing},
 };
 
 /// How long to wait for a cloth's particles, which come back in two or three. Without them it starts again.
@@ -22,6 +23,7 @@ pub(super) fn hand_over_cloths(
         (Entity, &SolverCloth, &RestData, &Progress, &mut SnapshotDrafts),
         Allow<Disabled>,
     >,
+    mut cuts: Query<(&Tearing, &mut InheritedCuts), Allow<Disabled>>,
     mut backend: ResMut<Backend>,
     mut frames_waited: Local<u32>,
 ) {
@@ -30,7 +32,7 @@ pub(super) fn hand_over_cloths(
     }
     let mut is_waiting = false;
     for (entity, cloth, rest, progress, mut drafts) in &mut cloths {
-        // A cloth that is cut, restored or restarted meanwhile outdates its snapshot.
+        // A cloth that is restored, repinned or restarted meanwhile outdates its snapshot.
         if matches!(drafts.handover, Handover::Taken(version, _) if version == cloth.version(entity))
         {
             continue;
@@ -47,6 +49,9 @@ pub(super) fn hand_over_cloths(
         if let Handover::Taken(_, snapshot) = std::mem::take(&mut drafts.handover) {
             commands.entity(entity).try_insert_if_new(RestoreClothSnapshot(snapshot));
         }
+    }
+    for (tearing, mut inherited) in &mut cuts {
+        inherited.0.extend(tearing.pending_cuts.iter().map(|&(_, cut)| cut));
     }
     backend.awaits_handover = false;
 }

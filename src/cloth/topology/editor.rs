@@ -76,6 +76,11 @@ pub(crate) struct TopologyEditor<'w> {
 }
 
 impl TopologyEditor<'_> {
+    /// [`Backend::awaits_handover`].
+    pub fn awaits_handover(&self) -> bool {
+        self.backend.awaits_handover
+    }
+
     /// [`StateReadbacks::take_current`].
     pub fn take_readback(&mut self, target: &mut EditableItem) -> Option<StateReadback> {
         target.readbacks.take_current(

@@ -14,8 +14,12 @@ use crate::cloth::{
     solver::{StateReadback, StepStamp},
 };
 
+/// Cuts that a failed backend left unmade. Unlike `Tearing`, they outlast the cloth's restart on the next.
+#[derive(Component, Default)]
+pub(crate) struct InheritedCuts(pub Vec<ClothCut>);
+
 pub(super) fn tear_cloths(
-    mut cloths: Query<(Editable, &Fabric)>,
+    mut cloths: Query<(Editable, &Fabric, &mut InheritedCuts)>,
     mut cuts: MessageReader<ClothCut>,
     mut torn: MessageWriter<ClothTorn>,
     mut editor: TopologyEditor,
@@ -26,11 +30,16 @@ pub(super) fn tear_cloths(
         checked.inspect_err(|problem| reporter.report(None, problem)).is_ok()
     };
     let cuts: Vec<ClothCut> = cuts.read().filter(is_valid).copied().collect();
-    for (mut target, fabric) in &mut cloths {
+    for (mut target, fabric, mut inherited) in &mut cloths {
         if target.progress.pending_start == Some(StartCause::Lost) {
             continue;
         }
+        queue_cuts(&mut target, &std::mem::take(&mut inherited.0), editor.clock.now);
         queue_cuts(&mut target, &cuts, editor.clock.now);
+        // Each edit would outdate the snapshot that the next backend waits for.
+        if editor.awaits_handover() {
+            continue;
+        }
         let strength = fabric.strength.filter(|_| fabric.check().is_ok());
         let has_cuts = !target.tearing.pending_cuts.is_empty();
         if strength.is_none() && !has_cuts {

@@ -85,6 +85,34 @@ fn a_late_refusal_takes_cloth_to_the_cpu_as_it_is() {
     }
 }
 
+/// The player slashes on for longer than the handover would wait for a cloth's particles.
+#[test]
+fn cuts_made_while_cloth_waits_for_the_cpu_are_kept() {
+    let particles_after_cuts = |mut rig: Rig| {
+        let cloths =
+            [(); 2].map(|()| rig.cloth((sheet(1.0, 11), Pins::above(0.5), SelfCollision::Off)));
+        cloths.iter().for_each(|&it| wait_until_running(&mut rig, it));
+        rig.run(2);
+        let ball = rig.mesh(Tetrahedron::default().into());
+        rig.cloth((ball, Pressure::new(1.0), Transform::from_xyz(9.0, 0.0, 0.0)));
+        for (frame, &cloth) in (0..40).zip(cloths.iter().cycle()) {
+            let (x, top) = (0.1 * (frame % 8) as f32 - 0.38, 0.1 * (frame / 8) as f32 - 0.38);
+            let [from, to] = [-1.0, 1.0].map(|z| [-1.0, top].map(|y| Vec3::new(x, y, z)));
+            rig.world_mut().write_message(ClothCut::stroke(from, to).only(cloth));
+            rig.frame_of(0);
+        }
+        wait_for_the_cpu(&mut rig);
+        rig.run(1);
+        assert_eq!(rig.errors(), []);
+        cloths.map(|it| rig.positions(it).len())
+    };
+    let mut refusing = on_hardware(Auto, false);
+    spoil(&mut refusing, "gas.wgsl", Flaw::TooManyThreads);
+    let expected = particles_after_cuts(Rig::new(Cpu));
+    assert!(expected.iter().all(|&it| it >= 121 + 4 * 5), "{expected:?}");
+    assert_eq!(particles_after_cuts(refusing), expected);
+}
+
 #[test]
 fn the_spatial_hash_gives_the_refusal_to_its_caller() {
     let mut rig = Rig::new(Gpu);

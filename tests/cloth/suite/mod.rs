@@ -7,6 +7,7 @@ mod colliders;
 mod diagnostics;
 mod drawing;
 mod effort;
+mod entities;
 mod fabrics;
 mod full_size;
 mod gameplay;

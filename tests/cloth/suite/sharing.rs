@@ -118,16 +118,3 @@ fn buffers_that_grow_and_shrink_keep_a_running_cloth() {
     };
     assert!(run(true) == run(false));
 }
-
-#[test]
-fn a_cloth_edited_while_disabled_comes_back_as_edited() {
-    let mut rig = Rig::new(BACKEND);
-    let cloth = rig.cloth(sheet(1.0, 3));
-    rig.run(2);
-    rig.insert(cloth, (Disabled, sheet(1.0, 5)));
-    rig.run(2);
-    rig.world_mut().entity_mut(cloth).remove::<Disabled>();
-    rig.run(2);
-    assert_eq!(rig.positions(cloth).len(), 25);
-    assert_eq!(rig.errors(), []);
-}
