@@ -21,8 +21,7 @@ use crate::cloth::{
 #[derive(Default)]
 pub(crate) struct CpuAdapter {
     solver: CpuSolver,
-    /// The solver was compiled without optimisation, and the log has yet to say so.
-    owes_warning: bool,
+    is_optimized: bool,
     /// The moment after the last frame's steps, from its `StepContext`.
     stamp: StepStamp,
     blend: f32,
@@ -42,7 +41,7 @@ fn thread_count(most: ClothThreads) -> usize {
 
 impl CpuAdapter {
     pub fn new(is_optimized: bool) -> Self {
-        Self { owes_warning: !is_optimized, ..default() }
+        Self { is_optimized, ..default() }
     }
 
     /// `spare` gives its memory to the answer.
@@ -81,8 +80,8 @@ impl Solver for CpuAdapter {
     }
 
     fn upload(&mut self, id: u64, cloth: PreparedCloth, start: &Start) {
-        if std::mem::take(&mut self.owes_warning) {
-            warn!(
+        if !self.is_optimized {
+            warn_once!(
                 "The CPU's cloth solver was compiled without optimisation, and is too slow to use; set \
                  `opt-level = 3` and `debug-assertions = false` under `[profile.dev.package.drape_core]` in \
                  your `Cargo.toml`"
@@ -174,7 +173,9 @@ mod tests {
 
     #[test]
     fn an_unoptimised_solver_says_so_once_and_only_with_cloth() {
-        for (is_optimized, cloths, warnings) in [(false, 2, 1), (false, 0, 0), (true, 2, 0)] {
+        // The last case is a solver made anew, as after a change of backend.
+        let cases = [(false, 0, 0), (true, 2, 0), (false, 2, 1), (false, 2, 0)];
+        for (is_optimized, cloths, warnings) in cases {
             let log = Arc::new(Mutex::new(Vec::new()));
             let writer = log.clone();
             with_default(fmt().with_writer(move || Log(writer.clone())).finish(), || {
