@@ -29,7 +29,6 @@ use crate::cloth::{
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(super) struct LiveCloth {
-    entity: Entity,
     cloth: &'static SolverCloth,
     rest: &'static RestData,
     measurement: &'static Measurement,
@@ -82,23 +81,19 @@ pub(super) fn choose_activities(
         until: builder.end_of_ticks(clock.now),
     };
     islands.nodes.clear();
-    islands
-        .nodes
-        .extend(cloths.iter_mut().filter(|it| it.entry.is_live()).map(|mut it| it.node(&criteria)));
+    // Each pass meets the live cloths in the order of their nodes.
+    let is_live = |it: &LiveClothItem| it.entry.is_live();
+    islands.nodes.extend(cloths.iter_mut().filter(is_live).map(|mut it| it.node(&criteria)));
 
     if let Some(step_seconds) = builder.ticks.last().map(|it| it.seconds) {
         islands.survey(&builder, &settings);
-        for node in &mut islands.nodes {
-            cloths
-                .get_mut(node.entity)
-                .iter_mut()
-                .for_each(|it| it.find_least_activity(node, &criteria, step_seconds));
+        for (mut cloth, node) in cloths.iter_mut().filter(is_live).zip(&mut islands.nodes) {
+            cloth.find_least_activity(node, &criteria, step_seconds);
         }
         islands.level();
         islands.drop_idle_attachments(&mut builder);
     }
-    for node in &islands.nodes {
-        let Ok(mut cloth) = cloths.get_mut(node.entity) else { continue };
+    for (mut cloth, node) in cloths.iter_mut().filter(is_live).zip(&islands.nodes) {
         cloth.entry.activity = node.activity;
         if node.activity == ClothActivity::Unseen {
             cloth.anchors.stay_behind();
@@ -122,7 +117,6 @@ impl LiveClothItem<'_, '_> {
         let measured = world_box(measurement.stamp);
         let was_distant = self.progress.activity == ClothActivity::Distant;
         let mut node = IslandNode {
-            entity: self.entity,
             slot: self.cloth.slot(),
             params: *params,
             measured,

@@ -26,7 +26,6 @@ const LEAST_PUSH: f32 = 0.01;
 /// A live cloth, for one frame.
 #[derive(Clone, Copy)]
 pub(super) struct IslandNode {
-    pub entity: Entity,
     pub slot: u32,
     pub params: ClothParams,
     /// Where the cloth can be touched: as last measured, and by the end of this frame.

@@ -72,7 +72,9 @@ pub(super) fn repin_cloths(
     mut cloths: Query<(Editable, &BuildState, &mut Anchors, &mut Repinning)>,
     mut editor: TopologyEditor,
 ) {
-    for (mut target, state, mut anchors, mut repinning) in &mut cloths {
+    // The filter spares the other cloths the fetching of all that is editable.
+    let busy = cloths.iter_mut().filter(|(.., repinning)| repinning.0.is_some());
+    for (mut target, state, mut anchors, mut repinning) in busy {
         let Some((mut rebake, ticket)) = repinning.0.take() else { continue };
         target.progress.awaits_new_pins = false;
         if let Rebake::Baking(task) = &mut rebake

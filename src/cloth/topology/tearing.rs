@@ -30,7 +30,15 @@ pub(super) fn tear_cloths(
         checked.inspect_err(|problem| reporter.report(None, problem)).is_ok()
     };
     let cuts: Vec<ClothCut> = cuts.read().filter(is_valid).copied().collect();
-    for (mut target, fabric, mut inherited) in &mut cloths {
+    // Most cloths have nothing to do here, and a filter spares them the fetching of all that is editable.
+    let busy = cloths.iter_mut().filter(|(target, fabric, inherited)| {
+        fabric.strength.is_some()
+            || !(cuts.is_empty()
+                && inherited.0.is_empty()
+                && target.tearing.pending_cuts.is_empty())
+            || target.rest.baked.can_compact()
+    });
+    for (mut target, fabric, mut inherited) in busy {
         if target.progress.pending_start == Some(StartCause::Lost) {
             continue;
         }

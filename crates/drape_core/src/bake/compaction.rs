@@ -9,9 +9,14 @@ use super::{
 use crate::geometry::Csr;
 
 impl BakedCloth {
+    /// Whether [`Self::compact`] has anything to free.
+    pub fn can_compact(&self) -> bool {
+        matches!(self.compaction, Compaction::Fresh)
+    }
+
     /// Frees what a running solver does not read. Does nothing to a cloth that was ever expanded.
     pub fn compact(&mut self) {
-        if let Compaction::Fresh = self.compaction {
+        if self.can_compact() {
             self.compaction = Compaction::Compact(OnceLock::new());
             self.elements.retain(|it| matches!(it, Element::Link { .. }));
             self.elements.shrink_to_fit();

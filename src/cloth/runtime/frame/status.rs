@@ -1,30 +1,44 @@
 //! Tells users how each cloth is doing.
 
-use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy::{
+    ecs::{entity_disabling::Disabled, query::QueryData},
+    prelude::*,
+};
 
 use crate::cloth::{
     components::{ClothProblem, ClothStatus, Fabric},
     runtime::{
         resources::Reporter,
         start::{BuildStage, BuildState},
-        state::{Progress, Warnings},
+        state::{FrameEntry, Progress, Warnings},
     },
 };
 
-/// What keeps a cloth from running, if anything does.
-fn failure_of(state: &BuildState, fabric: Option<&Fabric>) -> Option<ClothProblem> {
-    match &state.stage {
-        BuildStage::Failed(problem) => Some(problem.clone()),
-        _ => fabric?.check().err(),
+/// All that can keep a cloth from running.
+#[derive(QueryData)]
+pub(super) struct Health {
+    state: &'static BuildState,
+    fabric: Option<&'static Fabric>,
+    entry: Option<&'static FrameEntry>,
+}
+
+impl HealthItem<'_, '_> {
+    fn failure(&self) -> Option<ClothProblem> {
+        match &self.state.stage {
+            BuildStage::Failed(problem) => Some(problem.clone()),
+            // `begin_entries` has checked the fabric in this frame.
+            _ if self.entry.is_some_and(|it| it.is_running) => None,
+            _ => self.fabric?.check().err(),
+        }
     }
 }
 
 pub(super) fn report_problems(
-    cloths: Query<(Entity, &BuildState, Option<&Fabric>, Option<&Warnings>), Allow<Disabled>>,
+    cloths: Query<(Entity, Health, Option<&Warnings>), Allow<Disabled>>,
     mut reporter: Reporter,
 ) {
-    for (entity, state, fabric, warnings) in &cloths {
-        let failure = failure_of(state, fabric);
+    for (entity, health, warnings) in &cloths {
+        let (failure, state) = (health.failure(), health.state);
         let warnings = warnings.iter().flat_map(|it| &it.problems);
         for problem in failure.as_ref().or(state.last_problem.as_ref()).into_iter().chain(warnings)
         {
@@ -34,14 +48,11 @@ pub(super) fn report_problems(
 }
 
 pub(super) fn update_statuses(
-    mut cloths: Query<
-        (&mut ClothStatus, &BuildState, Option<&Fabric>, Option<&Progress>),
-        Allow<Disabled>,
-    >,
+    mut cloths: Query<(&mut ClothStatus, Health, Option<&Progress>), Allow<Disabled>>,
 ) {
-    for (mut status, state, fabric, progress) in &mut cloths {
+    for (mut status, health, progress) in &mut cloths {
         let is_settled = progress.is_some_and(|it| it.settling_steps == 0);
-        status.set_if_neq(match (failure_of(state, fabric), &state.stage) {
+        status.set_if_neq(match (health.failure(), &health.state.stage) {
             (Some(problem), _) => ClothStatus::Failed(problem),
             (None, BuildStage::Loading) => ClothStatus::Loading,
             (None, _) if is_settled => ClothStatus::Running,
