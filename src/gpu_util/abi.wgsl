@@ -78,9 +78,8 @@ struct ParticleScratch {
     // With `air_coupling`, a symmetric matrix: the share of the wind's relative velocity that a substep
     // takes on.
     air_diagonal: vec3f,
-    // How far the particle may leave its cloth's course while its neighbour list holds. Negative without
-    // a list.
-    slack: f32,
+    // The normal of the disc that the particle collides as, and its curvature, as `pack4x8snorm` gives them.
+    disc: u32,
     air_coupling: vec3f,
     // The particle's recent number of contacts.
     crowding: f32,
@@ -116,6 +115,56 @@ struct ParticleScratch {
     tether_pull: f32,
 }
 
+// How many steps ahead substeps are planned.
+const PLANNED_STEPS: u32 = 8u;
+
+// The strain that too few substeps may cause in cloth at rest.
+const RESTING_STRAIN: f32 = 0.02;
+
+// How much more strain is allowed for each m/s of the fastest particle, since motion hides it.
+const STRAIN_PER_SPEED: f32 = 0.003;
+
+// The most strain that is allowed at any speed. A flag's cracks reach twice as much.
+const MOVING_STRAIN: f32 = 0.035;
+
+// A need falls only while the strain asks for less than this share of it, so that cloth at rest keeps one.
+const NEED_DEAD_BAND: f32 = 0.8;
+
+// In 1/s: how fast a need falls. It outlasts the lull between two cracks of a flag.
+const NEED_DECAY: f32 = 0.5;
+
+// The share that a step keeps of a need that no plan can meet.
+const UNMET_NEED_SHARE: f32 = 0.95;
+
+// The most by which cloth is slowed.
+const GREATEST_SLOWING: f32 = 16.0;
+
+// In m/s: slowing grows while every particle is slower than this.
+const SLOWING_SPEED: f32 = 0.05;
+
+// In 1/s: how fast it grows.
+const SLOWING_GROWTH: f32 = 2.0;
+
+// In m/s: once a particle is this fast, the cloth plans all its substeps again, and is slowed until they come.
+const STIRRING_SPEED: f32 = 0.2;
+
+// In m/s, slowed as it is: a particle this fast has been struck, and slowing ends at once.
+const STRIKING_SPEED: f32 = 0.3;
+
+// A cloth's need of substeps, and its plan for the next steps. All is zero before its first.
+struct Pace {
+    // The substeps that would keep the cloth within the allowed strain.
+    need: f32,
+    // The slowing that new plans count on.
+    slowing: f32,
+    // By how much the last step slowed the cloth, or 1 if that must end.
+    slowed: f32,
+    // In s: the length of the last step's substeps, over its slowing. The fabric was as soft as this makes it.
+    substep_seconds: f32,
+    // The substeps of the coming steps, the next one first. Zero stands for `ClothParams::first_substeps`.
+    planned: array<u32, PLANNED_STEPS>,
+}
+
 // A bit of `Summary::shortfalls`: self-collision skipped contacts, since over `WORK_LIMIT` particles were in one place.
 const SHORTFALL_CROWDED: u32 = 1u;
 
@@ -134,7 +183,7 @@ const RUNAWAY_SPEED: f32 = 1000000.0;
 // In m. A cloth whose centre is further than this from its origin takes a new origin.
 const ORIGIN_REACH: f32 = 2.0;
 
-// A block's or a cloth's particles over the last step. Snapshots store the floats before `shortfalls` as they lie here.
+// A block's or a cloth's particles over the last step.
 struct Summary {
     low: vec3f,
     top_speed: f32,
@@ -143,6 +192,9 @@ struct Summary {
     velocity_sum: vec3f,
     // The `SHORTFALL_` bits that any of the particles has met.
     shortfalls: u32,
+    // The sum of the velocities of the particles that are pinned, grabbed or sewn, and their number.
+    held_velocity_sum: vec3f,
+    held_count: f32,
     contacts: f32,
 }
 
@@ -155,9 +207,11 @@ struct ClothState {
     // The origin that the next step takes, to stay near the cloth.
     next_origin: vec3i,
     summary: Summary,
+    pace: Pace,
 }
 
-// A cloth's settings, and its place in the shared buffers. Stored snapshots hold a checksum of these bytes.
+// A cloth's settings, and its place in the shared buffers. A snapshot has a checksum of these bytes, so a change to them
+// wakes the cloths of older ones.
 struct ClothParams {
     // Compliance along the weft, along the warp and in shear.
     stretch_compliance: vec3f,
@@ -200,7 +254,7 @@ struct ClothParams {
     pull: f32,
     // Zero outside `SelfCollision::Surface`.
     surface_thickness: f32,
-    // Cloths that are sewn together share a family, and do not collide with each other.
+    // Cloths that are sewn together share a family, and pass each other along their seams.
     family: u32,
     can_tear: u32,
     // The slot of the body that the cloth's pins follow, or `NONE`. Pins do not pull on that body, so contacts
@@ -208,6 +262,12 @@ struct ClothParams {
     carrier: u32,
     // A pin that the origin stays near once the cloth is torn, or `NONE`. A piece may fall for ever.
     home_particle: u32,
+    // In N/m²: the fabric's weight on Earth, which sets the bending that its cells can show.
+    weight_per_area: f32,
+    // The substeps that the cloth's own weight asks for while it moves.
+    weight_substeps: u32,
+    // The substeps of the cloth's first steps, which come before any plan.
+    first_substeps: u32,
 }
 
 // The most substeps that a step can have.
@@ -241,12 +301,13 @@ struct StepInputs {
     seconds: f32,
     wind: vec3f,
     air_density: f32,
+    // The step's substeps. Until the solver has chosen them by its cloths' plans, the most that it may choose.
     substeps: u32,
     first_anchor: u32,
     first_collider: u32,
     collider_count: u32,
-    // The furthest that a collider moves in a substep.
-    collider_stride: f32,
+    // The furthest that a collider moves in the step.
+    collider_travel: f32,
     // Whether some collider could slip between the particles of some cloth.
     has_feature_edges: u32,
     first_zone: u32,
@@ -261,9 +322,17 @@ struct StepInputs {
     attachment_count: u32,
     first_body: u32,
     body_count: u32,
+    // The fewest substeps that the solver may choose.
+    least_substeps: u32,
+    // The most substeps that a cloth may plan for a later step.
+    greatest_substeps: u32,
+    // The most by which the step may slow a cloth at rest, and 1 for not at all.
+    most_slowing: f32,
+    // How many planned substeps make one of this step's.
+    plan_divisor: u32,
 }
 
-// Which substep, phase or round of CCD a dispatch belongs to.
+// Which substep or round of CCD a dispatch belongs to, or which phase.
 struct Round {
     index: u32,
     // Where the patches of the phase `index` begin.
@@ -276,15 +345,33 @@ const PATCH_CAPACITY: u32 = 512u;
 // A particle's index within its patch takes ten bits; all ones is a missing wing.
 const NO_WING: u32 = 1023u;
 
-// Added to the diagonal of a triangle's stretch system, as a share of it: a sliver's three edges are nearly
-// one constraint.
-const SLIVER_DAMPING: f32 = 0.002;
+// Added to the diagonal of a triangle's stretch system, as a share of its mobility: a sliver's is nearly singular.
+const SLIVER_DAMPING: f32 = 0.0001;
+
+// The most that a triangle's strain adds to that.
+const GREATEST_SLIVER_DAMPING: f32 = 0.25;
+
+// The square of the least share of its area that a triangle counts as having.
+const FLATTEST_AREA_SQUARED: f32 = 1e-8;
 
 // Added to the diagonal of a triangle's bending system, as a share of it, so that pins cannot leave it singular.
 const BENDING_DAMPING: f32 = 0.0001;
 
 // The square of a triangle's height over its hinge's length, at which it is a line and the hinge has no angle.
 const THINNEST_WING_SQUARED: f32 = 1e-10;
+
+// A triangle's stiffness in compression, over its bending rigidity for each m² of its cell. It stands for folds
+// that are finer than the triangle.
+const BUCKLING_STIFFNESS: f32 = 30.0;
+
+// About the compression at which that stiffness has doubled. It grows with the fourth power, and so keeps the area.
+const BUCKLING_STRAIN: f32 = 0.1;
+
+// The most of a compression that this growth lets one sweep take back. Any more would overshoot.
+const CRUSHED_FIRMNESS: f32 = 0.3;
+
+// The share of a strain's change within a substep that a sweep takes back. It stills buckled cloth sooner.
+const STRAIN_RATE_DAMPING: f32 = 0.1;
 
 // A triangle or a link; `bake/elements.rs` explains the fields. Ids count within the patch.
 struct PackedElement {
@@ -640,8 +727,40 @@ const CHAIN_SLOTS: u32 = 2u;
 // Otherwise close ones would push each other apart for ever.
 const REST_SHARE: f32 = 0.85;
 
-// In m/s. Particles that start out overlapping part no faster, so that they do not burst apart.
-const PARTICLE_PARTING_SPEED: f32 = 0.5;
+// How far apart two discs keep where their cloths lie flat on each other, in sizes.
+const DISC_THICKNESS: f32 = 0.18;
+
+// How fast that grows with the squares of their curvatures, and with one less the cosine between them.
+const DISC_SWELLING: f32 = 4.0;
+
+// A disc's normal lags the cloth's by this many radians plus its curvature.
+const LEAST_NORMAL_PLAY: f32 = 0.03;
+
+// The most that it lags.
+const GREATEST_NORMAL_PLAY: f32 = 0.15;
+
+// A disc's curvature lags the cloth's by this share of that play.
+const CURVATURE_PLAY_SHARE: f32 = 0.5;
+
+// In sizes at rest: parts of one cloth that are nearer meet as spheres, since the fold between them can close within
+// one step. At twice the distance they are discs in full.
+const TIGHT_FOLD: f32 = 5.0;
+
+// In s: the least time in which two discs may close the gap between them. One sweep cannot stop a whole layer
+// within a disc's thickness.
+const CUSHION_SECONDS: f32 = 0.04;
+
+// In m/s: discs may always close at this speed, so that those at rest do not press on each other from afar.
+const CUSHIONED_SPEED: f32 = 0.1;
+
+// In sizes: how near a sewn particle comes to the others of its family. Their nearest lie further from the seam.
+const SEAM_REACH: f32 = 0.6;
+
+// In m/s: the fastest that particles which overlap part. It bounds the load that a contact bears.
+const PARTICLE_PARTING_SPEED: f32 = 2.0;
+
+// In m/s: the same for a new cloth, which may start out overlapping and must not burst apart.
+const FIRST_PARTING_SPEED: f32 = 0.5;
 
 // The least share of `recent_motion` that a substep forgets. Layers at rest creep in proportion to it.
 const LEAST_FORGETTING: f32 = 0.002;
@@ -745,6 +864,9 @@ const TORN_LOOSE: u32 = 2u;
 // The GPU's flag, for one step, of a particle that has been in an impact.
 const HAD_IMPACT: u32 = 4u;
 
+// The flag, for one step, of a sewn particle. Within a family, two edges or triangles that each have one pass.
+const SEWN: u32 = 8u;
+
 // A particle's way through the substep, on the GPU.
 struct Trajectory {
     start: vec3f,
@@ -755,7 +877,7 @@ struct Trajectory {
     rest: vec3f,
     size: f32,
     origin: vec3i,
-    // `INTERSECTING`, `TORN_LOOSE` and `HAD_IMPACT`.
+    // `INTERSECTING`, `TORN_LOOSE`, `HAD_IMPACT` and `SEWN`.
     step_flags: atomic<u32>,
     // The motion that the particle's triangles were hashed with.
     planned: vec3f,
@@ -892,6 +1014,8 @@ struct HashPoint {
     range: f32,
     // A whole-number offset, which keeps far points precise.
     origin: vec3i,
+    // Not read by the hash.
+    padding: u32,
 }
 
 // The `HashSizes` of one hash, which explains the fields.

@@ -29,6 +29,14 @@ pub(crate) enum Access {
     Uniform,
     /// One uniform record among many, chosen at dispatch.
     Record,
+    /// Such a record, for a kernel that changes it.
+    WrittenRecord,
+}
+
+impl Access {
+    fn is_record(self) -> bool {
+        matches!(self, Self::Record | Self::WrittenRecord)
+    }
 }
 
 /// A `@binding` of group 0.
@@ -53,6 +61,7 @@ impl Kernel {
                     Access::Write => storage_buffer_sized(false, None),
                     Access::Uniform => uniform_buffer_sized(false, None),
                     Access::Record => uniform_buffer_sized(true, None),
+                    Access::WrittenRecord => storage_buffer_sized(true, None),
                 }
                 .build(index, ShaderStages::COMPUTE)
             })
@@ -89,7 +98,7 @@ impl Kernel {
                 resource: BindingResource::Buffer(BufferBinding {
                     buffer,
                     offset: 0,
-                    size: BufferSize::new(RECORD_BYTES.into()).filter(|_| access == Access::Record),
+                    size: BufferSize::new(RECORD_BYTES.into()).filter(|_| access.is_record()),
                 }),
             })
             .collect();
@@ -99,7 +108,7 @@ impl Kernel {
             &cache.get_bind_group_layout(layout),
             &entries,
         );
-        let record_count = self.bindings.iter().filter(|it| it.1 == Access::Record).count();
+        let record_count = self.bindings.iter().filter(|it| it.1.is_record()).count();
         Some(BoundKernel { pipeline, bind_group, record_count })
     }
 }
@@ -115,13 +124,13 @@ pub(crate) struct BoundKernel {
 pub(crate) struct CountedPass<'a, 'encoder> {
     pass: &'a mut ComputePass<'encoder>,
     pub dispatches: u32,
-    /// The record that a kernel's first and second [`Access::Record`] bindings show.
-    pub records: [u32; 2],
+    /// The record that each of a kernel's [`Access::Record`] bindings shows, in the order of their numbers.
+    pub records: [u32; 3],
 }
 
 impl<'a, 'encoder> CountedPass<'a, 'encoder> {
     pub fn new(pass: &'a mut ComputePass<'encoder>) -> Self {
-        Self { pass, dispatches: 0, records: [0; 2] }
+        Self { pass, dispatches: 0, records: [0; 3] }
     }
 
     pub fn dispatch(&mut self, kernel: &BoundKernel, workgroups: u32) {

@@ -57,6 +57,11 @@ impl Pool {
         Self::new(device, label, RECORD_BYTES.into(), BufferUsages::UNIFORM)
     }
 
+    /// A pool for an `Access::Record` binding and an `Access::WrittenRecord` one.
+    pub fn of_written_uniforms(device: &RenderDevice, label: &'static str) -> Self {
+        Self::new(device, label, RECORD_BYTES.into(), BufferUsages::UNIFORM | BufferUsages::STORAGE)
+    }
+
     fn new(
         device: &RenderDevice,
         label: &'static str,

@@ -18,7 +18,7 @@ fn from_rust(line: &str) -> Option<Declaration> {
     let (number, access) = rest.strip_suffix(");")?.split_once(", ")?;
     let space = match access.trim_start_matches("Access::") {
         "Read" => "storage, read",
-        "Write" => "storage, read_write",
+        "Write" | "WrittenRecord" => "storage, read_write",
         _ => "uniform",
     };
     Some((name.into(), number.parse().ok()?, space.into()))

@@ -223,6 +223,7 @@ impl AnchoredItem<'_, '_> {
             self.entry.step_demands.push(self.rest.resolution.demand(speed, None));
         }
         let kick = self.entry.kicks.get(index).copied().unwrap_or_default();
+        step.has_impulses |= kick != Vec3::ZERO;
         step.pulled_travel = step.pulled_travel.max(kick.length() * step.seconds);
         self.push_poses(
             &mut step.anchors,

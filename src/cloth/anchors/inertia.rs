@@ -65,7 +65,7 @@ impl Inertia {
             angular: actual.angular - self.felt.angular,
         };
         let before = std::mem::replace(&mut self.carried, now);
-        if [before, now] == [Velocities::default(); 2] {
+        if [before, now] == [Velocities::default(); 2] && actual.angular == DVec3::ZERO {
             return Zeroable::zeroed();
         }
 
@@ -74,14 +74,14 @@ impl Inertia {
             (DMat3::from_quat(DQuat::from_scaled_axis(angular * seconds)) - DMat3::IDENTITY)
                 / seconds
         };
-        // Damping acts on speed through the world, and must not slow what is carried.
-        let undamped = 1.0 + f64::from(damping) * seconds;
+        // The solver's damping spares the pins' mean velocity. This gives back what it takes of their turning.
+        let undamped = chord(actual.angular) * (f64::from(damping) * seconds);
         [
             Pose::field(pivot, now.linear, chord(now.angular)),
             Pose::field(
                 pivot,
-                now.linear * undamped - before.linear,
-                chord(now.angular) * undamped + chord(-before.angular),
+                now.linear - before.linear,
+                chord(now.angular) + chord(-before.angular) + undamped,
             ),
         ]
     }

@@ -6,6 +6,7 @@ use bevy::{platform::collections::HashMap, prelude::*};
 use drape_core::{
     abi::{
         AttachmentConstraint, AttachmentTerm, CLOSING_SPEED, MOST_ATTACHMENTS, MOST_TERMS, NONE,
+        SEAM,
     },
     bake::SubstepDemand,
 };
@@ -80,6 +81,7 @@ pub(super) fn add_attachment(
         step.pulled_travel =
             step.pulled_travel.max(attachment.travel.length() + CLOSING_SPEED * step.seconds);
         step.live_demand = step.live_demand.max(demand);
+        step.has_impulses |= attachment.kind != SEAM;
         step.attachments.push(attachment);
     }
 }

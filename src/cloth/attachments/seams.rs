@@ -70,7 +70,7 @@ pub(super) fn sew_seams(
         });
         sewn.unwrap_or_else(|problem| reporter.report(Some(entity), &problem));
 
-        // Cloths of one family do not collide.
+        // Within a family, sewn particles let the others come nearer.
         let [kept, merged] = pair.map(|(.., entry)| entry.params.family);
         for (.., mut entry) in cloths.iter_mut().filter(|(.., entry)| entry.params.family == merged)
         {

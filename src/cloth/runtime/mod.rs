@@ -15,7 +15,7 @@ pub(crate) use resources::{
 pub(crate) use start::{Authored, AuthoredItem, BuildState, background_pool};
 pub(crate) use state::{
     FrameEntry, Measurement, Progress, SolverCloth, StartCause, StateReadbacks, VertexBinding,
-    Warnings, publish_readback,
+    Waking, Warnings, publish_readback,
 };
 
 pub use resources::ClothClock;

@@ -2,9 +2,12 @@
 
 use bevy::prelude::*;
 use bytemuck::Zeroable;
-use drape_core::{abi::Summary, frame::ParticleState};
+use drape_core::{
+    abi::{Pace, Summary},
+    frame::ParticleState,
+};
 
-use super::saved::{SavedFingerprint, SavedParticle, SavedSummary};
+use super::saved::{SavedFingerprint, SavedPace, SavedParticle, SavedSummary};
 use crate::cloth::rest::Fingerprint;
 
 impl From<Fingerprint> for SavedFingerprint {
@@ -20,28 +23,51 @@ impl From<SavedFingerprint> for Fingerprint {
 }
 
 impl From<Summary> for SavedSummary {
-    fn from(Summary { low, top_speed, high, largest_size, velocity_sum, .. }: Summary) -> Self {
+    fn from(summary: Summary) -> Self {
         Self {
-            low: low.into(),
-            top_speed,
-            high: high.into(),
-            largest_size,
-            velocity_sum: velocity_sum.into(),
+            low: summary.low.into(),
+            top_speed: summary.top_speed,
+            high: summary.high.into(),
+            largest_size: summary.largest_size,
+            velocity_sum: summary.velocity_sum.into(),
+            held_velocity_sum: summary.held_velocity_sum.into(),
+            held_count: summary.held_count,
         }
     }
 }
 
 impl From<SavedSummary> for Summary {
-    fn from(
-        SavedSummary { low, top_speed, high, largest_size, velocity_sum }: SavedSummary,
-    ) -> Self {
-        let [low, high, velocity_sum] = [low, high, velocity_sum].map(Vec3::from);
-        Self { low, top_speed, high, largest_size, velocity_sum, ..Zeroable::zeroed() }
+    fn from(saved: SavedSummary) -> Self {
+        let SavedSummary { top_speed, largest_size, held_count, .. } = saved;
+        let [low, high, velocity_sum, held_velocity_sum] =
+            [saved.low, saved.high, saved.velocity_sum, saved.held_velocity_sum].map(Vec3::from);
+        Self {
+            low,
+            top_speed,
+            high,
+            largest_size,
+            velocity_sum,
+            held_velocity_sum,
+            held_count,
+            ..Zeroable::zeroed()
+        }
+    }
+}
+
+impl From<Pace> for SavedPace {
+    fn from(Pace { need, slowing, substep_seconds, slowed, planned }: Pace) -> Self {
+        Self { need, slowing, substep_seconds, slowed, planned: planned.map(|it| it as u16) }
+    }
+}
+
+impl From<SavedPace> for Pace {
+    fn from(SavedPace { need, slowing, substep_seconds, slowed, planned }: SavedPace) -> Self {
+        Self { need, slowing, substep_seconds, slowed, planned: planned.map(u32::from) }
     }
 }
 
 impl From<ParticleState> for SavedParticle {
-    fn from(ParticleState { position, velocity, memory, pull }: ParticleState) -> Self {
+    fn from(ParticleState { position, velocity, memory, pull, disc }: ParticleState) -> Self {
         let [recent_motion @ .., crowding] = memory;
         Self {
             position: position.into(),
@@ -49,6 +75,7 @@ impl From<ParticleState> for SavedParticle {
             recent_motion,
             crowding,
             tether_pull: pull,
+            disc,
         }
     }
 }
@@ -60,6 +87,7 @@ impl From<SavedParticle> for ParticleState {
             velocity: saved.velocity.into(),
             memory: Vec3::from(saved.recent_motion).extend(saved.crowding).into(),
             pull: saved.tether_pull,
+            disc: saved.disc,
         }
     }
 }

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use bevy::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
-use super::saved::SavedCloth;
+use super::{saved::SavedCloth, version_1::Version1};
 use crate::cloth::components::SnapshotError;
 
 const MAGIC: &[u8; 8] = b"DRAPESNP";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const HEADER_BYTES: usize = MAGIC.len() + 12;
 
 /// A cloth's motion and tears at one moment, for saved games and rollback. It is cheap to clone, and
@@ -50,8 +50,12 @@ impl ClothSnapshot {
         }
         let (length, sum) = (word(1)?, word(2)?);
         let body = bytes[HEADER_BYTES..].get(..length as usize).ok_or(truncated)?;
-        let is_intact = version == VERSION && crc32fast::hash(body) == sum;
-        let saved = is_intact.then(|| postcard::from_bytes::<SavedCloth>(body).ok()).flatten();
+        let saved = match version {
+            _ if crc32fast::hash(body) != sum => None,
+            VERSION => postcard::from_bytes::<SavedCloth>(body).ok(),
+            1 => postcard::from_bytes::<Version1>(body).ok().map(SavedCloth::from),
+            _ => None,
+        };
         saved
             .filter(SavedCloth::is_sound)
             .map(|it| Self(Arc::new(it)))

@@ -9,10 +9,11 @@ mod handover;
 mod restoring;
 mod saved;
 mod taking;
+mod version_1;
 
 pub(crate) use restoring::Restored;
 pub(crate) use saved::{
-    SavedAffine, SavedAnchor, SavedAnchors, SavedSleep, SavedVelocities, SavedWeather,
+    SavedAffine, SavedAnchor, SavedAnchors, SavedSleep, SavedVelocities, SavedWaking, SavedWeather,
 };
 pub(crate) use taking::SnapshotDrafts;
 

@@ -78,6 +78,7 @@ fn restore(
         origin: saved.origin.into(),
         next_origin: saved.next_origin.into(),
         summary: saved.summary.into(),
+        pace: saved.pace.into(),
         ..Zeroable::zeroed()
     };
     let order = &target.rest.baked.layout.order;
@@ -96,7 +97,7 @@ fn restore(
     let readback = StateReadback {
         cloth: target.cloth.version(target.entity),
         ticket: target.readbacks.ticket,
-        stamp: StepStamp { step, substep_seconds: saved.substep_seconds, ..default() },
+        stamp: StepStamp { step, ..default() },
         state,
         particles,
         touching: Vec::new(),

@@ -1,10 +1,11 @@
-//! The stored form of a cloth's state, version 1.
+//! The stored form of a cloth's state, version 2.
 //!
 //! These structs hold only plain numbers, so that no change to the solver's records reaches a saved game. Postcard
 //! writes their fields in order and without names: any change to them needs a new version, and a reader for the old
 //! one.
 
 use bevy::prelude::*;
+use drape_core::abi::MAX_SUBSTEPS;
 use serde::{Deserialize, Serialize};
 
 /// The columns of an affine map.
@@ -21,11 +22,11 @@ pub(crate) struct SavedCloth {
     pub summary: SavedSummary,
     /// The particles in the authored order, and then in the order in which tears added them.
     pub particles: Vec<SavedParticle>,
-    /// The length of the last step's substeps.
-    pub substep_seconds: f32,
+    pub pace: SavedPace,
     /// Whether the last step's tension has had its chance to tear the cloth.
     pub is_gauged: bool,
     pub sleep: SavedSleep,
+    pub waking: SavedWaking,
     pub anchors: SavedAnchors,
     pub weather: SavedWeather,
 }
@@ -49,6 +50,21 @@ pub(crate) struct SavedSummary {
     pub high: [f32; 3],
     pub largest_size: f32,
     pub velocity_sum: [f32; 3],
+    /// The same sum over the particles that are pinned, grabbed or sewn, and their number.
+    pub held_velocity_sum: [f32; 3],
+    pub held_count: f32,
+}
+
+/// A cloth's stored `Pace`. It is the cloth's own, whichever others share its steps.
+#[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Default)]
+pub(crate) struct SavedPace {
+    pub need: f32,
+    pub slowing: f32,
+    /// The length of the last step's substeps, over its slowing.
+    pub substep_seconds: f32,
+    pub slowed: f32,
+    /// The substeps of the coming steps. Zero leaves one to the cloth's weight.
+    pub planned: [u16; 8],
 }
 
 #[derive(Serialize, Deserialize, Clone, Copy, PartialEq)]
@@ -60,6 +76,8 @@ pub(crate) struct SavedParticle {
     /// The number of contacts that the particle has lately shared its mass among.
     pub crowding: f32,
     pub tether_pull: f32,
+    /// The normal of the disc that the particle collides as, and then its curvature.
+    pub disc: [f32; 4],
 }
 
 #[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Default)]
@@ -67,6 +85,13 @@ pub(crate) struct SavedSleep {
     /// The steps for which the cloth has been at rest, and a checksum of all that acted on it meanwhile.
     pub calm_steps: u32,
     pub surroundings: u32,
+}
+
+/// The steps for which a cloth that has woken is still given its need of substeps, and that need.
+#[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Default)]
+pub(crate) struct SavedWaking {
+    pub steps: u32,
+    pub need: f32,
 }
 
 #[derive(Serialize, Deserialize, Clone, PartialEq, Default)]
@@ -101,17 +126,22 @@ pub(crate) struct SavedWeather {
 }
 
 impl SavedCloth {
-    /// Whether every number is finite, and every slit is between two of the cloth's particles.
+    /// Whether every number is finite, every plan can be met, and every slit is between two of the cloth's particles.
     pub fn is_sound(&self) -> bool {
-        let Self { summary, anchors, weather, .. } = self;
+        let Self { summary, pace, anchors, weather, .. } = self;
         let of_particles = self.particles.iter().flat_map(|it| {
             [it.position, it.velocity, it.recent_motion]
                 .into_iter()
                 .flatten()
                 .chain([it.crowding, it.tether_pull])
+                .chain(it.disc)
         });
-        let mut singles = ([summary.low, summary.high, summary.velocity_sum].into_iter().flatten())
-            .chain([summary.top_speed, summary.largest_size, self.substep_seconds])
+        let mut singles =
+            ([summary.low, summary.high, summary.velocity_sum, summary.held_velocity_sum]
+                .into_iter()
+                .flatten())
+            .chain([summary.top_speed, summary.largest_size, summary.held_count])
+            .chain([pace.need, pace.slowing, pace.substep_seconds, pace.slowed, self.waking.need])
             .chain(weather.eddy_phases)
             .chain(of_particles);
         let maps = anchors
@@ -128,6 +158,7 @@ impl SavedCloth {
             .chain([weather.gust_phase]);
         singles.all(f32::is_finite)
             && doubles.all(f64::is_finite)
+            && pace.planned.iter().all(|&it| u32::from(it) <= MAX_SUBSTEPS)
             && self.slits.iter().all(|&[a, b]| a < b && b < self.mesh.particles)
     }
 }

@@ -118,13 +118,13 @@ pub(super) fn draft_snapshots(
 
 /// Completes the draft of each readback's frame, if that or an earlier one was wanted.
 pub(super) fn finish_snapshots(
-    mut cloths: Query<(&SolverCloth, &StateReadbacks, &mut SnapshotDrafts), Allow<Disabled>>,
+    mut cloths: Query<(&SolverCloth, &mut SnapshotDrafts), Allow<Disabled>>,
     deliveries: Res<Deliveries>,
     mut taken: MessageWriter<ClothSnapshotTaken>,
 ) {
     for readback in deliveries.cloths.iter().filter(|it| !it.particles.is_empty()) {
         let entity = readback.cloth.entity;
-        let Some((cloth, readbacks, drafts)) =
+        let Some((cloth, drafts)) =
             cloths.get_mut(entity).ok().filter(|it| it.0.id == readback.cloth.id)
         else {
             continue;
@@ -133,9 +133,7 @@ pub(super) fn finish_snapshots(
         let answered = drafts.partition_point(|it| it.ticket <= readback.ticket);
         let is_owed = drafts.range(..answered).any(|it| it.is_asked_for);
         let Some(draft) = drafts.drain(..answered).next_back() else { continue };
-        let saved =
-            SavedCloth { substep_seconds: readbacks.substep_seconds_for(readback), ..draft.saved };
-        let snapshot = complete(saved, readback, &cloth.packed);
+        let snapshot = complete(draft.saved, readback, &cloth.packed);
         let can_resume = cloth.is_shown_by(readback) && !readback.state.summary.has_blown_up();
         if matches!(handover, Handover::Wanted) && can_resume {
             *handover = Handover::Taken(readback.cloth, snapshot.clone());
@@ -159,6 +157,7 @@ fn complete(draft: SavedCloth, readback: &StateReadback, packed: &PackedCloth) -
         origin: readback.state.origin.into(),
         next_origin: readback.state.next_origin.into(),
         summary: readback.state.summary.into(),
+        pace: readback.state.pace.into(),
         particles: places.map(|it| readback.particles[it].into()).collect(),
         ..draft
     }))

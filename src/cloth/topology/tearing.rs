@@ -168,7 +168,7 @@ fn find_tears(
         compliance: Vec3::new(fabric.weft_stiffness, fabric.warp_stiffness, fabric.shear_stiffness)
             .recip(),
         mass_scale: packed.mass_scale(fabric.density),
-        substep_seconds: readback.stamp.substep_seconds,
+        substep_seconds: readback.state.pace.substep_seconds,
     };
     target
         .tearing

@@ -3,7 +3,7 @@
 use bevy_math::{Affine3A, prelude::*};
 use bytemuck::{Pod, Zeroable};
 
-use super::{declare::shared, wgsl::RUST_ONLY};
+use super::{declare::shared, pace::Pace, wgsl::RUST_ONLY};
 
 shared! {
     /// A bit of `Summary::shortfalls`: self-collision skipped contacts, since over `WORK_LIMIT` particles were in one place.
@@ -19,7 +19,7 @@ shared! {
     /// In m. A cloth whose centre is further than this from its origin takes a new origin.
     pub const ORIGIN_REACH: f32 = 2.0;
 
-    /// A block's or a cloth's particles over the last step. Snapshots store the floats before `shortfalls` as they lie here.
+    /// A block's or a cloth's particles over the last step.
     pub struct Summary {
         pub low: Vec3,
         pub top_speed: f32,
@@ -28,6 +28,9 @@ shared! {
         pub velocity_sum: Vec3,
         /// The `SHORTFALL_` bits that any of the particles has met.
         pub shortfalls: u32,
+        /// The sum of the velocities of the particles that are pinned, grabbed or sewn, and their number.
+        pub held_velocity_sum: Vec3,
+        pub held_count: f32,
         pub contacts: f32,
         pub padding: [u32; 3] as RUST_ONLY,
     }
@@ -42,9 +45,11 @@ shared! {
         pub next_origin: IVec3,
         pub padding: u32 as RUST_ONLY,
         pub summary: Summary,
+        pub pace: Pace,
     }
 
-    /// A cloth's settings, and its place in the shared buffers. Stored snapshots hold a checksum of these bytes.
+    /// A cloth's settings, and its place in the shared buffers. A snapshot has a checksum of these bytes, so a change to them
+    /// wakes the cloths of older ones.
     pub struct ClothParams {
         /// Compliance along the weft, along the warp and in shear.
         pub stretch_compliance: Vec3,
@@ -87,7 +92,7 @@ shared! {
         pub pull: f32,
         /// Zero outside `SelfCollision::Surface`.
         pub surface_thickness: f32,
-        /// Cloths that are sewn together share a family, and do not collide with each other.
+        /// Cloths that are sewn together share a family, and pass each other along their seams.
         pub family: u32,
         pub can_tear: u32,
         /// The slot of the body that the cloth's pins follow, or `NONE`. Pins do not pull on that body, so contacts
@@ -95,7 +100,13 @@ shared! {
         pub carrier: u32,
         /// A pin that the origin stays near once the cloth is torn, or `NONE`. A piece may fall for ever.
         pub home_particle: u32,
-        pub padding: [u32; 2] as RUST_ONLY,
+        /// In N/m²: the fabric's weight on Earth, which sets the bending that its cells can show.
+        pub weight_per_area: f32,
+        /// The substeps that the cloth's own weight asks for while it moves.
+        pub weight_substeps: u32,
+        /// The substeps of the cloth's first steps, which come before any plan.
+        pub first_substeps: u32,
+        pub padding: [u32; 3] as RUST_ONLY,
     }
 }
 
@@ -107,8 +118,23 @@ impl Summary {
     pub fn moved_by(self, motion: Affine3A) -> Self {
         let center = motion.transform_point3(self.low.midpoint(self.high));
         let half_size = 0.5 * (motion.matrix3.abs() * (self.high - self.low));
-        let velocity_sum = motion.transform_vector3(self.velocity_sum);
-        Self { low: center - half_size, high: center + half_size, velocity_sum, ..self }
+        let [velocity_sum, held_velocity_sum] =
+            [self.velocity_sum, self.held_velocity_sum].map(|it| motion.transform_vector3(it));
+        Self {
+            low: center - half_size,
+            high: center + half_size,
+            velocity_sum,
+            held_velocity_sum,
+            ..self
+        }
+    }
+
+    /// The velocity that damping leaves alone: that of what holds the cloth, or else the mean of its `particle_count`.
+    pub fn undamped_velocity(&self, particle_count: u32) -> Vec3 {
+        match self.held_count > 0.0 {
+            true => self.held_velocity_sum / self.held_count,
+            false => self.velocity_sum / particle_count as f32,
+        }
     }
 }
 
@@ -132,7 +158,7 @@ impl ClothParams {
 
     /// Whether this cloth collides with `other`.
     pub fn touches(&self, other: &Self) -> bool {
-        self.layers.touch(other.layers) && self.family != other.family
+        self.layers.touch(other.layers)
     }
 
     pub fn is_inflated(&self) -> bool {

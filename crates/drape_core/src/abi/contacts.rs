@@ -16,8 +16,30 @@ shared! {
     /// Parts of one cloth touch at this share of their distance at rest, if that is less than their size.
     /// Otherwise close ones would push each other apart for ever.
     pub const REST_SHARE: f32 = 0.85;
-    /// In m/s. Particles that start out overlapping part no faster, so that they do not burst apart.
-    pub const PARTICLE_PARTING_SPEED: f32 = 0.5;
+    /// How far apart two discs keep where their cloths lie flat on each other, in sizes.
+    pub const DISC_THICKNESS: f32 = 0.18;
+    /// How fast that grows with the squares of their curvatures, and with one less the cosine between them.
+    pub const DISC_SWELLING: f32 = 4.0;
+    /// A disc's normal lags the cloth's by this many radians plus its curvature.
+    pub const LEAST_NORMAL_PLAY: f32 = 0.03;
+    /// The most that it lags.
+    pub const GREATEST_NORMAL_PLAY: f32 = 0.15;
+    /// A disc's curvature lags the cloth's by this share of that play.
+    pub const CURVATURE_PLAY_SHARE: f32 = 0.5;
+    /// In sizes at rest: parts of one cloth that are nearer meet as spheres, since the fold between them can close within
+    /// one step. At twice the distance they are discs in full.
+    pub const TIGHT_FOLD: f32 = 5.0;
+    /// In s: the least time in which two discs may close the gap between them. One sweep cannot stop a whole layer
+    /// within a disc's thickness.
+    pub const CUSHION_SECONDS: f32 = 0.04;
+    /// In m/s: discs may always close at this speed, so that those at rest do not press on each other from afar.
+    pub const CUSHIONED_SPEED: f32 = 0.1;
+    /// In sizes: how near a sewn particle comes to the others of its family. Their nearest lie further from the seam.
+    pub const SEAM_REACH: f32 = 0.6;
+    /// In m/s: the fastest that particles which overlap part. It bounds the load that a contact bears.
+    pub const PARTICLE_PARTING_SPEED: f32 = 2.0;
+    /// In m/s: the same for a new cloth, which may start out overlapping and must not burst apart.
+    pub const FIRST_PARTING_SPEED: f32 = 0.5;
     /// The least share of `recent_motion` that a substep forgets. Layers at rest creep in proportion to it.
     pub const LEAST_FORGETTING: f32 = 0.002;
     /// The greatest share of `recent_motion` that a substep forgets. It keeps layers from springing back after a slide.

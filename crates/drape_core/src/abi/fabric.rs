@@ -9,13 +9,25 @@ shared! {
     pub const PATCH_CAPACITY: usize = 512;
     /// A particle's index within its patch takes ten bits; all ones is a missing wing.
     pub const NO_WING: u32 = 0x3ff;
-    /// Added to the diagonal of a triangle's stretch system, as a share of it: a sliver's three edges are nearly
-    /// one constraint.
-    pub const SLIVER_DAMPING: f32 = 0.002;
+    /// Added to the diagonal of a triangle's stretch system, as a share of its mobility: a sliver's is nearly singular.
+    pub const SLIVER_DAMPING: f32 = 1e-4;
+    /// The most that a triangle's strain adds to that.
+    pub const GREATEST_SLIVER_DAMPING: f32 = 0.25;
+    /// The square of the least share of its area that a triangle counts as having.
+    pub const FLATTEST_AREA_SQUARED: f32 = 1e-8;
     /// Added to the diagonal of a triangle's bending system, as a share of it, so that pins cannot leave it singular.
     pub const BENDING_DAMPING: f32 = 1e-4;
     /// The square of a triangle's height over its hinge's length, at which it is a line and the hinge has no angle.
     pub const THINNEST_WING_SQUARED: f32 = 1e-10;
+    /// A triangle's stiffness in compression, over its bending rigidity for each m² of its cell. It stands for folds
+    /// that are finer than the triangle.
+    pub const BUCKLING_STIFFNESS: f32 = 30.0;
+    /// About the compression at which that stiffness has doubled. It grows with the fourth power, and so keeps the area.
+    pub const BUCKLING_STRAIN: f32 = 0.1;
+    /// The most of a compression that this growth lets one sweep take back. Any more would overshoot.
+    pub const CRUSHED_FIRMNESS: f32 = 0.3;
+    /// The share of a strain's change within a substep that a sweep takes back. It stills buckled cloth sooner.
+    pub const STRAIN_RATE_DAMPING: f32 = 0.1;
 
     /// A triangle or a link; `bake/elements.rs` explains the fields. Ids count within the patch.
     pub struct PackedElement {

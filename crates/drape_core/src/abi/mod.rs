@@ -15,6 +15,7 @@ mod drawing;
 mod fabric;
 mod guide;
 mod maths;
+mod pace;
 mod particles;
 mod pose;
 mod spatial_hash;
@@ -33,6 +34,7 @@ pub use drawing::*;
 pub use fabric::*;
 pub use guide::*;
 pub use maths::*;
+pub use pace::*;
 pub use particles::*;
 pub use pose::*;
 pub use spatial_hash::*;
@@ -45,6 +47,7 @@ pub fn shared_items() -> Vec<wgsl::Item> {
     let subjects = [
         maths::items(),
         particles::items(),
+        pace::items(),
         cloth::items(),
         step::items(),
         fabric::items(),

@@ -53,9 +53,8 @@ shared! {
         /// With `air_coupling`, a symmetric matrix: the share of the wind's relative velocity that a substep
         /// takes on.
         pub air_diagonal: Vec3,
-        /// How far the particle may leave its cloth's course while its neighbour list holds. Negative without
-        /// a list.
-        pub slack: f32,
+        /// The normal of the disc that the particle collides as, and its curvature, as `pack4x8snorm` gives them.
+        pub disc: u32,
         pub air_coupling: Vec3,
         /// The particle's recent number of contacts.
         pub crowding: f32,
@@ -98,7 +97,7 @@ impl Rest {
         self.size.abs()
     }
 
-    /// Such a particle passes those of its own cloth, or the tear's two lips would lock like a zip.
+    /// Two such particles of one cloth pass each other, or the tear's lips would lock like a zip.
     pub fn is_on_tear_lip(&self) -> bool {
         self.size < 0.0
     }
@@ -111,9 +110,20 @@ impl ParticleScratch {
         self.recent_motion.extend(self.crowding).to_array()
     }
 
-    /// The scratch of a particle that is restored with this [`memory`](Self::memory).
-    pub fn with_memory(memory: [f32; 4]) -> Self {
-        Self { recent_motion: Vec3::from_slice(&memory), crowding: memory[3], ..Self::zeroed() }
+    /// The particle's disc, which snapshots keep too.
+    pub fn unpacked_disc(&self) -> [f32; 4] {
+        self.disc.to_le_bytes().map(|it| f32::from(it as i8) / 127.0)
+    }
+
+    /// The scratch of a particle that is restored with this [`memory`](Self::memory) and disc.
+    pub fn restored(memory: [f32; 4], disc: [f32; 4]) -> Self {
+        let disc = u32::from_le_bytes(disc.map(|it| (127.0 * it).round() as i8 as u8));
+        Self {
+            recent_motion: Vec3::from_slice(&memory),
+            crowding: memory[3],
+            disc,
+            ..Self::zeroed()
+        }
     }
 }
 

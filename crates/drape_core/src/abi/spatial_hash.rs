@@ -2,7 +2,7 @@
 
 use bevy_math::prelude::*;
 
-use super::{declare::shared, wgsl::RUST_ONLY};
+use super::declare::shared;
 
 shared! {
     /// The levels of the GPU's hash, one for each bit of a word.
@@ -25,7 +25,7 @@ shared! {
         /// A whole-number offset, which keeps far points precise.
         pub origin: IVec3,
         /// Not read by the hash.
-        pub padding: u32 as RUST_ONLY,
+        pub padding: u32,
     }
 
     /// The `HashSizes` of one hash, which explains the fields.

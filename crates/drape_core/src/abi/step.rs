@@ -29,12 +29,13 @@ shared! {
         pub seconds: f32,
         pub wind: Vec3,
         pub air_density: f32,
+        /// The step's substeps. Until the solver has chosen them by its cloths' plans, the most that it may choose.
         pub substeps: u32,
         pub first_anchor: u32,
         pub first_collider: u32,
         pub collider_count: u32,
-        /// The furthest that a collider moves in a substep.
-        pub collider_stride: f32,
+        /// The furthest that a collider moves in the step.
+        pub collider_travel: f32,
         /// Whether some collider could slip between the particles of some cloth.
         pub has_feature_edges: u32,
         pub first_zone: u32,
@@ -49,9 +50,17 @@ shared! {
         pub attachment_count: u32,
         pub first_body: u32,
         pub body_count: u32,
+        /// The fewest substeps that the solver may choose.
+        pub least_substeps: u32,
+        /// The most substeps that a cloth may plan for a later step.
+        pub greatest_substeps: u32,
+        /// The most by which the step may slow a cloth at rest, and 1 for not at all.
+        pub most_slowing: f32,
+        /// How many planned substeps make one of this step's.
+        pub plan_divisor: u32,
     }
 
-    /// Which substep, phase or round of CCD a dispatch belongs to.
+    /// Which substep or round of CCD a dispatch belongs to, or which phase.
     pub struct Round {
         pub index: u32,
         /// Where the patches of the phase `index` begin.
@@ -62,6 +71,19 @@ shared! {
 impl StepInputs {
     pub fn substep_seconds(&self) -> f32 {
         self.seconds / self.substeps as f32
+    }
+
+    /// Whether the number of substeps is left to the solver.
+    pub fn is_open(&self) -> bool {
+        self.least_substeps < self.substeps
+    }
+
+    /// The step once it is known that its cloths have planned up to so many substeps.
+    pub fn with_plan(self, planned: u32) -> Self {
+        Self {
+            substeps: planned.div_ceil(self.plan_divisor).clamp(self.least_substeps, self.substeps),
+            ..self
+        }
     }
 
     pub fn has_uneven_wind(&self) -> bool {

@@ -51,6 +51,8 @@ shared! {
     pub const TORN_LOOSE: u8 = 2;
     /// The GPU's flag, for one step, of a particle that has been in an impact.
     pub const HAD_IMPACT: u8 = 4;
+    /// The flag, for one step, of a sewn particle. Within a family, two edges or triangles that each have one pass.
+    pub const SEWN: u8 = 8;
 
     /// A particle's way through the substep, on the GPU.
     pub struct Trajectory {
@@ -62,7 +64,7 @@ shared! {
         pub rest: Vec3,
         pub size: f32,
         pub origin: IVec3,
-        /// `INTERSECTING`, `TORN_LOOSE` and `HAD_IMPACT`.
+        /// `INTERSECTING`, `TORN_LOOSE`, `HAD_IMPACT` and `SEWN`.
         pub step_flags: u32 as "atomic<u32>",
         /// The motion that the particle's triangles were hashed with.
         pub planned: Vec3,

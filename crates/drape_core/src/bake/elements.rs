@@ -18,6 +18,9 @@ use crate::geometry::Csr;
 /// The cosine of 170°. A triangle with a wider angle turns inside out at under 0.4% of strain,
 /// which its hinges would take for half a turn of bending and never come to rest. So it has none.
 const WIDEST_HINGED_COSINE: f64 = -0.985;
+/// In radians for each metre of an edge, and at most: the fold that keeps cloth from being a perfect plane.
+const IMPERFECT_CURVATURE: f32 = 0.025;
+const GREATEST_IMPERFECTION: f32 = 0.001;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Element {
@@ -74,6 +77,19 @@ pub fn weft_of(warp: Vec3, normal: DVec3) -> DVec3 {
     weft.unwrap_or(DVec3::Z.cross(normal)).normalize()
 }
 
+/// In radians: a slight fold that varies smoothly with `point`, in m. No real cloth is flat, and a perfect plane on an axis
+/// would never buckle: it would stand on its edge, and fly like a board.
+fn imperfection(point: Vec3, edge_length: f32) -> f32 {
+    // Nearly the sine of so many cycles, and unlike `sin` the same on every platform.
+    let wave = |cycles: f32| {
+        let part = cycles - cycles.round_ties_even();
+        8.0 * part * (1.0 - 2.0 * part.abs())
+    };
+    let waves = wave(point.dot(Vec3::new(1.3, 0.7, 1.1)) + 0.17)
+        + wave(point.dot(Vec3::new(-2.3, 1.1, 1.7)) + 0.4);
+    0.5 * waves * (IMPERFECT_CURVATURE * edge_length).min(GREATEST_IMPERFECTION)
+}
+
 /// The cloth around the triangles that are being built.
 pub struct Neighborhood<'a> {
     pub positions: &'a [Vec3],
@@ -113,7 +129,8 @@ impl Neighborhood<'_> {
                 .min_by(|&a, &b| angle(a).abs().total_cmp(&angle(b).abs()));
             let Some(wing) = flattest else { continue };
             wings[k] = Some(wing);
-            rest_angles[k] = angle(wing) as f32;
+            let middle = self.point(start).midpoint(self.point(end)).as_vec3();
+            rest_angles[k] = angle(wing) as f32 + imperfection(middle, edges[k].length() as f32);
             // Two triangles share a fold by area. A clamped one cannot curve, and takes none of it.
             shares[k] = Some(match self.is_rigid([start, end, wing]) {
                 true => 1.0,

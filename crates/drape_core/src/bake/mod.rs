@@ -19,7 +19,7 @@ pub use baked_cloth::{BakeError, BakedCloth, ClothGeometry, Spring, bake};
 pub(crate) use elements::{Element, Neighborhood, Triangle};
 pub use influences::Influences;
 pub use patches::{PACK, Patch, PatchLayout};
-pub use substeps::{Resolution, SubstepDemand};
+pub use substeps::{EARTH_GRAVITY, Resolution, SubstepDemand};
 pub(crate) use tears::Untorn;
 pub use tears::{Slit, Tears};
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Chooses the substeps that keep a cloth from stretching.
+//! The substeps that a cloth is known to need before it stretches. `abi/pace.rs` adds those that its strain asks for.
 //!
 //! One sweep passes a load on by about one cell. Without tethers, the strain that remains is in
 //! proportion to `gravity · span · (substep / cell)²`, so the substep must shrink with the cell.
@@ -13,11 +13,14 @@ const LEAST_RATE: f32 = 600.0;
 const GREATEST_RATE: f32 = 2880.0;
 /// The rate per `√(gravity · span) / cell` at which a sheet on a sphere stretches under 5%.
 const RATE_PER_FINENESS: f32 = 14.0;
-const EARTH_GRAVITY: f32 = 9.81;
+/// In m/s².
+pub const EARTH_GRAVITY: f32 = 9.81;
 /// The rate per `√(pressure · radius / density) / cell` at which a ball ends under 1% too wide.
 const RATE_PER_PRESSURE: f32 = 5.0;
 /// The substeps for each cell that the wind passes.
 const RATE_PER_WIND: f32 = 4.0;
+/// How many times as many it takes to hold a sail that the wind suddenly fills.
+const FACE_ON_FACTOR: f32 = 8.0;
 
 /// The substeps for each radian that a limb turns, up to 20 at 60 Hz. With fewer, a fast arm snags
 /// the cloth that it sweeps.
@@ -61,8 +64,18 @@ impl Resolution {
     pub fn demand(&self, wind: f32, gas: Option<f32>) -> SubstepDemand {
         let for_gas = gas.map_or(0.0, |it| RATE_PER_PRESSURE * (it * self.radius).sqrt());
         let loaded = for_gas.max(RATE_PER_WIND * wind) * self.per_cell;
-        let weighed = if gas.is_some() { self.inflated_rate } else { self.untethered_rate };
+        let weighed = if gas.is_some() { self.inflated_rate } else { 0.0 };
         SubstepDemand(weighed.max(loaded).clamp(LEAST_RATE, GREATEST_RATE))
+    }
+
+    /// The demand of a `wind` of so many m/s on a new cloth, which may stand face on to it.
+    pub fn first_demand(&self, wind: f32) -> SubstepDemand {
+        self.demand(FACE_ON_FACTOR * wind, None)
+    }
+
+    /// The demand of the cloth's own weight, which must be met before it lands.
+    pub fn weight_demand(&self) -> SubstepDemand {
+        SubstepDemand(self.untethered_rate.clamp(LEAST_RATE, GREATEST_RATE))
     }
 }
 
@@ -87,6 +100,8 @@ impl Default for SubstepDemand {
 }
 
 impl SubstepDemand {
+    /// The most that any load is given.
+    pub const GREATEST: Self = Self(GREATEST_RATE);
     /// The demand of `SelfCollision::Surface`: 36 substeps at 60 Hz.
     /// With fewer, contacts between triangles are too soft for a heap to come to rest.
     pub const OF_SURFACE: Self = Self(2160.0);
@@ -109,6 +124,11 @@ impl SubstepDemand {
     /// As [`Self::of_load`] for a mass in kg, which is jolted to three times its weight.
     pub fn of_weight(mass: f32, hold: f32) -> Self {
         Self::of_load(3.0 * EARTH_GRAVITY * mass, hold)
+    }
+
+    /// The demand for so many substeps in a step, as far as any is met.
+    pub fn of_substeps(substeps: f32, step_seconds: f32) -> Self {
+        Self((substeps / step_seconds).clamp(LEAST_RATE, GREATEST_RATE))
     }
 
     pub fn max(self, other: Self) -> Self {

@@ -1,5 +1,6 @@
 //! The two ends of a substep, for each pack. One job finishes a substep and predicts the next.
 
+use bevy_math::Vec3;
 use fearless_simd::prelude::*;
 
 use super::{
@@ -14,7 +15,10 @@ use super::{
     wind_drag::{apply_wind, make_drag_implicit},
 };
 use crate::{
-    abi::{FORGETTING_PER_METRE, LEAST_FORGETTING, MOST_FORGETTING, Particle, StepInputs},
+    abi::{
+        ClothParams, FORGETTING_PER_METRE, LEAST_FORGETTING, MOST_FORGETTING, Particle, SETTLING,
+        StepInputs,
+    },
     simd::lanes::*,
     sync::{lock, read, write},
 };
@@ -23,20 +27,49 @@ use crate::{
 /// slow on.
 const LEAST_MOTION: f32 = 1e-15;
 
-/// Applies gravity, damping and the wind.
-#[inline(always)]
-fn accelerate<S: Simd>(
-    particles: &mut Particles<S>,
-    drag: &Rows,
-    local_wind: Option<&[Column; 3]>,
-    damping: f32,
-    inputs: &StepInputs,
-) {
-    let (simd, seconds) = (particles.size.simd, inputs.substep_seconds());
-    let velocity = (particles.velocity + Vectors::splat(simd, inputs.gravity * seconds))
-        * (1.0 + damping * seconds).recip();
-    let velocity = apply_wind(simd, velocity, drag, inputs.wind, local_wind);
-    particles.velocity = particles.velocity.or_else(particles.inverse_mass.simd_eq(0.0), velocity);
+/// What gravity and damping do to each of a cloth's velocities in a substep.
+#[derive(Clone, Copy)]
+struct Acceleration {
+    /// In m/s: what gravity adds.
+    fall: Vec3,
+    /// The velocity that damping leaves alone, and the share of the rest that it takes.
+    undamped: Vec3,
+    damped_share: f32,
+}
+
+impl Acceleration {
+    fn new(cloth: &CpuCloth, inputs: &StepInputs) -> Self {
+        let (params, seconds) = (&cloth.params, inputs.substep_seconds());
+        let undamped = cloth.state.summary.undamped_velocity(params.particle_count);
+        let rate = params.damping * seconds / cloth.slowing;
+        Self {
+            fall: inputs.gravity * (seconds * cloth.mobility()),
+            undamped: if inputs.kind == SETTLING { Vec3::ZERO } else { undamped },
+            damped_share: rate / (1.0 + rate),
+        }
+    }
+
+    /// Applies gravity, damping and the wind to a pack. Nothing holds the lanes that are `torn_off`.
+    #[inline(always)]
+    fn apply<S: Simd>(
+        self,
+        particles: &mut Particles<S>,
+        torn_off: u16,
+        drag: &Rows,
+        local_wind: Option<&[Column; 3]>,
+        inputs: &StepInputs,
+    ) {
+        let simd = particles.size.simd;
+        let share = or_zero(
+            Mask::from_bitmask(simd, (!torn_off).into()),
+            Floats::splat(simd, self.damped_share),
+        );
+        let velocity = particles.velocity + Vectors::splat(simd, self.fall);
+        let velocity = (Vectors::splat(simd, self.undamped) - velocity).mul_add(share, velocity);
+        let velocity = apply_wind(simd, velocity, drag, inputs.wind, local_wind);
+        particles.velocity =
+            particles.velocity.or_else(particles.inverse_mass.simd_eq(0.0), velocity);
+    }
 }
 
 #[inline(always)]
@@ -50,7 +83,8 @@ fn columns_to_rows<S: Simd>(simd: S, packs: &mut [Rows]) {
 pub(super) fn predict_first<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile, inputs: &StepInputs) {
     apart!(simd, {
         let (mut rows, mut drag) = (write(&tile.particles), write(&tile.drag));
-        let local_winds = &read(&tile.scratch).local_winds;
+        let (local_winds, acceleration) =
+            (&read(&tile.scratch).local_winds, Acceleration::new(cloth, inputs));
         for (pack, (rows, drag)) in rows.iter_mut().zip(drag.iter_mut()).enumerate() {
             let (mut particles, local_wind) =
                 (Particles::new(rows.load(simd)), local_winds.get(pack));
@@ -58,7 +92,7 @@ pub(super) fn predict_first<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile, inp
                 particles.velocity = particles.velocity + Vectors::load(simd, local_wind);
             }
             make_drag_implicit(drag, particles.inverse_mass, &cloth.params, inputs);
-            accelerate(&mut particles, drag, local_wind, cloth.params.damping, inputs);
+            acceleration.apply(&mut particles, tile.torn_off[pack], drag, local_wind, inputs);
             rows.store_columns(particles.fields());
         }
         apply_tethers(simd, &mut rows, cloth, tile, Substep { inputs, index: 0 });
@@ -82,7 +116,9 @@ pub(super) fn finish_and_predict<S: Simd>(
 ) {
     apart!(simd, {
         // Copies, which the compiler knows that no store can change.
-        let (params, inputs) = (cloth.params, &{ *substep.inputs });
+        let params = ClothParams { pull: cloth.params.pull * cloth.mobility(), ..cloth.params };
+        let (inputs, acceleration) =
+            (&{ *substep.inputs }, Acceleration::new(cloth, substep.inputs));
         let (seconds, is_last) = (inputs.substep_seconds(), substep.is_last());
         let (mut rows, drag) = (write(&tile.particles), read(&tile.drag));
         let (mut scratch, mut sums) = (write(&tile.scratch), lock(&tile.sums));
@@ -131,7 +167,13 @@ pub(super) fn finish_and_predict<S: Simd>(
             }
             if !is_last {
                 let local_wind = scratch.local_winds.get(pack);
-                accelerate(&mut particles, &drag[pack], local_wind, params.damping, inputs);
+                acceleration.apply(
+                    &mut particles,
+                    tile.torn_off[pack],
+                    &drag[pack],
+                    local_wind,
+                    inputs,
+                );
             }
             rows.store_columns(particles.fields());
         }

@@ -4,14 +4,15 @@ use bevy_math::prelude::*;
 
 use super::{
     bodies::motion_of,
-    cloth::CpuCloth,
+    cloth::{CpuCloth, SEWN_MARK},
     support::{Substep, rotation_of},
 };
 use crate::{
     abi::{
         AttachmentConstraint, AttachmentTerm, Body, CLOSING_SPEED, FORCE, GRAB, Particle,
-        ProxyOffset, RUNAWAY_SPEED, TINY,
+        ProxyOffset, RUNAWAY_SPEED, SEAM, TINY,
     },
+    simd::lanes::LANES,
     sync::write,
 };
 
@@ -37,6 +38,9 @@ impl AttachmentSolver<'_> {
         let mut body = body.map(|it| (it, &mut proxy_offsets[it.slot as usize]));
         if attachment.kind == FORCE {
             return self.push(terms, attachment.force * seconds);
+        }
+        if self.substep.index == 0 {
+            self.mark(terms, attachment.kind == SEAM);
         }
         let base = self.cloth_of(&terms[0]).state.next_origin;
         let (mut gap, mut motion, mut weight) = (Vec3::ZERO, Vec3::ZERO, 0.0);
@@ -85,6 +89,19 @@ impl AttachmentSolver<'_> {
 
     fn cloth_of(&self, term: &AttachmentTerm) -> &CpuCloth {
         &self.cloths[self.cloth_in_slot[term.slot as usize]]
+    }
+
+    /// Marks particles as held, for damping and for contacts.
+    fn mark(&self, terms: &[AttachmentTerm], is_sewn: bool) {
+        for term in terms {
+            let (tile, place) = self.cloth_of(term).locate(term.particle as usize);
+            let (pack, lane, mut scratch) = (place / LANES, place % LANES, write(&tile.scratch));
+            scratch.attached[pack] |= 1 << lane;
+            let marks = &mut scratch.histories[pack].0[lane][7];
+            if is_sewn && *marks < SEWN_MARK {
+                *marks += SEWN_MARK;
+            }
+        }
     }
 
     fn push(&self, terms: &[AttachmentTerm], impulse: Vec3) {

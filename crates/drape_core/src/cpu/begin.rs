@@ -5,7 +5,7 @@ use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
 
 use super::{
-    cloth::{CpuCloth, Tile, TileScratch},
+    cloth::{CpuCloth, SEWN_MARK, Tile, TileScratch},
     guides::find_goals,
     support::{Particles, Rows, transform},
     wind::Wind,
@@ -16,17 +16,24 @@ pub(super) fn begin_step<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile, wind: 
     apart!(simd, {
         let shift = Vectors::splat(simd, cloth.origin_shift());
         let (mut particles, mut scratch) = (write(&tile.particles), write(&tile.scratch));
-        let TileScratch { starts, local_winds, goals, .. } = &mut *scratch;
+        let TileScratch { starts, local_winds, goals, attached, histories, .. } = &mut *scratch;
+        for (pack, lanes) in histories.iter_mut().zip(attached) {
+            for lane in set_bits(std::mem::take(lanes).into()) {
+                pack.0[lane][7] %= SEWN_MARK;
+            }
+        }
         if cloth.params.is_guided != 0 {
             find_goals(cloth, tile, goals);
         }
+        let braking = cloth.state.pace.braking(cloth.slowing);
         local_winds.clear();
         for (((rows, rest), start), &torn_off) in
             particles.iter_mut().zip(&tile.rests).zip(starts).zip(&tile.torn_off)
         {
             let mut pack = Particles::new(rows.load(simd));
             pack.position = pack.position - shift;
-            pack.inverse_mass = (rest.mass.load(simd) * cloth.params.mass_scale).recip();
+            pack.inverse_mass = cloth.mobility() / (rest.mass.load(simd) * cloth.params.mass_scale);
+            pack.velocity = pack.velocity * braking;
             pack.size = rest.size.load(simd).max(cloth.params.thickness);
             if cloth.has_uneven_wind || cloth.fields.is_some() {
                 let mut local_wind = Vectors::splat(simd, Vec3::ZERO);

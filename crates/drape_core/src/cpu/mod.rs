@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `solver`, `step`, `jobs` | Keeps the cloths, and runs the stages of a step in order |
 //! | `begin`, `advance`, `measure` | The two ends of a step, and those of a substep |
-//! | `patches`, `fabric` | Stretch and bending |
+//! | `patches`, `stretch`, `bending` | The fabric's constraints |
 //! | `wind`, `wind_drag`, `gas` | The wind, its drag and lift, and pressure |
 //! | `pins`, `tethers`, `guides`, `attachments`, `bodies` | What holds cloth, and the rigid bodies that it pushes |
 //! | `surface/` | Self-collision between triangles: contacts, CCD, impact zones and untangling |
@@ -20,11 +20,11 @@
 mod advance;
 mod attachments;
 mod begin;
+mod bending;
 mod bodies;
 mod cloth;
 mod colliders;
 mod contacts;
-mod fabric;
 mod gas;
 mod guides;
 mod jobs;
@@ -33,6 +33,7 @@ mod patches;
 mod pins;
 mod solver;
 mod step;
+mod stretch;
 mod support;
 mod surface;
 mod tethers;

@@ -3,12 +3,13 @@
 use fearless_simd::{f32x4, prelude::*, u16x16};
 
 use super::{
+    bending::{Bend, Wings},
     cloth::{BATCHES_AHEAD, Batch, BatchKind, CpuCloth, CpuPatch, PatchMemory},
-    fabric::{Bend, Stretch, Wings},
+    stretch::{RestShape, stretch},
     support::{HalfRows, Symmetric, safe_length},
 };
 use crate::{
-    abi::ClothParams,
+    abi::{ClothParams, TINY},
     simd::{
         lanes::*,
         prefetch::{Address, prefetch},
@@ -21,20 +22,21 @@ const LINES_PER_BATCH: usize = 12;
 /// show a fading ripple down to the subnormal numbers, which processors are slow on.
 const OFFSET: f32 = 1.0 / 16384.0;
 
+/// Gives the greatest strain that is left for want of substeps.
 pub(super) fn solve_patch<S: Simd>(
     simd: S,
     cloth: &CpuCloth,
     patch: &CpuPatch,
     seconds: f32,
     memory: &mut PatchMemory,
-) {
+) -> f32 {
     apart!(simd, {
         memory.load(patch, &cloth.tiles, |tile| &tile.particles);
         let rows = memory.numbers();
         let nothing = HalfRows([Floats::splat(simd, 0.0); 4]);
         let mut both = [[Point::new([nothing; 2], nothing, seconds); 6]; 2];
         let [mut points, mut next_points] = both.each_mut();
-        let mut is_fetched = false;
+        let (mut is_fetched, mut worst) = (false, Floats::splat(simd, 0.0));
         for (index, (batch, plan)) in patch.batches.iter().zip(&patch.plans).enumerate() {
             Address::of(&patch.batches).prefetch(simd, index + BATCHES_AHEAD);
             if let Some(lines) = patch.next_lines.as_chunks::<LINES_PER_BATCH>().0.get(index) {
@@ -51,7 +53,7 @@ pub(super) fn solve_patch<S: Simd>(
             }
             let now = FetchedBatch { batch, points };
             let next = patch.batches.get(index + 1).unwrap_or(batch);
-            match plan.kind {
+            let strain = match plan.kind {
                 BatchKind::Triangles => solve_triangles::<S, false>(
                     simd,
                     now,
@@ -74,11 +76,13 @@ pub(super) fn solve_patch<S: Simd>(
                     )
                 ),
                 BatchKind::Links => apart!(simd, solve_links(simd, now, seconds, rows)),
-            }
+            };
+            worst = worst.max(strain);
             is_fetched = plan.kind != BatchKind::Links;
             std::mem::swap(&mut points, &mut next_points);
         }
         memory.store(patch, &cloth.tiles, |tile| &tile.particles);
+        worst.reduce_max()
     })
 }
 
@@ -125,6 +129,12 @@ impl<S: Simd> Point<S> {
     }
 
     #[inline(always)]
+    fn velocity(&self) -> Vectors<S> {
+        let [x, y, z, _] = self.velocity_and_size.fields();
+        Vectors([x, y, z])
+    }
+
+    #[inline(always)]
     fn store_moved(&self, by: Vectors<S>, seconds: f32, rows: &mut [f32], offsets: &[u16; LANES]) {
         let per_second = on_axes(self.weight.simd, seconds.recip());
         let by = HalfRows::new(by.extend(by.0[2]));
@@ -144,7 +154,7 @@ fn solve_triangles<S: Simd, const HAS_SHARED_WINGS: bool>(
     cloth: &ClothParams,
     seconds: f32,
     rows: &mut [f32],
-) {
+) -> Floats<S> {
     let per_square_substep = (seconds * seconds).recip();
     let (corners, tips) = points.split_at(3);
     let mut wings = Wings {
@@ -156,7 +166,8 @@ fn solve_triangles<S: Simd, const HAS_SHARED_WINGS: bool>(
     if HAS_SHARED_WINGS {
         wings.shared_weights = Some(three!(k => wings.weights[k] * shares[k]));
     }
-    let softness = cloth.bending_compliance * per_square_substep;
+    let shape = RestShape::new(four!(k => batch.shape[k].load(simd)), cloth);
+    let softness = per_square_substep / shape.rigidity;
     let bend = Bend::new(
         three!(k => corners[(k + 1) % 3].end - corners[k].end),
         three!(k => corners[k].weight),
@@ -182,20 +193,20 @@ fn solve_triangles<S: Simd, const HAS_SHARED_WINGS: bool>(
         });
     }
     let ends = three!(k => corners[k].end + bent[k]);
-    let stretch = Stretch::new(
-        three!(k => ends[(k + 1) % 3] - ends[k]),
-        weights,
-        four!(k => batch.shape[k].load(simd)),
-        cloth.stretch_compliance * per_square_substep,
-    );
     // Wings go first, since a missing one stands on a corner.
     three!(k => tips[k].store_moved(moves[k], seconds, rows, &batch.offsets[3 + k]));
-    let tension = stretch.equations.solve();
+    let motions = three!(k => corners[k].velocity().mul_add(seconds, bent[k]));
+    let pulls = stretch(ends, motions, weights, &shape, cloth, seconds);
     three!(k =>
         next_points[3 + k] = Point::new(HalfRows::gather(simd, rows, &next.offsets[3 + k]), first, seconds));
 
-    let moves = stretch.add_moves(tension, weights, bent);
-    three!(k => corners[k].store_moved(moves[k], seconds, rows, &batch.offsets[k]));
+    let moves = three!(k => pulls[k] * weights[k]);
+    three!(k => corners[k].store_moved(moves[k] + bent[k], seconds, rows, &batch.offsets[k]));
+    let strains = three!(k => {
+        let edge = ends[(k + 1) % 3] - ends[k];
+        edge.dot(moves[k] - moves[(k + 1) % 3]) / edge.square().max(TINY)
+    });
+    strains[0].max(strains[1]).max(strains[2])
 }
 
 /// One where wing `k` is the next wing too, and otherwise zero.
@@ -215,14 +226,15 @@ fn solve_links<S: Simd>(
     FetchedBatch { batch, points: [first, second, ..] }: FetchedBatch<S>,
     seconds: f32,
     rows: &mut [f32],
-) {
+) -> Floats<S> {
     let gap = second.end - first.end;
     let apart = safe_length(gap);
     let weight = batch.shape[1]
         .load(simd)
         .mul_add((seconds * seconds).recip(), first.weight + second.weight);
-    let tension = (apart - batch.shape[0].load(simd)) / weight;
-    let pull = gap * apart.recip() * or_zero(weight.simd_gt(0.0), tension);
+    let tension = or_zero(weight.simd_gt(0.0), (apart - batch.shape[0].load(simd)) / weight);
+    let pull = gap * apart.recip() * tension;
     first.store_moved(pull * first.weight, seconds, rows, &batch.offsets[0]);
     second.store_moved(pull * -second.weight, seconds, rows, &batch.offsets[1]);
+    tension * (first.weight + second.weight) / apart
 }

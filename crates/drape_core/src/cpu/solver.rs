@@ -145,9 +145,13 @@ impl CpuSolver {
     fn step(&mut self, frame: &SolverFrame, inputs: &StepInputs, threads: usize) {
         let Self { level, cloths, cloth_in_slot, jobs, shared, pool, memories, .. } = self;
         let is_running = |cloth: &&mut CpuCloth| cloth.params.step_kind == inputs.kind;
+        let plans =
+            cloths.iter_mut().filter(is_running).map(|it| it.state.pace.substeps(0, &it.params));
+        let inputs = &inputs.with_plan(plans.max().unwrap_or(0));
         let wind = Wind::of_step(frame, inputs);
         for cloth in cloths.iter_mut().filter(is_running) {
             aim_pins(cloth, &frame.anchors[inputs.first_anchor as usize..], inputs);
+            cloth.slowing = cloth.state.pace.slowing_in(inputs);
             cloth.has_uneven_wind = wind.is_uneven_at(cloth);
         }
         let buffer = own(&mut shared.colliders);
@@ -158,7 +162,7 @@ impl CpuSolver {
         pool.run(&mut memories[..threads], |worker, memory| step.run(worker, memory));
 
         shared.surfaces.end_step(cloths, inputs.substeps);
-        cloths.iter_mut().filter(is_running).for_each(measure_cloth);
+        cloths.iter_mut().filter(is_running).for_each(|it| measure_cloth(it, inputs));
     }
 
     /// Lists the jobs of the cloths that take steps of this kind, and gives how many of `threads` are

@@ -1,6 +1,6 @@
 //! The stages of one step, in the order in which each worker walks through them.
 
-use std::sync::{Mutex, RwLock};
+use std::sync::{Mutex, RwLock, atomic::Ordering::Relaxed};
 
 use bevy_platform::time::Instant;
 use fearless_simd::Level;
@@ -12,7 +12,7 @@ use super::{
     bodies::move_body,
     cloth::{CpuCloth, CpuPatch, PartId, PatchMemory, Tile},
     colliders::{ColliderBuffer, TileColliders, meet_feature_edges},
-    contacts::{ContactMemory, ContactStages},
+    contacts::{ContactMemory, ContactStages, shape_discs},
     gas::{inflate, measure_gas},
     jobs::Jobs,
     measure::measure_tile,
@@ -95,6 +95,10 @@ impl Step<'_> {
                 in_lanes!(level, simd => sum_drag(simd, cloth, patch, wind.global, particles, drag));
             }
         });
+        worker.share(jobs.colliding_tiles.len(), |job| {
+            let PartId { cloth, part } = jobs.colliding_tiles[job];
+            in_lanes!(level, simd => shape_discs(simd, &cloths[cloth as usize], part as usize));
+        });
         stopwatch.lap(ClothStage::Begin);
         self.for_each_tile(worker, |cloth, tile| {
             in_lanes!(level, simd => predict_first(simd, cloth, tile, inputs));
@@ -107,7 +111,12 @@ impl Step<'_> {
                 stopwatch.lap(ClothStage::Gas);
             }
             self.for_each_patch(worker, |cloth, patch| {
-                in_lanes!(level, simd => solve_patch(simd, cloth, patch, seconds, particles));
+                let strain =
+                    in_lanes!(level, simd => solve_patch(simd, cloth, patch, seconds, particles));
+                // The bits of positive floats order as they do.
+                if substep.is_last() && strain > 0.0 {
+                    cloth.slack_strain.fetch_max(strain.to_bits(), Relaxed);
+                }
             });
             stopwatch.lap(ClothStage::Patches);
             if inputs.attachment_count + inputs.body_count > 0 {

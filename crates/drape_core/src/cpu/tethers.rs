@@ -47,7 +47,8 @@ pub(super) fn apply_tethers<S: Simd>(
 ) {
     apart!(simd, {
         let (inputs, seconds) = (substep.inputs, substep.seconds());
-        let rate = (cloth.params.tether_stiffness * seconds).min(GREATEST_TETHER_SHARE / seconds);
+        let stiffness = cloth.params.tether_stiffness * cloth.mobility();
+        let rate = (stiffness * seconds).min(GREATEST_TETHER_SHARE / seconds);
         let elapsed = (substep.index + 1) as f32 * seconds;
         if tile.tether_count == 0 {
             return;
@@ -75,8 +76,8 @@ pub(super) fn apply_tethers<S: Simd>(
                 pulled = gap.mul_add(excess * -rate, pulled);
             }
             if let Some(pulls) = &mut pulls {
-                let pull =
-                    (velocity - pulled).dot(first_gap) / (safe_length(first_gap) * inputs.seconds);
+                let pull = (velocity - pulled).dot(first_gap)
+                    / (safe_length(first_gap) * (inputs.seconds * cloth.mobility()));
                 let earlier =
                     or_zero(Mask::splat(simd, substep.index > 0), pulls[index].load(simd));
                 pulls[index] = (earlier + pull.max(0.0)).into();

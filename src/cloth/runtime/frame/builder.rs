@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 use drape_core::{
     abi::{
-        AttachmentConstraint, Body, BodyPart, DISTANT, Eddy, LIVE, Pose, StepInputs, SweptCollider,
-        Zone,
+        AttachmentConstraint, Body, BodyPart, DISTANT, Eddy, GREATEST_SLOWING, LIVE, Pose,
+        SETTLING, StepInputs, SweptCollider, Zone,
     },
     bake::SubstepDemand,
     frame::SolverFrame,
@@ -64,6 +64,11 @@ pub(crate) struct StepBuilder {
     /// The substeps that this step alone needs: for the live cloths, and for the distant ones.
     pub live_demand: SubstepDemand,
     pub distant_demand: SubstepDemand,
+    /// The least and the most substeps that the live cloths can have planned for this step, and the distant ones.
+    pub(super) live_plan: [u32; 2],
+    pub(super) distant_plan: [u32; 2],
+    /// Something gives cloth an impulse, which must meet its true inertia.
+    pub has_impulses: bool,
 }
 
 /// What some cloths ask of a frame's steps.
@@ -72,11 +77,17 @@ pub(super) struct Needs {
     pub demand: SubstepDemand,
     /// In m: the size of their coarsest particle.
     pub largest_size: f32,
+    /// One of them is a surface, whose many dispatches cannot be left open.
+    pub has_surface: bool,
+    /// What their weight asks of a step that goes by no plan.
+    pub weight_demand: SubstepDemand,
 }
 
 impl Needs {
     pub fn add(&mut self, other: Self) {
         self.demand = self.demand.max(other.demand);
+        self.weight_demand = self.weight_demand.max(other.weight_demand);
+        self.has_surface |= other.has_surface;
         self.largest_size = self.largest_size.max(other.largest_size);
     }
 }
@@ -167,7 +178,7 @@ impl StepBuilder {
             first_anchor: frame.anchors.len() as u32,
             first_collider: frame.colliders.len() as u32,
             collider_count: self.colliders.len() as u32,
-            collider_stride: 0.0,
+            collider_travel: self.collider_travel(),
             has_feature_edges: 0,
             first_zone: frame.wind_zones.len() as u32,
             zone_count: self.wind_zones.len() as u32,
@@ -179,6 +190,10 @@ impl StepBuilder {
             attachment_count: self.attachments.len() as u32,
             first_body: frame.bodies.len() as u32,
             body_count: self.bodies.len() as u32,
+            least_substeps: 0,
+            greatest_substeps: SubstepDemand::GREATEST.substeps(self.seconds),
+            most_slowing: 1.0,
+            plan_divisor: 1,
         };
         let parts_before = frame.parts.len() as u32;
         frame.bodies.extend(
@@ -200,17 +215,25 @@ impl StepBuilder {
         needs: Needs,
         settings: &ClothSettings,
     ) -> StepInputs {
-        let (demand, divisor) =
-            if inputs.kind == DISTANT { (self.distant_demand, 2) } else { (self.live_demand, 1) };
-        let substeps = settings
-            .substeps
-            .unwrap_or(demand.max(needs.demand).substeps(self.seconds))
-            .div_ceil(divisor);
+        let (demand, plan, plan_divisor) = match inputs.kind {
+            DISTANT => (self.distant_demand, self.distant_plan, 2),
+            _ => (self.live_demand, self.live_plan, 1),
+        };
+        let demand = demand.max(needs.demand);
+        let is_unplanned = needs.has_surface || inputs.kind == SETTLING;
+        let fixed = is_unplanned.then(|| demand.max(needs.weight_demand).substeps(self.seconds));
+        let fixed = settings.substeps.or(fixed);
+        let [least_substeps, substeps] = plan
+            .map(|planned| fixed.unwrap_or(planned.max(demand.substeps(self.seconds))))
+            .map(|it| it.div_ceil(plan_divisor));
+        let may_slow = fixed.is_none() && !self.has_impulses && self.bodies.is_empty();
         let has_feature_edges =
             self.colliders.iter().any(|it| it.finest_edge_cell < needs.largest_size);
         StepInputs {
             substeps,
-            collider_stride: self.collider_travel() / substeps as f32,
+            least_substeps,
+            plan_divisor,
+            most_slowing: if may_slow { GREATEST_SLOWING } else { 1.0 },
             has_feature_edges: has_feature_edges.into(),
             ..inputs
         }

@@ -57,7 +57,6 @@ pub(super) fn commit_ticks(
         let distant = distant.map(|needs| step.with_substeps(apart, needs, &settings));
         (now.step, now.seconds) = (now.step + 1, now.seconds + f64::from(step.seconds));
         now.disturb(step.travel());
-        now.substep_seconds = live.map_or(now.substep_seconds, |it| it.substep_seconds());
         stats.substeps = live.iter().chain(&distant).map(|it| it.substeps).max().unwrap_or(0);
         frame.add_tick(live.into_iter().chain(distant));
     }

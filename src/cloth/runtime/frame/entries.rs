@@ -4,10 +4,10 @@ use bevy::{
     ecs::{entity_disabling::Disabled, query::QueryData},
     prelude::*,
 };
-use drape_core::abi::{DISTANT, LIVE, SETTLING};
+use drape_core::abi::{LIVE, SETTLING};
 
 use super::{
-    builder::{FrameBuilder, Needs},
+    builder::FrameBuilder,
     params::{SETTLING_DAMPING, apply_fabric, idle_params},
 };
 use crate::cloth::{
@@ -15,10 +15,7 @@ use crate::cloth::{
     rest::RestData,
     runtime::{
         resources::ValidSettings,
-        state::{
-            FrameEntry, Measurement, Progress, SETTLING_STEP, SolverCloth, StartCause,
-            StateReadbacks,
-        },
+        state::{FrameEntry, Progress, SETTLING_STEP, SolverCloth, StartCause, StateReadbacks},
     },
     solver::Backend,
 };
@@ -42,6 +39,7 @@ pub(super) fn begin_entries(
         (entry.params, entry.demand) = (idle_params(cloth), rest.resolution.demand(0.0, None));
         (entry.start, entry.teleport) = (progress.pending_start.take(), None);
         entry.activity = ClothActivity::Awake;
+        entry.first_demand = default();
         entry.step_demands.clear();
         entry.kicks.clear();
         stats.pattern_bytes += rest.bytes();
@@ -111,51 +109,4 @@ pub(super) fn assign_roles(
             }
         }
     }
-}
-
-/// Gives each live cloth the kind of step that its activity asks for, and sums the needs of each kind.
-pub(super) fn gather_needs(
-    mut cloths: Query<(
-        &SolverCloth,
-        &Measurement,
-        &mut FrameEntry,
-        &mut Progress,
-        &mut ClothActivity,
-    )>,
-    mut builder: ResMut<FrameBuilder>,
-    mut stats: ResMut<ClothStats>,
-) {
-    let steps_after = builder.steps_after();
-    let FrameBuilder { ticks, live, distant, starting, .. } = &mut *builder;
-    let (mut awake_particles, mut contacts) = (0, 0.0);
-    for (cloth, measurement, mut entry, mut progress, mut activity) in &mut cloths {
-        let largest_size = cloth.packed.at_rest.largest_size.max(entry.fabric.thickness);
-        let needs = Needs { demand: entry.demand, largest_size };
-        if !entry.is_live() {
-            if entry.is_running {
-                starting.add(needs);
-            }
-            continue;
-        }
-        activity.set_if_neq(entry.activity);
-        (progress.activity, progress.is_idle) = (entry.activity, !entry.activity.takes_steps());
-        if progress.is_idle {
-            entry.params.step_kind = 0;
-            continue;
-        }
-        let is_distant = entry.activity == ClothActivity::Distant;
-        entry.params.step_kind = if is_distant { DISTANT } else { LIVE };
-        (if is_distant { &mut *distant } else { &mut *live }).get_or_insert_default().add(needs);
-        for (step, &demand) in ticks.iter_mut().zip(&entry.step_demands) {
-            let most = if is_distant { &mut step.distant_demand } else { &mut step.live_demand };
-            *most = most.max(demand);
-        }
-        if !ticks.is_empty() {
-            (progress.last_step, progress.changes) = (steps_after, progress.changes + 1);
-        }
-        awake_particles += cloth.particle_count();
-        contacts += measurement.state.summary.contacts;
-    }
-    live.iter_mut().for_each(|it| it.add(*starting));
-    (stats.awake_particles, stats.contacts) = (awake_particles, contacts.round() as u32);
 }

@@ -3,6 +3,7 @@
 mod builder;
 mod commit;
 mod entries;
+mod needs;
 mod params;
 mod status;
 
@@ -11,7 +12,8 @@ pub(crate) use builder::{FrameBuilder, StepBuilder};
 use bevy::prelude::*;
 use builder::begin_frame;
 use commit::{commit_settling, commit_ticks, list_cloths, step_solver};
-use entries::{assign_roles, begin_entries, gather_needs};
+use entries::{assign_roles, begin_entries};
+use needs::gather_needs;
 use status::{report_problems, update_statuses};
 
 use crate::cloth::runtime::resources::{AddToStage, FrameSchedule, FrameSystems};

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use bytemuck::Zeroable;
 use drape_core::{
     abi::{ClothParams, NONE},
+    bake::EARTH_GRAVITY,
     frame::PackedCloth,
 };
 
@@ -59,6 +60,7 @@ pub(super) fn apply_fabric(
     params.lift_ratio = (fabric.lift / fabric.drag.max(f32::MIN_POSITIVE)).min(GREATEST_LIFT_RATIO);
 
     let density = packed.own_density.unwrap_or(fabric.density);
+    params.weight_per_area = density * EARTH_GRAVITY;
     params.strain_per_metre = density * gravity.length() * params.stretch_compliance.xy();
     let inertia = 0.5 * density * params.longest_tether * params.longest_tether;
     params.tether_stiffness =

@@ -79,7 +79,7 @@ impl RecipientItem<'_, '_> {
             }
         }
         if has_particles {
-            self.readbacks.keep(readback);
+            self.readbacks.latest = Some(readback);
         }
     }
 }

@@ -30,7 +30,7 @@ pub(super) fn request_readbacks(
             && readbacks
                 .latest
                 .as_ref()
-                .is_some_and(|it| cloth.is_shown_by(it) && it.stamp.is_at(clock.now))
+                .is_some_and(|it| cloth.is_shown_by(it) && it.stamp == clock.now)
             && public.is_none_or(|it| it.step == Some(clock.now.step));
         let can_tear = entry.params.can_tear != 0 && progress.activity.takes_steps();
         let wants_contacts =

@@ -28,6 +28,8 @@ pub(crate) struct FrameEntry {
     /// The substeps that the cloth needs throughout the frame, and in each step. The latter may be empty.
     pub demand: SubstepDemand,
     pub step_demands: Vec<SubstepDemand>,
+    /// The substeps that the cloth needs if it is new, until its own strain tells.
+    pub first_demand: SubstepDemand,
     /// In m/s: the velocity that the whole cloth gains in each step. Empty if it gains none.
     pub kicks: Vec<Vec3>,
     /// Moves the cloth as a whole before the steps.
@@ -46,6 +48,7 @@ impl Default for FrameEntry {
             activity: default(),
             demand: default(),
             step_demands: Vec::new(),
+            first_demand: default(),
             kicks: Vec::new(),
             teleport: None,
         }

@@ -12,7 +12,7 @@ mod warnings;
 
 pub(crate) use entry::FrameEntry;
 pub(crate) use measurement::Measurement;
-pub(crate) use progress::{Progress, SETTLING_STEP, StartCause};
+pub(crate) use progress::{Progress, SETTLING_STEP, StartCause, Waking};
 pub(crate) use readbacks::{StateReadbacks, publish_readback};
 pub(crate) use solver_cloth::{SolverCloth, VertexBinding};
 pub(crate) use warnings::Warnings;

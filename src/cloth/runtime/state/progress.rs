@@ -23,6 +23,15 @@ pub(crate) enum StartCause {
     Restored,
 }
 
+/// A cloth that wakes had planned for rest, so for some steps it is given what it needed before it was slowed.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Waking {
+    /// The steps that are left of those.
+    pub steps: u32,
+    /// `Pace::need`, as the cloth slept.
+    pub need: f32,
+}
+
 #[derive(Component, Default)]
 pub(crate) struct Progress {
     /// A start that no frame has taken yet.
@@ -39,6 +48,7 @@ pub(crate) struct Progress {
     /// The count of steps since which the cloth has been slow and left alone. A restored cloth can have been so from
     /// before the first.
     pub calm_since: i64,
+    pub waking: Waking,
     /// The steps that the cloth must still hang for before it runs.
     pub settling_steps: u32,
     /// The cloth is to sit this frame out, since one that it hangs from is still settling.

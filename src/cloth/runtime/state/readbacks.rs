@@ -30,21 +30,6 @@ impl StateReadbacks {
         self.ticket + 1
     }
 
-    /// The length of the substeps that led to `readback`. Only a restored state knows those of the step that it was
-    /// saved after, so they last until the next step.
-    pub fn substep_seconds_for(&self, readback: &StateReadback) -> f32 {
-        let is_same = |it: &&StateReadback| {
-            (it.cloth, it.stamp.step) == (readback.cloth, readback.stamp.step)
-        };
-        self.latest.as_ref().filter(is_same).unwrap_or(readback).stamp.substep_seconds
-    }
-
-    /// Makes `readback` the latest.
-    pub fn keep(&mut self, mut readback: StateReadback) {
-        readback.stamp.substep_seconds = self.substep_seconds_for(&readback);
-        self.latest = Some(readback);
-    }
-
     /// Takes the newest readback that shows `cloth` as it is packed now, and reads one if the backend can do that at
     /// once. Put it back into `latest` unless the edit outdates it.
     pub fn take_current(
@@ -60,7 +45,7 @@ impl StateReadbacks {
         if !self.latest.as_ref().is_some_and(is_newest) {
             let request = ReadbackRequest { wants_particles: true, ..self.request(entity, cloth) };
             if let Some(fresh) = backend.solver.as_mut().and_then(|it| it.read_now(&request, now)) {
-                self.keep(fresh);
+                self.latest = Some(fresh);
             }
         }
         self.latest.take()

@@ -15,18 +15,11 @@ pub(crate) struct StepStamp {
     /// The steps taken so far, and their length in all.
     pub step: u64,
     pub seconds: f64,
-    /// The length of the last step's substeps.
-    pub substep_seconds: f32,
     /// In m: the sum over all steps of the furthest that the wind, a collider or an anchor moved.
     pub disturbance: f64,
 }
 
 impl StepStamp {
-    /// Whether both are one moment. A restored state has the substeps of another.
-    pub fn is_at(self, other: Self) -> bool {
-        Self { substep_seconds: other.substep_seconds, ..self } == other
-    }
-
     /// A distance beyond all reason counts as 10,000 km, or it would spoil the sum for good.
     pub fn disturb(&mut self, metres: f32) {
         self.disturbance += f64::from(metres.min(1e7));

@@ -1,6 +1,6 @@
 //! One cloth as the CPU solver holds it: its particles by tile, and its elements by patch.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicU32};
 
 use bevy_math::{Affine3A, prelude::*};
 use bytemuck::Zeroable;
@@ -48,6 +48,10 @@ pub struct CpuCloth {
     pub(crate) anchors: Vec<Affine3A>,
     /// This step's three fields of velocity, as in `begin.wgsl`, unless all are zero.
     pub(crate) fields: Option<[Affine3A; 3]>,
+    /// By how much this step slows the cloth.
+    pub(crate) slowing: f32,
+    /// The bits of the greatest strain that this step's last substep left for want of more.
+    pub(crate) slack_strain: AtomicU32,
     /// The serial number of the `Start` that the cloth was last placed at.
     pub(crate) serial: u32,
 }
@@ -73,6 +77,11 @@ impl CpuCloth {
     /// How far the cloth's origin moves as this step begins, in m.
     pub(crate) fn origin_shift(&self) -> Vec3 {
         self.state.next_origin.wrapping_sub(self.state.origin).as_vec3()
+    }
+
+    /// The share of its own that is left of an acceleration, while the step slows the cloth.
+    pub(crate) fn mobility(&self) -> f32 {
+        (self.slowing * self.slowing).recip()
     }
 
     /// Takes the records out of `packed`. The cloth has no state until a solver admits it.
@@ -127,6 +136,8 @@ impl CpuCloth {
             guides: packed.guides.clone(),
             anchors: Vec::new(),
             fields: None,
+            slowing: 1.0,
+            slack_strain: 0.into(),
             serial: 0,
         }
     }
@@ -144,7 +155,7 @@ impl CpuCloth {
 
     /// An estimate of the cloth's memory.
     pub(crate) fn bytes(&self) -> usize {
-        let pack = size_of::<(RestPack, [Rows; 3], [Column; 3 + 4 + 1], [[i32; 4]; LANES])>()
+        let pack = size_of::<(RestPack, [Rows; 4], [Column; 3 + 4 + 1], [[i32; 4]; LANES])>()
             + PAGES * GROUPS * (size_of::<Column>() + size_of::<u32>());
         let lists = |tile: &Tile| size_of_val(&tile.tethers[..]) + size_of_val(&tile.facets[..]);
         let tiles =

@@ -82,15 +82,18 @@ impl CpuCloth {
             let particles: &mut [Particle] =
                 bytemuck::cast_slice_mut(&mut own(&mut tile.particles)[..]);
             let (scratch, mut pulls) = (own(&mut tile.scratch), lock(&tile.pulls));
+            let discs = own(&mut tile.discs);
             for (place, particle) in particles[..tile.count].iter_mut().enumerate() {
                 let (pack, lane) = (place / LANES, place % LANES);
                 let memory = &mut scratch.histories[pack].0[lane].as_chunks_mut().0[0];
+                let disc = &mut discs[pack].0[lane].as_chunks_mut().0[0];
                 let Particle { position, velocity, .. } = *particle;
                 let mut moving = ParticleState {
                     position,
                     velocity,
                     memory: *memory,
                     pull: pulls[pack].0[lane],
+                    disc: *disc,
                 };
                 let mut began = lane_of(&scratch.starts[pack], lane);
                 let rest = lane_of(&tile.rests[pack].position, lane);
@@ -101,7 +104,7 @@ impl CpuCloth {
                     &mut began,
                 );
                 (particle.position, particle.velocity) = (moving.position, moving.velocity);
-                (*memory, pulls[pack].0[lane]) = (moving.memory, moving.pull);
+                (*memory, pulls[pack].0[lane], *disc) = (moving.memory, moving.pull, moving.disc);
                 set_lane(&mut scratch.starts[pack], lane, began);
             }
         }

@@ -16,7 +16,7 @@ use super::{
     margins::Margins,
 };
 use crate::{
-    abi::{NONE, PATCH_CAPACITY, PIN_BITS, REST_SHARE, Rest, Summary, TORN_OFF},
+    abi::{NONE, PATCH_CAPACITY, PIN_BITS, Rest, Summary, TORN_OFF},
     bake::PACK,
     cpu::support::Rows,
     simd::{lanes::*, prefetch::Address},
@@ -26,6 +26,9 @@ const _: () = assert!(PACK == LANES);
 
 /// In m: the length of a missing tether, which never pulls.
 const SLACK_TETHER: f32 = 1e15;
+
+/// Added for one step to the last field of a sewn particle's history.
+pub(crate) const SEWN_MARK: f32 = 2.0;
 
 pub(crate) struct Tile {
     /// The place of the tile's first particle in the solver order.
@@ -46,6 +49,8 @@ pub(crate) struct Tile {
     pub particles: RwLock<Vec<Rows>>,
     /// Each particle's drag, a symmetric matrix: in rows while patches sum it, and then in columns.
     pub drag: RwLock<Vec<Rows>>,
+    /// The normal and the curvature of the disc that each particle collides as.
+    pub discs: RwLock<Vec<Rows>>,
     pub scratch: RwLock<TileScratch>,
     pub sums: Mutex<ContactSums>,
     pub margins: Mutex<Margins>,
@@ -61,7 +66,7 @@ pub(crate) struct TileScratch {
     /// Each pack's positions as the step began.
     pub starts: Vec<[Column; 3]>,
     /// For each particle: its motion in the last few dozen substeps, its recent number of contacts,
-    /// its rest position, and the share of a distance at rest that it keeps.
+    /// its rest position, and 1 if it is on the lip of a tear, plus any [`SEWN_MARK`].
     pub histories: Vec<Rows>,
     /// How each pack's wind differs from the global one. Empty where it does not.
     pub local_winds: Vec<[Column; 3]>,
@@ -72,6 +77,8 @@ pub(crate) struct TileScratch {
     pub on_collider: [u16; PATCH_CAPACITY / LANES],
     /// For each pack, the lanes that cloth pushed in a step's last substep.
     pub on_cloth: [u16; PATCH_CAPACITY / LANES],
+    /// For each pack, the lanes that are grabbed or sewn in this step.
+    pub attached: [u16; PATCH_CAPACITY / LANES],
     pub boxes: TileBoxes,
     pub summary: Summary,
 }
@@ -150,7 +157,7 @@ impl Tile {
         let mut histories = vec![Rows::zeroed(); pack_count];
         for (row, rest) in histories.iter_mut().flat_map(|pack| &mut pack.0).zip(rests) {
             rest.position.write_to_slice(&mut row[4..]);
-            row[7] = if rest.is_on_tear_lip() { 0.0 } else { REST_SHARE };
+            row[7] = rest.is_on_tear_lip().into();
         }
         let tether_count =
             |rest: &Rest| rest.tether_pins.iter().filter(|&&it| it < TORN_OFF).count();
@@ -171,6 +178,7 @@ impl Tile {
             facets,
             particles: RwLock::new(vec![Rows::zeroed(); pack_count]),
             drag: RwLock::new(vec![Rows::zeroed(); pack_count]),
+            discs: RwLock::new(vec![Rows::zeroed(); pack_count]),
             scratch: RwLock::new(TileScratch {
                 starts: vec![Default::default(); pack_count],
                 histories,
@@ -178,6 +186,7 @@ impl Tile {
                 goals: Vec::new(),
                 on_collider: Default::default(),
                 on_cloth: Default::default(),
+                attached: Default::default(),
                 boxes: TileBoxes::new(pack_count),
                 summary: Zeroable::zeroed(),
             }),

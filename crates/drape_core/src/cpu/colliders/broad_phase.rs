@@ -49,10 +49,10 @@ pub(crate) fn find_collider_candidates<S: Simd>(
         for (pack, rows) in packs.iter().enumerate() {
             let Particles { position, velocity, size, .. } = Particles::new(rows.load(simd));
             // One collider can push a particle as far as it moves itself, towards another.
-            let motion = velocity
-                .square()
-                .sqrt()
-                .mul_add(2.0 * inputs.substep_seconds(), inputs.collider_stride);
+            let motion = velocity.square().sqrt().mul_add(
+                2.0 * inputs.substep_seconds(),
+                inputs.collider_travel / inputs.substeps as f32,
+            );
             let reach = size.mul_add(TRIANGLE_REACH, motion);
             let is_there = Mask::from_bitmask(simd, tile.lanes_of(pack));
             let far = Floats::splat(simd, f32::MAX);
@@ -115,7 +115,7 @@ mod tests {
         let mut buffer = ColliderBuffer { colliders, ..Default::default() };
         buffer.renew_boxes();
         // The particles have no size before their first step, so this stands in for their reach.
-        let inputs = &StepInputs { substeps: 1, collider_stride: 0.05, ..Zeroable::zeroed() };
+        let inputs = &StepInputs { substeps: 1, collider_travel: 0.05, ..Zeroable::zeroed() };
         let substep = Substep { inputs, index: 0 };
 
         let (mut found, mut tests) = (TileColliders::default(), 0);

@@ -6,24 +6,31 @@ use bevy_math::prelude::*;
 use fearless_simd::{prelude::*, u32x16};
 
 use super::{
+    discs::{Discs, gap_between_discs},
     sums::{add_correction, to_fixed_point},
     tile_pair::{LockedTile, TilePair},
 };
 use crate::{
-    abi::{LEAST_LENGTH, PARTICLE_PARTING_SPEED, RUNAWAY_SPEED, SHORTFALL_FAST, TINY},
-    cpu::support::{
-        HalfRows, Particles, along_surface, contact_correction, gather, safe_length, shortened,
+    abi::{
+        CUSHION_SECONDS, CUSHIONED_SPEED, LEAST_LENGTH, REST_SHARE, RUNAWAY_SPEED, SEAM_REACH,
+        SHORTFALL_FAST, TIGHT_FOLD, TINY,
+    },
+    cpu::{
+        cloth::SEWN_MARK,
+        support::{
+            HalfRows, Particles, along_surface, contact_correction, gather, safe_length, shortened,
+        },
     },
     simd::lanes::*,
     sync::lock,
 };
 
-/// ParticlePairs are solved once there are this many.
+/// Pairs are solved once there are this many.
 const FULL: usize = 256;
 /// Room for those, for all pairs of two more packs, and for a store of all lanes.
 const ROOM: usize = FULL + LANES * LANES + LANES;
 
-/// ParticlePairs that may touch, as the offsets of their rows in the two tiles of a [`TilePair`].
+/// Pairs that may touch, as the offsets of their rows in the two tiles of a [`TilePair`].
 pub(crate) struct ParticlePairs {
     offsets: [[u32; ROOM]; 2],
     count: usize,
@@ -37,7 +44,7 @@ impl Default for ParticlePairs {
 }
 
 impl ParticlePairs {
-    /// ParticlePairs one particle with those of `others` whose bits are set.
+    /// Pairs one particle with those of `others` whose bits are set.
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, own: u32, others: u32x16<S>, bits: u64) {
         if bits == 0 {
@@ -99,7 +106,9 @@ struct ContactSide<S: Simd> {
     /// keeps momentum.
     shared_weight: Floats<S>,
     rest: Vectors<S>,
-    rest_share: Floats<S>,
+    is_on_lip: Mask<S>,
+    discs: Discs<S>,
+    is_sewn: Mask<S>,
 }
 
 impl<S: Simd> ContactSide<S> {
@@ -107,14 +116,17 @@ impl<S: Simd> ContactSide<S> {
     fn gather(simd: S, side: &LockedTile, offsets: &[u32; LANES]) -> Self {
         let particles =
             Particles::new(gather(simd, bytemuck::cast_slice(&side.particles), offsets));
-        let [x, y, z, crowding, u, v, w, rest_share] =
+        let [x, y, z, crowding, u, v, w, marks] =
             gather(simd, bytemuck::cast_slice(&side.scratch.histories), offsets);
+        let [a, b, c, curvature, ..] = gather(simd, bytemuck::cast_slice(&side.discs), offsets);
         Self {
             particles,
             recent_motion: Vectors([x, y, z]),
             shared_weight: particles.inverse_mass * crowding.max(1.0),
             rest: Vectors([u, v, w]),
-            rest_share,
+            is_on_lip: marks.simd_eq(1.0) | marks.simd_gt(SEWN_MARK),
+            discs: Discs { normal: Vectors([a, b, c]), curvature },
+            is_sewn: marks.simd_ge(SEWN_MARK),
         }
     }
 }
@@ -130,22 +142,33 @@ fn collide<S: Simd>(
     let first = ContactSide::gather(simd, &tiles.sides[0], offsets[0]);
     let second = ContactSide::gather(simd, &tiles.sides[1], offsets[1]);
     let (own, other) = (first.particles, second.particles);
-    let gap = own.position - other.position + Vectors::splat(simd, tiles.shift);
     let motion = (own.velocity - other.velocity) * tiles.seconds;
-    let closest_at = (-gap.dot(motion) / motion.square().max(TINY)).max(0.0).min(1.0);
-    let mut reach = own.size.max(other.size);
+    let mut size = own.size.max(other.size);
+    let mut least_reach = Floats::splat(simd, tiles.thickness);
     if tiles.is_one_cloth {
-        reach = reach.min(
-            (first.rest - second.rest).square().sqrt() * first.rest_share.min(second.rest_share),
-        );
+        let at_rest = (first.rest - second.rest).square().sqrt();
+        least_reach = least_reach.max(at_rest.mul_add(-TIGHT_FOLD.recip(), size + size));
+        size = size.min(at_rest * REST_SHARE);
+        size = or_zero(!(first.is_on_lip & second.is_on_lip), size);
     }
+    if tiles.is_one_family {
+        let beside_seam = size.min(own.size.min(other.size) * SEAM_REACH);
+        size = (first.is_sewn | second.is_sewn).select(beside_seam, size);
+        size = or_zero(!(first.is_sewn & second.is_sewn), size);
+    }
+
+    let between = own.position - other.position + Vectors::splat(simd, tiles.shift);
+    let (gap, reach) = gap_between_discs([first.discs, second.discs], between, size, least_reach);
+    let closest_at = (-between.dot(motion) / motion.square().max(TINY)).max(0.0).min(1.0);
 
     let apart = safe_length(gap);
     let normal = (gap * apart.recip())
         .or_else(apart.simd_gt(LEAST_LENGTH), Vectors::splat(simd, Vec3::NEG_Y));
-    let depth = (reach - apart).min(PARTICLE_PARTING_SPEED * tiles.seconds) - motion.dot(normal);
+    let (overlap, seconds) = (reach - apart, tiles.seconds / tiles.slowing);
+    let cushioned = (overlap * CUSHION_SECONDS.recip()).min(-CUSHIONED_SPEED) * seconds;
+    let depth = overlap.max(cushioned).min(tiles.parting_speed * seconds) - motion.dot(normal);
     let weight = first.shared_weight + second.shared_weight;
-    let touches = motion.mul_add(closest_at, gap).square().simd_lt(reach * reach)
+    let touches = motion.mul_add(closest_at, between).square().simd_lt(size * size)
         & motion.square().simd_lt((RUNAWAY_SPEED * tiles.seconds).powi(2))
         & depth.simd_gt(0.0)
         & weight.simd_gt(0.0)

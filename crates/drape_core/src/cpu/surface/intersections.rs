@@ -9,12 +9,12 @@ use super::{
     closest_points::PairPoints,
     clusters::EdgeWings,
     pairs::ClusterPair,
-    primitives::ParticleId,
+    primitives::{ParticleId, ROW},
     trajectories::Trajectories,
 };
 use crate::{
     abi::{
-        ClothState, PARALLEL_SINE_SQUARED, SEAM_DISTANCE, STEEPEST_UNTANGLING, Summary,
+        ClothState, PARALLEL_SINE_SQUARED, SEAM_DISTANCE, SEWN, STEEPEST_UNTANGLING, Summary,
         UNTANGLING_HOMING,
     },
     cpu::cloth::CpuCloth,
@@ -84,6 +84,15 @@ pub(super) fn find_intersections<S: Simd>(
                 let particles: [ParticleId; 5] = std::array::from_fn(|k| {
                     [sides.ids[usize::from(k > 1)][0], found.offsets(k, batch)[lane]]
                 });
+                let is_sewn = |side: usize, ids: &[ParticleId]| {
+                    ids.iter().any(|it| {
+                        sides.trajectories[side].marks[(it[1] / ROW) as usize] & SEWN != 0
+                    })
+                };
+                if sides.is_one_family && is_sewn(0, &particles[..2]) && is_sewn(1, &particles[2..])
+                {
+                    continue;
+                }
                 let [along, a, b, c] =
                     [along[lane], barycentric[0][lane], barycentric[1][lane], barycentric[2][lane]];
                 let normal = Vec3::from(three!(axis => normal.0[axis][lane]));

@@ -10,7 +10,7 @@ use super::{
     trajectories::Trajectories,
 };
 use crate::{
-    abi::{INTERSECTING, TORN_LOOSE},
+    abi::{INTERSECTING, SEWN, TORN_LOOSE},
     cpu::{cloth::CpuCloth, support::Particles},
     simd::lanes::*,
 };
@@ -36,6 +36,7 @@ pub(super) struct ClusterPair<'a> {
     /// The first side's origin, from the second's.
     pub shift: Vec3,
     pub is_one_cloth: bool,
+    pub is_one_family: bool,
     /// Of the four particles of a pair, the first side has two and not one.
     pub has_edges: bool,
     pub thickness: f32,
@@ -67,6 +68,7 @@ impl<'a> ClusterPair<'a> {
             trajectories,
             shift: cloths[0].state.next_origin.wrapping_sub(cloths[1].state.next_origin).as_vec3(),
             is_one_cloth: ids[0][0] == ids[1][0],
+            is_one_family: params[0].family == params[1].family,
             has_edges: false,
             thickness: params[0].surface_thickness.max(params[1].surface_thickness),
             friction: 0.5 * (params[0].friction + params[1].friction),
@@ -148,5 +150,6 @@ pub(super) fn is_exempt(sides: &ClusterPair, batch: &PairBatch, lane: usize) -> 
         let side = sides.side_of(corner);
         marks[side] |= sides.trajectories[side].marks[(offsets[lane] / ROW) as usize];
     }
-    marks[0] & marks[1] & INTERSECTING != 0 || (marks[0] | marks[1]) & TORN_LOOSE != 0
+    let shared = if sides.is_one_family { INTERSECTING | SEWN } else { INTERSECTING };
+    marks[0] & marks[1] & shared != 0 || (marks[0] | marks[1]) & TORN_LOOSE != 0
 }

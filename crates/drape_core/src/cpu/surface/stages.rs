@@ -74,6 +74,7 @@ impl<'a> SurfaceStages<'a> {
             self.find_ranges(index, false);
             if substep.index == 0 {
                 mark_overstretched(cloths, index);
+                write(trajectories).mark_seams();
             }
         });
         worker.share(1, |_| self.hash_clusters());

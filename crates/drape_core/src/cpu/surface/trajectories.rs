@@ -5,9 +5,9 @@ use fearless_simd::{f32x8, prelude::*};
 
 use super::primitives::{Offsets, ROW};
 use crate::{
-    abi::{PATCH_CAPACITY, Particle},
+    abi::{PATCH_CAPACITY, Particle, SEWN},
     cpu::{
-        cloth::CpuCloth,
+        cloth::{CpuCloth, SEWN_MARK},
         support::{Particles, Row, Rows, gather},
     },
     simd::lanes::*,
@@ -20,7 +20,7 @@ pub(super) struct Trajectories {
     pub paths: Vec<Row>,
     /// A copy of `TileScratch::histories`.
     pub histories: Vec<Row>,
-    /// Each particle's `INTERSECTING` and `TORN_LOOSE`, for this step.
+    /// Each particle's `INTERSECTING`, `TORN_LOOSE` and `SEWN`, for this step.
     pub marks: Vec<u8>,
     /// Whether any particle has a mark.
     pub is_marked: bool,
@@ -59,6 +59,15 @@ impl Trajectories {
             }
             let histories = &read(&tile.scratch).histories;
             self.histories[first..][..LANES * histories.len()].copy_from_slice(as_rows(histories));
+        }
+    }
+
+    /// Marks the particles that are sewn in this step.
+    pub fn mark_seams(&mut self) {
+        for (marks, _) in
+            self.marks.iter_mut().zip(&self.histories).filter(|it| it.1[7] >= SEWN_MARK)
+        {
+            (*marks, self.is_marked) = (*marks | SEWN, true);
         }
     }
 

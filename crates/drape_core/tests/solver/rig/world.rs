@@ -52,6 +52,8 @@ impl Rig {
             gravity: GRAVITY * Vec3::NEG_Y,
             seconds: STEP_SECONDS,
             substeps,
+            least_substeps: substeps,
+            plan_divisor: 1,
             kind: LIVE,
             pin_stride: 1.0,
             ..Zeroable::zeroed()

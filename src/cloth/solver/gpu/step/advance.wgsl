@@ -1,11 +1,12 @@
 // The two ends of a substep, for each particle. One dispatch finishes a substep and predicts the
 // next.
 #import bevy_drape::abi::{
-    BLOCK, ClothParams, FORGETTING_PER_METRE, LEAST_FORGETTING, MOST_FORGETTING, NONE, Particle, SHELL,
+    BLOCK, ClothParams, FORGETTING_PER_METRE, LEAST_FORGETTING, MOST_FORGETTING, NONE, Particle, SETTLING, SHELL,
+    TORN_OFF,
 }
 #import bevy_drape::bindings::{
-    cloth_of, cloths, current_round, drift_of, inputs, is_last_substep, is_simulated, particles, points,
-    rest_size, rests, scratches, states, substep_seconds, unlisted,
+    LISTED, add_marks, cloth_of, current_round, drift_of, has_mark, inputs, is_last_substep, is_simulated, particles,
+    points, rest_size, rests, scratches, states, substep_seconds, unlisted,
 }
 #import bevy_drape::collider_broad_phase::{Reach, next_candidate, run_broad_phase}
 #import bevy_drape::collider_buffer::collider_at
@@ -13,12 +14,20 @@
 #import bevy_drape::convex::avoid_convex
 #import bevy_drape::faces::avoid_faces
 #import bevy_drape::guides::follow_goal
-#import bevy_drape::outliers::{NO_LIST, SLACK, chain_particle, clear_chains, lacks_list}
+#import bevy_drape::outliers::{SLACK, chain_particle, clear_chains}
+#import bevy_drape::pace::{braking_of, slowed_cloth, slowing_of}
 #import bevy_drape::posed_collider::{clearance_of, pose_collider}
 #import bevy_drape::reactions::add_reaction
 #import bevy_drape::records::is_tame
 #import bevy_drape::tethers::apply_tethers
 #import bevy_drape::wind_drag::apply_wind
+
+// The velocity that damping leaves alone: that of what holds the cloth, or else the cloth's own mean.
+fn undamped_velocity(slot: u32) -> vec3f {
+    let held_count = states[slot].summary.held_count;
+    let held = states[slot].summary.held_velocity_sum / max(held_count, 1.0);
+    return select(select(drift_of(slot), held, held_count > 0.0), vec3f(), inputs.kind == SETTLING);
+}
 
 // Begins a substep: integrates gravity, damping and wind, applies the tethers, and hashes the particle for
 // self-collision.
@@ -29,8 +38,11 @@ fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
     if particle.inverse_mass == 0.0 {
         particle.velocity = scratches[id].driving_velocity;
     } else {
-        particle.velocity =
-            (particle.velocity + inputs.gravity * seconds) / (1.0 + cloth.damping * seconds);
+        let slowing = slowing_of(cloth_of(id));
+        particle.velocity += inputs.gravity * (seconds / (slowing * slowing));
+        // Nothing holds a piece that is torn off, and its own mean is not known.
+        let rate = select(cloth.damping * seconds, 0.0, rests[id].tether_pins.y == TORN_OFF);
+        particle.velocity += (undamped_velocity(cloth_of(id)) - particle.velocity) * (rate / (1.0 + rate));
         particle.velocity = apply_wind(id, particle.velocity);
         particle.velocity = apply_tethers(id, particle, cloth, elapsed);
     }
@@ -47,7 +59,7 @@ fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
             distance(predicted, points[id].position + drift * elapsed) + approach * elapsed;
         let stride = (distance(particle.velocity, drift) + approach) * seconds;
         // The first test stands alone, so that no NaN can lead to a list that was never written.
-        let has_left = lacks_list(id) || off_course > scratches[id].slack;
+        let has_left = !has_mark(id, LISTED) || off_course > SLACK * particle.size;
         chain_particle(id, substep, particle.size, predicted, stride, has_left);
     }
 }
@@ -105,15 +117,15 @@ fn finish(id: u32, cloth: ClothParams, reach: Reach) -> Particle {
 fn predict_first(@builtin(global_invocation_id) thread: vec3u) {
     let id = thread.x;
     if is_simulated(id) {
-        let cloth = cloths[cloth_of(id)];
+        let cloth = slowed_cloth(cloth_of(id));
         let size = max(rest_size(id), cloth.thickness);
         let inverse_mass =
             select(0.0, 1.0 / (rests[id].mass * cloth.mass_scale), rests[id].anchor == NONE);
         // Without self-collision there may be no hash, and then `unlisted` is some other buffer.
         let has_list = cloth.self_collides != 0u && unlisted[id] == 0u;
-        scratches[id].slack = select(NO_LIST, SLACK * size, has_list);
+        add_marks(id, select(0u, LISTED, has_list));
         scratches[id].tether_pull = 0.0;
-        let velocity = particles[id].velocity + scratches[id].predicted;
+        let velocity = particles[id].velocity * braking_of(cloth_of(id)) + scratches[id].predicted;
         let start = Particle(points[id].position, inverse_mass, velocity, size);
         predict(id, start, cloth, 0u);
     }
@@ -121,21 +133,27 @@ fn predict_first(@builtin(global_invocation_id) thread: vec3u) {
 
 @compute @workgroup_size(BLOCK)
 fn finish_and_predict(@builtin(global_invocation_id) thread: vec3u) {
+    if current_round.index + 1u >= inputs.substeps {
+        return;
+    }
     let id = thread.x;
     let reach = run_broad_phase(id);
     if is_simulated(id) {
-        let cloth = cloths[cloth_of(id)];
+        let cloth = slowed_cloth(cloth_of(id));
         predict(id, finish(id, cloth, reach), cloth, current_round.index + 1u);
     }
 }
 
 @compute @workgroup_size(BLOCK)
 fn finish_last(@builtin(global_invocation_id) thread: vec3u) {
+    if !is_last_substep() {
+        return;
+    }
     let id = thread.x;
     let reach = run_broad_phase(id);
     clear_chains(id, 0u);
     if is_simulated(id) {
-        var particle = finish(id, cloths[cloth_of(id)], reach);
+        var particle = finish(id, slowed_cloth(cloth_of(id)), reach);
         if particle.inverse_mass == 0.0 {
             // One sum in place of one for each substep, which would round a slow anchor's motion
             // away.

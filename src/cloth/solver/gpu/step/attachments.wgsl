@@ -1,11 +1,11 @@
 // Once a substep: grabs, seams and forces on points. They are few, so one workgroup takes them all,
 // colour by colour.
 #import bevy_drape::abi::{
-    AttachmentConstraint, AttachmentTerm, BLOCK, Body, CLOSING_SPEED, FORCE, GRAB, NONE, ProxyOffset, TINY,
+    AttachmentConstraint, AttachmentTerm, BLOCK, Body, CLOSING_SPEED, FORCE, GRAB, NONE, ProxyOffset, SEAM, TINY,
 }
 #import bevy_drape::bindings::{
-    attachments, bodies, cloths, current_round, inputs, particles, points, proxy_offsets, substep_seconds,
-    terms,
+    ATTACHED, ON_SEAM, add_marks, attachments, bodies, cloths, current_round, inputs, is_surplus, particles, points,
+    proxy_offsets, substep_seconds, terms,
 }
 #import bevy_drape::maths::{rotation_of, safe_normalize, shortened, turning}
 #import bevy_drape::portable::metres_between
@@ -39,6 +39,7 @@ fn solve_attachment(attachment: AttachmentConstraint) {
     for (var index = 0u; index < attachment.term_count; index++) {
         let term = terms[attachment.first_term + index];
         let particle = particles[particle_of(term)];
+        add_marks(particle_of(term), select(ATTACHED, ATTACHED | ON_SEAM, attachment.kind == SEAM));
         let shift = metres_between(base, points[particle_of(term)].origin);
         gap += term.share * (particle.position + shift);
         motion += term.share * seconds * particle.velocity;
@@ -82,7 +83,7 @@ fn solve_attachment(attachment: AttachmentConstraint) {
 @compute @workgroup_size(BLOCK)
 fn solve_attachments(@builtin(local_invocation_index) lane: u32) {
     var start = 0u;
-    while start < inputs.attachment_count {
+    while start < inputs.attachment_count && !is_surplus() {
         let end = attachments[inputs.first_attachment + start].color_end;
         for (var index = start + lane; index < end; index += BLOCK) {
             solve_attachment(attachments[inputs.first_attachment + index]);

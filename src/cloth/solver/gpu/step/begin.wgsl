@@ -1,11 +1,13 @@
-// Once a step: notes where each particle starts, aims the pins, and prepares the wind's drag.
+// Once a step: notes where each particle starts, shapes its disc, aims the pins, and prepares the wind's drag.
 #import bevy_drape::abi::{BLOCK, ClothParams, HashPoint, LIST_RANGE, NONE, PIN_HOMING}
 #import bevy_drape::bindings::{
-    anchors, cloth_of, cloths, drift_of, inputs, is_simulated, particles, points, rest_size, rests, scratches,
-    states,
+    NEW_CLOTH, anchors, cloth_of, cloths, drift_of, inputs, is_simulated, particles, points, rest_size, rests,
+    scratches, slowing_mark, states,
 }
+#import bevy_drape::discs::shape_disc
 #import bevy_drape::guides::find_goal
 #import bevy_drape::maths::shortened
+#import bevy_drape::pace::{slowed_cloth, slowing_of}
 #import bevy_drape::portable::metres_between
 #import bevy_drape::records::{apply_pose, is_tame}
 #import bevy_drape::wind_drag::prepare_wind_drag
@@ -21,11 +23,16 @@ fn begin_step(@builtin(global_invocation_id) thread: vec3u) {
         points[id].range = 0.0;
         return;
     }
-    let cloth = cloths[cloth_of(id)];
+    let cloth = slowed_cloth(cloth_of(id));
     let origin = states[cloth_of(id)].next_origin;
     let position = particles[id].position - metres_between(states[cloth_of(id)].origin, origin);
     let range = select(0.0, LIST_RANGE * size_of(id, cloth), cloth.self_collides != 0u);
-    points[id] = HashPoint(position, range, origin);
+    let is_new = states[cloth_of(id)].pace.planned[0] == 0u;
+    let marks = slowing_mark(slowing_of(cloth_of(id))) | select(0u, NEW_CLOTH, is_new);
+    points[id] = HashPoint(position, range, origin, marks);
+    if cloth.self_collides != 0u {
+        shape_disc(id, cloth);
+    }
 
     let is_pinned = rests[id].anchor != NONE;
     var goal = vec3f();

@@ -9,7 +9,7 @@
     COLLIDER_TRAVEL_ROW, COLLIDER_TURN_ROW, GREATEST_PROXY_TURN, ProxyOffset, RECENT_SECONDS, USUAL_SECONDS,
 }
 #import bevy_drape::bindings::{
-    bodies, current_round, inputs, moved_collider_buffer, parts, proxy_offsets, substep_seconds,
+    bodies, current_round, inputs, is_surplus, moved_collider_buffer, parts, proxy_offsets, substep_seconds,
 }
 #import bevy_drape::maths::{compose, rotation_of, shortened, turning}
 #import bevy_drape::proxy_offsets::{proxy_motion, proxy_offset_of}
@@ -42,7 +42,7 @@ fn move_part(part: BodyPart, body: Body, offset: ProxyOffset) {
 
 @compute @workgroup_size(BLOCK)
 fn move_bodies(@builtin(global_invocation_id) thread: vec3u) {
-    if thread.x >= inputs.body_count {
+    if thread.x >= inputs.body_count || is_surplus() {
         return;
     }
     let body = bodies[inputs.first_body + thread.x];

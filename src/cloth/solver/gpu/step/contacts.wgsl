@@ -2,14 +2,16 @@
 //
 // Each pair is met once, and adds to both particles' sums; `advance.wgsl` applies them.
 #import bevy_drape::abi::{
-    BLOCK, LEAST_LENGTH, PARTICLE_PARTING_SPEED, Particle, REST_SHARE, SHORTFALL_CROWDED, TINY, WORK_LIMIT,
+    BLOCK, CUSHIONED_SPEED, CUSHION_SECONDS, FIRST_PARTING_SPEED, LEAST_LENGTH, PARTICLE_PARTING_SPEED, Particle,
+    REST_SHARE, SEAM_REACH, SHORTFALL_CROWDED, TIGHT_FOLD, TINY, WORK_LIMIT,
 }
 #import bevy_drape::bindings::{
-    adjacent_ids, chains, cloth_of, cloths, cloths_touch, current_round, first_adjacent, is_on_tear_lip,
-    particles, points, rests, scratches, substep_seconds,
+    NEW_CLOTH, ON_SEAM, adjacent_ids, are_one_family, chains, cloth_of, cloths, cloths_touch, current_round,
+    first_adjacent, has_mark, is_on_tear_lip, is_surplus, marked_slowing, particles, points, rests, scratches, substep_seconds,
 }
 #import bevy_drape::cells::{cell_of, cells_around, level_of, next_cell, slot_of}
 #import bevy_drape::contact_sums::add_correction
+#import bevy_drape::discs::gap_between_discs
 #import bevy_drape::maths::{along_surface, contact_correction, safe_length, shortened}
 #import bevy_drape::outliers::{OUTLIER, clear_chains, head_word, is_outlier, slot_count}
 #import bevy_drape::portable::{is_below, metres_between}
@@ -17,33 +19,46 @@
 
 fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: bool) {
     let other = particles[other_id];
-    let gap = own.position - other.position + metres_between(points[other_id].origin, origin);
+    let between = own.position - other.position + metres_between(points[other_id].origin, origin);
     let motion = (own.velocity - other.velocity) * substep_seconds();
-    let nearest = gap + motion * saturate(-dot(gap, motion) / max(dot(motion, motion), TINY));
-    var reach = max(own.size, other.size);
-    if !is_below(dot(nearest, nearest), reach * reach) || !is_tame(own.velocity - other.velocity) {
+    let nearest = between + motion * saturate(-dot(between, motion) / max(dot(motion, motion), TINY));
+    var size = max(own.size, other.size);
+    if !is_below(dot(nearest, nearest), size * size) || !is_tame(own.velocity - other.velocity) {
         return;
     }
     if min(cloths[cloth_of(id)].surface_thickness, cloths[cloth_of(other_id)].surface_thickness) > 0.0 {
         return;
     }
+    var least_reach = max(cloths[cloth_of(id)].thickness, cloths[cloth_of(other_id)].thickness);
     if cloth_of(id) == cloth_of(other_id) {
-        if is_on_tear_lip(id) || is_on_tear_lip(other_id) {
+        if is_on_tear_lip(id) && is_on_tear_lip(other_id) {
             return;
         }
-        reach = min(reach, REST_SHARE * distance(rests[id].position, rests[other_id].position));
+        let at_rest = distance(rests[id].position, rests[other_id].position);
+        least_reach = max(least_reach, 2.0 * size - at_rest / TIGHT_FOLD);
+        size = min(size, REST_SHARE * at_rest);
     } else if !cloths_touch(cloth_of(id), cloth_of(other_id)) {
         return;
     }
-    if dot(nearest, nearest) >= reach * reach || (is_from_list && is_outlier(other_id)) {
+    let are_sewn = vec2(has_mark(id, ON_SEAM), has_mark(other_id, ON_SEAM));
+    if any(are_sewn) && are_one_family(cloth_of(id), cloth_of(other_id)) {
+        size = select(min(size, SEAM_REACH * min(own.size, other.size)), 0.0, all(are_sewn));
+    }
+    if dot(nearest, nearest) >= size * size || (is_from_list && is_outlier(other_id)) {
         return;
     }
 
     // The normal is from the substep's start, so a fast pair is sent back the way it came.
-    let apart = safe_length(gap);
+    let gap = gap_between_discs(vec2u(id, other_id), between, size, least_reach);
+    let apart = safe_length(gap.way);
     let normal =
-        select(vec3f(0.0, select(-1.0, 1.0, id > other_id), 0.0), gap / apart, apart > LEAST_LENGTH);
-    let depth = min(reach - apart, PARTICLE_PARTING_SPEED * substep_seconds()) - dot(motion, normal);
+        select(vec3f(0.0, select(-1.0, 1.0, id > other_id), 0.0), gap.way / apart, apart > LEAST_LENGTH);
+    let seconds = substep_seconds() / max(marked_slowing(id), marked_slowing(other_id));
+    let is_new = has_mark(id, NEW_CLOTH) || has_mark(other_id, NEW_CLOTH);
+    let parting = select(PARTICLE_PARTING_SPEED, FIRST_PARTING_SPEED, is_new) * seconds;
+    let overlap = gap.reach - apart;
+    let cushioned = min(overlap / CUSHION_SECONDS, -CUSHIONED_SPEED) * seconds;
+    let depth = clamp(overlap, cushioned, parting) - dot(motion, normal);
     // A particle shares its mass among its contacts, which stops them overshooting together and
     // keeps momentum (Tonge et al. 2012, "Mass splitting for jitter-free parallel rigid body
     // simulation").
@@ -116,6 +131,9 @@ fn collide_outliers(id: u32, own: Particle, origin: vec3i) {
 
 @compute @workgroup_size(BLOCK)
 fn solve_contacts(@builtin(global_invocation_id) thread: vec3u) {
+    if is_surplus() {
+        return;
+    }
     let id = thread.x;
     clear_chains(id, current_round.index + 1u);
     if points[id].range == 0.0 {

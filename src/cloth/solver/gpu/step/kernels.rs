@@ -27,11 +27,12 @@ pub(super) enum Stage {
     TeleportCloths,
     SolveAttachments,
     MoveBodies,
+    ChooseSubsteps,
 }
 
 /// Each [`Stage`]'s kernel, and the group that it is compiled with.
 #[derive(Resource)]
-pub(crate) struct SolverKernels(pub(super) [(KernelGroup, Kernel); 16]);
+pub(crate) struct SolverKernels(pub(super) [(KernelGroup, Kernel); 17]);
 
 impl SolverKernels {
     pub fn embed_shaders(app: &mut App) {
@@ -40,8 +41,10 @@ impl SolverKernels {
             "advance.wgsl",
             "attachments.wgsl",
             "begin.wgsl",
+            "bending.wgsl",
             "bodies.wgsl",
             "buffers/bindings.wgsl",
+            "choose.wgsl",
             "colliders/broad_phase.wgsl",
             "colliders/buffer.wgsl",
             "colliders/bvh.wgsl",
@@ -52,16 +55,19 @@ impl SolverKernels {
             "colliders/posed.wgsl",
             "contact_sums.wgsl",
             "contacts.wgsl",
+            "discs.wgsl",
             "fabric.wgsl",
             "gas.wgsl",
             "guides.wgsl",
             "maths.wgsl",
             "measure.wgsl",
             "outliers.wgsl",
+            "pace.wgsl",
             "patches.wgsl",
             "proxy_offsets.wgsl",
             "reactions.wgsl",
             "records.wgsl",
+            "stretch.wgsl",
             "teleports.wgsl",
             "tethers.wgsl",
             "wind.wgsl",
@@ -91,6 +97,7 @@ impl FromWorld for SolverKernels {
         let feature_edges = load_embedded_asset!(assets, "colliders/feature_edges.wgsl");
         let attachments = load_embedded_asset!(assets, "attachments.wgsl");
         let bodies = load_embedded_asset!(assets, "bodies.wgsl");
+        let choose = load_embedded_asset!(assets, "choose.wgsl");
 
         let per_particle =
             |more: &[Binding]| [&[PARTICLES, RESTS, SCRATCHES, POINTS], more].concat();
@@ -104,7 +111,12 @@ impl FromWorld for SolverKernels {
             kernel(Contacts, &begin, "compare_cloths", &[STATES]),
             kernel(Base, &begin, "begin_step", &per_particle(&[STATES, WORDS, ANCHORS])),
             kernel(Base, &advance, "predict_first", &per_particle(&[STATES, CHAINS, UNLISTED])),
-            kernel(Base, &patches, "solve_patches", &[PARTICLES, WORDS, ELEMENTS, PATCHES]),
+            kernel(
+                Base,
+                &patches,
+                "solve_patches",
+                &[CURRENT_PHASE, PARTICLES, WORDS, ELEMENTS, PATCHES, SLACK_STRAINS],
+            ),
             kernel(
                 Contacts,
                 &contacts,
@@ -117,9 +129,19 @@ impl FromWorld for SolverKernels {
                 "finish_and_predict",
                 &per_particle(&[STATES, CHAINS, COLLIDER_BUFFER]),
             ),
-            kernel(Base, &advance, "finish_last", &per_particle(&[CHAINS, COLLIDER_BUFFER])),
+            kernel(
+                Base,
+                &advance,
+                "finish_last",
+                &per_particle(&[STATES, CHAINS, COLLIDER_BUFFER]),
+            ),
             kernel(Base, &measure, "measure_blocks", &per_particle(&[BLOCK_SUMMARIES, PULLS])),
-            kernel(Base, &measure, "measure_cloths", &[PARTICLES, STATES, BLOCK_SUMMARIES]),
+            kernel(
+                Base,
+                &measure,
+                "measure_cloths",
+                &[PARTICLES, STATES, BLOCK_SUMMARIES, SLACK_STRAINS],
+            ),
             kernel(
                 Wind,
                 &wind,
@@ -152,6 +174,7 @@ impl FromWorld for SolverKernels {
                 "move_bodies",
                 &[MOVED_COLLIDER_BUFFER, CHAINS, BODIES, PARTS, PROXY_OFFSETS],
             ),
+            (Base, Kernel::new(&choose, "choose_substeps", &[OPEN_INPUTS, CLOTHS, STATES])),
         ])
     }
 }

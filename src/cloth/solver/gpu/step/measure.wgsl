@@ -1,14 +1,16 @@
-// Once a step: sums up each block of particles, then each cloth. The order of the sums is fixed.
+// Once a step: sums up each block of particles, then each cloth, and plans its substeps. The order of the sums is fixed.
 #import bevy_drape::abi::{BLOCK, NONE, ORIGIN_REACH, Summary}
 #import bevy_drape::bindings::{
-    block_summaries, cloths, inputs, is_simulated, particles, points, pulls, scratches, states,
+    ATTACHED, block_summaries, cloths, has_mark, inputs, is_simulated, marked_slowing, particles, points, pulls,
+    scratches, slack_strains, states,
 }
+#import bevy_drape::pace::plan_substeps
 #import bevy_drape::records::pack_tether_pull
 
 var<workgroup> partial: array<Summary, BLOCK>;
 
 fn nothing() -> Summary {
-    return Summary(vec3f(1e30), 0.0, vec3f(-1e30), 0.0, vec3f(), 0u, 0.0);
+    return Summary(vec3f(1e30), 0.0, vec3f(-1e30), 0.0, vec3f(), 0u, vec3f(), 0.0, 0.0);
 }
 
 fn merge(a: Summary, b: Summary) -> Summary {
@@ -19,6 +21,8 @@ fn merge(a: Summary, b: Summary) -> Summary {
         max(a.largest_size, b.largest_size),
         a.velocity_sum + b.velocity_sum,
         a.shortfalls | b.shortfalls,
+        a.held_velocity_sum + b.held_velocity_sum,
+        a.held_count + b.held_count,
         a.contacts + b.contacts,
     );
 }
@@ -46,11 +50,13 @@ fn measure_blocks(
     let id = thread.x;
     var own = nothing();
     if is_simulated(id) {
-        pulls[id] = pack_tether_pull(scratches[id].tether_pull, scratches[id].contacts > 0.0);
+        let pull = scratches[id].tether_pull * marked_slowing(id) * marked_slowing(id);
+        pulls[id] = pack_tether_pull(pull, scratches[id].contacts > 0.0);
         // Both ends of the step, since the cloth is drawn anywhere between them.
         let particle = particles[id];
         let low = min(particle.position, points[id].position);
         let high = max(particle.position, points[id].position);
+        let held = f32(particle.inverse_mass == 0.0 || has_mark(id, ATTACHED));
         own = Summary(
             low,
             length(particle.velocity),
@@ -58,6 +64,8 @@ fn measure_blocks(
             particle.size,
             particle.velocity,
             scratches[id].shortfalls,
+            held * particle.velocity,
+            held,
             scratches[id].contacts,
         );
     }
@@ -88,5 +96,6 @@ fn measure_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
         states[group.x].next_origin =
             origin + select(vec3i(), vec3i(round(center)), abs(center) > vec3f(ORIGIN_REACH));
         states[group.x].summary = merged;
+        plan_substeps(group.x, merged, bitcast<f32>(atomicExchange(&slack_strains[group.x], 0u)));
     }
 }

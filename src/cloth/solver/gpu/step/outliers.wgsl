@@ -18,12 +18,6 @@ const LEAST_SEARCH: f32 = 1.15;
 const GREATEST_SEARCH: f32 = 4.5;
 // The bit of `ParticleScratch::link` that marks an outlier.
 const OUTLIER: u32 = 0x80000000u;
-// In place of the slack of a particle that has no neighbour list.
-const NO_LIST: f32 = -1.0;
-
-fn lacks_list(id: u32) -> bool {
-    return scratches[id].slack < 0.0;
-}
 
 fn is_outlier(id: u32) -> bool {
     return (scratches[id].link & OUTLIER) != 0u;

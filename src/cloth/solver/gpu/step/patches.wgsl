@@ -1,9 +1,11 @@
 // Once for each phase of a substep: a workgroup solves all the colours of one patch.
 #import bevy_drape::abi::{BLOCK, ClothParams, NO_WING, PATCH_CAPACITY, PackedElement}
+#import bevy_drape::bending::Wings
 #import bevy_drape::bindings::{
-    cloths, current_round, elements, inputs, particles, patches, substep_seconds, words,
+    cloths, current_phase, elements, inputs, is_last_substep, is_surplus, particles, patches, slack_strains,
+    substep_seconds, words,
 }
-#import bevy_drape::fabric::{Wings, move_triangle, pull_link}
+#import bevy_drape::fabric::{move_triangle, pull_link, shortening}
 #import bevy_drape::portable::grouped
 
 // Each member's position as the substep began, with its inverse mass; and its motion since.
@@ -37,7 +39,8 @@ fn add_motions(members: vec3u, moves: mat3x3f) {
     motions[members.z] += moves[2];
 }
 
-fn solve_triangle(element: PackedElement, cloth: ClothParams, per_square_substep: f32) {
+// This and `solve_link` give the strain that is left for want of substeps.
+fn solve_triangle(element: PackedElement, cloth: ClothParams, seconds: f32) -> f32 {
     let ids = unpack_ids(element.corners);
     let weights = weights_of(ids);
     let corners = positions_from(ids.x, ids);
@@ -49,28 +52,31 @@ fn solve_triangle(element: PackedElement, cloth: ClothParams, per_square_substep
     let wings = Wings(
         positions_from(ids.x, wing_ids), weights_of(wing_ids), present, wing_ids == wing_ids.yzx,
     );
-    let moves = move_triangle(element, cloth, per_square_substep, corners, weights, wings);
-    add_motions(ids, moves.corners);
-    add_motions(wing_ids, moves.wings);
+    let moved = mat3x3f(motions[ids.x], motions[ids.y], motions[ids.z]);
+    let solution = move_triangle(element, cloth, seconds, corners, moved, weights, wings);
+    add_motions(ids, solution.moves.corners);
+    add_motions(wing_ids, solution.moves.wings);
+    return solution.slack_strain;
 }
 
-fn solve_link(element: PackedElement, per_square_substep: f32) {
+fn solve_link(element: PackedElement, seconds: f32) -> f32 {
     let ids = unpack_ids(element.corners);
     let weights = vec2f(starts[ids.x].w, starts[ids.y].w);
-    let pull = pull_link(element, per_square_substep, measured_from(ids.x, ids.y), weights);
+    let gap = measured_from(ids.x, ids.y);
+    let pull = pull_link(element, 1.0 / (seconds * seconds), gap, weights);
     motions[ids.x] += weights.x * pull;
     motions[ids.y] -= weights.y * pull;
+    return shortening(gap, -(weights.x + weights.y) * pull);
 }
 
 @compute @workgroup_size(BLOCK)
 fn solve_patches(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let job = patches[current_round.first_patch + group.x];
+    let job = patches[current_phase.first_patch + group.x];
     let cloth = cloths[job.cloth];
-    if cloth.step_kind != inputs.kind {
+    if cloth.step_kind != inputs.kind || is_surplus() {
         return;
     }
     let seconds = substep_seconds();
-    let per_square_substep = 1.0 / (seconds * seconds);
     let members = cloth.first_word + job.first_member;
     let colors = members + job.member_count;
 
@@ -81,14 +87,15 @@ fn solve_patches(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
     }
     workgroupBarrier();
 
+    var strain = 0.0;
     for (var color = 0u; color < job.color_count; color++) {
         let index = words[colors + color] + lane;
         if index < words[colors + color + 1u] {
             let element = elements[cloth.first_element + index];
             if element.is_link != 0u {
-                solve_link(element, per_square_substep);
+                strain = max(strain, solve_link(element, seconds));
             } else {
-                solve_triangle(element, cloth, per_square_substep);
+                strain = max(strain, solve_triangle(element, cloth, seconds));
             }
         }
         workgroupBarrier();
@@ -97,5 +104,9 @@ fn solve_patches(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
     for (var member = lane; member < job.member_count; member += BLOCK) {
         particles[cloth.first_particle + words[members + member]].velocity =
             motions[member] / seconds;
+    }
+    // The bits of positive floats order as they do. Reading first keeps the threads from queueing on one word.
+    if is_last_substep() && strain > bitcast<f32>(atomicLoad(&slack_strains[job.cloth])) {
+        atomicMax(&slack_strains[job.cloth], bitcast<u32>(strain));
     }
 }

@@ -189,6 +189,9 @@ impl GpuSolver {
             if frame.is_profiled && part.step == frame.last_tick {
                 stopwatch.start(pass);
             }
+            if step.is_open() {
+                run(pass, Stage::ChooseSubsteps, 0, 1);
+            }
             if step.has_uneven_wind() {
                 run(pass, Stage::SampleWind, 0, blocks);
             }
@@ -208,6 +211,7 @@ impl GpuSolver {
                 run(pass, Stage::Inflate, substep, blocks);
                 stopwatch.lap(pass, ClothStage::Gas);
             }
+            pass.records[1] = substep;
             self.encode_fabric(pass, bound);
             stopwatch.lap(pass, ClothStage::Patches);
             for (stage, workgroups) in [
@@ -231,13 +235,13 @@ impl GpuSolver {
                 run(pass, Stage::CollideFeatureEdges, substep, blocks);
                 stopwatch.lap(pass, ClothStage::Ridges);
             }
-            let is_last = substep + 1 == step.substeps;
-            run(
-                pass,
-                if is_last { Stage::FinishLast } else { Stage::FinishAndPredict },
-                substep,
-                blocks,
-            );
+            // Where a substep may or may not be the last, each of these knows whether to run.
+            if substep + 1 < step.substeps {
+                run(pass, Stage::FinishAndPredict, substep, blocks);
+            }
+            if substep + 1 >= step.least_substeps {
+                run(pass, Stage::FinishLast, substep, blocks);
+            }
             stopwatch.lap(pass, ClothStage::Advance);
             if let Some(surfaces) = surfaces {
                 surfaces.encode_ccd(pass, substep);
@@ -257,7 +261,7 @@ impl GpuSolver {
             return;
         }
         for (phase, patches) in (0..).zip(self.storage.table.counts()) {
-            pass.records[1] = phase;
+            pass.records[2] = phase;
             bound.dispatch(pass, Stage::SolvePatches, patches);
         }
     }

@@ -40,5 +40,6 @@ fn teleport_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocatio
         states[teleport.slot].summary.low = low;
         states[teleport.slot].summary.high = high;
         states[teleport.slot].summary.velocity_sum = turn * states[teleport.slot].summary.velocity_sum;
+        states[teleport.slot].summary.held_velocity_sum = turn * states[teleport.slot].summary.held_velocity_sum;
     }
 }

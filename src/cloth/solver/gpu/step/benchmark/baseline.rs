@@ -15,7 +15,7 @@ use drape_core::{
 
 use super::super::buffers::{
     Storage,
-    bindings::{CLOTHS, CURRENT_ROUND, INPUTS, PARTICLES},
+    bindings::{CLOTHS, CURRENT_PHASE, CURRENT_ROUND, INPUTS, PARTICLES},
 };
 use crate::gpu_util::{
     Access::Read,
@@ -52,7 +52,7 @@ impl Baseline {
     pub fn new(world: &World) -> Option<Self> {
         world.get_resource::<ClothBaseline>()?;
         let shader = load_embedded_asset!(world.resource::<AssetServer>(), "baseline.wgsl");
-        let bindings = [INPUTS, CURRENT_ROUND, CLOTHS, PARTICLES, COLORED];
+        let bindings = [INPUTS, CURRENT_ROUND, CURRENT_PHASE, CLOTHS, PARTICLES, COLORED];
         Some(Self {
             kernel: Kernel::new(&shader, "solve_color", &bindings),
             bound: None,
@@ -88,7 +88,7 @@ impl Baseline {
     pub fn bind(&mut self, device: &RenderDevice, cache: &PipelineCache, storage: &Storage) {
         if self.bound.as_ref().is_none_or(|it| it.0 != storage.generation) {
             let shared = storage.bindings().map(|it| {
-                if it.0 == CURRENT_ROUND { (CURRENT_ROUND, &self.rounds.buffer) } else { it }
+                if it.0 == CURRENT_PHASE { (CURRENT_PHASE, &self.rounds.buffer) } else { it }
             });
             let buffers = [&shared[..], &[(COLORED, &self.colored.buffer)]].concat();
             self.bound =
@@ -100,7 +100,7 @@ impl Baseline {
     pub fn encode(&self, pass: &mut CountedPass) -> bool {
         let Some((_, kernel)) = &self.bound else { return false };
         for (color, count) in (0..).zip(&self.colors) {
-            pass.records[1] = color;
+            pass.records[2] = color;
             pass.dispatch(kernel, count.div_ceil(BLOCK));
         }
         !self.colors.is_empty()

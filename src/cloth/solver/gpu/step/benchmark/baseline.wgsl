@@ -1,7 +1,8 @@
 // Once for each colour of a substep: a thread solves one element, straight in the particles' buffer.
 #import bevy_drape::abi::{BLOCK, ColoredElement, NONE}
-#import bevy_drape::bindings::{cloths, current_round, inputs, particles, substep_seconds}
-#import bevy_drape::fabric::{Wings, move_triangle, pull_link}
+#import bevy_drape::bending::Wings
+#import bevy_drape::bindings::{cloths, current_phase, inputs, is_surplus, particles, substep_seconds}
+#import bevy_drape::fabric::{move_triangle, pull_link}
 #import bevy_drape::portable::grouped
 
 @group(0) @binding(33) var<storage, read> colored: array<ColoredElement>;
@@ -23,13 +24,13 @@ fn add_motion(id: u32, motion: vec3f) {
     particles[id].velocity += motion / substep_seconds();
 }
 
-// Here a round's `index` is the number of elements in the colour, and `first_patch` the first.
+// Here a phase's `index` is the number of elements in the colour, and `first_patch` the first.
 @compute @workgroup_size(BLOCK)
 fn solve_color(@builtin(global_invocation_id) thread: vec3u) {
-    if thread.x >= current_round.index {
+    if thread.x >= current_phase.index || is_surplus() {
         return;
     }
-    let job = colored[current_round.first_patch + thread.x];
+    let job = colored[current_phase.first_patch + thread.x];
     let cloth = cloths[job.cloth];
     if cloth.step_kind != inputs.kind {
         return;
@@ -46,8 +47,10 @@ fn solve_color(@builtin(global_invocation_id) thread: vec3u) {
     let present = job.wings != vec3u(NONE);
     let far = select(vec3u(ids.x), job.wings, present);
     let wings = Wings(positions_from(ids.x, far), weights_of(far), present, far == far.yzx);
-    let moves =
-        move_triangle(job.element, cloth, per_square_substep, positions_from(ids.x, ids), weights_of(ids), wings);
+    let motions =
+        mat3x3f(particles[ids.x].velocity, particles[ids.y].velocity, particles[ids.z].velocity) * substep_seconds();
+    let corners = positions_from(ids.x, ids);
+    let moves = move_triangle(job.element, cloth, substep_seconds(), corners, motions, weights_of(ids), wings).moves;
     add_motion(ids.x, moves.corners[0]);
     add_motion(ids.y, moves.corners[1]);
     add_motion(ids.z, moves.corners[2]);

@@ -1,7 +1,7 @@
 //! The number and access of each binding in `bindings.wgsl`.
 
 use crate::gpu_util::{
-    Access::{Read, Record, Write},
+    Access::{Read, Record, Write, WrittenRecord},
     Binding,
 };
 
@@ -34,3 +34,6 @@ pub(crate) const PARTS: Binding = Binding(29, Read);
 pub(crate) const PROXY_OFFSETS: Binding = Binding(30, Write);
 pub(crate) const MOVED_COLLIDER_BUFFER: Binding = Binding(31, Write);
 pub(crate) const PULLS: Binding = Binding(32, Write);
+pub(crate) const CURRENT_PHASE: Binding = Binding(34, Record);
+pub(crate) const OPEN_INPUTS: Binding = Binding(35, WrittenRecord);
+pub(crate) const SLACK_STRAINS: Binding = Binding(36, Write);

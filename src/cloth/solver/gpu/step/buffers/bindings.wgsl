@@ -43,6 +43,19 @@
 @group(0) @binding(31) var<storage, read_write> moved_collider_buffer: array<vec4u>;
 // Each particle's `TetherPull`, side by side for reading back.
 @group(0) @binding(32) var<storage, read_write> pulls: array<u32>;
+// The same buffer as `current_round`, for the kernels that have a phase within their substep.
+@group(0) @binding(34) var<uniform> current_phase: Round;
+// The same record as `inputs`, for the one kernel that writes it.
+@group(0) @binding(35) var<storage, read_write> open_inputs: StepInputs;
+// For each cloth, the bits of the greatest strain that the step's last substep left for want of more.
+@group(0) @binding(36) var<storage, read_write> slack_strains: array<atomic<u32>>;
+
+// The bits of a particle's *marks*, which hold for one step: it has a neighbour list, it is grabbed or sewn, it is sewn,
+// and its cloth is new. Their upper half is the cloth's slowing, in 1,024ths.
+const LISTED: u32 = 1u;
+const ATTACHED: u32 = 2u;
+const ON_SEAM: u32 = 4u;
+const NEW_CLOTH: u32 = 8u;
 
 fn substep_seconds() -> f32 {
     return inputs.seconds / f32(inputs.substeps);
@@ -50,6 +63,28 @@ fn substep_seconds() -> f32 {
 
 fn is_last_substep() -> bool {
     return current_round.index + 1u == inputs.substeps;
+}
+
+// Whether the dispatch is for a substep beyond those that `choose_substeps` has given the step.
+fn is_surplus() -> bool {
+    return current_round.index >= inputs.substeps;
+}
+
+// Marks lie in the word that the hash leaves alone, since the kernels that read them have no binding to spare.
+fn has_mark(id: u32, mark: u32) -> bool {
+    return (points[id].padding & mark) != 0u;
+}
+
+fn add_marks(id: u32, marks: u32) {
+    points[id].padding |= marks;
+}
+
+fn slowing_mark(slowing: f32) -> u32 {
+    return u32(round(1024.0 * slowing)) << 16u;
+}
+
+fn marked_slowing(id: u32) -> f32 {
+    return f32(points[id].padding >> 16u) / 1024.0;
 }
 
 // Whether a particle's place is taken, by a cloth that takes this step.
@@ -67,14 +102,17 @@ fn rest_size(id: u32) -> f32 {
     return abs(rests[id].size);
 }
 
-// Such a particle passes those of its own cloth, or the tear's two lips would lock like a zip.
+// Two such particles of one cloth pass each other, or the tear's lips would lock like a zip.
 fn is_on_tear_lip(id: u32) -> bool {
     return rests[id].size < 0.0;
 }
 
 fn cloths_touch(first: u32, second: u32) -> bool {
-    return layers_touch(cloths[first].layers, cloths[second].layers)
-        && cloths[first].family != cloths[second].family;
+    return layers_touch(cloths[first].layers, cloths[second].layers);
+}
+
+fn are_one_family(first: u32, second: u32) -> bool {
+    return cloths[first].family == cloths[second].family;
 }
 
 // A cloth's mean velocity as the step began.

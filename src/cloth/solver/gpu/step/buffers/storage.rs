@@ -66,6 +66,7 @@ pub(crate) struct Storage {
     parts: Pool,
     pub proxy_offsets: Pool,
     pub pulls: Pool,
+    slack_strains: Pool,
     /// How many times a buffer was replaced, which outdates every bind group made before.
     pub generation: u64,
     residents: HashMap<u64, Resident>,
@@ -94,7 +95,7 @@ impl Storage {
             block_summaries: Pool::of::<Summary>(device, "cloth block summaries"),
             cloths: Pool::of::<ClothParams>(device, "cloth params"),
             table: PatchTable::new(device),
-            inputs: Pool::of_uniforms(device, "cloth step inputs"),
+            inputs: Pool::of_written_uniforms(device, "cloth step inputs"),
             anchors: Pool::of::<Pose>(device, "cloth anchors"),
             collider_buffer: Pool::of::<BvhEntry>(device, "cloth colliders"),
             bvhs: default(),
@@ -108,20 +109,23 @@ impl Storage {
             parts: Pool::of::<BodyPart>(device, "cloth body parts"),
             proxy_offsets: Pool::of::<ProxyOffset>(device, "cloth proxy offsets"),
             pulls: Pool::of::<TetherPull>(device, "cloth tether pulls"),
+            slack_strains: Pool::of::<f32>(device, "cloth slack strains"),
             generation: 0,
             residents: HashMap::default(),
         }
     }
 
-    pub fn bindings(&self) -> [(Binding, &Buffer); 26] {
+    pub fn bindings(&self) -> [(Binding, &Buffer); 29] {
         self.bound_pools().map(|(binding, pool)| (binding, &pool.buffer))
     }
 
     pub fn pools(&self) -> impl Iterator<Item = &Pool> {
-        self.bound_pools().into_iter().filter(|it| it.0 != MOVED_COLLIDER_BUFFER).map(|it| it.1)
+        let is_second =
+            |it: &Binding| [MOVED_COLLIDER_BUFFER, CURRENT_PHASE, OPEN_INPUTS].contains(it);
+        self.bound_pools().into_iter().filter(move |it| !is_second(&it.0)).map(|it| it.1)
     }
 
-    fn bound_pools(&self) -> [(Binding, &Pool); 26] {
+    fn bound_pools(&self) -> [(Binding, &Pool); 29] {
         [
             (INPUTS, &self.inputs),
             (CURRENT_ROUND, &self.table.rounds),
@@ -149,6 +153,9 @@ impl Storage {
             (PULLS, &self.pulls),
             (CHAINS, &self.chains),
             (BLOCK_SUMMARIES, &self.block_summaries),
+            (CURRENT_PHASE, &self.table.rounds),
+            (OPEN_INPUTS, &self.inputs),
+            (SLACK_STRAINS, &self.slack_strains),
         ]
     }
 
@@ -278,7 +285,8 @@ impl Storage {
             | self.elements.fit(device, Some(&mut encoder), end(|it| it.elements.end))
             // Shaders count the slots by this buffer's length, so it stays above the least size.
             | self.states.fit(device, Some(&mut encoder), end(|it| it.slot + 1).max(4))
-            | self.cloths.resize(device, None, self.states.capacity());
+            | self.cloths.resize(device, None, self.states.capacity())
+            | self.slack_strains.resize(device, None, self.states.capacity());
         for pool in [&mut self.particles, &mut self.points, &mut self.rests, &mut self.scratches] {
             is_replaced |= pool.resize(device, Some(&mut encoder), capacity);
         }
@@ -323,7 +331,8 @@ impl Storage {
                 .unzip();
         if start.serial > 0 {
             let scratch_of = |(index, rest): (usize, &Rest)| {
-                ParticleScratch::with_memory(start.particle(index, rest.position).memory)
+                let ParticleState { memory, disc, .. } = start.particle(index, rest.position);
+                ParticleScratch::restored(memory, disc)
             };
             let scratches: Vec<_> = records.rests.iter().enumerate().map(scratch_of).collect();
             self.scratches.write(queue, placement.particles.start, &scratches);

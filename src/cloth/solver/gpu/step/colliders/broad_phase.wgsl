@@ -23,7 +23,7 @@ fn reach_of(id: u32) -> Reach {
     }
     let particle = particles[id];
     // One collider can push a particle as far as it moves itself, towards another.
-    let motion = 2.0 * length(particle.velocity) * substep_seconds() + inputs.collider_stride;
+    let motion = 2.0 * length(particle.velocity) * substep_seconds() + inputs.collider_travel / f32(inputs.substeps);
     let reach = TRIANGLE_REACH * particle.size + motion;
     let origin = vec3f(points[id].origin);
     return Reach(particle.position - reach + origin, particle.position + reach + origin);

@@ -6,14 +6,14 @@
 // shortens the contour (Volino and Magnenat-Thalmann 2006, "Resolving surface collisions through intersection
 // contour minimization").
 #import bevy_drape::abi::{
-    BLOCK, INTERSECTING, NONE, PARALLEL_SINE_SQUARED, SEAM_DISTANCE, STEEPEST_UNTANGLING, SurfaceHit,
+    BLOCK, INTERSECTING, NONE, PARALLEL_SINE_SQUARED, SEAM_DISTANCE, SEWN, STEEPEST_UNTANGLING, SurfaceHit,
     UNTANGLING_HOMING,
 }
-#import bevy_drape::bindings::{cloths, rests, states, words}
+#import bevy_drape::bindings::{are_one_family, cloths, rests, states, words}
 #import bevy_drape::maths::{safe_normalize, shortened}
 #import bevy_drape::portable::metres_between
 #import bevy_drape::surface_broad_phase::{levels_from, next_triangle, start_search}
-#import bevy_drape::surface_pairs::{corners_from, distance_at_rest, may_touch, starts_from}
+#import bevy_drape::surface_pairs::{corners_from, distance_at_rest, may_touch, starts_from, step_flags_of}
 #import bevy_drape::surface_state::{
     WIDE_BLOCK, add_to_sums, ccd, clear_sums, gap_between, hit_capacity, hits, join_groups, root_of, sums_of,
     trajectories, triangles, usable_hits,
@@ -61,6 +61,12 @@ fn find_intersection(ends: vec2u, ids: vec3u) {
     let weights = vec4f(dot(normal, corners[0]), areas) / rise;
     let is_steep = rise * rise > PARALLEL_SINE_SQUARED * dot(normal, normal) * dot(edge, edge);
     if !is_steep || any(weights < vec4f()) || weights.x > 1.0 {
+        return;
+    }
+    let edge_flags = step_flags_of(ends.x) | step_flags_of(ends.y);
+    let triangle_flags = step_flags_of(ids.x) | step_flags_of(ids.y) | step_flags_of(ids.z);
+    if (edge_flags & triangle_flags & SEWN) != 0u
+        && are_one_family(rests[ends.x].cloth_tag - 1u, rests[ids.x].cloth_tag - 1u) {
         return;
     }
     let is_one_cloth = rests[ends.x].cloth_tag == rests[ids.x].cloth_tag;

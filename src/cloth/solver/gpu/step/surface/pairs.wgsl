@@ -2,8 +2,8 @@
 // belongs to one triangle, so each pair comes up once.
 #define_import_path bevy_drape::surface_pairs
 
-#import bevy_drape::abi::{INTERSECTING, NONE, REST_SHARE, SEAM_DISTANCE, SurfaceTriangle, TORN_LOOSE}
-#import bevy_drape::bindings::{cloths, cloths_touch, current_round}
+#import bevy_drape::abi::{INTERSECTING, NONE, REST_SHARE, SEAM_DISTANCE, SEWN, SurfaceTriangle, TORN_LOOSE}
+#import bevy_drape::bindings::{are_one_family, cloths, cloths_touch, current_round}
 #import bevy_drape::surface_broad_phase::{NEAR_LEVELS, Search, next_triangle}
 #import bevy_drape::surface_closest_points::closest_points
 #import bevy_drape::surface_state::{gap_between, trajectories, triangles}
@@ -198,6 +198,10 @@ fn reach_of(walk: ptr<function, Walk>, pair: Pair) -> f32 {
     let own_flags = step_flags_of(ids.x) | select(0u, second, pair.has_edges);
     let other_flags = step_flags_of(ids.z) | step_flags_of(ids.w) | select(second, 0u, pair.has_edges);
     if ((own_flags & other_flags & INTERSECTING) | ((own_flags | other_flags) & TORN_LOOSE)) != 0u {
+        return 0.0;
+    }
+    if (own_flags & other_flags & SEWN) != 0u
+        && are_one_family((*walk).other_tag - 1u, (*walk).search.own.cloth_tag - 1u) {
         return 0.0;
     }
     if (*walk).other_tag != (*walk).search.own.cloth_tag {

@@ -1,10 +1,10 @@
 // The three moments of a substep at which the surfaces' trajectories and the particles meet.
 #import bevy_drape::abi::{
     BLOCK, GREATEST_STRETCH, HAD_IMPACT, HASH_LEVEL_COUNT, INTERSECTING, NONE, ON_COLLIDER_WEIGHT, PIN_MASS,
-    SHORTFALL_HELD, SHORTFALL_INTERSECTING, TORN_LOOSE,
+    SEWN, SHORTFALL_HELD, SHORTFALL_INTERSECTING, TORN_LOOSE,
 }
 #import bevy_drape::bindings::{
-    cloth_of, cloths, current_round, inputs, is_simulated, particles, points, rests, scratches,
+    ON_SEAM, cloth_of, cloths, current_round, has_mark, inputs, is_simulated, particles, points, rests, scratches,
     substep_seconds, words,
 }
 #import bevy_drape::cells::{level_of, slot_of}
@@ -49,7 +49,8 @@ fn start_trajectory(id: u32) {
         trajectories[id].size = particle.size;
         trajectories[id].origin = points[id].origin;
         let had_impact = (atomicLoad(&trajectories[id].step_flags) & (HAD_IMPACT | TORN_LOOSE)) != 0u;
-        atomicStore(&trajectories[id].step_flags, select(0u, TORN_LOOSE, had_impact && is_overstretched(id)));
+        let loose = select(0u, TORN_LOOSE, had_impact && is_overstretched(id));
+        atomicStore(&trajectories[id].step_flags, loose | select(0u, SEWN, has_mark(id, ON_SEAM)));
         atomicStore(&trajectories[id].parent, id);
     }
 }

@@ -1,16 +1,15 @@
-//! The XPBD constraints of sixteen triangles. `fabric.wgsl` explains them.
+//! The bending of sixteen triangles. `bending.wgsl` explains it.
 //!
 //! Edge `k` runs from corner `k` to the next. Compliances are already divided by the square of the
 //! substep.
 
 use std::f32::consts::TAU;
 
-use bevy_math::prelude::*;
 use fearless_simd::prelude::*;
 
-use super::support::{Symmetric, atan2, safe_length};
+use super::support::{Symmetric, atan2};
 use crate::{
-    abi::{BENDING_DAMPING, SLIVER_DAMPING, THINNEST_WING_SQUARED, TINY},
+    abi::{BENDING_DAMPING, THINNEST_WING_SQUARED, TINY},
     simd::lanes::*,
 };
 
@@ -28,63 +27,6 @@ impl<S: Simd> Equations<S> {
     }
 }
 
-/// Restores the edges' lengths.
-#[derive(Clone, Copy)]
-pub(super) struct Stretch<S: Simd> {
-    pub equations: Equations<S>,
-    along: [Vectors<S>; 3],
-}
-
-impl<S: Simd> Stretch<S> {
-    #[inline(always)]
-    pub fn new(
-        edges: [Vectors<S>; 3],
-        weights: [Floats<S>; 3],
-        shape: [Floats<S>; 4],
-        compliance: Vec3,
-    ) -> Self {
-        long_body!(weights[0].simd, {
-            // These go first, so that their roots are ready when needed.
-            let lengths = three!(k => safe_length(edges[k]));
-            let weft = [shape[0], shape[2], -shape[0] - shape[2]];
-            let warp = [shape[1], shape[3], -shape[1] - shape[3]];
-            let products =
-                three!(k => Vectors([weft[k] * weft[k], warp[k] * warp[k], weft[k] * warp[k]]));
-            let rest_lengths = three!(k => (products[k].0[0] + products[k].0[1]).sqrt());
-            let per_rest_length = three!(k => rest_lengths[k].recip());
-            let per_area = 2.0 / shape[0].mul_sub(shape[3], shape[1] * shape[2]).abs();
-            let softness = Vectors::splat(per_area.simd, compliance) * per_area;
-            let by_strain = three!(k => products[k] * per_rest_length[k]);
-            let give =
-                three!(k => Vectors(three!(strain => by_strain[k].0[strain] * softness.0[strain])));
-
-            let along = three!(k => edges[k] * lengths[k].recip());
-            let error = three!(k => lengths[k] - rest_lengths[k]);
-            // Far from rest the linear solution overshoots, so the damping grows with the strain.
-            let strain = three!(k => error[k].abs() * per_rest_length[k]);
-            let damping = strain[0].max(strain[1]).max(strain[2]).min(0.5) + (1.0 + SLIVER_DAMPING);
-            let system = Symmetric {
-                diagonal: three!(k =>
-                    damping.mul_add(weights[k] + weights[(k + 1) % 3], give[k].dot(by_strain[k]))),
-                coupling: three!(k => (-weights[(k + 1) % 3])
-                    .mul_add(along[k].dot(along[(k + 1) % 3]), give[k].dot(by_strain[(k + 1) % 3]))),
-            };
-            Self { equations: Equations { system, errors: Vectors(error) }, along }
-        })
-    }
-
-    #[inline(always)]
-    pub fn add_moves(
-        &self,
-        tension: [Floats<S>; 3],
-        weights: [Floats<S>; 3],
-        moves: [Vectors<S>; 3],
-    ) -> [Vectors<S>; 3] {
-        let pulls = three!(k => self.along[k] * tension[k]);
-        three!(k => (pulls[k] - pulls[(k + 2) % 3]).mul_add(weights[k], moves[k]))
-    }
-}
-
 /// The far corners of the triangles across each edge. A missing one stands on its edge's start.
 #[derive(Clone, Copy)]
 pub(super) struct Wings<S: Simd> {
@@ -99,7 +41,7 @@ pub(super) struct Wings<S: Simd> {
 /// The fold at one edge. Its constraint is its angle times the edge's length.
 ///
 /// At each particle the gradient is a sum of the triangle's normal and the wing's, so numbers can
-/// stand in for the vectors of `fabric.wgsl`, which would not fit the registers.
+/// stand in for the vectors of `bending.wgsl`, which would not fit the registers.
 #[derive(Clone, Copy)]
 struct Hinge<S: Simd> {
     is_open: Mask<S>,
