@@ -11,6 +11,7 @@ mod sleep;
 mod sweep_and_prune;
 
 pub(crate) use lod::LevelOfDetail;
+pub(crate) use sweep_and_prune::SweepAndPrune;
 
 use bevy::prelude::*;
 use choice::choose_activities;

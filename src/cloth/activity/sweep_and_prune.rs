@@ -7,7 +7,7 @@ use bevy::{
 
 /// The index keeps its memory from one filling to the next.
 #[derive(Default)]
-pub(super) struct SweepAndPrune {
+pub(crate) struct SweepAndPrune {
     boxes: Vec<(Aabb3d, usize)>,
     axis: usize,
     /// For each box, the furthest that it or an earlier one reaches along the axis.

@@ -87,9 +87,18 @@ pub(super) fn repin_cloths(
             && target.progress.pending_start != Some(StartCause::Restored);
         match (rebake, is_due.then(|| editor.take_readback(&mut target)).flatten()) {
             (Rebake::Baked(rest), Some(readback)) if readback.ticket >= ticket => {
-                use ClothProblem::{IndexOutOfRange, NothingPinned, UnusablePaint};
+                use ClothProblem::{
+                    IndexOutOfRange, InvalidValue, NoEdgeToGather, NothingPinned, UnusablePaint,
+                };
                 target.warnings.problems.retain(|it| {
-                    !matches!(it, NothingPinned | IndexOutOfRange { .. } | UnusablePaint(_))
+                    !matches!(
+                        it,
+                        NothingPinned
+                            | IndexOutOfRange { .. }
+                            | UnusablePaint(_)
+                            | NoEdgeToGather
+                            | InvalidValue { field: "Pins::gather", .. }
+                    )
                 });
                 let repinned = rest.and_then(|rest| {
                     repin(&mut target, &mut anchors, *rest, &state.pins, &readback, &mut editor)
@@ -135,8 +144,8 @@ fn repin(
             .chain(groups.iter().filter(|_| is_idle))
             .find(|it| it.entity == entity);
         known.cloned().unwrap_or_else(|| {
-            let pairs =
-                held.map(|it| [rest.baked.positions[it], positions[it]].map(|it| it.as_dvec3()));
+            let pairs = held
+                .map(|it| [rest.baked.pose_of(it as u32), positions[it]].map(|it| it.as_dvec3()));
             let origin = DAffine3::from_translation(readback.state.origin.as_dvec3());
             let fitted = best_fit(&pairs.collect::<Vec<_>>()).map(|it| origin * it);
             Anchor::new(entity, fitted.unwrap_or(groups[0].world_from_rest))

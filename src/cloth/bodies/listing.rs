@@ -54,7 +54,7 @@ pub(super) fn list_bodies(
     members.clear();
     let colliders = builder.ticks.first().map_or(&[][..], |step| &step.colliders);
     for ((index, &entity), _) in
-        (0..).zip(&listed.0).zip(colliders).filter(|(_, it)| it.kind != PLANE)
+        (0..).zip(&listed.entities).zip(colliders).filter(|(_, it)| it.kind != PLANE)
     {
         members.extend(bodies.slot_under(entity, &tracker.parents).map(|slot| [slot, index]));
     }

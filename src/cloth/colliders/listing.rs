@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use bevy::prelude::*;
 use drape_core::{
-    abi::{MOST_COLLIDERS, TAPERED},
+    abi::{MOST_COLLIDERS, SweptCollider, TAPERED},
     bake::SubstepDemand,
 };
 
@@ -15,9 +15,13 @@ use crate::cloth::{
     solver::{Backend, KernelGroup},
 };
 
-/// The entity of each collider in the ticks' steps, in their order.
+/// The colliders of the ticks' steps, in their order.
 #[derive(Resource, Default)]
-pub(crate) struct ListedColliders(pub Vec<Entity>);
+pub(crate) struct ListedColliders {
+    pub entities: Vec<Entity>,
+    /// Each one's sweep from the moment at which this frame shows cloth to where it draws the collider.
+    pub shown: Vec<SweptCollider>,
+}
 
 /// A new cloth would fall through a collider whose mesh or kernels are still to come.
 pub(super) fn await_colliders(
@@ -48,7 +52,8 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
 ) {
     builder.frame.bvhs = meshes.bvhs.clone();
     if !IS_SETTLING {
-        listed.0.clear();
+        listed.entities.clear();
+        listed.shown.clear();
     }
     // The order of a query changes with the components present, and that of contacts shows in the result's last bits.
     // Meshes go last: cloth that another collider pushed through one might not come back.
@@ -70,15 +75,20 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
             collider.check()?;
             let track = tracker.track_limb(entity).ok_or(ClothProblem::InvalidTransform)?;
             let Some(bvh) = meshes.bvh_of(collider, mesh.map(|it| it.id()))? else { return Ok(()) };
-            listed.0.extend((!IS_SETTLING).then_some(entity));
-            for (step, ends) in steps.iter_mut().zip(track.spans(IS_SETTLING)) {
-                let ends = ends.map(|pose| pose.compute_transform());
-                step.colliders.push(sweep_collider(
+            let sweep = |ends: [GlobalTransform; 2]| {
+                sweep_collider(
                     collider,
                     &bvh,
                     ClothLayers::record(layers),
-                    ends,
-                ));
+                    ends.map(|it| it.compute_transform()),
+                )
+            };
+            if !IS_SETTLING {
+                listed.entities.push(entity);
+                listed.shown.push(sweep(track.lag()));
+            }
+            for (step, ends) in steps.iter_mut().zip(track.spans(IS_SETTLING)) {
+                step.colliders.push(sweep(ends));
             }
             Ok(())
         };

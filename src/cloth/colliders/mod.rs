@@ -2,6 +2,7 @@
 
 mod bvhs;
 mod fitting;
+mod lifting;
 mod listing;
 mod mesh_source;
 mod swept;
@@ -11,6 +12,7 @@ pub(crate) use listing::ListedColliders;
 use bevy::prelude::*;
 use bvhs::{ColliderMeshes, read_collider_meshes};
 use fitting::fit_colliders;
+use lifting::lift_starting_cloths;
 use listing::{await_colliders, list_colliders};
 
 use crate::cloth::runtime::{AddToStage, BuildSystems, FrameSystems};
@@ -21,5 +23,6 @@ pub(super) fn plugin(app: &mut App) {
         .add_to_stage(BuildSystems::Detect, (fit_colliders, read_collider_meshes))
         .add_to_stage(BuildSystems::Prepare, await_colliders)
         .add_to_stage(FrameSystems::Colliders, list_colliders::<false>)
+        .add_to_stage(FrameSystems::Parameters, lift_starting_cloths)
         .add_to_stage(FrameSystems::Settling, list_colliders::<true>);
 }

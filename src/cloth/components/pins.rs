@@ -13,6 +13,7 @@ use bevy::prelude::*;
 /// # use bevy_drape::prelude::*;
 /// # let (chest, left_hand, right_hand) = (Entity::PLACEHOLDER, Entity::PLACEHOLDER, Entity::PLACEHOLDER);
 /// let cape = Pins::above(1.45).attached_to(chest);
+/// let curtain = Pins::edge(Vec3::Y).with_gather(0.5);
 /// let towel = Pins::vertices([0])
 ///     .attached_to(left_hand)
 ///     .and(Pins::vertices([15]).attached_to(right_hand));
@@ -27,6 +28,9 @@ pub struct Pins {
     /// The entity that they follow, or `None` for the cloth's skin if it has one, and else the world.
     #[entities]
     pub anchor: Option<Entity>,
+    /// The share of their length by which these pins are drawn in towards their middle, from 0 to 0.75. They must lie
+    /// along a line. The cloth then hangs in pleats: a curtain takes 0.5. Only the first group that has any counts.
+    pub gather: f32,
     /// Further pins with anchors of their own. A vertex named twice follows the later group.
     #[entities]
     pub others: Vec<PinGroup>,
@@ -43,6 +47,8 @@ pub struct PinGroup {
     /// The entity that they follow, or `None` for the cloth's skin if it has one, and else the world.
     #[entities]
     pub anchor: Option<Entity>,
+    /// As [`Pins::gather`].
+    pub gather: f32,
 }
 
 /// A choice of vertices. Coordinates are the mesh's own, before the entity's transform.
@@ -116,12 +122,28 @@ impl Pins {
         self
     }
 
+    /// Sets [`gather`](Self::gather).
+    #[must_use]
+    pub fn with_gather(self, gather: f32) -> Self {
+        Self { gather, ..self }
+    }
+
     /// Adds `more`, which keep their own anchors.
     #[must_use]
     pub fn and(mut self, more: Pins) -> Self {
-        self.others.push(PinGroup { regions: more.regions, anchor: more.anchor });
+        self.others.push(PinGroup {
+            regions: more.regions,
+            anchor: more.anchor,
+            gather: more.gather,
+        });
         self.others.extend(more.others);
         self
+    }
+
+    /// The index of the first group that is gathered, and by how much.
+    pub(crate) fn gathered_group(&self) -> Option<(u32, f32)> {
+        let shares = std::iter::once(self.gather).chain(self.others.iter().map(|it| it.gather));
+        (0..).zip(shares).find(|it| it.1 != 0.0)
     }
 
     /// Each group's regions and anchor, this one's first.

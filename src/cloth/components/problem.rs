@@ -76,6 +76,18 @@ pub enum ClothProblem {
          its `Transform`"
     )]
     NothingPinned,
+    /// [`Pins::gather`](crate::Pins::gather) is set for pins that are no edge.
+    #[error(
+        "its pins are gathered, but do not lie along a line of a cloth with triangles; pin one straight \
+         edge, and add any other pins with `Pins::and`"
+    )]
+    NoEdgeToGather,
+    /// The cloth is open, and its material does not show its back rightly. The cloth keeps running.
+    #[error(
+        "its material is single-sided, so its back is invisible or lit wrongly; set `double_sided: true` \
+         and `cull_mode: None`, or turn off backface culling before exporting it"
+    )]
+    SingleSided,
     /// The pins' paint is missing, or of no use.
     #[error("its pins are painted, but {0}")]
     UnusablePaint(&'static str),

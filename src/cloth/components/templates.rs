@@ -31,6 +31,8 @@ pub struct PinsTemplate {
     pub regions: Vec<PinRegion>,
     /// See [`Pins::anchor`]. Left unset, it is the world.
     pub anchor: EntityTemplate,
+    /// See [`Pins::gather`].
+    pub gather: f32,
     /// See [`Pins::others`].
     pub others: Vec<PinGroup>,
 }
@@ -44,6 +46,11 @@ impl PinsTemplate {
     /// [`Pins::above`].
     pub fn above(y: f32) -> Self {
         Self { regions: Pins::above(y).regions, ..default() }
+    }
+
+    /// [`Pins::edge`].
+    pub fn edge(direction: Vec3) -> Self {
+        Self { regions: Pins::edge(direction).regions, ..default() }
     }
 
     /// [`Pins::painted`].
@@ -65,11 +72,21 @@ impl Template for PinsTemplate {
             EntityTemplate::None => None,
             anchor => Some(anchor.build_template(context)?),
         };
-        Ok(Pins { regions: self.regions.clone(), anchor, others: self.others.clone() })
+        Ok(Pins {
+            regions: self.regions.clone(),
+            anchor,
+            gather: self.gather,
+            others: self.others.clone(),
+        })
     }
 
     fn clone_template(&self) -> Self {
-        Self { regions: self.regions.clone(), anchor: self.anchor, others: self.others.clone() }
+        Self {
+            regions: self.regions.clone(),
+            anchor: self.anchor,
+            gather: self.gather,
+            others: self.others.clone(),
+        }
     }
 }
 

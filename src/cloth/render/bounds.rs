@@ -3,7 +3,6 @@
 use bevy::{
     camera::primitives::Aabb,
     ecs::{entity_disabling::Disabled, query::QueryData},
-    math::DAffine3,
     prelude::*,
 };
 
@@ -47,22 +46,22 @@ pub(super) fn update_bounds(
             reporter.report(Some(cloth.entity), &ClothProblem::InvalidTransform);
         }
         if let Some(mut aabb) = aabb {
-            aabb.set_if_neq(cloth.bounds(
-                clock.now,
-                settings.gravity,
-                shown.world_from_local.inverse(),
-            ));
+            aabb.set_if_neq(cloth.bounds(clock.now, settings.gravity, &shown));
         }
     }
 }
 
 impl BoundedItem<'_, '_> {
     /// The culling bounds, in the entity's space. They also hold any part of the animated pose that is drawn.
-    fn bounds(&self, now: StepStamp, gravity: Vec3, local_from_world: DAffine3) -> Aabb {
+    fn bounds(&self, now: StepStamp, gravity: Vec3, shown: &Shown) -> Aabb {
+        let local_from_world = shown.world_from_local.inverse();
+        let pushed = shown.colliders.iter().fold(0.0, |most, it| it.sweep.max(most));
         let (packed, measured_at) = (&self.cloth.packed, self.measurement.stamp);
         let offset = self.binding.map_or(0.0, |it| it.drawing.furthest_offset);
-        let margin =
-            offset + correction_margin(packed, self.rest, self.anchors) + self.detail.view_margin;
+        let margin = offset
+            + pushed
+            + correction_margin(packed, self.rest, self.anchors)
+            + self.detail.view_margin;
         let moving_until =
             if self.progress.rests_since(measured_at.step) { measured_at } else { now };
         let simulated = self.measurement.bounds(moving_until, gravity, margin, local_from_world);

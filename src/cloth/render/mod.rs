@@ -1,14 +1,20 @@
-//! Shows cloth: its mesh, its vertices, its motion vectors and its culling bounds.
+//! Shows cloth: its mesh, its vertices, its motion vectors, its culling bounds and its material.
 
 mod bounds;
+mod clearing;
 mod lag;
+#[cfg(feature = "pbr")]
+mod materials;
 #[cfg(feature = "gpu")]
 mod motion_vectors;
 mod outputs;
+#[cfg(feature = "gpu")]
+mod sorting;
 mod vertices;
 
 use bevy::prelude::*;
 use bounds::update_bounds;
+use clearing::find_shown_colliders;
 use outputs::{keep_stand_ins, note_stand_ins, restore_stand_ins, show_cloths};
 use vertices::draw_cloths;
 
@@ -18,7 +24,7 @@ pub(super) fn plugin(app: &mut App) {
     app.add_to_stage(BuildSystems::Detect, note_stand_ins)
         .add_to_stage(BuildSystems::Prepare, keep_stand_ins)
         .add_to_stage(BuildSystems::Show, (restore_stand_ins, show_cloths))
-        .add_to_stage(DrawSystems::Prepare, update_bounds)
+        .add_to_stage(DrawSystems::Prepare, (find_shown_colliders, update_bounds))
         .add_to_stage(DrawSystems::Draw, draw_cloths);
 }
 
@@ -26,5 +32,8 @@ pub(super) fn plugin(app: &mut App) {
 pub(super) fn connect_renderer(app: &mut App) {
     if app.get_sub_app(bevy::render::RenderApp).is_some() {
         app.add_to_stage(DrawSystems::Prepare, motion_vectors::alternate_morphs);
+        sorting::connect_renderer(app);
+        #[cfg(feature = "pbr")]
+        materials::connect_renderer(app);
     }
 }

@@ -10,6 +10,7 @@ use bevy::{
     mesh::skinning::SkinnedMesh,
     prelude::*,
 };
+use drape_core::abi::SweptCollider;
 
 use crate::cloth::{
     components::{Cloth, ClothSkin, Fabric},
@@ -46,6 +47,8 @@ pub(super) struct Shown {
     pub morph_target: Option<u32>,
     /// `DrawRequest::last_positions`.
     pub last_positions: Vec<[f32; 3]>,
+    /// `DrawRequest::colliders`.
+    pub colliders: Vec<SweptCollider>,
 }
 
 /// All that the drawn vertices depend on, unless the cloth lags its anchors.
@@ -171,6 +174,7 @@ pub(super) fn show_cloths(
             written: None,
             morph_target: None,
             last_positions: Vec::new(),
+            colliders: Vec::new(),
         };
         entity.try_insert((shown, Aabb::default(), NoAutoAabb));
     }

@@ -13,7 +13,7 @@ use super::{
 use crate::cloth::{
     anchors::Anchors,
     rest::RestData,
-    runtime::{ClothClock, Progress, SolverCloth, StartCause, VertexBinding},
+    runtime::{ClothClock, FrameEntry, Progress, SolverCloth, StartCause, VertexBinding},
     solver::{Backend, DrawRequest},
 };
 
@@ -22,6 +22,7 @@ pub(super) struct Drawable {
     cloth: &'static SolverCloth,
     rest: &'static RestData,
     binding: &'static VertexBinding,
+    entry: &'static FrameEntry,
     progress: &'static Progress,
     anchors: &'static Anchors,
     /// `InheritedVisibility` stays hidden in an app that never computes visibility.
@@ -40,20 +41,26 @@ pub(super) fn draw_cloths(
     let (Some(solver), Some(mut meshes)) = (&mut backend.solver, meshes) else { return };
     let blend = clock.blend(&time);
     for (
-        DrawableItem { cloth, rest, binding, progress, anchors, visibility, is_disabled },
+        DrawableItem { cloth, rest, binding, entry, progress, anchors, visibility, is_disabled },
         shown,
     ) in &mut cloths
     {
-        let Shown { mesh: Some(mesh), world_from_local, written, morph_target, last_positions } =
-            shown.into_inner()
+        let Shown {
+            mesh: Some(mesh),
+            world_from_local,
+            written,
+            morph_target,
+            last_positions,
+            colliders,
+        } = shown.into_inner()
         else {
             continue;
         };
-        let is_plain = is_drawn_as_stepped(rest, anchors);
         poses.clear();
-        if !is_plain {
+        if !is_drawn_as_stepped(rest, anchors) {
             push_corrections(&mut poses, &cloth.packed, rest, anchors, blend);
         }
+        let is_plain = poses.is_empty() && colliders.is_empty();
         let inputs = VertexInputs {
             changes: progress.changes,
             blend: if progress.is_idle { 1.0 } else { blend },
@@ -74,6 +81,8 @@ pub(super) fn draw_cloths(
             mesh: mesh.id(),
             world_from_local: *world_from_local,
             poses: &poses,
+            colliders,
+            thickness: entry.params.thickness,
             simulated_share: anchors.simulated_share,
             morph_target: *morph_target,
             last_positions,

@@ -8,7 +8,7 @@ use bevy::{
 };
 use drape_core::{
     abi::Guide,
-    bake::{AnchorBindings, BakedCloth, Resolution, Wearer},
+    bake::{AnchorBindings, BakedCloth, GREATEST_GATHER, NoEdge, Resolution, Wearer},
     frame::PackedCloth,
 };
 
@@ -82,7 +82,16 @@ impl RestData {
     ) -> Result<Self, ClothProblem> {
         let ParticleMesh { particles, constraints, vertex_particles, traits, pins, .. } = mesh;
         let pinned = select_pins(pins, &particles.positions, &traits.paint, vertex_particles)?;
-        let baked = bake_particles(particles, constraints, pinned.groups, world_from_local)?;
+        let mut baked = bake_particles(particles, constraints, pinned.groups, world_from_local)?;
+        if let Some((group, share)) = pins.gathered_group() {
+            check_value(
+                "Pins::gather",
+                share,
+                (0.0..=GREATEST_GATHER).contains(&share),
+                "a number from 0 to 0.75",
+            )?;
+            baked.gather(group, share).map_err(|NoEdge| ClothProblem::NoEdgeToGather)?;
+        }
         let is_mirrored = world_from_local.matrix3.determinant() < 0.0;
         let anchors: Vec<_> =
             pins.groups().map(|(_, anchor)| anchor.map(Entity::to_bits)).collect();
@@ -107,6 +116,12 @@ impl RestData {
 
     pub fn triangle_count(&self) -> u32 {
         self.triangles.len() as u32
+    }
+
+    /// Whether the cloth is open, and its mesh has no faces of its own for the back.
+    #[cfg(feature = "pbr")]
+    pub fn has_bare_back(&self) -> bool {
+        self.baked.volume.is_none() && 2 * self.baked.triangles().len() > self.triangles.len()
     }
 
     pub fn wearer(&self) -> Option<Wearer> {

@@ -1,7 +1,10 @@
 //! Gusts and eddies: how the global wind changes with time.
 
 use bevy::prelude::*;
-use drape_core::abi::{EDDY_PERIOD, Eddy};
+use drape_core::{
+    abi::{EDDY_PERIOD, Eddy},
+    geometry::wave,
+};
 
 use crate::cloth::{
     components::ClothSettings,
@@ -37,12 +40,6 @@ const GUST_WAVES: [(f64, f32); 3] = [(1.0, 0.5), (0.382, 0.3), (2.414, 0.2)];
 
 /// The mean square of [`wave`].
 const WAVE_MEAN_SQUARE: f32 = 8.0 / 15.0;
-
-/// Nearly the sine of so many whole cycles, and unlike `sin` the same on every platform.
-fn wave(cycles: f32) -> f32 {
-    let part = cycles - cycles.round_ties_even();
-    8.0 * part * (1.0 - 2.0 * part.abs())
-}
 
 /// How far the gusts and eddies have gone, in cycles. Summing these step by step keeps the air
 /// smooth while the settings change.

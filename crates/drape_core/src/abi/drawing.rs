@@ -1,6 +1,6 @@
 //! What turns particles into a mesh's vertices.
 
-use super::{declare::shared, pose::Pose, wgsl::RUST_ONLY};
+use super::{declare::shared, pose::Pose};
 
 shared! {
     /// The words that bind a vertex to its particle; `vertices.wgsl` lists them.
@@ -51,6 +51,10 @@ shared! {
         pub is_new: u32,
         /// The cloth takes no steps, and is shown as its last one left it.
         pub is_idle: u32,
-        pub padding: [u32; 3] as RUST_ONLY,
+        /// Where the colliders that the cloth is drawn clear of lie among those of all drawings.
+        pub first_collider: u32,
+        pub collider_count: u32,
+        /// In m: the fabric's thickness.
+        pub thickness: f32,
     }
 }

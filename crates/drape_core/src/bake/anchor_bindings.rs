@@ -113,7 +113,7 @@ impl AnchorBindings {
             });
             let freedom = (1.0 - traits.paint.get(particle).unwrap_or(&0.0)).max(LEAST_FREEDOM);
             Guide {
-                rest,
+                rest: baked.pose_of(particle as u32),
                 freedom,
                 normal: faces.sum::<Vec3>().normalize_or_zero(),
                 anchors,

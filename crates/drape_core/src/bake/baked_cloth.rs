@@ -21,6 +21,8 @@ pub struct BakedCloth {
     pub origin: IVec3,
     /// Each particle's rest position, in m from `origin`.
     pub positions: Vec<Vec3>,
+    /// Where gathering has put each particle of the whole cloth, or empty.
+    pub(super) gathered: Vec<Vec3>,
     /// Each particle's mass in kg; or its area in m², for the fabric's density to scale, when `mass_is_area`.
     pub masses: Vec<f32>,
     pub mass_is_area: bool,
@@ -180,6 +182,7 @@ pub fn bake(
     warps.shrink_to_fit();
     let mut baked = BakedCloth {
         origin,
+        gathered: Vec::new(),
         masses,
         mass_is_area,
         area,

@@ -13,7 +13,7 @@
 
 use bevy_math::{DVec2, DVec3, prelude::*};
 
-use crate::geometry::Csr;
+use crate::geometry::{Csr, wave};
 
 /// The cosine of 170°. A triangle with a wider angle turns inside out at under 0.4% of strain,
 /// which its hinges would take for half a turn of bending and never come to rest. So it has none.
@@ -80,11 +80,6 @@ pub fn weft_of(warp: Vec3, normal: DVec3) -> DVec3 {
 /// In radians: a slight fold that varies smoothly with `point`, in m. No real cloth is flat, and a perfect plane on an axis
 /// would never buckle: it would stand on its edge, and fly like a board.
 fn imperfection(point: Vec3, edge_length: f32) -> f32 {
-    // Nearly the sine of so many cycles, and unlike `sin` the same on every platform.
-    let wave = |cycles: f32| {
-        let part = cycles - cycles.round_ties_even();
-        8.0 * part * (1.0 - 2.0 * part.abs())
-    };
     let waves = wave(point.dot(Vec3::new(1.3, 0.7, 1.1)) + 0.17)
         + wave(point.dot(Vec3::new(-2.3, 1.1, 1.7)) + 0.4);
     0.5 * waves * (IMPERFECT_CURVATURE * edge_length).min(GREATEST_IMPERFECTION)

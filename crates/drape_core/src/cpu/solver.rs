@@ -1,9 +1,11 @@
 //! Keeps the CPU's cloths from frame to frame, and takes each frame's steps.
 
+use bevy_math::Vec3A;
 use fearless_simd::Level;
 
 use super::{
     cloth::{CpuCloth, PatchMemory},
+    colliders::clear_shown,
     jobs::Jobs,
     measure::measure_cloth,
     pins::aim_pins,
@@ -13,8 +15,9 @@ use super::{
     wind::Wind,
 };
 use crate::{
-    abi::{LIVE, ProxyOffset, StepInputs},
+    abi::{BvhEntry, LIVE, ProxyOffset, StepInputs, SweptCollider},
     frame::{PackedCloth, ParticleState, SolverFrame, StageTimes, Start},
+    simd::lanes::*,
     sync::own,
 };
 
@@ -102,6 +105,21 @@ impl CpuSolver {
     pub fn forget_surface(&mut self, id: u64) {
         if let Some(index) = self.index_of(id) {
             self.shared.surfaces.forget_history(index);
+        }
+    }
+
+    /// Pushes the particles that a frame has `shown` at `blend` out of the way of `colliders`, which sweep on from that
+    /// moment to where they are drawn.
+    pub fn clear_of_colliders(
+        &self,
+        cloth: &CpuCloth,
+        blend: f32,
+        colliders: &[SweptCollider],
+        bvhs: &[BvhEntry],
+        shown: &mut [Vec3A],
+    ) {
+        if !colliders.is_empty() {
+            in_lanes!(self.level, simd => clear_shown(simd, cloth, blend, colliders, bvhs, shown));
         }
     }
 

@@ -14,6 +14,7 @@ use bytemuck::Zeroable;
 use crate::{
     abi::{Guide, NO_WING, NONE, PIN_BITS, PackedElement, PackedPatch, Rest, Summary, TORN_OFF},
     bake::{BakedCloth, Element, Patch, Triangle},
+    geometry::bounding_box,
 };
 
 /// A cloth's rest data as the solvers read it. A particle's *place* is its index in the solver order, which
@@ -99,6 +100,8 @@ impl PackedCloth {
         let home = baked.pin_groups.iter().position(Option::is_some);
         let home = home.filter(|_| !baked.tears.parents.is_empty());
         let mass = baked.masses.iter().sum::<f32>();
+        let [low, high] =
+            bounding_box((0..baked.positions.len() as u32).map(|it| baked.pose_of(it)));
         Self {
             revision: NEXT_REVISION.fetch_add(1, Relaxed),
             parents: baked.tears.parents.iter().map(|&it| solver_index_of[it as usize]).collect(),
@@ -109,8 +112,8 @@ impl PackedCloth {
             records: packer.records,
             solver_index_of,
             at_rest: Summary {
-                low: baked.positions.iter().copied().fold(Vec3::MAX, Vec3::min),
-                high: baked.positions.iter().copied().fold(Vec3::MIN, Vec3::max),
+                low,
+                high,
                 largest_size: baked.sizes.iter().copied().fold(0.0, f32::max),
                 ..Zeroable::zeroed()
             },
@@ -162,7 +165,7 @@ impl Packer<'_> {
             tether_pins[1] = TORN_OFF;
         }
         rests.push(Rest {
-            position: baked.positions[index],
+            position: baked.pose_of(particle),
             cloth_tag: self.slot + 1,
             tether_pins,
             tether_lengths: baked.tethers[index].map(|tether| tether.map_or(0.0, |it| it.length)),

@@ -25,7 +25,7 @@ impl Interpolator {
         poses: &[Pose],
         blend: f32,
         simulated_share: f32,
-    ) -> &[Vec3A] {
+    ) -> &mut [Vec3A] {
         let Self { anchors, particles } = self;
         let origin = cloth.state.origin;
         let (fields, by_anchor) = poses.as_chunks::<2>().0.split_first().unzip();

@@ -35,6 +35,9 @@ pub(crate) struct PoseTrack {
     pub now: GlobalTransform,
     /// The entity teleported, and all those poses are where it arrived.
     pub has_teleported: bool,
+    /// The pose that the last step began in, and that at the moment which this frame shows of that step.
+    last_start: GlobalTransform,
+    shown: GlobalTransform,
     /// The pose that the last step before this frame ended in.
     left: GlobalTransform,
     before_ticks: GlobalTransform,
@@ -48,6 +51,8 @@ struct StepTimes {
     /// From 0 at the last frame to 1 at this one.
     fractions: Vec<f32>,
     is_paused: bool,
+    /// `ClothClock::blend`.
+    blend: f32,
     /// The thresholds of a teleport from `ClothSettings`, in m a step and in radians.
     teleport_distance: f32,
     teleport_angle: f32,
@@ -70,6 +75,8 @@ impl PoseTracker<'_, '_> {
                 steps: vec![now],
                 now,
                 has_teleported: false,
+                last_start: now,
+                shown: now,
                 left: now,
                 before_ticks: now,
                 after_ticks: Vec::new(),
@@ -103,7 +110,10 @@ impl PoseTracker<'_, '_> {
 impl Poses {
     /// Has the next frame's steps start from where everything is now.
     pub fn stand_still(&mut self) {
-        self.tracks.values_mut().for_each(|track| track.steps.fill(track.now));
+        for track in self.tracks.values_mut() {
+            track.steps.fill(track.now);
+            track.last_start = track.now;
+        }
     }
 }
 
@@ -112,6 +122,11 @@ impl PoseTrack {
     pub fn spans(&self, is_settling: bool) -> impl Iterator<Item = [GlobalTransform; 2]> {
         let moving = self.steps.windows(2).filter(move |_| !is_settling).map(|it| [it[0], it[1]]);
         moving.chain(is_settling.then_some([self.now; 2]))
+    }
+
+    /// The pose at the moment that this frame shows of cloth, which is up to a step ago, and the pose now.
+    pub fn lag(&self) -> [GlobalTransform; 2] {
+        [self.shown, self.now]
     }
 
     fn resolve(
@@ -125,7 +140,7 @@ impl PoseTrack {
         self.left = self.steps[0];
         if times.is_paused && times.fractions.is_empty() {
             // What moved during a pause has no speed when it ends.
-            self.steps[0] = now;
+            (self.steps[0], self.last_start) = (now, now);
         }
         let moves_with_ticks = self.after_ticks.len() == times.fractions.len()
             && self.after_ticks.iter().any(|&pose| pose != self.before_ticks);
@@ -141,7 +156,12 @@ impl PoseTrack {
         self.has_teleported |= is_teleported;
         if self.has_teleported {
             self.steps.fill(now);
+            self.last_start = now;
         }
+        if let [.., start, _] = self.steps[..] {
+            self.last_start = start;
+        }
+        self.shown = interpolate(self.last_start, self.steps[self.steps.len() - 1], times.blend);
         self.after_ticks.clear();
         (self.now, self.is_resolved) = (now, true);
     }
@@ -243,6 +263,7 @@ pub(super) fn time_steps(
     });
     times.fractions.clear();
     times.fractions.extend(fractions);
+    times.blend = clock.blend(&fixed_time);
     times.is_paused = clock.paused || frame_time.is_paused() || !backend.is_ready();
 }
 

@@ -56,6 +56,7 @@ impl Reporter<'_, '_> {
             + &self.source_of(entity).unwrap_or_default();
         match problem {
             ClothProblem::ContactsCut { .. }
+            | ClothProblem::SingleSided
             | ClothProblem::TooFast
             | ClothProblem::Intersecting
             | ClothProblem::HeldStill => warn!("{subject}{problem}"),

@@ -1,9 +1,10 @@
 //! Takes the steps, answers readbacks and writes the meshes, all within the frame.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use bevy::{prelude::*, tasks::ComputeTaskPool};
 use drape_core::{
+    abi::BvhEntry,
     cpu::{CpuCloth, CpuSolver},
     frame::{PackedCloth, SolverFrame, Start},
     vertices::{CpuVertexWriter, Interpolator},
@@ -28,6 +29,8 @@ pub(crate) struct CpuAdapter {
     threads: usize,
     ready: Deliveries,
     interpolator: Interpolator,
+    /// The last frame's `SolverFrame::bvhs`.
+    bvhs: Arc<[BvhEntry]>,
 }
 
 /// The pool's threads and the main one. Workers spin between stages, so unless asked for there are
@@ -99,6 +102,7 @@ impl Solver for CpuAdapter {
     fn step(&mut self, frame: &mut SolverFrame, context: StepContext) {
         let StepContext { stamp, blend, threads, profile, stats } = context;
         (self.stamp, self.blend, self.threads) = (stamp, blend, thread_count(threads));
+        self.bvhs = frame.bvhs.clone();
         stats.threads = self.solver.run(frame, self.threads, profile);
         stats.cpu_bytes = self.solver.bytes();
         self.ready.add_bodies(stamp.step, self.solver.proxy_offsets().iter().copied());
@@ -134,6 +138,7 @@ impl Solver for CpuAdapter {
         let DrawRequest { packed, drawing, poses, simulated_share, world_from_local, .. } = request;
         let particles =
             self.interpolator.show(cloth, &packed.guides, poses, self.blend, simulated_share);
+        self.solver.clear_of_colliders(cloth, self.blend, request.colliders, &self.bvhs, particles);
         CpuVertexWriter::new(
             &drawing.words,
             drawing.first_embedding,
@@ -152,7 +157,7 @@ impl Solver for CpuAdapter {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::{Arc, Mutex};
+    use std::sync::Mutex;
 
     use bevy::log::{tracing::subscriber::with_default, tracing_subscriber::fmt};
 

@@ -18,6 +18,9 @@ use crate::cloth::{
     },
 };
 
+/// The colliders that all drawings together are cleared of. They fill a third of one of WebGPU's bindings.
+const MOST_SHOWN_COLLIDERS: usize = 1 << 18;
+
 pub(crate) struct GpuAdapter(pub GpuLink);
 
 impl GpuAdapter {
@@ -80,7 +83,13 @@ impl Solver for GpuAdapter {
 
     /// Even a hidden cloth is listed, or its drawing would leave the device.
     fn draw(&mut self, request: DrawRequest, _: Mut<Assets<Mesh>>) -> bool {
+        let can_clear =
+            !request.colliders.is_empty() && self.request_kernels(KernelGroup::Clearing);
         let frame = &mut lock(&self.0.outbox).draw;
+        let first_collider = frame.colliders.len();
+        if can_clear && first_collider + request.colliders.len() <= MOST_SHOWN_COLLIDERS {
+            frame.colliders.extend(request.colliders);
+        }
         let first_pose = (!request.poses.is_empty()).then_some(frame.poses.len() as u32);
         frame.poses.extend(request.poses);
         frame.drawings.push(FrameDrawing {
@@ -94,6 +103,8 @@ impl Solver for GpuAdapter {
             particle_count: request.packed.solver_index_of.len() as u32,
             first_guide: request.packed.first_guide,
             first_pose,
+            colliders: first_collider as u32..frame.colliders.len() as u32,
+            thickness: request.thickness,
             simulated_share: request.simulated_share,
             morph_target: request.morph_target,
             is_due: request.is_due,

@@ -130,7 +130,8 @@ fn compile_kernels(
     for group in KernelGroup::ALL.into_iter().filter(|it| missing & it.bit() != 0) {
         let mut members = solver.kernels_of(group, &kernels);
         match group {
-            KernelGroup::Base => members.extend(&vertex_kernels.0),
+            KernelGroup::Base => members.extend([&vertex_kernels.show, &vertex_kernels.write]),
+            KernelGroup::Clearing => members.push(&vertex_kernels.clear),
             KernelGroup::Contacts => members.extend(hash.kernels()),
             _ => {}
         }

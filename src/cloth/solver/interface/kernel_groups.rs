@@ -14,11 +14,20 @@ pub(crate) enum KernelGroup {
     Wind,
     /// Colliders' edges against triangles.
     FeatureEdges,
+    /// Draws cloth clear of colliders that have moved on since its last step.
+    Clearing,
 }
 
 impl KernelGroup {
-    pub const ALL: [Self; 6] =
-        [Self::Base, Self::Contacts, Self::Surface, Self::Gas, Self::Wind, Self::FeatureEdges];
+    pub const ALL: [Self; 7] = [
+        Self::Base,
+        Self::Contacts,
+        Self::Surface,
+        Self::Gas,
+        Self::Wind,
+        Self::FeatureEdges,
+        Self::Clearing,
+    ];
 
     /// The group's bit in a set of groups.
     pub const fn bit(self) -> u32 {

@@ -4,7 +4,7 @@ use std::{any::Any, ops::Range, sync::Arc};
 
 use bevy::{math::DAffine3, prelude::*};
 use drape_core::{
-    abi::Pose,
+    abi::{Pose, SweptCollider},
     frame::{PackedCloth, Placement, SolverFrame, StageTimes, Start},
 };
 
@@ -104,6 +104,10 @@ pub(crate) struct DrawRequest<'a> {
     pub world_from_local: DAffine3,
     /// The corrections that draw the cloth where its anchors are by now. Empty if it is drawn as it was stepped.
     pub poses: &'a [Pose],
+    /// The colliders to draw the cloth clear of, each swept to where it is drawn and with its friction against this cloth.
+    pub colliders: &'a [SweptCollider],
+    /// In m: the fabric's thickness.
+    pub thickness: f32,
     /// `ClothGuide::blend`.
     pub simulated_share: f32,
     /// The morph target that this frame shows, once the mesh has them for motion vectors.

@@ -21,4 +21,6 @@ pub(super) use facets::Facet;
 pub(super) use lookahead::BATCHES_AHEAD;
 pub(super) use margins::MarginPage;
 pub(super) use patch_memory::PatchMemory;
-pub(super) use tile::{Gas, Goals, RestPack, RestTethers, SEWN_MARK, Tile, TileScratch, set_lane};
+pub(super) use tile::{
+    Gas, Goals, RestPack, RestTethers, SEWN_MARK, Tile, TileScratch, lane_of, set_lane,
+};

@@ -1,4 +1,4 @@
-//! Writes every cloth's vertices in two dispatches, and copies them into the meshes.
+//! Writes every cloth's vertices in two dispatches, or three beside colliders that move, and copies them into the meshes.
 //!
 //! The renderer's vertex buffers can be larger than a shader may bind, and need not allow storage
 //! access. They always accept copies.
@@ -15,12 +15,12 @@ use bevy::{
         renderer::{RenderDevice, RenderQueue},
     },
 };
-use drape_core::abi::{BLOCK, DrawInputs, Drawn, NONE, Pose};
+use drape_core::abi::{BLOCK, DrawInputs, Drawn, NONE, Pose, SweptCollider};
 
 use crate::{
     cloth::solver::gpu::{
         link::{DrawFrame, FrameDrawing},
-        step::Storage,
+        step::{COLLIDER_BUFFER, Storage},
     },
     gpu_util::{
         Access, Binding, BoundKernel, CountedPass, Kernel, MAX_WORKGROUPS, embed_shaders,
@@ -41,28 +41,43 @@ const SOLVER_WORDS: Binding = Binding(8, Access::Read);
 const POSES: Binding = Binding(9, Access::Read);
 const MORPHS: Binding = Binding(10, Access::Write);
 const RESTS: Binding = Binding(11, Access::Read);
+const SHOWN_COLLIDERS: Binding = Binding(13, Access::Read);
 
-/// The kernels that place the particles between two steps, and then write the vertices.
+/// The kernels that place the particles between two steps, clear them of colliders, and write the vertices.
 #[derive(Resource)]
-pub(crate) struct VertexKernels(pub [Kernel; 2]);
+pub(crate) struct VertexKernels {
+    pub show: Kernel,
+    pub clear: Kernel,
+    pub write: Kernel,
+}
 
 impl VertexKernels {
     pub fn embed_shaders(app: &mut App) {
-        embed_shaders!(app, "drawn.wgsl", "showing.wgsl", "vertices.wgsl");
+        embed_shaders!(app, "clearing.wgsl", "drawn.wgsl", "showing.wgsl", "vertices.wgsl");
     }
 }
 
 impl FromWorld for VertexKernels {
     fn from_world(world: &mut World) -> Self {
         let showing = load_embedded_asset!(world.resource::<AssetServer>(), "showing.wgsl");
+        let clearing = load_embedded_asset!(world.resource::<AssetServer>(), "clearing.wgsl");
         let vertices = load_embedded_asset!(world.resource::<AssetServer>(), "vertices.wgsl");
         let kernel = |shader: &Handle<Shader>, name: &'static str, more: &[Binding]| {
             Kernel::new(shader, name, &[&[FRAME, DRAWINGS, STATES, SHOWN], more].concat())
         };
-        Self([
-            kernel(&showing, "show_particles", &[PARTICLES, POINTS, RESTS, SOLVER_WORDS, POSES]),
-            kernel(&vertices, "write_vertices", &[WORDS, VERTICES, MORPHS]),
-        ])
+        Self {
+            show: kernel(
+                &showing,
+                "show_particles",
+                &[PARTICLES, POINTS, RESTS, SOLVER_WORDS, POSES],
+            ),
+            clear: kernel(
+                &clearing,
+                "clear_particles",
+                &[PARTICLES, POINTS, SHOWN_COLLIDERS, COLLIDER_BUFFER],
+            ),
+            write: kernel(&vertices, "write_vertices", &[WORDS, VERTICES, MORPHS]),
+        }
     }
 }
 
@@ -75,14 +90,17 @@ pub(crate) struct VertexWriter {
     vertices: Pool,
     shown: Pool,
     poses: Pool,
+    colliders: Pool,
     morphs: Pool,
     /// For each drawing, where its two morph targets lie, if it has them and they fit.
     first_morphs: Vec<Option<u32>>,
     /// The drawings in the buffers, by revision. Each has where it was last copied to, unless it was written since.
     residents: HashMap<u64, Option<(BufferId, u32)>>,
     block_count: u32,
-    /// The bound kernels, with the generation of the solver's storage that they refer to.
-    bound: Option<(u64, Vec<BoundKernel>)>,
+    /// Whether some drawing of this frame has colliders.
+    has_colliders: bool,
+    /// The kernels that are compiled, bound, with the generation of the solver's storage that they refer to.
+    bound: Option<(u64, [Option<BoundKernel>; 3])>,
 }
 
 impl FromWorld for VertexWriter {
@@ -95,10 +113,12 @@ impl FromWorld for VertexWriter {
             vertices: Pool::of::<u32>(device, "cloth vertices"),
             shown: Pool::of::<Vec4>(device, "cloth shown particles"),
             poses: Pool::of::<Pose>(device, "cloth showing poses"),
+            colliders: Pool::of::<SweptCollider>(device, "cloth shown colliders"),
             morphs: Pool::of::<MorphAttributes>(device, "cloth morph targets"),
             first_morphs: Vec::new(),
             residents: default(),
             block_count: 0,
+            has_colliders: false,
             bound: None,
         }
     }
@@ -163,7 +183,9 @@ impl VertexWriter {
                 idle_target: target.map_or(NONE, |it| first + (1 - it) * count),
                 is_new: is_new.into(),
                 is_idle: it.is_idle.into(),
-                padding: [0; 3],
+                first_collider: it.colliders.start,
+                collider_count: it.colliders.len() as u32,
+                thickness: it.thickness,
             });
             self.block_count += count.max(it.particle_count).div_ceil(BLOCK);
         }
@@ -174,7 +196,9 @@ impl VertexWriter {
             drawing_count: drawings.len() as u32,
             block_count: self.block_count,
         });
+        self.has_colliders = !frame.colliders.is_empty();
         if is_replaced
+            | self.colliders.refill(device, queue, &frame.colliders)
             | self.morphs.fit(device, None, morph_count)
             | self.poses.refill(device, queue, &frame.poses)
             | self.drawings.refresh(device, queue, &drawings)
@@ -192,7 +216,10 @@ impl VertexWriter {
         kernels: &VertexKernels,
         storage: &Storage,
     ) {
-        if self.bound.as_ref().is_some_and(|(generation, _)| *generation == storage.generation) {
+        if let Some((generation, [Some(_), clear, Some(_)])) = &self.bound
+            && *generation == storage.generation
+            && (clear.is_some() || !self.has_colliders)
+        {
             return;
         }
         let buffers = [
@@ -208,14 +235,18 @@ impl VertexWriter {
             (SOLVER_WORDS, &storage.words.buffer),
             (POSES, &self.poses.buffer),
             (MORPHS, &self.morphs.buffer),
+            (SHOWN_COLLIDERS, &self.colliders.buffer),
+            (COLLIDER_BUFFER, &storage.collider_buffer.buffer),
         ];
-        let bound: Option<_> =
-            kernels.0.iter().map(|it| it.bind(device, cache, &buffers)).collect();
-        self.bound = bound.map(|bound| (storage.generation, bound));
+        let bound = [&kernels.show, &kernels.clear, &kernels.write]
+            .map(|it| it.bind(device, cache, &buffers));
+        self.bound = Some((storage.generation, bound));
     }
 
     pub fn encode(&self, pass: &mut CountedPass) {
-        for kernel in self.bound.iter().flat_map(|it| &it.1).filter(|_| self.block_count > 0) {
+        let Some((_, [Some(show), clear, Some(write)])) = &self.bound else { return };
+        let kernels = [Some(show), clear.as_ref().filter(|_| self.has_colliders), Some(write)];
+        for kernel in kernels.into_iter().flatten().filter(|_| self.block_count > 0) {
             pass.dispatch(kernel, self.block_count.min(MAX_WORKGROUPS));
         }
     }
@@ -270,6 +301,7 @@ impl VertexWriter {
             &self.vertices,
             &self.shown,
             &self.poses,
+            &self.colliders,
             &self.morphs,
         ]
         .into_iter()

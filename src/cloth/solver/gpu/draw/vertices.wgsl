@@ -1,7 +1,7 @@
 // Once a frame: writes the position, normal and tangent of every drawn vertex, in its entity's
 // space.
-#import bevy_drape::abi::{BINDING_WORDS, BLOCK, CORNER_WORDS, ClothState, Drawn, LEAST_NORMAL_SQUARED, NONE}
-#import bevy_drape::drawn::{drawing_of, frame, shown}
+#import bevy_drape::abi::{BINDING_WORDS, BLOCK, CORNER_WORDS, Drawn, LEAST_NORMAL_SQUARED, NONE}
+#import bevy_drape::drawn::{drawing_of, frame, shown, states}
 #import bevy_drape::maths::{along_surface, safe_normalize}
 #import bevy_drape::portable::metres_between
 
@@ -11,7 +11,6 @@ const NORMAL_OFFSET: u32 = 3u;
 const MORPH_VECTORS: u32 = 3u;
 
 @group(0) @binding(2) var<storage, read> words: array<u32>;
-@group(0) @binding(5) var<storage, read> states: array<ClothState>;
 @group(0) @binding(6) var<storage, read_write> vertices: array<f32>;
 @group(0) @binding(10) var<storage, read_write> morphs: array<vec4f>;
 

@@ -3,7 +3,10 @@
 use std::{ops::Range, sync::Arc};
 
 use bevy::{math::DAffine3, prelude::*};
-use drape_core::{abi::Pose, frame::Placement};
+use drape_core::{
+    abi::{Pose, SweptCollider},
+    frame::Placement,
+};
 
 use crate::cloth::{
     rest::Drawing,
@@ -25,6 +28,9 @@ pub(crate) struct FrameDrawing {
     pub first_guide: u32,
     /// Where the drawing's poses begin in [`DrawFrame::poses`].
     pub first_pose: Option<u32>,
+    /// Where its colliders lie in [`DrawFrame::colliders`].
+    pub colliders: Range<u32>,
+    pub thickness: f32,
     pub simulated_share: f32,
     pub morph_target: Option<u32>,
     pub is_due: bool,
@@ -37,6 +43,8 @@ pub(crate) struct DrawFrame {
     pub drawings: Vec<FrameDrawing>,
     /// The `DrawRequest::poses` of all drawings, end to end.
     pub poses: Vec<Pose>,
+    /// The `DrawRequest::colliders` of all drawings, end to end.
+    pub colliders: Vec<SweptCollider>,
     /// How far through the last step to draw, from 0 to 1.
     pub blend: f32,
     /// The moment after this frame's steps.

@@ -3,9 +3,10 @@
 //! | Where | What |
 //! |---|---|
 //! | `begin`, `advance`, `measure`, `teleports` | The ends of a step and of a substep |
-//! | `patches`, `fabric`, `tethers`, `guides`, `attachments` | Constraints |
+//! | `pace`, `choose` | The substeps that follow the load |
+//! | `patches`, `fabric`, `stretch`, `bending`, `tethers`, `guides`, `attachments` | Constraints |
 //! | `wind`, `wind_drag`, `gas` | Air outside and inside |
-//! | `contacts`, `outliers`, `contact_sums` | Self-collision between particles |
+//! | `contacts`, `discs`, `outliers`, `contact_sums` | Self-collision between particles |
 //! | `surface/` | Self-collision between triangles, with CCD |
 //! | `colliders/` | Colliders: their broad phase, BVHs and shapes |
 //! | `bodies`, `proxy_offsets`, `reactions` | Rigid bodies that cloth pushes |
@@ -21,7 +22,7 @@ mod surface;
 
 #[cfg(feature = "baseline")]
 pub use benchmark::baseline::ClothBaseline;
-pub(crate) use buffers::{Storage, particle_limit};
+pub(crate) use buffers::{Storage, bindings::COLLIDER_BUFFER, particle_limit};
 pub(crate) use kernels::SolverKernels;
 pub(crate) use solver::GpuSolver;
 pub(crate) use stopwatch::Stopwatch;

@@ -53,7 +53,7 @@ pub(crate) struct Storage {
     pub table: PatchTable,
     inputs: Pool,
     anchors: Pool,
-    collider_buffer: Pool,
+    pub collider_buffer: Pool,
     /// The BVHs with which `collider_buffer` starts.
     bvhs: Arc<[BvhEntry]>,
     zones: Pool,
@@ -183,6 +183,10 @@ impl Storage {
         if !frame.teleports.is_empty() {
             self.generation += u64::from(self.teleports.refill(device, queue, &frame.teleports));
         }
+        // A frame without steps still draws cloth against the BVHs.
+        if frame.is_queued {
+            self.generation += u64::from(self.upload_colliders(device, queue, frame));
+        }
         if frame.steps.is_empty() {
             return;
         }
@@ -208,8 +212,7 @@ impl Storage {
             | self.bodies.refill(device, queue, &frame.bodies)
             | self.parts.refill(device, queue, &frame.parts)
             | (!frame.bodies.is_empty()
-                && self.proxy_offsets.resize(device, None, MOST_BODIES as u32))
-            | self.upload_colliders(device, queue, frame);
+                && self.proxy_offsets.resize(device, None, MOST_BODIES as u32));
         self.generation += u64::from(is_replaced);
     }
 
@@ -239,7 +242,9 @@ impl Storage {
             self.bvhs = frame.bvhs.clone();
             self.collider_buffer.write(queue, 0, &self.bvhs);
         }
-        self.collider_buffer.write(queue, bvhs_end, &frame.colliders);
+        if !frame.steps.is_empty() {
+            self.collider_buffer.write(queue, bvhs_end, &frame.colliders);
+        }
         is_replaced
     }
 

@@ -2,7 +2,6 @@
 #define_import_path bevy_drape::convex
 
 #import bevy_drape::abi::{EXIT_SPEED, LEAST_LENGTH, PLANE, Particle, SweptCollider, TAPERED}
-#import bevy_drape::bindings::substep_seconds
 #import bevy_drape::maths::{contact_correction, safe_length}
 #import bevy_drape::posed_collider::{PosedCollider, path_of}
 
@@ -67,7 +66,7 @@ fn avoid_convex(
     }
     let path = path_of(posed, particle);
     var surface = nearest_surface(collider, path.start);
-    let lift = clamp(clearance - surface.distance, 0.0, EXIT_SPEED * substep_seconds());
+    let lift = clamp(clearance - surface.distance, 0.0, EXIT_SPEED * posed.seconds);
     if surface.distance - clearance > safe_length(path.motion) {
         return particle;
     }
@@ -90,6 +89,6 @@ fn avoid_convex(
     let correction =
         contact_correction(path.motion, surface.normal, max(depth, 0.0), posed.friction);
     particle.position += lift * (posed.world_from_local * surface.normal);
-    particle.velocity += posed.world_from_local * correction / substep_seconds();
+    particle.velocity += posed.world_from_local * correction / posed.seconds;
     return particle;
 }

@@ -7,7 +7,6 @@
 #import bevy_drape::abi::{
     FACE_PASSES, LEAVING_SPEED, Particle, SEAM_OVERLAP, SETTLED_SHARE, SOLID, SweptCollider,
 }
-#import bevy_drape::bindings::substep_seconds
 #import bevy_drape::bvh::{bvh_leaf_point, bvh_node_at, bvh_subtree_end, next_bvh_node}
 #import bevy_drape::maths::{contact_correction, from_segment, safe_length, safe_normalize}
 #import bevy_drape::posed_collider::{Path, PosedCollider, path_of}
@@ -103,7 +102,7 @@ fn avoid_faces(
         if hit.rank >= clearance {
             break;
         }
-        let leaving = min(clearance - hit.height, LEAVING_SPEED * substep_seconds());
+        let leaving = min(clearance - hit.height, LEAVING_SPEED * posed.seconds);
         let depth = max(leaving - dot(path.motion, hit.normal), 0.0);
         var correction = contact_correction(path.motion, hit.normal, depth, posed.friction);
         if passes == FACE_PASSES && hit.rank < 0.0 {
@@ -115,5 +114,5 @@ fn avoid_faces(
             break;
         }
     }
-    return particle.velocity + posed.world_from_local * moved / substep_seconds();
+    return particle.velocity + posed.world_from_local * moved / posed.seconds;
 }

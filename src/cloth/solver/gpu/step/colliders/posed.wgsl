@@ -14,6 +14,8 @@ struct PosedCollider {
     friction: f32,
     travel: vec3f,
     turn: vec4f,
+    // The length of the substep.
+    seconds: f32,
 }
 
 // Where a particle starts the substep and how far it goes, in a collider's own frame.
@@ -24,7 +26,14 @@ struct Path {
 
 fn pose_collider(collider: SweptCollider, origin: vec3i, cloth: ClothParams) -> PosedCollider {
     let share = 1.0 / f32(inputs.substeps);
-    let elapsed = f32(current_round.index) * share;
+    let part = vec2f(f32(current_round.index) * share, share);
+    return pose_for_part(collider, origin, friction_or(collider, cloth.friction), part, substep_seconds());
+}
+
+// `part` has the shares of the collider's sweep that are over, and that the substep takes.
+fn pose_for_part(collider: SweptCollider, origin: vec3i, friction: f32, part: vec2f, seconds: f32) -> PosedCollider {
+    let elapsed = part.x;
+    let share = part.y;
     let turned = rotation_of(elapsed * collider.turn);
     return PosedCollider(
         mat3x3f(
@@ -33,16 +42,17 @@ fn pose_collider(collider: SweptCollider, origin: vec3i, cloth: ClothParams) -> 
             rotate(turned, rotate(collider.rotation, vec3f(0.0, 0.0, 1.0))),
         ),
         collider.offset + metres_between(origin, collider.origin) + elapsed * collider.travel,
-        friction_or(collider, cloth.friction),
+        friction,
         share * collider.travel,
         rotation_of(share * collider.turn),
+        seconds,
     );
 }
 
 fn path_of(posed: PosedCollider, particle: Particle) -> Path {
     let arm = particle.position - posed.center;
     let carried = posed.travel + turning(posed.turn, arm);
-    let relative = particle.velocity * substep_seconds() - carried;
+    let relative = particle.velocity * posed.seconds - carried;
     return Path(arm * posed.world_from_local, relative * posed.world_from_local);
 }
 

@@ -1,0 +1,75 @@
+//! Finds the colliders that a cloth could be drawn inside of.
+//!
+//! Cloth is shown up to a step ago, and a collider where it is now. So the backend sweeps the collider over that last
+//! stretch of its way, and shows the cloth pushed aside. The simulation does not change.
+
+use bevy::{
+    math::{DAffine3, bounding::Aabb3d},
+    prelude::*,
+};
+use drape_core::abi::SweptCollider;
+
+use super::{
+    lag::{correction_margin, is_drawn_as_stepped},
+    outputs::Shown,
+};
+use crate::cloth::{
+    activity::SweepAndPrune,
+    anchors::Anchors,
+    colliders::ListedColliders,
+    rest::RestData,
+    runtime::{ClothClock, FrameEntry, Measurement, Progress, SolverCloth, ValidSettings},
+};
+
+pub(super) fn find_shown_colliders(
+    mut cloths: Query<(
+        &SolverCloth,
+        &RestData,
+        &Anchors,
+        &FrameEntry,
+        &Measurement,
+        &Progress,
+        &mut Shown,
+    )>,
+    listed: Res<ListedColliders>,
+    clock: Res<ClothClock>,
+    settings: Res<ValidSettings>,
+    mut index: Local<SweepAndPrune>,
+    mut near: Local<Vec<usize>>,
+) {
+    let lags = |it: &SweptCollider| it.travel != Vec3::ZERO || it.turn != Vec3::ZERO;
+    let (has_lag, mut is_indexed) = (listed.shown.iter().any(lags), false);
+    for (cloth, rest, anchors, entry, measurement, progress, mut shown) in &mut cloths {
+        shown.colliders.clear();
+        let is_plain = is_drawn_as_stepped(rest, anchors);
+        // The animated pose is the artist's, and may lie inside the capsules that were fitted to the body.
+        if (is_plain && !has_lag) || !entry.is_live() || anchors.simulated_share < 1.0 {
+            continue;
+        }
+        if !std::mem::replace(&mut is_indexed, true) {
+            index
+                .fill(listed.shown.iter().map(|it| Aabb3d::from_min_max(it.low, it.high)).zip(0..));
+        }
+        let summary = measurement.state.summary;
+        let margin = correction_margin(&cloth.packed, rest, anchors)
+            + summary.largest_size.max(entry.params.thickness);
+        let until = if progress.rests_since(measurement.stamp.step) {
+            measurement.stamp
+        } else {
+            clock.now
+        };
+        let bounds = measurement.bounds(until, settings.gravity, margin, DAffine3::IDENTITY);
+        near.clear();
+        near.extend(index.overlapping(Aabb3d { min: bounds.min(), max: bounds.max() }));
+        near.retain(|&it| listed.shown[it].layers.touch(entry.params.layers));
+        // Those that stand still are met too, or cloth would be pushed into them.
+        if !is_plain || near.iter().any(|&it| lags(&listed.shown[it])) {
+            near.sort_unstable();
+            let with_friction = |it: SweptCollider| SweptCollider {
+                friction: it.friction_or(entry.params.friction),
+                ..it
+            };
+            shown.colliders.extend(near.iter().map(|&it| with_friction(listed.shown[it])));
+        }
+    }
+}
