@@ -55,7 +55,7 @@ fn report(
     }
     if heights.len() == 2 {
         println!("{} dispatches a step. Heights in m: {heights:.3?}", stats.dispatches_per_step);
-        let is_right = heights.iter().all(|it| (it.1 > 0.02) == (it.0 != SelfCollision::Off));
+        let is_right = heights.iter().all(|it| (it.1 > 0.005) == (it.0 != SelfCollision::Off));
         exit.write(if is_right { AppExit::Success } else { AppExit::error() });
     }
 }

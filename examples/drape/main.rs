@@ -220,6 +220,7 @@ impl Job {
                 "cpu_bytes": stats.cpu_bytes,
                 "worst_stretch": strain.worst,
                 "mean_strain": strain.mean,
+                "mean_stretch": strain.mean_stretch,
                 "top_speed": speed,
             });
             println!("{figures}");

@@ -991,6 +991,11 @@ struct Drawn {
     is_new: u32,
     // The cloth takes no steps, and is shown as its last one left it.
     is_idle: u32,
+    // Where the colliders that the cloth is drawn clear of lie among those of all drawings.
+    first_collider: u32,
+    collider_count: u32,
+    // In m: the fabric's thickness.
+    thickness: f32,
 }
 
 // The levels of the GPU's hash, one for each bit of a word.

@@ -317,6 +317,27 @@ impl Rig {
         measure::strain(self.world().entity(cloth)).unwrap()
     }
 
+    pub fn roughness(&self, cloth: Entity) -> f32 {
+        measure::roughness(&self.positions(cloth), self.get::<ClothInfo>(cloth).triangles())
+    }
+
+    /// The size of the box around a cloth's particles.
+    pub fn extent(&self, cloth: Entity) -> Vec3 {
+        let positions = self.positions(cloth);
+        positions.iter().fold(Vec3::MIN, |high, &it| high.max(it))
+            - positions.iter().fold(Vec3::MAX, |low, &it| low.min(it))
+    }
+
+    /// The greatest stretch after each of so many frames of one step.
+    pub fn stretches(&mut self, cloth: Entity, steps: u32) -> Vec<f32> {
+        self.run(0);
+        let stretch = |_| {
+            self.frame_of(1);
+            self.strain(cloth).worst
+        };
+        (0..steps).map(stretch).collect()
+    }
+
     pub fn drawn_mesh(&self, cloth: Entity) -> &Mesh {
         self.world().resource::<Assets<Mesh>>().get(self.get::<Mesh3d>(cloth)).unwrap()
     }

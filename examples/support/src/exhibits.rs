@@ -100,7 +100,7 @@ impl Exhibit {
             Self::Fabrics => props::presets(world),
             Self::Flags => {
                 props::flags_and_sail(world);
-                (wind, gusts, turbulence) = (Vec3::new(7.0, 0.0, 1.0), 0.4, 0.25);
+                wind = Vec3::X * 7.0;
             }
             Self::Tablecloth => {
                 props::tablecloth(world);

@@ -1,5 +1,7 @@
 //! Figures that say how well a cloth has settled.
 
+use std::collections::BTreeSet;
+
 use bevy::{math::DVec3, platform::collections::HashSet, prelude::*};
 use bevy_drape::prelude::*;
 
@@ -10,6 +12,8 @@ pub struct Strain {
     pub worst: f32,
     /// The mean change in length, either way.
     pub mean: f32,
+    /// The mean lengthening. An edge across a fold that is finer than the mesh shortens, and counts as none.
+    pub mean_stretch: f32,
 }
 
 /// The strain of a cloth that has a `ClothReadback` and a scale of 1.
@@ -36,8 +40,26 @@ pub fn strain_between(rest: &[Vec3], now: &[Vec3], triangles: &[[u32; 3]]) -> Op
         let change = now.get(a)?.distance(*now.get(b)?) / rest[a].distance(rest[b]) - 1.0;
         strain.worst = greater(strain.worst, change);
         strain.mean += change.abs() / edges.len() as f32;
+        strain.mean_stretch += greater(change, 0.0) / edges.len() as f32;
     }
     Some(strain)
+}
+
+/// In degrees: the mean angle between a particle's normal and that of its neighbours. Smooth folds have little.
+pub fn roughness(positions: &[Vec3], triangles: &[[u32; 3]]) -> f32 {
+    let mut normals = vec![Vec3::ZERO; positions.len()];
+    let mut neighbors = vec![BTreeSet::new(); positions.len()];
+    for corners in triangles.iter().map(|it| it.map(|it| it as usize)) {
+        let [a, b, c] = corners.map(|it| positions[it]);
+        for k in 0..3 {
+            normals[corners[k]] += (b - a).cross(c - a);
+            neighbors[corners[k]].extend([corners[(k + 1) % 3], corners[(k + 2) % 3]]);
+        }
+    }
+    let angles = normals.iter().zip(&neighbors).map(|(normal, around)| {
+        normal.angle_between(around.iter().map(|&it| normals[it].normalize_or_zero()).sum())
+    });
+    angles.sum::<f32>().to_degrees() / positions.len() as f32
 }
 
 /// The speed of the fastest particle, in m/s.

@@ -65,7 +65,7 @@ pub fn flags_and_sail(world: &mut World) {
     pole(world, at(-0.82, -0.71), at(0.82, -0.71));
     let pins = Pins::above(0.7).and(Pins::vertices([33 * 30, 33 * 31 - 1]));
     let sail = Cloth::from_mesh(world.add_asset(sail.mesh()));
-    world.spawn((InScene, sail, pins, Fabric::CANVAS, place));
+    world.spawn((InScene, sail, pins, place));
 }
 
 /// A cloth about to fall on a six-sided table, which is one mesh.

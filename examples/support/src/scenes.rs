@@ -1,14 +1,12 @@
 //! The scenes of the gallery and the tests, as physics alone. [`crate::studio`] makes them visible.
 
 use std::{
-    f32::consts::{FRAC_PI_2, TAU},
+    f32::consts::FRAC_PI_2,
     path::{Path, PathBuf},
 };
 
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
-
-use crate::grid::Grid;
 
 /// The radius of the ball in [`sheet_over_sphere`], in m.
 pub const BALL_RADIUS: f32 = 0.25;
@@ -63,12 +61,10 @@ pub fn hanging_sheet(world: &mut World, vertices: u32) -> Entity {
     world.spawn((InScene, sheet, Pins::vertices([0, vertices - 1]), level(1.5))).id()
 }
 
-/// A strip of 1 cm cells about to fall on its edge: tilted 5°, with 0.1 mm of noise.
+/// A strip of 1 cm cells about to fall on its edge: tilted 5°.
 pub fn piling_strip(world: &mut World, vertices: UVec2) -> Entity {
     let size = (vertices - 1).as_vec2() * 0.01;
-    let mesh = Grid::new(size, vertices).with_noise(1e-4, 1).mesh();
-    let mesh = world.add_asset(mesh);
-    world.spawn((InScene, Cloth::from_mesh(mesh), on_its_edge(size.y))).id()
+    world.spawn((InScene, Cloth::sheet(size, vertices), on_its_edge(size.y))).id()
 }
 
 /// Square sheets about to fall on each other, lowest first: each a side in m and its vertices.
@@ -96,10 +92,9 @@ pub fn swept_curtain(world: &mut World) -> Entity {
     let rail = Transform::from_xyz(0.0, 1.225, -0.3).with_rotation(along_x);
     world.spawn((InScene, ClothCollider::capsule(0.012, 1.6), rail));
 
-    let mut pleats = Grid::new(Vec2::new(1.4, 1.1), UVec2::new(85, 45));
-    pleats.positions.iter_mut().for_each(|it| it.z = 0.035 * (it.x * TAU / 0.2).sin());
-    let curtain = Cloth::from_mesh(world.add_asset(pleats.mesh()));
-    world.spawn((InScene, curtain, Pins::above(0.55), Transform::from_xyz(0.0, 0.65, -0.3))).id()
+    let curtain = Cloth::sheet(Vec2::new(2.4, 1.1), UVec2::new(97, 39));
+    let pins = Pins::edge(Vec3::Y).with_gather(0.4);
+    world.spawn((InScene, curtain, pins, Transform::from_xyz(0.0, 0.65, -0.3))).id()
 }
 
 /// Moves everything [`Swinging`]. Add it to `FixedUpdate`.

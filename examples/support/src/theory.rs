@@ -126,10 +126,12 @@ pub fn strip_lengthening(
 /// The sag in m of a limp 1 m ribbon between ends 0.8 m apart, beside the catenary's.
 pub fn ribbon_sag(app: &mut Headless, cells: u32, substeps: u32) -> Result<[f32; 2], String> {
     let mut ribbon = Grid::new(Vec2::new(1.0, 2.0 / cells as f32), UVec2::new(cells + 1, 3));
-    ribbon
-        .positions
-        .iter_mut()
-        .for_each(|it| *it = Vec3::new(0.8 * it.x, 0.6 * it.x.abs() - 0.3, it.y));
+    // It is cut as an arc, which sags 4% less. A kink would stay, since no cloth is limper than its cells can show.
+    let (angle, radius) = (2.2622_f32, 0.44205);
+    for it in &mut ribbon.positions {
+        let (sine, cosine) = (angle * it.x).sin_cos();
+        *it = radius * Vec3::new(sine, (0.5 * angle).cos() - cosine, 0.0) + Vec3::Z * it.y;
+    }
     let parts = (damped(Fabric::default().with_bending(0.0)), Pins::above(-1e-6));
     let settings = ClothSettings::default().with_substeps(substeps);
     let ribbon = run(app, settings, vec![(ribbon.mesh(), parts)], 180)?.remove(0);

@@ -75,7 +75,7 @@ impl From<ParticleState> for SavedParticle {
             recent_motion,
             crowding,
             tether_pull: pull,
-            disc,
+            disc: disc.to_le_bytes().map(u8::cast_signed),
         }
     }
 }
@@ -87,7 +87,7 @@ impl From<SavedParticle> for ParticleState {
             velocity: saved.velocity.into(),
             memory: Vec3::from(saved.recent_motion).extend(saved.crowding).into(),
             pull: saved.tether_pull,
-            disc: saved.disc,
+            disc: u32::from_le_bytes(saved.disc.map(i8::cast_unsigned)),
         }
     }
 }

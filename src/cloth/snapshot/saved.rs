@@ -76,8 +76,8 @@ pub(crate) struct SavedParticle {
     /// The number of contacts that the particle has lately shared its mass among.
     pub crowding: f32,
     pub tether_pull: f32,
-    /// The normal of the disc that the particle collides as, and then its curvature.
-    pub disc: [f32; 4],
+    /// The normal of the disc that the particle collides as, and then its curvature, in 127ths.
+    pub disc: [i8; 4],
 }
 
 #[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Default)]
@@ -134,7 +134,6 @@ impl SavedCloth {
                 .into_iter()
                 .flatten()
                 .chain([it.crowding, it.tether_pull])
-                .chain(it.disc)
         });
         let mut singles =
             ([summary.low, summary.high, summary.velocity_sum, summary.held_velocity_sum]

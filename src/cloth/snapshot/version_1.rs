@@ -41,7 +41,7 @@ impl From<Particle> for SavedParticle {
     fn from(
         Particle { position, velocity, recent_motion, crowding, tether_pull }: Particle,
     ) -> Self {
-        Self { position, velocity, recent_motion, crowding, tether_pull, disc: [0.0; 4] }
+        Self { position, velocity, recent_motion, crowding, tether_pull, disc: [0; 4] }
     }
 }
 

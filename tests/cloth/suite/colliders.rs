@@ -17,7 +17,7 @@ fn a_sheet_rests_on_a_sphere_unstretched_and_outside_it() {
     rig.insert(cloth, sized(sheet(1.0, 33), sheet(0.5, 17)));
     rig.settle(&[cloth]);
     let strain = rig.strain(cloth);
-    assert!(strain.worst <= 0.05 && strain.mean <= 0.005, "{strain:?}");
+    assert!(strain.worst <= 0.03 && strain.mean_stretch <= 0.005, "{strain:?}");
     let gap =
         -greatest(rig.positions(cloth).iter().map(|it| BALL_RADIUS - it.distance(BALL_CENTER)));
     assert!((-0.001..0.005).contains(&gap), "{gap}");

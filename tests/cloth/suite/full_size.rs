@@ -15,7 +15,7 @@ fn check_sheet(vertices: u32, options: &str, worst: f64, mean: f64) {
     write_level_sheet(&folder.path().join("sheet.obj"), vertices);
     let figures = drape_json(folder.path(), "sheet.obj", options, BACKEND);
     println!("{vertices}×{vertices}: {figures}");
-    for (figure, limit) in [("top_speed", 0.01), ("worst_stretch", worst), ("mean_strain", mean)] {
+    for (figure, limit) in [("top_speed", 0.01), ("worst_stretch", worst), ("mean_stretch", mean)] {
         assert!(figures[figure].as_f64().unwrap() <= limit, "{figures}");
     }
 }

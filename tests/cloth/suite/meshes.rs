@@ -201,7 +201,8 @@ fn mass_follows_area_and_not_the_count_of_vertices() {
     rig.run(150);
     for (cloth, size) in cloths {
         let expected = Fabric::COTTON.density * size.element_product() * 9.81 / 20.0;
-        assert!(((0.25 - rig.positions(cloth)[0].y) / expected - 1.0).abs() < 0.02);
+        let sunk = 0.25 - rig.positions(cloth)[0].y;
+        assert!((sunk / expected - 1.0).abs() < 0.02, "{sunk} m for {expected}");
     }
 }
 

@@ -70,14 +70,41 @@ fn a_cloth_keeps_its_shape_after_falling_for_kilometres() {
 }
 
 #[test]
-fn damping_takes_speed_at_its_rate_and_can_change_live() {
+fn damping_takes_relative_speed_at_its_rate_and_can_change_live() {
     let mut rig = Rig::new(BACKEND);
-    let cloth = rig.cloth((sheet(1.0, 4), UNDAMPED));
+    let beads = ClothParticles::new([Vec3::NEG_X, Vec3::X]).with_mass_each(1.0);
+    let beads = rig.cloth((beads, UNDAMPED));
+    let mut forces = rig.world_mut().get_mut::<ClothForces>(beads).unwrap();
+    forces.apply_impulse_at(ClothPoint::vertex(1), Vec3::X);
     rig.run(30);
-    rig.settings().gravity = Vec3::ZERO;
-    rig.insert(cloth, UNDAMPED.with_damping(2.0));
+    rig.insert(beads, UNDAMPED.with_damping(2.0));
     rig.run(30);
-    assert!((-rig.velocity(cloth).y / (0.5 * G * (-1.0_f32).exp()) - 1.0).abs() < 0.01);
+    let velocities = rig.get::<ClothReadback>(beads).velocities();
+    assert!(((velocities[1] - velocities[0]).x / (-1.0_f32).exp() - 1.0).abs() < 0.01);
+    assert!(rig.velocity(beads).distance(Vec3::new(0.5, -G, 0.0)) < 0.02, "{velocities:?}");
+}
+
+#[test]
+fn damping_brakes_neither_a_fall_nor_a_cloth_that_is_carried() {
+    let mut rig = Rig::new(BACKEND);
+    let fabric = UNDAMPED.with_damping(5.0);
+    let carrier = rig.spawn(Transform::IDENTITY);
+    let carried = rig.cloth((sheet(0.5, 4), Pins::above(0.25).attached_to(carrier), fabric));
+    let falling = rig.cloth((sheet(1.0, 4), fabric, level(-2.0)));
+    rig.run(0);
+    for step in 1..=120 {
+        rig.insert(carrier, Transform::from_xyz(0.0, 0.0, 0.02 * step as f32));
+        rig.frame_of(1);
+    }
+    rig.run(0);
+    assert!(
+        (rig.velocity(falling).y / (-2.0 * G) - 1.0).abs() < 0.005,
+        "{}",
+        rig.velocity(falling)
+    );
+    // Damping through the world would have it trail by 13 cm.
+    let trailing = 2.4 - center(&rig.positions(carried)).z;
+    assert!(trailing.abs() < 0.01, "{trailing} m");
 }
 
 #[test]

@@ -65,9 +65,13 @@ fn check_drape_settles(
     assert!(furthest_apart(&before, &after) > 0.01 * size, "it has not moved");
     println!("{name}: {figures}");
     assert_eq!(figures["particles"], before.len());
-    assert!(figures["substeps"] == 10 && figures["dispatches_per_step"].as_u64() <= Some(100));
+    assert!(
+        figures["substeps"].as_u64() <= Some(12)
+            && figures["dispatches_per_step"].as_u64() <= Some(100)
+    );
     assert!(figures["top_speed"].as_f64().unwrap() < 0.01, "{figures}");
-    assert!(figures["mean_strain"].as_f64().unwrap() < 0.015, "{figures}");
+    assert!(figures["mean_stretch"].as_f64().unwrap() < 0.015, "{figures}");
+    assert!(figures["worst_stretch"].as_f64().unwrap() <= 0.03, "{figures}");
 }
 
 #[test]

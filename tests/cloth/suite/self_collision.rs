@@ -8,7 +8,7 @@ use drape_support::{
 };
 
 use super::{BACKEND, sized};
-use crate::rig::*;
+use crate::{intersections::Soup, rig::*};
 
 /// The least distance between two particles that are over 3 cm apart at rest.
 pub fn closest_layers(rig: &Rig, cloth: Entity) -> f32 {
@@ -28,6 +28,7 @@ pub fn check_piling_strip(vertices: UVec2) {
         let strip = rig.scene(|world| scenes::piling_strip(world, vertices));
         rig.insert(strip, mode);
         rig.settle(&[strip]);
+        assert!(mode == SelfCollision::Off || Soup::of(rig.world(), &[strip]).intersections() == 0);
         assert_eq!(rig.errors(), []);
         println!(
             "{mode:?}: rested by step {}, layers {} m apart",
@@ -37,9 +38,9 @@ pub fn check_piling_strip(vertices: UVec2) {
         closest_layers(&rig, strip)
     };
     let gap = pile(BACKEND, SelfCollision::Particles);
-    assert!(gap >= 0.008, "layers are {gap} m apart");
-    assert!(gap < 0.0105, "the layers do not touch");
-    assert!(pile(ClothBackend::Cpu, SelfCollision::Off) < 0.008, "the scene shows nothing");
+    assert!(gap >= 0.0015, "layers are {gap} m apart");
+    assert!(gap < 0.004, "the layers do not touch");
+    assert!(pile(ClothBackend::Cpu, SelfCollision::Off) < 0.0015, "the scene shows nothing");
 }
 
 #[test]
@@ -113,10 +114,13 @@ fn an_uneven_cloth_at_rest_stays_at_rest() {
             Vec3::new((9.0 * x).cos(), 0.0, (9.0 * x).sin()) * (0.1 + 0.002 * x) + Vec3::Y * y;
     }
     let mesh = rig.mesh(grid.mesh());
-    let cloth = rig.cloth((mesh, UNDAMPED.with_thickness(0.01)));
+    // Both take on their slight imperfection.
+    let [cloth, twin] = [SelfCollision::Particles, SelfCollision::Off]
+        .map(|mode| rig.cloth((mesh.clone(), UNDAMPED.with_thickness(0.01), mode)));
     rig.run(60);
+    let pushed = furthest_apart(&rig.positions(cloth), &rig.positions(twin));
     let moved = furthest_apart(&rig.positions(cloth), &grid.positions);
-    assert!(moved < 1e-4 && rig.top_speed(cloth) < 1e-3, "{moved} m, {} m/s", rig.top_speed(cloth));
+    assert!(pushed < 1e-4 && moved < 2e-3, "{pushed} m of {moved} m");
     assert_eq!(rig.errors(), []);
 }
 

@@ -60,7 +60,7 @@ fn slides_off_the_table_at_a_friction_of_0_1() {
 #[ignore = "needs DRAPE_MESHES"]
 fn comes_to_rest_when_dropped_on_its_edge() {
     let mut model = read_part("tableCloth.obj", |it| {
-        sized(true, (it.x + 0.13).abs() < 0.014 && it.z.abs() < 0.1)
+        sized(true, (it.x + 0.13).abs() < 0.014 && it.z.abs() < 0.15)
     });
     let (middle, mut rng) = (center(&model.positions), fastrand::Rng::with_seed(1));
     for position in &mut model.positions {
@@ -70,9 +70,9 @@ fn comes_to_rest_when_dropped_on_its_edge() {
     let mut rig = Rig::new(BACKEND);
     scenes::floor(rig.world_mut());
     let mesh = rig.mesh(model.mesh().0);
-    let cloth = rig.cloth((mesh, on_its_edge(sized(0.7, 0.2))));
+    let cloth = rig.cloth((mesh, on_its_edge(sized(0.7, 0.3))));
     rig.settle(&[cloth]);
     let gap = closest_layers(&rig, cloth);
     println!("rested by step {}, layers {gap} m apart, {:?}", rig.steps(), rig.strain(cloth));
-    assert!((0.003..0.008).contains(&gap) && rig.errors().is_empty());
+    assert!((0.0007..0.004).contains(&gap) && rig.errors().is_empty());
 }

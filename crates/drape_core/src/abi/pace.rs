@@ -29,6 +29,9 @@ shared! {
     pub const NEED_DECAY: f32 = 0.5;
     /// The share that a step keeps of a need that no plan can meet.
     pub const UNMET_NEED_SHARE: f32 = 0.95;
+    /// The share by which [`Pace::substep_seconds`] can shrink in a step. Strain takes as long to ease after a rise in
+    /// substeps, and would meanwhile pass for tension and tear the cloth.
+    pub const STRAIN_EASING: f32 = 0.05;
     /// The most by which cloth is slowed.
     pub const GREATEST_SLOWING: f32 = 16.0;
     /// In m/s: slowing grows while every particle is slower than this.
@@ -48,7 +51,7 @@ shared! {
         pub slowing: f32,
         /// By how much the last step slowed the cloth, or 1 if that must end.
         pub slowed: f32,
-        /// In s: the length of the last step's substeps, over its slowing. The fabric was as soft as this makes it.
+        /// In s: the length of the recent substeps, over their slowing. The fabric was as soft as this makes it.
         pub substep_seconds: f32,
         /// The substeps of the coming steps, the next one first. Zero stands for `ClothParams::first_substeps`.
         pub planned: [u32; PLANNED_STEPS] as "array<u32, PLANNED_STEPS>",
@@ -128,7 +131,9 @@ impl Pace {
         let mut planned = self.planned;
         planned.rotate_left(1);
         planned[PLANNED_STEPS - 1] = ((need / slowing).min(greatest).ceil() as u32).clamp(1, most);
+        let eased = self.substep_seconds * (1.0 - STRAIN_EASING / slowed);
+        let substep_seconds = eased.max(seconds / fineness);
         let slowed = if is_struck { 1.0 } else { slowed };
-        Self { need, slowing, slowed, substep_seconds: seconds / fineness, planned }
+        Self { need, slowing, slowed, substep_seconds, planned }
     }
 }

@@ -110,14 +110,8 @@ impl ParticleScratch {
         self.recent_motion.extend(self.crowding).to_array()
     }
 
-    /// The particle's disc, which snapshots keep too.
-    pub fn unpacked_disc(&self) -> [f32; 4] {
-        self.disc.to_le_bytes().map(|it| f32::from(it as i8) / 127.0)
-    }
-
     /// The scratch of a particle that is restored with this [`memory`](Self::memory) and disc.
-    pub fn restored(memory: [f32; 4], disc: [f32; 4]) -> Self {
-        let disc = u32::from_le_bytes(disc.map(|it| (127.0 * it).round() as i8 as u8));
+    pub fn restored(memory: [f32; 4], disc: u32) -> Self {
         Self {
             recent_motion: Vec3::from_slice(&memory),
             crowding: memory[3],

@@ -8,7 +8,6 @@ use std::{
     },
 };
 
-use bevy_math::prelude::*;
 use bytemuck::Zeroable;
 
 use crate::{

@@ -33,8 +33,8 @@ pub struct ParticleState {
     pub memory: [f32; 4],
     /// `ParticleScratch::tether_pull`.
     pub pull: f32,
-    /// The normal of the disc that the particle collides as, and then its curvature.
-    pub disc: [f32; 4],
+    /// `ParticleScratch::disc`.
+    pub disc: u32,
 }
 
 /// Where a cloth is before its first step, after a reset, or when it is restored.

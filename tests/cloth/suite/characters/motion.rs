@@ -205,9 +205,8 @@ fn a_teleport_keeps_or_resets_the_shape_and_gives_no_speed() {
         assert!(rig.world().get::<ClothTeleport>(worn[0]).is_none());
     }
     rig.run(10);
-    assert!(
-        [all[0][1], all[1][1], all[3][1], bystander].iter().all(|&it| rig.top_speed(it) < 0.01)
-    );
+    let speeds = [all[0][1], all[1][1], all[3][1], bystander].map(|it| rig.top_speed(it));
+    assert!(greatest(speeds) < 0.01, "{speeds:?}");
 }
 
 #[test]

@@ -122,7 +122,7 @@ fn a_distant_cloth_still_meets_colliders_and_cloth_that_is_not() {
     let napkin = rig.cloth((sheet(0.25, 5), at(30.0, 0.5)));
     rig.run(60);
     assert_eq!([mat, tray].map(|it| activity(&rig, it)), [Distant, Awake]);
-    assert!(rig.positions(napkin).iter().all(|it| it.y > 0.0));
+    assert_lies_on(&rig, napkin, tray);
     assert!(rig.positions(mat).iter().all(|it| (it.y + 0.998).abs() < 1e-3));
 }
 

@@ -22,3 +22,11 @@ fn play(rig: &mut Rig, steps: u32) {
     (0..steps).for_each(|_| rig.frame_of(1));
     rig.run(0);
 }
+
+/// The tray sags, and both have a particle in the middle.
+#[track_caller]
+fn assert_lies_on(rig: &Rig, napkin: Entity, tray: Entity) {
+    let [upper, lower] = [napkin, tray].map(|it| rig.positions(it));
+    let gap = upper[upper.len() / 2].y - lower[lower.len() / 2].y;
+    assert!((0.005..0.03).contains(&gap), "{gap} m");
+}

@@ -155,7 +155,7 @@ fn it_catches_cloth_and_falls_when_what_bears_it_goes() {
 
     let napkin = rig.cloth((sheet(0.25, 5), level(0.5)));
     fall_asleep(&mut rig, &[tray, mat, napkin]);
-    assert!(rig.positions(napkin).iter().all(|it| it.y > 0.0));
+    assert_lies_on(&rig, napkin, tray);
 
     rig.world_mut().despawn(tray);
     rig.insert(table, Disabled);
@@ -209,7 +209,7 @@ fn sewn_cloths_sleep_and_wake_together() {
     assert!(center(&rig.positions(lower)).y > -0.41);
     rig.world_mut().despawn(seam);
     rig.run(20);
-    assert!(center(&rig.positions(lower)).y < -0.6);
+    assert!(center(&rig.positions(lower)).y < -0.6, "{:?}", rig.positions(lower));
 }
 
 #[test]

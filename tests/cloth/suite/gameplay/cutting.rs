@@ -94,13 +94,15 @@ fn a_hundred_random_cuts_keep_mass_and_area_and_leave_no_sliver() {
     rig.settings().gravity = Vec3::Y * -9.81;
     rig.run(40);
     for cloth in [cloth, hung] {
-        let area: f32 = rig.triangles(cloth).into_iter().map(area_of).sum();
+        let (rests, triangles) = (rests(&rig, cloth), rig.get::<ClothInfo>(cloth).triangles());
+        let area: f32 = triangles.iter().map(|it| area_of(it.map(|it| rests[it as usize]))).sum();
+        let covered: f32 = rig.triangles(cloth).into_iter().map(area_of).sum();
         let (worst, particles) = (rig.strain(cloth).worst, rig.positions(cloth).len());
-        println!("{particles} particles cover {area} m², stretched by {worst}");
+        println!("{particles} particles cover {covered} m², stretched by {worst}");
         assert!(
             particles as u32 > size * size + 10 * size && count as u32 == 2 * (size - 1).pow(2)
         );
-        assert!((area - 1.0).abs() < 0.01 && worst < 0.25);
+        assert!((area - 1.0).abs() < 1e-3 && (0.9..1.01).contains(&covered) && worst < 0.25);
         assert!(longest_edge(&drawn_faces(&rig, cloth)) < 1.25 * 2_f32.sqrt() / (size - 1) as f32);
     }
 }
@@ -164,11 +166,7 @@ fn the_pieces_collide_with_each_other_but_do_not_spring_apart() {
             })
             .map(|it| now[it])
             .collect();
-        println!(
-            "{mode:?}: {} lie over, from {}",
-            over.len(),
-            -greatest(over.iter().map(|it| -it.y))
-        );
+        println!("{mode:?}: {over:.3?} lie over {now:.3?}");
         assert!(over.len() > 10 && over.iter().all(|it| it.y > 0.004));
         if mode == SelfCollision::Surface {
             assert_eq!(
@@ -258,4 +256,23 @@ fn a_cut_beside_the_pins_frees_the_piece_and_its_wearer_leaves_it_behind() {
     rig.world_mut().get_mut::<ClothForces>(cloth).unwrap().apply_impulse(Vec3::NEG_Y * 1.0);
     rig.run(2);
     assert!(rig.get::<ClothReadback>(cloth).velocities()[76].y < -8.0);
+}
+
+#[test]
+fn a_shred_that_is_all_lips_lands_on_its_own_cloth() {
+    let mut rig = plain_rig();
+    // A pinned floor, a wall and a roof, from which a strip of one cell is cut.
+    let mut grid = drape_support::grid::Grid::new(Vec2::new(0.72, 0.16), UVec2::new(19, 5));
+    for it in &mut grid.positions {
+        *it = Vec3::new((it.x.abs() - 0.08).max(0.0), (it.x + 0.08).clamp(0.0, 0.16), it.y);
+    }
+    let mesh = rig.mesh(grid.mesh());
+    let cloth = rig.cloth((mesh, Pins::inside(Vec3::splat(-1.0), Vec3::new(1.0, 0.001, 1.0))));
+    rig.run(0);
+    for x in [0.122, 0.162] {
+        cut(&mut rig, Vec2::new(x, 0.1), Vec2::new(x, 0.3));
+    }
+    rig.run(30);
+    let positions = rig.positions(cloth);
+    assert!(positions.len() == 105 && positions.iter().all(|it| it.y > -1e-3), "{positions:.3?}");
 }

@@ -30,7 +30,7 @@ fn stage(rig: &mut Rig, size: u32, mode: SelfCollision) -> [Entity; 2] {
     rig.spawn((ClothCollider::sphere(0.2), Transform::from_xyz(0.0, -0.4, -0.1)));
     rig.spawn((ClothCollider::plane(), Transform::from_xyz(0.0, -0.6, 0.0)));
     let walker = rig.spawn(Transform::IDENTITY);
-    let fabric = Fabric::default().with_strength(sized(12.0, 3.0));
+    let fabric = Fabric::default().with_strength(sized(12.0, 2.0));
     let cloth = rig.cloth((
         sheet(1.0, size),
         Pins::above(0.5).attached_to(walker),
@@ -102,6 +102,24 @@ fn a_rollback_and_a_saved_game_go_on_as_the_cloth_that_never_stopped() {
 }
 
 #[test]
+fn a_cloth_resumes_to_the_bit_while_its_substeps_change_and_while_it_is_slowed() {
+    let mut rig = plain_rig();
+    let corners = Pins::vertices([0, 8, 72, 80]);
+    let cloth =
+        rig.cloth((sheet(1.0, 9), corners, Fabric::default().with_damping(8.0), level(0.0)));
+    for wait in [10, 80] {
+        play(&mut rig, wait, 2);
+        let snapshot = ClothSnapshot::from_bytes(&take(&mut rig, cloth).to_bytes()).unwrap();
+        play(&mut rig, 20, 2);
+        let expected = state(&rig, cloth);
+        restore(&mut rig, cloth, &snapshot);
+        assert!(state(&rig, cloth) != expected);
+        play(&mut rig, 20, 1);
+        assert!(state(&rig, cloth) == expected, "after {wait} steps");
+    }
+}
+
+#[test]
 fn a_snapshot_moves_to_the_other_backend_and_to_a_cloth_spawned_elsewhere() {
     let mut rigs = [if ON_GPU { ClothBackend::Cpu } else { ClothBackend::Gpu }, BACKEND]
         .map(|it| rig_with(options_for(it), |_| ()));
@@ -159,11 +177,11 @@ fn a_bad_snapshot_is_refused_with_its_cause_and_the_cloth_stays_as_it_was() {
     }
     for index in 0..bytes.len() {
         let mut changed = bytes.clone();
-        changed[index] ^= 2;
+        changed[index] ^= 4;
         let error = ClothSnapshot::from_bytes(&changed).unwrap_err();
         match index {
             0..8 => assert_eq!(error, SnapshotError::NotASnapshot),
-            8 => assert_eq!(error, SnapshotError::LaterVersion { version: 3, supported: 1 }),
+            8 => assert_eq!(error, SnapshotError::LaterVersion { version: 6, supported: 2 }),
             16.. => assert_eq!(error, SnapshotError::Damaged),
             _ => {}
         }

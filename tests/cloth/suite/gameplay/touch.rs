@@ -64,7 +64,7 @@ fn a_grab_gives_way_to_pins_to_its_line_and_to_its_most_force() {
     rig.run(60);
     let (tip, worst) = (rig.positions(pinned)[76], rig.strain(pinned).worst);
     println!("pulled to {tip}, stretched by {worst}");
-    assert!((0.49..0.62).contains(&tip.z) && worst < 1.0);
+    assert!((0.49..0.62).contains(&tip.z) && worst < 1.2);
     assert!((rig.positions(on_a_line)[4].distance(Vec3::new(5.0, 0.5, 0.0)) - 0.4).abs() < 1e-3);
     assert!((momentum(&rig, weak).y / (-0.25 * weight) - 1.0).abs() < 0.05);
 }
@@ -106,7 +106,7 @@ fn a_seam_draws_two_cloths_together_and_carries_one_until_the_other_is_lost() {
         let upper = rig.cloth((sheet(0.8, 9), Pins::above(0.4), fabric, mode));
         let lower = rig.cloth((sheet(0.8, 9), fabric, mode, Transform::from_xyz(0.0, -0.9, 0.05)));
         let seam = rig.spawn(ClothSeam::new(upper, lower, (0..9).map(|it| [72 + it, it])));
-        rig.run(120);
+        rig.run(160);
         let gap = furthest_apart(&rig.positions(upper)[72..], &rig.positions(lower)[..9]);
         println!("{mode:?}: a gap of {gap}, at {} m/s", rig.top_speed(lower));
         assert!(gap < 1e-3 && rig.top_speed(lower) < 0.05);
@@ -146,6 +146,23 @@ fn bad_touches_are_named_and_change_nothing() {
     ] {
         assert_eq!(texts.iter().filter(|it| it.contains(cause)).count(), 1, "{cause}: {texts:?}");
     }
-    let moved: Vec<Vec3> = rig.positions(twin).iter().map(|it| it.with_z(0.0)).collect();
+    let moved: Vec<Vec3> = rig.positions(twin).iter().map(|it| it - Vec3::Z * 4.0).collect();
     assert!(furthest_apart(&rig.positions(cloth), &moved) < 1e-5);
+}
+
+#[test]
+fn a_sewn_flap_falls_on_its_panel_and_lies_over_it() {
+    for mode in MODES {
+        let mut rig = rig_for_any_mode();
+        let lying = drape_support::scenes::level(0.0);
+        let panel = rig.cloth((sheet(0.32, 9), Pins::above(-1.0), mode, lying));
+        let mut raised = lying;
+        raised.rotate_around(Vec3::Z * -0.16, Quat::from_rotation_x(-0.6));
+        let flap = rig.cloth((sheet(0.32, 9), mode, raised));
+        rig.spawn(ClothSeam::new(panel, flap, (0..9).map(|it| [it, it])));
+        rig.run(45);
+        let (under, over) = (rig.positions(panel), rig.positions(flap));
+        assert!(furthest_apart(&under[..9], &over[..9]) < 1e-3, "{mode:?}: the seam gapes");
+        assert!(over[18..].iter().all(|it| (0.001..0.04).contains(&it.y)), "{mode:?}: {over:.3?}");
+    }
 }

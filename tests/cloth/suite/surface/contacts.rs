@@ -41,11 +41,11 @@ fn close_folds_at_rest_stay_at_rest() {
     let mut rig = Rig::new(BACKEND);
     rig.settings().gravity = Vec3::ZERO;
     let cloth = pleated(&mut rig);
-    let cloth = rig.cloth((cloth, SURFACE));
-    rig.run(0);
-    let start = rig.positions(cloth);
+    // Both take on their slight imperfection.
+    let [cloth, twin] = [SURFACE, SelfCollision::Off].map(|it| rig.cloth((cloth.clone(), it)));
     rig.run(20);
-    assert!(furthest_apart(&start, &rig.positions(cloth)) < 1e-5);
+    let start = rig.positions(cloth);
+    assert!(furthest_apart(&start, &rig.positions(twin)) < 1e-5);
     rig.settings().gravity.y = -9.81;
     rig.run(3);
     assert!(center(&rig.positions(cloth)).y < center(&start).y - 0.01, "it is not stuck");

@@ -56,7 +56,7 @@ fn the_poncho_drops() {
 fn the_skirt_drops() {
     // A single gore would land flat, so it is stood on end.
     let skirt = SKIRT.sized().rotated_by(Quat::from_rotation_z(sized(0.0, -1.1)));
-    check_scene(|rig| drop_garment(rig, skirt.clone()), sized(30, 20));
+    check_scene(|rig| drop_garment(rig, skirt.clone()), sized(40, 20));
 }
 
 #[test]

@@ -155,7 +155,7 @@ impl CpuCloth {
 
     /// An estimate of the cloth's memory.
     pub(crate) fn bytes(&self) -> usize {
-        let pack = size_of::<(RestPack, [Rows; 4], [Column; 3 + 4 + 1], [[i32; 4]; LANES])>()
+        let pack = size_of::<(RestPack, [Rows; 3], [Column; 3 + 4 + 2], [[i32; 4]; LANES])>()
             + PAGES * GROUPS * (size_of::<Column>() + size_of::<u32>());
         let lists = |tile: &Tile| size_of_val(&tile.tethers[..]) + size_of_val(&tile.facets[..]);
         let tiles =

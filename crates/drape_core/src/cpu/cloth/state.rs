@@ -86,7 +86,7 @@ impl CpuCloth {
             for (place, particle) in particles[..tile.count].iter_mut().enumerate() {
                 let (pack, lane) = (place / LANES, place % LANES);
                 let memory = &mut scratch.histories[pack].0[lane].as_chunks_mut().0[0];
-                let disc = &mut discs[pack].0[lane].as_chunks_mut().0[0];
+                let disc = &mut discs[pack][lane];
                 let Particle { position, velocity, .. } = *particle;
                 let mut moving = ParticleState {
                     position,

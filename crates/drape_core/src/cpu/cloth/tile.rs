@@ -49,8 +49,8 @@ pub(crate) struct Tile {
     pub particles: RwLock<Vec<Rows>>,
     /// Each particle's drag, a symmetric matrix: in rows while patches sum it, and then in columns.
     pub drag: RwLock<Vec<Rows>>,
-    /// The normal and the curvature of the disc that each particle collides as.
-    pub discs: RwLock<Vec<Rows>>,
+    /// Each particle's `ParticleScratch::disc`.
+    pub discs: RwLock<Vec<[u32; LANES]>>,
     pub scratch: RwLock<TileScratch>,
     pub sums: Mutex<ContactSums>,
     pub margins: Mutex<Margins>,
@@ -178,7 +178,7 @@ impl Tile {
             facets,
             particles: RwLock::new(vec![Rows::zeroed(); pack_count]),
             drag: RwLock::new(vec![Rows::zeroed(); pack_count]),
-            discs: RwLock::new(vec![Rows::zeroed(); pack_count]),
+            discs: RwLock::new(vec![[0; LANES]; pack_count]),
             scratch: RwLock::new(TileScratch {
                 starts: vec![Default::default(); pack_count],
                 histories,

@@ -118,14 +118,14 @@ impl<S: Simd> ContactSide<S> {
             Particles::new(gather(simd, bytemuck::cast_slice(&side.particles), offsets));
         let [x, y, z, crowding, u, v, w, marks] =
             gather(simd, bytemuck::cast_slice(&side.scratch.histories), offsets);
-        let [a, b, c, curvature, ..] = gather(simd, bytemuck::cast_slice(&side.discs), offsets);
+        let discs = side.discs.as_flattened();
         Self {
             particles,
             recent_motion: Vectors([x, y, z]),
             shared_weight: particles.inverse_mass * crowding.max(1.0),
             rest: Vectors([u, v, w]),
             is_on_lip: marks.simd_eq(1.0) | marks.simd_gt(SEWN_MARK),
-            discs: Discs { normal: Vectors([a, b, c]), curvature },
+            discs: Discs::unpack(simd, &offsets.map(|it| discs[it as usize / 8])),
             is_sewn: marks.simd_ge(SEWN_MARK),
         }
     }
@@ -158,7 +158,13 @@ fn collide<S: Simd>(
     }
 
     let between = own.position - other.position + Vectors::splat(simd, tiles.shift);
-    let (gap, reach) = gap_between_discs([first.discs, second.discs], between, size, least_reach);
+    let (gap, reach) = gap_between_discs(
+        [first.discs, second.discs],
+        [own.size, other.size],
+        between,
+        size,
+        least_reach,
+    );
     let closest_at = (-between.dot(motion) / motion.square().max(TINY)).max(0.0).min(1.0);
 
     let apart = safe_length(gap);

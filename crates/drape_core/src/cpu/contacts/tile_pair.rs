@@ -10,13 +10,14 @@ use crate::{
         cloth::{CpuCloth, Tile, TileScratch},
         support::Rows,
     },
+    simd::lanes::LANES,
     sync::read,
 };
 
 pub(crate) struct LockedTile<'a> {
     pub tile: &'a Tile,
     pub particles: RwLockReadGuard<'a, Vec<Rows>>,
-    pub discs: RwLockReadGuard<'a, Vec<Rows>>,
+    pub discs: RwLockReadGuard<'a, Vec<[u32; LANES]>>,
     pub scratch: RwLockReadGuard<'a, TileScratch>,
 }
 

@@ -117,7 +117,7 @@ impl Contents {
             let scratches =
                 take_records::<ParticleScratch>(&mut bytes, count(request.wants_memory));
             for (particle, scratch) in particles.iter_mut().zip(scratches) {
-                (particle.memory, particle.disc) = (scratch.memory(), scratch.unpacked_disc());
+                (particle.memory, particle.disc) = (scratch.memory(), scratch.disc);
             }
             deliveries.cloths.push(StateReadback {
                 cloth: request.cloth,

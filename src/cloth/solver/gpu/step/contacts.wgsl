@@ -49,7 +49,7 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
     }
 
     // The normal is from the substep's start, so a fast pair is sent back the way it came.
-    let gap = gap_between_discs(vec2u(id, other_id), between, size, least_reach);
+    let gap = gap_between_discs(vec2u(id, other_id), vec2f(own.size, other.size), between, size, least_reach);
     let apart = safe_length(gap.way);
     let normal =
         select(vec3f(0.0, select(-1.0, 1.0, id > other_id), 0.0), gap.way / apart, apart > LEAST_LENGTH);

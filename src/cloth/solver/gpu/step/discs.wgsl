@@ -39,13 +39,17 @@ struct DiscGap {
 }
 
 // The discs' centres are `between` apart. They keep `size` from each other edge on, and at least `least_reach` face on.
-fn gap_between_discs(ids: vec2u, between: vec3f, size: f32, least_reach: f32) -> DiscGap {
+fn gap_between_discs(ids: vec2u, sizes: vec2f, between: vec3f, size: f32, least_reach: f32) -> DiscGap {
     let first = unpack4x8snorm(scratches[ids.x].disc);
     let second = unpack4x8snorm(scratches[ids.y].disc);
     let product = dot(first.xyz, second.xyz);
-    let axis = safe_normalize(first.xyz + select(second.xyz, -second.xyz, product < 0.0));
+    // The finer disc has little say, or each wrinkle of it would swell the coarse one and fling it off.
+    let shares = sizes / max(sizes.x, sizes.y);
+    let aligned = select(second.xyz, -second.xyz, product < 0.0);
+    let axis = safe_normalize(first.xyz * (shares.x * shares.x) + aligned * (shares.y * shares.y));
     let cosine = abs(product) / (safe_length(first.xyz) * safe_length(second.xyz));
-    let bulge = first.w * first.w + second.w * second.w + (1.0 - cosine);
-    let reach = min(max(size * (DISC_THICKNESS + DISC_SWELLING * bulge), least_reach), size);
+    let bulges = vec3f(first.w * first.w, second.w * second.w, 1.0 - cosine);
+    let swelling = dot(min(DISC_SWELLING * bulges, vec3f(1.0)), vec3f(shares, shares.x * shares.y));
+    let reach = min(max(size * (DISC_THICKNESS + swelling), least_reach), size);
     return DiscGap(between - shortened(along_surface(between, axis), size - reach), reach);
 }

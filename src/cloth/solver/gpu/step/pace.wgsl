@@ -3,7 +3,7 @@
 
 #import bevy_drape::abi::{
     ClothParams, MOVING_STRAIN, NEED_DEAD_BAND, NEED_DECAY, PLANNED_STEPS, RESTING_STRAIN, SLOWING_GROWTH,
-    SLOWING_SPEED, STIRRING_SPEED, STRAIN_PER_SPEED, STRIKING_SPEED, Summary, UNMET_NEED_SHARE,
+    SLOWING_SPEED, STIRRING_SPEED, STRAIN_EASING, STRAIN_PER_SPEED, STRIKING_SPEED, Summary, UNMET_NEED_SHARE,
 }
 #import bevy_drape::bindings::{cloths, inputs, states}
 
@@ -68,5 +68,5 @@ fn plan_substeps(slot: u32, summary: Summary, strain: f32) {
     (*pace).need = need;
     (*pace).slowing = slowing;
     (*pace).slowed = select(slowed, 1.0, is_struck);
-    (*pace).substep_seconds = inputs.seconds / fineness;
+    (*pace).substep_seconds = max((*pace).substep_seconds * (1.0 - STRAIN_EASING / slowed), inputs.seconds / fineness);
 }
