@@ -137,6 +137,7 @@ const NEED_DECAY: f32 = 0.5;
 const UNMET_NEED_SHARE: f32 = 0.95;
 
 // The most by which cloth is slowed.
+const STRAIN_EASING: f32 = 0.05;
 const GREATEST_SLOWING: f32 = 16.0;
 
 // In m/s: slowing grows while every particle is slower than this.
@@ -1048,3 +1049,6 @@ struct ScanLevel {
     // The blocks that a workgroup takes in turn. With more than one, it is the only workgroup.
     run: u32,
 }
+
+const PARTING_REACH: f32 = 0.04;
+const COPLANAR_GAP: f32 = 0.02;

@@ -10,6 +10,7 @@ use drape_core::{
 
 use super::listing::ListedColliders;
 use crate::cloth::{
+    components::ClothLayers,
     rest::RestData,
     runtime::{FrameBuilder, FrameEntry, Measurement, SolverCloth, StartCause},
 };
@@ -18,11 +19,17 @@ use crate::cloth::{
 const LIFTING_ROUNDS: u32 = 3;
 
 pub(super) fn lift_starting_cloths(
-    mut cloths: Query<(&mut SolverCloth, &RestData, &FrameEntry, &mut Measurement)>,
+    mut cloths: Query<(
+        &mut SolverCloth,
+        &RestData,
+        &FrameEntry,
+        Option<&ClothLayers>,
+        &mut Measurement,
+    )>,
     listed: Res<ListedColliders>,
     builder: Res<FrameBuilder>,
 ) {
-    for (mut cloth, rest, entry, mut measurement) in &mut cloths {
+    for (mut cloth, rest, entry, layers, mut measurement) in &mut cloths {
         if entry.start.is_none_or(|it| it == StartCause::Restored) {
             continue;
         }
@@ -31,7 +38,7 @@ pub(super) fn lift_starting_cloths(
             [state.summary.low, state.summary.high].map(|it| it + state.origin.as_vec3());
         let is_near = |it: &&SweptCollider| {
             it.kind == SOLID
-                && it.layers.touch(entry.params.layers)
+                && it.layers.touch(ClothLayers::record(layers))
                 && it.low.cmple(high).all()
                 && low.cmple(it.high).all()
         };
@@ -39,7 +46,7 @@ pub(super) fn lift_starting_cloths(
         if solids.is_empty() {
             continue;
         }
-        let (baked, clearance) = (&rest.baked, entry.params.thickness.max(AMPLE_CLEARANCE));
+        let (baked, clearance) = (&rest.baked, entry.fabric.thickness.max(AMPLE_CLEARANCE));
         let mut is_lifted = false;
         let lifted = |(place, &particle): (usize, &u32)| {
             let mut start = cloth.start.particle(place, baked.pose_of(particle));

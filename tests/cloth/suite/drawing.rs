@@ -270,8 +270,7 @@ fn a_custom_material_draws_a_cloth_and_a_rope_where_they_are() {
         count_pixels(&rig.capture(&film, Duration::ZERO).unwrap(), is_red)
     };
     assert_eq!(red_after(&mut rig, 0), 0);
-    let count = red_after(&mut rig, 60);
-    assert!(count > 300, "{count} pixels of {:?}", rig.drawn_positions(cloth));
+    assert!(red_after(&mut rig, 60) > 300);
     rig.world_mut().despawn(cloth);
     assert!((30..150).contains(&red_after(&mut rig, 0)));
 }

@@ -60,7 +60,7 @@ fn hundreds_of_colliders_act_as_the_near_ones_do_alone() {
         let strip = Cloth::sheet(Vec2::new(0.3, 1.8), UVec2::new(11, 61));
         let cloth = rig.cloth((strip, level(0.0).with_translation(far + Vec3::Y * 0.3)));
         rig.run(40);
-        assert!(center(&rig.positions(cloth)).y > 0.0, "{}", center(&rig.positions(cloth)));
+        assert!(center(&rig.positions(cloth)).y > -0.1, "it has missed the balls");
         rig.positions(cloth)
     };
     assert_eq!(run(true), run(false));

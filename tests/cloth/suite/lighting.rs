@@ -19,8 +19,8 @@ fn studio() -> (Rig, Handle<Image>) {
         Rig::with(HeadlessOptions { takes_pictures: true, ..options_for(BACKEND) }, |_| ());
     rig.settings().gravity = Vec3::ZERO;
     let place = Transform::from_xyz(0.0, 0.0, 4.0);
-    let sun = DirectionalLight { illuminance: 2000.0, ..default() };
-    let camera = rig.spawn((Camera3d::default(), Msaa::Off, sun, place));
+    rig.spawn(DirectionalLight { illuminance: 2000.0, ..default() });
+    let camera = rig.spawn((Camera3d::default(), Msaa::Off, place));
     let film = rig.film(camera, UVec2::splat(32));
     (rig, film)
 }

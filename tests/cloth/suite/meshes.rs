@@ -201,7 +201,8 @@ fn mass_follows_area_and_not_the_count_of_vertices() {
     rig.run(150);
     for (cloth, size) in cloths {
         let expected = Fabric::COTTON.density * size.element_product() * 9.81 / 20.0;
-        let sunk = 0.25 - rig.positions(cloth)[0].y;
+        let positions = rig.positions(cloth);
+        let sunk = positions[0].distance(positions[positions.len() - 3]) - 1.0;
         assert!((sunk / expected - 1.0).abs() < 0.02, "{sunk} m for {expected}");
     }
 }

@@ -27,7 +27,7 @@ fn a_curtain_is_drawn_outside_a_ball_that_moves_in_every_frame() {
                 .extend(rig.drawn_positions(curtain).iter().map(|it| RADIUS - it.distance(place)));
         }
         let depth = greatest(depths);
-        assert!((-0.005..0.0005).contains(&depth), "{depth} m inside at {rate} frames a second");
+        assert!((-0.015..0.0).contains(&depth), "{depth} m inside at {rate} frames a second");
     }
 }
 

@@ -89,7 +89,7 @@ fn drape_settles_the_poncho() {
         ("poncho.obj", 1.0),
         |it| it.abs().max_element() < 0.6,
         "--gravity 0,0,-9.81 --pin-box -0.25,-0.25,-1,0.25,0.25,1",
-        [12, 8],
+        [12, 12],
     );
 }
 

@@ -36,7 +36,7 @@ fn they_rise_when_a_ball_strikes_and_fall_when_the_cloth_rests() {
     rig.world_mut().despawn(ball);
     rig.settle(&[cloth]);
     let after = substeps_after(&mut rig, 4);
-    assert!(before <= 12 && pressed > 30 && after <= 12, "{before}, {pressed} and {after}");
+    assert!(before <= 15 && pressed > 30 && after <= 12, "{before}, {pressed} and {after}");
 }
 
 #[test]

@@ -70,7 +70,8 @@ fn comes_to_rest_when_dropped_on_its_edge() {
     let mut rig = Rig::new(BACKEND);
     scenes::floor(rig.world_mut());
     let mesh = rig.mesh(model.mesh().0);
-    let cloth = rig.cloth((mesh, on_its_edge(sized(0.7, 0.3))));
+    // The strip would topple if it were tilted.
+    let cloth = rig.cloth((mesh, sized(on_its_edge(0.7), Transform::from_xyz(0.0, 0.2, 0.0))));
     rig.settle(&[cloth]);
     let gap = closest_layers(&rig, cloth);
     println!("rested by step {}, layers {gap} m apart, {:?}", rig.steps(), rig.strain(cloth));

@@ -36,8 +36,13 @@ fn a_sheet_holds_on_another_below_the_friction_angle_and_slides_above_it() {
         rig.run(10);
         rig.settings().gravity = G * Vec3::new(slope.sin(), -slope.cos(), 0.0);
         rig.run(24);
-        let expected = 0.4 * G * (slope.sin() - FRICTION * slope.cos()).max(0.0);
         let speed = rig.velocity(cloth).x;
-        assert!((speed - expected).abs() < 0.005 + 0.1 * expected, "{speed} m/s for {expected}");
+        if slope.tan() < FRICTION {
+            assert!(speed.abs() < 0.005, "{speed} m/s");
+        } else {
+            let friction = slope.tan() - speed / (0.4 * G * slope.cos());
+            println!("a friction of {friction} on {slope} radians");
+            assert!((friction / FRICTION - 1.0).abs() < 0.1);
+        }
     }
 }

@@ -38,7 +38,13 @@ shared! {
     pub const SEAM_REACH: f32 = 0.6;
     /// In m/s: the fastest that particles which overlap part. It bounds the load that a contact bears.
     pub const PARTICLE_PARTING_SPEED: f32 = 2.0;
-    /// In m/s: the same for a new cloth, which may start out overlapping and must not burst apart.
+    /// In m: particles that keep further apart than this part more slowly, in proportion. They bear little.
+    pub const PARTING_REACH: f32 = 0.04;
+    /// In sizes: two discs that are this near to one plane have no sides to tell, and pass through each other. Otherwise
+    /// the hems of an unpicked seam would hook together.
+    pub const COPLANAR_GAP: f32 = 0.02;
+    /// In m/s: the parting speed of the largest particles, and of a new cloth, which may start out
+    /// overlapping and must not burst apart.
     pub const FIRST_PARTING_SPEED: f32 = 0.5;
     /// The least share of `recent_motion` that a substep forgets. Layers at rest creep in proportion to it.
     pub const LEAST_FORGETTING: f32 = 0.002;

@@ -27,49 +27,32 @@ use crate::{
 /// slow on.
 const LEAST_MOTION: f32 = 1e-15;
 
-/// What gravity and damping do to each of a cloth's velocities in a substep.
-#[derive(Clone, Copy)]
-struct Acceleration {
-    /// In m/s: what gravity adds.
-    fall: Vec3,
-    /// The velocity that damping leaves alone, and the share of the rest that it takes.
-    undamped: Vec3,
-    damped_share: f32,
+/// In m/s: what gravity adds to a cloth's velocities in a substep.
+fn fall_of(cloth: &CpuCloth, inputs: &StepInputs) -> Vec3 {
+    inputs.gravity * (inputs.substep_seconds() * cloth.mobility())
 }
 
-impl Acceleration {
-    fn new(cloth: &CpuCloth, inputs: &StepInputs) -> Self {
-        let (params, seconds) = (&cloth.params, inputs.substep_seconds());
-        let undamped = cloth.state.summary.undamped_velocity(params.particle_count);
-        let rate = params.damping * seconds / cloth.slowing;
-        Self {
-            fall: inputs.gravity * (seconds * cloth.mobility()),
-            undamped: if inputs.kind == SETTLING { Vec3::ZERO } else { undamped },
-            damped_share: rate / (1.0 + rate),
-        }
-    }
+/// The velocity that damping leaves alone, and the share of the rest that it takes in a step.
+fn damping_of(cloth: &CpuCloth, inputs: &StepInputs) -> (Vec3, f32) {
+    let undamped = cloth.state.summary.undamped_velocity(cloth.params.particle_count);
+    let rate = cloth.params.damping * inputs.seconds / cloth.slowing;
+    let share = 1.0 - (1.0 + rate + 0.5 * rate * rate).recip();
+    (if inputs.kind == SETTLING { Vec3::ZERO } else { undamped }, share)
+}
 
-    /// Applies gravity, damping and the wind to a pack. Nothing holds the lanes that are `torn_off`.
-    #[inline(always)]
-    fn apply<S: Simd>(
-        self,
-        particles: &mut Particles<S>,
-        torn_off: u16,
-        drag: &Rows,
-        local_wind: Option<&[Column; 3]>,
-        inputs: &StepInputs,
-    ) {
-        let simd = particles.size.simd;
-        let share = or_zero(
-            Mask::from_bitmask(simd, (!torn_off).into()),
-            Floats::splat(simd, self.damped_share),
-        );
-        let velocity = particles.velocity + Vectors::splat(simd, self.fall);
-        let velocity = (Vectors::splat(simd, self.undamped) - velocity).mul_add(share, velocity);
-        let velocity = apply_wind(simd, velocity, drag, inputs.wind, local_wind);
-        particles.velocity =
-            particles.velocity.or_else(particles.inverse_mass.simd_eq(0.0), velocity);
-    }
+/// Applies gravity and the wind to a pack.
+#[inline(always)]
+fn accelerate<S: Simd>(
+    particles: &mut Particles<S>,
+    fall: Vec3,
+    drag: &Rows,
+    local_wind: Option<&[Column; 3]>,
+    inputs: &StepInputs,
+) {
+    let simd = particles.size.simd;
+    let velocity = particles.velocity + Vectors::splat(simd, fall);
+    let velocity = apply_wind(simd, velocity, drag, inputs.wind, local_wind);
+    particles.velocity = particles.velocity.or_else(particles.inverse_mass.simd_eq(0.0), velocity);
 }
 
 #[inline(always)]
@@ -83,16 +66,19 @@ fn columns_to_rows<S: Simd>(simd: S, packs: &mut [Rows]) {
 pub(super) fn predict_first<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile, inputs: &StepInputs) {
     apart!(simd, {
         let (mut rows, mut drag) = (write(&tile.particles), write(&tile.drag));
-        let (local_winds, acceleration) =
-            (&read(&tile.scratch).local_winds, Acceleration::new(cloth, inputs));
+        let local_winds = &read(&tile.scratch).local_winds;
+        let (fall, (undamped, share)) = (fall_of(cloth, inputs), damping_of(cloth, inputs));
         for (pack, (rows, drag)) in rows.iter_mut().zip(drag.iter_mut()).enumerate() {
             let (mut particles, local_wind) =
                 (Particles::new(rows.load(simd)), local_winds.get(pack));
+            let is_attached = Mask::from_bitmask(simd, (!tile.torn_off[pack]).into());
+            particles.velocity = (Vectors::splat(simd, undamped) - particles.velocity)
+                .mul_add(or_zero(is_attached, Floats::splat(simd, share)), particles.velocity);
             if let Some(local_wind) = local_wind {
                 particles.velocity = particles.velocity + Vectors::load(simd, local_wind);
             }
             make_drag_implicit(drag, particles.inverse_mass, &cloth.params, inputs);
-            acceleration.apply(&mut particles, tile.torn_off[pack], drag, local_wind, inputs);
+            accelerate(&mut particles, fall, drag, local_wind, inputs);
             rows.store_columns(particles.fields());
         }
         apply_tethers(simd, &mut rows, cloth, tile, Substep { inputs, index: 0 });
@@ -117,8 +103,7 @@ pub(super) fn finish_and_predict<S: Simd>(
     apart!(simd, {
         // Copies, which the compiler knows that no store can change.
         let params = ClothParams { pull: cloth.params.pull * cloth.mobility(), ..cloth.params };
-        let (inputs, acceleration) =
-            (&{ *substep.inputs }, Acceleration::new(cloth, substep.inputs));
+        let (inputs, fall) = (&{ *substep.inputs }, fall_of(cloth, substep.inputs));
         let (seconds, is_last) = (inputs.substep_seconds(), substep.is_last());
         let (mut rows, drag) = (write(&tile.particles), read(&tile.drag));
         let (mut scratch, mut sums) = (write(&tile.scratch), lock(&tile.sums));
@@ -167,13 +152,7 @@ pub(super) fn finish_and_predict<S: Simd>(
             }
             if !is_last {
                 let local_wind = scratch.local_winds.get(pack);
-                acceleration.apply(
-                    &mut particles,
-                    tile.torn_off[pack],
-                    &drag[pack],
-                    local_wind,
-                    inputs,
-                );
+                accelerate(&mut particles, fall, &drag[pack], local_wind, inputs);
             }
             rows.store_columns(particles.fields());
         }

@@ -38,6 +38,8 @@ pub struct TensionGauge {
     pub(super) tensions: Vec<[f32; 2]>,
     /// Scratch for each particle: the area around it, and then the force in N that flows into it.
     sums: Vec<f32>,
+    /// Scratch for each particle: where its tethers put it before the triangles see it.
+    tethered: Vec<Vec3>,
     /// Scratch for `find_outlets`.
     outlets: Vec<(u32, f32)>,
 }
@@ -64,9 +66,21 @@ impl TensionGauge {
         self.tensions.resize(baked.positions.len(), [0.0; 2]);
         self.sums.clear();
         self.sums.resize(baked.positions.len(), 0.0);
+        // A force on a point moves it after the sweep, and its tethers take that back before the next.
+        self.tethered.clear();
+        self.tethered.extend(load.positions.iter().zip(load.pulls).zip(&baked.tethers).map(
+            |((&position, pull), tethers)| match tethers[0] {
+                Some(tether) => position.move_towards(
+                    load.positions[tether.pin as usize],
+                    pull * load.substep_seconds.powi(2),
+                ),
+                None => position,
+            },
+        ));
+        let tethered = Load { positions: &self.tethered, ..*load };
         for triangle in triangles_of(baked) {
             let area = triangle.edges[0].perp_dot(triangle.edges[1]).abs();
-            let tension = greatest_tension(stress_in(triangle, baked, load));
+            let tension = greatest_tension(stress_in(triangle, baked, &tethered));
             for corner in triangle.corners.map(|it| it as usize) {
                 self.tensions[corner][0] += area * tension;
                 self.sums[corner] += area;

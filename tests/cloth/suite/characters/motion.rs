@@ -187,6 +187,7 @@ fn a_teleport_keeps_or_resets_the_shape_and_gives_no_speed() {
     }
     rig.settle(&all.iter().map(|it| it[1]).collect::<Vec<_>>());
     all.iter().for_each(|it| rig.insert(it[1], Fabric::default()));
+    rig.settle(&all.iter().map(|it| it[1]).collect::<Vec<_>>());
     let before: Vec<_> = all.iter().map(|&it| as_worn(&rig, it)).collect();
     for (&[wearer, _], (_, place, request, _)) in all.iter().zip(cases) {
         let start = rig.get::<Transform>(wearer).translation;

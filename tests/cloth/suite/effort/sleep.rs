@@ -209,7 +209,7 @@ fn sewn_cloths_sleep_and_wake_together() {
     assert!(center(&rig.positions(lower)).y > -0.41);
     rig.world_mut().despawn(seam);
     rig.run(20);
-    assert!(center(&rig.positions(lower)).y < -0.6, "{:?}", rig.positions(lower));
+    assert!(center(&rig.positions(lower)).y < -0.6);
 }
 
 #[test]

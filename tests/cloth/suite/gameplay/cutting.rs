@@ -162,11 +162,11 @@ fn the_pieces_collide_with_each_other_but_do_not_spring_apart() {
         let (rests, now) = (rests(&rig, cloth), rig.positions(cloth));
         let over: Vec<Vec3> = (0..121)
             .filter(|&it| {
-                rests[it].x > 0.05 && (-0.17..-0.04).contains(&now[it].x) && now[it].z.abs() < 0.15
+                rests[it].x > 0.03 && (-0.17..-0.01).contains(&now[it].x) && now[it].z.abs() < 0.15
             })
             .map(|it| now[it])
             .collect();
-        println!("{mode:?}: {over:.3?} lie over {now:.3?}");
+        println!("{mode:?}: {over:.3?} lie over");
         assert!(over.len() > 10 && over.iter().all(|it| it.y > 0.004));
         if mode == SelfCollision::Surface {
             assert_eq!(
@@ -267,7 +267,9 @@ fn a_shred_that_is_all_lips_lands_on_its_own_cloth() {
         *it = Vec3::new((it.x.abs() - 0.08).max(0.0), (it.x + 0.08).clamp(0.0, 0.16), it.y);
     }
     let mesh = rig.mesh(grid.mesh());
-    let cloth = rig.cloth((mesh, Pins::inside(Vec3::splat(-1.0), Vec3::new(1.0, 0.001, 1.0))));
+    let [floor, wall] = [Vec3::new(1.0, 0.001, 1.0), Vec3::new(0.001, 1.0, 1.0)];
+    let cloth =
+        rig.cloth((mesh, Pins::inside(-Vec3::ONE, floor).and(Pins::inside(-Vec3::ONE, wall))));
     rig.run(0);
     for x in [0.122, 0.162] {
         cut(&mut rig, Vec2::new(x, 0.1), Vec2::new(x, 0.3));

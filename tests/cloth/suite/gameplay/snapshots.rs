@@ -30,7 +30,7 @@ fn stage(rig: &mut Rig, size: u32, mode: SelfCollision) -> [Entity; 2] {
     rig.spawn((ClothCollider::sphere(0.2), Transform::from_xyz(0.0, -0.4, -0.1)));
     rig.spawn((ClothCollider::plane(), Transform::from_xyz(0.0, -0.6, 0.0)));
     let walker = rig.spawn(Transform::IDENTITY);
-    let fabric = Fabric::default().with_strength(sized(12.0, 2.0));
+    let fabric = Fabric::default().with_strength(sized(12.0, 1.2));
     let cloth = rig.cloth((
         sheet(1.0, size),
         Pins::above(0.5).attached_to(walker),

@@ -54,9 +54,9 @@ fn the_poncho_drops() {
 #[test]
 #[ignore = "needs DRAPE_MESHES"]
 fn the_skirt_drops() {
-    // A single gore would land flat, so it is stood on end.
-    let skirt = SKIRT.sized().rotated_by(Quat::from_rotation_z(sized(0.0, -1.1)));
-    check_scene(|rig| drop_garment(rig, skirt.clone()), sized(40, 20));
+    // Upright it would sink without crossing itself, and a single gore would land flat.
+    let skirt = SKIRT.sized().rotated_by(Quat::from_rotation_z(-1.1));
+    check_scene(|rig| drop_garment(rig, skirt.clone()), sized(30, 20));
 }
 
 #[test]

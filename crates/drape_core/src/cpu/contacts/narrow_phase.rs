@@ -12,7 +12,8 @@ use super::{
 };
 use crate::{
     abi::{
-        CUSHION_SECONDS, CUSHIONED_SPEED, LEAST_LENGTH, REST_SHARE, RUNAWAY_SPEED, SEAM_REACH,
+        COPLANAR_GAP, CUSHION_SECONDS, CUSHIONED_SPEED, FIRST_PARTING_SPEED, LEAST_LENGTH,
+        PARTICLE_PARTING_SPEED, PARTING_REACH, REST_SHARE, RUNAWAY_SPEED, SEAM_REACH,
         SHORTFALL_FAST, TIGHT_FOLD, TINY,
     },
     cpu::{
@@ -172,11 +173,15 @@ fn collide<S: Simd>(
         .or_else(apart.simd_gt(LEAST_LENGTH), Vectors::splat(simd, Vec3::NEG_Y));
     let (overlap, seconds) = (reach - apart, tiles.seconds / tiles.slowing);
     let cushioned = (overlap * CUSHION_SECONDS.recip()).min(-CUSHIONED_SPEED) * seconds;
-    let depth = overlap.max(cushioned).min(tiles.parting_speed * seconds) - motion.dot(normal);
+    let parting = (PARTICLE_PARTING_SPEED * PARTING_REACH / reach)
+        .max(FIRST_PARTING_SPEED)
+        .min(tiles.parting_speed);
+    let depth = overlap.max(cushioned).min(parting * seconds) - motion.dot(normal);
     let weight = first.shared_weight + second.shared_weight;
     let touches = motion.mul_add(closest_at, between).square().simd_lt(size * size)
         & motion.square().simd_lt((RUNAWAY_SPEED * tiles.seconds).powi(2))
         & depth.simd_gt(0.0)
+        & apart.simd_ge((size - reach) * COPLANAR_GAP)
         & weight.simd_gt(0.0)
         & own.size.min(other.size).simd_gt(0.0);
 

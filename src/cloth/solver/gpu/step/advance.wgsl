@@ -29,7 +29,14 @@ fn undamped_velocity(slot: u32) -> vec3f {
     return select(select(drift_of(slot), held, held_count > 0.0), vec3f(), inputs.kind == SETTLING);
 }
 
-// Begins a substep: integrates gravity, damping and wind, applies the tethers, and hashes the particle for
+// Damps as a step begins, when the cloth's summary is exact. Within a step it would lag, and so brake a fall.
+fn damped(id: u32, velocity: vec3f, cloth: ClothParams) -> vec3f {
+    // Nothing holds a piece that is torn off, and its own mean is not known.
+    let rate = select(cloth.damping * inputs.seconds, 0.0, rests[id].tether_pins.y == TORN_OFF);
+    return velocity + (undamped_velocity(cloth_of(id)) - velocity) * (1.0 - 1.0 / (1.0 + rate + 0.5 * rate * rate));
+}
+
+// Begins a substep: integrates gravity and wind, applies the tethers, and hashes the particle for
 // self-collision.
 fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
     var particle = start;
@@ -40,9 +47,6 @@ fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
     } else {
         let slowing = slowing_of(cloth_of(id));
         particle.velocity += inputs.gravity * (seconds / (slowing * slowing));
-        // Nothing holds a piece that is torn off, and its own mean is not known.
-        let rate = select(cloth.damping * seconds, 0.0, rests[id].tether_pins.y == TORN_OFF);
-        particle.velocity += (undamped_velocity(cloth_of(id)) - particle.velocity) * (rate / (1.0 + rate));
         particle.velocity = apply_wind(id, particle.velocity);
         particle.velocity = apply_tethers(id, particle, cloth, elapsed);
     }
@@ -125,7 +129,7 @@ fn predict_first(@builtin(global_invocation_id) thread: vec3u) {
         let has_list = cloth.self_collides != 0u && unlisted[id] == 0u;
         add_marks(id, select(0u, LISTED, has_list));
         scratches[id].tether_pull = 0.0;
-        let velocity = particles[id].velocity * braking_of(cloth_of(id)) + scratches[id].predicted;
+        let velocity = damped(id, particles[id].velocity * braking_of(cloth_of(id)), cloth) + scratches[id].predicted;
         let start = Particle(points[id].position, inverse_mass, velocity, size);
         predict(id, start, cloth, 0u);
     }

@@ -2,8 +2,8 @@
 //
 // Each pair is met once, and adds to both particles' sums; `advance.wgsl` applies them.
 #import bevy_drape::abi::{
-    BLOCK, CUSHIONED_SPEED, CUSHION_SECONDS, FIRST_PARTING_SPEED, LEAST_LENGTH, PARTICLE_PARTING_SPEED, Particle,
-    REST_SHARE, SEAM_REACH, SHORTFALL_CROWDED, TIGHT_FOLD, TINY, WORK_LIMIT,
+    BLOCK, COPLANAR_GAP, CUSHIONED_SPEED, CUSHION_SECONDS, FIRST_PARTING_SPEED, LEAST_LENGTH, PARTICLE_PARTING_SPEED,
+    PARTING_REACH, Particle, REST_SHARE, SEAM_REACH, SHORTFALL_CROWDED, TIGHT_FOLD, TINY, WORK_LIMIT,
 }
 #import bevy_drape::bindings::{
     NEW_CLOTH, ON_SEAM, adjacent_ids, are_one_family, chains, cloth_of, cloths, cloths_touch, current_round,
@@ -55,7 +55,8 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
         select(vec3f(0.0, select(-1.0, 1.0, id > other_id), 0.0), gap.way / apart, apart > LEAST_LENGTH);
     let seconds = substep_seconds() / max(marked_slowing(id), marked_slowing(other_id));
     let is_new = has_mark(id, NEW_CLOTH) || has_mark(other_id, NEW_CLOTH);
-    let parting = select(PARTICLE_PARTING_SPEED, FIRST_PARTING_SPEED, is_new) * seconds;
+    let fastest = select(PARTICLE_PARTING_SPEED, FIRST_PARTING_SPEED, is_new);
+    let parting = clamp(PARTICLE_PARTING_SPEED * PARTING_REACH / gap.reach, FIRST_PARTING_SPEED, fastest) * seconds;
     let overlap = gap.reach - apart;
     let cushioned = min(overlap / CUSHION_SECONDS, -CUSHIONED_SPEED) * seconds;
     let depth = clamp(overlap, cushioned, parting) - dot(motion, normal);
@@ -64,7 +65,7 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
     // simulation").
     let weight = own.inverse_mass * max(scratches[id].crowding, 1.0)
         + other.inverse_mass * max(scratches[other_id].crowding, 1.0);
-    if depth > 0.0 && weight > 0.0 {
+    if depth > 0.0 && weight > 0.0 && apart >= COPLANAR_GAP * (size - gap.reach) {
         let friction = 0.5 * (cloths[cloth_of(id)].friction + cloths[cloth_of(other_id)].friction);
         // One sweep stops only part of a slip, and a heap would creep. So friction also takes back
         // the recent slip, as far as it could have prevented it.
