@@ -54,7 +54,8 @@ impl Cloth {
 pub enum SelfCollision {
     /// The cloth passes through all cloth, itself included.
     Off,
-    /// Particles keep about one edge length apart, and never less than the fabric's thickness.
+    /// Particles touch as discs one edge length wide. Flat layers rest a fifth of that apart and tight folds up to all
+    /// of it, and never less than the fabric's thickness.
     #[default]
     Particles,
     /// Triangles keep a thickness apart, and cloth that starts free of intersections stays so. That

@@ -22,14 +22,16 @@ pub struct Fabric {
     pub weft_stiffness: f32,
     /// Shear force per radian between warp and weft, in N/m.
     pub shear_stiffness: f32,
-    /// Bending rigidity, in N·m. Zero is perfectly limp.
+    /// Bending rigidity, in N·m. A mesh cannot fold finer than its cells, so it never acts as less than
+    /// `density · g · cell³`.
     pub bending: f32,
     /// The least gap to colliders and between layers, in m. Thin fabric keeps a fifth of its cell
     /// size from colliders, up to 2 mm, so that they do not show through.
     pub thickness: f32,
     /// Coefficient of static and sliding friction against cloth, and against colliders that set none.
     pub friction: f32,
-    /// The rate at which speed is lost apart from the air, in 1/s.
+    /// The rate at which speed is lost apart from the air, in 1/s. That is speed relative to the cloth's pins, grabs
+    /// and seams, or to its own mean if it has none, so it does not slow a fall.
     pub damping: f32,
     /// Drag coefficient when face on to the air.
     pub drag: f32,

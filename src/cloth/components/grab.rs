@@ -57,8 +57,7 @@ impl ClothGrab {
 /// Sews two cloths together, and draws them together if they are apart. It goes on any entity, and the
 /// plugin removes it if either cloth is lost.
 ///
-/// Cloths that are sewn together do not collide with each other. To sew a cloth to itself, turn its
-/// [`SelfCollision`](super::SelfCollision) off.
+/// Sewn cloths collide with each other, apart from their stitched vertices. A cloth can be sewn to itself.
 #[derive(Component, Reflect, Debug, Clone, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]

@@ -34,9 +34,8 @@ pub struct ClothSettings {
     pub air_density: f32,
     /// Substeps in each step, from 1 to 1,000. More make cloth stiffer and cost time in proportion.
     ///
-    /// `None` chooses for the most demanding cloth: at 60 Hz, 10 when all are pinned, and up to 48
-    /// for a fine one that is not, or that bears wind, pressure or a wearer's motion. A tapered
-    /// capsule that swings fast asks for up to 20.
+    /// `None` follows the load of the most demanding cloth: at 60 Hz, up to 48 while one is taut, struck or shaken,
+    /// and about 10 once all rest.
     pub substeps: Option<u32>,
     /// A collider, anchor or bone that goes further than this in a step has teleported, in m.
     pub teleport_distance: f32,

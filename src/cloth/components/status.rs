@@ -95,7 +95,8 @@ pub struct ClothStats {
     pub awake_particles: u32,
     /// The cloths' contacts as the last step ended: pairs of cloth, and particles that a collider pushes.
     pub contacts: u32,
-    /// Substeps in the last step, or zero if no cloth took it.
+    /// Substeps in the last step, or zero if no cloth took it. The solver chooses them, so after a frame of several
+    /// steps, and on the GPU, this is the most that it can have chosen.
     pub substeps: u32,
     /// Dispatches in the GPU's last step. Drawing takes two more each frame.
     pub dispatches_per_step: u32,

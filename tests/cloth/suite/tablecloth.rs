@@ -75,5 +75,5 @@ fn comes_to_rest_when_dropped_on_its_edge() {
     rig.settle(&[cloth]);
     let gap = closest_layers(&rig, cloth);
     println!("rested by step {}, layers {gap} m apart, {:?}", rig.steps(), rig.strain(cloth));
-    assert!((0.0007..0.004).contains(&gap) && rig.errors().is_empty());
+    assert!((0.0007..0.008).contains(&gap) && rig.errors().is_empty());
 }

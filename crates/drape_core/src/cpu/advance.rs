@@ -16,8 +16,7 @@ use super::{
 };
 use crate::{
     abi::{
-        ClothParams, FORGETTING_PER_METRE, LEAST_FORGETTING, MOST_FORGETTING, Particle, SETTLING,
-        StepInputs,
+        ClothParams, FORGETTING_PER_METRE, LEAST_FORGETTING, MOST_FORGETTING, Particle, StepInputs,
     },
     simd::lanes::*,
     sync::{lock, read, write},
@@ -30,14 +29,6 @@ const LEAST_MOTION: f32 = 1e-15;
 /// In m/s: what gravity adds to a cloth's velocities in a substep.
 fn fall_of(cloth: &CpuCloth, inputs: &StepInputs) -> Vec3 {
     inputs.gravity * (inputs.substep_seconds() * cloth.mobility())
-}
-
-/// The velocity that damping leaves alone, and the share of the rest that it takes in a step.
-fn damping_of(cloth: &CpuCloth, inputs: &StepInputs) -> (Vec3, f32) {
-    let undamped = cloth.state.summary.undamped_velocity(cloth.params.particle_count);
-    let rate = cloth.params.damping * inputs.seconds / cloth.slowing;
-    let share = 1.0 - (1.0 + rate + 0.5 * rate * rate).recip();
-    (if inputs.kind == SETTLING { Vec3::ZERO } else { undamped }, share)
 }
 
 /// Applies gravity and the wind to a pack.
@@ -67,13 +58,10 @@ pub(super) fn predict_first<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile, inp
     apart!(simd, {
         let (mut rows, mut drag) = (write(&tile.particles), write(&tile.drag));
         let local_winds = &read(&tile.scratch).local_winds;
-        let (fall, (undamped, share)) = (fall_of(cloth, inputs), damping_of(cloth, inputs));
+        let fall = fall_of(cloth, inputs);
         for (pack, (rows, drag)) in rows.iter_mut().zip(drag.iter_mut()).enumerate() {
             let (mut particles, local_wind) =
                 (Particles::new(rows.load(simd)), local_winds.get(pack));
-            let is_attached = Mask::from_bitmask(simd, (!tile.torn_off[pack]).into());
-            particles.velocity = (Vectors::splat(simd, undamped) - particles.velocity)
-                .mul_add(or_zero(is_attached, Floats::splat(simd, share)), particles.velocity);
             if let Some(local_wind) = local_wind {
                 particles.velocity = particles.velocity + Vectors::load(simd, local_wind);
             }

@@ -88,7 +88,7 @@ impl Step<'_> {
 
         let wind = Wind::of_step(self.frame, inputs);
         self.for_each_tile(worker, |cloth, tile| {
-            in_lanes!(level, simd => begin_step(simd, cloth, tile, wind));
+            in_lanes!(level, simd => begin_step(simd, cloth, tile, wind, inputs));
         });
         self.for_each_patch(worker, |cloth, patch| {
             if inputs.air_density > 0.0 && cloth.params.drag > 0.0 {

@@ -153,6 +153,8 @@ fn each_limit_at_zero_keeps_its_motion_from_the_cloth() {
 #[test]
 fn a_teleport_keeps_or_resets_the_shape_and_gives_no_speed() {
     let mut rig = Rig::new(BACKEND);
+    // The capes that are reset would otherwise raise the substeps, and so tighten the others.
+    rig.settings().substeps = Some(10);
     let resets = ClothMotion::default().with_on_teleport(ClothTeleport::ResetShape);
     let away = Transform::from_xyz(60.0, 0.0, 80.0)
         .with_rotation(Quat::from_rotation_y(180_f32.to_radians()));
@@ -187,7 +189,6 @@ fn a_teleport_keeps_or_resets_the_shape_and_gives_no_speed() {
     }
     rig.settle(&all.iter().map(|it| it[1]).collect::<Vec<_>>());
     all.iter().for_each(|it| rig.insert(it[1], Fabric::default()));
-    rig.settle(&all.iter().map(|it| it[1]).collect::<Vec<_>>());
     let before: Vec<_> = all.iter().map(|&it| as_worn(&rig, it)).collect();
     for (&[wearer, _], (_, place, request, _)) in all.iter().zip(cases) {
         let start = rig.get::<Transform>(wearer).translation;

@@ -56,7 +56,7 @@ fn state(rig: &Rig, cloth: Entity) -> (Vec<Vec3>, Vec<Vec3>, Vec<[u32; 3]>) {
 
 #[test]
 fn a_rollback_and_a_saved_game_go_on_as_the_cloth_that_never_stopped() {
-    let (size, [middle, end]) = sized((27, [35, 90]), (9, [18, 30]));
+    let (size, [middle, end]) = sized((27, [35, 90]), (9, [8, 24]));
     for mode in MODES {
         let begin = || {
             let mut rig = plain_rig();

@@ -82,7 +82,14 @@ impl<S: Simd> Discs<S> {
     }
 }
 
-/// The way between two discs' nearest points, and how long it must be. Their centres are `between` apart. They keep
+/// The way between two discs' nearest points, how long it must be, and the direction that both face.
+pub(super) struct DiscGap<S: Simd> {
+    pub way: Vectors<S>,
+    pub reach: Floats<S>,
+    pub axis: Vectors<S>,
+}
+
+/// The discs' centres are `between` apart. They keep
 /// `size` from each other edge on, and at least `least_reach` face on.
 #[inline(always)]
 pub(super) fn gap_between_discs<S: Simd>(
@@ -91,7 +98,7 @@ pub(super) fn gap_between_discs<S: Simd>(
     between: Vectors<S>,
     size: Floats<S>,
     least_reach: Floats<S>,
-) -> (Vectors<S>, Floats<S>) {
+) -> DiscGap<S> {
     let product = first.normal.dot(second.normal);
     let larger = sizes[0].max(sizes[1]).recip();
     let shares = two!(side => sizes[side] * larger);
@@ -106,6 +113,6 @@ pub(super) fn gap_between_discs<S: Simd>(
         shares[0] * shares[1],
     ]));
     let reach = (size * (swelling + DISC_THICKNESS)).max(least_reach).min(size);
-    let aside = along_surface(between, axis * safe_length(axis).recip());
-    (between - shortened(aside, size - reach), reach)
+    let axis = axis * safe_length(axis).recip();
+    DiscGap { way: between - shortened(along_surface(between, axis), size - reach), reach, axis }
 }

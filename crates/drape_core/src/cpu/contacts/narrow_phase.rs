@@ -6,7 +6,7 @@ use bevy_math::prelude::*;
 use fearless_simd::{prelude::*, u32x16};
 
 use super::{
-    discs::{Discs, gap_between_discs},
+    discs::{DiscGap, Discs, gap_between_discs},
     sums::{add_correction, to_fixed_point},
     tile_pair::{LockedTile, TilePair},
 };
@@ -159,7 +159,7 @@ fn collide<S: Simd>(
     }
 
     let between = own.position - other.position + Vectors::splat(simd, tiles.shift);
-    let (gap, reach) = gap_between_discs(
+    let DiscGap { way: gap, reach, axis } = gap_between_discs(
         [first.discs, second.discs],
         [own.size, other.size],
         between,
@@ -176,7 +176,8 @@ fn collide<S: Simd>(
     let parting = (PARTICLE_PARTING_SPEED * PARTING_REACH / reach)
         .max(FIRST_PARTING_SPEED)
         .min(tiles.parting_speed);
-    let depth = overlap.max(cushioned).min(parting * seconds) - motion.dot(normal);
+    let depth = (overlap.min(parting * seconds) - motion.dot(normal))
+        .max(cushioned - motion.dot(axis) * axis.dot(normal));
     let weight = first.shared_weight + second.shared_weight;
     let touches = motion.mul_add(closest_at, between).square().simd_lt(size * size)
         & motion.square().simd_lt((RUNAWAY_SPEED * tiles.seconds).powi(2))

@@ -59,7 +59,9 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
     let parting = clamp(PARTICLE_PARTING_SPEED * PARTING_REACH / gap.reach, FIRST_PARTING_SPEED, fastest) * seconds;
     let overlap = gap.reach - apart;
     let cushioned = min(overlap / CUSHION_SECONDS, -CUSHIONED_SPEED) * seconds;
-    let depth = clamp(overlap, cushioned, parting) - dot(motion, normal);
+    // Only face-on motion is cushioned, or each rim ahead would brake a layer that slides.
+    let face_on = dot(motion, gap.axis) * dot(gap.axis, normal);
+    let depth = max(min(overlap, parting) - dot(motion, normal), cushioned - face_on);
     // A particle shares its mass among its contacts, which stops them overshooting together and
     // keeps momentum (Tonge et al. 2012, "Mass splitting for jitter-free parallel rigid body
     // simulation").

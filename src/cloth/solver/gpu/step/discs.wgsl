@@ -32,10 +32,11 @@ fn shape_disc(id: u32, cloth: ClothParams) {
         pack4x8snorm(vec4f(normal + shortened(last.xyz - normal, play), clamp(last.w, curvature - lag, curvature + lag)));
 }
 
-// The way between two discs' nearest points, and how long it must be.
+// The way between two discs' nearest points, how long it must be, and the direction that both face.
 struct DiscGap {
     way: vec3f,
     reach: f32,
+    axis: vec3f,
 }
 
 // The discs' centres are `between` apart. They keep `size` from each other edge on, and at least `least_reach` face on.
@@ -51,5 +52,5 @@ fn gap_between_discs(ids: vec2u, sizes: vec2f, between: vec3f, size: f32, least_
     let bulges = vec3f(first.w * first.w, second.w * second.w, 1.0 - cosine);
     let swelling = dot(min(DISC_SWELLING * bulges, vec3f(1.0)), vec3f(shares, shares.x * shares.y));
     let reach = min(max(size * (DISC_THICKNESS + swelling), least_reach), size);
-    return DiscGap(between - shortened(along_surface(between, axis), size - reach), reach);
+    return DiscGap(between - shortened(along_surface(between, axis), size - reach), reach, axis);
 }
