@@ -6,12 +6,7 @@ use bevy_drape::prelude::*;
 fn main() {
     App::new()
         .add_plugins((DefaultPlugins, ClothPlugin::default()))
-        .insert_resource(
-            ClothSettings::default()
-                .with_wind(Vec3::new(8.0, 0.0, 1.0))
-                .with_gusts(0.3)
-                .with_turbulence(0.25),
-        )
+        .insert_resource(ClothSettings::default().with_wind(Vec3::X * 8.0))
         .insert_resource(ClearColor(Color::srgb(0.5, 0.7, 0.9)))
         .add_systems(Startup, spawn)
         .run();

@@ -136,8 +136,11 @@ const NEED_DECAY: f32 = 0.5;
 // The share that a step keeps of a need that no plan can meet.
 const UNMET_NEED_SHARE: f32 = 0.95;
 
-// The most by which cloth is slowed.
+// The share by which [`Pace::substep_seconds`] can shrink in a step. Strain takes as long to ease after a rise in
+// substeps, and would meanwhile pass for tension and tear the cloth.
 const STRAIN_EASING: f32 = 0.05;
+
+// The most by which cloth is slowed.
 const GREATEST_SLOWING: f32 = 16.0;
 
 // In m/s: slowing grows while every particle is slower than this.
@@ -160,7 +163,7 @@ struct Pace {
     slowing: f32,
     // By how much the last step slowed the cloth, or 1 if that must end.
     slowed: f32,
-    // In s: the length of the last step's substeps, over its slowing. The fabric was as soft as this makes it.
+    // In s: the length of the recent substeps, over their slowing. The fabric was as soft as this makes it.
     substep_seconds: f32,
     // The substeps of the coming steps, the next one first. Zero stands for `ClothParams::first_substeps`.
     planned: array<u32, PLANNED_STEPS>,
@@ -760,7 +763,15 @@ const SEAM_REACH: f32 = 0.6;
 // In m/s: the fastest that particles which overlap part. It bounds the load that a contact bears.
 const PARTICLE_PARTING_SPEED: f32 = 2.0;
 
-// In m/s: the same for a new cloth, which may start out overlapping and must not burst apart.
+// In m: particles that keep further apart than this part more slowly, in proportion. They bear little.
+const PARTING_REACH: f32 = 0.04;
+
+// In sizes: two discs that are this near to one plane have no sides to tell, and pass through each other. Otherwise
+// the hems of an unpicked seam would hook together.
+const COPLANAR_GAP: f32 = 0.02;
+
+// In m/s: the parting speed of the largest particles, and of a new cloth, which may start out
+// overlapping and must not burst apart.
 const FIRST_PARTING_SPEED: f32 = 0.5;
 
 // The least share of `recent_motion` that a substep forgets. Layers at rest creep in proportion to it.
@@ -1049,6 +1060,3 @@ struct ScanLevel {
     // The blocks that a workgroup takes in turn. With more than one, it is the only workgroup.
     run: u32,
 }
-
-const PARTING_REACH: f32 = 0.04;
-const COPLANAR_GAP: f32 = 0.02;

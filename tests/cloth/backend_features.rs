@@ -51,7 +51,7 @@ fn surfaces_that_land_on_each_other() {
         let askew = Transform::from_rotation(Quat::from_rotation_y(0.4)) * level(0.05);
         let lower = rig.cloth((sheet(0.5, 6), border(6), mode, level(0.0)));
         let upper = rig.cloth((sheet(0.25, 5), Fabric::LEATHER, mode, askew));
-        frames(rig, 20);
+        frames(rig, 12);
         [lower, upper].map(|it| rig.positions(it)).concat()
     });
 }

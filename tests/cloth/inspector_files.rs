@@ -75,7 +75,8 @@ fn a_skinned_character_is_saved_with_its_bones_capsules_and_materials() {
     desk.save("hero").unwrap();
 
     let [live, saved] = [desk, reopened(folder.path(), "hero.scn.ron")].map(|mut desk| {
-        desk.run(30);
+        // Later, rounding would choose which way the skirt buckles.
+        desk.run(12);
         assert_eq!(desk.errors(), []);
         let mut cloths = desk.cloths();
         cloths.sort_by_key(|&it| desk.positions(it).len());

@@ -286,13 +286,13 @@ impl Rig {
     /// Runs until every particle has been under 1 cm/s for a second, which must happen within 15.
     pub fn settle(&mut self, cloths: &[Entity]) {
         self.run(0);
-        let chunk = (0.1 / self.timestep().as_secs_f32()).round() as u32;
+        let chunk = (0.05 / self.timestep().as_secs_f32()).round() as u32;
         let (mut calm_chunks, mut speed) = (0, 0.0);
-        for _ in 0..150 {
+        for _ in 0..300 {
             self.frame_of(chunk);
             speed = greatest(cloths.iter().map(|&cloth| self.top_speed(cloth)));
             calm_chunks = if speed < 0.01 { calm_chunks + 1 } else { 0 };
-            if calm_chunks > 10 {
+            if calm_chunks > 20 {
                 return self.run(0);
             }
         }

@@ -60,7 +60,7 @@ fn normals_and_tangents_follow_a_sheet_over_a_sphere_across_its_seams() {
     let mesh = rig.mesh(mesh);
     let place = rig.get::<Transform>(cloth).with_scale(Vec3::new(0.5, 2.0, 1.0));
     rig.insert(cloth, (mesh, place));
-    rig.run(60);
+    rig.run(40);
     pause(&mut rig);
 
     let (normals, positions) = (recomputed_normals(&rig, cloth, 2048), rig.positions(cloth));

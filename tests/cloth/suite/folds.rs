@@ -57,7 +57,7 @@ fn a_dropped_sheet_lies_down_and_sleeps() {
     let mut rig = Rig::new(BACKEND);
     rig.insert_resource(ClothSleep::default());
     scenes::floor(rig.world_mut());
-    let (side, vertices) = sized((1.0, 25), (0.4, 11));
+    let (side, vertices) = sized((1.0, 41), (0.4, 11));
     let cloth = rig.cloth((sheet(side, vertices), on_its_edge(side)));
     rig.settle(&[cloth]);
     rig.run(20);

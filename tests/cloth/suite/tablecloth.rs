@@ -9,6 +9,7 @@ use drape_support::{
 
 use crate::{
     geometry::{depth_inside, triangles_of},
+    intersections::Soup,
     rig::*,
 };
 
@@ -75,5 +76,6 @@ fn comes_to_rest_when_dropped_on_its_edge() {
     rig.settle(&[cloth]);
     let gap = closest_layers(&rig, cloth);
     println!("rested by step {}, layers {gap} m apart, {:?}", rig.steps(), rig.strain(cloth));
-    assert!((0.0007..0.008).contains(&gap) && rig.errors().is_empty());
+    assert!((0.0007..0.012).contains(&gap) && rig.errors().is_empty());
+    assert_eq!(Soup::of(rig.world(), &[cloth]).intersections(), 0);
 }

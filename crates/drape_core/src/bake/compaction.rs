@@ -53,6 +53,7 @@ impl BakedCloth {
         let layout = size_of::<u32>() * (facets + 3 * particles);
         let lists = [
             size_of_val(&self.positions[..]),
+            size_of_val(&self.gathered[..]),
             size_of_val(&self.masses[..]),
             size_of_val(&self.sizes[..]),
             size_of_val(&self.pin_groups[..]),

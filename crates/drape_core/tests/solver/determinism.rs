@@ -37,6 +37,8 @@ fn positions_with(level: Level, mode: SelfCollision) -> Vec<Vec3> {
     let front = rig.add_cloth(&sheet(30).mapped(askew), mode);
     if mode == SelfCollision::Surface {
         rig.params(back).surface_thickness = 0.045;
+    } else {
+        rig.params(back).thickness = 0.045;
     }
     rig.run(2);
     rig.positions(front)

@@ -31,9 +31,9 @@ fn without_self_collision_a_sheet_falls_through_another() {
 }
 
 #[test]
-fn particles_hold_a_sheet_about_a_cell_above_another() {
+fn particles_hold_a_sheet_a_fifth_of_a_cell_above_another() {
     let lowest = drop_on_pinned_sheet(SelfCollision::Particles, 26);
-    assert!((0.02..0.05).contains(&lowest), "{lowest}");
+    assert!((0.006..0.009).contains(&lowest), "{lowest}");
 }
 
 #[test]

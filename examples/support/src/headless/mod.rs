@@ -23,6 +23,8 @@ pub use gpu::check_adapter;
 
 /// Steps that [`Headless::run`] puts in one frame, to spend less time outside the solver.
 const STEPS_PER_FRAME: u32 = 10;
+/// The same on the GPU, which records just enough substeps only within eight steps of its last report.
+const GPU_STEPS_PER_FRAME: u32 = 4;
 /// How long to wait for an asset, a shader or the GPU.
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -93,7 +95,9 @@ impl Headless {
         })?;
         let longest =
             self.world().resource::<Time<Virtual>>().max_delta().div_duration_f32(self.timestep());
-        let batch = (longest as u32).clamp(1, STEPS_PER_FRAME);
+        let is_on_gpu = self.world().resource::<ClothStats>().backend == Some(ClothBackend::Gpu);
+        let batch = (longest as u32)
+            .clamp(1, if is_on_gpu { GPU_STEPS_PER_FRAME } else { STEPS_PER_FRAME });
         for first in (0..steps).step_by(batch as usize) {
             self.frame(self.timestep() * batch.min(steps - first))?;
         }

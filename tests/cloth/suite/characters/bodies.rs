@@ -98,7 +98,7 @@ fn the_runner_from_blender_is_dressed_with_no_code() {
         }
     }
     println!("stretched by {worst}, {deepest} m inside, {furthest} m from the pose");
-    assert!(worst < 0.25 && deepest < 0.005 && furthest > 0.3);
+    assert!(worst <= 0.1 && deepest < 0.005 && furthest > 0.3);
     assert_eq!(rig.errors(), []);
 }
 
