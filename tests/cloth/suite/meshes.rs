@@ -158,7 +158,6 @@ fn a_fin_on_a_non_manifold_edge_stays_attached_and_upright() {
 #[test]
 fn a_fan_of_a_thousand_slivers_and_a_closed_tetrahedron_hold_together() {
     let mut rig = Rig::new(BACKEND);
-    rig.settings().substeps = super::sized(None, Some(10));
     let rim = (0..1000)
         .map(|it| 0.5 * Vec2::from_angle(it as f32 * std::f32::consts::TAU / 1000.0).extend(0.0));
     let spokes: Vec<[u32; 3]> = (0..1000).map(|it| [1000, it, (it + 1) % 1000]).collect();
