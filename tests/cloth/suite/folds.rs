@@ -37,7 +37,7 @@ fn every_preset_folds_smoothly_on_regular_and_irregular_meshes() {
     let grid = || Grid::new(Vec2::ONE, UVec2::splat(24));
     let meshes = [grid(), grid().irregular(1)].map(|it| rig.mesh(it.mesh()));
     let mut cloths = Vec::new();
-    for &(name, fabric) in sized(&Fabric::PRESETS[..], &Fabric::PRESETS[..1]) {
+    for &(name, fabric) in sized(Fabric::PRESETS, &Fabric::PRESETS[..1]) {
         for mesh in sized(&meshes[..], &meshes[1..]) {
             let place = Vec3::X * 2.0 * cloths.len() as f32;
             rig.spawn((ClothCollider::sphere(0.25), Transform::from_translation(place)));
