@@ -323,9 +323,8 @@ impl Rig {
 
     /// The size of the box around a cloth's particles.
     pub fn extent(&self, cloth: Entity) -> Vec3 {
-        let positions = self.positions(cloth);
-        positions.iter().fold(Vec3::MIN, |high, &it| high.max(it))
-            - positions.iter().fold(Vec3::MAX, |low, &it| low.min(it))
+        let [low, high] = drape_core::geometry::bounding_box(self.positions(cloth).into_iter());
+        high - low
     }
 
     /// The greatest stretch after each of so many frames of one step.

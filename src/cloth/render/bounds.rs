@@ -62,8 +62,7 @@ impl BoundedItem<'_, '_> {
             + pushed
             + correction_margin(packed, self.rest, self.anchors)
             + self.detail.view_margin;
-        let moving_until =
-            if self.progress.rests_since(measured_at.step) { measured_at } else { now };
+        let moving_until = self.progress.moving_until(measured_at, now);
         let simulated = self.measurement.bounds(moving_until, gravity, margin, local_from_world);
         self.anchors.list.iter().filter(|_| self.anchors.simulated_share < 1.0).fold(
             simulated,

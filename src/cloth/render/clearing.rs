@@ -53,11 +53,7 @@ pub(super) fn find_shown_colliders(
         let summary = measurement.state.summary;
         let margin = correction_margin(&cloth.packed, rest, anchors)
             + summary.largest_size.max(entry.params.thickness);
-        let until = if progress.rests_since(measurement.stamp.step) {
-            measurement.stamp
-        } else {
-            clock.now
-        };
+        let until = progress.moving_until(measurement.stamp, clock.now);
         let bounds = measurement.bounds(until, settings.gravity, margin, DAffine3::IDENTITY);
         near.clear();
         near.extend(index.overlapping(Aabb3d { min: bounds.min(), max: bounds.max() }));

@@ -36,10 +36,10 @@ pub(super) fn begin_entries(
         let entry = &mut *entry;
         entry.fabric = fabric.copied().unwrap_or_default();
         entry.is_running = !is_disabled && entry.fabric.check().is_ok();
-        (entry.params, entry.demand) = (idle_params(cloth), rest.resolution.demand(0.0, None));
+        entry.params = idle_params(cloth);
         (entry.start, entry.teleport) = (progress.pending_start.take(), None);
         entry.activity = ClothActivity::Awake;
-        entry.first_demand = default();
+        (entry.demand, entry.first_demand) = default();
         entry.step_demands.clear();
         entry.kicks.clear();
         stats.pattern_bytes += rest.bytes();

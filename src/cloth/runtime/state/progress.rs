@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use crate::cloth::{
     components::{ClothActivity, ClothReadback},
     rest::RestData,
+    solver::StepStamp,
 };
 
 /// In s: the length of a step that settles cloths, whatever the game's own step.
@@ -67,8 +68,13 @@ impl Progress {
     }
 
     /// Whether the cloth sleeps, and has not moved since `steps` steps.
-    pub fn rests_since(&self, steps: u64) -> bool {
+    fn rests_since(&self, steps: u64) -> bool {
         self.activity == ClothActivity::Asleep && steps >= self.last_step
+    }
+
+    /// The last moment up to which the cloth can have moved since it was `measured`.
+    pub fn moving_until(&self, measured: StepStamp, now: StepStamp) -> StepStamp {
+        if self.rests_since(measured.step) { measured } else { now }
     }
 
     /// Whether the cloth sleeps just as `readback` shows it.
