@@ -18,11 +18,9 @@ impl Plugin for ClothPlugin {
         crate::integrations::gltf::add_observer(app);
     }
 
-    #[cfg(any(feature = "gltf", feature = "gpu"))]
     fn finish(&self, app: &mut App) {
         #[cfg(feature = "gltf")]
         crate::integrations::gltf::add_paint_reader(app);
-        #[cfg(feature = "gpu")]
-        crate::cloth::connect_renderer(app);
+        crate::cloth::finish(app);
     }
 }

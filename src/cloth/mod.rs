@@ -46,9 +46,12 @@ pub(crate) fn plugin(app: &mut App) {
     ));
 }
 
-/// Runs once all plugins are added, when it is known whether the app has a renderer.
-#[cfg(feature = "gpu")]
-pub(crate) fn connect_renderer(app: &mut App) {
-    render::connect_renderer(app);
-    solver::gpu::connect_renderer(app);
+/// Runs once all plugins are added, when it is known whether the app has a renderer and computes visibility.
+pub(crate) fn finish(app: &mut App) {
+    activity::finish(app);
+    #[cfg(feature = "gpu")]
+    {
+        render::connect_renderer(app);
+        solver::gpu::connect_renderer(app);
+    }
 }

@@ -37,6 +37,9 @@ const NONE: u32 = 4294967295u;
 // no longer carries it.
 const TORN_OFF: u32 = 4294967294u;
 
+// On the GPU, in place of the anchor of a particle whose piece of the cloth takes no steps.
+const STOPPED: u32 = 4294967294u;
+
 // Above this many bits of a first tether's pin, 255 stands for a tether wholly along the weft.
 const PIN_BITS: u32 = 24u;
 
@@ -165,8 +168,78 @@ struct Pace {
     slowed: f32,
     // In s: the length of the recent substeps, over their slowing. The fabric was as soft as this makes it.
     substep_seconds: f32,
+    // The time scale of the last step.
+    time_scale: f32,
     // The substeps of the coming steps, the next one first. Zero stands for `ClothParams::first_substeps`.
     planned: array<u32, PLANNED_STEPS>,
+}
+
+// The most cloths. Their slots name their islands.
+const MOST_CLOTHS: u32 = 4096u;
+
+// A whip's tip can gain speed faster than anything that drives it, so a cloth may go this many times as far.
+const REACH_SAFETY: f32 = 2.0;
+
+// The share of its distance from the world's origin by which a cloth's reach grows, for rounding.
+const REACH_ROUNDING: f32 = 1e-6;
+
+// Keeps a count of substeps such as 10.000001 from rounding up to 11.
+const SUBSTEP_ALLOWANCE: f32 = 0.001;
+
+// The substeps of a body that no cloth is near.
+const LONE_BODY_SUBSTEPS: u32 = 10u;
+
+// The substeps for each radian that a limb turns. With fewer, a fast arm snags the cloth that it sweeps.
+const SUBSTEPS_PER_SWING: f32 = 100.0;
+
+// The most substeps a second that a limb asks for: 20 at 60 Hz.
+const GREATEST_SWING_RATE: f32 = 1200.0;
+
+// What one cloth asks of one step.
+struct ClothStep {
+    // The fewest substeps that the cloth takes. With zero it sits the step out.
+    least_substeps: u32,
+    // The most that its plan or a limb may ask for.
+    most_substeps: u32,
+    // The most by which the step may slow the cloth at rest, and 1 for not at all.
+    most_slowing: f32,
+    // The furthest that its anchors, its attachments, a force or the air take the cloth.
+    travel: f32,
+    // Further than any anchor takes a pin.
+    pin_stride: f32,
+}
+
+// What the solver has given a cloth for the step in hand.
+struct ChosenStep {
+    // Zero if the cloth does not take the step.
+    substeps: u32,
+    island: u32,
+    // The least `ClothStep::most_slowing` in the island.
+    most_slowing: f32,
+    // By how much the cloth is slowed, for being at rest and by its time scale.
+    slowing: f32,
+    pin_stride: f32,
+}
+
+// A cloth, or after all of those a body, while the GPU finds the islands. The atomics are zero between steps.
+struct IslandNode {
+    // With `high`, the box in the world that the cloth can reach in the step.
+    low: vec3f,
+    // The substeps that the cloth asks for, or zero. For a body, those that its island takes.
+    substeps: u32,
+    high: vec3f,
+    // The next cloth in its hash chain plus one.
+    link: u32,
+    // The first cloth in the hash slot with this node's index, plus one.
+    head: atomic<u32>,
+    // The complement of an earlier node in the island, or zero for its root.
+    parent: atomic<u32>,
+    // In a root: the island's substeps.
+    most_substeps: atomic<u32>,
+    // In a root: whether the island may not be slowed.
+    is_unslowed: atomic<u32>,
+    // The bits of `ClothState::approach`, which order as it does.
+    approach: atomic<u32>,
 }
 
 // A bit of `Summary::shortfalls`: self-collision skipped contacts, since over `WORK_LIMIT` particles were in one place.
@@ -210,6 +283,8 @@ struct ClothState {
     approach: f32,
     // The origin that the next step takes, to stay near the cloth.
     next_origin: vec3i,
+    // The substeps of the last step.
+    substeps: u32,
     summary: Summary,
     pace: Pace,
 }
@@ -272,6 +347,22 @@ struct ClothParams {
     weight_substeps: u32,
     // The substeps of the cloth's first steps, which come before any plan.
     first_substeps: u32,
+    // The most substeps that the cloth may plan for a later step.
+    greatest_substeps: u32,
+    // How many planned substeps make one that the cloth takes.
+    plan_divisor: u32,
+    // The factor on the step's gravity.
+    gravity_scale: f32,
+    // The cloth's own time over the world's. Velocities stay the world's.
+    time_scale: f32,
+    // Where the cloth's `ClothStep` lies, counted from `StepInputs::first_cloth_step`.
+    step_index: u32,
+    // The slot of a cloth whose island this one joins wherever it is. Its own slot stands for none.
+    leader: u32,
+    // The cloth's box spans pieces that lie apart, so only leaders join it to other cloths.
+    is_in_pieces: u32,
+    // The solver writes this before each step.
+    chosen: ChosenStep,
 }
 
 // The most substeps that a step can have.
@@ -283,8 +374,8 @@ const LIVE: u32 = 1u;
 // The kind of step that brings a new cloth to rest.
 const SETTLING: u32 = 2u;
 
-// The kind of step that cloths far from every camera take.
-const DISTANT: u32 = 3u;
+// The kind of step that spans all of a frame's ticks, for cloths that cannot keep up.
+const MERGED: u32 = 3u;
 
 // A pin that is far from its place, as a new one can be, glides there. In a step it goes this share of the
 // way, and `pin_stride` more.
@@ -305,7 +396,7 @@ struct StepInputs {
     seconds: f32,
     wind: vec3f,
     air_density: f32,
-    // The step's substeps. Until the solver has chosen them by its cloths' plans, the most that it may choose.
+    // The most substeps that any island can take. The CPU gives each island a copy with its own.
     substeps: u32,
     first_anchor: u32,
     first_collider: u32,
@@ -318,22 +409,13 @@ struct StepInputs {
     zone_count: u32,
     first_eddy: u32,
     eddy_count: u32,
-    // Which cloths take the step: those that are `LIVE`, `DISTANT` or `SETTLING`.
+    // Which cloths take the step: those that are `LIVE`, `MERGED` or `SETTLING`.
     kind: u32,
-    // Further than any anchor takes a pin in this step.
-    pin_stride: f32,
+    first_cloth_step: u32,
     first_attachment: u32,
     attachment_count: u32,
     first_body: u32,
     body_count: u32,
-    // The fewest substeps that the solver may choose.
-    least_substeps: u32,
-    // The most substeps that a cloth may plan for a later step.
-    greatest_substeps: u32,
-    // The most by which the step may slow a cloth at rest, and 1 for not at all.
-    most_slowing: f32,
-    // How many planned substeps make one of this step's.
-    plan_divisor: u32,
 }
 
 // Which substep or round of CCD a dispatch belongs to, or which phase.
@@ -470,7 +552,7 @@ struct Zone {
     wind: vec3f,
 }
 
-// The most attachments in one step. Those of a frame's 64 steps fit one of WebGPU's bindings.
+// The most attachments in one step. Those of 64 steps fit one of WebGPU's bindings.
 const MOST_ATTACHMENTS: u32 = 16384u;
 
 // The most terms that a step's attachments have together.
@@ -698,6 +780,8 @@ struct SweptCollider {
     first_entry: u32,
     // With `high`, the box in the world that the collider sweeps in the step.
     low: vec3f,
+    // How far any point of the surface moves, in m. For a plane, the point at its centre.
+    sweep: f32,
     high: vec3f,
     // How much a tapered capsule narrows for each metre up. Its `radius` is the smaller one.
     slope: f32,
@@ -946,8 +1030,10 @@ struct CcdState {
     intersection_count: atomic<u32>,
     // Whether the last round found an impact.
     is_unsettled: u32,
-    // Whether some search gave up.
-    is_unsure: atomic<u32>,
+    // A bit for each island in which this round has found an impact.
+    unsettled_islands: array<atomic<u32>, MOST_CLOTHS / 32u>,
+    // A bit for each island in which some search gave up.
+    unsure_islands: array<atomic<u32>, MOST_CLOTHS / 32u>,
     // For each of the table's slots, its first triangle plus one and their number. Then the members:
     // the particles that have been in an impact in this substep.
     words: array<atomic<u32>>,

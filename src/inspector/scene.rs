@@ -206,6 +206,9 @@ impl Writer<'_> {
         self.copy::<ClothGuide>(entity);
         self.copy::<ClothMotion>(entity);
         self.copy::<ClothLod>(entity);
+        self.copy::<ClothSubsteps>(entity);
+        self.copy::<ClothGravityScale>(entity);
+        self.copy::<ClothTimeScale>(entity);
         self.copy::<Pressure>(entity);
         self.copy::<ClothLayers>(entity);
         self.copy::<ClothCollider>(entity);

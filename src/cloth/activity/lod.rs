@@ -1,4 +1,4 @@
-//! What a cloth's `ClothLod` lets it save, by the cameras.
+//! How well a cloth can be seen, and what its `ClothLod` lets it save.
 
 use bevy::{ecs::entity_disabling::Disabled, math::bounding::Aabb3d, prelude::*};
 
@@ -11,14 +11,31 @@ const VIEW_MARGIN: f32 = 1.0;
 /// The share of its distance within which a distant cloth must come back, so that it does not flicker.
 const RETURNING_SHARE: f32 = 0.9;
 
+/// The share of its prominence that a cloth has outside every view.
+const UNSEEN_PROMINENCE: f32 = 0.01;
+
 #[derive(Component, Default)]
 pub(crate) struct LevelOfDetail {
     /// In m: by how much the cloth's culling bounds are grown.
     pub view_margin: f32,
     /// The cloth's valid `ClothLod`, if it has one.
     settings: Option<ClothLod>,
-    is_seen: bool,
+    /// A view had the cloth in the last frame, or the app computes no visibility.
+    pub(super) is_seen: bool,
+    /// `Visibility::Hidden` is on the cloth, or reaches it from an ancestor.
+    pub(super) is_hidden: bool,
     unseen_seconds: f32,
+    /// The frames with ticks for which the cloth has paused.
+    pub(super) paused_frames: u32,
+}
+
+/// The app computes visibility. In one that does not, such as a server, everything looks hidden.
+#[derive(Resource)]
+pub(super) struct ComputesVisibility;
+
+/// In m: from `bounds` to the nearest of `cameras`, if there is any.
+fn camera_distance(bounds: Aabb3d, cameras: &[Vec3A]) -> Option<f32> {
+    cameras.iter().map(|&it| it.distance(bounds.closest_point(it))).reduce(f32::min)
 }
 
 impl LevelOfDetail {
@@ -32,30 +49,46 @@ impl LevelOfDetail {
     }
 
     /// Whether `bounds` are far enough from every one of `cameras`, if there is any, to take fewer substeps.
-    pub(super) fn is_distant(&self, was_distant: bool, bounds: Aabb3d, cameras: &[Vec3A]) -> bool {
+    pub(super) fn is_distant(
+        &self,
+        was_distant: bool,
+        bounds: impl Fn() -> Aabb3d,
+        cameras: &[Vec3A],
+    ) -> bool {
         let share = if was_distant { RETURNING_SHARE } else { 1.0 };
-        let nearest =
-            || cameras.iter().map(|&it| it.distance(bounds.closest_point(it))).reduce(f32::min);
-        self.settings
-            .and_then(|it| it.distance)
-            .is_some_and(|least| nearest().is_some_and(|it| it > share * least))
+        self.settings.and_then(|it| it.distance).is_some_and(|least| {
+            camera_distance(bounds(), cameras).is_some_and(|it| it > share * least)
+        })
+    }
+
+    /// About the angle that `bounds` take up from the nearest of `cameras`, and far less if no view has the cloth.
+    pub(super) fn prominence(&self, bounds: Aabb3d, cameras: &[Vec3A]) -> f32 {
+        let size = bounds.min.distance(bounds.max);
+        let distance = camera_distance(bounds, cameras).unwrap_or(size);
+        size / (size + distance) * if self.is_seen { 1.0 } else { UNSEEN_PROMINENCE }
     }
 }
 
 /// By the time that steps are queued, Bevy may have cleared the last frame's visibility.
 pub(super) fn note_visibility(
-    mut cloths: Query<(&mut LevelOfDetail, Option<&ViewVisibility>), With<ClothLod>>,
+    mut cloths: Query<(&mut LevelOfDetail, Option<&ViewVisibility>)>,
+    computes: Option<Res<ComputesVisibility>>,
 ) {
     for (mut detail, visibility) in &mut cloths {
-        detail.is_seen = visibility.is_none_or(|it| it.get());
+        detail.is_seen = visibility.is_none_or(|it| it.get()) || computes.is_none();
     }
 }
 
 pub(super) fn choose_detail(
-    mut cloths: Query<(Entity, Option<&ClothLod>, &mut LevelOfDetail), Allow<Disabled>>,
+    mut cloths: Query<
+        (Entity, Option<&ClothLod>, Option<&InheritedVisibility>, &mut LevelOfDetail),
+        Allow<Disabled>,
+    >,
+    computes: Option<Res<ComputesVisibility>>,
     mut reporter: Reporter,
 ) {
-    for (entity, lod, mut detail) in &mut cloths {
+    for (entity, lod, visibility, mut detail) in &mut cloths {
         detail.settings = reporter.checked(entity, lod, ClothLod::check);
+        detail.is_hidden = computes.is_some() && visibility.is_some_and(|it| !it.get());
     }
 }

@@ -17,6 +17,10 @@ pub(crate) struct Anchors {
     pub(super) motion: ClothMotion,
     /// `ClothGuide::blend`, or 1 without a guide.
     pub simulated_share: f32,
+    /// The cloth has paused while it was blended out, and its animated pose has gone on without it.
+    pub has_left_pose: bool,
+    /// The time scale that `inertia` goes with.
+    pub(super) time_scale: Option<f32>,
 }
 
 /// What one group of pins follows, or a joint. Its maps are from the cloth's rest positions.

@@ -10,7 +10,7 @@ use drape_core::abi::{NONE, Pose, Teleport};
 
 use super::anchor::{Anchor, Anchors, furthest_travel};
 use crate::cloth::{
-    components::{ClothMotion, ClothProblem, ClothTeleport},
+    components::{ClothGuide, ClothMotion, ClothProblem, ClothTeleport},
     rest::{RestData, rotation_of},
     runtime::{
         FrameBuilder, FrameEntry, Measurement, PoseTrack, PoseTracker, Poses, Progress, Reporter,
@@ -37,13 +37,13 @@ pub(super) struct Anchored {
 
 /// Fills each anchor's path, and puts the cloths that start again in their animated pose.
 pub(super) fn trace_anchors(
-    mut cloths: Query<(Anchored, Option<&ClothMotion>), Allow<Disabled>>,
+    mut cloths: Query<(Anchored, Option<&ClothMotion>, Option<&ClothGuide>), Allow<Disabled>>,
     disabled: Query<(), With<Disabled>>,
     mut tracker: PoseTracker,
-    mut builder: ResMut<FrameBuilder>,
+    builder: Res<FrameBuilder>,
     mut reporter: Reporter,
 ) {
-    for (mut cloth, motion) in &mut cloths {
+    for (mut cloth, motion, guide) in &mut cloths {
         cloth.anchors.motion =
             reporter.checked(cloth.entity, motion, ClothMotion::check).unwrap_or_default();
         let mut lost = None;
@@ -62,13 +62,21 @@ pub(super) fn trace_anchors(
         {
             cloth.entry.start = Some(StartCause::Teleported);
         }
+        // While it was blended out the cloth did not follow the animation, which is what was last drawn.
+        if cloth.entry.start.is_none()
+            && cloth.anchors.has_left_pose
+            && guide.is_none_or(|it| it.blend > 0.0)
+        {
+            cloth.entry.start = Some(StartCause::Lost);
+        }
+        cloth.anchors.has_left_pose &= cloth.entry.start.is_none();
         let needs_pose = match cloth.entry.start {
             Some(StartCause::New) => !cloth.rest.anchor_bindings.joints.is_empty(),
             Some(StartCause::Lost | StartCause::Teleported) => true,
             Some(StartCause::Restored) | None => false,
         };
         if needs_pose {
-            builder.furthest_teleport = builder.furthest_teleport.max(cloth.put_in_pose());
+            cloth.put_in_pose();
         }
     }
 }
@@ -98,7 +106,7 @@ pub(super) fn move_anchors(
     let can_teleport = backend.is_ready();
     for mut cloth in &mut cloths {
         if cloth.entry.is_held {
-            cloth.hold(&mut builder);
+            cloth.hold(&builder);
         }
         let sits_out = cloth.entry.sits_out();
         let first_anchor = builder.steps_mut(sits_out).first().map_or(0, |it| it.anchors.len());
@@ -111,8 +119,11 @@ pub(super) fn move_anchors(
             continue;
         }
         if can_teleport {
-            cloth.catch_up(&mut builder);
+            cloth.catch_up(&builder);
         }
+        let time_scale = cloth.entry.params.time_scale;
+        let before = cloth.anchors.time_scale.replace(time_scale).unwrap_or(time_scale);
+        cloth.anchors.inertia.retime(time_scale / before);
         cloth.anchors.inertia_before = cloth.anchors.inertia;
         for (index, step) in builder.ticks.iter_mut().enumerate() {
             cloth.take_step(index, step);
@@ -131,24 +142,19 @@ impl AnchoredItem<'_, '_> {
             .then_some(self.anchors.motion.on_teleport))
     }
 
-    /// Puts the cloth in its animated pose, still. Gives how far that is, in m.
-    fn put_in_pose(&mut self) -> f32 {
+    /// Puts the cloth in its animated pose, still.
+    fn put_in_pose(&mut self) {
         let (cloth, anchors) = (&mut *self.cloth, &mut *self.anchors);
-        let distances = anchors
-            .list
-            .iter()
-            .map(|it| furthest_travel(&cloth.packed, it.world_from_rest, it.now));
-        let distance = distances.fold(0.0, f32::max);
         let poses: Vec<DAffine3> = anchors.list.iter().map(|it| it.now).collect();
         cloth.start =
             cloth.start.again(&cloth.packed, &poses, self.rest.wearer().map_or(0, |it| it.anchor));
         anchors.list.iter_mut().for_each(|it| (it.before, it.world_from_rest) = (it.now, it.now));
-        (anchors.inertia, self.measurement.state) = (default(), cloth.start.state);
-        distance
+        anchors.inertia = default();
+        *self.measurement = Measurement::new(cloth.start.state, self.measurement.stamp);
     }
 
     /// Carries a cloth that sits the ticks out, as a whole, to where the frame draws its wearer.
-    fn hold(&mut self, builder: &mut FrameBuilder) {
+    fn hold(&mut self, builder: &FrameBuilder) {
         self.anchors.list.iter_mut().for_each(|it| it.path.fill(it.now));
         self.catch_up(builder);
         self.anchors.inertia_before = default();
@@ -157,7 +163,7 @@ impl AnchoredItem<'_, '_> {
 
     /// Teleports the cloth as a whole to where its wearer starts this frame's steps, unless it is there. The two are
     /// apart after the wearer's own teleport, a pause or a spell disabled.
-    fn catch_up(&mut self, builder: &mut FrameBuilder) {
+    fn catch_up(&mut self, builder: &FrameBuilder) {
         let anchors = &mut *self.anchors;
         let Some(wearer) =
             self.rest.wearer().filter(|it| it.is_alone || anchors.list[it.anchor].has_teleported)
@@ -190,8 +196,7 @@ impl AnchoredItem<'_, '_> {
             particle_count: self.cloth.particle_count(),
             ..Zeroable::zeroed()
         });
-        builder.furthest_teleport =
-            builder.furthest_teleport.max(2.0 * furthest_travel(&self.cloth.packed, from, to));
+        self.measurement.add_teleport(builder.changes, motion);
         self.readbacks.latest = None;
         self.progress.disturb(builder.steps_after());
     }
@@ -199,9 +204,11 @@ impl AnchoredItem<'_, '_> {
     /// Moves the anchors on to the end of the frame's step `index`, and adds their poses to `step`.
     fn take_step(&mut self, index: usize, step: &mut StepBuilder) {
         let (packed, anchors) = (&self.cloth.packed, &mut *self.anchors);
+        let FrameEntry { params, fabric, steps, kicks, .. } = &mut *self.entry;
+        let needs = &mut steps[index];
         for anchor in &mut anchors.list {
             anchor.before = std::mem::replace(&mut anchor.world_from_rest, anchor.path[index + 1]);
-            step.anchor_travel = step.anchor_travel.max(furthest_travel(
+            needs.anchor_travel = needs.anchor_travel.max(furthest_travel(
                 packed,
                 anchor.before,
                 anchor.world_from_rest,
@@ -210,21 +217,21 @@ impl AnchoredItem<'_, '_> {
         let mut fields: [Pose; 2] = Zeroable::zeroed();
         if let Some(wearer) = self.rest.sole_wearer() {
             let Anchor { before, world_from_rest, .. } = anchors.list[wearer.anchor];
-            let damping = self.entry.fabric.damping;
+            let damping = fabric.damping * params.time_scale;
             fields = anchors.inertia.advance(
                 wearer,
                 [before, world_from_rest],
-                &anchors.motion,
+                &anchors.motion.in_time(params.time_scale),
                 damping,
                 step.seconds,
             );
             let radius = 0.5 * packed.at_rest.low.distance(packed.at_rest.high);
-            let speed = JOLTING * anchors.inertia.felt_speed(radius);
-            self.entry.step_demands.push(self.rest.resolution.demand(speed, None));
+            let speed = JOLTING * anchors.inertia.felt_speed(radius) / params.time_scale;
+            needs.demand = needs.demand.max(self.rest.resolution.demand(speed, None));
         }
-        let kick = self.entry.kicks.get(index).copied().unwrap_or_default();
-        step.has_impulses |= kick != Vec3::ZERO;
-        step.pulled_travel = step.pulled_travel.max(kick.length() * step.seconds);
+        let kick = kicks.get(index).copied().unwrap_or_default();
+        needs.has_impulses |= kick != Vec3::ZERO;
+        needs.pulled_travel = needs.pulled_travel.max(kick.length() * step.seconds);
         self.push_poses(
             &mut step.anchors,
             [fields[0], fields[1], Pose::field(default(), kick.as_dvec3(), DMat3::ZERO)],

@@ -27,6 +27,15 @@ impl Inertia {
         self.felt.linear.length() as f32 + radius * self.felt.angular.length() as f32
     }
 
+    /// For a time scale that has changed by `factor`: the cloth feels as much in its own time, and the rest carries it.
+    pub fn retime(&mut self, factor: f32) {
+        let factor = f64::from(factor);
+        self.carried.linear += self.felt.linear * (1.0 - factor);
+        self.carried.angular += self.felt.angular * (1.0 - factor);
+        self.felt =
+            Velocities { linear: self.felt.linear * factor, angular: self.felt.angular * factor };
+    }
+
     pub fn turn(&mut self, by: DMat3) {
         for it in [&mut self.felt, &mut self.carried] {
             (it.linear, it.angular) = (by * it.linear, by * it.angular);

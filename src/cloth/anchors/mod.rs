@@ -4,6 +4,7 @@ mod anchor;
 mod following;
 mod guide;
 mod inertia;
+mod merging;
 mod repinning;
 mod saving;
 mod ties;
@@ -15,6 +16,7 @@ pub(crate) use ties::Ties;
 use bevy::prelude::*;
 use following::{move_anchors, trace_anchors};
 use guide::guide_cloths;
+use merging::merge_anchors;
 use repinning::{Repinning, repin_cloths, watch_pins};
 use saving::{restore_anchors, save_anchors};
 use ties::{create_anchors, tie_cloths};
@@ -30,6 +32,7 @@ pub(super) fn plugin(app: &mut App) {
         .add_to_stage(FrameSystems::Restarts, trace_anchors)
         .add_to_stage(FrameSystems::Anchors, move_anchors)
         .add_to_stage(FrameSystems::Parameters, guide_cloths)
+        .add_to_stage(FrameSystems::Trim, merge_anchors)
         .add_to_stage(FrameSystems::Save, save_anchors);
     app.register_required_components::<BuildState, Ties>()
         .register_required_components::<SolverCloth, Anchors>()

@@ -6,7 +6,6 @@ use bevy::{platform::collections::HashMap, prelude::*};
 use drape_core::{
     abi::{
         AttachmentConstraint, AttachmentTerm, CLOSING_SPEED, MOST_ATTACHMENTS, MOST_TERMS, NONE,
-        SEAM,
     },
     bake::SubstepDemand,
 };
@@ -14,7 +13,7 @@ use drape_core::{
 use crate::cloth::{
     components::{ClothPoint, ClothProblem},
     rest::RestData,
-    runtime::{FrameBuilder, SolverCloth, StepBuilder},
+    runtime::{FrameBuilder, SolverCloth, StepBuilder, StepNeeds},
 };
 
 /// An attachment's longest pull, in units of `hold`. `GENTLE_PULL` stretches the fabric at a bare vertex to under twice
@@ -72,16 +71,17 @@ pub(super) fn check_room(steps: &[StepBuilder], more: usize) -> Result<(), Cloth
         .ok_or(ClothProblem::TooMany { what, limit: MOST_ATTACHMENTS as u32 })
 }
 
+/// Adds a grab or a force to a step, and to what its cloth needs of that.
 pub(super) fn add_attachment(
     step: &mut StepBuilder,
+    needs: &mut StepNeeds,
     attachment: AttachmentConstraint,
     demand: SubstepDemand,
 ) {
     if attachment.term_count > 0 {
-        step.pulled_travel =
-            step.pulled_travel.max(attachment.travel.length() + CLOSING_SPEED * step.seconds);
-        step.live_demand = step.live_demand.max(demand);
-        step.has_impulses |= attachment.kind != SEAM;
+        needs.pulled_travel =
+            needs.pulled_travel.max(attachment.travel.length() + CLOSING_SPEED * step.seconds);
+        (needs.demand, needs.has_impulses) = (needs.demand.max(demand), true);
         step.attachments.push(attachment);
     }
 }
@@ -101,8 +101,8 @@ pub(super) fn color_attachments(
     mut builder: ResMut<FrameBuilder>,
     mut last_colors: Local<HashMap<[u32; 2], u32>>,
 ) {
-    let FrameBuilder { frame, ticks, .. } = &mut *builder;
-    for StepBuilder { attachments, .. } in ticks {
+    let FrameBuilder { frame, ticks, merged, .. } = &mut *builder;
+    for StepBuilder { attachments, .. } in ticks.iter_mut().chain([merged]) {
         last_colors.clear();
         for attachment in attachments.iter_mut() {
             let body = (attachment.body != NONE).then_some([NONE, attachment.body]);

@@ -70,11 +70,16 @@ fn apply_force(
     builder: &mut FrameBuilder,
 ) -> Result<(), ClothProblem> {
     let (seconds, mass_scale) = (builder.ticks[index].seconds, entry.params.mass_scale);
-    let force = if applied.is_force { applied.amount } else { applied.amount / seconds };
+    // An impulse is a force for one step of the cloth's own time.
+    let time_scale = entry.params.time_scale;
+    let force =
+        if applied.is_force { applied.amount } else { applied.amount / (seconds * time_scale) };
     check_finite("ClothForces", force)?;
+    entry.is_struck |= !applied.is_force;
     let Some(point) = &applied.point else {
         entry.kicks.resize(builder.ticks.len(), Vec3::ZERO);
-        entry.kicks[index] += force * seconds / (cloth.packed.mass * mass_scale);
+        entry.kicks[index] +=
+            force * (seconds * time_scale * time_scale) / (cloth.packed.mass * mass_scale);
         return Ok(());
     };
     check_room(&builder.ticks, 1)?;
@@ -82,6 +87,7 @@ fn apply_force(
     let attachment = AttachmentConstraint { force, ..AttachmentConstraint::new(FORCE, grip.terms) };
     add_attachment(
         &mut builder.ticks[index],
+        &mut entry.steps[index],
         attachment,
         SubstepDemand::of_load(force.length(), grip.hold),
     );

@@ -24,7 +24,7 @@ pub(super) struct Grabber<'w, 's> {
     cloths: Query<
         'w,
         's,
-        (&'static SolverCloth, &'static RestData, &'static FrameEntry),
+        (&'static SolverCloth, &'static RestData, &'static mut FrameEntry),
         Allow<Disabled>,
     >,
     bodies: Res<'w, RigidBodies>,
@@ -56,7 +56,7 @@ impl Grabber<'_, '_> {
         let slot = self.bodies.slot_under(entity, &self.tracker.parents);
         self.tracker.poses.tumbling.extend(slot.map(|_| entity));
         let track = self.tracker.track(entity).ok_or(ClothProblem::InvalidTransform)?;
-        let Ok((cloth, rest, entry)) = self.cloths.get(grab.cloth) else { return Ok(()) };
+        let Ok((cloth, rest, mut entry)) = self.cloths.get_mut(grab.cloth) else { return Ok(()) };
         let mass_scale = entry.params.mass_scale;
         let grip = Grip::new(cloth, rest, mass_scale, &grab.point, 1.0, &mut frame.terms)?;
 
@@ -68,7 +68,10 @@ impl Grabber<'_, '_> {
             max_force: grab.max_force.unwrap_or(f32::MAX),
             ..AttachmentConstraint::new(GRAB, grip.terms)
         };
-        for (step, ends) in ticks.iter_mut().zip(track.spans(false)).filter(|_| entry.is_live()) {
+        let is_live = entry.is_live();
+        for ((step, needs), ends) in
+            ticks.iter_mut().zip(&mut entry.steps).zip(track.spans(false)).filter(|_| is_live)
+        {
             let ends = ends.map(|it| it.translation());
             let (mut attachment, mut mass) = (held.aimed(ends), cloth.packed.mass * mass_scale);
             if let Some(index) = step.bodies.iter().position(|it| Some(it.slot) == slot) {
@@ -76,7 +79,7 @@ impl Grabber<'_, '_> {
                     (index as u32, ends[0] - step.body_centers[index]);
                 mass += step.bodies[index].mass();
             }
-            add_attachment(step, attachment, SubstepDemand::of_weight(mass, grip.hold));
+            add_attachment(step, needs, attachment, SubstepDemand::of_weight(mass, grip.hold));
         }
         Ok(())
     }

@@ -5,12 +5,14 @@ mod constraints;
 mod forces;
 mod grabs;
 mod seams;
+mod trimming;
 
 use bevy::prelude::*;
 use constraints::color_attachments;
 use forces::{apply_forces, date_forces};
 use grabs::hold_grabs;
 use seams::{hold_sewn_cloths, sew_seams};
+use trimming::trim_attachments;
 
 use crate::cloth::runtime::{AddToStage, FrameSystems, TickSystems};
 
@@ -19,5 +21,5 @@ pub(super) fn plugin(app: &mut App) {
         .add_to_stage(FrameSystems::Begin, hold_sewn_cloths)
         .add_to_stage(FrameSystems::Forces, apply_forces)
         .add_to_stage(FrameSystems::Attachments, (sew_seams, hold_grabs))
-        .add_to_stage(FrameSystems::Trim, color_attachments);
+        .add_to_stage(FrameSystems::Trim, (trim_attachments, color_attachments));
 }

@@ -1,9 +1,9 @@
 //! Sews cloths together.
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
-use drape_core::abi::{AttachmentConstraint, SEAM};
+use drape_core::abi::{AttachmentConstraint, CLOSING_SPEED, SEAM};
 
-use super::constraints::{FIRM_PULL, Grip, add_attachment, check_room, in_entity_order};
+use super::constraints::{FIRM_PULL, Grip, check_room, in_entity_order};
 use crate::cloth::{
     components::{Cloth, ClothSeam},
     rest::RestData,
@@ -64,8 +64,8 @@ pub(super) fn sew_seams(
             };
             ticks
                 .iter_mut()
-                .filter(|_| is_live)
-                .for_each(|step| add_attachment(step, attachment, default()));
+                .filter(|_| is_live && attachment.term_count > 0)
+                .for_each(|step| step.attachments.push(attachment));
             Ok(())
         });
         sewn.unwrap_or_else(|problem| reporter.report(Some(entity), &problem));
@@ -75,6 +75,12 @@ pub(super) fn sew_seams(
         for (.., mut entry) in cloths.iter_mut().filter(|(.., entry)| entry.params.family == merged)
         {
             entry.params.family = kept;
+        }
+        let mut sewn = cloths.iter_many_mut([seam.first, seam.second]);
+        while let Some((.., mut entry)) = sewn.fetch_next() {
+            for (needs, step) in entry.steps.iter_mut().zip(&*ticks) {
+                needs.pulled_travel = needs.pulled_travel.max(CLOSING_SPEED * step.seconds);
+            }
         }
     }
 }

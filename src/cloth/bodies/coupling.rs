@@ -13,7 +13,7 @@ use drape_core::abi::ProxyOffset;
 use crate::cloth::components::ClothPush;
 
 /// With this many pushes unanswered, the solver has stopped.
-const LONGEST_SILENCE: usize = 256;
+const LONGEST_SILENCE: usize = 4096;
 
 /// One body's link between the solver and its engine.
 pub(super) struct Coupling {
@@ -56,8 +56,9 @@ impl Coupling {
         Self { entity, id, is_hindered: false, channels: default(), pushes: default() }
     }
 
-    pub fn is_stale(&self) -> bool {
-        self.pushes.len() >= LONGEST_SILENCE
+    /// `queued_steps` is the number that the solver has been given. It cannot have answered for any later one.
+    pub fn is_stale(&self, queued_steps: u64) -> bool {
+        self.pushes.partition_point(|it| it.step < queued_steps) >= LONGEST_SILENCE
     }
 
     /// A hindered body is heavier than the solver's copy, which closes a loop through the delay. The low

@@ -126,6 +126,7 @@ pub(super) fn weigh_bodies_on_cloths(
             .filter(|it| it.slot != carrier && may_weigh_on(it, step, &measurement.state))
         {
             entry.add_demand(SubstepDemand::of_weight(body.mass(), 2.0 * body.arm * particle_mass));
+            entry.steps.iter_mut().for_each(|it| it.has_impulses = true);
         }
     }
 }
@@ -133,7 +134,7 @@ pub(super) fn weigh_bodies_on_cloths(
 /// Whether a body may come to rest on a cloth, by that cloth's last known box.
 fn may_weigh_on(body: &Body, step: &StepBuilder, cloth: &ClothState) -> bool {
     let [low, high] = [cloth.summary.low, cloth.summary.high].map(|it| it + cloth.origin.as_vec3());
-    let parts = &step.body_parts[body.first_part as usize..][..body.part_count as usize];
+    let parts = body.parts(&step.body_parts);
     parts.iter().map(|it| &step.colliders[it.collider as usize]).any(|it| {
         let is_loose = it.sweep > LEAST_SWEEP || body.acceleration.length() > LEAST_PUSH;
         is_loose && (it.low - high).max(low - it.high).max_element() <= NEARNESS + 4.0 * it.sweep

@@ -59,8 +59,9 @@ pub(super) fn plan_pushes(
     backend: Res<Backend>,
     time: Res<Time<Fixed>>,
 ) {
-    bodies
-        .retain(|it| !it.is_stale() && pushed.get(it.entity).is_ok_and(|it| it.1.check().is_ok()));
+    bodies.retain(|it| {
+        !it.is_stale(clock.now.step) && pushed.get(it.entity).is_ok_and(|it| it.1.check().is_ok())
+    });
     for (entity, body, mut push) in &mut pushed {
         let takes_part = clock.will_step(&backend) && body.check().is_ok();
         let planned = takes_part.then(|| bodies.enrol(entity)).flatten().map(|coupling| {
@@ -85,7 +86,7 @@ pub(super) fn forget_unmoved_bodies(
     builder: Res<FrameBuilder>,
     restored: Res<Restored>,
 ) {
-    if !builder.has_live_cloths() || restored.rewind.is_some() {
+    if !builder.has_live_cloths || restored.rewind.is_some() {
         bodies.forget_all();
     }
 }

@@ -3,8 +3,8 @@
 
 use bevy::{math::DVec3, prelude::*};
 use drape_core::{
-    abi::{AMPLE_CLEARANCE, BvhEntry, SOLID, SweptCollider},
-    frame::ParticleState,
+    abi::{AMPLE_CLEARANCE, SOLID, SweptCollider},
+    frame::{Bvhs, ParticleState},
     geometry::{bounding_box, way_out_of_solid},
 };
 
@@ -74,13 +74,9 @@ pub(super) fn lift_starting_cloths(
 }
 
 /// The way from a point of the world out of a solid as it ends its sweep, if the point is inside.
-fn way_out(solid: &SweptCollider, bvhs: &[BvhEntry], point: DVec3) -> Option<Vec3> {
+fn way_out(solid: &SweptCollider, bvhs: &Bvhs, point: DVec3) -> Option<Vec3> {
     let rotation = Quat::from_scaled_axis(solid.turn) * Quat::from_array(solid.rotation);
     let arm = (point - solid.origin.as_dvec3()).as_vec3() - solid.offset - solid.travel;
-    let way = way_out_of_solid(
-        &bvhs[solid.first_entry as usize..],
-        solid.scale,
-        rotation.inverse() * arm,
-    )?;
+    let way = way_out_of_solid(bvhs.at(solid.first_entry), solid.scale, rotation.inverse() * arm)?;
     Some(rotation * way)
 }

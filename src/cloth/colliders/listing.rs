@@ -3,10 +3,7 @@
 use std::cell::LazyCell;
 
 use bevy::prelude::*;
-use drape_core::{
-    abi::{MOST_COLLIDERS, SweptCollider, TAPERED},
-    bake::SubstepDemand,
-};
+use drape_core::abi::{MOST_COLLIDERS, NONE, SweptCollider};
 
 use super::{bvhs::ColliderMeshes, swept::sweep_collider};
 use crate::cloth::{
@@ -21,6 +18,8 @@ pub(crate) struct ListedColliders {
     pub entities: Vec<Entity>,
     /// Each one's sweep from the moment at which this frame shows cloth to where it draws the collider.
     pub shown: Vec<SweptCollider>,
+    /// The colliders that no step has yet, since their meshes are being indexed. Only their boxes and layers are known.
+    pub(super) awaited: Vec<SweptCollider>,
 }
 
 /// A new cloth would fall through a collider whose mesh or kernels are still to come.
@@ -54,6 +53,7 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
     if !IS_SETTLING {
         listed.entities.clear();
         listed.shown.clear();
+        listed.awaited.clear();
     }
     // The order of a query changes with the components present, and that of contacts shows in the result's last bits.
     // Meshes go last: cloth that another collider pushed through one might not come back.
@@ -83,6 +83,10 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
                     ends.map(|it| it.compute_transform()),
                 )
             };
+            if bvh.first_entry == NONE {
+                listed.awaited.extend((!IS_SETTLING).then(|| sweep(track.lag())));
+                return Ok(());
+            }
             if !IS_SETTLING {
                 listed.entities.push(entity);
                 listed.shown.push(sweep(track.lag()));
@@ -93,14 +97,5 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
             Ok(())
         };
         list().unwrap_or_else(|problem| reporter.report(Some(entity), &problem));
-    }
-    // A tapered capsule counts as a limb, which snags the cloth that it sweeps if it turns far in a substep.
-    for step in steps {
-        let limbs = step.colliders.iter().filter(|it| it.kind == TAPERED);
-        let swing = SubstepDemand::of_swing(
-            limbs.fold(0.0, |most, it| it.turn.length().max(most)) / step.seconds,
-        );
-        (step.live_demand, step.distant_demand) =
-            (step.live_demand.max(swing), step.distant_demand.max(swing));
     }
 }

@@ -1,7 +1,7 @@
 //! Reads a collider's mesh asset into the form that the solvers search.
 
-use bevy::prelude::*;
-use drape_core::geometry::{ColliderMesh, weld};
+use bevy::{asset::RenderAssetUsages, mesh::Indices, prelude::*};
+use drape_core::geometry::{ColliderMesh, bounding_box, weld};
 
 use crate::cloth::{components::ClothProblem, rest::read_surface};
 
@@ -17,4 +17,19 @@ pub(super) fn build_collider_mesh(mesh: &Mesh) -> Result<ColliderMesh, ClothProb
         problem => problem,
     })?;
     Ok(ColliderMesh::new(&welded.positions, &welded.triangles))
+}
+
+/// About how many triangles a mesh has, or zero if it cannot be read.
+pub(super) fn triangle_count(mesh: &Mesh) -> usize {
+    let Ok(positions) = mesh.try_attribute(Mesh::ATTRIBUTE_POSITION) else { return 0 };
+    mesh.indices().map_or(positions.len(), Indices::len) / 3
+}
+
+/// A copy of no more of a mesh than its collider is made from, and the corners of its box.
+pub(super) fn bare_copy(mesh: &Mesh) -> Option<(Mesh, [Vec3; 2])> {
+    let positions = mesh.try_attribute(Mesh::ATTRIBUTE_POSITION).ok()?.as_float3()?;
+    let mut copy = Mesh::new(mesh.primitive_topology(), RenderAssetUsages::MAIN_WORLD)
+        .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions.to_vec());
+    mesh.indices().into_iter().for_each(|it| copy.insert_indices(it.clone()));
+    Some((copy, bounding_box(positions.iter().map(|&it| it.into()))))
 }

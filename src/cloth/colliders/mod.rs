@@ -2,10 +2,12 @@
 
 mod bvhs;
 mod fitting;
+mod indexing;
 mod lifting;
 mod listing;
 mod mesh_source;
 mod swept;
+mod waiting;
 
 pub(crate) use listing::ListedColliders;
 
@@ -14,6 +16,7 @@ use bvhs::{ColliderMeshes, read_collider_meshes};
 use fitting::fit_colliders;
 use lifting::lift_starting_cloths;
 use listing::{await_colliders, list_colliders};
+use waiting::await_meshes;
 
 use crate::cloth::runtime::{AddToStage, BuildSystems, FrameSystems};
 
@@ -22,7 +25,7 @@ pub(super) fn plugin(app: &mut App) {
         .init_resource::<ListedColliders>()
         .add_to_stage(BuildSystems::Detect, (fit_colliders, read_collider_meshes))
         .add_to_stage(BuildSystems::Prepare, await_colliders)
-        .add_to_stage(FrameSystems::Colliders, list_colliders::<false>)
+        .add_to_stage(FrameSystems::Colliders, (list_colliders::<false>, await_meshes))
         .add_to_stage(FrameSystems::Parameters, lift_starting_cloths)
         .add_to_stage(FrameSystems::Settling, list_colliders::<true>);
 }

@@ -25,6 +25,7 @@ const ENDLESS: f32 = 1e30;
 /// Where a collider's BVHs lie among all, and what is known of them.
 #[derive(Clone, Copy)]
 pub(super) struct PlacedBvh {
+    /// `NONE` while the shape is being indexed.
     pub first_entry: u32,
     pub is_solid: bool,
     /// The corners of the shape's box, before the scale.

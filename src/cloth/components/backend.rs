@@ -2,6 +2,8 @@
 
 use bevy::prelude::*;
 
+use super::problem::{ClothProblem, check_positive};
+
 /// Where cloth is simulated. A change restarts every cloth, in the next frame.
 #[derive(Resource, Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -18,7 +20,32 @@ pub enum ClothBackend {
     Cpu,
 }
 
-/// The most threads that the CPU backend takes, counting the main one. The others come from Bevy's
-/// `ComputeTaskPool`, and `None` takes all of those. The results do not depend on it.
+/// The most threads that the CPU backend takes, counting the main one. The others are its own, and no more
+/// than Bevy's `ComputeTaskPool` has. `None` takes that many. The results do not depend on it.
 #[derive(Resource, Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct ClothThreads(pub Option<usize>);
+
+/// How much of a frame cloth may take before it sheds work, the least visible first.
+///
+/// Cloth that is near a rigid body sheds none, and no cloth takes fewer substeps than were set for it.
+#[derive(Resource, Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub enum ClothBudget {
+    /// Cloth sheds work only once its own time makes the ticks in a frame grow. An app whose clock is moved by hand
+    /// sheds none.
+    #[default]
+    Auto,
+    /// As `Auto`, and the steps of a frame are also kept to about this many ms.
+    Milliseconds(f32),
+    /// Cloth takes every step in full, as a replay needs, however long the frames get.
+    Unlimited,
+}
+
+impl ClothBudget {
+    pub(crate) fn check(&self) -> Result<(), ClothProblem> {
+        match *self {
+            Self::Milliseconds(most) => check_positive("ClothBudget::Milliseconds", most),
+            Self::Auto | Self::Unlimited => Ok(()),
+        }
+    }
+}

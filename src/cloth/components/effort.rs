@@ -15,32 +15,37 @@ pub struct ClothSleep {
     pub speed: f32,
     /// For this long, in s.
     pub seconds: f32,
+    /// In m. A loose cloth or piece has fallen out of the world, and stops, once it is this far below where it started,
+    /// every camera and every collider. A whole cloth in a world without colliders falls on.
+    pub fall_depth: Option<f32>,
 }
 
 builders!(ClothSleep {
     with_speed(speed: f32),
-    with_seconds(seconds: f32),
+    with_seconds(seconds: f32);
+    with_fall_depth(fall_depth: f32),
 });
 
 impl ClothSleep {
     /// Nothing sleeps.
-    pub const NEVER: Self = Self { speed: 0.0, seconds: 1.0 };
+    pub const NEVER: Self = Self { speed: 0.0, seconds: 1.0, fall_depth: None };
 
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {
         check_not_negative("ClothSleep::speed", self.speed)?;
+        check_positive("ClothSleep::fall_depth", self.fall_depth.unwrap_or(1.0))?;
         check_positive("ClothSleep::seconds", self.seconds)
     }
 }
 
 impl Default for ClothSleep {
     fn default() -> Self {
-        Self { speed: 0.01, seconds: 1.0 }
+        Self { speed: 0.01, seconds: 1.0, fall_depth: Some(50.0) }
     }
 }
 
 /// Lets a cloth cost less where the player cannot tell. Changes apply at once.
 ///
-/// Neither saving is made while it is grabbed, sewn, pushed or near a rigid body, or near a cloth that
+/// Neither saving is made while it is grabbed, pushed or near a rigid body, or near or sewn to a cloth that
 /// makes none.
 #[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]
 #[reflect(Component, Default, Clone)]

@@ -25,7 +25,8 @@ pub struct ClothGuide {
     /// The acceleration towards its place for each metre from it, in 1/s². At 100, gravity moves a
     /// free vertex by 10 cm.
     pub pull: f32,
-    /// What is drawn, from the animated pose at 0 to the simulation at 1.
+    /// What is drawn, from the animated pose at 0 to the simulation at 1. At 0 the cloth pauses, unless it has a
+    /// `ClothReadback`, and it starts again from the animated pose.
     pub blend: f32,
 }
 

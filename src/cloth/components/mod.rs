@@ -22,6 +22,7 @@ mod pressure;
 mod problem;
 mod profile;
 mod readback;
+mod scales;
 mod settings;
 mod status;
 mod systems;
@@ -49,6 +50,7 @@ pub use pressure::*;
 pub use problem::*;
 pub use profile::*;
 pub use readback::*;
+pub use scales::*;
 pub use settings::*;
 pub use status::*;
 pub use systems::*;
@@ -79,6 +81,9 @@ pub(super) fn plugin(app: &mut bevy::app::App) {
         .register_type::<ClothSettings>()
         .register_type::<ClothSleep>()
         .register_type::<ClothLod>()
+        .register_type::<ClothSubsteps>()
+        .register_type::<ClothGravityScale>()
+        .register_type::<ClothTimeScale>()
         .register_type::<ClothGrab>()
         .register_type::<ClothSeam>();
 }

@@ -49,6 +49,17 @@ builders!(ClothMotion {
 });
 
 impl ClothMotion {
+    /// The limits in the world's time, for a cloth whose own passes `scale` times as fast.
+    pub(crate) fn in_time(self, scale: f32) -> Self {
+        Self {
+            max_speed: self.max_speed * scale,
+            max_angular_speed: self.max_angular_speed * scale,
+            max_acceleration: self.max_acceleration * scale * scale,
+            max_angular_acceleration: self.max_angular_acceleration * scale * scale,
+            ..self
+        }
+    }
+
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {
         check_share("ClothMotion::linear", self.linear)?;
         check_share("ClothMotion::angular", self.angular)?;

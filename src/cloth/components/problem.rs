@@ -180,6 +180,21 @@ pub enum ClothProblem {
          crossing otherwise; raise `ClothSettings::substeps`"
     )]
     HeldStill,
+    /// Cloth sheds work to keep to the [`ClothBudget`](crate::ClothBudget).
+    #[error(
+        "cloth takes more time than a frame has, so the least visible runs coarser or slower until there is room; use \
+         fewer particles or `ClothLod`, or set `ClothBudget`"
+    )]
+    Overloaded,
+    /// A frame had more ticks than its steps have room for.
+    #[error(
+        "a frame had over {limit} ticks, and cloth left out the rest; lower the `max_delta` or the speed of \
+         `Time<Virtual>`"
+    )]
+    TicksDropped {
+        /// The steps that fit in a frame.
+        limit: u32,
+    },
     /// The cloth turned NaN or infinite, or passed 1,000 km/s. It starts again, still, in its animated pose.
     #[error(
         "it has blown up, and was restarted; use less extreme fabric and forces, or more \

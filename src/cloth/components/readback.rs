@@ -19,6 +19,8 @@ pub struct ClothReadback {
     pub(crate) touching: Vec<bool>,
     #[reflect(ignore)]
     pub(crate) step: Option<u64>,
+    #[reflect(ignore)]
+    pub(crate) substeps: u32,
 }
 
 impl ClothReadback {
@@ -36,6 +38,11 @@ impl ClothReadback {
     /// a triangle between its corners does not count.
     pub fn touching(&self) -> &[bool] {
         &self.touching
+    }
+
+    /// The substeps of the cloth's last step, or zero before its first.
+    pub fn substeps(&self) -> u32 {
+        self.substeps
     }
 
     /// The value of [`ClothClock::steps`](crate::ClothClock::steps) that the copy shows.

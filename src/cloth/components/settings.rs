@@ -1,11 +1,9 @@
 //! The settings that all cloths share: gravity, air, substeps and the thresholds of a teleport.
 
 use bevy::prelude::*;
-use drape_core::abi::MAX_SUBSTEPS;
 
-use super::problem::{
-    ClothProblem, check_finite, check_not_negative, check_positive, check_share, check_value,
-};
+use super::problem::{ClothProblem, check_finite, check_not_negative, check_positive, check_share};
+use super::scales::check_substeps;
 use crate::util::builders::builders;
 
 /// The world that all cloths share. Changes apply at once.
@@ -34,8 +32,8 @@ pub struct ClothSettings {
     pub air_density: f32,
     /// Substeps in each step, from 1 to 1,000. More make cloth stiffer and cost time in proportion.
     ///
-    /// `None` follows the load of the most demanding cloth: at 60 Hz, up to 48 while one is taut, struck or shaken,
-    /// and about 10 once all rest.
+    /// With `None` each cloth follows its load: at 60 Hz, up to 48 while it or one that it can touch is taut, struck or
+    /// shaken, and about 10 at rest. [`ClothSubsteps`](crate::ClothSubsteps) overrides this for one cloth.
     pub substeps: Option<u32>,
     /// A collider, anchor or bone that goes further than this in a step has teleported, in m.
     pub teleport_distance: f32,
@@ -67,9 +65,7 @@ impl ClothSettings {
         check_not_negative("ClothSettings::air_density", self.air_density)?;
         check_positive("ClothSettings::teleport_distance", self.teleport_distance)?;
         check_positive("ClothSettings::teleport_angle", self.teleport_angle)?;
-        let substeps = self.substeps.unwrap_or(1);
-        let in_range = (1..=MAX_SUBSTEPS).contains(&substeps);
-        check_value("ClothSettings::substeps", substeps as f32, in_range, "between 1 and 1,000")
+        check_substeps("ClothSettings::substeps", self.substeps.unwrap_or(1))
     }
 }
 

@@ -13,7 +13,8 @@ pub enum ClothStatus {
     /// The cloth's mesh or a collider's has not arrived, or the shaders are compiling.
     Loading,
     /// The cloth is being built off the main thread, as any cloth of over 2,048 vertices is, or it has more
-    /// [settling](crate::ClothMotion::settle_seconds) to do than fits in a frame.
+    /// [settling](crate::ClothMotion::settle_seconds) to do than fits in a frame, or it could fall through a mesh
+    /// collider that is being indexed.
     Building,
     /// The cloth is simulated.
     Running,
@@ -26,11 +27,16 @@ pub enum ClothStatus {
 #[derive(Component, Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum ClothActivity {
-    /// At rest, and takes no steps. See [`ClothSleep`](crate::ClothSleep).
+    /// At rest or fallen out of the world, and takes no steps. See [`ClothSleep`](crate::ClothSleep).
     Asleep,
-    /// Out of view, and takes no steps. See [`ClothLod`](crate::ClothLod).
+    /// Hidden, blended out or out of view, and takes no steps. See [`ClothLod`](crate::ClothLod).
     Unseen,
-    /// The cloth takes half the substeps. See [`ClothLod`](crate::ClothLod).
+    /// The cloth takes no steps, by its [`ClothTimeScale`](crate::ClothTimeScale) or to keep to the
+    /// [`ClothBudget`](crate::ClothBudget).
+    Paused,
+    /// The cloth takes one step for all of the frame's ticks, in slow motion, to keep to the budget.
+    Lagging,
+    /// The cloth takes half the substeps, by its [`ClothLod`](crate::ClothLod) or to keep to the budget.
     Distant,
     /// The cloth takes all the substeps.
     #[default]
@@ -39,7 +45,7 @@ pub enum ClothActivity {
 
 impl ClothActivity {
     pub(crate) fn takes_steps(self) -> bool {
-        self >= Self::Distant
+        self >= Self::Lagging
     }
 }
 
@@ -91,13 +97,15 @@ pub struct ClothStats {
     pub cloths: u32,
     /// Particles in the running cloths.
     pub particles: u32,
-    /// Particles in the cloths that take steps.
+    /// Particles in the cloths and pieces that take steps.
     pub awake_particles: u32,
     /// The cloths' contacts as the last step ended: pairs of cloth, and particles that a collider pushes.
     pub contacts: u32,
-    /// Substeps in the last step, or zero if no cloth took it. The solver chooses them, so after a frame of several
-    /// steps, and on the GPU, this is the most that it can have chosen.
+    /// The most substeps that a cloth took in the last step, or zero if none took it. The solver chooses them, so on the
+    /// GPU this is the most that it can have chosen.
     pub substeps: u32,
+    /// Meshes of colliders that are being indexed off the main thread, as any of over 2,048 triangles is.
+    pub indexing_meshes: u32,
     /// Dispatches in the GPU's last step. Drawing takes two more each frame.
     pub dispatches_per_step: u32,
     /// Submissions to the GPU's queue in its last frame with steps. Over one, they were too much work for one.

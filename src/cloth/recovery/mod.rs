@@ -102,7 +102,7 @@ fn recover_cloths(
     (recovery.awaited, recovery.changes) = (None, 0);
     for (mut target, mut anchors) in &mut cloths {
         recover(&mut target, &mut anchors, recovery.latest.as_ref());
-        *target.measurement = Measurement { state: target.cloth.start.state, stamp: clock.now };
+        *target.measurement = Measurement::new(target.cloth.start.state, clock.now);
         target.progress.disturb(clock.now.step);
         target.tearing.relax_from(clock.now.step);
     }

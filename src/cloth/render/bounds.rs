@@ -13,8 +13,7 @@ use crate::cloth::{
     components::ClothProblem,
     rest::RestData,
     runtime::{
-        ClothClock, Measurement, Progress, Reporter, SolverCloth, ValidSettings, VertexBinding,
-        is_usable, precise,
+        ClothClock, Measurement, Progress, Reporter, SolverCloth, VertexBinding, is_usable, precise,
     },
     solver::StepStamp,
 };
@@ -35,7 +34,6 @@ pub(super) struct Bounded {
 pub(super) fn update_bounds(
     mut cloths: Query<(Bounded, &mut Shown, Option<&mut Aabb>), Allow<Disabled>>,
     clock: Res<ClothClock>,
-    settings: Res<ValidSettings>,
     mut reporter: Reporter,
 ) {
     for (cloth, mut shown, aabb) in &mut cloths {
@@ -46,14 +44,14 @@ pub(super) fn update_bounds(
             reporter.report(Some(cloth.entity), &ClothProblem::InvalidTransform);
         }
         if let Some(mut aabb) = aabb {
-            aabb.set_if_neq(cloth.bounds(clock.now, settings.gravity, &shown));
+            aabb.set_if_neq(cloth.bounds(clock.now, &shown));
         }
     }
 }
 
 impl BoundedItem<'_, '_> {
     /// The culling bounds, in the entity's space. They also hold any part of the animated pose that is drawn.
-    fn bounds(&self, now: StepStamp, gravity: Vec3, shown: &Shown) -> Aabb {
+    fn bounds(&self, now: StepStamp, shown: &Shown) -> Aabb {
         let local_from_world = shown.world_from_local.inverse();
         let pushed = shown.colliders.iter().fold(0.0, |most, it| it.sweep.max(most));
         let (packed, measured_at) = (&self.cloth.packed, self.measurement.stamp);
@@ -63,7 +61,7 @@ impl BoundedItem<'_, '_> {
             + correction_margin(packed, self.rest, self.anchors)
             + self.detail.view_margin;
         let moving_until = self.progress.moving_until(measured_at, now);
-        let simulated = self.measurement.bounds(moving_until, gravity, margin, local_from_world);
+        let simulated = self.measurement.bounds(moving_until, margin, local_from_world);
         self.anchors.list.iter().filter(|_| self.anchors.simulated_share < 1.0).fold(
             simulated,
             |bounds, anchor| {

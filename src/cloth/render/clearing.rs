@@ -3,22 +3,18 @@
 //! Cloth is shown up to a step ago, and a collider where it is now. So the backend sweeps the collider over that last
 //! stretch of its way, and shows the cloth pushed aside. The simulation does not change.
 
-use bevy::{
-    math::{DAffine3, bounding::Aabb3d},
-    prelude::*,
-};
-use drape_core::abi::SweptCollider;
+use bevy::prelude::*;
+use drape_core::{abi::SweptCollider, geometry::BoxTree};
 
 use super::{
     lag::{correction_margin, is_drawn_as_stepped},
     outputs::Shown,
 };
 use crate::cloth::{
-    activity::SweepAndPrune,
     anchors::Anchors,
     colliders::ListedColliders,
     rest::RestData,
-    runtime::{ClothClock, FrameEntry, Measurement, Progress, SolverCloth, ValidSettings},
+    runtime::{ClothClock, FrameEntry, Measurement, Progress, SolverCloth},
 };
 
 pub(super) fn find_shown_colliders(
@@ -33,8 +29,7 @@ pub(super) fn find_shown_colliders(
     )>,
     listed: Res<ListedColliders>,
     clock: Res<ClothClock>,
-    settings: Res<ValidSettings>,
-    mut index: Local<SweepAndPrune>,
+    mut index: Local<BoxTree>,
     mut near: Local<Vec<usize>>,
 ) {
     let lags = |it: &SweptCollider| it.travel != Vec3::ZERO || it.turn != Vec3::ZERO;
@@ -47,16 +42,14 @@ pub(super) fn find_shown_colliders(
             continue;
         }
         if !std::mem::replace(&mut is_indexed, true) {
-            index
-                .fill(listed.shown.iter().map(|it| Aabb3d::from_min_max(it.low, it.high)).zip(0..));
+            index.fill(listed.shown.iter().map(SweptCollider::bounds).zip(0..));
         }
         let summary = measurement.state.summary;
         let margin = correction_margin(&cloth.packed, rest, anchors)
             + summary.largest_size.max(entry.params.thickness);
         let until = progress.moving_until(measurement.stamp, clock.now);
-        let bounds = measurement.bounds(until, settings.gravity, margin, DAffine3::IDENTITY);
         near.clear();
-        near.extend(index.overlapping(Aabb3d { min: bounds.min(), max: bounds.max() }));
+        near.extend(index.overlapping(measurement.world_box(until, margin)));
         near.retain(|&it| listed.shown[it].layers.touch(entry.params.layers));
         // Those that stand still are met too, or cloth would be pushed into them.
         if !is_plain || near.iter().any(|&it| lags(&listed.shown[it])) {

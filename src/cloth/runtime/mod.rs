@@ -14,8 +14,8 @@ pub(crate) use resources::{
 };
 pub(crate) use start::{Authored, AuthoredItem, BuildState, background_pool};
 pub(crate) use state::{
-    FrameEntry, Measurement, Progress, SolverCloth, StartCause, StateReadbacks, VertexBinding,
-    Waking, Warnings, publish_readback,
+    FrameEntry, Measurement, Progress, SolverCloth, StartCause, StateReadbacks, StepNeeds,
+    VertexBinding, Waking, Warnings, publish_readback,
 };
 
 pub use resources::ClothClock;

@@ -55,14 +55,23 @@ impl From<SavedSummary> for Summary {
 }
 
 impl From<Pace> for SavedPace {
-    fn from(Pace { need, slowing, substep_seconds, slowed, planned }: Pace) -> Self {
-        Self { need, slowing, substep_seconds, slowed, planned: planned.map(|it| it as u16) }
+    fn from(Pace { need, slowing, substep_seconds, slowed, time_scale, planned }: Pace) -> Self {
+        Self {
+            need,
+            slowing,
+            substep_seconds,
+            slowed,
+            time_scale,
+            planned: planned.map(|it| it as u16),
+        }
     }
 }
 
 impl From<SavedPace> for Pace {
-    fn from(SavedPace { need, slowing, substep_seconds, slowed, planned }: SavedPace) -> Self {
-        Self { need, slowing, substep_seconds, slowed, planned: planned.map(u32::from) }
+    fn from(
+        SavedPace { need, slowing, substep_seconds, slowed, time_scale, planned }: SavedPace,
+    ) -> Self {
+        Self { need, slowing, substep_seconds, slowed, time_scale, planned: planned.map(u32::from) }
     }
 }
 

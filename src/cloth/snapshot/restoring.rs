@@ -85,7 +85,7 @@ fn restore(
     let particles: Vec<ParticleState> =
         order.iter().map(|&it| saved.particles[it as usize].into()).collect();
     target.cloth.start = target.cloth.start.restored(state, particles[..].into());
-    *target.measurement = Measurement { state, stamp: editor.clock.now };
+    *target.measurement = Measurement::new(state, editor.clock.now);
     target.warnings.forget_blow_up();
 
     let step = editor.clock.steps();

@@ -26,6 +26,8 @@ pub(crate) struct SavedCloth {
     /// Whether the last step's tension has had its chance to tear the cloth.
     pub is_gauged: bool,
     pub sleep: SavedSleep,
+    /// The sleep of each piece of a cloth that has come apart.
+    pub pieces: Vec<SavedSleep>,
     pub waking: SavedWaking,
     pub anchors: SavedAnchors,
     pub weather: SavedWeather,
@@ -63,6 +65,8 @@ pub(crate) struct SavedPace {
     /// The length of the last step's substeps, over its slowing.
     pub substep_seconds: f32,
     pub slowed: f32,
+    /// The time scale that the velocities go with, or zero for whatever the cloth has.
+    pub time_scale: f32,
     /// The substeps of the coming steps. Zero leaves one to the cloth's weight.
     pub planned: [u16; 8],
 }
@@ -140,7 +144,8 @@ impl SavedCloth {
                 .into_iter()
                 .flatten())
             .chain([summary.top_speed, summary.largest_size, summary.held_count])
-            .chain([pace.need, pace.slowing, pace.substep_seconds, pace.slowed, self.waking.need])
+            .chain([pace.need, pace.slowing, pace.substep_seconds, pace.slowed, pace.time_scale])
+            .chain([self.waking.need])
             .chain(weather.eddy_phases)
             .chain(of_particles);
         let maps = anchors

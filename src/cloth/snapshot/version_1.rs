@@ -60,6 +60,7 @@ impl From<Version1> for SavedCloth {
             pace: SavedPace { substep_seconds, ..default() },
             is_gauged: old.is_gauged,
             sleep: old.sleep,
+            pieces: Vec::new(),
             waking: default(),
             anchors: old.anchors,
             weather: old.weather,

@@ -15,10 +15,11 @@ pub(crate) use interface::{
 use bevy::prelude::*;
 use choice::choose_backend;
 
-use crate::cloth::components::{ClothBackend, ClothThreads};
+use crate::cloth::components::{ClothBackend, ClothBudget, ClothThreads};
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<ClothBackend>()
+        .init_resource::<ClothBudget>()
         .init_resource::<ClothThreads>()
         .init_resource::<Backend>()
         .add_systems(PreUpdate, choose_backend.in_set(BackendSystems::Choose));

@@ -1,6 +1,6 @@
 //! Decides where cloth tears: where it is overloaded, and where a blade has passed.
 
-use bevy::{ecs::entity_disabling::Disabled, math::DAffine3, prelude::*};
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use drape_core::{
     bake::Slit,
     geometry::bounding_box,
@@ -84,9 +84,9 @@ fn points_of(cut: &ClothCut) -> impl Iterator<Item = Vec3> {
 /// Keeps the cuts that are meant for the cloth and pass through its bounds.
 fn queue_cuts(target: &mut EditableItem, cuts: &[ClothCut], now: StepStamp) {
     for cut in cuts.iter().filter(|it| it.cloth.is_none_or(|it| it == target.entity)) {
-        let bounds = target.measurement.bounds(now, Vec3::ZERO, 0.0, DAffine3::IDENTITY);
+        let bounds = target.measurement.world_box(now, 0.0);
         let [low, high] = bounding_box(points_of(cut)).map(Vec3A::from);
-        if (low - bounds.max()).max(bounds.min() - high).max_element() <= 0.0 {
+        if (low - bounds.max).max(bounds.min - high).max_element() <= 0.0 {
             target.tearing.pending_cuts.push((target.readbacks.next_ticket(), *cut));
         }
     }

@@ -36,7 +36,7 @@ pub(super) fn demand_substeps_for_wind(
         if settings.air_density * entry.fabric.drag > 0.0 {
             let speed = gust_speed + fastest_zone_near(&cloth.packed, anchors, zones);
             entry.add_demand(rest.resolution.demand(speed, None));
-            entry.first_demand = rest.resolution.first_demand(speed);
+            (entry.first_demand, entry.wind_speed) = (rest.resolution.first_demand(speed), speed);
         }
     }
 }

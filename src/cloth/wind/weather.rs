@@ -97,8 +97,7 @@ pub(super) fn advance_wind<const IS_SETTLING: bool>(
             step.wind_zones.iter().fold(0.0, |most, zone| zone.wind.length().max(most));
         let churning_speed = if mean_speed > 0.0 { mean_speed } else { zone_speed };
         step.wind = weather.advance(&settings, churning_speed, step.seconds, &mut step.eddies);
-        step.air_travel = (mean_speed * (1.0 + settings.gusts) + zone_speed)
-            * (1.0 + settings.turbulence)
-            * step.seconds;
+        step.air_travel =
+            mean_speed * (1.0 + settings.gusts) * (1.0 + settings.turbulence) * step.seconds;
     }
 }

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 use super::{declare::shared, particles::NONE, pose::split_metres, wgsl::RUST_ONLY};
 
 shared! {
-    /// The most attachments in one step. Those of a frame's 64 steps fit one of WebGPU's bindings.
+    /// The most attachments in one step. Those of 64 steps fit one of WebGPU's bindings.
     pub const MOST_ATTACHMENTS: usize = 16_384;
     /// The most terms that a step's attachments have together.
     pub const MOST_TERMS: usize = 1 << 17;
@@ -65,6 +65,11 @@ impl AttachmentConstraint {
     pub fn aimed(self, [start, end]: [Vec3; 2]) -> Self {
         let (origin, offset) = split_metres(start.as_dvec3());
         Self { origin, offset, travel: end - start, ..self }
+    }
+
+    /// The first term and the last. Those of a seam are in its two cloths.
+    pub fn ends(&self, all: &[AttachmentTerm]) -> [AttachmentTerm; 2] {
+        [0, self.term_count - 1].map(|it| all[(self.first_term + it) as usize])
     }
 
     pub fn terms<'a>(&self, all: &'a [AttachmentTerm]) -> &'a [AttachmentTerm] {

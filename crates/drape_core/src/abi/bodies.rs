@@ -3,7 +3,7 @@
 use bevy_math::prelude::*;
 use bytemuck::Zeroable;
 
-use super::{colliders::SweptCollider, declare::shared, wgsl::RUST_ONLY};
+use super::{colliders::SweptCollider, declare::shared, islands::REACH_SAFETY, wgsl::RUST_ONLY};
 
 shared! {
     /// The most bodies that cloth can push at once.
@@ -92,6 +92,10 @@ impl Body {
         Some(self.inverse_mass.max_element().recip()).filter(|it| it.is_finite()).unwrap_or(0.0)
     }
 
+    pub fn parts<'a>(&self, all: &'a [BodyPart]) -> &'a [BodyPart] {
+        &all[self.first_part as usize..][..self.part_count as usize]
+    }
+
     pub fn inverse_inertia(&self) -> Mat3 {
         let [x, y, z] = self.inverse_inertia.map(|column| Vec3::from_slice(&column));
         Mat3::from_cols(x, y, z)
@@ -141,6 +145,12 @@ impl Body {
 }
 
 impl ProxyOffset {
+    /// In m: how far the offset can take a point `arm` from the body's centre within `seconds`.
+    pub fn reach(&self, arm: f32, seconds: f32) -> f32 {
+        let turn = self.turn.length() + REACH_SAFETY * seconds * self.spin.length();
+        self.shift.length() + REACH_SAFETY * seconds * self.velocity.length() + turn * arm
+    }
+
     /// This offset if it belongs to `body`, and none if an earlier body left it in that slot.
     pub fn of(self, body: &Body) -> Self {
         if self.id == body.id { self } else { Self { id: body.id, ..Default::default() } }

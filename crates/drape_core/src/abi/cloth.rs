@@ -3,7 +3,7 @@
 use bevy_math::{Affine3A, prelude::*};
 use bytemuck::{Pod, Zeroable};
 
-use super::{declare::shared, pace::Pace, wgsl::RUST_ONLY};
+use super::{declare::shared, islands::ChosenStep, pace::Pace, wgsl::RUST_ONLY};
 
 shared! {
     /// A bit of `Summary::shortfalls`: self-collision skipped contacts, since over `WORK_LIMIT` particles were in one place.
@@ -43,9 +43,11 @@ shared! {
         pub approach: f32,
         /// The origin that the next step takes, to stay near the cloth.
         pub next_origin: IVec3,
-        pub padding: u32 as RUST_ONLY,
+        /// The substeps of the last step.
+        pub substeps: u32,
         pub summary: Summary,
         pub pace: Pace,
+        pub padding: [u32; 3] as RUST_ONLY,
     }
 
     /// A cloth's settings, and its place in the shared buffers. A snapshot has a checksum of these bytes, so a change to them
@@ -106,6 +108,22 @@ shared! {
         pub weight_substeps: u32,
         /// The substeps of the cloth's first steps, which come before any plan.
         pub first_substeps: u32,
+        /// The most substeps that the cloth may plan for a later step.
+        pub greatest_substeps: u32,
+        /// How many planned substeps make one that the cloth takes.
+        pub plan_divisor: u32,
+        /// The factor on the step's gravity.
+        pub gravity_scale: f32,
+        /// The cloth's own time over the world's. Velocities stay the world's.
+        pub time_scale: f32,
+        /// Where the cloth's `ClothStep` lies, counted from `StepInputs::first_cloth_step`.
+        pub step_index: u32,
+        /// The slot of a cloth whose island this one joins wherever it is. Its own slot stands for none.
+        pub leader: u32,
+        /// The cloth's box spans pieces that lie apart, so only leaders join it to other cloths.
+        pub is_in_pieces: u32,
+        /// The solver writes this before each step.
+        pub chosen: ChosenStep,
         pub padding: [u32; 3] as RUST_ONLY,
     }
 }
@@ -129,10 +147,15 @@ impl Summary {
         }
     }
 
+    /// The mean velocity of the particles that are held, or zero.
+    pub fn held_velocity(&self) -> Vec3 {
+        self.held_velocity_sum / self.held_count.max(1.0)
+    }
+
     /// The velocity that damping leaves alone: that of what holds the cloth, or else the mean of its `particle_count`.
     pub fn undamped_velocity(&self, particle_count: u32) -> Vec3 {
         match self.held_count > 0.0 {
-            true => self.held_velocity_sum / self.held_count,
+            true => self.held_velocity(),
             false => self.velocity_sum / particle_count as f32,
         }
     }
@@ -147,6 +170,7 @@ impl ClothParams {
             first_word: 0,
             first_anchor: 0,
             family: 0,
+            leader: 0,
             carrier: 0,
             ..self
         }

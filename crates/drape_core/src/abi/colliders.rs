@@ -2,9 +2,9 @@
 
 use std::mem::offset_of;
 
-use bevy_math::prelude::*;
+use bevy_math::{bounding::Aabb3d, prelude::*};
 
-use super::{bvh::BvhEntry, cloth::Layers, declare::shared, wgsl::RUST_ONLY};
+use super::{bvh::BvhEntry, cloth::Layers, declare::shared};
 
 shared! {
     /// The most colliders in one step. The GPU's broad phase has a bit for each.
@@ -91,7 +91,7 @@ shared! {
         /// With `high`, the box in the world that the collider sweeps in the step.
         pub low: Vec3,
         /// How far any point of the surface moves, in m. For a plane, the point at its centre.
-        pub sweep: f32 as RUST_ONLY,
+        pub sweep: f32,
         pub high: Vec3,
         /// How much a tapered capsule narrows for each metre up. Its `radius` is the smaller one.
         pub slope: f32,
@@ -111,6 +111,25 @@ shared! {
 const ROW_BYTES: usize = size_of::<BvhEntry>();
 
 impl SweptCollider {
+    /// The box in the world that the collider sweeps.
+    pub fn bounds(&self) -> Aabb3d {
+        Aabb3d { min: self.low.into(), max: self.high.into() }
+    }
+
+    /// One sweep through this step and the `next`. Cloth does not push the collider's body in it.
+    pub fn followed_by(self, next: &Self) -> Self {
+        let turn = Quat::from_scaled_axis(next.turn) * Quat::from_scaled_axis(self.turn);
+        Self {
+            travel: self.travel + next.travel,
+            turn: (if turn.w < 0.0 { -turn } else { turn }).to_scaled_axis(),
+            low: self.low.min(next.low),
+            high: self.high.max(next.high),
+            sweep: self.sweep + next.sweep,
+            impulse_unit: 0.0,
+            ..self
+        }
+    }
+
     /// The collider's own coefficient of friction, or `fabric` if it has none.
     pub fn friction_or(&self, fabric: f32) -> f32 {
         if self.friction < 0.0 { fabric } else { self.friction }

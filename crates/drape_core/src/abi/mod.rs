@@ -14,6 +14,7 @@ mod declare;
 mod drawing;
 mod fabric;
 mod guide;
+mod islands;
 mod maths;
 mod pace;
 mod particles;
@@ -33,6 +34,7 @@ pub use contacts::*;
 pub use drawing::*;
 pub use fabric::*;
 pub use guide::*;
+pub use islands::*;
 pub use maths::*;
 pub use pace::*;
 pub use particles::*;
@@ -48,6 +50,7 @@ pub fn shared_items() -> Vec<wgsl::Item> {
         maths::items(),
         particles::items(),
         pace::items(),
+        islands::items(),
         cloth::items(),
         step::items(),
         fabric::items(),

@@ -6,12 +6,11 @@
 //!
 //! Cloth that has nearly come to rest is *slowed*: it takes fewer substeps, with its inertia raised by the square of the
 //! shortfall and its weight unchanged. It keeps the shape that all its substeps would give, and settles in slow motion.
-//! Speeds here are those that it would have at full pace.
+//! A time scale slows cloth in the same way. Speeds and times here are those that it would have at full pace.
 
 use super::{
     cloth::{ClothParams, Summary},
     declare::shared,
-    step::StepInputs,
 };
 
 shared! {
@@ -53,6 +52,8 @@ shared! {
         pub slowed: f32,
         /// In s: the length of the recent substeps, over their slowing. The fabric was as soft as this makes it.
         pub substep_seconds: f32,
+        /// The time scale of the last step.
+        pub time_scale: f32,
         /// The substeps of the coming steps, the next one first. Zero stands for `ClothParams::first_substeps`.
         pub planned: [u32; PLANNED_STEPS] as "array<u32, PLANNED_STEPS>",
     }
@@ -74,49 +75,46 @@ impl Pace {
         if self.planned[ahead] == 0 { cloth.first_substeps } else { self.planned[ahead] }
     }
 
-    /// The least and the most substeps that any of the next `steps` steps can ask for, if no new plan has over `greatest`.
-    pub fn bounds(&self, steps: u64, cloth: &ClothParams, greatest: u32) -> [u32; 2] {
+    /// The most substeps that any of the next `steps` steps can ask for.
+    pub fn most_within(&self, steps: u64, cloth: &ClothParams) -> u32 {
         let known = steps.min(PLANNED_STEPS as u64);
-        let plans = (0..known as usize).map(|it| self.substeps(it, cloth));
-        let [least, most] =
-            plans.fold([u32::MAX, 0], |[least, most], it| [least.min(it), most.max(it)]);
-        if known == steps {
-            return [least, most];
-        }
-        let last = self.substeps(PLANNED_STEPS - 1, cloth);
+        let most = (0..known as usize).map(|it| self.substeps(it, cloth)).max().unwrap_or(0);
+        let (last, greatest) = (self.substeps(PLANNED_STEPS - 1, cloth), cloth.greatest_substeps);
         // Even one substep grows to a thousand within so many steps.
         let furthest = (known..steps).take(16).fold(last, |it, _| most_after(it).min(greatest));
-        [0, most.max(furthest)]
+        if known == steps { most } else { most.max(furthest) }
     }
 
-    /// By how much a step slows the cloth.
-    pub fn slowing_in(&self, inputs: &StepInputs) -> f32 {
-        let shortfall = self.need / (inputs.substeps * inputs.plan_divisor) as f32;
-        shortfall.min(self.slowing.max(self.slowed)).min(inputs.most_slowing).max(1.0)
+    /// By how much the chosen step slows the cloth for being at rest.
+    pub fn slowing_in(&self, cloth: &ClothParams) -> f32 {
+        let shortfall = self.need / (cloth.chosen.substeps * cloth.plan_divisor) as f32;
+        shortfall.min(self.slowing.max(self.slowed)).min(cloth.chosen.most_slowing).max(1.0)
     }
 
-    /// The share of their velocities that particles keep as a step begins that slows them by so much. With their
-    /// greater inertia they would otherwise gain energy.
-    pub fn braking(&self, slowing: f32) -> f32 {
-        (self.slowed.max(1.0) / slowing).min(1.0)
+    /// The share of their velocities that particles keep as the chosen step begins. With their greater inertia they
+    /// would otherwise gain energy.
+    pub fn braking(&self, cloth: &ClothParams) -> f32 {
+        (self.slowed.max(1.0) / self.slowing_in(cloth)).min(1.0)
     }
 
-    /// The pace after a step that left this `summary`, and this `strain` for want of substeps.
-    pub fn after(
-        &self,
-        inputs: &StepInputs,
-        cloth: &ClothParams,
-        summary: &Summary,
-        strain: f32,
-    ) -> Self {
-        let (seconds, greatest) = (inputs.seconds, inputs.greatest_substeps as f32);
-        let slowed = self.slowing_in(inputs);
-        let (fineness, speed) = (inputs.substeps as f32 * slowed, summary.top_speed * slowed);
+    /// The factor on velocities, against what holds the cloth, by which its time scale has changed.
+    pub fn retiming(&self, cloth: &ClothParams) -> f32 {
+        if self.time_scale > 0.0 { cloth.time_scale / self.time_scale } else { 1.0 }
+    }
 
-        let drift = slowed * summary.velocity_sum.length() / cloth.particle_count as f32;
-        let is_struck = summary.top_speed > STRIKING_SPEED || drift > SLOWING_SPEED;
+    /// The pace after the chosen step, of `seconds` in the world, left this `summary` and this `strain` for want of
+    /// substeps.
+    pub fn after(&self, seconds: f32, cloth: &ClothParams, summary: &Summary, strain: f32) -> Self {
+        let (time_scale, greatest) = (cloth.time_scale, cloth.greatest_substeps as f32);
+        let (seconds, top_speed) = (seconds * time_scale, summary.top_speed / time_scale);
+        let slowed = self.slowing_in(cloth);
+        let (fineness, speed) = (cloth.chosen.substeps as f32 * slowed, top_speed * slowed);
+
+        let drift =
+            cloth.chosen.slowing * summary.velocity_sum.length() / cloth.particle_count as f32;
+        let is_struck = top_speed > STRIKING_SPEED || drift > SLOWING_SPEED;
         let growth = if speed < SLOWING_SPEED { 1.0 + SLOWING_GROWTH * seconds } else { 1.0 };
-        let grown = (self.slowing.max(1.0) * growth).min(inputs.most_slowing);
+        let grown = (self.slowing.max(1.0) * growth).min(cloth.chosen.most_slowing);
         let slowing = if is_struck || speed > STIRRING_SPEED { 1.0 } else { grown };
 
         let allowed = (RESTING_STRAIN + STRAIN_PER_SPEED * speed).min(MOVING_STRAIN);
@@ -134,6 +132,6 @@ impl Pace {
         let eased = self.substep_seconds * (1.0 - STRAIN_EASING / slowed);
         let substep_seconds = eased.max(seconds / fineness);
         let slowed = if is_struck { 1.0 } else { slowed };
-        Self { need, slowing, slowed, substep_seconds, planned }
+        Self { need, slowing, slowed, substep_seconds, time_scale, planned }
     }
 }

@@ -13,6 +13,8 @@ shared! {
     /// In place of the second tether of a particle that a tear has parted from every pin. Its cloth's wearer
     /// no longer carries it.
     pub const TORN_OFF: u32 = NONE - 1;
+    /// On the GPU, in place of the anchor of a particle whose piece of the cloth takes no steps.
+    pub const STOPPED: u32 = NONE - 1;
     /// Above this many bits of a first tether's pin, 255 stands for a tether wholly along the weft.
     pub const PIN_BITS: u32 = 24;
     /// The bit of a `TetherPull` that marks a particle in contact. It is the sign bit, which no pull needs.

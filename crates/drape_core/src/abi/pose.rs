@@ -45,6 +45,17 @@ impl Pose {
         Self { offset: value.extend(0.0).to_array(), ..at_origin }
     }
 
+    /// The sum of two [fields](Self::field).
+    pub fn plus_field(self, other: Self) -> Self {
+        let origin = self.origin();
+        let [own, other] = [self, other].map(|it| it.field_from(origin).as_daffine3());
+        Self::field(
+            origin.as_dvec3(),
+            own.translation + other.translation,
+            own.matrix3 + other.matrix3,
+        )
+    }
+
     /// The map itself, for points that are measured from `origin`.
     pub fn seen_from(&self, origin: IVec3) -> Affine3A {
         let metres = self.origin().wrapping_sub(origin).as_vec3a();

@@ -11,8 +11,8 @@ shared! {
     pub const LIVE: u32 = 1;
     /// The kind of step that brings a new cloth to rest.
     pub const SETTLING: u32 = 2;
-    /// The kind of step that cloths far from every camera take.
-    pub const DISTANT: u32 = 3;
+    /// The kind of step that spans all of a frame's ticks, for cloths that cannot keep up.
+    pub const MERGED: u32 = 3;
     /// A pin that is far from its place, as a new one can be, glides there. In a step it goes this share of the
     /// way, and `pin_stride` more.
     pub const PIN_HOMING: f32 = 0.1;
@@ -29,7 +29,7 @@ shared! {
         pub seconds: f32,
         pub wind: Vec3,
         pub air_density: f32,
-        /// The step's substeps. Until the solver has chosen them by its cloths' plans, the most that it may choose.
+        /// The most substeps that any island can take. The CPU gives each island a copy with its own.
         pub substeps: u32,
         pub first_anchor: u32,
         pub first_collider: u32,
@@ -42,22 +42,13 @@ shared! {
         pub zone_count: u32,
         pub first_eddy: u32,
         pub eddy_count: u32,
-        /// Which cloths take the step: those that are `LIVE`, `DISTANT` or `SETTLING`.
+        /// Which cloths take the step: those that are `LIVE`, `MERGED` or `SETTLING`.
         pub kind: u32,
-        /// Further than any anchor takes a pin in this step.
-        pub pin_stride: f32,
+        pub first_cloth_step: u32,
         pub first_attachment: u32,
         pub attachment_count: u32,
         pub first_body: u32,
         pub body_count: u32,
-        /// The fewest substeps that the solver may choose.
-        pub least_substeps: u32,
-        /// The most substeps that a cloth may plan for a later step.
-        pub greatest_substeps: u32,
-        /// The most by which the step may slow a cloth at rest, and 1 for not at all.
-        pub most_slowing: f32,
-        /// How many planned substeps make one of this step's.
-        pub plan_divisor: u32,
     }
 
     /// Which substep or round of CCD a dispatch belongs to, or which phase.
@@ -71,19 +62,6 @@ shared! {
 impl StepInputs {
     pub fn substep_seconds(&self) -> f32 {
         self.seconds / self.substeps as f32
-    }
-
-    /// Whether the number of substeps is left to the solver.
-    pub fn is_open(&self) -> bool {
-        self.least_substeps < self.substeps
-    }
-
-    /// The step once it is known that its cloths have planned up to so many substeps.
-    pub fn with_plan(self, planned: u32) -> Self {
-        Self {
-            substeps: planned.div_ceil(self.plan_divisor).clamp(self.least_substeps, self.substeps),
-            ..self
-        }
     }
 
     pub fn has_uneven_wind(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use bevy_math::prelude::*;
 
-use super::{declare::shared, spatial_hash::HASH_LEVEL_COUNT};
+use super::{declare::shared, islands::MOST_CLOTHS, spatial_hash::HASH_LEVEL_COUNT};
 
 /// The rounds of CCD in a substep: [`CCD_PUSH_ROUNDS`] that push, and the rest for impact zones to grow in.
 pub const CCD_ROUNDS: u32 = 16;
@@ -121,8 +121,10 @@ shared! {
         pub intersection_count: u32 as "atomic<u32>",
         /// Whether the last round found an impact.
         pub is_unsettled: u32,
-        /// Whether some search gave up.
-        pub is_unsure: u32 as "atomic<u32>",
+        /// A bit for each island in which this round has found an impact.
+        pub unsettled_islands: [u32; MOST_CLOTHS / 32] as "array<atomic<u32>, MOST_CLOTHS / 32u>",
+        /// A bit for each island in which some search gave up.
+        pub unsure_islands: [u32; MOST_CLOTHS / 32] as "array<atomic<u32>, MOST_CLOTHS / 32u>",
         /// For each of the table's slots, its first triangle plus one and their number. Then the members:
         /// the particles that have been in an impact in this substep.
         pub words: [u32; 0] as "array<atomic<u32>>",

@@ -5,7 +5,7 @@
 //! Wind and gas load a cloth as gravity does, and tethers do not carry those.
 
 use super::baked_cloth::BakedCloth;
-use crate::abi::MAX_SUBSTEPS;
+use crate::abi::{MAX_SUBSTEPS, SUBSTEP_ALLOWANCE};
 
 /// Substeps a second: 10 at 60 Hz, which is enough for any cloth that hangs from tethers.
 const LEAST_RATE: f32 = 600.0;
@@ -21,11 +21,6 @@ const RATE_PER_PRESSURE: f32 = 5.0;
 const RATE_PER_WIND: f32 = 4.0;
 /// How many times as many it takes to hold a sail that the wind suddenly fills.
 const FACE_ON_FACTOR: f32 = 8.0;
-
-/// The substeps for each radian that a limb turns, up to 20 at 60 Hz. With fewer, a fast arm snags
-/// the cloth that it sweeps.
-const RATE_PER_SWING: f32 = 100.0;
-const GREATEST_SWING_RATE: f32 = 1200.0;
 
 /// The strain around a point that a load on it should stay under.
 const POINT_STRAIN: f32 = 0.1;
@@ -106,11 +101,6 @@ impl SubstepDemand {
     /// With fewer, contacts between triangles are too soft for a heap to come to rest.
     pub const OF_SURFACE: Self = Self(2160.0);
 
-    /// The demand of a limb that turns at this many rad/s.
-    pub fn of_swing(speed: f32) -> Self {
-        Self((RATE_PER_SWING * speed).clamp(LEAST_RATE, GREATEST_SWING_RATE))
-    }
-
     /// The demand of a load in N on a piece of cloth. `hold` is the piece's width in cells times a cell's
     /// mass and side, in kg·m.
     pub fn of_load(load: f32, hold: f32) -> Self {
@@ -136,7 +126,6 @@ impl SubstepDemand {
     }
 
     pub fn substeps(self, step_seconds: f32) -> u32 {
-        // The allowance keeps 10.000001 from rounding up to 11.
-        ((self.0 * step_seconds - 1e-3).ceil() as u32).clamp(1, MAX_SUBSTEPS)
+        ((self.0 * step_seconds - SUBSTEP_ALLOWANCE).ceil() as u32).clamp(1, MAX_SUBSTEPS)
     }
 }

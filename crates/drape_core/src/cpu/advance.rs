@@ -26,23 +26,22 @@ use crate::{
 /// slow on.
 const LEAST_MOTION: f32 = 1e-15;
 
-/// In m/s: what gravity adds to a cloth's velocities in a substep.
-fn fall_of(cloth: &CpuCloth, inputs: &StepInputs) -> Vec3 {
-    inputs.gravity * (inputs.substep_seconds() * cloth.mobility())
+/// In m/s: what gravity adds to a cloth's velocities in a substep, and the global wind as the cloth feels it.
+fn weather_of(cloth: &CpuCloth, inputs: &StepInputs) -> [Vec3; 2] {
+    [cloth.fall(inputs.gravity, inputs.substep_seconds()), inputs.wind * cloth.params.time_scale]
 }
 
 /// Applies gravity and the wind to a pack.
 #[inline(always)]
 fn accelerate<S: Simd>(
     particles: &mut Particles<S>,
-    fall: Vec3,
+    [fall, wind]: [Vec3; 2],
     drag: &Rows,
     local_wind: Option<&[Column; 3]>,
-    inputs: &StepInputs,
 ) {
     let simd = particles.size.simd;
     let velocity = particles.velocity + Vectors::splat(simd, fall);
-    let velocity = apply_wind(simd, velocity, drag, inputs.wind, local_wind);
+    let velocity = apply_wind(simd, velocity, drag, wind, local_wind);
     particles.velocity = particles.velocity.or_else(particles.inverse_mass.simd_eq(0.0), velocity);
 }
 
@@ -58,7 +57,7 @@ pub(super) fn predict_first<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile, inp
     apart!(simd, {
         let (mut rows, mut drag) = (write(&tile.particles), write(&tile.drag));
         let local_winds = &read(&tile.scratch).local_winds;
-        let fall = fall_of(cloth, inputs);
+        let weather = weather_of(cloth, inputs);
         for (pack, (rows, drag)) in rows.iter_mut().zip(drag.iter_mut()).enumerate() {
             let (mut particles, local_wind) =
                 (Particles::new(rows.load(simd)), local_winds.get(pack));
@@ -66,7 +65,7 @@ pub(super) fn predict_first<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile, inp
                 particles.velocity = particles.velocity + Vectors::load(simd, local_wind);
             }
             make_drag_implicit(drag, particles.inverse_mass, &cloth.params, inputs);
-            accelerate(&mut particles, fall, drag, local_wind, inputs);
+            accelerate(&mut particles, weather, drag, local_wind);
             rows.store_columns(particles.fields());
         }
         apply_tethers(simd, &mut rows, cloth, tile, Substep { inputs, index: 0 });
@@ -91,7 +90,7 @@ pub(super) fn finish_and_predict<S: Simd>(
     apart!(simd, {
         // Copies, which the compiler knows that no store can change.
         let params = ClothParams { pull: cloth.params.pull * cloth.mobility(), ..cloth.params };
-        let (inputs, fall) = (&{ *substep.inputs }, fall_of(cloth, substep.inputs));
+        let (inputs, weather) = (&{ *substep.inputs }, weather_of(cloth, substep.inputs));
         let (seconds, is_last) = (inputs.substep_seconds(), substep.is_last());
         let (mut rows, drag) = (write(&tile.particles), read(&tile.drag));
         let (mut scratch, mut sums) = (write(&tile.scratch), lock(&tile.sums));
@@ -140,7 +139,7 @@ pub(super) fn finish_and_predict<S: Simd>(
             }
             if !is_last {
                 let local_wind = scratch.local_winds.get(pack);
-                accelerate(&mut particles, fall, &drag[pack], local_wind, inputs);
+                accelerate(&mut particles, weather, &drag[pack], local_wind);
             }
             rows.store_columns(particles.fields());
         }

@@ -1,5 +1,7 @@
 //! Once a substep: grabs, seams and forces on points. `attachments.wgsl` explains the steps.
 
+use std::sync::Mutex;
+
 use bevy_math::prelude::*;
 
 use super::{
@@ -13,7 +15,7 @@ use crate::{
         ProxyOffset, RUNAWAY_SPEED, SEAM, TINY,
     },
     simd::lanes::LANES,
-    sync::write,
+    sync::{lock, write},
 };
 
 /// The cloths that attachments pull on during one substep.
@@ -31,11 +33,11 @@ impl AttachmentSolver<'_> {
         attachment: &AttachmentConstraint,
         terms: &[AttachmentTerm],
         bodies: &[Body],
-        proxy_offsets: &mut [ProxyOffset],
+        proxy_offsets: &[Mutex<ProxyOffset>],
     ) {
         let (seconds, share) = (self.substep.seconds(), self.substep.share());
         let body = bodies.get(attachment.body as usize);
-        let mut body = body.map(|it| (it, &mut proxy_offsets[it.slot as usize]));
+        let mut body = body.map(|it| (it, lock(&proxy_offsets[it.slot as usize])));
         if attachment.kind == FORCE {
             return self.push(terms, attachment.force * seconds);
         }
@@ -78,10 +80,12 @@ impl AttachmentSolver<'_> {
             weight +=
                 way.dot(body.inverse_mass * way) + moment.dot(body.inverse_inertia() * moment);
         }
-        let longest = attachment.longest_pull.min(attachment.max_force * (seconds * seconds));
+        // Slowed cloth has more inertia, and so bears a longer pull.
+        let borne = attachment.longest_pull / self.cloth_of(&terms[0]).mobility();
+        let longest = borne.min(attachment.max_force * (seconds * seconds));
         let impulse = (error.length() / weight.max(TINY)).min(longest) / seconds;
         self.push(terms, -impulse * way);
-        if let Some((body, proxy_offset)) = body {
+        if let Some((body, mut proxy_offset)) = body {
             proxy_offset.velocity += body.inverse_mass * way * impulse;
             proxy_offset.spin += body.inverse_inertia() * moment * impulse;
         }

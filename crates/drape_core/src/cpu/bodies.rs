@@ -11,8 +11,7 @@ use crate::abi::{
     USUAL_SECONDS,
 };
 
-/// Gives a body's proxy the last substep's reaction, and moves its colliders in `buffer` with it. `parts`
-/// has those of all bodies.
+/// Gives a body's proxy the last substep's reaction, and moves these `parts` of it in `buffer`.
 pub(super) fn move_body(
     body: &Body,
     parts: &[BodyPart],
@@ -39,7 +38,7 @@ pub(super) fn move_body(
 
     let [travel, turn] = motion_of(body, proxy_offset, substep.inputs);
     let (elapsed, turned) = (substep.index as f32 * share, rotation_of(proxy_offset.turn));
-    for part in &parts[body.first_part as usize..][..body.part_count as usize] {
+    for part in parts {
         let [own_travel, own_turn, low, high, lever] =
             [part.travel, part.turn, part.low, part.high, part.lever]
                 .map(|it| Vec3::from_slice(&it));

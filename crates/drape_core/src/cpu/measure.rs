@@ -27,7 +27,7 @@ pub(super) fn measure_tile<S: Simd>(simd: S, tile: &Tile) {
         for (pack, (rows, start)) in particles.iter().zip(&scratch.starts).enumerate() {
             let Particles { position, inverse_mass, velocity, size } =
                 Particles::new(rows.load(simd));
-            let is_there = Mask::from_bitmask(simd, tile.lanes_of(pack));
+            let is_there = Mask::from_bitmask(simd, tile.moving_lanes_of(pack));
             // Both ends of the step, since the cloth is drawn anywhere between them.
             for Vectors(end) in [position, Vectors::load(simd, start)] {
                 low = Vectors(three!(axis => end[axis].min(low.0[axis]))).or_else(is_there, low);
@@ -35,7 +35,7 @@ pub(super) fn measure_tile<S: Simd>(simd: S, tile: &Tile) {
             }
             velocity_sum = (velocity_sum + velocity).or_else(is_there, velocity_sum);
             let held = (inverse_mass.simd_eq(0.0).to_bitmask() | u64::from(scratch.attached[pack]))
-                & tile.lanes_of(pack);
+                & tile.moving_lanes_of(pack);
             held_velocity_sum = (held_velocity_sum + velocity)
                 .or_else(Mask::from_bitmask(simd, held), held_velocity_sum);
             held_count += held.count_ones();
@@ -84,7 +84,7 @@ pub(super) fn measure_cloth(cloth: &mut CpuCloth, inputs: &StepInputs) {
     state.origin = state.next_origin;
     state.next_origin =
         state.origin.wrapping_add(IVec3::select(is_far, center.round().as_ivec3(), IVec3::ZERO));
-    state.summary = summary;
+    (state.summary, state.substeps) = (summary, cloth.params.chosen.substeps);
     let strain = f32::from_bits(std::mem::take(cloth.slack_strain.get_mut()));
-    state.pace = state.pace.after(inputs, &cloth.params, &summary, strain);
+    state.pace = state.pace.after(inputs.seconds, &cloth.params, &summary, strain);
 }

@@ -6,7 +6,7 @@
 //!
 //! | Files | Job |
 //! |---|---|
-//! | `solver`, `step`, `jobs` | Keeps the cloths, and runs the stages of a step in order |
+//! | `solver`, `step`, `jobs`, `islands` | Keeps the cloths, finds their islands, and runs the stages of a step in order |
 //! | `begin`, `advance`, `measure` | The two ends of a step, and those of a substep |
 //! | `patches`, `stretch`, `bending` | The fabric's constraints |
 //! | `wind`, `wind_drag`, `gas` | The wind, its drag and lift, and pressure |
@@ -27,6 +27,7 @@ mod colliders;
 mod contacts;
 mod gas;
 mod guides;
+mod islands;
 mod jobs;
 mod measure;
 mod patches;

@@ -29,7 +29,7 @@ pub(super) fn aim_pins(cloth: &mut CpuCloth, poses: &[Pose], inputs: &StepInputs
         let particles: &[Particle] = bytemuck::cast_slice(&own(&mut tile.particles)[..]);
         path.position = particles[pin.place].position - shift;
         let way = Vec3::from(goal) - path.position;
-        let stride = inputs.pin_stride + PIN_HOMING * way.length();
+        let stride = params.chosen.pin_stride + PIN_HOMING * way.length();
         path.velocity = way.clamp_length_max(stride) / inputs.seconds;
     }
 }

@@ -1,24 +1,29 @@
 //! Keeps the CPU's cloths from frame to frame, and takes each frame's steps.
 
+use std::sync::{Mutex, RwLock};
+
 use bevy_math::Vec3A;
+use bevy_tasks::TaskPool;
 use fearless_simd::Level;
 
 use super::{
+    bodies::move_body,
     cloth::{CpuCloth, PatchMemory},
-    colliders::clear_shown,
-    jobs::Jobs,
+    colliders::{ColliderBuffer, clear_shown},
+    islands::{Island, Islands},
     measure::measure_cloth,
     pins::aim_pins,
-    step::{SharedState, Step, WorkerMemory},
-    support::WorkerPool,
+    step::{IslandMemory, Scene, WorkerMemory},
+    support::{Substep, Worker, WorkerPool},
+    surface::Surfaces,
     tethers::let_out_tethers,
     wind::Wind,
 };
 use crate::{
-    abi::{BvhEntry, LIVE, ProxyOffset, StepInputs, SweptCollider},
-    frame::{PackedCloth, ParticleState, SolverFrame, StageTimes, Start},
+    abi::{ProxyOffset, StepInputs, SweptCollider},
+    frame::{Bvhs, PackedCloth, ParticleState, SolverFrame, StageTimes, Start},
     simd::lanes::*,
-    sync::own,
+    sync::{lock, own},
 };
 
 /// With fewer tiles than this for each, a thread costs more to wake than it saves.
@@ -36,11 +41,16 @@ pub struct CpuSolver {
     is_listed: Vec<bool>,
     /// For each slot, the index of its cloth. Only a frame with attachments brings it up to date.
     cloth_in_slot: Vec<usize>,
-    jobs: Jobs,
-    shared: SharedState,
+    islands: Islands,
+    colliders: RwLock<ColliderBuffer>,
+    /// By the slots of bodies.
+    proxy_offsets: Vec<Mutex<ProxyOffset>>,
+    surfaces: Surfaces,
     pool: WorkerPool,
-    /// One for each worker.
-    memories: Vec<WorkerMemory>,
+    /// For each worker: its own memory, and that of the islands which it takes alone.
+    memories: Vec<(WorkerMemory, IslandMemory)>,
+    /// One for each island that all workers share.
+    shared_memories: Vec<IslandMemory>,
 }
 
 impl Default for CpuSolver {
@@ -59,8 +69,11 @@ impl CpuSolver {
             cloth_bytes: 0,
             is_listed: Vec::new(),
             cloth_in_slot: Vec::new(),
-            jobs: Default::default(),
-            shared: Default::default(),
+            islands: Default::default(),
+            colliders: Default::default(),
+            proxy_offsets: Vec::new(),
+            surfaces: Default::default(),
+            shared_memories: Vec::new(),
             pool: Default::default(),
             memories: Vec::new(),
         }
@@ -72,7 +85,7 @@ impl CpuSolver {
         let index = self.cloths.partition_point(|it| it.id < id);
         self.cloth_bytes += cloth.bytes();
         self.cloths.insert(index, cloth);
-        self.shared.surfaces.insert_cloth(index);
+        self.surfaces.insert_cloth(index);
     }
 
     fn index_of(&self, id: u64) -> Option<usize> {
@@ -90,7 +103,7 @@ impl CpuSolver {
         self.cloth_bytes -= cloth.bytes();
         *cloth = cloth.repacked(packed, facets);
         self.cloth_bytes += cloth.bytes();
-        self.shared.surfaces.discard(index);
+        self.surfaces.discard(index);
     }
 
     /// Refills `particles` with those of a cloth, in the solver order.
@@ -104,7 +117,7 @@ impl CpuSolver {
     /// Drops what a cloth's surface remembers, which its particles do not tell.
     pub fn forget_surface(&mut self, id: u64) {
         if let Some(index) = self.index_of(id) {
-            self.shared.surfaces.forget_history(index);
+            self.surfaces.forget_history(index);
         }
     }
 
@@ -115,7 +128,7 @@ impl CpuSolver {
         cloth: &CpuCloth,
         blend: f32,
         colliders: &[SweptCollider],
-        bvhs: &[BvhEntry],
+        bvhs: &Bvhs,
         shown: &mut [Vec3A],
     ) {
         if !colliders.is_empty() {
@@ -124,8 +137,18 @@ impl CpuSolver {
     }
 
     /// How far the solver's proxy of each rigid body is from the body, by the body's slot.
-    pub fn proxy_offsets(&mut self) -> &[ProxyOffset] {
-        own(&mut self.shared.proxy_offsets)
+    pub fn proxy_offsets(&self) -> impl Iterator<Item = ProxyOffset> {
+        self.proxy_offsets.iter().map(|it| *lock(it))
+    }
+
+    /// The solver's threads, if it has had a use for any.
+    pub fn threads(&self) -> Option<&TaskPool> {
+        self.pool.threads.as_ref()
+    }
+
+    /// The most substeps that an island took in the last step.
+    pub fn substeps(&self) -> u32 {
+        self.islands.list.iter().map(|it| it.substeps).max().unwrap_or(0)
     }
 
     /// Takes the frame's steps on at most `threads` threads, and gives how many it used. `profile` gets
@@ -137,61 +160,81 @@ impl CpuSolver {
         mut profile: Option<&mut StageTimes>,
     ) -> usize {
         self.follow(frame);
-        let mut used = self.list_jobs(LIVE, threads);
-        let mut listed = LIVE;
+        let slots = self.proxy_offsets.len().max(frame.body_slots() as usize);
+        self.proxy_offsets.resize_with(slots, Default::default);
+        self.memories.resize_with(self.memories.len().max(1), Default::default);
         if let Some(profile) = profile.as_deref_mut().filter(|_| frame.ticks > 0) {
             *profile = Default::default();
         }
+        let mut used = 0;
         for (index, inputs) in frame.steps.iter().enumerate() {
-            if std::mem::replace(&mut listed, inputs.kind) != inputs.kind {
-                used = self.list_jobs(inputs.kind, threads);
-            }
-            if used == 0 {
-                continue;
-            }
-            self.memories[0].profile =
+            self.memories[0].0.profile =
                 (profile.is_some() && index >= frame.last_tick).then(StageTimes::default);
-            self.step(frame, inputs, used);
-            if let (Some(profile), Some(timed)) = (&mut profile, self.memories[0].profile) {
+            used = self.step(frame, inputs, threads);
+            if let (Some(profile), Some(timed)) = (&mut profile, self.memories[0].0.profile) {
                 profile.add_all(timed);
             }
         }
         used
     }
 
-    /// Takes one step, for the cloths whose jobs are listed.
-    fn step(&mut self, frame: &SolverFrame, inputs: &StepInputs, threads: usize) {
-        let Self { level, cloths, cloth_in_slot, jobs, shared, pool, memories, .. } = self;
-        let is_running = |cloth: &&mut CpuCloth| cloth.params.step_kind == inputs.kind;
-        let plans =
-            cloths.iter_mut().filter(is_running).map(|it| it.state.pace.substeps(0, &it.params));
-        let inputs = &inputs.with_plan(plans.max().unwrap_or(0));
+    /// Takes one step on at most `threads` threads, and gives how many were worth using.
+    fn step(&mut self, frame: &SolverFrame, inputs: &StepInputs, threads: usize) -> usize {
+        let Self {
+            level, cloths, cloth_in_slot, islands, colliders, proxy_offsets, surfaces, ..
+        } = self;
+        islands.find(cloths, frame, inputs, proxy_offsets);
         let wind = Wind::of_step(frame, inputs);
-        for cloth in cloths.iter_mut().filter(is_running) {
+        for index in islands.all_cloths() {
+            let cloth = &mut cloths[index];
             aim_pins(cloth, &frame.anchors[inputs.first_anchor as usize..], inputs);
-            cloth.slowing = cloth.state.pace.slowing_in(inputs);
             cloth.has_uneven_wind = wind.is_uneven_at(cloth);
         }
-        let buffer = own(&mut shared.colliders);
+        let buffer = own(colliders);
         buffer.begin_step(frame, inputs);
-        own(&mut shared.proxy_offsets).resize(buffer.reactions.len(), ProxyOffset::default());
+        let (lone_bodies, lone_inputs) = islands.lone_bodies(inputs);
+        for body in lone_bodies.map(|it| &frame.bodies_of(inputs)[it]) {
+            for substep in
+                (0..lone_inputs.substeps).map(|index| Substep { inputs: &lone_inputs, index })
+            {
+                move_body(
+                    body,
+                    &[],
+                    &mut lock(&proxy_offsets[body.slot as usize]),
+                    buffer,
+                    substep,
+                );
+            }
+        }
 
-        let step = Step { level: *level, cloths, cloth_in_slot, jobs, frame, inputs, shared };
-        pool.run(&mut memories[..threads], |worker, memory| step.run(worker, memory));
-
-        shared.surfaces.end_step(cloths, inputs.substeps);
-        cloths.iter_mut().filter(is_running).for_each(|it| measure_cloth(it, inputs));
-    }
-
-    /// Lists the jobs of the cloths that take steps of this kind, and gives how many of `threads` are
-    /// worth using.
-    fn list_jobs(&mut self, step_kind: u32, threads: usize) -> usize {
-        self.jobs.list(&self.cloths, step_kind);
-        self.shared.surfaces.list(&self.cloths, step_kind);
-        let (tiles, found) = (self.jobs.tiles.len(), &mut self.shared.tile_colliders);
-        found.resize_with(found.len().max(tiles), Default::default);
-        let threads = threads.min(tiles / LEAST_TILES_PER_THREAD).max(1).min(tiles);
-        self.memories.resize_with(self.memories.len().max(threads), Default::default);
+        let (threads, shared_count) = share_out(&islands.list, threads);
+        let (shared, lone) = islands.list.split_at(shared_count);
+        let level = *level;
+        let scene = Scene {
+            level,
+            cloths,
+            cloth_in_slot,
+            frame,
+            inputs,
+            islands,
+            colliders,
+            proxy_offsets,
+            surfaces,
+        };
+        let Self { memories, shared_memories, pool, .. } = self;
+        memories.resize_with(memories.len().max(threads), Default::default);
+        shared_memories.resize_with(shared_memories.len().max(shared.len()), Default::default);
+        shared.iter().zip(&mut *shared_memories).for_each(|(it, memory)| memory.prepare(scene, it));
+        pool.run(&mut memories[..threads], |mut worker, (memory, island_memory)| {
+            for (island, island_memory) in shared.iter().zip(&*shared_memories) {
+                island_memory.step(scene, island).run(&mut worker, memory);
+            }
+            worker.share(lone.len(), |job| {
+                island_memory.prepare(scene, &lone[job]);
+                island_memory.step(scene, &lone[job]).run(&mut Worker::alone(), memory);
+            });
+        });
+        self.islands.all_cloths().for_each(|it| measure_cloth(&mut self.cloths[it], inputs));
         threads
     }
 
@@ -203,22 +246,23 @@ impl CpuSolver {
         let mut teleports = frame.teleports.iter().peekable();
         for listed in &frame.cloths {
             let Some(index) = self.index_of(listed.id) else { continue };
-            let (cloth, surfaces) = (&mut self.cloths[index], &mut self.shared.surfaces);
-            (cloth.params, self.is_listed[index]) = (listed.params, true);
+            let (cloth, surfaces) = (&mut self.cloths[index], &mut self.surfaces);
+            (cloth.params, cloth.slot) = (listed.params, listed.placement.slot);
+            self.is_listed[index] = true;
+            cloth.stop_pieces(&listed.packed, &listed.stopped);
             let_out_tethers(cloth);
             if cloth.serial != listed.start.serial {
                 cloth.place(listed.id, &listed.start);
                 surfaces.forget_history(index);
-                surfaces.forget_pairs();
             }
             if let Some(teleport) = teleports.next_if(|it| it.slot == listed.placement.slot) {
                 cloth.teleport(teleport);
-                surfaces.forget_pairs();
+                surfaces.forget_pairs(index);
             }
             surfaces.follow_mode(index, cloth);
         }
         if self.is_listed.contains(&false) {
-            self.shared.surfaces.retain_cloths(&self.is_listed);
+            self.surfaces.retain_cloths(&self.is_listed);
             let mut is_listed = self.is_listed.iter();
             for gone in self.cloths.extract_if(.., |_| is_listed.next() != Some(&true)) {
                 self.cloth_bytes -= gone.bytes();
@@ -233,8 +277,23 @@ impl CpuSolver {
 
     /// An estimate of the solver's memory, without the lists of contacts, which come and go.
     pub fn bytes(&self) -> u64 {
-        let patches = self.memories.iter().flat_map(|it| &it.patches).map(PatchMemory::bytes);
+        let patches = self.memories.iter().flat_map(|it| &it.0.patches).map(PatchMemory::bytes);
         let workers = size_of_val(&self.memories[..]) + patches.sum::<usize>();
-        (self.cloth_bytes + self.shared.surfaces.bytes() + workers) as u64
+        (self.cloth_bytes + self.surfaces.bytes() + workers) as u64
     }
+}
+
+/// How many of `threads` are worth using, and how many of the `islands`, from the first, all of those share stage by
+/// stage. A worker takes each of the others alone, which needs no waiting between stages and keeps it in one cache.
+fn share_out(islands: &[Island], threads: usize) -> (usize, usize) {
+    let tiles: usize = islands.iter().map(|it| it.tile_count).sum();
+    let threads = threads.min(tiles / LEAST_TILES_PER_THREAD).max(1).min(tiles);
+    let mut left: usize = islands.iter().map(Island::cost).sum();
+    let is_shared = |island: &&Island| {
+        // One that is over half a worker's share would leave the others idle at the end.
+        let is_large = 2 * threads * island.cost() > left;
+        left -= island.cost();
+        threads > 1 && is_large && island.tile_count >= 2 * LEAST_TILES_PER_THREAD
+    };
+    (threads, islands.iter().take_while(is_shared).count())
 }

@@ -1,4 +1,4 @@
-//! The stages of one step, in the order in which each worker walks through them.
+//! The stages of one island's step, in the order in which each worker walks through them.
 
 use std::sync::{Mutex, RwLock, atomic::Ordering::Relaxed};
 
@@ -12,13 +12,14 @@ use super::{
     bodies::move_body,
     cloth::{CpuCloth, CpuPatch, PartId, PatchMemory, Tile},
     colliders::{ColliderBuffer, TileColliders, meet_feature_edges},
-    contacts::{ContactMemory, ContactStages, shape_discs},
+    contacts::{ContactMemory, ContactSearch, ContactStages, shape_discs},
     gas::{inflate, measure_gas},
+    islands::{Island, Islands, Member},
     jobs::Jobs,
     measure::measure_tile,
     patches::solve_patch,
-    support::{BoxHash, Substep, Worker},
-    surface::{SurfaceMemory, SurfaceStages, Surfaces},
+    support::{Substep, Worker},
+    surface::{SurfaceIsland, SurfaceMemory, SurfaceStages, Surfaces},
     wind::Wind,
     wind_drag::sum_drag,
 };
@@ -26,7 +27,7 @@ use crate::{
     abi::{ProxyOffset, StepInputs},
     frame::{ClothStage, SolverFrame, StageTimes},
     simd::lanes::*,
-    sync::{lock, read, write},
+    sync::{lock, own, read, write},
 };
 
 /// One worker's own memory.
@@ -40,28 +41,82 @@ pub(super) struct WorkerMemory {
     pub profile: Option<StageTimes>,
 }
 
-/// What the jobs of all cloths change within a step.
+/// What the jobs of one island share within a step. It keeps nothing from one to the next.
 #[derive(Default)]
-pub(super) struct SharedState {
-    pub colliders: RwLock<ColliderBuffer>,
+pub(super) struct IslandMemory {
+    inputs: Option<StepInputs>,
+    jobs: Jobs,
+    /// The colliders of an island with bodies, which it moves.
+    colliders: RwLock<ColliderBuffer>,
     /// For each job of `Jobs::tiles`, what the colliders' broad phase found.
-    pub tile_colliders: Vec<Mutex<TileColliders>>,
-    /// Each body's proxy offset, by the body's slot.
-    pub proxy_offsets: RwLock<Vec<ProxyOffset>>,
-    pub tile_hash: RwLock<BoxHash>,
-    pub surfaces: Surfaces,
+    tile_colliders: Vec<Mutex<TileColliders>>,
+    contact_search: RwLock<ContactSearch>,
+    surfaces: SurfaceIsland,
 }
 
-/// All that the workers of one step read.
-pub(super) struct Step<'a> {
+/// All that the islands of one step read.
+#[derive(Clone, Copy)]
+pub(super) struct Scene<'a> {
     pub level: Level,
     pub cloths: &'a [CpuCloth],
     /// For each slot, the index of its cloth in `cloths`.
     pub cloth_in_slot: &'a [usize],
-    pub jobs: &'a Jobs,
     pub frame: &'a SolverFrame,
     pub inputs: &'a StepInputs,
-    pub shared: &'a SharedState,
+    pub islands: &'a Islands,
+    /// The colliders of the islands without bodies.
+    pub colliders: &'a RwLock<ColliderBuffer>,
+    /// Each body's proxy offset, by the body's slot.
+    pub proxy_offsets: &'a [Mutex<ProxyOffset>],
+    pub surfaces: &'a Surfaces,
+}
+
+/// One island's step.
+pub(super) struct Step<'a> {
+    scene: Scene<'a>,
+    /// With the island's own substeps.
+    inputs: &'a StepInputs,
+    jobs: &'a Jobs,
+    bodies: &'a [Member],
+    attachments: &'a [Member],
+    colliders: &'a RwLock<ColliderBuffer>,
+    shared: &'a IslandMemory,
+}
+
+impl IslandMemory {
+    pub fn prepare(&mut self, scene: Scene, island: &Island) {
+        let Scene { cloths, frame, inputs, islands, .. } = scene;
+        let (members, bodies) = (islands.cloths_of(island), islands.bodies_of(island));
+        self.jobs.list(cloths, members);
+        self.surfaces.begin_step(scene.surfaces, members.iter().map(|it| it.index));
+        let (tiles, found) = (self.jobs.tiles.len(), &mut self.tile_colliders);
+        found.resize_with(found.len().max(tiles), Default::default);
+        let shared = read(scene.colliders);
+        if !bodies.is_empty() {
+            let bodies = bodies.iter().map(|it| &frame.bodies_of(inputs)[it.index as usize]);
+            own(&mut self.colliders).copy_with_bodies(&shared, bodies, &frame.parts);
+        }
+        let is_coarse = |member: &Member| {
+            let CpuCloth { params, state, .. } = &cloths[member.index as usize];
+            shared.finest_edge_cell < state.summary.largest_size.max(params.thickness)
+        };
+        let has_feature_edges = members.iter().any(is_coarse).into();
+        self.inputs = Some(StepInputs { substeps: island.substeps, has_feature_edges, ..*inputs });
+    }
+
+    /// The step of the `island` that this was prepared for.
+    pub fn step<'a>(&'a self, scene: Scene<'a>, island: &Island) -> Step<'a> {
+        let bodies = scene.islands.bodies_of(island);
+        Step {
+            scene,
+            inputs: self.inputs.as_ref().unwrap_or(scene.inputs),
+            jobs: &self.jobs,
+            bodies,
+            attachments: scene.islands.attachments_of(island),
+            colliders: if bodies.is_empty() { scene.colliders } else { &self.colliders },
+            shared: self,
+        }
+    }
 }
 
 /// Gives each stage the time since the stage before ended.
@@ -80,19 +135,20 @@ impl Stopwatch<'_> {
 }
 
 impl Step<'_> {
-    pub fn run(&self, mut worker: Worker, memory: &mut WorkerMemory) {
-        let Self { level, cloths, jobs, inputs, shared, .. } = *self;
+    pub fn run(&self, worker: &mut Worker, memory: &mut WorkerMemory) {
+        let Self { scene: Scene { level, cloths, frame, .. }, jobs, inputs, shared, .. } = *self;
         let WorkerMemory { patches: [particles, drag], contacts, surface, profile } = memory;
-        let (worker, surfaces, seconds) = (&mut worker, &shared.surfaces, inputs.substep_seconds());
+        let (surfaces, seconds) = (&shared.surfaces, inputs.substep_seconds());
         let mut stopwatch = Stopwatch { profile: profile.as_mut(), lap_start: Instant::now() };
 
-        let wind = Wind::of_step(self.frame, inputs);
-        self.for_each_tile(worker, |cloth, tile| {
+        let wind = Wind::of_step(frame, inputs);
+        self.for_each_tile(worker, &jobs.all_tiles, |cloth, tile| {
             in_lanes!(level, simd => begin_step(simd, cloth, tile, wind, inputs));
         });
         self.for_each_patch(worker, |cloth, patch| {
             if inputs.air_density > 0.0 && cloth.params.drag > 0.0 {
-                in_lanes!(level, simd => sum_drag(simd, cloth, patch, wind.global, particles, drag));
+                let wind = wind.global * cloth.params.time_scale;
+                in_lanes!(level, simd => sum_drag(simd, cloth, patch, wind, particles, drag));
             }
         });
         worker.share(jobs.colliding_tiles.len(), |job| {
@@ -100,7 +156,7 @@ impl Step<'_> {
             in_lanes!(level, simd => shape_discs(simd, &cloths[cloth as usize], part as usize));
         });
         stopwatch.lap(ClothStage::Begin);
-        self.for_each_tile(worker, |cloth, tile| {
+        self.for_each_tile(worker, &jobs.tiles, |cloth, tile| {
             in_lanes!(level, simd => predict_first(simd, cloth, tile, inputs));
         });
         stopwatch.lap(ClothStage::Advance);
@@ -119,19 +175,20 @@ impl Step<'_> {
                 }
             });
             stopwatch.lap(ClothStage::Patches);
-            if inputs.attachment_count + inputs.body_count > 0 {
+            if self.attachments.len() + self.bodies.len() > 0 {
                 worker.share(1, |_| self.solve_attachments_and_bodies(substep));
                 stopwatch.lap(ClothStage::Stitches);
             }
             if !jobs.colliding_tiles.is_empty() {
-                let (tiles, hash) = (&jobs.colliding_tiles, &shared.tile_hash);
-                let stages = ContactStages { level, cloths, tiles, hash, substep };
+                let (tiles, search) = (&jobs.colliding_tiles, &shared.contact_search);
+                let stages = ContactStages { level, cloths, tiles, search, substep };
                 stages.hash_tiles(worker);
                 stopwatch.lap(ClothStage::Hash);
                 stages.solve_contacts(worker, contacts);
                 stopwatch.lap(ClothStage::Contacts);
             }
-            let surface_stages = SurfaceStages::new(level, cloths, surfaces, substep);
+            let surface_stages =
+                SurfaceStages::new(level, cloths, self.scene.surfaces, surfaces, substep);
             if !surfaces.is_empty() {
                 surface_stages.solve_contacts(worker, surface);
                 stopwatch.lap(ClothStage::Contacts);
@@ -148,13 +205,23 @@ impl Step<'_> {
             }
         }
 
-        self.for_each_tile(worker, |_, tile| in_lanes!(level, simd => measure_tile(simd, tile)));
+        self.for_each_tile(worker, &jobs.all_tiles, |_, tile| {
+            in_lanes!(level, simd => measure_tile(simd, tile));
+        });
+        if !surfaces.is_empty() {
+            worker.share(1, |_| surfaces.end_step(self.scene.surfaces, cloths, inputs.substeps));
+        }
         stopwatch.lap(ClothStage::Measure);
     }
 
-    fn for_each_tile(&self, worker: &mut Worker, mut work: impl FnMut(&CpuCloth, &Tile)) {
-        worker.share(self.jobs.tiles.len(), |job| {
-            let (cloth, tile) = self.jobs.tiles[job].tile(self.cloths);
+    fn for_each_tile(
+        &self,
+        worker: &mut Worker,
+        tiles: &[PartId],
+        mut work: impl FnMut(&CpuCloth, &Tile),
+    ) {
+        worker.share(tiles.len(), |job| {
+            let (cloth, tile) = tiles[job].tile(self.scene.cloths);
             work(cloth, tile);
         });
     }
@@ -163,7 +230,7 @@ impl Step<'_> {
     fn for_each_patch(&self, worker: &mut Worker, mut work: impl FnMut(&CpuCloth, &CpuPatch)) {
         for (phase, patches) in self.jobs.phases.iter().enumerate() {
             worker.share(patches.len(), |job| {
-                let cloth = &self.cloths[patches[job].cloth as usize];
+                let cloth = &self.scene.cloths[patches[job].cloth as usize];
                 work(cloth, &cloth.phases[phase][patches[job].part as usize]);
             });
         }
@@ -173,24 +240,29 @@ impl Step<'_> {
         let (tiles, seconds) = (&self.jobs.inflated_tiles, self.inputs.substep_seconds());
         for stage in [measure_gas, inflate] {
             worker.share(tiles.len(), |job| {
-                stage(&self.cloths[tiles[job].cloth as usize], tiles[job].part as usize, seconds);
+                stage(
+                    &self.scene.cloths[tiles[job].cloth as usize],
+                    tiles[job].part as usize,
+                    seconds,
+                );
             });
         }
     }
 
     fn solve_attachments_and_bodies(&self, substep: Substep) {
-        let Self { cloths, cloth_in_slot, frame, inputs, shared, .. } = *self;
-        let bodies = &frame.bodies[inputs.first_body as usize..][..inputs.body_count as usize];
-        let attachments = &frame.attachments[inputs.first_attachment as usize..];
+        let Scene { cloths, cloth_in_slot, frame, inputs, proxy_offsets, .. } = self.scene;
+        let (bodies, attachments) = (frame.bodies_of(inputs), frame.attachments_of(inputs));
         let solver = AttachmentSolver { cloths, cloth_in_slot, substep };
-        let (mut offsets, mut buffer) = (write(&shared.proxy_offsets), write(&shared.colliders));
-        for attachment in &attachments[..inputs.attachment_count as usize] {
-            solver.solve(attachment, attachment.terms(&frame.terms), bodies, &mut offsets);
+        for attachment in self.attachments.iter().map(|it| &attachments[it.index as usize]) {
+            solver.solve(attachment, attachment.terms(&frame.terms), bodies, proxy_offsets);
         }
-        for body in bodies {
-            move_body(body, &frame.parts, &mut offsets[body.slot as usize], &mut buffer, substep);
-        }
-        if !bodies.is_empty() {
+        if !self.bodies.is_empty() {
+            let buffer = &mut *write(self.colliders);
+            for body in self.bodies.iter().map(|it| &bodies[it.index as usize]) {
+                let (offset, parts) =
+                    (&mut lock(&proxy_offsets[body.slot as usize]), body.parts(&frame.parts));
+                move_body(body, parts, offset, buffer, substep);
+            }
             buffer.renew_boxes();
         }
     }
@@ -198,19 +270,19 @@ impl Step<'_> {
     fn meet_feature_edges(&self, worker: &mut Worker, substep: Substep) {
         worker.share(self.jobs.tiles.len(), |job| {
             let PartId { cloth, part } = self.jobs.tiles[job];
-            let (cloth, buffer) = (&self.cloths[cloth as usize], &read(&self.shared.colliders));
+            let (cloth, buffer) = (&self.scene.cloths[cloth as usize], &read(self.colliders));
             let found = &mut lock(&self.shared.tile_colliders[job]);
-            in_lanes!(self.level, simd =>
+            in_lanes!(self.scene.level, simd =>
                 meet_feature_edges(simd, cloth, part as usize, substep, buffer, found));
         });
     }
 
     fn finish_and_predict(&self, worker: &mut Worker, substep: Substep) {
         worker.share(self.jobs.tiles.len(), |job| {
-            let (cloth, tile) = self.jobs.tiles[job].tile(self.cloths);
-            let buffer = &read(&self.shared.colliders);
+            let (cloth, tile) = self.jobs.tiles[job].tile(self.scene.cloths);
+            let buffer = &read(self.colliders);
             let found = &mut lock(&self.shared.tile_colliders[job]);
-            in_lanes!(self.level, simd =>
+            in_lanes!(self.scene.level, simd =>
                 finish_and_predict(simd, cloth, tile, substep, buffer, found));
         });
     }

@@ -73,7 +73,9 @@ pub(super) fn make_drag_implicit<S: Simd>(
     cloth: &ClothParams,
     inputs: &StepInputs,
 ) {
-    let rate = inverse_mass * (0.5 * inputs.air_density * cloth.drag * inputs.substep_seconds());
+    // A time scale slows the air as it does the cloth, and so makes it denser.
+    let coefficient = cloth.drag / (cloth.time_scale * cloth.time_scale);
+    let rate = inverse_mass * (0.5 * inputs.air_density * coefficient * inputs.substep_seconds());
     let sums = air.load(inverse_mass.simd);
     let drag = Symmetric {
         diagonal: three!(k => sums[k] * rate),

@@ -13,7 +13,7 @@ use bytemuck::Zeroable;
 use crate::{
     abi::{Guide, NO_WING, NONE, PIN_BITS, PackedElement, PackedPatch, Rest, Summary, TORN_OFF},
     bake::{BakedCloth, Element, Patch, Triangle},
-    geometry::bounding_box,
+    geometry::{DisjointSets, bounding_box},
 };
 
 /// A cloth's rest data as the solvers read it. A particle's *place* is its index in the solver order, which
@@ -44,6 +44,10 @@ pub struct PackedCloth {
     pub mass: f32,
     /// The place of a pin that a torn cloth's origin stays near, or [`NONE`]. A piece may fall for ever.
     pub home_particle: u32,
+    pub is_pinned: bool,
+    /// For each place, its *piece*: a part of the cloth that no triangle or link joins to the rest. Pieces count from
+    /// zero. Empty if there is only one.
+    pub pieces: Vec<u32>,
 }
 
 /// One cloth's part of each shared buffer. Every index counts from the cloth's own start, so the parts
@@ -105,6 +109,8 @@ impl PackedCloth {
             revision: NEXT_REVISION.fetch_add(1, Relaxed),
             parents: baked.tears.parents.iter().map(|&it| solver_index_of[it as usize]).collect(),
             mass,
+            is_pinned: baked.pin_groups.iter().any(Option::is_some),
+            pieces: find_pieces(baked),
             home_particle: home.map_or(NONE, |it| solver_index_of[it]),
             guides,
             first_guide,
@@ -137,10 +143,31 @@ impl PackedCloth {
         place
     }
 
+    /// Whether the particle at `place` is in one of the pieces that are `stopped`, as in `FrameCloth`.
+    pub fn is_stopped(&self, place: usize, stopped: &[bool]) -> bool {
+        self.pieces.get(place).is_some_and(|&it| stopped.get(it as usize) == Some(&true))
+    }
+
     /// The factor from the packed masses to kg, in a fabric of `density` kg/m².
     pub fn mass_scale(&self, density: f32) -> f32 {
         if self.own_density.is_some() { 1.0 } else { density }
     }
+}
+
+fn find_pieces(baked: &BakedCloth) -> Vec<u32> {
+    let mut sets = DisjointSets::default();
+    sets.reset(baked.positions.len());
+    for [a, b, c] in baked.facets.iter().map(|it| it.map(|it| it as usize)) {
+        sets.join([a, b]);
+        sets.join([a, c]);
+    }
+    let (mut of_particles, mut count) = (Vec::with_capacity(baked.positions.len()), 0);
+    for particle in 0..baked.positions.len() {
+        let piece = of_particles.get(sets.root_of(particle)).copied().unwrap_or(count);
+        count = count.max(piece + 1);
+        of_particles.push(piece);
+    }
+    baked.layout.order.iter().filter(|_| count > 1).map(|&it| of_particles[it as usize]).collect()
 }
 
 struct Packer<'a> {

@@ -54,6 +54,10 @@ impl StageTimes {
         self.0[stage as usize]
     }
 
+    pub fn total(&self) -> Duration {
+        self.0.iter().sum()
+    }
+
     /// Adds each stage's time in `other` to its own.
     pub fn add_all(&mut self, other: Self) {
         self.0.iter_mut().zip(other.0).for_each(|(sum, time)| *sum += time);

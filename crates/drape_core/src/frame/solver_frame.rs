@@ -5,10 +5,10 @@ use std::{ops::Range, sync::Arc};
 use bevy_math::{Affine3A, DAffine3, prelude::*};
 use bytemuck::{Pod, Zeroable};
 
-use super::pack::PackedCloth;
+use super::{bvhs::Bvhs, pack::PackedCloth, workload::Work};
 use crate::{
     abi::{
-        AttachmentConstraint, AttachmentTerm, Body, BodyPart, BvhEntry, ClothParams, ClothState,
+        AttachmentConstraint, AttachmentTerm, Body, BodyPart, ClothParams, ClothState, ClothStep,
         Eddy, Guide, Pose, StepInputs, Summary, SweptCollider, Teleport, Zone, split_metres,
     },
     geometry::bounding_box,
@@ -100,6 +100,9 @@ pub struct FrameCloth {
     pub placement: Placement,
     pub start: Start,
     pub params: ClothParams,
+    /// For each of `PackedCloth::pieces`, whether it stands still while the rest takes steps. Empty if none does. The
+    /// list is replaced, and never changed.
+    pub stopped: Arc<[bool]>,
 }
 
 /// The input of a backend for one frame. It lists every cloth, not the changes: a solver that missed a
@@ -113,8 +116,11 @@ pub struct SolverFrame {
     /// The number of GPU devices that there had been when the frame was filled in.
     pub device: u32,
     pub cloths: Vec<FrameCloth>,
-    /// A tick has one step for the cloths that are live and one for those that are distant, if there are any.
+    /// A tick has a step if any cloth is live. The last also has one for the cloths whose ticks are merged.
     pub steps: Vec<StepInputs>,
+    /// For each step, a record for each cloth of its kind.
+    pub cloth_steps: Vec<ClothStep>,
+    pub work: Work,
     /// The number of ticks, counting each step that settles cloths as one.
     pub ticks: u32,
     /// Where the last tick begins in `steps`.
@@ -126,8 +132,7 @@ pub struct SolverFrame {
     pub anchors: Vec<Pose>,
     /// For each step, every collider.
     pub colliders: Vec<SweptCollider>,
-    /// The BVHs of all colliders. The list is replaced, and never changed.
-    pub bvhs: Arc<[BvhEntry]>,
+    pub bvhs: Bvhs,
     /// For each step, every wind zone.
     pub wind_zones: Vec<Zone>,
     /// For each step, every eddy.
@@ -148,6 +153,7 @@ impl SolverFrame {
         self.is_queued = false;
         self.cloths.clear();
         self.forget_steps();
+        self.cloth_steps.clear();
         self.anchors.clear();
         self.colliders.clear();
         self.wind_zones.clear();
@@ -159,7 +165,7 @@ impl SolverFrame {
     }
 
     pub fn forget_steps(&mut self) {
-        (self.ticks, self.last_tick) = (0, 0);
+        (self.ticks, self.last_tick, self.work) = Default::default();
         self.steps.clear();
         self.teleports.clear();
     }
@@ -172,6 +178,26 @@ impl SolverFrame {
     /// The cloths that take `step`.
     pub fn cloths_of(&self, step: &StepInputs) -> impl Iterator<Item = &FrameCloth> {
         self.cloths.iter().filter(|it| it.params.step_kind == step.kind)
+    }
+
+    pub fn colliders_of(&self, step: &StepInputs) -> &[SweptCollider] {
+        &self.colliders[step.first_collider as usize..][..step.collider_count as usize]
+    }
+
+    pub fn bodies_of(&self, step: &StepInputs) -> &[Body] {
+        &self.bodies[step.first_body as usize..][..step.body_count as usize]
+    }
+
+    pub fn attachments_of(&self, step: &StepInputs) -> &[AttachmentConstraint] {
+        &self.attachments[step.first_attachment as usize..][..step.attachment_count as usize]
+    }
+
+    /// What a cloth asks of `step`, if it takes it.
+    pub fn cloth_step(&self, step: &StepInputs, cloth: &ClothParams) -> Option<&ClothStep> {
+        let index = (step.first_cloth_step + cloth.step_index) as usize;
+        (cloth.step_kind == step.kind)
+            .then(|| &self.cloth_steps[index])
+            .filter(|it| it.least_substeps > 0)
     }
 
     /// One past the last slot that a body has.

@@ -7,14 +7,26 @@
 use std::ops::Range;
 
 use super::solver_frame::SolverFrame;
-use crate::abi::StepInputs;
+use crate::abi::{ClothParams, StepInputs};
 
 /// The work of one submission: about 0.2 s on such a GPU.
 const MOST_WORK: u64 = 4_000_000;
 /// What a substep's dispatches cost, however few particles they have.
-const DISPATCH_WORK: u64 = 1000;
+const DISPATCH_WORK: u32 = 1000;
 /// `SelfCollision::Surface` has about so many times the dispatches, and its particles search in each.
 const SURFACE_FACTOR: u64 = 8;
+
+/// The work that a frame's steps are expected to be: all of them, and those of its last tick.
+#[derive(Clone, Copy, Default)]
+pub struct Work {
+    pub all: f32,
+    pub last_tick: f32,
+}
+
+/// The work of one substep of a cloth with so many particles in motion.
+pub fn substep_work(cloth: &ClothParams, particles: u32) -> u64 {
+    u64::from(particles) * if cloth.has_surface() { SURFACE_FACTOR } else { 1 }
+}
 
 /// Some substeps of one of a frame's steps.
 pub struct StepPart {
@@ -25,18 +37,12 @@ pub struct StepPart {
 
 impl SolverFrame {
     fn substep_work(&self, step: &StepInputs) -> u64 {
-        let (mut particles, mut dispatches) = (0, DISPATCH_WORK);
+        let (mut particles, mut dispatches) = (0, u64::from(DISPATCH_WORK));
         for params in self.cloths_of(step).map(|it| &it.params) {
-            let factor = if params.has_surface() { SURFACE_FACTOR } else { 1 };
-            particles += factor * u64::from(params.particle_count);
-            dispatches = dispatches.max(factor * DISPATCH_WORK);
+            particles += substep_work(params, params.particle_count);
+            dispatches = dispatches.max(substep_work(params, DISPATCH_WORK));
         }
         particles + dispatches
-    }
-
-    /// How many such steps one submission holds, and at least one.
-    pub fn steps_at_once(&self, step: &StepInputs) -> u32 {
-        (MOST_WORK / (self.substep_work(step) * u64::from(step.substeps))).max(1) as u32
     }
 
     /// The frame's steps in order, divided among submissions. There is at least one, which may be empty.

@@ -1,10 +1,12 @@
 //! Meshes as plain triangles: welding, subdivision, volumes, BVHs and closest points.
 
+mod box_tree;
 mod bvh;
 mod capsules;
 mod closest_point;
 mod collider_mesh;
 mod csr;
+mod disjoint_sets;
 mod solid;
 mod subdivision;
 mod triangles;
@@ -12,11 +14,13 @@ mod volume;
 mod wave;
 mod weld;
 
+pub use box_tree::{BoxTree, EMPTY_BOX, box_around, grown};
 pub use bvh::{BvhNode, BvhQuery, BvhTraversal};
 pub use capsules::{FittedCapsule, fit_capsule};
 pub use closest_point::{ClosestPointSearch, closest_barycentric};
 pub use collider_mesh::ColliderMesh;
 pub use csr::Csr;
+pub use disjoint_sets::DisjointSets;
 pub use solid::way_out_of_solid;
 pub use subdivision::{Subdivision, extend_between};
 pub use triangles::{TriangleSoup, bounding_box, has_area};

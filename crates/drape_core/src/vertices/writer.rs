@@ -1,7 +1,7 @@
 //! Writes a cloth's positions, normals and tangents, as `vertices.wgsl` does.
 
 use bevy_math::{DAffine3, Mat3A, Vec3A, prelude::*};
-use bevy_tasks::ComputeTaskPool;
+use bevy_tasks::TaskPool;
 
 use crate::abi::{BINDING_WORDS, CORNER_WORDS, EMBEDDING_WORDS, LEAST_NORMAL_SQUARED, NONE, TINY};
 
@@ -48,7 +48,7 @@ impl<'a> CpuVertexWriter<'a> {
         }
     }
 
-    pub fn write_vertices(&self, attributes: VertexAttributes, is_parallel: bool) {
+    pub fn write_vertices(&self, attributes: VertexAttributes, pool: Option<&TaskPool>) {
         let VertexAttributes { positions, normals, tangents } = attributes;
         let count = positions.len();
         let mut tangents = tangents.chunks_mut(CHUNK);
@@ -57,7 +57,7 @@ impl<'a> CpuVertexWriter<'a> {
             let tangents = tangents.next().unwrap_or_default();
             move || self.write_chunk(chunk * CHUNK, positions, normals, tangents)
         });
-        match ComputeTaskPool::try_get().filter(|_| is_parallel && count > CHUNK) {
+        match pool.filter(|_| count > CHUNK) {
             Some(pool) => {
                 _ = pool.scope(|scope| jobs.for_each(|mut job| scope.spawn(async move { job() })))
             }

@@ -88,10 +88,11 @@ impl Headless {
         self.world().resource::<Time<Fixed>>().timestep()
     }
 
-    /// Builds the cloths just spawned, takes `steps` steps, and brings readbacks up to date.
+    /// Builds the cloths and colliders just spawned, takes `steps` steps, and brings readbacks up to date.
     pub fn run(&mut self, steps: u32) -> Result<(), String> {
         self.wait_until("the cloths to be built", |world| {
-            !world.query::<&ClothStatus>().iter(world).any(|it| *it == ClothStatus::Building)
+            world.resource::<ClothStats>().indexing_meshes == 0
+                && !world.query::<&ClothStatus>().iter(world).any(|it| *it == ClothStatus::Building)
         })?;
         let longest =
             self.world().resource::<Time<Virtual>>().max_delta().div_duration_f32(self.timestep());

@@ -3,10 +3,9 @@
 use bevy::prelude::*;
 use drape_core::{
     abi::{
-        AttachmentConstraint, Body, BodyPart, DISTANT, Eddy, GREATEST_SLOWING, LIVE, Pose,
-        SETTLING, StepInputs, SweptCollider, Zone,
+        AttachmentConstraint, Body, BodyPart, ClothStep, Eddy, Pose, StepInputs, SweptCollider,
+        Zone,
     },
-    bake::SubstepDemand,
     frame::SolverFrame,
 };
 
@@ -16,9 +15,6 @@ use crate::cloth::{
     solver::StepStamp,
 };
 
-/// In m/s: the least speed at which a pin goes to its place.
-const GLIDING_SPEED: f32 = 1.0;
-
 #[derive(Resource, Default)]
 pub(crate) struct FrameBuilder {
     /// Subjects add to this only what all steps share: the colliders' BVHs, and the attachments' terms.
@@ -27,14 +23,15 @@ pub(crate) struct FrameBuilder {
     pub ticks: Vec<StepBuilder>,
     /// The step that settles cloths, in which nothing else moves. It is repeated as often as they need.
     pub settling: StepBuilder,
+    /// The `StepStamp::changes` after this frame, if it moves any cloth.
+    pub changes: u64,
     /// The number of steps before this frame's first.
     pub steps_before: u64,
-    /// In m: the longest teleport. Unseen cloths teleport in every frame, so their distances must not add up.
-    pub furthest_teleport: f32,
-    /// What the live cloths need, and the distant ones, if there are any; and what those that start or settle need.
-    pub(super) live: Option<Needs>,
-    pub(super) distant: Option<Needs>,
-    pub(super) starting: Needs,
+    /// The one step that takes the place of all those ticks for the cloths that lag. It is filled only if some do.
+    pub merged: StepBuilder,
+    /// Whether any cloth takes the ticks' own steps, and whether any lags. These are known from `FrameSystems::Gather` on.
+    pub has_live_cloths: bool,
+    pub has_lagging_cloths: bool,
     pub(super) has_settlers: bool,
     /// Builders of earlier ticks, kept for their memory.
     spare: Vec<StepBuilder>,
@@ -57,39 +54,15 @@ pub(crate) struct StepBuilder {
     /// Each body's centre of mass as the step begins.
     pub body_centers: Vec<Vec3>,
     pub body_parts: Vec<BodyPart>,
-    /// In m: the furthest that an anchor goes, that an attachment or a force takes a particle, and that the air goes.
-    pub anchor_travel: f32,
-    pub pulled_travel: f32,
+    /// In m: the furthest that the global wind goes.
     pub air_travel: f32,
-    /// The substeps that this step alone needs: for the live cloths, and for the distant ones.
-    pub live_demand: SubstepDemand,
-    pub distant_demand: SubstepDemand,
-    /// The least and the most substeps that the live cloths can have planned for this step, and the distant ones.
-    pub(super) live_plan: [u32; 2],
-    pub(super) distant_plan: [u32; 2],
-    /// Something gives cloth an impulse, which must meet its true inertia.
-    pub has_impulses: bool,
-}
-
-/// What some cloths ask of a frame's steps.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Needs {
-    pub demand: SubstepDemand,
-    /// In m: the size of their coarsest particle.
-    pub largest_size: f32,
-    /// One of them is a surface, whose many dispatches cannot be left open.
-    pub has_surface: bool,
-    /// What their weight asks of a step that goes by no plan.
-    pub weight_demand: SubstepDemand,
-}
-
-impl Needs {
-    pub fn add(&mut self, other: Self) {
-        self.demand = self.demand.max(other.demand);
-        self.weight_demand = self.weight_demand.max(other.weight_demand);
-        self.has_surface |= other.has_surface;
-        self.largest_size = self.largest_size.max(other.largest_size);
-    }
+    /// A record for each cloth that takes the step.
+    pub(super) cloths: Vec<ClothStep>,
+    /// The most substeps that one of those can take, and in m the size of their coarsest particle.
+    pub(super) most_substeps: u32,
+    pub(super) largest_size: f32,
+    /// The work that they are expected to be.
+    pub(super) work: f32,
 }
 
 impl FrameBuilder {
@@ -103,20 +76,25 @@ impl FrameBuilder {
         self.steps_before + self.ticks.len() as u64
     }
 
-    /// Whether any cloth takes the ticks' steps in full. This is known from `FrameSystems::Gather` on.
-    pub fn has_live_cloths(&self) -> bool {
-        self.live.is_some()
+    /// The end of the ticks that follow `now`, with all that the frame does to any cloth.
+    pub fn end_of_ticks(&self, now: StepStamp) -> StepStamp {
+        let seconds = self.ticks.iter().fold(now.seconds, |sum, it| sum + f64::from(it.seconds));
+        StepStamp { step: now.step + self.ticks.len() as u64, seconds, changes: self.changes }
     }
 
-    /// The end of the ticks that follow `now`, with the disturbance that anchors, forces and attachments bring.
-    pub fn end_of_ticks(&self, now: StepStamp) -> StepStamp {
-        let mut end = now;
-        end.disturb(self.furthest_teleport);
-        for step in &self.ticks {
-            (end.step, end.seconds) = (end.step + 1, end.seconds + f64::from(step.seconds));
-            end.disturb(step.anchor_travel.max(step.pulled_travel));
-        }
-        end
+    /// Gives the merged step the colliders' whole sweeps, and the wind of the last tick.
+    pub(super) fn merge_ticks(&mut self) {
+        let ([first, later @ ..], Some(last)) = (&self.ticks[..], self.ticks.last()) else {
+            return;
+        };
+        self.merged.colliders.extend(first.colliders.iter().enumerate().map(
+            |(index, &collider)| {
+                later.iter().fold(collider, |all, step| all.followed_by(&step.colliders[index]))
+            },
+        ));
+        self.merged.wind = last.wind;
+        self.merged.wind_zones.extend(&last.wind_zones);
+        self.merged.eddies.extend(&last.eddies);
     }
 }
 
@@ -128,8 +106,9 @@ pub(super) fn begin_frame(mut builder: ResMut<FrameBuilder>, clock: Res<ClothClo
         builder.ticks.push(builder.spare.pop().unwrap_or_default().emptied(seconds));
     }
     builder.settling = std::mem::take(&mut builder.settling).emptied(SETTLING_STEP);
-    (builder.steps_before, builder.furthest_teleport) = (clock.now.step, 0.0);
-    (builder.live, builder.distant, builder.starting, builder.has_settlers) = default();
+    builder.merged = std::mem::take(&mut builder.merged).emptied(clock.pending.iter().sum());
+    (builder.steps_before, builder.changes) = (clock.now.step, clock.now.changes + 1);
+    (builder.has_live_cloths, builder.has_lagging_cloths, builder.has_settlers) = default();
 }
 
 impl StepBuilder {
@@ -149,24 +128,30 @@ impl StepBuilder {
             bodies: cleared(self.bodies),
             body_centers: cleared(self.body_centers),
             body_parts: cleared(self.body_parts),
+            cloths: cleared(self.cloths),
             ..default()
         }
     }
 
-    /// In m: the furthest that a collider's surface moves.
-    fn collider_travel(&self) -> f32 {
-        self.colliders.iter().fold(0.0, |most, it| it.sweep.max(most))
+    /// The bytes of the step's longest list. Colliders count double, since they share their buffer with the BVHs.
+    pub(super) fn longest_list(&self) -> usize {
+        let lists = [
+            size_of_val(&self.anchors[..]),
+            2 * size_of_val(&self.colliders[..]),
+            size_of_val(&self.wind_zones[..]),
+            size_of_val(&self.attachments[..]),
+            size_of_val(&self.bodies[..]),
+            size_of_val(&self.body_parts[..]),
+            size_of_val(&self.cloths[..]),
+        ];
+        lists.into_iter().fold(1, usize::max)
     }
 
-    /// In m: the furthest that anything which moves cloth goes.
-    pub(super) fn travel(&self) -> f32 {
-        self.anchor_travel.max(self.pulled_travel).max(self.collider_travel()).max(self.air_travel)
-    }
-
-    /// Copies the records into `frame`, and gives a live step's inputs. Those still lack their substeps.
+    /// Copies the records into `frame`, and gives the inputs of a step of this `kind`.
     pub(super) fn append_to(
         &self,
         frame: &mut SolverFrame,
+        kind: u32,
         settings: &ClothSettings,
     ) -> StepInputs {
         let inputs = StepInputs {
@@ -174,26 +159,26 @@ impl StepBuilder {
             seconds: self.seconds,
             wind: self.wind,
             air_density: settings.air_density,
-            substeps: 0,
+            substeps: self.most_substeps,
             first_anchor: frame.anchors.len() as u32,
             first_collider: frame.colliders.len() as u32,
             collider_count: self.colliders.len() as u32,
-            collider_travel: self.collider_travel(),
-            has_feature_edges: 0,
+            collider_travel: self.colliders.iter().fold(0.0, |most, it| it.sweep.max(most)),
+            has_feature_edges: self
+                .colliders
+                .iter()
+                .any(|it| it.finest_edge_cell < self.largest_size)
+                .into(),
             first_zone: frame.wind_zones.len() as u32,
             zone_count: self.wind_zones.len() as u32,
             first_eddy: frame.eddies.len() as u32,
             eddy_count: self.eddies.len() as u32,
-            kind: LIVE,
-            pin_stride: self.anchor_travel + GLIDING_SPEED * self.seconds,
+            kind,
+            first_cloth_step: frame.cloth_steps.len() as u32,
             first_attachment: frame.attachments.len() as u32,
             attachment_count: self.attachments.len() as u32,
             first_body: frame.bodies.len() as u32,
             body_count: self.bodies.len() as u32,
-            least_substeps: 0,
-            greatest_substeps: SubstepDemand::GREATEST.substeps(self.seconds),
-            most_slowing: 1.0,
-            plan_divisor: 1,
         };
         let parts_before = frame.parts.len() as u32;
         frame.bodies.extend(
@@ -201,41 +186,11 @@ impl StepBuilder {
         );
         frame.parts.extend(&self.body_parts);
         frame.attachments.extend(&self.attachments);
+        frame.cloth_steps.extend(&self.cloths);
         frame.anchors.extend(&self.anchors);
         frame.colliders.extend(&self.colliders);
         frame.wind_zones.extend(&self.wind_zones);
         frame.eddies.extend(&self.eddies);
         inputs
-    }
-
-    /// Completes `inputs` for cloths with these `needs`. Distant cloths take half the substeps.
-    pub(super) fn with_substeps(
-        &self,
-        inputs: StepInputs,
-        needs: Needs,
-        settings: &ClothSettings,
-    ) -> StepInputs {
-        let (demand, plan, plan_divisor) = match inputs.kind {
-            DISTANT => (self.distant_demand, self.distant_plan, 2),
-            _ => (self.live_demand, self.live_plan, 1),
-        };
-        let demand = demand.max(needs.demand);
-        let is_unplanned = needs.has_surface || inputs.kind == SETTLING;
-        let fixed = is_unplanned.then(|| demand.max(needs.weight_demand).substeps(self.seconds));
-        let fixed = settings.substeps.or(fixed);
-        let [least_substeps, substeps] = plan
-            .map(|planned| fixed.unwrap_or(planned.max(demand.substeps(self.seconds))))
-            .map(|it| it.div_ceil(plan_divisor));
-        let may_slow = fixed.is_none() && !self.has_impulses && self.bodies.is_empty();
-        let has_feature_edges =
-            self.colliders.iter().any(|it| it.finest_edge_cell < needs.largest_size);
-        StepInputs {
-            substeps,
-            least_substeps,
-            plan_divisor,
-            most_slowing: if may_slow { GREATEST_SLOWING } else { 1.0 },
-            has_feature_edges: has_feature_edges.into(),
-            ..inputs
-        }
     }
 }

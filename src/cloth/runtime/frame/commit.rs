@@ -1,29 +1,64 @@
 //! Turns the builder into the frame's steps, and has the backend take them.
 
-use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy::{
+    ecs::{entity_disabling::Disabled, system::SystemParam},
+    prelude::*,
+};
 use drape_core::{
-    abi::{DISTANT, Pose, SETTLING, StepInputs},
+    abi::{LIVE, MERGED},
     frame::FrameCloth,
 };
 
-use super::{builder::FrameBuilder, params::SETTLING_DAMPING};
+use super::builder::{FrameBuilder, StepBuilder};
 use crate::cloth::{
-    components::{ClothProfile, ClothStats, ClothThreads},
+    components::{ClothBudget, ClothProblem, ClothProfile, ClothStats, ClothThreads},
     runtime::{
-        resources::{ClothClock, ValidSettings},
-        state::{FrameEntry, Progress, SETTLING_STEP, SolverCloth},
+        resources::{ClothClock, Reporter, ValidSettings},
+        state::{FrameEntry, Measurement, SolverCloth},
     },
-    solver::{Backend, StepContext},
+    solver::{Backend, StepContext, StepStamp},
 };
 
-pub(super) fn list_cloths(
-    cloths: Query<(&SolverCloth, &FrameEntry), Allow<Disabled>>,
+/// A tick has a step if any cloth is live. After the last comes the merged step, if any cloth lags.
+pub(super) fn commit_ticks(
     mut builder: ResMut<FrameBuilder>,
     mut clock: ResMut<ClothClock>,
+    settings: Res<ValidSettings>,
     backend: Res<Backend>,
+    mut stats: ResMut<ClothStats>,
+    mut reporter: Reporter,
 ) {
-    let (frame, mut poses) = (&mut builder.frame, 0);
-    for (cloth, entry) in &cloths {
+    clock.now = StepStamp { changes: clock.now.changes, ..builder.end_of_ticks(clock.now) };
+    clock.pending.clear();
+    let FrameBuilder { frame, ticks, merged, .. } = &mut *builder;
+    if let Some(longest) = ticks.iter().map(StepBuilder::longest_list).max() {
+        // The merged step and the one that settles cloths take room too.
+        clock.room =
+            Some(((backend.arenas.buffer_bytes / longest as u64) as usize).saturating_sub(2));
+    }
+    // The room that the ticks went by was the last frame's.
+    let count = ticks.len().min(clock.most_steps());
+    if std::mem::take(&mut clock.has_dropped_ticks) || count < ticks.len() {
+        reporter.report(None, &ClothProblem::TicksDropped { limit: count as u32 });
+    }
+    for (index, step) in ticks[..count].iter().enumerate() {
+        let steps = [Some((step, LIVE)), (index + 1 == count).then_some((&*merged, MERGED))];
+        let steps = steps.map(|it| it.filter(|(step, _)| !step.cloths.is_empty()));
+        let inputs = steps.map(|it| it.map(|(step, kind)| step.append_to(frame, kind, &settings)));
+        frame.add_tick(inputs.into_iter().flatten());
+        frame.work.last_tick = steps.iter().flatten().map(|(step, _)| step.work).sum();
+        frame.work.all += frame.work.last_tick;
+        stats.substeps = inputs.iter().flatten().map(|it| it.substeps).max().unwrap_or(0);
+    }
+}
+
+pub(super) fn list_cloths(
+    mut cloths: Query<(&SolverCloth, &FrameEntry, &mut Measurement), Allow<Disabled>>,
+    mut builder: ResMut<FrameBuilder>,
+    mut clock: ResMut<ClothClock>,
+) {
+    let FrameBuilder { frame, changes, .. } = &mut *builder;
+    for (cloth, entry, mut measurement) in &mut cloths {
         frame.teleports.extend(entry.teleport);
         frame.cloths.push(FrameCloth {
             id: cloth.id,
@@ -31,62 +66,21 @@ pub(super) fn list_cloths(
             placement: cloth.placement(),
             start: cloth.start.clone(),
             params: entry.params,
+            stopped: entry.stopped.clone(),
         });
-        // Each anchor has up to two poses in a step, and each cloth three fields.
-        poses += 2 * u64::from(entry.params.anchor_count) + 3;
-    }
-    let steps = backend.arenas.buffer_bytes / size_of::<Pose>() as u64 / poses.max(1);
-    clock.room = Some(steps.saturating_sub(1) as usize);
-}
-
-/// A tick has a step for the live cloths and one for the distant ones, if there are any.
-pub(super) fn commit_ticks(
-    mut builder: ResMut<FrameBuilder>,
-    mut clock: ResMut<ClothClock>,
-    settings: Res<ValidSettings>,
-    mut stats: ResMut<ClothStats>,
-) {
-    let FrameBuilder { frame, ticks, live, distant, furthest_teleport, .. } = &mut *builder;
-    clock.pending.clear();
-    let now = &mut clock.now;
-    now.disturb(*furthest_teleport);
-    for step in ticks {
-        let inputs = step.append_to(frame, &settings);
-        let apart = StepInputs { kind: DISTANT, attachment_count: 0, body_count: 0, ..inputs };
-        let live = live.map(|needs| step.with_substeps(inputs, needs, &settings));
-        let distant = distant.map(|needs| step.with_substeps(apart, needs, &settings));
-        (now.step, now.seconds) = (now.step + 1, now.seconds + f64::from(step.seconds));
-        now.disturb(step.travel());
-        stats.substeps = live.iter().chain(&distant).map(|it| it.substeps).max().unwrap_or(0);
-        frame.add_tick(live.into_iter().chain(distant));
+        let is_stepped = matches!(entry.params.step_kind, LIVE | MERGED);
+        let travel = entry.settling_travel + if is_stepped { entry.driven_travel() } else { 0.0 };
+        if travel > 0.0 || entry.teleport.is_some() {
+            clock.now.changes = *changes;
+            measurement.add_travel(*changes, travel);
+        }
     }
 }
 
-/// Lets new and reset cloths hang before they run: for as many steps as one of them needs and a frame holds.
-pub(super) fn commit_settling(
-    mut cloths: Query<(&FrameEntry, &mut Progress)>,
-    mut builder: ResMut<FrameBuilder>,
-    mut clock: ResMut<ClothClock>,
-    settings: Res<ValidSettings>,
-) {
-    let FrameBuilder { frame, settling, starting, .. } = &mut *builder;
-    let inputs = StepInputs { kind: SETTLING, ..settling.append_to(frame, &settings) };
-    let inputs = settling.with_substeps(inputs, *starting, &settings);
-    let most_steps = |counts: fn(&FrameEntry) -> bool| {
-        let settlers = cloths.iter().filter(|(entry, _)| entry.settles && counts(entry));
-        settlers.map(|(_, progress)| progress.settling_steps).max().unwrap_or(0)
-    };
-    let count = most_steps(|_| true).min(frame.steps_at_once(&inputs));
-    (0..count).for_each(|_| frame.add_tick([inputs]));
-
-    // Cloths that begin together end together, since cloth that settles does not meet cloth that runs.
-    let most_of_new = most_steps(|entry| entry.start.is_some());
-    for (entry, mut progress) in cloths.iter_mut().filter(|(entry, _)| entry.settles) {
-        let left = if entry.start.is_some() { most_of_new } else { progress.settling_steps };
-        progress.settling_steps = left.saturating_sub(count);
-    }
-    let sinking = settings.gravity.length() / SETTLING_DAMPING * SETTLING_STEP;
-    clock.now.disturb(count as f32 * (settling.travel() + sinking));
+#[derive(SystemParam)]
+pub(super) struct MachineSettings<'w> {
+    threads: Res<'w, ClothThreads>,
+    budget: Res<'w, ClothBudget>,
 }
 
 pub(super) fn step_solver(
@@ -94,7 +88,7 @@ pub(super) fn step_solver(
     mut backend: ResMut<Backend>,
     clock: Res<ClothClock>,
     time: Res<Time<Fixed>>,
-    threads: Res<ClothThreads>,
+    MachineSettings { threads, budget }: MachineSettings,
     mut stats: ResMut<ClothStats>,
     mut profile: Option<ResMut<ClothProfile>>,
 ) {
@@ -103,6 +97,7 @@ pub(super) fn step_solver(
         blend: clock.blend(&time),
         threads: *threads,
         profile: profile.as_mut().map(|it| &mut it.0),
+        is_budgeted: matches!(*budget, ClothBudget::Milliseconds(_)),
         stats: &mut stats,
     };
     if let Some(solver) = &mut backend.solver {

@@ -13,9 +13,8 @@ use super::{
 use crate::cloth::{
     components::{ClothActivity, ClothLayers, ClothMotion, ClothStats, Fabric},
     rest::RestData,
-    runtime::{
-        resources::ValidSettings,
-        state::{FrameEntry, Progress, SETTLING_STEP, SolverCloth, StartCause, StateReadbacks},
+    runtime::state::{
+        FrameEntry, Progress, SETTLING_STEP, SolverCloth, StartCause, StateReadbacks,
     },
     solver::Backend,
 };
@@ -29,6 +28,7 @@ pub(super) fn begin_entries(
         Option<&Fabric>,
         Has<Disabled>,
     )>,
+    builder: Res<FrameBuilder>,
     mut stats: ResMut<ClothStats>,
 ) {
     (stats.cloths, stats.particles, stats.pattern_bytes) = (0, 0, 0);
@@ -40,7 +40,9 @@ pub(super) fn begin_entries(
         (entry.start, entry.teleport) = (progress.pending_start.take(), None);
         entry.activity = ClothActivity::Awake;
         (entry.demand, entry.first_demand) = default();
-        entry.step_demands.clear();
+        (entry.wind_speed, entry.nearby_travel, entry.settling_travel, entry.is_struck) = default();
+        entry.steps.clear();
+        entry.steps.resize(builder.ticks.len(), default());
         entry.kicks.clear();
         stats.pattern_bytes += rest.bytes();
         if entry.is_running {
@@ -65,7 +67,6 @@ pub(super) fn assign_roles(
     mut cloths: Query<Candidate, Allow<Disabled>>,
     mut builder: ResMut<FrameBuilder>,
     backend: Res<Backend>,
-    settings: Res<ValidSettings>,
 ) {
     let (is_ready, steps_after) = (backend.is_ready(), builder.steps_after());
     for CandidateItem { cloth, mut entry, mut progress, mut readbacks, motion, layers } in
@@ -82,8 +83,10 @@ pub(super) fn assign_roles(
             None => {}
         }
         let (can_step, is_unsettled) = (entry.is_running && is_ready, progress.settling_steps > 0);
-        let must_wait = std::mem::take(&mut progress.awaits_partner) || is_unsettled;
-        entry.settles = can_step && is_unsettled;
+        let must_wait = std::mem::take(&mut progress.awaits_partner)
+            || is_unsettled
+            || progress.awaits_collider;
+        entry.settles = can_step && is_unsettled && !progress.awaits_collider;
         entry.is_held = can_step && must_wait && entry.start.is_none();
         builder.has_settlers |= entry.settles;
 
@@ -102,7 +105,7 @@ pub(super) fn assign_roles(
         if entry.needs_params() {
             let FrameEntry { params, fabric, settles, .. } = &mut *entry;
             (params.step_kind, params.layers) = (LIVE, ClothLayers::record(layers));
-            apply_fabric(params, fabric, &cloth.packed, settings.gravity);
+            apply_fabric(params, fabric, &cloth.packed);
             if *settles {
                 (params.step_kind, params.damping) =
                     (SETTLING, params.damping.max(SETTLING_DAMPING));

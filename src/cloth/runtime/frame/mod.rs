@@ -5,15 +5,18 @@ mod commit;
 mod entries;
 mod needs;
 mod params;
+mod settling;
 mod status;
 
 pub(crate) use builder::{FrameBuilder, StepBuilder};
 
 use bevy::prelude::*;
 use builder::begin_frame;
-use commit::{commit_settling, commit_ticks, list_cloths, step_solver};
+use commit::{commit_ticks, list_cloths, step_solver};
 use entries::{assign_roles, begin_entries};
 use needs::gather_needs;
+use params::apply_scales;
+use settling::commit_settling;
 use status::{report_problems, update_statuses};
 
 use crate::cloth::runtime::resources::{AddToStage, FrameSchedule, FrameSystems};
@@ -23,11 +26,11 @@ pub(super) fn plugin(app: &mut App) {
     app.init_resource::<FrameBuilder>()
         .configure_sets(FrameSchedule, FrameSystems::Settling.run_if(has_settlers))
         .add_to_stage(FrameSystems::Begin, (begin_frame, begin_entries, report_problems))
-        .add_to_stage(FrameSystems::Roles, assign_roles)
+        .add_to_stage(FrameSystems::Roles, (assign_roles, apply_scales))
         .add_to_stage(FrameSystems::Gather, gather_needs)
         .add_to_stage(
             FrameSystems::Commit,
-            (list_cloths, commit_ticks, commit_settling.run_if(has_settlers)),
+            (commit_ticks, commit_settling.run_if(has_settlers), list_cloths),
         )
         .add_to_stage(FrameSystems::Finish, update_statuses)
         .add_to_stage(FrameSystems::Step, step_solver);

@@ -1,53 +1,49 @@
-//! Gives each live cloth the kind of step that its activity asks for, and sums what each kind needs.
+//! Gives each live cloth the kind of step that its activity asks for, and says what it asks of each.
 
 use bevy::{ecs::query::QueryData, prelude::*};
 use drape_core::{
-    abi::{DISTANT, LIVE, PLANNED_STEPS},
+    abi::{
+        ClothStep, GREATEST_SLOWING, LIVE, MAX_SUBSTEPS, MERGED, PLANNED_STEPS, SETTLING, TAPERED,
+        substeps_for_swing,
+    },
     bake::SubstepDemand,
 };
 
-use super::builder::{FrameBuilder, Needs, StepBuilder};
+use super::builder::{FrameBuilder, StepBuilder};
 use crate::cloth::{
     components::{ClothActivity, ClothStats},
     rest::RestData,
-    runtime::state::{FrameEntry, Measurement, Progress, SolverCloth, Waking},
+    runtime::state::{FrameEntry, Measurement, Progress, SolverCloth, StepNeeds, Waking},
 };
 
 /// The steps until a cloth that has woken has planned its own substeps again.
 const WAKING_STEPS: u32 = 3 * PLANNED_STEPS as u32 / 2;
+/// In m/s: the least speed at which a pin goes to its place.
+const GLIDING_SPEED: f32 = 1.0;
 
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(super) struct Needy {
-    cloth: &'static SolverCloth,
+    pub cloth: &'static SolverCloth,
     rest: &'static RestData,
-    measurement: &'static Measurement,
-    entry: &'static mut FrameEntry,
-    progress: &'static mut Progress,
-    activity: &'static mut ClothActivity,
+    pub measurement: &'static Measurement,
+    pub entry: &'static mut FrameEntry,
+    pub progress: &'static mut Progress,
 }
 
 pub(super) fn gather_needs(
-    mut cloths: Query<Needy>,
+    mut cloths: Query<(Needy, &mut ClothActivity)>,
     mut builder: ResMut<FrameBuilder>,
     mut stats: ResMut<ClothStats>,
 ) {
-    let (steps_before, steps_after) = (builder.steps_before, builder.steps_after());
-    let FrameBuilder { ticks, live, distant, starting, .. } = &mut *builder;
     let (mut awake_particles, mut contacts) = (0, 0.0);
-    for mut it in &mut cloths {
-        if !it.entry.is_live() {
-            if it.entry.is_running {
-                starting.add(it.needs());
-            }
-            continue;
-        }
+    for (mut it, mut shown_activity) in cloths.iter_mut().filter(|(it, _)| it.entry.is_live()) {
         let activity = it.entry.activity;
-        it.activity.set_if_neq(activity);
+        shown_activity.set_if_neq(activity);
         let was_asleep =
             std::mem::replace(&mut it.progress.activity, activity) == ClothActivity::Asleep;
-        it.progress.is_idle = !activity.takes_steps();
-        if it.progress.is_idle {
+        it.progress.is_idle = activity <= ClothActivity::Lagging;
+        if !activity.takes_steps() {
             it.entry.params.step_kind = 0;
             continue;
         }
@@ -55,55 +51,92 @@ pub(super) fn gather_needs(
             it.progress.waking =
                 Waking { steps: WAKING_STEPS, need: it.measurement.state.pace.need };
         }
-        let is_distant = activity == ClothActivity::Distant;
-        it.entry.params.step_kind = if is_distant { DISTANT } else { LIVE };
-        (if is_distant { &mut *distant } else { &mut *live })
-            .get_or_insert_default()
-            .add(it.needs());
-        if !ticks.is_empty() {
-            it.ask_of_steps(ticks, steps_before);
-            (it.progress.last_step, it.progress.changes) = (steps_after, it.progress.changes + 1);
+        let lags = activity == ClothActivity::Lagging;
+        it.entry.params.step_kind = if lags { MERGED } else { LIVE };
+        builder.has_lagging_cloths |= lags;
+        builder.has_live_cloths |= !lags;
+        if !builder.ticks.is_empty() {
+            it.ask_of_ticks(&mut builder);
+            (it.progress.last_step, it.progress.changes) =
+                (builder.steps_after(), it.progress.changes + 1);
         }
-        awake_particles += it.cloth.particle_count();
+        awake_particles += it.cloth.particle_count().saturating_sub(it.entry.stopped_particles);
         contacts += it.measurement.state.summary.contacts;
     }
-    live.iter_mut().for_each(|it| it.add(*starting));
     (stats.awake_particles, stats.contacts) = (awake_particles, contacts.round() as u32);
+    if builder.has_lagging_cloths {
+        builder.merge_ticks();
+    }
+    let FrameBuilder { ticks, merged, .. } = &mut *builder;
+    ticks.iter_mut().chain([merged]).for_each(allow_for_limbs);
+}
+
+/// Only the solver knows which cloths a limb is near, so any that follows its load may be.
+fn allow_for_limbs(step: &mut StepBuilder) {
+    if step.cloths.iter().any(|it| it.least_substeps < it.most_substeps) {
+        let limbs = step.colliders.iter().filter(|it| it.kind == TAPERED);
+        let swing = limbs.fold(0.0, |most, it| it.turn.length().max(most));
+        step.most_substeps = step.most_substeps.max(substeps_for_swing(swing, step.seconds));
+    }
 }
 
 impl NeedyItem<'_, '_> {
-    fn needs(&self) -> Needs {
-        Needs {
-            demand: self.entry.demand,
-            largest_size: self.cloth.packed.at_rest.largest_size.max(self.entry.fabric.thickness),
-            has_surface: self.entry.params.has_surface(),
-            weight_demand: self.rest.resolution.weight_demand(),
+    fn ask_of_ticks(&mut self, builder: &mut FrameBuilder) {
+        let seconds = builder.ticks[0].seconds;
+        let (own_seconds, lags) =
+            (self.entry.demanding_seconds(seconds), self.entry.params.step_kind == MERGED);
+        let waking = &mut self.progress.waking;
+        let woken = if lags { 1 } else { builder.ticks.len() }.min(waking.steps as usize);
+        for needs in &mut self.entry.steps[..woken] {
+            needs.demand = needs.demand.max(SubstepDemand::of_substeps(waking.need, own_seconds));
+            (waking.steps, needs.has_impulses) = (waking.steps - 1, true);
+        }
+        // The cloth has taken at most so many steps since it was measured.
+        let unmeasured = builder.steps_before.saturating_sub(self.measurement.stamp.step);
+        if lags {
+            let needs = self.entry.steps.iter().copied().fold(default(), StepNeeds::followed_by);
+            self.ask_of(&mut builder.merged, needs, seconds, unmeasured + 1);
+            self.entry.params.time_scale /= builder.ticks.len() as f32;
+            return;
+        }
+        for (index, step) in builder.ticks.iter_mut().enumerate() {
+            self.ask_of(step, self.entry.steps[index], seconds, unmeasured + index as u64 + 1);
         }
     }
 
-    /// Adds the cloth's demands to the frame's `ticks`, and what it can have planned for each.
-    fn ask_of_steps(&mut self, ticks: &mut [StepBuilder], steps_before: u64) {
-        let FrameEntry { params, step_demands, first_demand, .. } = &mut *self.entry;
-        let (weight, seconds) = (self.rest.resolution.weight_demand(), ticks[0].seconds);
-        params.weight_substeps = weight.substeps(seconds);
-        params.first_substeps = weight.max(*first_demand).substeps(seconds);
-        let greatest = SubstepDemand::GREATEST.substeps(seconds);
-        // The cloth has taken at most so many steps since it was measured.
-        let unmeasured = steps_before.saturating_sub(self.measurement.stamp.step);
-        let waking = &mut self.progress.waking;
-        for (index, step) in ticks.iter_mut().enumerate() {
-            let (demand, plan) = match params.step_kind {
-                DISTANT => (&mut step.distant_demand, &mut step.distant_plan),
-                _ => (&mut step.live_demand, &mut step.live_plan),
-            };
-            let own =
-                self.measurement.state.pace.bounds(unmeasured + index as u64 + 1, params, greatest);
-            *plan = [0, 1].map(|end| plan[end].max(own[end]));
-            *demand = demand.max(step_demands.get(index).copied().unwrap_or_default());
-            if let Some(left) = waking.steps.checked_sub(1) {
-                *demand = demand.max(SubstepDemand::of_substeps(waking.need, seconds));
-                (waking.steps, step.has_impulses) = (left, true);
-            }
-        }
+    /// Adds the cloth to a `step` that lasts `seconds` for it, and is at most the `ahead`th since it was measured.
+    pub fn ask_of(&mut self, step: &mut StepBuilder, needs: StepNeeds, seconds: f32, ahead: u64) {
+        let (entry, pace) = (&mut *self.entry, &self.measurement.state.pace);
+        let (weight, own_seconds) =
+            (self.rest.resolution.weight_demand(), entry.demanding_seconds(seconds));
+        let params = &mut entry.params;
+        params.step_index = step.cloths.len() as u32;
+        params.weight_substeps = weight.substeps(own_seconds);
+        params.first_substeps = weight.max(entry.first_demand).substeps(own_seconds);
+        params.greatest_substeps = SubstepDemand::GREATEST.substeps(own_seconds);
+
+        let demand = entry.demand.max(needs.demand);
+        let is_unplanned = params.has_surface() || params.step_kind == SETTLING;
+        let fixed =
+            entry.substeps.or(is_unplanned.then(|| demand.max(weight).substeps(own_seconds)));
+        let least_substeps =
+            fixed.unwrap_or(demand.substeps(own_seconds)).div_ceil(params.plan_divisor);
+        let asked = ClothStep {
+            least_substeps,
+            most_substeps: if fixed.is_some() { least_substeps } else { MAX_SUBSTEPS },
+            most_slowing: if fixed.is_some() || needs.has_impulses {
+                1.0
+            } else {
+                GREATEST_SLOWING
+            },
+            travel: needs.travel().max(entry.wind_speed * params.time_scale * seconds),
+            pin_stride: needs.anchor_travel + GLIDING_SPEED * step.seconds,
+        };
+        step.cloths.push(asked);
+        let most = asked.substeps(pace.most_within(ahead, params), params.plan_divisor);
+        step.most_substeps = step.most_substeps.max(most);
+        let size = self.cloth.packed.at_rest.largest_size.max(entry.fabric.thickness);
+        step.largest_size = step.largest_size.max(size);
+        step.work += entry.expected_work(pace, seconds) / entry.params.plan_divisor as f32;
     }
 }

@@ -51,7 +51,7 @@ pub(super) fn update_statuses(
     mut cloths: Query<(&mut ClothStatus, Health, Option<&Progress>), Allow<Disabled>>,
 ) {
     for (mut status, health, progress) in &mut cloths {
-        let is_settled = progress.is_some_and(|it| it.settling_steps == 0);
+        let is_settled = progress.is_some_and(|it| it.settling_steps == 0 && !it.awaits_collider);
         status.set_if_neq(match (health.failure(), &health.state.stage) {
             (Some(problem), _) => ClothStatus::Failed(problem),
             (None, BuildStage::Loading) => ClothStatus::Loading,

@@ -4,8 +4,8 @@ use bevy::prelude::*;
 
 use crate::cloth::solver::{Backend, StepStamp};
 
-/// Further ticks in one frame are dropped. Bevy's own limit of 250 ms a frame gives 60 at 240 Hz.
-const MOST_STEPS_PER_FRAME: usize = 64;
+/// The most steps in a frame. Bevy's own limit of 250 ms gives as many at 64 Hz and 64 times the speed.
+const MOST_STEPS_PER_FRAME: usize = 1024;
 
 /// Counts the cloth's steps, and pauses them apart from the rest of the game.
 #[derive(Resource, Default)]
@@ -17,8 +17,10 @@ pub struct ClothClock {
     pub(crate) pending: Vec<f32>,
     /// The moment after the last step that was queued.
     pub(crate) now: StepStamp,
-    /// The most steps whose anchors fit the backend's buffer.
+    /// The most steps whose records fit the backend's buffers.
     pub(crate) room: Option<usize>,
+    /// This frame has had ticks beyond that.
+    pub(crate) has_dropped_ticks: bool,
 }
 
 impl ClothClock {
@@ -40,9 +42,11 @@ impl ClothClock {
 
     /// Whether this tick takes a step.
     pub(crate) fn will_step(&self, backend: &Backend) -> bool {
-        let has_room =
-            self.pending.len() < self.room.unwrap_or(usize::MAX).clamp(1, MOST_STEPS_PER_FRAME);
-        backend.is_ready() && has_room && self.is_running()
+        backend.is_ready() && self.pending.len() < self.most_steps() && self.is_running()
+    }
+
+    pub(crate) fn most_steps(&self) -> usize {
+        self.room.unwrap_or(usize::MAX).clamp(1, MOST_STEPS_PER_FRAME)
     }
 
     /// How far through the last step to draw, from 0 to 1.
@@ -59,5 +63,7 @@ pub(super) fn tick_clock(
     if clock.will_step(&backend) {
         clock.single_steps = clock.single_steps.saturating_sub(1);
         clock.pending.push(time.timestep().as_secs_f32());
+    } else {
+        clock.has_dropped_ticks |= backend.is_ready() && clock.is_running();
     }
 }

@@ -59,6 +59,7 @@ impl Reporter<'_, '_> {
             | ClothProblem::SingleSided
             | ClothProblem::TooFast
             | ClothProblem::Intersecting
+            | ClothProblem::Overloaded
             | ClothProblem::HeldStill => warn!("{subject}{problem}"),
             _ => error!("{subject}{problem}"),
         }

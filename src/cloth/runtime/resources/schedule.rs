@@ -1,7 +1,7 @@
 //! The order of a frame.
 //!
 //! The systems are small and mostly share one resource, so they run in schedules of their own, on one thread: a task
-//! for each would cost more than its work. That thread is the main one, so the CPU solver takes up none of the pool's.
+//! for each would cost more than its work. That thread is the main one.
 //! The order of the subjects means nothing, so what one needs of another goes in a later stage.
 
 use bevy::{
@@ -94,9 +94,9 @@ pub(crate) enum FrameSystems {
     Attachments,
     /// Decides which live cloths sleep, pause or take fewer substeps.
     Activity,
-    /// Gives each cloth its kind of step, and sums what they need.
+    /// Gives each cloth its kind of step, and merges the ticks for those that lag.
     Gather,
-    /// Subjects drop or order their records, now that it is known who steps.
+    /// Subjects drop, merge or order their records, now that it is known who steps.
     Trim,
     /// Colliders and the wind go into the step that settles cloths. It runs only if some cloth does.
     Settling,

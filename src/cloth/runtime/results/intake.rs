@@ -64,7 +64,7 @@ impl RecipientItem<'_, '_> {
         if stamp.seconds > self.warnings.blown_up_at + RECOVERY_SECONDS {
             self.warnings.forget_blow_up();
         }
-        *self.measurement = Measurement { state, stamp };
+        self.measurement.update(state, stamp);
         if state.summary.shortfalls != 0 {
             problems_of(state.summary.shortfalls).for_each(|it| self.warnings.add(it));
         }

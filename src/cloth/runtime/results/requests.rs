@@ -39,7 +39,7 @@ pub(super) fn request_readbacks(
         let memory_bytes = size_of::<ParticleScratch>() as u64 * u64::from(cloth.particle_count());
         let wants_memory = std::mem::take(&mut readbacks.is_saved) && memory_bytes <= memory_room;
         memory_room -= if wants_memory { memory_bytes } else { 0 };
-        let wants_particles = wants_contacts || is_awaited;
+        let wants_particles = wants_contacts || is_awaited || (readbacks.is_watched && !is_known);
         let request = ReadbackRequest {
             wants_particles,
             wants_contacts,

@@ -112,7 +112,7 @@ impl Baker<'_, '_> {
         let binding = binding.transpose()?;
         self.backend.solver_or_problem()?.upload(cloth.id, prepared, &cloth.start);
 
-        let measurement = Measurement { state: cloth.start.state, stamp: self.clock.now };
+        let measurement = Measurement::new(cloth.start.state, self.clock.now);
         let progress = Progress { pending_start: Some(StartCause::New), ..default() };
         let mut warnings = Warnings::default();
         if rest.has_empty_region {

@@ -2,44 +2,121 @@
 
 use bevy::{
     camera::primitives::Aabb,
-    math::{DAffine3, DVec3},
+    math::{DAffine3, DVec3, bounding::Aabb3d},
     prelude::*,
 };
-use drape_core::abi::ClothState;
+use drape_core::abi::{ClothState, REACH_SAFETY};
 
 use crate::cloth::solver::StepStamp;
 
-/// A whip's tip can gain speed faster than anything that drives it.
-const SAFETY: f64 = 2.0;
+/// In m. A distance beyond all reason counts as this, or it would spoil the bounds.
+const FURTHEST_TRAVEL: f32 = 1e7;
+/// The frames whose travel is kept apart while no measurement comes.
+const MOST_UNMEASURED: usize = 16;
 
 /// What was last learnt of where a cloth is.
 #[derive(Component)]
 pub(crate) struct Measurement {
     pub state: ClothState,
     pub stamp: StepStamp,
+    /// In m/s²: how hard gravity pulls this cloth.
+    pub gravity: f32,
+    /// A box in the world around the cloth's pieces. The state's leaves out those that are stopped.
+    pub pieces: Option<Aabb3d>,
+    /// The frames since, oldest first.
+    unmeasured: Vec<Unmeasured>,
+}
+
+/// What one frame did to a cloth.
+#[derive(Clone, Copy)]
+struct Unmeasured {
+    /// The `StepStamp::changes` after the frame.
+    changes: u64,
+    /// How the cloth teleported, and in m how far anything else took it.
+    teleport: DAffine3,
+    travel: f32,
 }
 
 impl Measurement {
+    pub fn new(state: ClothState, stamp: StepStamp) -> Self {
+        Self { state, stamp, gravity: 0.0, pieces: None, unmeasured: Vec::new() }
+    }
+
+    pub fn update(&mut self, state: ClothState, stamp: StepStamp) {
+        (self.state, self.stamp) = (state, stamp);
+        self.unmeasured.retain(|it| it.changes > stamp.changes);
+    }
+
+    /// Notes that the frame which ends with so many `changes` takes the cloth up to so many `metres`.
+    pub fn add_travel(&mut self, changes: u64, metres: f32) {
+        self.add(Unmeasured {
+            changes,
+            teleport: DAffine3::IDENTITY,
+            travel: metres.min(FURTHEST_TRAVEL),
+        });
+    }
+
+    pub fn add_teleport(&mut self, changes: u64, teleport: DAffine3) {
+        self.add(Unmeasured { changes, teleport, travel: 0.0 });
+    }
+
+    fn add(&mut self, latest: Unmeasured) {
+        let is_full = self.unmeasured.len() == MOST_UNMEASURED;
+        match self.unmeasured.last_mut().filter(|it| it.changes == latest.changes || is_full) {
+            Some(last) => {
+                let (teleport, travel) =
+                    (latest.teleport * last.teleport, last.travel + latest.travel);
+                *last = Unmeasured { teleport, travel, ..latest };
+            }
+            None => self.unmeasured.push(latest),
+        }
+    }
+
+    fn until(&self, now: StepStamp) -> impl Iterator<Item = &Unmeasured> {
+        self.unmeasured.iter().filter(move |it| it.changes <= now.changes)
+    }
+
+    /// In m: how far a particle that was measured at `speed` can have gone by `now`, teleports aside.
+    pub fn travel(&self, now: StepStamp, speed: f32) -> f32 {
+        let late = (now.seconds - self.stamp.seconds) as f32;
+        let driven: f32 = self.until(now).map(|it| it.travel).sum();
+        REACH_SAFETY * ((speed + 0.5 * self.gravity * late) * late + driven)
+    }
+
+    /// A box around where the teleports up to `now` have taken one that was measured.
+    pub fn teleported(&self, now: StepStamp, [low, high]: [DVec3; 2]) -> [DVec3; 2] {
+        let Some(motion) = self.until(now).map(|it| it.teleport).reduce(|all, it| it * all) else {
+            return [low, high];
+        };
+        let center = motion.transform_point3(low.midpoint(high));
+        let half_size = motion.matrix3.abs() * (0.5 * (high - low));
+        [center - half_size, center + half_size]
+    }
+
     /// The measured box, grown by how far the cloth can have gone by `now` and by `margin` metres, in
     /// the space that `local_from_world` leads to.
-    pub fn bounds(
-        &self,
-        now: StepStamp,
-        gravity: Vec3,
-        margin: f32,
-        local_from_world: DAffine3,
-    ) -> Aabb {
+    pub fn bounds(&self, now: StepStamp, margin: f32, local_from_world: DAffine3) -> Aabb {
         let summary = self.state.summary;
-        let late = now.seconds - self.stamp.seconds;
-        let travel = f64::from(summary.top_speed) * late
-            + 0.5 * f64::from(gravity.length()) * late * late
-            + (now.disturbance - self.stamp.disturbance);
-        let center = self.state.origin.as_dvec3() + summary.low.midpoint(summary.high).as_dvec3();
-        let half_size = 0.5 * (summary.high - summary.low).as_dvec3()
-            + DVec3::splat(SAFETY * travel + f64::from(margin));
-        Aabb {
-            center: local_from_world.transform_point3(center).as_vec3a(),
-            half_extents: (local_from_world.matrix3.abs() * half_size).as_vec3a(),
+        let measured =
+            [summary.low, summary.high].map(|it| self.state.origin.as_dvec3() + it.as_dvec3());
+        let [mut low, mut high] = self.teleported(now, measured);
+        if let Some(pieces) = self.pieces.map(|it| [it.min.as_dvec3(), it.max.as_dvec3()]) {
+            // A teleport leaves behind the pieces that are torn off.
+            for [least, greatest] in [pieces, self.teleported(now, pieces)] {
+                (low, high) = (low.min(least), high.max(greatest));
+            }
         }
+        let margin = DVec3::splat(f64::from(self.travel(now, summary.top_speed) + margin));
+        Aabb {
+            center: local_from_world.transform_point3(low.midpoint(high)).as_vec3a(),
+            half_extents: (local_from_world.matrix3.abs() * (0.5 * (high - low) + margin))
+                .as_vec3a(),
+        }
+    }
+
+    /// Those bounds in the world.
+    pub fn world_box(&self, now: StepStamp, margin: f32) -> Aabb3d {
+        let bounds = self.bounds(now, margin, DAffine3::IDENTITY);
+        Aabb3d { min: bounds.min(), max: bounds.max() }
     }
 }

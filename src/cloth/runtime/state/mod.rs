@@ -10,7 +10,7 @@ mod readbacks;
 mod solver_cloth;
 mod warnings;
 
-pub(crate) use entry::FrameEntry;
+pub(crate) use entry::{FrameEntry, StepNeeds};
 pub(crate) use measurement::Measurement;
 pub(crate) use progress::{Progress, SETTLING_STEP, StartCause, Waking};
 pub(crate) use readbacks::{StateReadbacks, publish_readback};

@@ -16,7 +16,7 @@ pub(crate) const SETTLING_STEP: f32 = 1.0 / 60.0;
 pub(crate) enum StartCause {
     /// The cloth has just been built.
     New,
-    /// The cloth has blown up, or was lost with the device.
+    /// The cloth has blown up, was lost with the device, or was paused while it was blended out.
     Lost,
     /// The cloth's wearer teleported with `ClothTeleport::ResetShape`.
     Teleported,
@@ -40,7 +40,7 @@ pub(crate) struct Progress {
     /// The cloth has taken a step, or a snapshot's state.
     pub has_moved: bool,
     pub activity: ClothActivity,
-    /// The cloth takes none of this frame's steps, for whatever reason.
+    /// The cloth takes none of the ticks' own steps, for whatever reason.
     pub is_idle: bool,
     /// The count of steps after the last that the cloth took.
     pub last_step: u64,
@@ -54,6 +54,8 @@ pub(crate) struct Progress {
     pub settling_steps: u32,
     /// The cloth is to sit this frame out, since one that it hangs from is still settling.
     pub awaits_partner: bool,
+    /// The cloth sits the frame out, since it could fall through a collider whose mesh is being indexed.
+    pub awaits_collider: bool,
     /// The rest data is being baked again, with other pins.
     pub awaits_new_pins: bool,
 }

@@ -20,6 +20,8 @@ pub(crate) struct StateReadbacks {
     pub ticket: u64,
     /// Something waits for the particles in this frame.
     pub is_awaited: bool,
+    /// The particles are wanted in every frame, but nothing waits for them.
+    pub is_watched: bool,
     /// What waits is a snapshot, which also needs what the particles remember.
     pub is_saved: bool,
 }
@@ -83,5 +85,5 @@ pub(crate) fn publish_readback(
         public.velocities[index] = particles[source].velocity;
         public.touching[index] = touching.get(source) == Some(&true);
     }
-    public.step = Some(stamp.step);
+    (public.step, public.substeps) = (Some(stamp.step), state.substeps);
 }

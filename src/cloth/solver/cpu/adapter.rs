@@ -1,12 +1,12 @@
 //! Takes the steps, answers readbacks and writes the meshes, all within the frame.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-use bevy::{prelude::*, tasks::ComputeTaskPool};
+use bevy::{platform::time::Instant, prelude::*, tasks::ComputeTaskPool};
 use drape_core::{
-    abi::BvhEntry,
+    abi::SETTLING,
     cpu::{CpuCloth, CpuSolver},
-    frame::{PackedCloth, SolverFrame, Start},
+    frame::{Bvhs, PackedCloth, SolverFrame, Start},
     vertices::{CpuVertexWriter, Interpolator},
 };
 
@@ -27,13 +27,14 @@ pub(crate) struct CpuAdapter {
     stamp: StepStamp,
     blend: f32,
     threads: usize,
+    cost: Option<f32>,
     ready: Deliveries,
     interpolator: Interpolator,
     /// The last frame's `SolverFrame::bvhs`.
-    bvhs: Arc<[BvhEntry]>,
+    bvhs: Bvhs,
 }
 
-/// The pool's threads and the main one. Workers spin between stages, so unless asked for there are
+/// As many as Bevy's pool has, and the main one. Workers spin between stages, so unless asked for there are
 /// no more of them than cores.
 fn thread_count(most: ClothThreads) -> usize {
     static CORES: LazyLock<usize> =
@@ -100,12 +101,26 @@ impl Solver for CpuAdapter {
     }
 
     fn step(&mut self, frame: &mut SolverFrame, context: StepContext) {
-        let StepContext { stamp, blend, threads, profile, stats } = context;
+        let StepContext { stamp, blend, threads, profile, stats, .. } = context;
         (self.stamp, self.blend, self.threads) = (stamp, blend, thread_count(threads));
         self.bvhs = frame.bvhs.clone();
-        stats.threads = self.solver.run(frame, self.threads, profile);
+        let start = Instant::now();
+        let threads = self.solver.run(frame, self.threads, profile);
+        if frame.work.all > 0.0 {
+            self.cost = Some(start.elapsed().as_secs_f32() / frame.work.all);
+        }
+        if frame.ticks > 0 {
+            stats.threads = threads;
+        }
+        if frame.steps.last().is_some_and(|it| it.kind != SETTLING) {
+            stats.substeps = self.solver.substeps();
+        }
         stats.cpu_bytes = self.solver.bytes();
-        self.ready.add_bodies(stamp.step, self.solver.proxy_offsets().iter().copied());
+        self.ready.add_bodies(stamp.step, self.solver.proxy_offsets());
+    }
+
+    fn take_cost(&mut self) -> Option<f32> {
+        self.cost.take()
     }
 
     fn request_readback(&mut self, request: ReadbackRequest, latest: &mut Option<StateReadback>) {
@@ -136,9 +151,10 @@ impl Solver for CpuAdapter {
             return false;
         };
         let DrawRequest { packed, drawing, poses, simulated_share, world_from_local, .. } = request;
+        let blend = if request.is_idle { 1.0 } else { self.blend };
         let particles =
-            self.interpolator.show(cloth, &packed.guides, poses, self.blend, simulated_share);
-        self.solver.clear_of_colliders(cloth, self.blend, request.colliders, &self.bvhs, particles);
+            self.interpolator.show(cloth, &packed.guides, poses, blend, simulated_share);
+        self.solver.clear_of_colliders(cloth, blend, request.colliders, &self.bvhs, particles);
         CpuVertexWriter::new(
             &drawing.words,
             drawing.first_embedding,
@@ -146,7 +162,10 @@ impl Solver for CpuAdapter {
             cloth.state.origin,
             world_from_local,
         )
-        .write_vertices(attributes_of(&mut mesh, drawing.vertex_count as usize), self.threads > 1);
+        .write_vertices(
+            attributes_of(&mut mesh, drawing.vertex_count as usize),
+            self.solver.threads().filter(|_| self.threads > 1),
+        );
         #[cfg(feature = "gpu")]
         if let Some(target) = request.morph_target {
             super::mesh::morph_from_last_frame(&mut mesh, request.last_positions, target);
@@ -157,7 +176,7 @@ impl Solver for CpuAdapter {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Mutex;
+    use std::sync::{Arc, Mutex};
 
     use bevy::log::{tracing::subscriber::with_default, tracing_subscriber::fmt};
 

@@ -21,6 +21,9 @@ use crate::cloth::{
 /// The colliders that all drawings together are cleared of. They fill a third of one of WebGPU's bindings.
 const MOST_SHOWN_COLLIDERS: usize = 1 << 18;
 
+/// In bytes. Copying them takes a few milliseconds.
+const UPLOAD_ROOM: usize = 8 << 20;
+
 pub(crate) struct GpuAdapter(pub GpuLink);
 
 impl GpuAdapter {
@@ -65,12 +68,21 @@ impl Solver for GpuAdapter {
 
     fn step(&mut self, frame: &mut SolverFrame, context: StepContext) {
         self.drop_uncompiled_stages(frame);
-        (frame.is_queued, frame.is_profiled) = (true, context.profile.is_some());
+        (frame.is_queued, frame.is_profiled) =
+            (true, context.profile.is_some() || context.is_budgeted);
         frame.device = self.0.known_devices.load(Relaxed);
         let StepContext { blend, stamp, .. } = context;
         let mut outbox = lock(&self.0.outbox);
         outbox.draw = DrawFrame { blend, stamp, body_slots: frame.body_slots(), ..default() };
         std::mem::swap(frame, &mut outbox.steps);
+    }
+
+    fn take_cost(&mut self) -> Option<f32> {
+        lock(&self.0.cost).take()
+    }
+
+    fn upload_room(&self) -> usize {
+        UPLOAD_ROOM
     }
 
     fn request_readback(&mut self, request: ReadbackRequest, _: &mut Option<StateReadback>) {

@@ -254,8 +254,11 @@ fn simulate(
         link.dispatches_per_step.store(per_step, Relaxed);
         link.submissions.store(submissions.len() as u32, Relaxed);
     }
-    let link = link.clone();
-    stopwatch.stop(&device, &queue, encoder, move |profile| *lock(&link.profile) = Some(profile));
+    let (link, work) = (link.clone(), frame.work.last_tick);
+    stopwatch.stop(&device, &queue, encoder, move |profile| {
+        *lock(&link.cost) = Some(profile.total().as_secs_f32() / work).filter(|it| it.is_normal());
+        *lock(&link.profile) = Some(profile);
+    });
 }
 
 fn copy_into_meshes(

@@ -7,13 +7,13 @@ use std::{
 };
 
 use bevy::prelude::*;
-use drape_core::{abi::PackedElement, sync::lock};
+use drape_core::{
+    abi::{BvhEntry, MOST_CLOTHS, PackedElement},
+    sync::lock,
+};
 use range_alloc::RangeAllocator;
 
 use crate::cloth::components::ClothProblem;
-
-/// On the GPU each cloth is compared with every other once a step.
-const MOST_CLOTHS: u64 = 4096;
 
 /// What a backend holds for all cloths together.
 #[derive(Clone, Copy)]
@@ -37,6 +37,7 @@ pub(crate) struct Arenas {
     pub words: Arena,
     pub drawing_words: Arena,
     pub vertex_words: Arena,
+    pub bvh_entries: Arena,
     pub buffer_bytes: u64,
 }
 
@@ -50,12 +51,14 @@ impl Arenas {
 
     pub fn new(Capacity { particles, bytes }: Capacity) -> Self {
         Self {
-            slots: Arena::new("place among the cloths", MOST_CLOTHS),
+            slots: Arena::new("place among the cloths", MOST_CLOTHS as u64),
             particles: Arena::new("particles", particles.into()),
             elements: Arena::new("triangles and links", bytes / size_of::<PackedElement>() as u64),
             words: Arena::new("words of topology", bytes / 4),
             drawing_words: Arena::new("words of vertex bindings", bytes / 4),
             vertex_words: Arena::new("words of vertex data", bytes / 4),
+            // The other half of the buffer holds each step's colliders.
+            bvh_entries: Arena::new("entries of BVHs", bytes / 2 / size_of::<BvhEntry>() as u64),
             buffer_bytes: bytes,
         }
     }

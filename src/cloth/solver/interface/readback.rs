@@ -15,15 +15,8 @@ pub(crate) struct StepStamp {
     /// The steps taken so far, and their length in all.
     pub step: u64,
     pub seconds: f64,
-    /// In m: the sum over all steps of the furthest that the wind, a collider or an anchor moved.
-    pub disturbance: f64,
-}
-
-impl StepStamp {
-    /// A distance beyond all reason counts as 10,000 km, or it would spoil the sum for good.
-    pub fn disturb(&mut self, metres: f32) {
-        self.disturbance += f64::from(metres.min(1e7));
-    }
+    /// The frames so far in which some cloth has moved, by a step or otherwise.
+    pub changes: u64,
 }
 
 /// Which cloth a readback shows, and which version of it.

@@ -46,6 +46,14 @@ pub(crate) trait Solver: Send + Sync {
     /// restored. Afterwards `frame` is only good to be cleared.
     fn step(&mut self, frame: &mut SolverFrame, context: StepContext);
 
+    /// The time in s that a unit of `SolverFrame::work` has taken, if that has been measured since the last call.
+    fn take_cost(&mut self) -> Option<f32>;
+
+    /// The most bytes of large meshes to hand over in one frame.
+    fn upload_room(&self) -> usize {
+        usize::MAX
+    }
+
     /// Asks for a cloth's state after this frame's steps. A backend that answers at once may take the memory of
     /// `latest`, the answer that this one supersedes.
     fn request_readback(&mut self, request: ReadbackRequest, latest: &mut Option<StateReadback>);
@@ -87,6 +95,8 @@ pub(crate) struct StepContext<'a> {
     pub threads: ClothThreads,
     /// Where to put the stages' times, if they are wanted.
     pub profile: Option<&'a mut StageTimes>,
+    /// The cost is wanted, even where measuring it has a cost of its own.
+    pub is_budgeted: bool,
     pub stats: &'a mut ClothStats,
 }
 
@@ -116,7 +126,7 @@ pub(crate) struct DrawRequest<'a> {
     pub last_positions: &'a mut Vec<[f32; 3]>,
     /// The vertices have changed since they were last drawn.
     pub is_due: bool,
-    /// The cloth takes no steps, and so is drawn as its last one left it.
+    /// The cloth takes none of the ticks' own steps, and so is drawn as its last step left it.
     pub is_idle: bool,
     /// The cloth is hidden, or has blown up, so its vertices may be left as they are.
     pub may_skip: bool,

@@ -55,6 +55,8 @@ pub(crate) struct Run {
 pub(crate) struct CpuPatch {
     /// A hash of the patch's members and elements, which tells whether it has changed.
     key: u64,
+    /// Every member is stopped.
+    pub is_stopped: bool,
     pub runs: Vec<Run>,
     pub batches: Vec<Batch>,
     pub plans: Vec<BatchPlan>,
@@ -90,6 +92,7 @@ impl CpuPatch {
             .map(|turn| BatchPlan { kind: BatchKind::of(&turn.elements), waits: turn.waits });
         let batches = turns.iter().map(|turn| Batch::new(&turn.elements));
         Self {
+            is_stopped: false,
             key,
             runs: runs.collect(),
             batches: batches.collect(),

@@ -9,6 +9,7 @@ use super::{
     batches::CpuPatch,
     boxes::GROUPS,
     facets::facets_by_tile,
+    fragments::Fragments,
     lookahead::look_ahead,
     margins::PAGES,
     tile::{Goals, RestPack, Tile},
@@ -32,6 +33,7 @@ pub(crate) struct Pin {
 /// A cloth's rest data and state, arranged for the CPU's kernels.
 pub struct CpuCloth {
     pub(crate) id: u64,
+    pub(crate) slot: u32,
     pub(crate) params: ClothParams,
     /// The cloth's origin and bounds as its last step ended.
     pub state: ClothState,
@@ -48,8 +50,8 @@ pub struct CpuCloth {
     pub(crate) anchors: Vec<Affine3A>,
     /// This step's three fields of velocity, as in `begin.wgsl`, unless all are zero.
     pub(crate) fields: Option<[Affine3A; 3]>,
-    /// By how much this step slows the cloth.
-    pub(crate) slowing: f32,
+    /// The `FrameCloth::stopped` that the tiles and patches are marked by.
+    pub(super) stopped: Arc<[bool]>,
     /// The bits of the greatest strain that this step's last substep left for want of more.
     pub(crate) slack_strain: AtomicU32,
     /// The serial number of the `Start` that the cloth was last placed at.
@@ -81,7 +83,12 @@ impl CpuCloth {
 
     /// The share of its own that is left of an acceleration, while the step slows the cloth.
     pub(crate) fn mobility(&self) -> f32 {
-        (self.slowing * self.slowing).recip()
+        self.params.chosen.slowing.powi(2).recip()
+    }
+
+    /// In m/s: what `gravity` adds to the cloth's velocities in `seconds`.
+    pub(crate) fn fall(&self, gravity: Vec3, seconds: f32) -> Vec3 {
+        gravity * self.params.gravity_scale * (seconds * self.mobility())
     }
 
     /// Takes the records out of `packed`. The cloth has no state until a solver admits it.
@@ -114,7 +121,10 @@ impl CpuCloth {
         let tiles = records.tiles.iter().zip(facets).enumerate().map(|(index, (tile, facets))| {
             let rests = &records.rests[tile.start as usize..tile.end as usize];
             let pins = pins_before(index)..pins_before(index + 1);
-            Tile { first: tile.start as usize, ..Tile::new(rests, &pin_offsets, pins, facets) }
+            let pieces =
+                packed.pieces.get(tile.start as usize..tile.end as usize).unwrap_or_default();
+            let (first, fragments) = (tile.start as usize, Fragments::new(rests, pieces));
+            Tile { first, fragments, ..Tile::new(rests, &pin_offsets, pins, facets) }
         });
         let phases = records.phases.iter().enumerate().map(|(phase, patches)| {
             let mut former = former.get_mut(phase).into_iter().flatten();
@@ -125,6 +135,7 @@ impl CpuCloth {
         look_ahead(&mut tiles, &mut phases);
         Self {
             id: 0,
+            slot: 0,
             params: Zeroable::zeroed(),
             state: Zeroable::zeroed(),
             tiles,
@@ -136,7 +147,7 @@ impl CpuCloth {
             guides: packed.guides.clone(),
             anchors: Vec::new(),
             fields: None,
-            slowing: 1.0,
+            stopped: Default::default(),
             slack_strain: 0.into(),
             serial: 0,
         }

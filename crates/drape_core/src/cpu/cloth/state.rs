@@ -1,5 +1,7 @@
 //! Reads and sets what a cloth takes from one step into the next.
 
+use std::sync::Arc;
+
 use bevy_math::{Affine3A, prelude::*};
 
 use super::{
@@ -37,6 +39,7 @@ impl CpuCloth {
         let mut before = Vec::with_capacity(packed.solver_index_of.len());
         self.change_particles(|_, particle, began| before.push((*particle, *began)));
         let mut cloth = Self::reusing(packed, facets, &mut self.phases);
+        cloth.phases.iter_mut().flatten().for_each(|it| it.is_stopped = false);
         (cloth.id, cloth.params, cloth.state, cloth.serial) =
             (self.id, self.params, self.state, self.serial);
         cloth.change_particles(|info, particle, began| {
@@ -44,6 +47,28 @@ impl CpuCloth {
             particle.pull = 0.0;
         });
         cloth
+    }
+
+    /// Marks the particles and patches of the pieces that are `stopped`, if those have changed.
+    pub(crate) fn stop_pieces(&mut self, packed: &PackedCloth, stopped: &Arc<[bool]>) {
+        if Arc::ptr_eq(&self.stopped, stopped) || (self.stopped.is_empty() && stopped.is_empty()) {
+            return;
+        }
+        self.stopped = stopped.clone();
+        let is_stopped = |place: usize| packed.is_stopped(place, stopped);
+        for tile in &mut self.tiles {
+            tile.stopped.fill(0);
+            for place in (0..tile.count).filter(|it| is_stopped(tile.first + it)) {
+                tile.stopped[place / LANES] |= 1 << (place % LANES);
+            }
+        }
+        for patch in self.phases.iter_mut().flatten() {
+            patch.is_stopped = patch.runs.iter().all(|run| {
+                run.places
+                    .iter()
+                    .all(|&it| is_stopped(self.tiles[run.tile].first + usize::from(it)))
+            });
+        }
     }
 
     pub(crate) fn teleport(&mut self, teleport: &Teleport) {

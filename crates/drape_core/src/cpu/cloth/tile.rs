@@ -13,6 +13,7 @@ use bytemuck::{Pod, Zeroable};
 use super::{
     boxes::{GROUPS, TileBoxes},
     facets::Facet,
+    fragments::Fragments,
     margins::Margins,
 };
 use crate::{
@@ -43,6 +44,9 @@ pub(crate) struct Tile {
     pub tethers: Vec<RestTethers>,
     /// For each pack, the lanes that are [`TORN_OFF`].
     pub torn_off: [u16; PATCH_CAPACITY / LANES],
+    /// For each pack, the lanes whose piece of the cloth takes no steps.
+    pub stopped: [u16; PATCH_CAPACITY / LANES],
+    pub fragments: Fragments,
     /// The triangles and links that have a corner here.
     pub facets: Vec<Facet>,
     /// A [`Particle`] in each row.
@@ -169,6 +173,8 @@ impl Tile {
         }
         Self {
             torn_off,
+            stopped: Default::default(),
+            fragments: Default::default(),
             first: 0,
             count: rests.len(),
             rests: rests.chunks(LANES).map(|pack| RestPack::new(pack, pin_offsets)).collect(),
@@ -204,6 +210,16 @@ impl Tile {
 
     pub fn is_torn_off(&self, place: usize) -> bool {
         self.torn_off[place / LANES] >> (place % LANES) & 1 != 0
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        (0..self.rests.len()).all(|pack| self.moving_lanes_of(pack) == 0)
+    }
+
+    /// A bit for each lane of a pack that holds a particle which is not stopped.
+    #[inline(always)]
+    pub fn moving_lanes_of(&self, pack: usize) -> u64 {
+        self.lanes_of(pack) & !u64::from(self.stopped[pack])
     }
 
     /// A bit for each lane of a pack that holds a particle.

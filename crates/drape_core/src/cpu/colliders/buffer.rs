@@ -7,8 +7,8 @@ use fearless_simd::prelude::*;
 
 use super::reactions::Reaction;
 use crate::{
-    abi::{BvhEntry, StepInputs, SweptCollider},
-    frame::SolverFrame,
+    abi::{Body, BodyPart, MOST_BODIES, StepInputs, SweptCollider},
+    frame::{Bvhs, SolverFrame},
     simd::lanes::*,
 };
 
@@ -18,21 +18,42 @@ pub(crate) struct ColliderBuffer {
     pub colliders: Vec<SweptCollider>,
     /// The boxes that the colliders sweep, sixteen at a time.
     pub boxes: Vec<BoxColumns>,
-    pub bvhs: Arc<[BvhEntry]>,
-    /// What cloth does to each rigid body in this substep, by the body's slot.
-    pub reactions: Vec<Reaction>,
+    pub bvhs: Bvhs,
+    /// In m: the least `SweptCollider::finest_edge_cell`.
+    pub finest_edge_cell: f32,
+    /// What cloth does to each rigid body in this substep, by the body's slot. All buffers share them.
+    pub reactions: Arc<[Reaction]>,
 }
 
 impl ColliderBuffer {
+    /// Takes the step's colliders, none of which cloth pushes.
     pub fn begin_step(&mut self, frame: &SolverFrame, inputs: &StepInputs) {
+        let all = frame.colliders_of(inputs).iter();
         self.colliders.clear();
-        self.colliders.extend_from_slice(
-            &frame.colliders[inputs.first_collider as usize..][..inputs.collider_count as usize],
-        );
+        self.colliders.extend(all.clone().map(|&it| SweptCollider { impulse_unit: 0.0, ..it }));
+        self.finest_edge_cell = all.fold(f32::MAX, |least, it| it.finest_edge_cell.min(least));
         self.renew_boxes();
         self.bvhs.clone_from(&frame.bvhs);
-        let slots = self.reactions.len().max(frame.body_slots() as usize);
-        self.reactions.resize_with(slots, Reaction::default);
+        if inputs.body_count > 0 && self.reactions.is_empty() {
+            self.reactions = (0..MOST_BODIES).map(|_| Reaction::default()).collect();
+        }
+    }
+
+    /// Becomes a copy of `shared` in which cloth pushes these `bodies`. `parts` has those of all bodies.
+    pub fn copy_with_bodies<'a>(
+        &mut self,
+        shared: &Self,
+        bodies: impl Iterator<Item = &'a Body>,
+        parts: &[BodyPart],
+    ) {
+        self.colliders.clone_from(&shared.colliders);
+        self.boxes.clone_from(&shared.boxes);
+        (self.bvhs, self.reactions) = (shared.bvhs.clone(), shared.reactions.clone());
+        for body in bodies {
+            for part in body.parts(parts) {
+                self.colliders[part.collider as usize].impulse_unit = body.impulse_unit;
+            }
+        }
     }
 
     /// Must follow any change to `colliders`.

@@ -8,11 +8,12 @@ use super::{
     clearance::clearance_of, convex::avoid_convex, faces::avoid_faces, posed::PosedCollider,
 };
 use crate::{
-    abi::{BvhEntry, SHELL, StepInputs, SweptCollider},
+    abi::{SHELL, StepInputs, SweptCollider},
     cpu::{
         cloth::{CpuCloth, lane_of, set_lane},
         support::{Particles, Substep},
     },
+    frame::Bvhs,
     simd::lanes::*,
     sync::read,
 };
@@ -23,7 +24,7 @@ pub(crate) fn clear_shown<S: Simd>(
     cloth: &CpuCloth,
     blend: f32,
     colliders: &[SweptCollider],
-    bvhs: &[BvhEntry],
+    bvhs: &Bvhs,
     shown: &mut [Vec3A],
 ) {
     apart!(simd, {

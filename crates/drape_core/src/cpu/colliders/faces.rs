@@ -9,10 +9,9 @@ use super::{
     posed::PosedCollider,
 };
 use crate::{
-    abi::{
-        BvhEntry, FACE_PASSES, LEAVING_SPEED, SEAM_OVERLAP, SETTLED_SHARE, SOLID, SweptCollider,
-    },
+    abi::{FACE_PASSES, LEAVING_SPEED, SEAM_OVERLAP, SETTLED_SHARE, SOLID, SweptCollider},
     cpu::support::{Particles, contact_correction, from_segment, safe_length, transform},
+    frame::Bvhs,
     geometry::BvhTraversal,
     simd::lanes::*,
 };
@@ -32,7 +31,7 @@ pub(crate) fn avoid_faces<S: Simd>(
     simd: S,
     particles: Particles<S>,
     posed: &PosedCollider,
-    bvhs: &[BvhEntry],
+    bvhs: &Bvhs,
     clearance: Floats<S>,
     seconds: f32,
 ) -> Vectors<S> {
@@ -63,7 +62,7 @@ pub(crate) fn avoid_faces<S: Simd>(
 #[inline(always)]
 fn first_touch<S: Simd>(
     collider: &SweptCollider,
-    bvhs: &[BvhEntry],
+    bvhs: &Bvhs,
     start: Vectors<S>,
     motion: Vectors<S>,
     clearance: Floats<S>,
@@ -76,7 +75,7 @@ fn first_touch<S: Simd>(
         height: clearance,
         rank: clearance,
     };
-    let (_, faces) = BvhTraversal::new(&bvhs[collider.first_entry as usize..], collider.scale);
+    let (_, faces) = BvhTraversal::new(bvhs.at(collider.first_entry), collider.scale);
     let (mut walk, _) = BvhTraversal::new(faces, collider.scale);
     let wanted = wanted_by(is_active, center, half_size, Vec2::NEG_ONE);
     while let Some((leaf, corners)) = walk.next_leaf(&wanted) {

@@ -89,7 +89,7 @@ pub(crate) fn meet_feature_edges<S: Simd>(
             if posed.collider.finest_edge_cell >= largest_size {
                 continue;
             }
-            let bvhs = &buffer.bvhs[posed.collider.first_entry as usize..];
+            let bvhs = buffer.bvhs.at(posed.collider.first_entry);
             let search = EdgeSearch { posed, candidate, bvhs, thickness, seconds };
             let mut packs_near_edges = 0_u64;
             for pack in set_bits(*near_packs) {

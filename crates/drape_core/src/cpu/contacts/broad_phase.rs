@@ -3,10 +3,10 @@
 
 use fearless_simd::{prelude::*, u32x16};
 
-use super::{narrow_phase::ParticlePairs, tile_pair::TilePair};
+use super::{narrow_phase::ParticlePairs, scattered::BoxedFragment, tile_pair::TilePair};
 use crate::{
     abi::{PATCH_CAPACITY, REST_SHARE, WORK_LIMIT},
-    cpu::cloth::{GROUPS, MarginPage, MovingBox},
+    cpu::cloth::{Fragment, GROUPS, MarginPage, MovingBox},
     simd::lanes::*,
 };
 
@@ -70,9 +70,21 @@ pub(crate) fn collide_tiles<S: Simd>(
                 if neighbor_counts.0[pack] > NeighborCounts::LIMIT {
                     break;
                 }
-                let packs = [pack, group * LANES + lane];
-                let (neighbor_count, margin) =
-                    pair_up_packs(simd, tiles, packs, &own_box, motions[lane], pairs);
+                let other_pack = group * LANES + lane;
+                let packs = [
+                    Fragment { pack, lanes: own.tile.lanes_of(pack) },
+                    Fragment { pack: other_pack, lanes: other.tile.lanes_of(other_pack) },
+                ];
+                let other_box = other.scratch.boxes.of_pack(other_pack);
+                let (neighbor_count, margin) = pair_up_packs(
+                    simd,
+                    tiles,
+                    packs,
+                    own_box.size,
+                    &other_box,
+                    motions[lane],
+                    pairs,
+                );
                 neighbor_counts.0[pack] += neighbor_count;
                 margins.0[lane] = margin;
                 if pairs.is_full() {
@@ -85,20 +97,43 @@ pub(crate) fn collide_tiles<S: Simd>(
     pairs.solve(simd, tiles);
 }
 
+/// Finds and solves the contacts between pairs of fragments of two tiles.
+pub(super) fn collide_fragments<S: Simd>(
+    simd: S,
+    tiles: &TilePair,
+    fragments: &[[BoxedFragment; 2]],
+    pairs: &mut ParticlePairs,
+) {
+    apart!(simd, {
+        for [own, other] in fragments {
+            let rise = own.moving.greatest_velocity - other.moving.least_velocity;
+            let fall = other.moving.greatest_velocity - own.moving.least_velocity;
+            let motion = rise.max(fall).length() * tiles.seconds;
+            let packs = [own.fragment, other.fragment];
+            pair_up_packs(simd, tiles, packs, own.moving.size, &other.moving, motion, pairs);
+            if pairs.is_full() {
+                pairs.solve(simd, tiles);
+            }
+        }
+        pairs.solve(simd, tiles);
+    })
+}
+
 /// Lists the pairs that `motion` can bring into touch, and gives how many are within each other's
 /// size, and the packs' margin.
 #[inline(always)]
 fn pair_up_packs<S: Simd>(
     simd: S,
     tiles: &TilePair,
-    [pack, other_pack]: [usize; 2],
-    own_box: &MovingBox,
+    [Fragment { pack, lanes: own_lanes }, Fragment { pack: other_pack, lanes: other_lanes }]: [Fragment;
+        2],
+    own_size: f32,
+    other_box: &MovingBox,
     motion: f32,
     pairs: &mut ParticlePairs,
 ) -> (u32, f32) {
     let [own, other] = &tiles.sides;
-    let other_box = other.scratch.boxes.of_pack(other_pack);
-    let reach = own_box.size.max(other_box.size);
+    let reach = own_size.max(other_box.size);
     // No less than (r + motion)² - r² for any r within reach, which saves the square roots.
     let allowance = motion * (2.0 * reach + motion);
 
@@ -119,10 +154,9 @@ fn pair_up_packs<S: Simd>(
     let rests = &own.tile.rests[pack].position;
     let other_offsets =
         u32x16::from_fn(simd, |lane| 8 * lane as u32) + (8 * LANES * other_pack) as u32;
-    let other_lanes = other.tile.lanes_of(other_pack);
-    let is_one_pack = tiles.is_one_tile && pack == other_pack;
+    let is_one_pack = tiles.is_one_tile && pack == other_pack && own_lanes == other_lanes;
     let mut neighbor_count = 0;
-    for lane in set_bits(near_box & own.tile.lanes_of(pack)) {
+    for lane in set_bits(near_box & own_lanes) {
         let lane = lane % LANES;
         let gap = Vectors(three!(axis => other_positions.0[axis] - spheres[axis].0[lane]));
         let (square, lanes) =

@@ -6,8 +6,9 @@ use fearless_simd::{Level, prelude::*};
 
 use super::{
     boxes::box_tile,
-    broad_phase::{NeighborCounts, collide_tiles},
+    broad_phase::{NeighborCounts, collide_fragments, collide_tiles},
     narrow_phase::ParticlePairs,
+    scattered::{BoxedFragment, ScatteredTiles},
     tile_pair::TilePair,
 };
 use crate::{
@@ -28,15 +29,23 @@ use crate::{
 pub(crate) struct ContactMemory {
     /// The jobs of the tiles that the hash paired with the tile in hand.
     neighbors: Vec<usize>,
+    fragments: Vec<[BoxedFragment; 2]>,
     pairs: ParticlePairs,
+}
+
+/// What an island's tiles search for each other.
+#[derive(Default)]
+pub(crate) struct ContactSearch {
+    hash: BoxHash,
+    scattered: ScatteredTiles,
 }
 
 pub(crate) struct ContactStages<'a> {
     pub level: Level,
     pub cloths: &'a [CpuCloth],
-    /// The tiles of the running cloths that collide. A tile's job is its index here.
+    /// The tiles of the island's cloths that collide. A tile's job is its index here.
     pub tiles: &'a [PartId],
-    pub hash: &'a RwLock<BoxHash>,
+    pub search: &'a RwLock<ContactSearch>,
     pub substep: Substep<'a>,
 }
 
@@ -48,10 +57,15 @@ impl ContactStages<'_> {
             in_lanes!(self.level, simd => box_tile(simd, tile));
         });
         worker.share(1, |_| {
-            write(self.hash).create(self.tiles.iter().map(|id| {
+            let ContactSearch { hash, scattered } = &mut *write(self.search);
+            scattered.renew(self.cloths, self.tiles, self.substep);
+            hash.create(self.tiles.iter().enumerate().map(|(job, id)| {
                 let (cloth, tile) = id.tile(self.cloths);
                 let corners = read(&tile.scratch).boxes.whole.swept(self.substep.seconds());
-                HashedBox::new(cloth.state.next_origin, corners)
+                match scattered.holds(job) {
+                    true => HashedBox::NOTHING,
+                    false => HashedBox::new(cloth.state.next_origin, corners),
+                }
             }));
         });
     }
@@ -59,15 +73,34 @@ impl ContactStages<'_> {
     /// Adds to the tiles' contact sums.
     pub fn solve_contacts(&self, worker: &mut Worker, memory: &mut ContactMemory) {
         worker.share(self.tiles.len(), |job| {
-            read(self.hash).query(job, &mut memory.neighbors);
+            let search = read(self.search);
+            search.hash.query(job, &mut memory.neighbors);
             in_lanes!(self.level, simd => self.collide_tile(simd, job, memory));
+
+            let (tile, seconds) = (self.tiles[job].tile(self.cloths).1, self.substep.seconds());
+            if search.scattered.find_pairs(job, tile, seconds, &mut memory.fragments) {
+                lock(&tile.sums).shortfalls |= SHORTFALL_CROWDED;
+            }
+            for fragments in memory.fragments.chunk_by(|a, b| a[1].job == b[1].job) {
+                if let Some(tiles) = self.pair([job, fragments[0][1].job]) {
+                    in_lanes!(self.level, simd => collide_fragments(simd, &tiles, fragments, &mut memory.pairs));
+                }
+            }
         });
+    }
+
+    /// The tiles of two jobs, if their particles collide.
+    fn pair(&self, jobs: [usize; 2]) -> Option<TilePair<'_>> {
+        let [(cloth, tile), (other, other_tile)] = jobs.map(|it| self.tiles[it].tile(self.cloths));
+        let collides = !(cloth.params.has_surface() && other.params.has_surface())
+            && (cloth.id == other.id || cloth.params.touches(&other.params));
+        collides.then(|| TilePair::new([cloth, other], [tile, other_tile], self.substep.seconds()))
     }
 
     #[inline(always)]
     fn collide_tile<S: Simd>(&self, simd: S, job: usize, memory: &mut ContactMemory) {
-        let ContactMemory { neighbors, pairs } = memory;
-        let (cloth, tile) = self.tiles[job].tile(self.cloths);
+        let ContactMemory { neighbors, pairs, .. } = memory;
+        let (_, tile) = self.tiles[job].tile(self.cloths);
         for &neighbor in neighbors.iter().filter(|&&it| it != job) {
             for line in lines_under(&self.tiles[neighbor].tile(self.cloths).1.scratch) {
                 prefetch(simd, line);
@@ -79,15 +112,7 @@ impl ContactStages<'_> {
             margins.forget(job);
         }
         for &neighbor in neighbors.iter() {
-            let (other_cloth, other_tile) = self.tiles[neighbor].tile(self.cloths);
-            let params = [&cloth.params, &other_cloth.params];
-            if params.iter().all(|it| it.has_surface())
-                || (cloth.id != other_cloth.id && !params[0].touches(params[1]))
-            {
-                continue;
-            }
-            let tiles =
-                TilePair::new([cloth, other_cloth], [tile, other_tile], self.substep.seconds());
+            let Some(tiles) = self.pair([job, neighbor]) else { continue };
             let page = margins.page(neighbor, self.substep.index);
             collide_tiles(simd, &tiles, page, &mut neighbor_counts, pairs);
         }

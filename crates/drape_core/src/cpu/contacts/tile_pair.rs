@@ -54,7 +54,7 @@ impl<'a> TilePair<'a> {
             is_one_family: own.params.family == other.params.family,
             thickness: own.params.thickness.max(other.params.thickness),
             seconds,
-            slowing: own.slowing.max(other.slowing),
+            slowing: own.params.chosen.slowing.max(other.params.chosen.slowing),
             parting_speed: match own.state.pace.is_new() || other.state.pace.is_new() {
                 true => FIRST_PARTING_SPEED,
                 false => PARTICLE_PARTING_SPEED,

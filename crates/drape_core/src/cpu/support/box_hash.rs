@@ -93,6 +93,9 @@ impl BoxHash {
 }
 
 impl HashedBox {
+    /// A box that meets no other.
+    pub const NOTHING: Self = Self { center: Vec3::ZERO, half_size: Vec3::ZERO, level: None };
+
     /// From two corners that are measured from `origin`, in whole metres.
     pub fn new(origin: IVec3, [low, high]: [Vec3; 2]) -> Self {
         let center = (origin.as_dvec3() + DVec3::from(low.midpoint(high))).as_vec3();

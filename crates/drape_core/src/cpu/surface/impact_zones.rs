@@ -123,9 +123,15 @@ impl ImpactZones {
         has_grown
     }
 
-    /// Moves the particles themselves, and dissolves the zones. `fall` is what gravity adds to a velocity
-    /// before the next substep.
-    pub fn commit(&mut self, cloths: SurfaceCloths, seconds: f32, fall: Vec3) {
+    /// Moves the particles themselves, and dissolves the zones. Velocities gain `fall_seconds` of `gravity`, for the
+    /// next substep.
+    pub fn commit(
+        &mut self,
+        cloths: SurfaceCloths,
+        seconds: f32,
+        gravity: Vec3,
+        fall_seconds: f32,
+    ) {
         for &[cloth, particle] in &self.groups.members {
             let (surface, cloth) = (cloths.surface(cloth), cloths.cloth(cloth));
             let row = (particle / ROW) as usize;
@@ -137,7 +143,7 @@ impl ImpactZones {
                 let particle: &mut Particle =
                     &mut bytemuck::cast_slice_mut(&mut rows)[row % PATCH_CAPACITY];
                 particle.position = path.position + path.velocity;
-                particle.velocity = path.velocity / seconds + fall;
+                particle.velocity = path.velocity / seconds + cloth.fall(gravity, fall_seconds);
             }
         }
         self.groups.clear();

@@ -9,6 +9,7 @@ mod clusters;
 mod contacts;
 mod impact_zones;
 mod intersections;
+mod island;
 mod pair_cache;
 mod pairs;
 mod primitives;
@@ -19,5 +20,6 @@ mod trajectories;
 mod union_find;
 mod untangling;
 
+pub(super) use island::SurfaceIsland;
 pub(super) use stages::{SurfaceMemory, SurfaceStages};
 pub(super) use surfaces::Surfaces;

@@ -9,6 +9,7 @@ use super::{
     contacts::{Corrections, collide_clusters},
     impact_zones::ImpactZones,
     intersections::find_intersections,
+    island::SurfaceIsland,
     pair_cache::{PairCache, Searcher},
     pairs::{ClusterId, ClusterPair, spread_between},
     primitives::ROW,
@@ -41,11 +42,11 @@ pub(crate) struct SurfaceMemory {
     corrections: [Corrections; 2],
 }
 
-/// One substep of all [`Surfaces`].
+/// One substep of an island's surfaces.
 pub(crate) struct SurfaceStages<'a> {
     level: Level,
     cloths: SurfaceCloths<'a>,
-    surfaces: &'a Surfaces,
+    surfaces: &'a SurfaceIsland,
     substep: Substep<'a>,
     /// The substep's number among those of all steps. It is past zero, so that new lists are outdated.
     serial: u64,
@@ -55,11 +56,12 @@ impl<'a> SurfaceStages<'a> {
     pub fn new(
         level: Level,
         cloths: &'a [CpuCloth],
-        surfaces: &'a Surfaces,
+        all: &'a Surfaces,
+        surfaces: &'a SurfaceIsland,
         substep: Substep<'a>,
     ) -> Self {
-        let cloths = SurfaceCloths { cloths, surfaces: &surfaces.by_cloth };
-        let serial = surfaces.substeps + u64::from(substep.index) + 2;
+        let cloths = SurfaceCloths { cloths, surfaces: &all.by_cloth };
+        let serial = surfaces.history.substeps + u64::from(substep.index) + 2;
         Self { level, cloths, surfaces, substep, serial }
     }
 
@@ -78,7 +80,7 @@ impl<'a> SurfaceStages<'a> {
             }
         });
         worker.share(1, |_| self.hash_clusters());
-        if substep.index == 0 && surfaces.calm_steps == 0 {
+        if substep.index == 0 && surfaces.history.calm_steps == 0 {
             self.find_intersections(worker, memory);
         }
         worker.share(surfaces.clusters.len(), |job| {
@@ -101,7 +103,7 @@ impl<'a> SurfaceStages<'a> {
     }
 
     /// After the particles move: continuous collision detection (CCD) takes back whatever of the motion could
-    /// have made cloth cross. If it cannot show the substep to be safe, every surface is held still.
+    /// have made cloth cross. If it cannot show the substep to be safe, the island's surfaces are held still.
     pub fn run_ccd(&self, worker: &mut Worker, memory: &mut SurfaceMemory) {
         let Self { cloths, surfaces, substep, .. } = *self;
         worker.share(surfaces.running.len(), |job| {
@@ -116,7 +118,7 @@ impl<'a> SurfaceStages<'a> {
             let mut zones = lock(&surfaces.zones);
             let is_resolved = self.resolve_impacts(&mut zones, memory);
             let fall_seconds = if substep.is_last() { 0.0 } else { substep.seconds() };
-            zones.commit(cloths, substep.seconds(), substep.inputs.gravity * fall_seconds);
+            zones.commit(cloths, substep.seconds(), substep.inputs.gravity, fall_seconds);
             let has_overflowed = |&id: &ClusterId| lock(self.cache(id)).resumes_at > self.serial;
             if !is_resolved || surfaces.clusters.iter().any(has_overflowed) {
                 self.hold_still();

@@ -19,7 +19,21 @@ use crate::{
 /// Smaller clusters outdate their lists less often, and meet more others.
 const TRIANGLES_PER_CLUSTER: usize = 512;
 
+/// What a surface keeps of its island's last step.
+#[derive(Clone, Copy, Default)]
+pub(super) struct History {
+    /// A hash of the indices of the island's surfaces, by which lists of pairs name them. `None` outdates those lists.
+    pub company: Option<u64>,
+    /// The substeps so far. A gap in the count outdates every list of pairs.
+    pub substeps: u64,
+    /// The steps until the next search for intersections.
+    pub calm_steps: u32,
+    /// `ClusterHash::version`.
+    pub version: u64,
+}
+
 pub(super) struct Surface {
+    pub history: Mutex<History>,
     pub clusters: Vec<Cluster>,
     /// For each cluster, the near pairs that it leads.
     pub caches: Vec<Mutex<PairCache>>,
@@ -49,7 +63,8 @@ impl Surface {
         }
         let trajectories = RwLock::new(Trajectories::new(rows, clusters.len()));
         let caches = clusters.iter().map(|_| Mutex::default()).collect();
-        Self { clusters, caches, wings, trajectories, sums: Mutex::new(vec![[0; 4]; rows]) }
+        let sums = Mutex::new(vec![[0; 4]; rows]);
+        Self { history: Mutex::default(), clusters, caches, wings, trajectories, sums }
     }
 
     /// Forgets what the last step marked, and which clusters overflowed.

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use bevy_math::{DAffine3, prelude::*};
-use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
 use bytemuck::Zeroable;
 use drape_core::{
-    abi::{ClothParams, Guide, LIVE, NONE, Pose, SHELL, SOLID, StepInputs, SweptCollider},
+    abi::{
+        ClothParams, ClothStep, Guide, LIVE, NONE, Pose, SHELL, SOLID, StepInputs, SweptCollider,
+    },
     bake::{ClothGeometry, bake},
     cpu::{CpuCloth, CpuSolver},
-    frame::{FrameCloth, PackedCloth, Placement, SolverFrame, StageTimes, Start},
+    frame::{BvhPart, FrameCloth, PackedCloth, Placement, SolverFrame, StageTimes, Start},
     geometry::ColliderMesh,
 };
 
@@ -52,13 +53,18 @@ impl Rig {
             gravity: GRAVITY * Vec3::NEG_Y,
             seconds: STEP_SECONDS,
             substeps,
-            least_substeps: substeps,
-            plan_divisor: 1,
             kind: LIVE,
-            pin_stride: 1.0,
             ..Zeroable::zeroed()
         };
-        let frame = SolverFrame { bvhs: ColliderMesh::rod().entries.into(), ..Default::default() };
+        let step = ClothStep {
+            least_substeps: substeps,
+            most_substeps: substeps,
+            most_slowing: 1.0,
+            travel: 0.0,
+            pin_stride: 1.0,
+        };
+        let mut frame = SolverFrame { cloth_steps: vec![step], ..Default::default() };
+        add_bvhs(&mut frame, ColliderMesh::rod());
         Self { solver: CpuSolver::default(), frame, inputs, threads: 1, times: Default::default() }
     }
 
@@ -105,6 +111,10 @@ impl Rig {
             longest_tether: packed.longest_tether,
             rest_volume: packed.volume.unwrap_or(0.0),
             family: slot,
+            leader: slot,
+            plan_divisor: 1,
+            gravity_scale: 1.0,
+            time_scale: 1.0,
             first_field: NONE,
             carrier: NONE,
             home_particle: NONE,
@@ -118,7 +128,14 @@ impl Rig {
         self.solver.admit(slot.into(), CpuCloth::new(&mut packed, &baked.facets), &start);
         let placement = Placement { slot, particles: 0..0, elements: 0..0, words: 0..0 };
         let (id, packed) = (slot.into(), Arc::new(packed));
-        self.frame.cloths.push(FrameCloth { id, packed, placement, start, params });
+        self.frame.cloths.push(FrameCloth {
+            id,
+            packed,
+            placement,
+            start,
+            params,
+            stopped: Default::default(),
+        });
         slot as usize
     }
 
@@ -132,31 +149,24 @@ impl Rig {
     }
 
     pub fn add_mesh_collider(&mut self, mesh: &Mesh) {
-        let ColliderMesh { entries, is_solid, low, high } =
+        let shape @ ColliderMesh { is_solid, low, high, .. } =
             ColliderMesh::new(&mesh.positions, &mesh.triangles);
         let reach = low.abs().max(high.abs()).length();
         self.frame.colliders.push(SweptCollider {
             scale: Vec3::ONE,
-            first_entry: self.frame.bvhs.len() as u32,
+            first_entry: self.frame.bvhs.end(),
             low,
             high,
             ..collider(if is_solid { SOLID } else { SHELL }, Vec3::ZERO, reach)
         });
-        self.frame.bvhs = self.frame.bvhs.iter().copied().chain(entries).collect();
+        add_bvhs(&mut self.frame, shape);
     }
 
     /// Gives how many threads the last step took.
     pub fn run(&mut self, steps: u32) -> usize {
-        if self.threads > 1 {
-            ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(3).build());
-        }
         let frame = &mut self.frame;
-        let sizes = frame.cloths.iter().map(|it| it.packed.at_rest.largest_size);
-        let largest_size = sizes.fold(0.0, f32::max);
-        let is_sharp = |it: &SweptCollider| it.finest_edge_cell < largest_size;
         let inputs = StepInputs {
             collider_count: frame.colliders.len() as u32,
-            has_feature_edges: frame.colliders.iter().any(is_sharp).into(),
             zone_count: frame.wind_zones.len() as u32,
             eddy_count: frame.eddies.len() as u32,
             attachment_count: frame.attachments.len() as u32,
@@ -202,6 +212,15 @@ impl Rig {
         }
         hash
     }
+}
+
+fn add_bvhs(frame: &mut SolverFrame, ColliderMesh { entries, .. }: ColliderMesh) {
+    let part = BvhPart {
+        first_entry: frame.bvhs.end(),
+        due_length: entries.len(),
+        entries: entries.into(),
+    };
+    frame.bvhs = frame.bvhs.parts().iter().cloned().chain([part]).collect();
 }
 
 fn stiffen(params: &mut ClothParams, stiffness: f32) {

@@ -236,7 +236,7 @@ impl VertexWriter {
             (POSES, &self.poses.buffer),
             (MORPHS, &self.morphs.buffer),
             (SHOWN_COLLIDERS, &self.colliders.buffer),
-            (COLLIDER_BUFFER, &storage.collider_buffer.buffer),
+            (COLLIDER_BUFFER, &storage.colliders.pool.buffer),
         ];
         let bound = [&kernels.show, &kernels.clear, &kernels.write]
             .map(|it| it.bind(device, cache, &buffers));

@@ -42,6 +42,8 @@ pub(crate) struct SharedState {
     pub uploaded_bytes: AtomicU64,
     pub bytes_moved_per_step: AtomicU64,
     pub profile: Mutex<Option<StageTimes>>,
+    /// For `Solver::take_cost`.
+    pub cost: Mutex<Option<f32>>,
 }
 
 /// The main world's frame, until the render world extracts it.

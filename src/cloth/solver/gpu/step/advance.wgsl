@@ -5,8 +5,9 @@
     TORN_OFF,
 }
 #import bevy_drape::bindings::{
-    LISTED, add_marks, cloth_of, current_round, drift_of, has_mark, inputs, is_last_substep, is_simulated, particles,
-    points, rest_size, rests, scratches, states, substep_seconds, unlisted,
+    LISTED, add_marks, cloth_of, current_round, drift_of, enter_cloth, gravity_of, has_mark, inputs, is_in_substep,
+    is_last_substep, is_simulated, particles, points, rest_size, rests, scratches, states, substep_seconds,
+    unlisted,
 }
 #import bevy_drape::collider_broad_phase::{Reach, next_candidate, run_broad_phase}
 #import bevy_drape::collider_buffer::collider_at
@@ -14,19 +15,23 @@
 #import bevy_drape::convex::avoid_convex
 #import bevy_drape::faces::avoid_faces
 #import bevy_drape::guides::follow_goal
-#import bevy_drape::outliers::{SLACK, chain_particle, clear_chains}
-#import bevy_drape::pace::{braking_of, slowed_cloth, slowing_of}
+#import bevy_drape::outliers::{SLACK, chain_particle}
+#import bevy_drape::pace::{braking_of, retiming_of, slowed_cloth}
 #import bevy_drape::posed_collider::{clearance_of, pose_collider}
 #import bevy_drape::reactions::add_reaction
 #import bevy_drape::records::is_tame
 #import bevy_drape::tethers::apply_tethers
 #import bevy_drape::wind_drag::apply_wind
 
+// The mean velocity of the particles that are held, or zero.
+fn held_velocity(slot: u32) -> vec3f {
+    return states[slot].summary.held_velocity_sum / max(states[slot].summary.held_count, 1.0);
+}
+
 // The velocity that damping leaves alone: that of what holds the cloth, or else the cloth's own mean.
 fn undamped_velocity(slot: u32) -> vec3f {
-    let held_count = states[slot].summary.held_count;
-    let held = states[slot].summary.held_velocity_sum / max(held_count, 1.0);
-    return select(select(drift_of(slot), held, held_count > 0.0), vec3f(), inputs.kind == SETTLING);
+    let is_held = states[slot].summary.held_count > 0.0;
+    return select(select(drift_of(slot), held_velocity(slot), is_held), vec3f(), inputs.kind == SETTLING);
 }
 
 // Damps as a step begins, when the cloth's summary is exact. Within a step it would lag, and so brake a fall.
@@ -45,8 +50,7 @@ fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
     if particle.inverse_mass == 0.0 {
         particle.velocity = scratches[id].driving_velocity;
     } else {
-        let slowing = slowing_of(cloth_of(id));
-        particle.velocity += inputs.gravity * (seconds / (slowing * slowing));
+        particle.velocity += gravity_of(cloth_of(id)) * seconds;
         particle.velocity = apply_wind(id, particle.velocity);
         particle.velocity = apply_tethers(id, particle, cloth, elapsed);
     }
@@ -121,6 +125,7 @@ fn finish(id: u32, cloth: ClothParams, reach: Reach) -> Particle {
 fn predict_first(@builtin(global_invocation_id) thread: vec3u) {
     let id = thread.x;
     if is_simulated(id) {
+        enter_cloth(cloth_of(id));
         let cloth = slowed_cloth(cloth_of(id));
         let size = max(rest_size(id), cloth.thickness);
         let inverse_mass =
@@ -129,40 +134,36 @@ fn predict_first(@builtin(global_invocation_id) thread: vec3u) {
         let has_list = cloth.self_collides != 0u && unlisted[id] == 0u;
         add_marks(id, select(0u, LISTED, has_list));
         scratches[id].tether_pull = 0.0;
-        let velocity = damped(id, particles[id].velocity * braking_of(cloth_of(id)), cloth) + scratches[id].predicted;
+        let retiming = retiming_of(cloth_of(id));
+        let kept = particles[id].velocity * (braking_of(cloth_of(id)) * retiming)
+            + held_velocity(cloth_of(id)) * (1.0 - retiming);
+        let velocity = damped(id, kept, cloth) + scratches[id].predicted;
         let start = Particle(points[id].position, inverse_mass, velocity, size);
         predict(id, start, cloth, 0u);
     }
 }
 
 @compute @workgroup_size(BLOCK)
-fn finish_and_predict(@builtin(global_invocation_id) thread: vec3u) {
-    if current_round.index + 1u >= inputs.substeps {
+fn finish_and_predict(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let first = group.x * BLOCK;
+    if !is_in_substep(first) {
         return;
     }
-    let id = thread.x;
+    enter_cloth(cloth_of(first));
+    let id = first + lane;
     let reach = run_broad_phase(id);
-    if is_simulated(id) {
-        let cloth = slowed_cloth(cloth_of(id));
-        predict(id, finish(id, cloth, reach), cloth, current_round.index + 1u);
+    if !is_simulated(id) {
+        return;
     }
-}
-
-@compute @workgroup_size(BLOCK)
-fn finish_last(@builtin(global_invocation_id) thread: vec3u) {
+    let cloth = slowed_cloth(cloth_of(id));
+    var particle = finish(id, cloth, reach);
     if !is_last_substep() {
+        predict(id, particle, cloth, current_round.index + 1u);
         return;
     }
-    let id = thread.x;
-    let reach = run_broad_phase(id);
-    clear_chains(id, 0u);
-    if is_simulated(id) {
-        var particle = finish(id, slowed_cloth(cloth_of(id)), reach);
-        if particle.inverse_mass == 0.0 {
-            // One sum in place of one for each substep, which would round a slow anchor's motion
-            // away.
-            particle.position = points[id].position + particle.velocity * inputs.seconds;
-        }
-        particles[id] = particle;
+    if particle.inverse_mass == 0.0 {
+        // One sum in place of one for each substep, which would round a slow anchor's motion away.
+        particle.position = points[id].position + particle.velocity * inputs.seconds;
     }
+    particles[id] = particle;
 }

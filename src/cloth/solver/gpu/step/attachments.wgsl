@@ -4,8 +4,8 @@
     AttachmentConstraint, AttachmentTerm, BLOCK, Body, CLOSING_SPEED, FORCE, GRAB, NONE, ProxyOffset, SEAM, TINY,
 }
 #import bevy_drape::bindings::{
-    ATTACHED, ON_SEAM, add_marks, attachments, bodies, cloths, current_round, inputs, is_surplus, particles, points,
-    proxy_offsets, substep_seconds, terms,
+    ATTACHED, ON_SEAM, add_marks, attachments, bodies, cloths, current_round, enter_cloth, inputs, is_surplus,
+    particles, points, proxy_offsets, substep_count, substep_seconds, takes_substep, terms,
 }
 #import bevy_drape::maths::{rotation_of, safe_normalize, shortened, turning}
 #import bevy_drape::portable::metres_between
@@ -25,8 +25,13 @@ fn push(attachment: AttachmentConstraint, impulse: vec3f) {
 }
 
 fn solve_attachment(attachment: AttachmentConstraint) {
+    let slot = terms[attachment.first_term].slot;
+    if !takes_substep(slot) {
+        return;
+    }
+    enter_cloth(slot);
     let seconds = substep_seconds();
-    let share = 1.0 / f32(inputs.substeps);
+    let share = 1.0 / f32(substep_count());
     if attachment.kind == FORCE {
         push(attachment, attachment.force * seconds);
         return;
@@ -70,7 +75,9 @@ fn solve_attachment(attachment: AttachmentConstraint) {
     let direction = safe_normalize(error);
     let moment = cross(attachment.lever, direction);
     weight += dot(direction, body.inverse_mass * direction) + dot(moment, body.inverse_inertia * moment);
-    let longest = min(attachment.longest_pull, attachment.max_force * (seconds * seconds));
+    // Slowed cloth has more inertia, and so bears a longer pull.
+    let borne = attachment.longest_pull * cloths[slot].chosen.slowing * cloths[slot].chosen.slowing;
+    let longest = min(borne, attachment.max_force * (seconds * seconds));
     let impulse = min(length(error) / max(weight, TINY), longest) / seconds;
     push(attachment, -impulse * direction);
     if attachment.body != NONE {

@@ -9,7 +9,8 @@
     COLLIDER_TRAVEL_ROW, COLLIDER_TURN_ROW, GREATEST_PROXY_TURN, ProxyOffset, RECENT_SECONDS, USUAL_SECONDS,
 }
 #import bevy_drape::bindings::{
-    bodies, current_round, inputs, is_surplus, moved_collider_buffer, parts, proxy_offsets, substep_seconds,
+    bodies, current_round, enter_island, inputs, is_surplus, island_nodes, moved_collider_buffer, parts,
+    proxy_offsets, states, substep_count, substep_seconds,
 }
 #import bevy_drape::maths::{compose, rotation_of, shortened, turning}
 #import bevy_drape::proxy_offsets::{proxy_motion, proxy_offset_of}
@@ -21,7 +22,7 @@ fn set_vector(entry: u32, vector: vec3f) {
 
 // Gives a body's collider a course through the step that is the proxy's during this substep.
 fn move_part(part: BodyPart, body: Body, offset: ProxyOffset) {
-    let share = 1.0 / f32(inputs.substeps);
+    let share = 1.0 / f32(substep_count());
     let elapsed = f32(current_round.index) * share;
     let motion = proxy_motion(body, offset);
     let turned = rotation_of(offset.turn);
@@ -47,6 +48,10 @@ fn move_bodies(@builtin(global_invocation_id) thread: vec3u) {
     }
     let body = bodies[inputs.first_body + thread.x];
     let slot = body.slot;
+    enter_island(island_nodes[arrayLength(&states) + slot].substeps);
+    if current_round.index >= substep_count() {
+        return;
+    }
     let unit = select(0.0, body.impulse_unit, proxy_offsets[slot].id == body.id);
     // Particles meet the body as if it were immovable. Where they outweigh it, their whole impulse would send
     // it back faster than it came.
@@ -64,7 +69,7 @@ fn move_bodies(@builtin(global_invocation_id) thread: vec3u) {
     for (var part = 0u; part < body.part_count; part++) {
         move_part(parts[body.first_part + part], body, offset);
     }
-    let motion = proxy_motion(body, offset) * (1.0 / f32(inputs.substeps));
+    let motion = proxy_motion(body, offset) * (1.0 / f32(substep_count()));
     offset.shift += motion[0];
     offset.turn = shortened(offset.turn + motion[1], GREATEST_PROXY_TURN);
     proxy_offsets[slot] = offset;

@@ -7,7 +7,8 @@
 }
 #import bevy_drape::bindings::{
     NEW_CLOTH, ON_SEAM, adjacent_ids, are_one_family, chains, cloth_of, cloths, cloths_touch, current_round,
-    first_adjacent, has_mark, is_on_tear_lip, is_surplus, marked_slowing, particles, points, rests, scratches, substep_seconds,
+    enter_cloth, first_adjacent, has_mark, is_in_substep, is_on_tear_lip, is_surplus, particles, points, rests,
+    scratches, substep_seconds,
 }
 #import bevy_drape::cells::{cell_of, cells_around, level_of, next_cell, slot_of}
 #import bevy_drape::contact_sums::add_correction
@@ -53,7 +54,8 @@ fn collide(id: u32, own: Particle, origin: vec3i, other_id: u32, is_from_list: b
     let apart = safe_length(gap.way);
     let normal =
         select(vec3f(0.0, select(-1.0, 1.0, id > other_id), 0.0), gap.way / apart, apart > LEAST_LENGTH);
-    let seconds = substep_seconds() / max(marked_slowing(id), marked_slowing(other_id));
+    let slowing = max(cloths[cloth_of(id)].chosen.slowing, cloths[cloth_of(other_id)].chosen.slowing);
+    let seconds = substep_seconds() / slowing;
     let is_new = has_mark(id, NEW_CLOTH) || has_mark(other_id, NEW_CLOTH);
     let fastest = select(PARTICLE_PARTING_SPEED, FIRST_PARTING_SPEED, is_new);
     let parting = clamp(PARTICLE_PARTING_SPEED * PARTING_REACH / gap.reach, FIRST_PARTING_SPEED, fastest) * seconds;
@@ -139,9 +141,10 @@ fn solve_contacts(@builtin(global_invocation_id) thread: vec3u) {
     }
     let id = thread.x;
     clear_chains(id, current_round.index + 1u);
-    if points[id].range == 0.0 {
+    if points[id].range == 0.0 || !is_in_substep(id) {
         return;
     }
+    enter_cloth(cloth_of(id));
     let own = particles[id];
     let origin = points[id].origin;
     if !is_outlier(id) {

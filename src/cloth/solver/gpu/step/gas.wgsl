@@ -2,7 +2,7 @@
 // the volume, and the next adds the blocks and pushes.
 #import bevy_drape::abi::{BLOCK, LEAST_VOLUME_SHARE, LONGEST_GAS_PUSH, TINY}
 #import bevy_drape::bindings::{
-    block_gas, cloth_of, cloths, is_simulated, is_surplus, particles, rests, scratches, substep_seconds, words,
+    block_gas, cloth_of, cloths, enter_cloth, is_simulated, particles, rests, scratches, substep_seconds, words,
 }
 
 var<workgroup> partial: array<vec3f, BLOCK>;
@@ -19,7 +19,7 @@ fn sum_lanes(lane: u32, own: vec3f) -> vec3f {
 }
 
 fn is_inflated(id: u32) -> bool {
-    return !is_surplus() && is_simulated(id) && cloths[cloth_of(id)].gas_pressure > 0.0;
+    return is_simulated(id) && cloths[cloth_of(id)].gas_pressure > 0.0;
 }
 
 // Sums the volume at the substep's end, the gradients' squares over the masses, and their lengths.
@@ -28,6 +28,7 @@ fn measure_gas(@builtin(global_invocation_id) thread: vec3u) {
     let id = thread.x;
     var own = vec3f();
     if is_inflated(id) {
+        enter_cloth(cloth_of(id));
         let cloth = cloths[cloth_of(id)];
         let particle = particles[id];
         let fan = cloth.first_word + rests[id].fan;
@@ -66,6 +67,7 @@ fn inflate(@builtin(global_invocation_id) thread: vec3u) {
     if !is_inflated(id) {
         return;
     }
+    enter_cloth(cloth_of(id));
     let cloth = cloths[cloth_of(id)];
     let seconds = substep_seconds();
     let fullness = max(sums.x / cloth.rest_volume, LEAST_VOLUME_SHARE);

@@ -5,7 +5,7 @@
     ClothParams, GUIDE_ANCHORS_WORD, GUIDE_FREEDOM_WORD, GUIDE_NORMAL_WORD, GUIDE_WEIGHTS_WORD, GUIDE_WORDS,
     Particle,
 }
-#import bevy_drape::bindings::{anchors, current_round, inputs, scratches, substep_seconds, words}
+#import bevy_drape::bindings::{anchors, current_round, inputs, scratches, substep_count, substep_seconds, words}
 #import bevy_drape::maths::{safe_normalize, shortened}
 #import bevy_drape::portable::grouped
 #import bevy_drape::records::{apply_pose, unpack_anchors}
@@ -39,7 +39,7 @@ fn find_goal(id: u32, cloth: ClothParams, origin: vec3i) -> vec3f {
 // backstop a plane.
 fn follow_goal(id: u32, particle: Particle, cloth: ClothParams) -> vec3f {
     let seconds = substep_seconds();
-    let progress = f32(current_round.index + 1u) / f32(inputs.substeps);
+    let progress = f32(current_round.index + 1u) / f32(substep_count());
     let normal = scratches[id].goal_normal;
     let freedom = scratches[id].freedom;
     let gap = grouped(particle.position - scratches[id].goal)

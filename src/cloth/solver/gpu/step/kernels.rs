@@ -11,13 +11,12 @@ use crate::{
 /// The entry points, in the order of [`SolverKernels`].
 #[derive(Clone, Copy)]
 pub(super) enum Stage {
-    CompareCloths,
+    ReachCloths,
     BeginStep,
     PredictFirst,
     SolvePatches,
     SolveContacts,
     FinishAndPredict,
-    FinishLast,
     MeasureBlocks,
     MeasureCloths,
     SampleWind,
@@ -27,12 +26,12 @@ pub(super) enum Stage {
     TeleportCloths,
     SolveAttachments,
     MoveBodies,
-    ChooseSubsteps,
+    JoinIslands,
 }
 
 /// Each [`Stage`]'s kernel, and the group that it is compiled with.
 #[derive(Resource)]
-pub(crate) struct SolverKernels(pub(super) [(KernelGroup, Kernel); 17]);
+pub(crate) struct SolverKernels(pub(super) [(KernelGroup, Kernel); 16]);
 
 impl SolverKernels {
     pub fn embed_shaders(app: &mut App) {
@@ -44,7 +43,6 @@ impl SolverKernels {
             "bending.wgsl",
             "bodies.wgsl",
             "buffers/bindings.wgsl",
-            "choose.wgsl",
             "colliders/broad_phase.wgsl",
             "colliders/buffer.wgsl",
             "colliders/bvh.wgsl",
@@ -59,6 +57,7 @@ impl SolverKernels {
             "fabric.wgsl",
             "gas.wgsl",
             "guides.wgsl",
+            "islands.wgsl",
             "maths.wgsl",
             "measure.wgsl",
             "outliers.wgsl",
@@ -97,7 +96,7 @@ impl FromWorld for SolverKernels {
         let feature_edges = load_embedded_asset!(assets, "colliders/feature_edges.wgsl");
         let attachments = load_embedded_asset!(assets, "attachments.wgsl");
         let bodies = load_embedded_asset!(assets, "bodies.wgsl");
-        let choose = load_embedded_asset!(assets, "choose.wgsl");
+        let islands = load_embedded_asset!(assets, "islands.wgsl");
 
         let per_particle =
             |more: &[Binding]| [&[PARTICLES, RESTS, SCRATCHES, POINTS], more].concat();
@@ -108,7 +107,12 @@ impl FromWorld for SolverKernels {
             (group, Kernel::new(shader, name, &[&[INPUTS, CURRENT_ROUND, CLOTHS], more].concat()))
         };
         Self([
-            kernel(Contacts, &begin, "compare_cloths", &[STATES]),
+            kernel(
+                Base,
+                &islands,
+                "reach_cloths",
+                &[STATES, COLLIDER_BUFFER, PROXY_OFFSETS, CLOTH_STEPS, ISLAND_NODES],
+            ),
             kernel(Base, &begin, "begin_step", &per_particle(&[STATES, WORDS, ANCHORS])),
             kernel(Base, &advance, "predict_first", &per_particle(&[STATES, CHAINS, UNLISTED])),
             kernel(
@@ -131,11 +135,10 @@ impl FromWorld for SolverKernels {
             ),
             kernel(
                 Base,
-                &advance,
-                "finish_last",
-                &per_particle(&[STATES, CHAINS, COLLIDER_BUFFER]),
+                &measure,
+                "measure_blocks",
+                &per_particle(&[CHAINS, BLOCK_SUMMARIES, PULLS]),
             ),
-            kernel(Base, &measure, "measure_blocks", &per_particle(&[BLOCK_SUMMARIES, PULLS])),
             kernel(
                 Base,
                 &measure,
@@ -172,9 +175,33 @@ impl FromWorld for SolverKernels {
                 Base,
                 &bodies,
                 "move_bodies",
-                &[MOVED_COLLIDER_BUFFER, CHAINS, BODIES, PARTS, PROXY_OFFSETS],
+                &[
+                    STATES,
+                    MOVED_COLLIDER_BUFFER,
+                    CHAINS,
+                    BODIES,
+                    PARTS,
+                    PROXY_OFFSETS,
+                    ISLAND_NODES,
+                ],
             ),
-            (Base, Kernel::new(&choose, "choose_substeps", &[OPEN_INPUTS, CLOTHS, STATES])),
+            (
+                Base,
+                Kernel::new(
+                    &islands,
+                    "join_islands",
+                    &[
+                        OPEN_INPUTS,
+                        OPEN_CLOTHS,
+                        STATES,
+                        ATTACHMENTS,
+                        TERMS,
+                        BODIES,
+                        CLOTH_STEPS,
+                        ISLAND_NODES,
+                    ],
+                ),
+            ),
         ])
     }
 }

@@ -1,9 +1,10 @@
 // Once a step: sums up each block of particles, then each cloth, and plans its substeps. The order of the sums is fixed.
 #import bevy_drape::abi::{BLOCK, NONE, ORIGIN_REACH, Summary}
 #import bevy_drape::bindings::{
-    ATTACHED, block_summaries, cloths, has_mark, inputs, is_simulated, marked_slowing, particles, points, pulls,
-    scratches, slack_strains, states,
+    ATTACHED, block_summaries, cloth_of, cloths, has_mark, is_simulated, particles, points, pulls, scratches,
+    slack_strains, states,
 }
+#import bevy_drape::outliers::clear_chains
 #import bevy_drape::pace::plan_substeps
 #import bevy_drape::records::pack_tether_pull
 
@@ -48,9 +49,11 @@ fn measure_blocks(
     @builtin(local_invocation_index) lane: u32,
 ) {
     let id = thread.x;
+    clear_chains(id, 0u);
     var own = nothing();
     if is_simulated(id) {
-        let pull = scratches[id].tether_pull * marked_slowing(id) * marked_slowing(id);
+        let slowing = cloths[cloth_of(id)].chosen.slowing;
+        let pull = scratches[id].tether_pull * slowing * slowing;
         pulls[id] = pack_tether_pull(pull, scratches[id].contacts > 0.0);
         // Both ends of the step, since the cloth is drawn anywhere between them.
         let particle = particles[id];
@@ -78,7 +81,7 @@ fn measure_blocks(
 @compute @workgroup_size(BLOCK)
 fn measure_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let cloth = cloths[group.x];
-    if cloth.step_kind != inputs.kind {
+    if cloth.chosen.substeps == 0u {
         return;
     }
     var own = nothing();
@@ -96,6 +99,7 @@ fn measure_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
         states[group.x].next_origin =
             origin + select(vec3i(), vec3i(round(center)), abs(center) > vec3f(ORIGIN_REACH));
         states[group.x].summary = merged;
+        states[group.x].substeps = cloth.chosen.substeps;
         plan_substeps(group.x, merged, bitcast<f32>(atomicExchange(&slack_strains[group.x], 0u)));
     }
 }

@@ -2,8 +2,8 @@
 #import bevy_drape::abi::{BLOCK, ClothParams, NO_WING, PATCH_CAPACITY, PackedElement}
 #import bevy_drape::bending::Wings
 #import bevy_drape::bindings::{
-    cloths, current_phase, elements, inputs, is_last_substep, is_surplus, particles, patches, slack_strains,
-    substep_seconds, words,
+    cloths, current_phase, elements, enter_cloth, is_last_substep, particles, patches, slack_strains,
+    substep_seconds, takes_substep, words,
 }
 #import bevy_drape::fabric::{move_triangle, pull_link, shortening}
 #import bevy_drape::portable::grouped
@@ -43,12 +43,16 @@ fn add_motions(members: vec3u, moves: mat3x3f) {
 fn solve_triangle(element: PackedElement, cloth: ClothParams, seconds: f32) -> f32 {
     let ids = unpack_ids(element.corners);
     let weights = weights_of(ids);
-    let corners = positions_from(ids.x, ids);
 
     // A missing wing stands on corner 0, and moves it by nothing.
     let packed_wings = unpack_ids(element.wings);
     let present = packed_wings != vec3u(NO_WING);
     let wing_ids = select(vec3u(ids.x), packed_wings, present);
+    // The triangle is in a piece of the cloth that has stopped.
+    if all(weights + weights_of(wing_ids) == vec3f()) {
+        return 0.0;
+    }
+    let corners = positions_from(ids.x, ids);
     let wings = Wings(
         positions_from(ids.x, wing_ids), weights_of(wing_ids), present, wing_ids == wing_ids.yzx,
     );
@@ -73,9 +77,10 @@ fn solve_link(element: PackedElement, seconds: f32) -> f32 {
 fn solve_patches(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let job = patches[current_phase.first_patch + group.x];
     let cloth = cloths[job.cloth];
-    if cloth.step_kind != inputs.kind || is_surplus() {
+    if !takes_substep(job.cloth) {
         return;
     }
+    enter_cloth(job.cloth);
     let seconds = substep_seconds();
     let members = cloth.first_word + job.first_member;
     let colors = members + job.member_count;

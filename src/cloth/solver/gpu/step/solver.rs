@@ -189,16 +189,14 @@ impl GpuSolver {
             if frame.is_profiled && part.step == frame.last_tick {
                 stopwatch.start(pass);
             }
-            if step.is_open() {
-                run(pass, Stage::ChooseSubsteps, 0, 1);
-            }
+            run(pass, Stage::ReachCloths, 0, slots);
+            run(pass, Stage::JoinIslands, 0, 1);
             if step.has_uneven_wind() {
                 run(pass, Stage::SampleWind, 0, blocks);
             }
             run(pass, Stage::BeginStep, 0, blocks);
             stopwatch.lap(pass, ClothStage::Begin);
             if let Some(hash) = bound.hash.as_ref().filter(|_| self_collides) {
-                run(pass, Stage::CompareCloths, 0, slots);
                 hash.encode_counted(pass);
                 stopwatch.lap(pass, ClothStage::Hash);
             }
@@ -235,13 +233,7 @@ impl GpuSolver {
                 run(pass, Stage::CollideFeatureEdges, substep, blocks);
                 stopwatch.lap(pass, ClothStage::Ridges);
             }
-            // Where a substep may or may not be the last, each of these knows whether to run.
-            if substep + 1 < step.substeps {
-                run(pass, Stage::FinishAndPredict, substep, blocks);
-            }
-            if substep + 1 >= step.least_substeps {
-                run(pass, Stage::FinishLast, substep, blocks);
-            }
+            run(pass, Stage::FinishAndPredict, substep, blocks);
             stopwatch.lap(pass, ClothStage::Advance);
             if let Some(surfaces) = surfaces {
                 surfaces.encode_ccd(pass, substep);

@@ -45,7 +45,7 @@ fn prepare_wind_drag(id: u32, cloth: ClothParams) {
             cross(second.position - particle.position, third.position - particle.position);
         let double_area = safe_length(area_normal);
         let normal = area_normal / double_area;
-        let winds = wind_at(id) + wind_at(second_id) + wind_at(third_id);
+        let winds = (wind_at(id) + wind_at(second_id) + wind_at(third_id)) * cloth.time_scale;
         let middle = (particle.position + second.position + third.position) / 3.0;
         let carrying = carrying_at(id, cloth, middle, origin);
         let relative = (winds - particle.velocity - second.velocity - third.velocity) / 3.0
@@ -67,7 +67,7 @@ fn prepare_wind_drag(id: u32, cloth: ClothParams) {
     scratches[id].air_diagonal = vec3f(first.x, second.y, third.z);
     scratches[id].air_coupling = vec3f(first.y, second.z, third.x);
     let carrying = carrying_at(id, cloth, particle.position, origin);
-    scratches[id].driving_velocity = wind_at(id) + carrying[0];
+    scratches[id].driving_velocity = wind_at(id) * cloth.time_scale + carrying[0];
     scratches[id].predicted = carrying[1];
 }
 

@@ -1,7 +1,9 @@
 // Once for each colour of a substep: a thread solves one element, straight in the particles' buffer.
 #import bevy_drape::abi::{BLOCK, ColoredElement, NONE}
 #import bevy_drape::bending::Wings
-#import bevy_drape::bindings::{cloths, current_phase, inputs, is_surplus, particles, substep_seconds}
+#import bevy_drape::bindings::{
+    cloths, current_phase, enter_cloth, is_surplus, particles, substep_seconds, takes_substep,
+}
 #import bevy_drape::fabric::{move_triangle, pull_link}
 #import bevy_drape::portable::grouped
 
@@ -32,9 +34,10 @@ fn solve_color(@builtin(global_invocation_id) thread: vec3u) {
     }
     let job = colored[current_phase.first_patch + thread.x];
     let cloth = cloths[job.cloth];
-    if cloth.step_kind != inputs.kind {
+    if !takes_substep(job.cloth) {
         return;
     }
+    enter_cloth(job.cloth);
     let per_square_substep = 1.0 / (substep_seconds() * substep_seconds());
     let ids = job.corners;
     if job.element.is_link != 0u {

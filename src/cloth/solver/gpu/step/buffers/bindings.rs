@@ -37,3 +37,6 @@ pub(crate) const PULLS: Binding = Binding(32, Write);
 pub(crate) const CURRENT_PHASE: Binding = Binding(34, Record);
 pub(crate) const OPEN_INPUTS: Binding = Binding(35, WrittenRecord);
 pub(crate) const SLACK_STRAINS: Binding = Binding(36, Write);
+pub(crate) const OPEN_CLOTHS: Binding = Binding(37, Write);
+pub(crate) const CLOTH_STEPS: Binding = Binding(38, Read);
+pub(crate) const ISLAND_NODES: Binding = Binding(39, Write);

@@ -3,9 +3,9 @@
 #define_import_path bevy_drape::bindings
 
 #import bevy_drape::abi::{
-    AttachmentConstraint, AttachmentTerm, Body, BodyPart, Chains, ClothParams, ClothState, Eddy, HashPoint,
-    PackedElement, PackedPatch, Particle, ParticleScratch, Pose, ProxyOffset, Rest, Round, StepInputs,
-    Summary, Teleport, Zone,
+    AttachmentConstraint, AttachmentTerm, Body, BodyPart, Chains, ClothParams, ClothState, ClothStep, Eddy,
+    HashPoint, IslandNode, PackedElement, PackedPatch, Particle, ParticleScratch, Pose, ProxyOffset, Rest, Round,
+    STOPPED, StepInputs, Summary, Teleport, Zone,
 }
 #import bevy_drape::records::layers_touch
 
@@ -50,22 +50,43 @@
 // For each cloth, the bits of the greatest strain that the step's last substep left for want of more.
 @group(0) @binding(36) var<storage, read_write> slack_strains: array<atomic<u32>>;
 
+// The same buffer as `cloths`, for the one kernel that writes their `chosen` steps.
+@group(0) @binding(37) var<storage, read_write> open_cloths: array<ClothParams>;
+@group(0) @binding(38) var<storage, read> cloth_steps: array<ClothStep>;
+// A node for each slot of `states`, and then one for each slot of a body.
+@group(0) @binding(39) var<storage, read_write> island_nodes: array<IslandNode>;
+
+// The substeps of the island that this thread works on. A kernel sets it before it asks for any length of time.
+var<private> island_substeps: u32;
+
 // The bits of a particle's *marks*, which hold for one step: it has a neighbour list, it is grabbed or sewn, it is sewn,
-// and its cloth is new. Their upper half is the cloth's slowing, in 1,024ths.
+// and its cloth is new.
 const LISTED: u32 = 1u;
 const ATTACHED: u32 = 2u;
 const ON_SEAM: u32 = 4u;
 const NEW_CLOTH: u32 = 8u;
 
+fn enter_island(substeps: u32) {
+    island_substeps = substeps;
+}
+
+fn enter_cloth(slot: u32) {
+    enter_island(cloths[slot].chosen.substeps);
+}
+
+fn substep_count() -> u32 {
+    return island_substeps;
+}
+
 fn substep_seconds() -> f32 {
-    return inputs.seconds / f32(inputs.substeps);
+    return inputs.seconds / f32(island_substeps);
 }
 
 fn is_last_substep() -> bool {
-    return current_round.index + 1u == inputs.substeps;
+    return current_round.index + 1u == island_substeps;
 }
 
-// Whether the dispatch is for a substep beyond those that `choose_substeps` has given the step.
+// Whether the dispatch is for a substep beyond those of every island.
 fn is_surplus() -> bool {
     return current_round.index >= inputs.substeps;
 }
@@ -79,18 +100,24 @@ fn add_marks(id: u32, marks: u32) {
     points[id].padding |= marks;
 }
 
-fn slowing_mark(slowing: f32) -> u32 {
-    return u32(round(1024.0 * slowing)) << 16u;
+fn takes_substep(slot: u32) -> bool {
+    return current_round.index < cloths[slot].chosen.substeps;
 }
 
-fn marked_slowing(id: u32) -> f32 {
-    return f32(points[id].padding >> 16u) / 1024.0;
-}
-
-// Whether a particle's place is taken, by a cloth that takes this step.
-fn is_simulated(id: u32) -> bool {
+// Whether a particle's place is taken, by a cloth that takes this substep. A block's first place tells for all of it.
+fn is_in_substep(id: u32) -> bool {
     let tag = rests[id].cloth_tag;
-    return tag != 0u && cloths[tag - 1u].step_kind == inputs.kind;
+    return tag != 0u && takes_substep(tag - 1u);
+}
+
+fn is_simulated(id: u32) -> bool {
+    return is_in_substep(id) && rests[id].anchor != STOPPED;
+}
+
+// The acceleration that gravity gives a cloth, slowed as it is.
+fn gravity_of(slot: u32) -> vec3f {
+    let slowing = cloths[slot].chosen.slowing;
+    return inputs.gravity * (cloths[slot].gravity_scale / (slowing * slowing));
 }
 
 fn cloth_of(id: u32) -> u32 {
@@ -108,7 +135,8 @@ fn is_on_tear_lip(id: u32) -> bool {
 }
 
 fn cloths_touch(first: u32, second: u32) -> bool {
-    return layers_touch(cloths[first].layers, cloths[second].layers);
+    return cloths[first].chosen.island == cloths[second].chosen.island
+        && layers_touch(cloths[first].layers, cloths[second].layers);
 }
 
 fn are_one_family(first: u32, second: u32) -> bool {

@@ -13,15 +13,17 @@ use bevy::{
 use bytemuck::Zeroable;
 use drape_core::{
     abi::{
-        AttachmentConstraint, AttachmentTerm, BLOCK, Body, BodyPart, BvhEntry, CHAIN_SLOTS,
-        COLLIDER_ROWS, Chains, ClothParams, ClothState, Eddy, HashPoint, MOST_BODIES,
-        PackedElement, Particle, ParticleScratch, Pose, ProxyOffset, Rest, StepInputs, Summary,
-        Teleport, TetherPull, Zone,
+        AttachmentConstraint, AttachmentTerm, BLOCK, Body, BodyPart, CHAIN_SLOTS, COLLIDER_ROWS,
+        Chains, ClothParams, ClothState, ClothStep, Eddy, HashPoint, IslandNode, MOST_BODIES,
+        PackedElement, Particle, ParticleScratch, Pose, ProxyOffset, Rest, STOPPED, StepInputs,
+        Summary, Teleport, TetherPull, Zone,
     },
     frame::{FrameCloth, ParticleState, Placement, SolverFrame},
 };
 
-use super::{bindings::*, patch_table::PatchTable, relocation::Relocation};
+use super::{
+    bindings::*, colliders::ColliderBuffer, patch_table::PatchTable, relocation::Relocation,
+};
 use crate::gpu_util::{
     Binding, MAX_WORKGROUPS, max_storage_bytes,
     pool::{Pool, next_capacity, uniform_record},
@@ -53,9 +55,7 @@ pub(crate) struct Storage {
     pub table: PatchTable,
     inputs: Pool,
     anchors: Pool,
-    pub collider_buffer: Pool,
-    /// The BVHs with which `collider_buffer` starts.
-    bvhs: Arc<[BvhEntry]>,
+    pub colliders: ColliderBuffer,
     zones: Pool,
     eddies: Pool,
     block_gas: Pool,
@@ -67,6 +67,8 @@ pub(crate) struct Storage {
     pub proxy_offsets: Pool,
     pub pulls: Pool,
     slack_strains: Pool,
+    cloth_steps: Pool,
+    island_nodes: Pool,
     /// How many times a buffer was replaced, which outdates every bind group made before.
     pub generation: u64,
     residents: HashMap<u64, Resident>,
@@ -79,6 +81,8 @@ struct Resident {
     revision: u64,
     /// The serial of the start that the cloth was last placed at.
     serial: Option<u32>,
+    /// The `FrameCloth::stopped` that its rests are marked by.
+    stopped: Arc<[bool]>,
 }
 
 impl Storage {
@@ -97,8 +101,7 @@ impl Storage {
             table: PatchTable::new(device),
             inputs: Pool::of_written_uniforms(device, "cloth step inputs"),
             anchors: Pool::of::<Pose>(device, "cloth anchors"),
-            collider_buffer: Pool::of::<BvhEntry>(device, "cloth colliders"),
-            bvhs: default(),
+            colliders: ColliderBuffer::new(device),
             zones: Pool::of::<Zone>(device, "cloth wind zones"),
             eddies: Pool::of::<Eddy>(device, "cloth eddies"),
             block_gas: Pool::of::<Vec4>(device, "cloth block gas"),
@@ -110,22 +113,25 @@ impl Storage {
             proxy_offsets: Pool::of::<ProxyOffset>(device, "cloth proxy offsets"),
             pulls: Pool::of::<TetherPull>(device, "cloth tether pulls"),
             slack_strains: Pool::of::<f32>(device, "cloth slack strains"),
+            cloth_steps: Pool::of::<ClothStep>(device, "cloth steps"),
+            island_nodes: Pool::of::<IslandNode>(device, "cloth island nodes"),
             generation: 0,
             residents: HashMap::default(),
         }
     }
 
-    pub fn bindings(&self) -> [(Binding, &Buffer); 29] {
+    pub fn bindings(&self) -> [(Binding, &Buffer); 32] {
         self.bound_pools().map(|(binding, pool)| (binding, &pool.buffer))
     }
 
     pub fn pools(&self) -> impl Iterator<Item = &Pool> {
-        let is_second =
-            |it: &Binding| [MOVED_COLLIDER_BUFFER, CURRENT_PHASE, OPEN_INPUTS].contains(it);
+        let is_second = |it: &Binding| {
+            [MOVED_COLLIDER_BUFFER, CURRENT_PHASE, OPEN_INPUTS, OPEN_CLOTHS].contains(it)
+        };
         self.bound_pools().into_iter().filter(move |it| !is_second(&it.0)).map(|it| it.1)
     }
 
-    fn bound_pools(&self) -> [(Binding, &Pool); 29] {
+    fn bound_pools(&self) -> [(Binding, &Pool); 32] {
         [
             (INPUTS, &self.inputs),
             (CURRENT_ROUND, &self.table.rounds),
@@ -139,7 +145,7 @@ impl Storage {
             (ELEMENTS, &self.elements),
             (PATCHES, &self.table.patches),
             (ANCHORS, &self.anchors),
-            (COLLIDER_BUFFER, &self.collider_buffer),
+            (COLLIDER_BUFFER, &self.colliders.pool),
             (ZONES, &self.zones),
             (EDDIES, &self.eddies),
             (BLOCK_GAS, &self.block_gas),
@@ -149,13 +155,16 @@ impl Storage {
             (BODIES, &self.bodies),
             (PARTS, &self.parts),
             (PROXY_OFFSETS, &self.proxy_offsets),
-            (MOVED_COLLIDER_BUFFER, &self.collider_buffer),
+            (MOVED_COLLIDER_BUFFER, &self.colliders.pool),
             (PULLS, &self.pulls),
             (CHAINS, &self.chains),
             (BLOCK_SUMMARIES, &self.block_summaries),
             (CURRENT_PHASE, &self.table.rounds),
             (OPEN_INPUTS, &self.inputs),
             (SLACK_STRAINS, &self.slack_strains),
+            (OPEN_CLOTHS, &self.cloths),
+            (CLOTH_STEPS, &self.cloth_steps),
+            (ISLAND_NODES, &self.island_nodes),
         ]
     }
 
@@ -173,10 +182,13 @@ impl Storage {
             self.generation += u64::from(self.table.upload(device, queue));
         }
         for cloth in &frame.cloths {
-            let resident = self.residents.get_mut(&cloth.id);
-            if resident.and_then(|it| it.serial.replace(cloth.start.serial))
-                != Some(cloth.start.serial)
-            {
+            let Some(resident) = self.residents.get_mut(&cloth.id) else { continue };
+            let was_stopped = std::mem::replace(&mut resident.stopped, cloth.stopped.clone());
+            let is_placed = resident.serial.replace(cloth.start.serial) == Some(cloth.start.serial);
+            if was_stopped != cloth.stopped {
+                self.stop_pieces(queue, cloth);
+            }
+            if !is_placed {
                 self.place_cloth(queue, cloth);
             }
         }
@@ -185,7 +197,7 @@ impl Storage {
         }
         // A frame without steps still draws cloth against the BVHs.
         if frame.is_queued {
-            self.generation += u64::from(self.upload_colliders(device, queue, frame));
+            self.generation += u64::from(self.colliders.upload(device, queue, frame));
         }
         if frame.steps.is_empty() {
             return;
@@ -195,8 +207,9 @@ impl Storage {
         for cloth in &frame.cloths {
             params[cloth.placement.slot as usize] = cloth.params;
         }
+        // The steps overwrite each `chosen` before they read it, so the pool need not know of that.
         self.cloths.refresh(device, queue, &params);
-        let bvhs_end = frame.bvhs.len() as u32;
+        let (bvhs_end, nodes) = (frame.bvhs.end(), self.states.capacity() + frame.body_slots());
         let in_collider_buffer = |step: &StepInputs| StepInputs {
             first_collider: bvhs_end + COLLIDER_ROWS * step.first_collider,
             ..*step
@@ -205,6 +218,8 @@ impl Storage {
             frame.steps.iter().map(|it| uniform_record(&in_collider_buffer(it))).collect();
         let is_replaced = self.inputs.refill(device, queue, &inputs)
             | self.anchors.refresh(device, queue, &frame.anchors)
+            | self.cloth_steps.refresh(device, queue, &frame.cloth_steps)
+            | self.island_nodes.fit(device, None, nodes)
             | self.zones.refresh(device, queue, &frame.wind_zones)
             | self.eddies.refill(device, queue, &frame.eddies)
             | self.attachments.refresh(device, queue, &frame.attachments)
@@ -223,29 +238,6 @@ impl Storage {
     /// The pools with what a particle takes from one step into the next.
     fn lasting_pools(&self) -> [&Pool; 3] {
         [&self.particles, &self.points, &self.scratches]
-    }
-
-    /// Uploads the frame's colliders, and says whether that replaced the buffer. The BVHs go up
-    /// only then, or when they change.
-    fn upload_colliders(
-        &mut self,
-        device: &RenderDevice,
-        queue: &RenderQueue,
-        frame: &SolverFrame,
-    ) -> bool {
-        let bvhs_end = frame.bvhs.len() as u32;
-        let needed = bvhs_end + COLLIDER_ROWS * frame.colliders.len() as u32;
-        let has_new_bvhs = !Arc::ptr_eq(&self.bvhs, &frame.bvhs);
-        let is_replaced = (has_new_bvhs || needed > self.collider_buffer.capacity())
-            && self.collider_buffer.fit(device, None, needed);
-        if has_new_bvhs || is_replaced {
-            self.bvhs = frame.bvhs.clone();
-            self.collider_buffer.write(queue, 0, &self.bvhs);
-        }
-        if !frame.steps.is_empty() {
-            self.collider_buffer.write(queue, bvhs_end, &frame.colliders);
-        }
-        is_replaced
     }
 
     /// Vacates the places of the cloths that are gone, moves those that are packed anew, and sizes the
@@ -310,12 +302,26 @@ impl Storage {
             particle_count: packed.solver_index_of.len() as u32,
             revision: packed.revision,
             serial: self.residents.get(id).and_then(|it| it.serial),
+            stopped: default(),
         };
         self.residents.insert(*id, resident);
         self.table.add(packed);
         self.rests.write(queue, placement.particles.start, &packed.records.rests);
         self.elements.write(queue, placement.elements.start, &packed.records.elements);
         self.words.write(queue, placement.words.start, &packed.records.words);
+    }
+
+    fn stop_pieces(
+        &self,
+        queue: &RenderQueue,
+        FrameCloth { packed, placement, stopped, .. }: &FrameCloth,
+    ) {
+        let marked = |(place, &rest): (usize, &Rest)| match packed.is_stopped(place, stopped) {
+            true => Rest { anchor: STOPPED, ..rest },
+            false => rest,
+        };
+        let rests: Vec<Rest> = packed.records.rests.iter().enumerate().map(marked).collect();
+        self.rests.write(queue, placement.particles.start, &rests);
     }
 
     fn place_cloth(

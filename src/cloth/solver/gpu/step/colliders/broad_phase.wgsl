@@ -3,7 +3,9 @@
 #define_import_path bevy_drape::collider_broad_phase
 
 #import bevy_drape::abi::{BLOCK, FEW_COLLIDERS, MOST_COLLIDERS, SweptCollider, TRIANGLE_REACH}
-#import bevy_drape::bindings::{cloth_of, cloths, inputs, is_simulated, particles, points, substep_seconds}
+#import bevy_drape::bindings::{
+    cloth_of, cloths, inputs, is_simulated, particles, points, substep_count, substep_seconds,
+}
 #import bevy_drape::collider_buffer::collider_at
 #import bevy_drape::records::layers_touch
 
@@ -23,7 +25,7 @@ fn reach_of(id: u32) -> Reach {
     }
     let particle = particles[id];
     // One collider can push a particle as far as it moves itself, towards another.
-    let motion = 2.0 * length(particle.velocity) * substep_seconds() + inputs.collider_travel / f32(inputs.substeps);
+    let motion = 2.0 * length(particle.velocity) * substep_seconds() + inputs.collider_travel / f32(substep_count());
     let reach = TRIANGLE_REACH * particle.size + motion;
     let origin = vec3f(points[id].origin);
     return Reach(particle.position - reach + origin, particle.position + reach + origin);

@@ -28,6 +28,7 @@ fn collider_at(index: u32) -> SweptCollider {
         floats_at(at + COLLIDER_SCALE_ROW).xyz,
         collider_buffer[at + COLLIDER_SCALE_ROW].w,
         floats_at(at + COLLIDER_LOW_ROW).xyz,
+        floats_at(at + COLLIDER_LOW_ROW).w,
         floats_at(at + COLLIDER_HIGH_ROW).xyz,
         floats_at(at + COLLIDER_HIGH_ROW).w,
         collider_buffer[at + COLLIDER_LAYERS_ROW].xy,

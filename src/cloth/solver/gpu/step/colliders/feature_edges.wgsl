@@ -6,7 +6,8 @@
 // corner.
 #import bevy_drape::abi::{BLOCK, ClothParams, LEAST_LENGTH, LEAVING_SPEED, PLANE, SweptCollider}
 #import bevy_drape::bindings::{
-    cloth_of, cloths, inputs, is_simulated, is_surplus, particles, points, rests, scratches, substep_seconds, words,
+    cloth_of, cloths, enter_cloth, inputs, is_in_substep, is_simulated, particles, points, rests, scratches,
+    substep_seconds, words,
 }
 #import bevy_drape::bvh::{BvhNode, bvh_leaf_point, bvh_node_at, bvh_subtree_end, next_bvh_node}
 #import bevy_drape::collider_broad_phase::{next_candidate, run_broad_phase}
@@ -115,11 +116,13 @@ fn limit_facet(
 }
 
 @compute @workgroup_size(BLOCK)
-fn collide_feature_edges(@builtin(global_invocation_id) thread: vec3u) {
-    if is_surplus() {
+fn collide_feature_edges(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let first = group.x * BLOCK;
+    if !is_in_substep(first) {
         return;
     }
-    let id = thread.x;
+    enter_cloth(cloth_of(first));
+    let id = first + lane;
     let reach = run_broad_phase(id);
     if !is_simulated(id) {
         return;

@@ -2,7 +2,7 @@
 #define_import_path bevy_drape::posed_collider
 
 #import bevy_drape::abi::{AMPLE_CLEARANCE, CLEARANCE_SHARE, ClothParams, Particle, SweptCollider}
-#import bevy_drape::bindings::{current_round, inputs, substep_seconds}
+#import bevy_drape::bindings::{current_round, substep_count, substep_seconds}
 #import bevy_drape::maths::{rotate, rotation_of, turning}
 #import bevy_drape::portable::metres_between
 #import bevy_drape::records::friction_or
@@ -25,7 +25,7 @@ struct Path {
 }
 
 fn pose_collider(collider: SweptCollider, origin: vec3i, cloth: ClothParams) -> PosedCollider {
-    let share = 1.0 / f32(inputs.substeps);
+    let share = 1.0 / f32(substep_count());
     let part = vec2f(f32(current_round.index) * share, share);
     return pose_for_part(collider, origin, friction_or(collider, cloth.friction), part, substep_seconds());
 }

@@ -8,7 +8,7 @@
 #import bevy_drape::abi::{HASH_LEVEL_COUNT, NONE, SurfaceTriangle}
 #import bevy_drape::cells::{CellBox, cell_of, next_cell, slot_of}
 #import bevy_drape::portable::{grouped, metres_between}
-#import bevy_drape::surface_state::{ccd, slot_count, triangles}
+#import bevy_drape::surface_state::{ccd, island_bit, slot_count, triangles}
 
 // The most cells and triangles that one search visits. It bounds the time of a dispatch.
 const MOST_VISITS: u32 = 16384u;
@@ -102,6 +102,7 @@ fn next_triangle(search: ptr<function, Search>) -> u32 {
             return index;
         }
     }
-    atomicStore(&ccd.is_unsure, 1u);
+    let island = island_bit((*search).own.cloth_tag - 1u);
+    atomicOr(&ccd.unsure_islands[island.x], island.y);
     return NONE;
 }

@@ -10,10 +10,12 @@
 #import bevy_drape::surface_impact_zones::{PUSH_UNITS, urgency_of}
 #import bevy_drape::surface_pairs::{Pair, has_pair, is_rerouted, reach_of, start_walk, take_pair}
 #import bevy_drape::surface_state::{
-    IN_IMPACT, MEMBER, NEAR, ccd, first_member, hit_capacity, hits, join_groups, trajectories, triangles,
+    IN_IMPACT, MEMBER, NEAR, ccd, first_member, hit_capacity, hits, island_bit, join_groups, trajectories,
+    triangles,
 }
 
-fn record_impact(ids: vec4u, weights: vec4f, push: vec3f) {
+fn record_impact(slot: u32, ids: vec4u, weights: vec4f, push: vec3f) {
+    atomicOr(&ccd.unsettled_islands[island_bit(slot).x], island_bit(slot).y);
     let place = atomicAdd(&ccd.impact_count, 1u);
     let is_pushed = current_round.index < CCD_PUSH_ROUNDS;
     if is_pushed && place < hit_capacity() {
@@ -39,7 +41,7 @@ fn is_open(ids: vec4u) -> bool {
         && any(zones != vec3u(trajectories[ids.x].zone));
 }
 
-fn check_pair(pair: Pair, reach: f32, is_soft: bool) {
+fn check_pair(slot: u32, pair: Pair, reach: f32, is_soft: bool) {
     let time = time_of_impact(pair.start, pair.motion, pair.has_edges, CCD_FLOOR * reach);
     if time <= 1.0 || is_soft {
         let closest = closest_points(pair.start + pair.motion * min(time, 1.0), pair.has_edges);
@@ -47,7 +49,7 @@ fn check_pair(pair: Pair, reach: f32, is_soft: bool) {
         let held = min(CCD_SOFT_FLOOR * reach, closest_points(pair.start, pair.has_edges).distance);
         let depth = select(2.0 * CCD_FLOOR * reach, held, is_soft) - gap;
         if time <= 1.0 || (depth > 0.0 && closest.distance > TOUCHING_DISTANCE) {
-            record_impact(pair.ids, closest.weights, max(depth, 0.0) * closest.normal);
+            record_impact(slot, pair.ids, closest.weights, max(depth, 0.0) * closest.normal);
         }
     }
 }
@@ -96,7 +98,7 @@ fn find_impacts(@builtin(global_invocation_id) thread: vec3u) {
         if is_first || is_open(pair.ids) {
             let reach = reach_of(&walk, pair);
             if reach > 0.0 {
-                check_pair(pair, reach, is_first);
+                check_pair(own.cloth_tag - 1u, pair, reach, is_first);
             }
         }
     }

@@ -3,7 +3,7 @@
 #import bevy_drape::abi::{
     BLOCK, NONE, SURFACE_PARTING_SPEED, SurfaceHit, TINY, TOUCHING_DISTANCE, UNTANGLING_SPEED,
 }
-#import bevy_drape::bindings::{cloths, scratches, substep_seconds}
+#import bevy_drape::bindings::{cloth_of, cloths, enter_cloth, is_in_substep, scratches, substep_seconds}
 #import bevy_drape::contact_sums::add_correction
 #import bevy_drape::maths::{along_surface, contact_correction, safe_length, shortened}
 #import bevy_drape::portable::is_finite
@@ -49,6 +49,10 @@ fn collide(pair: Pair, closest: ClosestPoints, reach: f32, friction: f32) {
 }
 
 fn untangle(hit: SurfaceHit) {
+    if !is_in_substep(hit.ids.x) {
+        return;
+    }
+    enter_cloth(cloth_of(hit.ids.x));
     var ids = array(hit.ids.x, hit.ids.y, hit.ids.z, hit.ids.w, hit.fifth_id);
     let barycentric = hit.weights;
     var weights = array(1.0 - barycentric.x, barycentric.x, -barycentric.y, -barycentric.z, -barycentric.w);
@@ -75,6 +79,7 @@ fn solve_surface_contacts(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let own = triangles[index];
+    enter_cloth(own.cloth_tag - 1u);
     var walk = start_walk(start_search(index, own, levels_from(own.level), true), 1.0, false);
     var is_near = false;
     while has_pair(&walk) {

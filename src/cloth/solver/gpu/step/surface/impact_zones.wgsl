@@ -6,11 +6,11 @@
 // so it needs no record of pairs, and zones can only grow.
 #define_import_path bevy_drape::surface_impact_zones
 
-#import bevy_drape::abi::{CCD_PUSH_ROUNDS, IMPACT_ZONE_UNITS, LEAST_LENGTH, SurfaceHit}
-#import bevy_drape::bindings::current_round
+#import bevy_drape::abi::{CCD_PUSH_ROUNDS, IMPACT_ZONE_UNITS, LEAST_LENGTH, MOST_CLOTHS, SurfaceHit}
+#import bevy_drape::bindings::{cloth_of, current_round}
 #import bevy_drape::surface_state::{
-    IN_IMPACT, WIDE_BLOCK, add_to_sums, ccd, clear_sums, hits, member_at, record_deviation, root_of, sums_of,
-    trajectories, usable_hits,
+    IN_IMPACT, WIDE_BLOCK, add_to_sums, ccd, clear_sums, hits, is_unsettled, member_at, record_deviation, root_of,
+    sums_of, trajectories, usable_hits,
 }
 
 // Units of the sums of pushes in a metre.
@@ -102,12 +102,18 @@ fn resolve_impacts(@builtin(local_invocation_index) lane: u32) {
     for (var index = lane; index < members; index += WIDE_BLOCK) {
         let id = member_at(index);
         let sums = sums_of(trajectories[id].zone).xyz;
-        reroute(id, select(sums / IMPACT_ZONE_UNITS, trajectories[id].motion + sums / PUSH_UNITS, is_pushed));
+        // An island without impacts is done, however many rounds another takes.
+        if is_unsettled(cloth_of(id)) {
+            reroute(id, select(sums / IMPACT_ZONE_UNITS, trajectories[id].motion + sums / PUSH_UNITS, is_pushed));
+        }
     }
     storageBarrier();
     for (var index = lane; index < members; index += WIDE_BLOCK) {
         clear_sums(member_at(index));
         atomicStore(&trajectories[member_at(index)].heaviest, 0u);
+    }
+    if lane < MOST_CLOTHS / 32u {
+        atomicStore(&ccd.unsettled_islands[lane], 0u);
     }
     if lane == 0u {
         ccd.is_unsettled = u32(impacts != 0u);

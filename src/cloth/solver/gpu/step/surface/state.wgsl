@@ -3,6 +3,7 @@
 #define_import_path bevy_drape::surface_state
 
 #import bevy_drape::abi::{CcdState, SurfaceHit, SurfaceTriangle, Trajectory}
+#import bevy_drape::bindings::cloths
 #import bevy_drape::portable::{grouped, is_below, metres_between}
 
 // The bits of `Trajectory::substep_flags`: the particle has been in an impact in this substep, it is in one
@@ -95,4 +96,15 @@ fn join_groups(first: u32, second: u32) {
         let parent = atomicMin(&trajectories[higher].parent, lower);
         ids = vec2u(lower, select(parent, lower, parent == higher));
     }
+}
+
+// The word and the bit of a cloth's island, in the sets of `CcdState`.
+fn island_bit(slot: u32) -> vec2u {
+    let island = cloths[slot].chosen.island;
+    return vec2u(island / 32u, 1u << (island % 32u));
+}
+
+// Whether this round has found an impact in a cloth's island.
+fn is_unsettled(slot: u32) -> bool {
+    return (atomicLoad(&ccd.unsettled_islands[island_bit(slot).x]) & island_bit(slot).y) != 0u;
 }

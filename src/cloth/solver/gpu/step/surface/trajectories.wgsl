@@ -1,17 +1,17 @@
 // The three moments of a substep at which the surfaces' trajectories and the particles meet.
 #import bevy_drape::abi::{
-    BLOCK, GREATEST_STRETCH, HAD_IMPACT, HASH_LEVEL_COUNT, INTERSECTING, NONE, ON_COLLIDER_WEIGHT, PIN_MASS,
-    SEWN, SHORTFALL_HELD, SHORTFALL_INTERSECTING, TORN_LOOSE,
+    BLOCK, GREATEST_STRETCH, HAD_IMPACT, HASH_LEVEL_COUNT, INTERSECTING, MOST_CLOTHS, NONE, ON_COLLIDER_WEIGHT,
+    PIN_MASS, SEWN, SHORTFALL_HELD, SHORTFALL_INTERSECTING, TORN_LOOSE,
 }
 #import bevy_drape::bindings::{
-    ON_SEAM, cloth_of, cloths, current_round, has_mark, inputs, is_simulated, particles, points, rests, scratches,
-    substep_seconds, words,
+    ON_SEAM, cloth_of, cloths, current_round, enter_cloth, gravity_of, has_mark, is_last_substep, is_simulated,
+    particles, points, rests, scratches, substep_seconds, words,
 }
 #import bevy_drape::cells::{level_of, slot_of}
 #import bevy_drape::portable::all_below
 #import bevy_drape::surface_broad_phase::cell_of_triangle
 #import bevy_drape::surface_state::{
-    FURTHEST, MEMBER, ccd, record_deviation, slot_count, trajectories, triangles,
+    FURTHEST, MEMBER, ccd, is_unsettled, island_bit, record_deviation, slot_count, trajectories, triangles,
 }
 
 // In thicknesses: two trajectories that deviate less cannot take a pair from out of reach to an impact.
@@ -38,6 +38,7 @@ fn is_overstretched(id: u32) -> bool {
 }
 
 fn start_trajectory(id: u32) {
+    enter_cloth(cloth_of(id));
     let particle = particles[id];
     trajectories[id].start = particle.position;
     trajectories[id].inverse_mass = particle.inverse_mass;
@@ -61,6 +62,7 @@ fn hash_triangle(index: u32) {
     if triangle.cloth_tag == 0u || !has_trajectory(triangle.corners.x) {
         return;
     }
+    enter_cloth(triangle.cloth_tag - 1u);
     triangle.low = vec3f(FURTHEST);
     triangle.high = vec3f(-FURTHEST);
     for (var corner = 0u; corner < 3u; corner++) {
@@ -97,11 +99,14 @@ fn plan_trajectories(@builtin(global_invocation_id) thread: vec3u) {
     if thread.x < arrayLength(&triangles) {
         hash_triangle(thread.x);
     }
+    for (var word = thread.x; thread.x < BLOCK && word < MOST_CLOTHS / 32u; word += BLOCK) {
+        atomicStore(&ccd.unsettled_islands[word], 0u);
+        atomicStore(&ccd.unsure_islands[word], 0u);
+    }
     if thread.x == 0u {
         atomicStore(&ccd.deviation, 0u);
         atomicStore(&ccd.member_count, 0u);
         atomicStore(&ccd.impact_count, 0u);
-        atomicStore(&ccd.is_unsure, 0u);
         ccd.is_unsettled = 1u;
         if current_round.index == 0u {
             atomicStore(&ccd.intersection_count, 0u);
@@ -127,8 +132,8 @@ fn begin_ccd(@builtin(global_invocation_id) thread: vec3u) {
     }
 }
 
-// After CCD: moves the particles that it rerouted. If it could not show the substep to be safe, every surface
-// stays where it was, and keeps the velocities that CCD has found.
+// After CCD: moves the particles that it rerouted. If it could not show the substep to be safe, the island's
+// surfaces stay where they were, and keep the velocities that CCD has found.
 @compute @workgroup_size(BLOCK)
 fn commit_trajectories(@builtin(global_invocation_id) thread: vec3u) {
     let id = thread.x;
@@ -142,17 +147,19 @@ fn commit_trajectories(@builtin(global_invocation_id) thread: vec3u) {
     if !has_trajectory(id) {
         return;
     }
+    enter_cloth(cloth_of(id));
     let is_member = (atomicLoad(&trajectories[id].substep_flags) & MEMBER) != 0u;
     if is_member && trajectories[id].inverse_mass != 0.0 {
-        let fall = select(substep_seconds(), 0.0, current_round.index + 1u == inputs.substeps);
+        let fall = select(substep_seconds(), 0.0, is_last_substep());
         particles[id].position = trajectories[id].start + trajectories[id].motion;
-        particles[id].velocity = trajectories[id].motion / substep_seconds() + inputs.gravity * fall;
+        particles[id].velocity = trajectories[id].motion / substep_seconds() + gravity_of(cloth_of(id)) * fall;
     }
     if is_member {
         atomicOr(&trajectories[id].step_flags, HAD_IMPACT);
         atomicStore(&trajectories[id].parent, id);
     }
-    if (atomicLoad(&ccd.impact_count) | atomicLoad(&ccd.is_unsure)) != 0u {
+    let island = island_bit(cloth_of(id));
+    if is_unsettled(cloth_of(id)) || (atomicLoad(&ccd.unsure_islands[island.x]) & island.y) != 0u {
         particles[id].position = trajectories[id].start;
         if trajectories[id].inverse_mass != 0.0 {
             particles[id].velocity = trajectories[id].motion / substep_seconds();

@@ -1,0 +1,39 @@
+//! The parts of a tile's packs that can go their own ways, as leaves and the shreds of a sheet do.
+
+use crate::{abi::Rest, geometry::bounding_box, simd::lanes::LANES};
+
+/// The particles of one pack that are in one piece of the cloth.
+#[derive(Clone, Copy)]
+pub(crate) struct Fragment {
+    pub pack: usize,
+    pub lanes: u64,
+}
+
+/// Empty in a tile that is all in one piece.
+#[derive(Default)]
+pub(crate) struct Fragments {
+    pub list: Vec<Fragment>,
+    /// In m: the diagonal of each pack's box at rest.
+    pub rest_spans: Vec<f32>,
+}
+
+impl Fragments {
+    /// `pieces` has the piece of each of `rests`, or is empty.
+    pub fn new(rests: &[Rest], pieces: &[u32]) -> Self {
+        let mut fragments = Self::default();
+        if pieces.iter().all(|&it| it == pieces[0]) {
+            return fragments;
+        }
+        for (pack, (rests, pieces)) in rests.chunks(LANES).zip(pieces.chunks(LANES)).enumerate() {
+            let [low, high] = bounding_box(rests.iter().map(|it| it.position));
+            fragments.rest_spans.push(low.distance(high));
+            for (first, piece) in pieces.iter().enumerate() {
+                if !pieces[..first].contains(piece) {
+                    let lanes = (0..).zip(pieces).map(|(lane, it)| u64::from(it == piece) << lane);
+                    fragments.list.push(Fragment { pack, lanes: lanes.sum() });
+                }
+            }
+        }
+        fragments
+    }
+}
