@@ -14,6 +14,7 @@ use drape_support::{
     games::GamesPlugin,
     headless::{Headless, HeadlessOptions},
     layering::wring,
+    level::{time_level, time_overload},
     scenes::{assets, swing},
     timing::time_steps,
 };
@@ -30,6 +31,9 @@ struct Options {
     /// Print state hashes instead: of the scenes' first steps, and without a choice of scenes, of scripted ones too
     #[arg(long)]
     hashes: bool,
+    /// Time the frames of a whole level instead, after as many steps again or 180; and then ten times too many banners
+    #[arg(long, conflicts_with_all = ["scenes", "hashes"])]
+    level: bool,
     #[command(flatten)]
     hardware: Hardware,
     /// Cargo passes this
@@ -42,7 +46,7 @@ fn main() -> ExitCode {
     let scenes =
         if options.scenes.is_empty() { Exhibit::value_variants() } else { &options.scenes };
     let print = if options.hashes { print_hashes } else { print_times };
-    match print(scenes, &options) {
+    match if options.level { print_level(&options) } else { print(scenes, &options) } {
         Ok(()) => ExitCode::SUCCESS,
         Err(cause) => {
             eprintln!("error: {cause}");
@@ -58,6 +62,15 @@ fn start_app(options: &Options) -> Result<Headless, String> {
         app.insert_resource(options.hardware.threads()).add_systems(FixedUpdate, (swing, wring));
         app.add_systems(Update, direct_actors).add_plugins(GamesPlugin);
     })
+}
+
+fn print_level(options: &Options) -> Result<(), String> {
+    println!("{}\n", time_level(&mut start_app(options)?, options.steps.min(180), options.steps)?);
+    println!(
+        "{}",
+        time_overload(&mut start_app(options)?, f64::from(options.steps.min(600)) / 60.0)?
+    );
+    Ok(())
 }
 
 fn print_hashes(scenes: &[Exhibit], options: &Options) -> Result<(), String> {

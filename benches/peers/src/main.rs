@@ -1,5 +1,6 @@
 //! Prints the tables of `docs/performance.md`. Run it with `scripts/peers`, whose arguments pick
-//! among `hang`, `strip`, `threads`, `sizes`, `surface`, `build`, `obstacles`, `crowd`, `tearing` and `sleep`.
+//! among `hang`, `strip`, `threads`, `sizes`, `surface`, `build`, `obstacles`, `crowd`, `tearing`, `sleep`,
+//! `level` and `overload`.
 
 mod jolt;
 mod ours;
@@ -10,7 +11,13 @@ use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
-use drape_support::{banner, crowd, scenes, timing::Timing};
+use drape_support::{
+    banner, crowd,
+    headless::Headless,
+    level::{time_level, time_overload},
+    scenes,
+    timing::Timing,
+};
 use jolt::Bending;
 use ours::Ours;
 use scene::Scene;
@@ -24,7 +31,7 @@ const MOST_ROUNDS: u32 = 20;
 const ALLOWANCE: Duration = Duration::from_secs(15);
 
 fn main() -> Result<(), String> {
-    let tables: [(&str, Table); 10] = [
+    let tables: [(&str, Table); 12] = [
         ("hang", hang),
         ("strip", strip),
         ("threads", threads),
@@ -35,6 +42,8 @@ fn main() -> Result<(), String> {
         ("crowd", crowd),
         ("tearing", tearing),
         ("sleep", sleep),
+        ("level", level),
+        ("overload", overload),
     ];
     let wanted: Vec<String> = std::env::args().skip(1).collect();
     let names = tables.map(|(name, _)| name);
@@ -291,6 +300,16 @@ fn sleep() -> Result<(), String> {
         let solver: f64 = timing.stages.iter().sum();
         println!("| {name} | {solver:.1} | {asleep:.2} | {:.1}% |", 100.0 * asleep / solver);
     }
+    Ok(())
+}
+
+fn level() -> Result<(), String> {
+    println!("\n{}", time_level(&mut Headless::minimal(|_| ())?, 180, 3600)?);
+    Ok(())
+}
+
+fn overload() -> Result<(), String> {
+    println!("\n{}", time_overload(&mut Headless::minimal(|_| ())?, 10.0)?);
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use crate::{props::pole, scenes::InScene};
 
 /// Has a grab move at this many m/s. [`haul`] moves it.
 #[derive(Component)]
-pub struct Hauling(Vec3);
+pub struct Hauling(pub Vec3);
 
 /// A banner 1.2 m square of `vertices` along each side, which tears at `strength` N/m.
 pub fn banner(world: &mut World, vertices: u32, strength: f32) -> Entity {

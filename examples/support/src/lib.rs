@@ -14,6 +14,7 @@ pub mod games;
 pub mod grid;
 pub mod headless;
 pub mod layering;
+pub mod level;
 pub mod measure;
 #[cfg(feature = "renderer")]
 pub mod model;

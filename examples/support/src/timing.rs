@@ -37,12 +37,11 @@ pub fn milliseconds(duration: Duration) -> f64 {
     1e3 * duration.as_secs_f64()
 }
 
-/// Times whole Bevy frames of one step each, with the cloths hidden and nothing read back.
+/// Times whole Bevy frames of one step each, with nothing read back.
 pub fn time_steps(app: &mut Headless, steps: u32) -> Result<Timing, String> {
     app.wait_until("the scene", |world| world.resource::<ClothStats>().particles > 0)?;
     let world = app.world_mut();
     let cloths: Vec<Entity> = world.query_filtered::<Entity, With<Cloth>>().iter(world).collect();
-    world.insert_batch(cloths.iter().map(|&cloth| (cloth, Visibility::Hidden)));
     app.init_resource::<ClothProfile>();
     app.run(0)?;
 

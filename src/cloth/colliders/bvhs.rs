@@ -8,7 +8,7 @@ use super::{
     swept::PlacedBvh,
 };
 use crate::cloth::{
-    components::{ClothCollider, ClothColliderShape, ClothProblem, ClothStats},
+    components::{ClothBudget, ClothCollider, ClothColliderShape, ClothProblem, ClothStats},
     runtime::MeshSource,
     solver::Backend,
 };
@@ -59,7 +59,7 @@ impl ColliderMeshes {
         if is_new {
             for shape in [&mut self.rod, &mut self.cube] {
                 shape.take_back();
-                shape.hand_over(&backend.arenas, &mut Allowance::new(usize::MAX));
+                shape.hand_over(&backend.arenas, &mut { Allowance::UNLIMITED });
             }
             self.meshes.values_mut().for_each(KnownMesh::take_back);
         }
@@ -73,6 +73,7 @@ pub(super) fn read_collider_meshes(
     meshes: MeshSource,
     mut events: Option<MessageReader<AssetEvent<Mesh>>>,
     backend: Res<Backend>,
+    budget: Res<ClothBudget>,
     mut stats: ResMut<ClothStats>,
 ) {
     let known = &mut *known;
@@ -87,7 +88,11 @@ pub(super) fn read_collider_meshes(
     }
 
     let upload_room = backend.solver.as_ref().map_or(usize::MAX, |it| it.upload_room());
-    let mut allowance = Allowance::new(upload_room);
+    let mut allowance = if *budget == ClothBudget::Unlimited {
+        Allowance::UNLIMITED
+    } else {
+        Allowance::new(upload_room)
+    };
     let handles =
         || colliders.iter().filter(|it| it.0.shape == ClothColliderShape::Mesh).map(|it| it.1);
     handles().for_each(|it| known.meshes.entry(it.id()).or_default().is_used = true);
@@ -95,7 +100,7 @@ pub(super) fn read_collider_meshes(
     known.meshes.retain(|_, mesh| mesh.is_used);
     has_changed |= known.meshes.len() != count;
 
-    (known.are_loading, stats.indexing_meshes) = (false, 0);
+    known.are_loading = false;
     for handle in handles() {
         let Some(mesh) = known.meshes.get_mut(&handle.id()).filter(|it| it.is_used) else {
             continue;
@@ -115,7 +120,7 @@ pub(super) fn read_collider_meshes(
             }
         }
         has_changed |= mesh.advance(&backend.arenas, &mut allowance);
-        stats.indexing_meshes += u32::from(mesh.is_indexing());
+        stats.background_jobs += u32::from(mesh.is_indexing());
     }
     if has_changed {
         let own = [&known.rod, &known.cube].into_iter().filter_map(Shape::part);

@@ -28,15 +28,20 @@ const LARGEST_INDEXED_AT_ONCE: usize = 2048;
 /// What the frame has left for meshes.
 pub(super) struct Allowance {
     /// To be indexed at once.
-    pub triangles: usize,
+    triangles: usize,
+    largest_mesh: usize,
     /// To be handed to the backend.
-    pub entries: usize,
+    entries: usize,
 }
 
 impl Allowance {
+    pub const UNLIMITED: Self =
+        Self { triangles: usize::MAX, largest_mesh: usize::MAX, entries: usize::MAX };
+
     pub fn new(upload_bytes: usize) -> Self {
         Self {
             triangles: 4 * LARGEST_INDEXED_AT_ONCE,
+            largest_mesh: LARGEST_INDEXED_AT_ONCE,
             entries: upload_bytes / size_of::<BvhEntry>(),
         }
     }
@@ -117,7 +122,7 @@ impl KnownMesh {
     pub fn read(&mut self, mesh: Result<&Mesh, ClothProblem>, allowance: &mut Allowance) {
         self.is_read = true;
         let count = mesh.as_ref().map_or(0, |it| triangle_count(it));
-        let is_large = count > LARGEST_INDEXED_AT_ONCE.min(allowance.triangles);
+        let is_large = count > allowance.largest_mesh.min(allowance.triangles);
         if let Some(pool) = AsyncComputeTaskPool::try_get().filter(|_| is_large)
             && let Some((copy, corners)) = mesh.as_ref().ok().and_then(|it| bare_copy(it))
         {

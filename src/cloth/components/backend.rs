@@ -37,7 +37,8 @@ pub enum ClothBudget {
     Auto,
     /// As `Auto`, and the steps of a frame are also kept to about this many ms.
     Milliseconds(f32),
-    /// Cloth takes every step in full, as a replay needs, however long the frames get.
+    /// Cloth takes every step in full, however long the frames get. Colliders are indexed and cuts are made in the frame
+    /// that asks for them, too. A replay needs this.
     Unlimited,
 }
 

@@ -104,8 +104,9 @@ pub struct ClothStats {
     /// The most substeps that a cloth took in the last step, or zero if none took it. The solver chooses them, so on the
     /// GPU this is the most that it can have chosen.
     pub substeps: u32,
-    /// Meshes of colliders that are being indexed off the main thread, as any of over 2,048 triangles is.
-    pub indexing_meshes: u32,
+    /// What is under way off the main thread: the meshes of colliders with over 2,048 triangles, and the first cuts of
+    /// cloths with over 2,048 particles.
+    pub background_jobs: u32,
     /// Dispatches in the GPU's last step. Drawing takes two more each frame.
     pub dispatches_per_step: u32,
     /// Submissions to the GPU's queue in its last frame with steps. Over one, they were too much work for one.

@@ -17,7 +17,7 @@ use crate::cloth::components::{
     ClothInfo, ClothPlace, ClothPoint, ClothProblem, check_index, check_value,
 };
 
-#[derive(Component)]
+#[derive(Component, Clone)]
 pub(crate) struct RestData {
     pub baked: BakedCloth,
     pub anchor_bindings: AnchorBindings,

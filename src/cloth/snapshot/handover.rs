@@ -51,7 +51,7 @@ pub(super) fn hand_over_cloths(
         }
     }
     for (tearing, mut inherited) in &mut cuts {
-        inherited.0.extend(tearing.pending_cuts.iter().map(|&(_, cut)| cut));
+        inherited.0.extend(tearing.unmade_cuts());
     }
     backend.awaits_handover = false;
 }

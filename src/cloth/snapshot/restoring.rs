@@ -91,7 +91,7 @@ fn restore(
     let step = editor.clock.steps();
     target.progress.pending_start = Some(StartCause::Restored);
     target.progress.disturb(step);
-    target.tearing.pending_cuts.clear();
+    target.tearing.forget_cuts();
     target.tearing.next_gauging = step + u64::from(saved.is_gauged);
     target.readbacks.ticket += 1;
     let readback = StateReadback {

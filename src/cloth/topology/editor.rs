@@ -11,14 +11,15 @@ use drape_core::{
     topology::TensionGauge,
 };
 
+use super::{first_cut::FirstCut, repacked::Repacked};
 use crate::cloth::{
-    components::{ClothCut, ClothInfo, ClothProblem, ClothReadback},
+    components::{ClothBudget, ClothCut, ClothInfo, ClothProblem, ClothReadback, ClothTorn},
     rest::RestData,
     runtime::{
         ClothClock, Measurement, Progress, SolverCloth, StateReadbacks, VertexBinding, Warnings,
         publish_readback,
     },
-    solver::{Backend, StateReadback},
+    solver::{Backend, Preparer, StateReadback},
 };
 
 /// A skin may stretch a cloth that is put in its pose, which must not tear it before it has relaxed for this many
@@ -30,6 +31,12 @@ const STEPS_TO_RELAX: u64 = 5;
 pub(crate) struct Tearing {
     /// Cuts that wait to learn where the particles are, each with the first ticket that serves it.
     pub pending_cuts: Vec<(u64, ClothCut)>,
+    /// Tears that have been found and not yet made, with their slits.
+    pub(super) found: Vec<(Vec<Slit>, ClothTorn)>,
+    /// Makes the first of those in the background.
+    pub(super) first_cut: Option<FirstCut>,
+    /// The cuts that `found` came from.
+    pub(super) found_cuts: Vec<ClothCut>,
     /// The first step whose tension has not had its chance to tear the cloth.
     pub next_gauging: u64,
     /// The tension gauge: `None` until it is needed after each change.
@@ -37,6 +44,19 @@ pub(crate) struct Tearing {
 }
 
 impl Tearing {
+    /// The cuts that have yet to show.
+    pub fn unmade_cuts(&self) -> impl Iterator<Item = ClothCut> {
+        self.found_cuts.iter().copied().chain(self.pending_cuts.iter().map(|it| it.1))
+    }
+
+    pub fn has_unmade_cuts(&self) -> bool {
+        !self.pending_cuts.is_empty() || !self.found_cuts.is_empty()
+    }
+
+    pub fn forget_cuts(&mut self) {
+        (self.pending_cuts, self.found, self.first_cut, self.found_cuts) = default();
+    }
+
     /// Keeps a cloth that is put in its pose after `steps` steps from tearing until it has relaxed.
     pub fn relax_from(&mut self, steps: u64) {
         self.next_gauging = steps + STEPS_TO_RELAX;
@@ -55,7 +75,7 @@ pub(crate) struct Editable {
     pub readbacks: &'static mut StateReadbacks,
     pub warnings: &'static mut Warnings,
     pub tearing: &'static mut Tearing,
-    binding: Option<&'static mut VertexBinding>,
+    pub(super) binding: Option<&'static mut VertexBinding>,
     info: &'static mut ClothInfo,
     public: Option<&'static mut ClothReadback>,
 }
@@ -72,6 +92,7 @@ impl EditableItem<'_, '_> {
 #[derive(SystemParam)]
 pub(crate) struct TopologyEditor<'w> {
     pub clock: Res<'w, ClothClock>,
+    pub(super) budget: Res<'w, ClothBudget>,
     backend: ResMut<'w, Backend>,
 }
 
@@ -125,23 +146,36 @@ impl TopologyEditor<'_> {
         target: &mut EditableItem,
         has_new_tears: bool,
     ) -> Result<(), ClothProblem> {
-        let rest = &*target.rest;
-        let (mut packed, info) = (rest.pack(target.cloth.slot()), rest.info());
-        let preparer = self.backend.solver_or_problem()?.preparer();
-        let redraw = |binding: &VertexBinding| {
-            let (mesh, mut drawing) = binding.whole_drawing.torn(
-                &binding.whole_mesh,
-                &rest.vertex_particles,
-                &rest.drawn_corners(&info),
-                &rest.baked,
-                &packed.solver_index_of,
-                rest.world_from_local,
-            )?;
-            (preparer.drawing)(&mut drawing, &mesh);
-            Ok::<_, ClothProblem>((mesh, drawing))
-        };
-        let redrawn =
-            target.binding.as_deref().filter(|_| has_new_tears).map(redraw).transpose()?;
+        let whole = target
+            .binding
+            .as_deref()
+            .filter(|_| has_new_tears)
+            .map(|it| (&it.whole_mesh, &*it.whole_drawing));
+        let repacked = Repacked::new(&target.rest, target.cloth.slot(), whole, self.preparer()?)?;
+        self.install(target, repacked)
+    }
+
+    pub(super) fn preparer(&mut self) -> Result<Preparer, ClothProblem> {
+        Ok(self.backend.solver_or_problem()?.preparer())
+    }
+
+    /// Has the cloth go on with `rest`, which has been `repacked` already; or changes nothing.
+    pub(super) fn adopt(
+        &mut self,
+        target: &mut EditableItem,
+        rest: RestData,
+        repacked: Repacked,
+    ) -> Result<(), ClothProblem> {
+        let former = std::mem::replace(&mut *target.rest, rest);
+        self.install(target, repacked).inspect_err(|_| *target.rest = former)
+    }
+
+    fn install(
+        &mut self,
+        target: &mut EditableItem,
+        repacked: Repacked,
+    ) -> Result<(), ClothProblem> {
+        let Repacked { mut packed, info, redrawn, prepared } = repacked;
         let drawing = redrawn.as_ref().map(|(_, drawing)| drawing);
         target.cloth.make_room(
             &packed,
@@ -150,7 +184,12 @@ impl TopologyEditor<'_> {
             &self.backend.arenas,
         )?;
 
-        self.backend.solver_or_problem()?.repack(target.cloth.id, &mut packed, &rest.baked.facets);
+        self.backend.solver_or_problem()?.repack(
+            target.cloth.id,
+            &mut packed,
+            &target.rest.baked.facets,
+            prepared,
+        );
         (target.cloth.packed, *target.info) = (Arc::new(packed), info);
         target.progress.disturb(self.clock.steps());
         target.tearing.next_gauging = self.clock.now.step + 1;

@@ -1,6 +1,8 @@
 //! Tears and cuts, and the repacking of a running cloth that they need.
 
 mod editor;
+mod first_cut;
+mod repacked;
 mod tearing;
 
 pub(crate) use editor::{Editable, EditableItem, Tearing, TopologyEditor};

@@ -1,16 +1,24 @@
 //! Decides where cloth tears: where it is overloaded, and where a blade has passed.
 
-use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy::{
+    ecs::entity_disabling::Disabled, platform::collections::HashSet, prelude::*,
+    tasks::futures::check_ready,
+};
 use drape_core::{
     bake::Slit,
     geometry::bounding_box,
     topology::{Load, TensionGauge},
 };
 
-use super::editor::{Editable, EditableItem, Tearing, TopologyEditor};
+use super::{
+    editor::{Editable, EditableItem, Tearing, TopologyEditor},
+    first_cut::FirstCut,
+};
 use crate::cloth::{
-    components::{ClothCut, ClothProblem, ClothTorn, Fabric, check_finite},
-    runtime::{FrameBuilder, FrameEntry, Reporter, StartCause},
+    components::{
+        ClothBudget, ClothCut, ClothProblem, ClothStats, ClothTorn, Fabric, check_finite,
+    },
+    runtime::{FrameBuilder, FrameEntry, Reporter, StartCause, background_pool},
     solver::{StateReadback, StepStamp},
 };
 
@@ -23,6 +31,7 @@ pub(super) fn tear_cloths(
     mut cuts: MessageReader<ClothCut>,
     mut torn: MessageWriter<ClothTorn>,
     mut editor: TopologyEditor,
+    mut stats: ResMut<ClothStats>,
     mut reporter: Reporter,
 ) {
     let is_valid = |cut: &&ClothCut| {
@@ -33,9 +42,9 @@ pub(super) fn tear_cloths(
     // Most cloths have nothing to do here, and a filter spares them the fetching of all that is editable.
     let busy = cloths.iter_mut().filter(|(target, fabric, inherited)| {
         fabric.strength.is_some()
-            || !(cuts.is_empty()
-                && inherited.0.is_empty()
-                && target.tearing.pending_cuts.is_empty())
+            || !cuts.is_empty()
+            || !inherited.0.is_empty()
+            || target.tearing.has_unmade_cuts()
             || target.rest.baked.can_compact()
     });
     for (mut target, fabric, mut inherited) in busy {
@@ -49,7 +58,7 @@ pub(super) fn tear_cloths(
             continue;
         }
         let strength = fabric.strength.filter(|_| fabric.check().is_ok());
-        let has_cuts = !target.tearing.pending_cuts.is_empty();
+        let has_cuts = target.tearing.has_unmade_cuts();
         if strength.is_none() && !has_cuts {
             target.rest.baked.compact();
             continue;
@@ -61,10 +70,14 @@ pub(super) fn tear_cloths(
         {
             match tear_cloth(&mut target, fabric, strength, &mut editor) {
                 Ok(reports) => _ = torn.write_batch(reports),
-                Err(problem) => target.warnings.add(problem),
+                Err(problem) => {
+                    target.tearing.forget_cuts();
+                    target.warnings.add(problem);
+                }
             }
         }
-        target.readbacks.is_awaited |= !target.tearing.pending_cuts.is_empty();
+        target.readbacks.is_awaited |= target.tearing.has_unmade_cuts();
+        stats.background_jobs += u32::from(target.tearing.first_cut.is_some());
     }
 }
 
@@ -100,34 +113,86 @@ fn tear_cloth(
     editor: &mut TopologyEditor,
 ) -> Result<Vec<ClothTorn>, ClothProblem> {
     let Some(readback) = editor.take_readback(target) else { return Ok(Vec::new()) };
-    target.rest.baked.expand();
+    if strength.is_some() || !target.tearing.pending_cuts.is_empty() {
+        find_slits(target, &readback, fabric, strength);
+    }
+    let made = make_tears(target, editor)?;
+    match made.is_empty() {
+        true => target.readbacks.latest = Some(readback),
+        false => target.publish(&readback),
+    }
+    Ok(made)
+}
+
+/// Adds to `Tearing::found`.
+fn find_slits(
+    target: &mut EditableItem,
+    readback: &StateReadback,
+    fabric: &Fabric,
+    strength: Option<f32>,
+) {
     let positions = readback.positions(&target.cloth.packed);
-    let mut tears = take_cuts(target, &readback, &positions);
+    let mut tears = take_cuts(target, readback, &positions);
     let cut_count = tears.len();
     if let Some(strength) = strength.filter(|_| readback.stamp.step >= target.tearing.next_gauging)
     {
+        target.rest.baked.expand();
         target.tearing.next_gauging = readback.stamp.step + 1;
-        tears.extend(find_tears(target, &readback, &positions, fabric, strength));
+        tears.extend(find_tears(target, readback, &positions, fabric, strength));
     }
-    if tears.is_empty() {
-        target.readbacks.latest = Some(readback);
-        return Ok(Vec::new());
-    }
-
     let baked = &target.rest.baked;
-    let slits = [&baked.tears.slits[..], &tears.concat()].concat();
     let length = |&[a, b]: &Slit| baked.positions[a as usize].distance(baked.positions[b as usize]);
-    let report = |(index, tear): (usize, &Vec<Slit>)| ClothTorn {
-        cloth: target.entity,
-        position: readback.state.origin.as_vec3()
-            + positions[baked.particle_on(tear[tear.len() / 2]) as usize],
-        length: tear.iter().map(length).sum(),
-        is_cut: index < cut_count,
-    };
-    let reports = tears.iter().enumerate().map(report).collect();
-    editor.tear_to(target, &slits, |_| Ok(()))?;
-    target.publish(&readback);
-    Ok(reports)
+    for (index, tear) in tears.into_iter().enumerate() {
+        let report = ClothTorn {
+            cloth: target.entity,
+            position: readback.state.origin.as_vec3()
+                + positions[baked.particle_on(tear[tear.len() / 2]) as usize],
+            length: tear.iter().map(length).sum(),
+            is_cut: index < cut_count,
+        };
+        target.tearing.found.push((tear, report));
+    }
+}
+
+/// Opens the cloth along those of the tears that have been found which can be made by now, and gives their reports.
+fn make_tears(
+    target: &mut EditableItem,
+    editor: &mut TopologyEditor,
+) -> Result<Vec<ClothTorn>, ClothProblem> {
+    let mut made = Vec::new();
+    // Any other edit meanwhile outdates the task.
+    if let Some(mut first) =
+        target.tearing.first_cut.take().filter(|it| it.revision == target.cloth.packed.revision)
+    {
+        let Some(output) = check_ready(&mut first.task) else {
+            target.tearing.first_cut = Some(first);
+            return Ok(made);
+        };
+        let (rest, repacked) = output?;
+        editor.adopt(target, rest, repacked)?;
+        target.tearing.gauge = None;
+        made.extend(target.tearing.found.drain(..first.tear_count).map(|it| it.1));
+    }
+    let may_wait = target.rest.baked.is_compact() && *editor.budget != ClothBudget::Unlimited;
+    match background_pool(target.cloth.particle_count().into()).filter(|_| may_wait) {
+        _ if target.tearing.found.is_empty() => {}
+        Some(pool) => {
+            let (rest, binding, tears) =
+                (target.rest.clone(), target.binding.as_deref(), &target.tearing.found);
+            let first =
+                FirstCut::begin(&target.cloth, rest, binding, tears, editor.preparer()?, pool);
+            target.tearing.first_cut = Some(first);
+            return Ok(made);
+        }
+        None => {
+            let mut slits = target.rest.baked.tears.slits.clone();
+            slits.extend(target.tearing.found.iter().flat_map(|it| &it.0));
+            editor.tear_to(target, &slits, |_| Ok(()))?;
+            made.extend(target.tearing.found.drain(..).map(|it| it.1));
+        }
+    }
+    target.tearing.found_cuts.clear();
+    Ok(made)
 }
 
 /// The slits of each cut that `readback` serves, unless the cut missed.
@@ -137,15 +202,15 @@ fn take_cuts(
     positions: &[Vec3],
 ) -> Vec<Vec<Slit>> {
     let (baked, mut tears) = (&target.rest.baked, Vec::<Vec<Slit>>::new());
-    for (_, cut) in
-        target.tearing.pending_cuts.extract_if(.., |(ticket, _)| *ticket <= readback.ticket)
-    {
+    let Tearing { pending_cuts, found, found_cuts, .. } = &mut *target.tearing;
+    let mut known: HashSet<Slit> = found.iter().flat_map(|it| &it.0).copied().collect();
+    for (_, cut) in pending_cuts.extract_if(.., |(ticket, _)| *ticket <= readback.ticket) {
+        found_cuts.push(cut);
         let [[a, b], [c, d]] =
             [cut.from, cut.to].map(|it| it.map(|it| it - readback.state.origin.as_vec3()));
         let mut slits = [[a, b, d], [a, d, c]].map(|it| baked.slits_across(positions, it)).concat();
         slits.sort_unstable();
-        slits.dedup();
-        slits.retain(|slit| tears.iter().all(|it| it.binary_search(slit).is_err()));
+        slits.retain(|&slit| known.insert(slit));
         tears.extend((!slits.is_empty()).then_some(slits));
     }
     tears

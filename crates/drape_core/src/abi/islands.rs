@@ -73,7 +73,8 @@ shared! {
 
 /// The substeps that a limb asks for which turns by `angle` radians in a step of `seconds`.
 pub fn substeps_for_swing(angle: f32, seconds: f32) -> u32 {
-    ((SUBSTEPS_PER_SWING * angle).min(GREATEST_SWING_RATE * seconds) - SUBSTEP_ALLOWANCE).ceil() as u32
+    ((SUBSTEPS_PER_SWING * angle).min(GREATEST_SWING_RATE * seconds) - SUBSTEP_ALLOWANCE).ceil()
+        as u32
 }
 
 impl ClothStep {

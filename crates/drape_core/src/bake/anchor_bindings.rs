@@ -23,6 +23,7 @@ pub struct Wearer {
 }
 
 /// What a cloth follows. Its anchors are its groups of pins, and then `joints`.
+#[derive(Clone)]
 pub struct AnchorBindings {
     /// Each particle's animated pose. Empty where each pin's own anchor is enough.
     pub guides: Vec<Guide>,

@@ -15,6 +15,7 @@ use crate::geometry::{Csr, enclosed_volume, has_area};
 
 /// A cloth at rest in the world. Arrays are in the order of [`ClothGeometry::positions`], and then that in
 /// which tears added more.
+#[derive(Clone)]
 pub struct BakedCloth {
     /// The whole metres nearest to the cloth. An `f32` far from zero is coarser than a substep's
     /// motion, so positions are measured from here.
@@ -58,7 +59,7 @@ pub struct BakedCloth {
 }
 
 /// Whether [`BakedCloth::compact`] has freed the parts that only a tear or a cut reads.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) enum Compaction {
     /// The cloth has all its parts, and nothing has asked for them since it was baked.
     #[default]

@@ -14,6 +14,10 @@ impl BakedCloth {
         matches!(self.compaction, Compaction::Fresh)
     }
 
+    pub fn is_compact(&self) -> bool {
+        matches!(self.compaction, Compaction::Compact(_))
+    }
+
     /// Frees what a running solver does not read. Does nothing to a cloth that was ever expanded.
     pub fn compact(&mut self) {
         if self.can_compact() {
@@ -37,7 +41,7 @@ impl BakedCloth {
         }
     }
 
-    pub(super) fn fans_even_if_compact(&self) -> &Csr<[u32; 2]> {
+    pub(crate) fn fans_even_if_compact(&self) -> &Csr<[u32; 2]> {
         match &self.compaction {
             Compaction::Compact(fans) => {
                 fans.get_or_init(|| Csr::fans(self.positions.len(), self.triangles()))

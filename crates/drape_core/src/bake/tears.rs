@@ -9,7 +9,7 @@ use crate::geometry::Csr;
 pub type Slit = [u32; 2];
 
 /// How a cloth differs from the whole one that was baked.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tears {
     /// In the order in which they opened.
     pub slits: Vec<Slit>,
@@ -23,6 +23,7 @@ pub struct Tears {
 }
 
 /// The parts of a [`BakedCloth`](super::BakedCloth) that tearing changes, as they were before.
+#[derive(Clone)]
 pub(crate) struct Untorn {
     pub(crate) masses: Vec<f32>,
     pub(crate) pin_groups: Vec<Option<u32>>,

@@ -8,8 +8,8 @@ use bytemuck::Zeroable;
 use super::cloth::CpuCloth;
 use crate::{
     abi::{
-        Body, ChosenStep, ClothStep, LONE_BODY_SUBSTEPS, NONE, ProxyOffset, REACH_ROUNDING, REACH_SAFETY,
-        StepInputs, SweptCollider, TAPERED, TRIANGLE_REACH, substeps_for_swing,
+        Body, ChosenStep, ClothStep, LONE_BODY_SUBSTEPS, NONE, ProxyOffset, REACH_ROUNDING,
+        REACH_SAFETY, StepInputs, SweptCollider, TAPERED, TRIANGLE_REACH, substeps_for_swing,
     },
     frame::SolverFrame,
     geometry::{BoxTree, DisjointSets, grown},

@@ -96,12 +96,22 @@ impl CpuSolver {
         Some(&self.cloths[self.index_of(id)?])
     }
 
-    /// Has a cloth go on as `packed`, whose records it takes. It does nothing for one that is not here.
-    pub fn repack(&mut self, id: u64, packed: &mut PackedCloth, facets: &[[u32; 3]]) {
+    /// Has a cloth go on as `packed`, whose records it takes unless those have made a cloth that is `prepared`. It
+    /// does nothing for one that is not here.
+    pub fn repack(
+        &mut self,
+        id: u64,
+        packed: &mut PackedCloth,
+        facets: &[[u32; 3]],
+        prepared: Option<CpuCloth>,
+    ) {
         let Some(index) = self.index_of(id) else { return };
         let cloth = &mut self.cloths[index];
         self.cloth_bytes -= cloth.bytes();
-        *cloth = cloth.repacked(packed, facets);
+        let mut repacked =
+            prepared.unwrap_or_else(|| CpuCloth::reusing(packed, facets, &mut cloth.phases));
+        repacked.take_over(cloth, packed);
+        *cloth = repacked;
         self.cloth_bytes += cloth.bytes();
         self.surfaces.discard(index);
     }

@@ -1,7 +1,7 @@
 //! Lists of lists in two flat arrays: compressed sparse rows (CSR).
 
 /// One row of values for each dense key, in the order given.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Csr<T> {
     /// Where each row starts in `values`, and then where the last one ends.
     starts: Vec<u32>,

@@ -40,7 +40,7 @@ impl BakedCloth {
             for [start, end] in [0, 1, 2].map(|k| [corners[k], corners[(k + 1) % 3]]) {
                 let is_cut = match corners[1] == corners[2] {
                     true => crosses(at(start), at(end)),
-                    false => (self.fans.of(start).iter())
+                    false => (self.fans_even_if_compact().of(start).iter())
                         .filter(|others| others.contains(&end))
                         .any(|&[a, b]| crosses(center(corners), center([start, a, b]))),
                 };

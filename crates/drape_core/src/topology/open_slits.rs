@@ -70,10 +70,9 @@ impl BakedCloth {
             self.tears = Default::default();
             untorn.may_cross_slit.fill([false; 2]);
         }
-        for &slit in &slits[self.tears.slits.len()..] {
-            self.open(&untorn.around, slit);
-            untorn.mark_tethers_near(&self.positions, slit);
-        }
+        let new_slits = &slits[self.tears.slits.len()..];
+        new_slits.iter().for_each(|&slit| self.open(&untorn.around, slit));
+        untorn.mark_tethers_near(&self.positions, new_slits);
 
         let (count, triangle_count) = (self.positions.len(), self.warps.len());
         let originals = &self.tears.originals;

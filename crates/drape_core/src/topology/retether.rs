@@ -6,35 +6,43 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use bevy_math::prelude::*;
+use bevy_math::{bounding::Aabb3d, prelude::*};
 
 use super::split::copy_originals;
 use crate::{
     bake::{BakedCloth, Element, LEAST_SPREAD, Slit, Tether, Untorn, distance_through, steps_from},
-    geometry::Csr,
+    geometry::{BoxTree, Csr},
 };
 
 /// A tether's length can be this share short of the true distance.
 const LENGTH_ERROR: f32 = 0.01;
 
 impl Untorn {
-    /// Marks the tethers whose paths may cross `slit`: no such path is shorter than the straight lines to
+    /// Marks the tethers whose paths may cross one of `slits`: no such path is shorter than the straight lines to
     /// the slit and on to the pin. A missing tether counts too, which a pin that is cut free needs.
-    pub(super) fn mark_tethers_near(&mut self, positions: &[Vec3], slit: Slit) {
-        let [start, end] = slit.map(|it| positions[it as usize]);
-        let (middle, margin) = (start.midpoint(end), 1.5 * start.distance(end));
-        for ((tethers, marks), position) in
+    pub(super) fn mark_tethers_near(&mut self, positions: &[Vec3], slits: &[Slit]) {
+        let ends = slits.iter().map(|it| it.map(|it| positions[it as usize]));
+        let middles: Vec<(Vec3, f32)> =
+            ends.map(|[start, end]| (start.midpoint(end), 1.5 * start.distance(end))).collect();
+        let Some(widest) = middles.iter().map(|it| it.1).reduce(f32::max) else { return };
+        let mut tree = BoxTree::default();
+        tree.fill(middles.iter().map(|it| Aabb3d::new(it.0, Vec3::ZERO)).zip(0..));
+        let may_cross = |position: Vec3, tether: Tether| {
+            let (pin, length) =
+                (positions[tether.pin as usize], tether.length * (1.0 + LENGTH_ERROR));
+            // Such slits lie in an ellipsoid, whose foci are the particle and its pin.
+            let across = ((length + widest).powi(2) - position.distance_squared(pin)).max(0.0);
+            let half_size = 0.5 * ((position - pin) * (position - pin) + across).map(f32::sqrt);
+            tree.overlapping(Aabb3d::new(position.midpoint(pin), half_size)).any(|it| {
+                let (middle, margin) = middles[it];
+                position.distance(middle) + middle.distance(pin) <= length + margin
+            })
+        };
+        for ((tethers, marks), &position) in
             self.tethers.iter().zip(&mut self.may_cross_slit).zip(positions)
         {
-            if *marks == [true; 2] {
-                continue;
-            }
-            let to_slit = position.distance(middle);
-            for (tether, mark) in tethers.iter().zip(marks) {
-                *mark |= tether.is_none_or(|it| {
-                    let left = it.length * (1.0 + LENGTH_ERROR) + margin - to_slit;
-                    left * left.abs() >= middle.distance_squared(positions[it.pin as usize])
-                });
+            for (tether, mark) in tethers.iter().zip(marks).filter(|it| !*it.1) {
+                *mark = tether.is_none_or(|it| may_cross(position, it));
             }
         }
     }

@@ -91,7 +91,7 @@ impl Headless {
     /// Builds the cloths and colliders just spawned, takes `steps` steps, and brings readbacks up to date.
     pub fn run(&mut self, steps: u32) -> Result<(), String> {
         self.wait_until("the cloths to be built", |world| {
-            world.resource::<ClothStats>().indexing_meshes == 0
+            world.resource::<ClothStats>().background_jobs == 0
                 && !world.query::<&ClothStatus>().iter(world).any(|it| *it == ClothStatus::Building)
         })?;
         let longest =

@@ -11,7 +11,9 @@ use super::{
     build_state::{BuildStage, BuildState},
 };
 use crate::cloth::{
-    components::{Cloth, ClothActivity, ClothInfo, ClothProblem, ClothReadback, ClothStatus},
+    components::{
+        Cloth, ClothActivity, ClothInfo, ClothProblem, ClothReadback, ClothStats, ClothStatus,
+    },
     rest::RestData,
     runtime::{
         resources::{current_pose, precise},
@@ -71,8 +73,11 @@ pub(super) fn detect_changes(
     mut cloths: Query<(Authored, Option<&mut BuildState>)>,
     backend: Res<Backend>,
     mut mesh_events: Option<MessageReader<AssetEvent<Mesh>>>,
+    mut stats: ResMut<ClothStats>,
     mut changed: Local<ChangedMeshes>,
 ) {
+    // Subjects count their own in the later stages.
+    stats.background_jobs = 0;
     changed.read(mesh_events.iter_mut().flat_map(MessageReader::read));
     for (authored, state) in &mut cloths {
         let Some(mut state) = state else {

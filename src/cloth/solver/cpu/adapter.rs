@@ -96,8 +96,14 @@ impl Solver for CpuAdapter {
         }
     }
 
-    fn repack(&mut self, id: u64, packed: &mut PackedCloth, facets: &[[u32; 3]]) {
-        self.solver.repack(id, packed, facets);
+    fn repack(
+        &mut self,
+        id: u64,
+        packed: &mut PackedCloth,
+        facets: &[[u32; 3]],
+        prepared: Option<PreparedCloth>,
+    ) {
+        self.solver.repack(id, packed, facets, prepared.and_then(|it| Some(*it.downcast().ok()?)));
     }
 
     fn step(&mut self, frame: &mut SolverFrame, context: StepContext) {

@@ -64,7 +64,7 @@ impl Solver for GpuAdapter {
     // lost one.
     fn upload(&mut self, _: u64, _: PreparedCloth, _: &Start) {}
 
-    fn repack(&mut self, _: u64, _: &mut PackedCloth, _: &[[u32; 3]]) {}
+    fn repack(&mut self, _: u64, _: &mut PackedCloth, _: &[[u32; 3]], _: Option<PreparedCloth>) {}
 
     fn step(&mut self, frame: &mut SolverFrame, context: StepContext) {
         self.drop_uncompiled_stages(frame);

@@ -40,7 +40,14 @@ pub(crate) trait Solver: Send + Sync {
     fn upload(&mut self, id: u64, cloth: PreparedCloth, start: &Start);
 
     /// Has a running cloth go on as `packed`, after a tear or with new pins. Its particles keep their state.
-    fn repack(&mut self, id: u64, packed: &mut PackedCloth, facets: &[[u32; 3]]);
+    /// `prepared` is what the [`Preparer`] has made of `packed`, if that was done beforehand.
+    fn repack(
+        &mut self,
+        id: u64,
+        packed: &mut PackedCloth,
+        facets: &[[u32; 3]],
+        prepared: Option<PreparedCloth>,
+    );
 
     /// Takes the frame's steps, or queues them. A cloth whose `Start` is new first goes there, which is how state is
     /// restored. Afterwards `frame` is only good to be cleared.

@@ -34,19 +34,17 @@ impl CpuCloth {
         });
     }
 
-    /// This cloth as it goes on once it is packed anew.
-    pub(crate) fn repacked(&mut self, packed: &mut PackedCloth, facets: &[[u32; 3]]) -> Self {
+    /// Takes on the state of `former`, which has been packed anew as `packed` to give this cloth.
+    pub(crate) fn take_over(&mut self, former: &mut Self, packed: &PackedCloth) {
         let mut before = Vec::with_capacity(packed.solver_index_of.len());
-        self.change_particles(|_, particle, began| before.push((*particle, *began)));
-        let mut cloth = Self::reusing(packed, facets, &mut self.phases);
-        cloth.phases.iter_mut().flatten().for_each(|it| it.is_stopped = false);
-        (cloth.id, cloth.params, cloth.state, cloth.serial) =
-            (self.id, self.params, self.state, self.serial);
-        cloth.change_particles(|info, particle, began| {
+        former.change_particles(|_, particle, began| before.push((*particle, *began)));
+        self.phases.iter_mut().flatten().for_each(|it| it.is_stopped = false);
+        (self.id, self.params, self.state, self.serial) =
+            (former.id, former.params, former.state, former.serial);
+        self.change_particles(|info, particle, began| {
             (*particle, *began) = before[packed.source_of(info.place, before.len())];
             particle.pull = 0.0;
         });
-        cloth
     }
 
     /// Marks the particles and patches of the pieces that are `stopped`, if those have changed.
