@@ -6,7 +6,7 @@
 // Some of what crosses the backend interface only the GPU reads.
 #![cfg_attr(not(feature = "gpu"), allow(dead_code))]
 
-mod activity;
+pub(crate) mod activity;
 pub(crate) mod anchors;
 mod attachments;
 mod bodies;

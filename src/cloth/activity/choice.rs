@@ -11,7 +11,7 @@ use drape_core::{
 };
 
 use super::{
-    fallen::WorldExtent,
+    fallen::{UnlistedGround, WorldExtent},
     islands::IslandBuilder,
     lod::LevelOfDetail,
     node::{Findings, IslandNode},
@@ -51,6 +51,7 @@ pub(super) struct CriteriaSources<'w, 's> {
     settings: Res<'w, ValidSettings>,
     sleep: Res<'w, ClothSleep>,
     clock: Res<'w, ClothClock>,
+    ground: Res<'w, UnlistedGround>,
     cameras: Query<'w, 's, (&'static Camera, &'static GlobalTransform), With<Camera3d>>,
 }
 
@@ -69,7 +70,7 @@ struct Criteria<'a> {
 pub(super) fn choose_activities(
     mut cloths: Query<LiveCloth>,
     builder: Res<FrameBuilder>,
-    CriteriaSources { settings, sleep, clock, cameras }: CriteriaSources,
+    CriteriaSources { settings, sleep, clock, ground, cameras }: CriteriaSources,
     mut governor: ResMut<Governor>,
     mut reporter: Reporter,
     mut islands: Local<IslandBuilder>,
@@ -92,7 +93,7 @@ pub(super) fn choose_activities(
         settings: &settings,
         sleep: if is_valid { *sleep } else { ClothSleep::NEVER },
         cameras: &eyes,
-        world: WorldExtent::new(&last.colliders, &eyes),
+        world: WorldExtent::new(&last.colliders, &ground, &eyes),
         step_seconds: last.seconds,
         seconds: builder.ticks.iter().map(|it| it.seconds).sum(),
         until: builder.end_of_ticks(clock.now),

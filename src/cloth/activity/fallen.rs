@@ -9,6 +9,10 @@ use drape_core::{
     geometry::{EMPTY_BOX, box_around},
 };
 
+/// The box around a physics engine's colliders at rest, which have no `ClothCollider` until a cloth comes near.
+#[derive(Resource, Default)]
+pub(crate) struct UnlistedGround(pub Option<Aabb3d>);
+
 /// The box around all that cloth could still land on, or be seen from.
 pub(super) struct WorldExtent {
     bounds: Aabb3d,
@@ -17,7 +21,7 @@ pub(super) struct WorldExtent {
 
 impl WorldExtent {
     /// A rigid body that moves may be falling for ever itself, and does not count.
-    pub fn new(colliders: &[SweptCollider], cameras: &[Vec3A]) -> Self {
+    pub fn new(colliders: &[SweptCollider], unlisted: &UnlistedGround, cameras: &[Vec3A]) -> Self {
         let point = |it: Vec3A| Aabb3d { min: it, max: it };
         let grounds =
             colliders.iter().filter(|it| it.impulse_unit == 0.0 || it.sweep == 0.0).map(|it| {
@@ -26,8 +30,11 @@ impl WorldExtent {
                     _ => it.bounds(),
                 }
             });
-        let bounds = grounds.chain(cameras.iter().copied().map(point)).fold(EMPTY_BOX, box_around);
-        Self { bounds, has_colliders: !colliders.is_empty() }
+        let bounds = grounds
+            .chain(unlisted.0)
+            .chain(cameras.iter().copied().map(point))
+            .fold(EMPTY_BOX, box_around);
+        Self { bounds, has_colliders: !colliders.is_empty() || unlisted.0.is_some() }
     }
 
     /// In m: how far all of `bounds` lie below the world and the cloth's `home`, in the direction `down`.

@@ -16,6 +16,7 @@ mod saving;
 mod shedding;
 mod sleep;
 
+pub(crate) use fallen::UnlistedGround;
 pub(crate) use lod::LevelOfDetail;
 
 use bevy::{camera::visibility::VisibilityPlugin, prelude::*};
@@ -35,6 +36,7 @@ use crate::cloth::{
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<ClothSleep>()
         .init_resource::<Governor>()
+        .init_resource::<UnlistedGround>()
         .add_systems(
             PreUpdate,
             note_visibility.in_set(ClothSystems::Receive).after(BackendSystems::Choose),

@@ -16,12 +16,16 @@ use bevy::{
     math::bounding::{Aabb3d, IntersectsVolume},
     prelude::*,
 };
+use drape_core::geometry::box_around;
 
 use super::{
     precision::narrow,
     shapes::{Piece, add_pieces},
 };
-use crate::{Cloth, ClothCollider, ClothColliderShape, ClothLayers, cloth::query::world_bounds};
+use crate::{
+    Cloth, ClothCollider, ClothColliderShape, ClothLayers,
+    cloth::{activity::UnlistedGround, query::world_bounds},
+};
 
 /// In m: how near a collider must be to a cloth, if neither moves.
 const REACH: f32 = 1.0;
@@ -143,6 +147,23 @@ pub(super) fn copy_cloth_layers(
     }
 }
 
+/// Cloth that falls towards a far floor has not left the world.
+pub(super) fn measure_ground(
+    sources: Query<Source>,
+    bodies: Query<&LinearVelocity>,
+    mut ground: ResMut<UnlistedGround>,
+) {
+    let is_still =
+        |owner: &ColliderOf| bodies.get(owner.body).ok().is_none_or(|it| it.length() == 0.0);
+    let solids =
+        sources.iter().filter(|it| !(it.is_sensor || it.is_off) && it.owner.is_none_or(is_still));
+    let boxes = solids.filter_map(|it| match it.collider.shape().as_halfspace() {
+        Some(_) => Some(Aabb3d::new(it.pose.translation(), Vec3::ZERO)),
+        None => bounds_of(&it.collider, it.pose, it.bounds, 0.0),
+    });
+    ground.0 = boxes.reduce(box_around);
+}
+
 pub(super) fn mirror_colliders(
     mut commands: Commands,
     mut sources: Query<Source>,
@@ -173,7 +194,12 @@ pub(super) fn mirror_colliders(
             source.owner.and_then(|it| bodies.get(it.body).ok()).unwrap_or_default();
         let layers = source.layers.map(layers_of).unwrap_or_default();
         let is_active = !(source.is_sensor || source.is_off || own.replace(source.entity));
-        let bounds = source.bounds(velocity.map_or(0.0, |it| narrow(it.length()) * LONGEST_FRAME));
+        let bounds = bounds_of(
+            &source.collider,
+            source.pose,
+            source.bounds,
+            velocity.map_or(0.0, |it| narrow(it.length()) * LONGEST_FRAME),
+        );
         let is_near = bounds.filter(|_| is_active).is_some_and(|bounds| {
             reaches.iter().any(|(reach, own)| {
                 own.memberships & layers.filters != 0
@@ -214,24 +240,23 @@ pub(super) fn mirror_colliders(
     }
 }
 
-impl SourceItem<'_, '_> {
-    /// The collider's box, or `None` if it is scaled to nothing. Avian's boxes are empty until its first step.
-    fn bounds(&self, margin: f32) -> Option<Aabb3d> {
-        if !self.pose.affine().inverse().is_finite() {
-            return None;
-        }
-        let known = self
-            .bounds
-            .copied()
-            .filter(|it| it.min.cmple(it.max).all() && !self.collider.is_changed());
-        let bounds = known.unwrap_or_else(|| {
-            self.collider.aabb(self.pose.translation().adjust_precision(), self.pose.rotation())
-        });
-        Some(Aabb3d {
-            min: (bounds.min.f32() - margin).into(),
-            max: (bounds.max.f32() + margin).into(),
-        })
+/// A collider's box, or `None` if it is scaled to nothing. Avian's boxes are empty until its first step.
+fn bounds_of(
+    collider: &Ref<Collider>,
+    pose: &GlobalTransform,
+    known: Option<&ColliderAabb>,
+    margin: f32,
+) -> Option<Aabb3d> {
+    if !pose.affine().inverse().is_finite() {
+        return None;
     }
+    let known = known.copied().filter(|it| it.min.cmple(it.max).all() && !collider.is_changed());
+    let bounds = known
+        .unwrap_or_else(|| collider.aabb(pose.translation().adjust_precision(), pose.rotation()));
+    Some(Aabb3d {
+        min: (bounds.min.f32() - margin).into(),
+        max: (bounds.max.f32() + margin).into(),
+    })
 }
 
 impl Mirrored {

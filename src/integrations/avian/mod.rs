@@ -14,7 +14,12 @@ pub(crate) use colliders::AvianStandIn;
 
 pub(crate) fn add_systems(app: &mut App) {
     let has_avian = || resource_exists::<Time<Physics>>;
-    let mirror = (colliders::copy_cloth_layers, colliders::mirror_colliders, bodies::enrol_bodies);
+    let mirror = (
+        colliders::copy_cloth_layers,
+        colliders::mirror_colliders,
+        colliders::measure_ground,
+        bodies::enrol_bodies,
+    );
     let push = (bodies::accelerate_bodies, bodies::shift_bodies);
     app.register_type::<AvianStandIn>()
         .add_systems(

@@ -58,7 +58,7 @@ fn a_feature_adds_its_dispatches_only_while_it_is_in_use() {
         rig.stats().dispatches_per_step
     };
     let plain = dispatches(&mut rig);
-    assert_eq!(plain, 4 + 2 * 10);
+    assert_eq!(plain, 6 + 2 * 10);
     let ball = rig.mesh(Sphere::new(0.1).mesh().ico(2).unwrap());
     let extras: [(&dyn Fn(&mut Rig) -> Entity, u32); 3] = [
         (&|rig| rig.spawn(WindZone::default()), 1),

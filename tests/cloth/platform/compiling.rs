@@ -76,8 +76,8 @@ fn in_the_background_running_cloth_goes_on_while_a_new_feature_compiles() {
     rig.spawn(WindZone::sphere(1.0, Vec3::ZERO));
     rig.insert(cloth, SelfCollision::Particles);
     let mut frames = 1;
-    // Wind and ridges take a dispatch each, and contacts thirteen.
-    while rig.stats().dispatches_per_step != plain + 15 {
+    // Wind and ridges take a dispatch each, and contacts twelve.
+    while rig.stats().dispatches_per_step != plain + 14 {
         rig.frame_of(1);
         std::thread::sleep(std::time::Duration::from_millis(20));
         frames += 1;

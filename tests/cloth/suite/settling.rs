@@ -7,10 +7,10 @@ use drape_support::scenes::level;
 use super::BACKEND;
 use crate::rig::*;
 
-/// A small cape that settles for 50 steps, of which a frame holds 39.
+/// A small cape that settles for 50 steps, of which a frame holds 40.
 fn settling_cape() -> (Rig, Entity, Entity) {
     let mut rig = Rig::new(BACKEND);
-    rig.settings().substeps = Some(100);
+    rig.settings().substeps = Some(20);
     let wearer = rig.spawn(Transform::IDENTITY);
     let cape = rig.cloth((
         (sheet(0.4, 4), Pins::above(0.2).attached_to(wearer), SelfCollision::Off),
@@ -56,17 +56,19 @@ fn it_takes_every_step_that_it_would_in_one_frame() {
 }
 
 #[test]
-fn cloths_that_start_together_end_together_and_one_that_is_sewn_on_waits() {
+fn neighbours_that_start_together_end_together_and_one_that_is_sewn_on_waits() {
     let (mut rig, _, cape) = settling_cape();
     let brief = ClothMotion::default().with_settle_seconds(0.1);
-    let beside = Transform::from_xyz(3.0, 0.0, 0.0);
-    let layer = rig.cloth((sheet(0.4, 2), Pins::above(0.2), SelfCollision::Off, brief, beside));
+    let beside = Transform::from_xyz(0.6, 0.0, 0.0);
+    let [layer, far] = [beside, Transform::from_xyz(9.0, 0.0, 0.0)]
+        .map(|at| rig.cloth((sheet(0.4, 2), Pins::above(0.2), SelfCollision::Off, brief, at)));
     let [hem, fringe] = [-1.0, -2.0]
         .map(|y| rig.cloth((sheet(0.4, 2), SelfCollision::Off, Transform::from_xyz(0.0, y, 0.0))));
     rig.spawn(ClothSeam::new(hem, fringe, [[2, 0]]));
     rig.spawn(ClothSeam::new(cape, hem, [[12, 0]]));
     rig.frame_of(0);
     assert!([cape, layer].iter().all(|&it| *rig.get::<ClothStatus>(it) == ClothStatus::Building));
+    assert_eq!(*rig.get::<ClothStatus>(far), ClothStatus::Running);
     let start = [hem, fringe].map(|it| rig.drawn_positions(it));
     rig.frame_of(5);
     rig.run(0);

@@ -18,9 +18,9 @@ shared! {
     /// The substeps of a body that no cloth is near.
     pub const LONE_BODY_SUBSTEPS: u32 = 10;
     /// The substeps for each radian that a limb turns. With fewer, a fast arm snags the cloth that it sweeps.
-    pub const SUBSTEPS_PER_SWING: f32 = 100.0;
-    /// The most substeps a second that a limb asks for: 20 at 60 Hz.
-    pub const GREATEST_SWING_RATE: f32 = 1200.0;
+    pub const SUBSTEPS_PER_SWING: f32 = 150.0;
+    /// The most substeps a second that a limb asks for: 36 at 60 Hz.
+    pub const GREATEST_SWING_RATE: f32 = 2160.0;
 
     /// What one cloth asks of one step.
     pub struct ClothStep {
