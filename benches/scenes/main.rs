@@ -14,7 +14,7 @@ use drape_support::{
     games::GamesPlugin,
     headless::{Headless, HeadlessOptions},
     layering::wring,
-    level::{time_level, time_overload},
+    level::{level_table, time_level, time_overload},
     scenes::{assets, swing},
     timing::time_steps,
 };
@@ -65,7 +65,8 @@ fn start_app(options: &Options) -> Result<Headless, String> {
 }
 
 fn print_level(options: &Options) -> Result<(), String> {
-    println!("{}\n", time_level(&mut start_app(options)?, options.steps.min(180), options.steps)?);
+    let level = time_level(&mut start_app(options)?, options.steps.min(180), options.steps)?;
+    println!("{}\n", level_table(&[level]));
     println!(
         "{}",
         time_overload(&mut start_app(options)?, f64::from(options.steps.min(600)) / 60.0)?

@@ -190,10 +190,10 @@ const SUBSTEP_ALLOWANCE: f32 = 0.001;
 const LONE_BODY_SUBSTEPS: u32 = 10u;
 
 // The substeps for each radian that a limb turns. With fewer, a fast arm snags the cloth that it sweeps.
-const SUBSTEPS_PER_SWING: f32 = 100.0;
+const SUBSTEPS_PER_SWING: f32 = 150.0;
 
-// The most substeps a second that a limb asks for: 20 at 60 Hz.
-const GREATEST_SWING_RATE: f32 = 1200.0;
+// The most substeps a second that a limb asks for: 36 at 60 Hz.
+const GREATEST_SWING_RATE: f32 = 2160.0;
 
 // What one cloth asks of one step.
 struct ClothStep {

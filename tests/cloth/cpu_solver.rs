@@ -1,8 +1,15 @@
 //! What holds of the CPU backend alone.
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, Barrier, mpsc},
+    time::Duration,
+};
 
-use bevy::{prelude::*, time::TimeUpdateStrategy};
+use bevy::{
+    prelude::*,
+    tasks::{ComputeTaskPool, block_on},
+    time::TimeUpdateStrategy,
+};
 use bevy_drape::prelude::*;
 use drape_support::{
     grid::Grid,
@@ -48,6 +55,38 @@ fn every_thread_count_gives_the_same_bits() {
     };
     let alone = run(1);
     assert!([2, 3, 2].into_iter().all(|threads| run(threads) == alone));
+}
+
+#[test]
+fn a_step_is_taken_while_long_tasks_hold_all_of_bevys_pool() {
+    // The pool belongs to the whole process.
+    if !is_alone() {
+        return;
+    }
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, ClothPlugin::default()));
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 64));
+    run_schedules_on_one_thread(&mut app);
+    (0..4).for_each(|it| _ = app.world_mut().spawn((sheet(1.0, 45), level(it as f32))));
+    (0..3).for_each(|_| app.update());
+
+    let pool = ComputeTaskPool::get();
+    let begun = Arc::new(Barrier::new(pool.thread_num() + 1));
+    let hold = |_| {
+        let ((release, released), begun) = (mpsc::channel(), begun.clone());
+        let task = pool.spawn(async move {
+            begun.wait();
+            released.recv_timeout(Duration::from_secs(60))
+        });
+        (release, task)
+    };
+    let tasks: Vec<_> = (0..pool.thread_num()).map(hold).collect();
+    begun.wait();
+    (0..3).for_each(|_| app.update());
+    assert!(app.world().resource::<ClothStats>().threads > 1);
+    for (release, task) in tasks {
+        assert!(release.send(()).is_ok() && block_on(task).is_ok(), "the step waited for the task");
+    }
 }
 
 /// Allocations are counted for one thread.

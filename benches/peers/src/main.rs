@@ -1,6 +1,6 @@
 //! Prints the tables of `docs/performance.md`. Run it with `scripts/peers`, whose arguments pick
 //! among `hang`, `strip`, `threads`, `sizes`, `surface`, `build`, `obstacles`, `crowd`, `tearing`, `sleep`,
-//! `level` and `overload`.
+//! `leaves`, `level` and `overload`.
 
 mod jolt;
 mod ours;
@@ -14,7 +14,7 @@ use bevy_drape::prelude::*;
 use drape_support::{
     banner, crowd,
     headless::Headless,
-    level::{time_level, time_overload},
+    level::{level_table, time_level, time_overload},
     scenes,
     timing::Timing,
 };
@@ -31,7 +31,7 @@ const MOST_ROUNDS: u32 = 20;
 const ALLOWANCE: Duration = Duration::from_secs(15);
 
 fn main() -> Result<(), String> {
-    let tables: [(&str, Table); 12] = [
+    let tables: [(&str, Table); 13] = [
         ("hang", hang),
         ("strip", strip),
         ("threads", threads),
@@ -42,6 +42,7 @@ fn main() -> Result<(), String> {
         ("crowd", crowd),
         ("tearing", tearing),
         ("sleep", sleep),
+        ("leaves", leaves),
         ("level", level),
         ("overload", overload),
     ];
@@ -303,8 +304,45 @@ fn sleep() -> Result<(), String> {
     Ok(())
 }
 
+/// One cloth of 5 cm leaves, 20 cm apart, in an updraught that mixes them. Only the last steps count.
+fn leaves() -> Result<(), String> {
+    let cloud = |count: u32, ours: Ours| {
+        let spawn = move |world: &mut World| {
+            let side = (count as f32).cbrt().ceil() as u32;
+            let leaf = |it: u32| {
+                let place =
+                    0.2 * UVec3::new(it % side, it / side % side, it / side / side).as_vec3();
+                let [x, y, z] = [2.4, 1.7, 0.9].map(|angle| angle * it as f32);
+                let turn = Quat::from_euler(EulerRot::XYZ, x, y, z);
+                [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::X + Vec3::Y].map(|it| place + turn * it * 0.05)
+            };
+            let faces = |it: u32| [[0, 1, 2], [2, 1, 3]].map(|face| face.map(|k| 4 * it + k));
+            world.spawn((
+                ClothParticles::new((0..count).flat_map(leaf).collect::<Vec<_>>()),
+                ClothConstraints::from_triangles((0..count).flat_map(faces)),
+            ));
+            let mut settings = world.resource_mut::<ClothSettings>();
+            (settings.wind, settings.turbulence) = (Vec3::Y * 3.0, 0.8);
+        };
+        move || {
+            let mut timing = ours.run(spawn, 240)?;
+            timing.steps.drain(..220);
+            Ok(timing)
+        }
+    };
+    compare_by_particle(&[
+        ("250 leaves", &cloud(250, Ours::COLLIDING)),
+        ("2,500 leaves", &cloud(2500, Ours::COLLIDING)),
+        ("25,000 leaves", &cloud(25_000, Ours::COLLIDING)),
+        ("250 leaves in `Surface`", &cloud(250, Ours::SURFACE)),
+        ("2,500 leaves in `Surface`", &cloud(2500, Ours::SURFACE)),
+        ("25,000 leaves in `Surface`", &cloud(25_000, Ours::SURFACE)),
+    ])
+}
+
 fn level() -> Result<(), String> {
-    println!("\n{}", time_level(&mut Headless::minimal(|_| ())?, 180, 3600)?);
+    let rounds = (0..3).map(|_| time_level(&mut Headless::minimal(|_| ())?, 180, 3600));
+    println!("\n{}", level_table(&rounds.collect::<Result<Vec<_>, _>>()?));
     Ok(())
 }
 

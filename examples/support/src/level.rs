@@ -23,7 +23,7 @@ const EVENT_STEPS: u32 = 15;
 
 /// The times of a level's frames.
 pub struct LevelTiming {
-    /// In ms, in rising order.
+    /// In ms.
     pub frames: Vec<f64>,
     /// The solver's figures at the end.
     pub stats: ClothStats,
@@ -193,7 +193,7 @@ pub fn time_level(
         }
         frames.push(milliseconds(timed_frame(app, timestep)?));
     }
-    Ok(LevelTiming { frames: sorted(frames), stats: app.world().resource::<ClothStats>().clone() })
+    Ok(LevelTiming { frames, stats: app.world().resource::<ClothStats>().clone() })
 }
 
 /// Gives each frame the time that the last one took, as a game's clock does, and at least a tick.
@@ -245,21 +245,27 @@ pub fn time_overload(app: &mut Headless, seconds: f64) -> Result<OverloadTiming,
     Ok(OverloadTiming { banners, step, frames: sorted(frames), worst_stretch, recovery })
 }
 
-impl std::fmt::Display for LevelTiming {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let ClothStats { cloths, particles, awake_particles, .. } = self.stats;
-        let [median, usual, longest] = [0.5, 0.99, 1.0].map(|it| quantile(&self.frames, it));
-        writeln!(
-            out,
-            "| Cloths | Particles | Awake | Median frame, ms | 99th percentile | Longest | Longest over median |"
-        )?;
-        writeln!(out, "|{}", "---|".repeat(7))?;
-        write!(
-            out,
-            "| {cloths} | {particles} | {awake_particles} | {median:.1} | {usual:.1} | {longest:.1} | {:.2} |",
-            longest / median
-        )
+/// A table of `rounds` of the same level. Its last row counts each frame at its fastest round, which leaves out the times
+/// that the machine was busy with something else.
+pub fn level_table(rounds: &[LevelTiming]) -> String {
+    let mut table = "| Round | Cloths | Particles | Awake | Median frame, ms | 99th percentile | Longest | Over median |\n".to_owned();
+    table += &format!("|{}", "---|".repeat(8));
+    let mut add_row = |name: &str, frames: Vec<f64>, stats: &ClothStats| {
+        let (ClothStats { cloths, particles, awake_particles, .. }, frames) =
+            (stats, sorted(frames));
+        let [median, usual, longest] = [0.5, 0.99, 1.0].map(|it| quantile(&frames, it));
+        let times = format!("{median:.1} | {usual:.1} | {longest:.1} | {:.2}", longest / median);
+        table += &format!("\n| {name} | {cloths} | {particles} | {awake_particles} | {times} |");
+    };
+    (1..)
+        .zip(rounds)
+        .for_each(|(round, it)| add_row(&round.to_string(), it.frames.clone(), &it.stats));
+    if let [first, _, ..] = rounds {
+        let fastest =
+            |frame: usize| rounds.iter().fold(f64::MAX, |least, it| it.frames[frame].min(least));
+        add_row("Fastest", (0..first.frames.len()).map(fastest).collect(), &first.stats);
     }
+    table
 }
 
 impl std::fmt::Display for OverloadTiming {

@@ -25,6 +25,7 @@ mod pins;
 pub mod real_meshes;
 mod ridges;
 mod robustness;
+mod scales;
 mod scene_files;
 mod self_collision;
 mod settling;

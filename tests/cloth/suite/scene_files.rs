@@ -272,3 +272,20 @@ fn capes_from_one_scene_follow_their_own_bones_though_the_mesh_is_late() {
     assert!(rig.world().resource::<Assets<Mesh>>().get(&late) == Some(&source));
     assert_eq!(rig.errors(), []);
 }
+
+#[test]
+fn a_cloths_own_substeps_gravity_and_time_are_saved_with_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut rig = rig_in(folder.path());
+    let own = (ClothSubsteps(7), ClothGravityScale(-0.5), ClothTimeScale(2.0));
+    let saved = rig.cloth((sheet(0.4, 4), UNDAMPED, own));
+    save(rig.world(), &[saved], &folder.path().join("own.scn.ron"));
+    rig.world_mut().despawn(saved);
+    let file = rig.world().resource::<AssetServer>().load("own.scn.ron");
+    rig.spawn(DynamicWorldRoot(file));
+    wait_for_cloths(&mut rig, 1);
+    rig.run(6);
+    let cloth = rig.cloths()[0];
+    assert_eq!(rig.get::<ClothReadback>(cloth).substeps(), 7);
+    assert!((rig.velocity(cloth).y - 2.0 * 0.981).abs() < 0.01);
+}

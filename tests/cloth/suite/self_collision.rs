@@ -264,3 +264,39 @@ fn passing_the_work_limit_is_reported_once() {
     assert_eq!(problems, [(Some(crushed), ClothProblem::ContactsCut { limit: 512 })]);
     assert!(center(&rig.positions(crushed)).y < -0.1);
 }
+
+#[test]
+fn leaves_of_one_mesh_that_have_scattered_land_on_each_other() {
+    for mode in [SelfCollision::Particles, SelfCollision::Surface] {
+        let mut rig = Rig::new(BACKEND);
+        *rig.settings() =
+            ClothSettings::default().with_substeps(10).with_gravity(Vec3::NEG_Y * 2.0);
+        // The leaves start in pairs. Every other pair falls to a lower tread, so that neighbours in memory part.
+        let count = sized(120, 40);
+        let leaf = |it: u32| {
+            let (pair, is_upper) = (it / 2, it % 2);
+            let place =
+                Vec3::new(0.1 * (pair % 4) as f32, 0.04 * is_upper as f32, 0.1 * (pair / 4) as f32);
+            [-Vec3::X - Vec3::Z, Vec3::X - Vec3::Z, Vec3::Z - Vec3::X, Vec3::X + Vec3::Z]
+                .map(|it| place + it * 0.025)
+        };
+        let faces =
+            (0..count).flat_map(|it| [[0, 2, 1], [2, 3, 1]].map(|face| face.map(|k| 4 * it + k)));
+        let particles = ClothParticles::new((0..count).flat_map(leaf).collect::<Vec<_>>());
+        let cloth = rig.cloth((particles, ClothConstraints::from_triangles(faces), UNDAMPED, mode));
+        let tread = |column: u32| -0.05 - 0.6 * (column % 2) as f32;
+        for column in 0..4 {
+            let place = Transform::from_xyz(0.1 * column as f32, tread(column) - 0.05, 0.7);
+            rig.spawn((ClothCollider::cuboid(Vec3::new(0.08, 0.1, 2.0)), place));
+        }
+        rig.run(60);
+        for (pair, corners) in (0..).zip(rig.positions(cloth).chunks(8)) {
+            let [lower, upper] =
+                [&corners[..4], &corners[4..]].map(|it| center(it).y - tread(pair % 4));
+            assert!(
+                (0.0..0.004).contains(&lower) && upper > lower + 0.001,
+                "{mode:?}, {pair}: {lower}, {upper}"
+            );
+        }
+    }
+}

@@ -199,6 +199,7 @@ impl CpuSolver {
             let cloth = &mut cloths[index];
             aim_pins(cloth, &frame.anchors[inputs.first_anchor as usize..], inputs);
             cloth.has_uneven_wind = wind.is_uneven_at(cloth);
+            surfaces.begin_step(index, cloth);
         }
         let buffer = own(colliders);
         buffer.begin_step(frame, inputs);

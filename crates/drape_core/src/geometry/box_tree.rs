@@ -87,6 +87,11 @@ impl BoxTree {
         }
     }
 
+    /// All ids, in an order that keeps neighbours together.
+    pub fn ids(&self) -> impl Iterator<Item = usize> {
+        self.boxes.iter().map(|it| it.1)
+    }
+
     /// The ids of the boxes that `bounds` overlap.
     pub fn overlapping(&self, bounds: Aabb3d) -> impl Iterator<Item = usize> {
         let mut next = 0;

@@ -1,5 +1,4 @@
 use bevy_drape::ClothActivity::{Asleep, Awake, Distant, Unseen};
-use drape_support::scenes::level;
 
 use super::*;
 

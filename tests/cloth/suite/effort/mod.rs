@@ -1,10 +1,16 @@
-//! Cloth that sleeps, pauses unseen or takes fewer substeps far away.
+//! What cloth costs: islands, sleep, pauses, level of detail, overload and work in the background.
 
+mod background;
+mod hidden;
+mod islands;
 mod lod;
+mod overload;
+mod pieces;
 mod sleep;
 
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
+use drape_support::scenes::level;
 
 use super::{BACKEND, ON_GPU, sized};
 use crate::rig::*;
@@ -16,6 +22,21 @@ fn activity(rig: &Rig, cloth: Entity) -> ClothActivity {
 /// A 0.4 m curtain that hangs at rest from the start.
 fn curtain(place: Vec3) -> (Cloth, Pins, Transform) {
     (sheet(0.4, 6), Pins::above(0.2), Transform::from_translation(place))
+}
+
+/// A curtain that starts level, and so swings.
+fn swinging(place: Vec3) -> (Cloth, Pins, Transform) {
+    (sheet(0.4, 6), Pins::above(0.2), level(0.0).with_translation(place))
+}
+
+fn substeps(rig: &Rig, cloth: Entity) -> u32 {
+    rig.get::<ClothReadback>(cloth).substeps()
+}
+
+/// Cuts level, through all within 1 m of `place`.
+fn cut_at(rig: &mut Rig, place: Vec3) {
+    let [from, to] = [-1.0, 1.0].map(|x| [-1.0, 1.0].map(|z| place + Vec3::new(x, 0.0, z)));
+    rig.world_mut().write_message(ClothCut::stroke(from, to));
 }
 
 fn play(rig: &mut Rig, steps: u32) {

@@ -1,6 +1,6 @@
 use bevy::ecs::entity_disabling::Disabled;
 use bevy_drape::ClothActivity::{Asleep, Awake};
-use drape_support::{games::GamesPlugin, scenes::level};
+use drape_support::games::GamesPlugin;
 
 use super::*;
 

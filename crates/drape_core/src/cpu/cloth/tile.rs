@@ -21,6 +21,7 @@ use crate::{
     bake::PACK,
     cpu::support::Rows,
     simd::{lanes::*, prefetch::Address},
+    sync::read,
 };
 
 const _: () = assert!(PACK == LANES);
@@ -150,6 +151,11 @@ pub(crate) struct TileAddresses {
 }
 
 impl Tile {
+    pub fn is_scattered(&self) -> bool {
+        !self.fragments.list.is_empty()
+            && self.fragments.are_scattered(&read(&self.particles), self.count)
+    }
+
     /// `pin_offsets` has, for each pinned particle of the cloth, the offset of its row in `CpuCloth::pin_paths`.
     pub fn new(
         rests: &[Rest],

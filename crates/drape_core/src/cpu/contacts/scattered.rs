@@ -18,9 +18,6 @@ use crate::{
     sync::read,
 };
 
-/// A tile is scattered once a pack spans this many times what it does at rest.
-const SCATTERING: f32 = 2.0;
-
 /// A fragment, or a whole pack of a tile that is not scattered.
 #[derive(Clone, Copy)]
 pub(super) struct BoxedFragment {
@@ -38,13 +35,6 @@ pub(super) struct ScatteredTiles {
     /// For each job, its part of `fragments`, and its cloth's origin from the first job's.
     of_jobs: Vec<(Range<usize>, Vec3)>,
     tree: BoxTree,
-}
-
-fn is_scattered(tile: &Tile) -> bool {
-    tile.fragments.rest_spans.iter().enumerate().any(|(pack, span)| {
-        let now = read(&tile.scratch).boxes.of_pack(pack);
-        now.low.distance(now.high) > SCATTERING * (span + now.size)
-    })
 }
 
 fn swept_box(moving: MovingBox, shift: Vec3, seconds: f32) -> Aabb3d {
@@ -90,7 +80,7 @@ impl ScatteredTiles {
         let origin = tiles[0].tile(cloths).0.state.next_origin;
         for (job, (cloth, tile)) in tiles.iter().map(|it| it.tile(cloths)).enumerate() {
             let first = self.fragments.len();
-            if is_scattered(tile) {
+            if tile.is_scattered() {
                 let moving = tile
                     .fragments
                     .list

@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, RwLock};
 
+use bevy_math::{Vec3A, bounding::Aabb3d};
 use bevy_platform::collections::HashMap;
 use fearless_simd::prelude::*;
 
@@ -10,7 +11,16 @@ use super::{
     primitives::{Primitives, ROW},
     trajectories::Trajectories,
 };
-use crate::sync::{lock, write};
+use crate::{
+    abi::PATCH_CAPACITY,
+    cpu::cloth::Tile,
+    geometry::BoxTree,
+    simd::lanes::LANES,
+    sync::{lock, read, write},
+};
+
+/// Smaller clusters outdate their lists less often, and meet more others.
+const TRIANGLES_PER_CLUSTER: usize = 512;
 
 /// For each edge, lower end first, the far corners of its first two triangles.
 pub(super) type EdgeWings = HashMap<[u32; 2], [Option<u32>; 2]>;
@@ -26,9 +36,48 @@ pub(super) struct Cluster {
     pub boxes: RwLock<[PrimitiveBoxes; 3]>,
 }
 
+/// Clusters the triangles of each tile. In a cloth that `is_scattered` those would all overlap, so as many are made of
+/// triangles that are near each other now.
+pub(super) fn cluster(tiles: &[Tile], is_scattered: bool) -> (Vec<Cluster>, EdgeWings) {
+    let (mut triangles, mut ranges) = (Vec::new(), Vec::new());
+    for (index, tile) in tiles.iter().enumerate() {
+        let first = triangles.len();
+        let all = tile.facets.iter().map(|facet| facet.corners.map(|it| it.index()));
+        let own = all
+            .filter(|it| it[1] != it[2] && it[0].min(it[1]).min(it[2]) / PATCH_CAPACITY == index);
+        triangles.extend(own.map(|corners| corners.map(|it| it as u32 * ROW)));
+        let count = triangles.len() - first;
+        let size = count.div_ceil(count.div_ceil(TRIANGLES_PER_CLUSTER).max(1)).max(1);
+        ranges.extend(
+            (first..first + count).step_by(size).map(|it| it..(it + size).min(first + count)),
+        );
+    }
+    if is_scattered {
+        triangles = by_position(tiles, &triangles);
+    }
+    let (mut wings, mut is_taken) =
+        (EdgeWings::default(), vec![false; tiles.len() * PATCH_CAPACITY]);
+    let clusters =
+        ranges.into_iter().map(|it| Cluster::new(&triangles[it], &mut wings, &mut is_taken));
+    (clusters.collect(), wings)
+}
+
+fn by_position(tiles: &[Tile], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
+    let particles: Vec<_> = tiles.iter().map(|it| read(&it.particles)).collect();
+    let point = |corners: &[u32; 3]| {
+        let index = (corners[0] / ROW) as usize;
+        let pack = &particles[index / PATCH_CAPACITY][index % PATCH_CAPACITY / LANES];
+        let position = Vec3A::from_slice(&pack.0[index % LANES]);
+        Aabb3d { min: position, max: position }
+    };
+    let mut tree = BoxTree::default();
+    tree.fill(triangles.iter().map(point).zip(0..));
+    tree.ids().map(|it| triangles[it]).collect()
+}
+
 impl Cluster {
     /// A cluster of `triangles`, with those of their edges and vertices that no earlier cluster has.
-    pub fn new(triangles: &[[u32; 3]], wings: &mut EdgeWings, is_taken: &mut [bool]) -> Self {
+    fn new(triangles: &[[u32; 3]], wings: &mut EdgeWings, is_taken: &mut [bool]) -> Self {
         let mut particles = triangles.as_flattened().to_vec();
         particles.sort_unstable();
         particles.dedup();

@@ -5,9 +5,9 @@ use std::sync::{Mutex, RwLock};
 use bevy_math::prelude::*;
 
 use super::{
-    clusters::{Cluster, EdgeWings},
+    clusters::{Cluster, EdgeWings, cluster},
     pair_cache::PairCache,
-    primitives::{Primitives, ROW},
+    primitives::Primitives,
     trajectories::Trajectories,
 };
 use crate::{
@@ -15,9 +15,6 @@ use crate::{
     cpu::cloth::{CpuCloth, Tile},
     sync::{lock, own, read},
 };
-
-/// Smaller clusters outdate their lists less often, and meet more others.
-const TRIANGLES_PER_CLUSTER: usize = 512;
 
 /// What a surface keeps of its island's last step.
 #[derive(Clone, Copy, Default)]
@@ -35,6 +32,7 @@ pub(super) struct History {
 pub(super) struct Surface {
     pub history: Mutex<History>,
     pub clusters: Vec<Cluster>,
+    is_scattered: bool,
     /// For each cluster, the near pairs that it leads.
     pub caches: Vec<Mutex<PairCache>>,
     pub wings: EdgeWings,
@@ -46,25 +44,29 @@ pub(super) struct Surface {
 impl Surface {
     pub fn new(tiles: &[Tile]) -> Self {
         let rows = tiles.len() * PATCH_CAPACITY;
-        let (mut wings, mut clusters) = (EdgeWings::default(), Vec::new());
-        let mut is_taken = vec![false; rows];
-        for (index, tile) in tiles.iter().enumerate() {
-            let triangles: Vec<[u32; 3]> = (tile.facets.iter())
-                .map(|facet| facet.corners.map(|it| it.index()))
-                .filter(|it| {
-                    it[1] != it[2] && it[0].min(it[1]).min(it[2]) / PATCH_CAPACITY == index
-                })
-                .map(|corners| corners.map(|it| it as u32 * ROW))
-                .collect();
-            let cluster_count = triangles.len().div_ceil(TRIANGLES_PER_CLUSTER).max(1);
-            for triangles in triangles.chunks(triangles.len().div_ceil(cluster_count).max(1)) {
-                clusters.push(Cluster::new(triangles, &mut wings, &mut is_taken));
-            }
-        }
+        let (clusters, wings) = cluster(tiles, false);
         let trajectories = RwLock::new(Trajectories::new(rows, clusters.len()));
         let caches = clusters.iter().map(|_| Mutex::default()).collect();
         let sums = Mutex::new(vec![[0; 4]; rows]);
-        Self { history: Mutex::default(), clusters, caches, wings, trajectories, sums }
+        Self {
+            history: Mutex::default(),
+            clusters,
+            is_scattered: false,
+            caches,
+            wings,
+            trajectories,
+            sums,
+        }
+    }
+
+    /// Before each step: clusters the triangles anew while the cloth's pieces are scattered, and once they no longer are.
+    /// That costs less than a substep.
+    pub fn follow_pieces(&mut self, tiles: &[Tile]) {
+        let is_scattered = tiles.iter().any(Tile::is_scattered);
+        if std::mem::replace(&mut self.is_scattered, is_scattered) || is_scattered {
+            (self.clusters, self.wings) = cluster(tiles, is_scattered);
+            lock(&self.history).company = None;
+        }
     }
 
     /// Forgets what the last step marked, and which clusters overflowed.

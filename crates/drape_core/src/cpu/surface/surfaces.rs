@@ -33,6 +33,15 @@ impl Surfaces {
         }
     }
 
+    /// Readies the surface of the cloth at `index` for a step, if it has one.
+    pub fn begin_step(&mut self, index: usize, cloth: &CpuCloth) {
+        if let Some(surface) = &mut self.by_cloth[index] {
+            self.bytes -= surface.bytes();
+            surface.follow_pieces(&cloth.tiles);
+            self.bytes += surface.bytes();
+        }
+    }
+
     /// Drops the surface of a cloth whose triangles have changed. Its next step makes a new one.
     pub fn discard(&mut self, index: usize) {
         self.replace(index, None);
