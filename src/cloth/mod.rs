@@ -10,7 +10,7 @@ pub(crate) mod activity;
 pub(crate) mod anchors;
 mod attachments;
 mod bodies;
-mod colliders;
+pub(crate) mod colliders;
 pub(crate) mod components;
 pub(crate) mod diagnostics;
 mod gas;

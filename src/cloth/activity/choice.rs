@@ -229,7 +229,8 @@ impl LiveClothItem<'_, '_> {
             measured,
             reach,
             least_activity,
-            has_fallen: (is_piece || criteria.world.has_colliders)
+            is_pinned: piece.is_pinned,
+            is_stranded: (is_piece || criteria.world.has_colliders)
                 && self.has_fallen(piece, criteria),
             feels_air: settings.air_density * fabric.drag > 0.0,
             is_calm,
@@ -288,7 +289,7 @@ impl LiveClothItem<'_, '_> {
             }
             let calm_steps = self.measurement.stamp.step as i64 - calm.since;
             node.can_sleep =
-                node.has_fallen || calm_steps as f32 * step_seconds >= criteria.sleep.seconds;
+                node.is_stranded || calm_steps as f32 * step_seconds >= criteria.sleep.seconds;
             node.activity = if has_load { ClothActivity::Awake } else { node.least_activity };
         }
         [Calm { since: self.progress.calm_since, surroundings: self.surroundings.0 }] = whole;
@@ -319,6 +320,9 @@ impl LiveClothItem<'_, '_> {
             needs_every_step: any(|it| it.needs_every_step),
             can_pause: self.can_be_carried() && !any(|it| it.has_load),
             is_swept: any(|it| it.sweep > 0.0),
+            is_carried: awake()
+                .map(|it| &islands.nodes[it])
+                .any(|it| !it.is_pinned && it.found.sweep > 0.0),
             is_noticed: self.detail.is_seen || self.is_read,
             prominence: self.detail.prominence(islands.nodes[node].measured, criteria.cameras),
             paused_frames: self.detail.paused_frames,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bevy::{math::bounding::IntersectsVolume, prelude::*};
 use drape_core::{
-    abi::{AttachmentConstraint, AttachmentTerm, Body, FORCE, NONE, SEAM},
+    abi::{AttachmentConstraint, AttachmentTerm, Body, FORCE, NONE, SEAM, SweptCollider},
     frame::PackedCloth,
     geometry::{BoxTree, DisjointSets},
 };
@@ -62,11 +62,52 @@ impl IslandBuilder {
             || (1..).zip(&builder.ticks).map(|(count, step)| (step, count == builder.ticks.len()));
         ticks()
             .for_each(|(step, is_last)| self.find_attachments(step, &builder.frame.terms, is_last));
-        let present = self.nodes.iter().zip(0..).filter(|(it, _)| !it.has_fallen);
+        self.strand_sewn_nodes_together();
+        let present = self.nodes.iter().zip(0..).filter(|(it, _)| !it.is_stranded);
         self.index.fill(present.map(|(it, id)| (it.reach, id)));
         ticks().for_each(|(step, is_last)| self.find_colliders(step, is_last));
+        self.await_meshes(&builder.awaited_colliders);
         self.find_wind(last, settings);
         self.find_neighbors();
+    }
+
+    /// Nodes that are sewn together are stranded only if each of them is. No others have been joined yet.
+    fn strand_sewn_nodes_together(&mut self) {
+        for id in 0..self.nodes.len() {
+            let root = self.root_of(id);
+            self.nodes[root].is_stranded &= self.nodes[id].is_stranded;
+        }
+        for id in 0..self.nodes.len() {
+            let root = self.root_of(id);
+            self.nodes[id].is_stranded = self.nodes[root].is_stranded;
+        }
+    }
+
+    /// Strands the loose nodes that could fall through one of the `awaited` colliders. One that hangs from something, or may
+    /// lie on something that moves, goes on without it: stopping would part the two.
+    fn await_meshes(&mut self, awaited: &[SweptCollider]) {
+        if awaited.is_empty() {
+            return;
+        }
+        let is_held = |it: &IslandNode| it.is_pinned || it.found.has_load || it.found.sweep > 0.0;
+        // For each root of sewn nodes: whether one of them is near such a collider, and whether one must go on.
+        let mut groups = vec![(false, false); self.nodes.len()];
+        for (id, node) in self.nodes.iter().enumerate() {
+            let (is_near, goes_on) = &mut groups[self.sets.root_of(id)];
+            *is_near |= awaited
+                .iter()
+                .any(|it| it.layers.touch(node.layers) && it.bounds().intersects(&node.reach));
+            let mut others = self.index.overlapping(node.measured).map(|it| &self.nodes[it]);
+            *goes_on |= is_held(node)
+                || others.any(|it| {
+                    it.slot != node.slot && is_held(it) && it.measured.intersects(&node.measured)
+                });
+        }
+        for (id, node) in self.nodes.iter_mut().enumerate() {
+            if groups[self.sets.root_of(id)] == (true, false) {
+                (node.is_stranded, node.is_calm) = (true, false);
+            }
+        }
     }
 
     fn find_colliders(&mut self, step: &StepBuilder, is_last: bool) {
@@ -98,7 +139,7 @@ impl IslandBuilder {
             self.sets.join(ids);
             for (id, term) in ids.into_iter().zip(ends) {
                 let node = &mut self.nodes[id];
-                node.has_fallen = false;
+                node.is_stranded &= attachment.kind == SEAM;
                 node.found.has_load |= attachment.kind != SEAM;
                 node.found.needs_every_step |= attachment.body != NONE;
                 node.is_calm &= attachment.kind != FORCE
@@ -137,18 +178,21 @@ impl IslandBuilder {
                 slot,
                 layers,
                 self_collides,
-                has_fallen,
+                is_stranded,
                 particle_count,
                 measured,
                 reach,
                 ..
             } = self.nodes[id];
-            if !self_collides || has_fallen {
+            if !self_collides || is_stranded {
                 continue;
             }
             for other_id in self.index.overlapping(reach).filter(|&it| it != id) {
                 let other = &mut self.nodes[other_id];
-                if other.self_collides && (slot == other.slot || layers.touch(other.layers)) {
+                if other.self_collides
+                    && !other.is_stranded
+                    && (slot == other.slot || layers.touch(other.layers))
+                {
                     if other.measured.intersects(&measured) {
                         other.note(&particle_count);
                     }

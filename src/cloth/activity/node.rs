@@ -21,7 +21,10 @@ pub(super) struct IslandNode {
     pub reach: Aabb3d,
     /// The least that the cloth's own state and level of detail allow, sleep aside.
     pub least_activity: ClothActivity,
-    pub has_fallen: bool,
+    pub is_pinned: bool,
+    /// The node takes no steps whatever is near it: it has fallen out of the world, or would fall through a mesh that is being
+    /// indexed.
+    pub is_stranded: bool,
     pub feels_air: bool,
     /// The node was slow when last measured, and nothing has been found to move it.
     pub is_calm: bool,

@@ -84,6 +84,9 @@ pub(super) fn measure_pieces(
             pieces.measure(cloth, rest);
             measurement.pieces = pieces.list.iter().map(|it| it.bounds).reduce(box_around);
         }
+        if entry.is_posed() {
+            pieces.calms.iter_mut().for_each(|it| it.since = builder.steps_after() as i64);
+        }
         // A tear numbers the pieces anew.
         if revision.is_some() && before != revision {
             pieces.calms.truncate(if before.is_some() { 0 } else { pieces.list.len() });

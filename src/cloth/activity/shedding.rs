@@ -19,6 +19,8 @@ pub(super) struct Burden {
     pub can_pause: bool,
     /// A collider moves near it, and would pass through it while it paused.
     pub is_swept: bool,
+    /// That collider may be all that holds it up.
+    pub is_carried: bool,
     /// It is in view, or the game reads it.
     pub is_noticed: bool,
     pub prominence: f32,
@@ -35,6 +37,7 @@ impl Burden {
             needs_every_step: self.needs_every_step || other.needs_every_step,
             can_pause: self.can_pause && other.can_pause,
             is_swept: self.is_swept || other.is_swept,
+            is_carried: self.is_carried || other.is_carried,
             is_noticed: self.is_noticed || other.is_noticed,
             prominence: self.prominence.max(other.prominence),
             paused_frames: self.paused_frames.max(other.paused_frames),
@@ -95,7 +98,7 @@ pub(super) fn shed(
     };
 
     sort(&mut rations, |it| it.prominence);
-    cut(&mut rations, &mut work, allowance.work, pause_if(|it| !it.is_noticed));
+    cut(&mut rations, &mut work, allowance.work, pause_if(|it| !it.is_noticed && !it.is_carried));
     cut(&mut rations, &mut work, allowance.work, |it| it.is_halved = it.burden.can_be_halved);
     cut(&mut rations, &mut work, allowance.work, |it| it.steps = it.steps.min(1));
     // Islands take turns to pause, the faint ones more often. The one that is most due never does.

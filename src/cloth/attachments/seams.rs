@@ -10,14 +10,15 @@ use crate::cloth::{
     runtime::{FrameBuilder, FrameEntry, Progress, Reporter, SolverCloth},
 };
 
-/// A seam acts only while both its cloths run, so whatever hangs from a cloth that settles waits for it.
+/// A seam acts only while both its cloths run, so whatever hangs from a cloth that has yet to run waits for it.
 pub(super) fn hold_sewn_cloths(seams: Query<&ClothSeam>, mut cloths: Query<&mut Progress>) {
     let mut has_spread = true;
     while std::mem::take(&mut has_spread) {
         for seam in &seams {
             let Ok(mut pair) = cloths.get_many_mut([seam.first, seam.second]) else { continue };
-            let [first, second] =
-                pair.each_ref().map(|it| it.settling_steps > 0 || it.awaits_partner);
+            let [first, second] = pair
+                .each_ref()
+                .map(|it| it.settling_steps > 0 || it.awaits_collider || it.awaits_partner);
             if first != second {
                 pair[usize::from(first)].awaits_partner = true;
                 has_spread = true;

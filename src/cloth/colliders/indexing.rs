@@ -23,7 +23,7 @@ use crate::cloth::{
 
 /// A mesh of this many triangles is indexed in a few milliseconds. Doing that at once has it collide from the same step in
 /// every run.
-const LARGEST_INDEXED_AT_ONCE: usize = 2048;
+pub(crate) const LARGEST_INDEXED_AT_ONCE: usize = 2048;
 
 /// What the frame has left for meshes.
 pub(super) struct Allowance {

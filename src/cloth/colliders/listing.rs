@@ -18,8 +18,6 @@ pub(crate) struct ListedColliders {
     pub entities: Vec<Entity>,
     /// Each one's sweep from the moment at which this frame shows cloth to where it draws the collider.
     pub shown: Vec<SweptCollider>,
-    /// The colliders that no step has yet, since their meshes are being indexed. Only their boxes and layers are known.
-    pub(super) awaited: Vec<SweptCollider>,
 }
 
 /// A new cloth would fall through a collider whose mesh or kernels are still to come.
@@ -53,7 +51,6 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
     if !IS_SETTLING {
         listed.entities.clear();
         listed.shown.clear();
-        listed.awaited.clear();
     }
     // The order of a query changes with the components present, and that of contacts shows in the result's last bits.
     // Meshes go last: cloth that another collider pushed through one might not come back.
@@ -61,7 +58,7 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
         colliders.iter().map(|(entity, it, ..)| (it.shape == ClothColliderShape::Mesh, entity)),
     );
     in_order.sort_unstable_by_key(|&(is_mesh, entity)| (is_mesh, entity.index_u32()));
-    let steps = builder.steps_mut(IS_SETTLING);
+    let (steps, mut awaited) = (builder.steps_mut(IS_SETTLING), Vec::new());
     for (index, (entity, collider, layers, mesh)) in
         colliders.iter_many(in_order.drain(..).map(|it| it.1)).enumerate()
     {
@@ -84,7 +81,7 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
                 )
             };
             if bvh.first_entry == NONE {
-                listed.awaited.extend((!IS_SETTLING).then(|| sweep(track.lag())));
+                awaited.push(sweep(track.lag()));
                 return Ok(());
             }
             if !IS_SETTLING {
@@ -98,4 +95,5 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
         };
         list().unwrap_or_else(|problem| reporter.report(Some(entity), &problem));
     }
+    builder.awaited_colliders = awaited;
 }

@@ -9,6 +9,8 @@ mod mesh_source;
 mod swept;
 mod waiting;
 
+#[cfg(feature = "avian")]
+pub(crate) use indexing::LARGEST_INDEXED_AT_ONCE;
 pub(crate) use listing::ListedColliders;
 
 use bevy::prelude::*;

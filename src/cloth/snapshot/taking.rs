@@ -80,6 +80,13 @@ pub(super) struct Drafted {
     is_disabled: Has<Disabled>,
 }
 
+/// A snapshot holds only the cuts that have been made.
+pub(super) fn hurry_cuts(mut cloths: Query<(&mut Tearing, Has<TakeClothSnapshot>)>) {
+    for (mut tearing, has_request) in &mut cloths {
+        tearing.is_urgent = has_request;
+    }
+}
+
 pub(super) fn draft_snapshots(
     mut commands: Commands,
     mut cloths: Query<Drafted>,

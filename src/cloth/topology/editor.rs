@@ -35,6 +35,8 @@ pub(crate) struct Tearing {
     pub(super) found: Vec<(Vec<Slit>, ClothTorn)>,
     /// Makes the first of those in the background.
     pub(super) first_cut: Option<FirstCut>,
+    /// A snapshot is taken in this frame, so no cut may be left to the background.
+    pub is_urgent: bool,
     /// The cuts that `found` came from.
     pub(super) found_cuts: Vec<ClothCut>,
     /// The first step whose tension has not had its chance to tear the cloth.

@@ -160,9 +160,11 @@ fn make_tears(
     editor: &mut TopologyEditor,
 ) -> Result<Vec<ClothTorn>, ClothProblem> {
     let mut made = Vec::new();
+    let may_wait = *editor.budget != ClothBudget::Unlimited && !target.tearing.is_urgent;
     // Any other edit meanwhile outdates the task.
+    let first = target.tearing.first_cut.take();
     if let Some(mut first) =
-        target.tearing.first_cut.take().filter(|it| it.revision == target.cloth.packed.revision)
+        first.filter(|it| may_wait && it.revision == target.cloth.packed.revision)
     {
         let Some(output) = check_ready(&mut first.task) else {
             target.tearing.first_cut = Some(first);
@@ -173,7 +175,7 @@ fn make_tears(
         target.tearing.gauge = None;
         made.extend(target.tearing.found.drain(..first.tear_count).map(|it| it.1));
     }
-    let may_wait = target.rest.baked.is_compact() && *editor.budget != ClothBudget::Unlimited;
+    let may_wait = may_wait && target.rest.baked.is_compact();
     match background_pool(target.cloth.particle_count().into()).filter(|_| may_wait) {
         _ if target.tearing.found.is_empty() => {}
         Some(pool) => {

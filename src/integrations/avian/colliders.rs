@@ -16,11 +16,11 @@ use bevy::{
     math::bounding::{Aabb3d, IntersectsVolume},
     prelude::*,
 };
-use drape_core::geometry::box_around;
+use drape_core::geometry::{box_around, grown};
 
 use super::{
     precision::narrow,
-    shapes::{Piece, add_pieces},
+    shapes::{Piece, add_pieces, is_large_mesh},
 };
 use crate::{
     Cloth, ClothCollider, ClothColliderShape, ClothLayers,
@@ -31,6 +31,8 @@ use crate::{
 const REACH: f32 = 1.0;
 /// In m: how near a collider must be to the entity of a cloth that has no bounds yet.
 const FIRST_REACH: f32 = 5.0;
+/// In m: how much further off a large mesh is indexed already, so that it is ready when a cloth arrives.
+const INDEXING_LEAD: f32 = 20.0;
 /// In s: Bevy's longest frame by default.
 const LONGEST_FRAME: f32 = 0.25;
 /// In s: how long a collider keeps its pieces once it is far.
@@ -200,16 +202,21 @@ pub(super) fn mirror_colliders(
             source.bounds,
             velocity.map_or(0.0, |it| narrow(it.length()) * LONGEST_FRAME),
         );
-        let is_near = bounds.filter(|_| is_active).is_some_and(|bounds| {
-            reaches.iter().any(|(reach, own)| {
-                own.memberships & layers.filters != 0
-                    && own.filters & layers.memberships != 0
-                    && reach.intersects(&bounds)
+        let is_within = |lead: f32| {
+            bounds.filter(|_| is_active).is_some_and(|bounds| {
+                reaches.iter().any(|(reach, own)| {
+                    own.memberships & layers.filters != 0
+                        && own.filters & layers.memberships != 0
+                        && reach.intersects(&grown(bounds, lead))
+                })
             })
-        });
+        };
+        let is_near = is_within(0.0);
+        let is_wanted =
+            is_near || (is_large_mesh(source.collider.shape()) && is_within(INDEXING_LEAD));
         if let Some(mirrored) = &mut source.mirrored {
             mirrored.far_for =
-                if is_near { 0.0 } else { mirrored.far_for + cloths.time.delta_secs() };
+                if is_wanted { 0.0 } else { mirrored.far_for + cloths.time.delta_secs() };
         }
         let friction = source.friction.or(friction).map(|it| narrow(it.dynamic_coefficient));
         let traits = is_near.then_some((layers, friction));
@@ -227,14 +234,14 @@ pub(super) fn mirror_colliders(
             commands.entity(source.entity).try_remove::<Mirrored>();
             commands.get_entity(old.stand_in).iter_mut().for_each(EntityCommands::try_despawn);
         }
-        if is_near {
+        if is_wanted {
             let mut mirrored = Mirrored::spawn(
                 source.entity,
                 &source.collider,
                 meshes.as_deref_mut(),
                 &mut commands,
             );
-            mirrored.set_traits(traits, &mut commands);
+            mirrored.give_traits(traits, &mut commands);
             commands.entity(source.entity).try_insert(mirrored);
         }
     }
@@ -285,9 +292,13 @@ impl Mirrored {
     }
 
     fn set_traits(&mut self, traits: Option<(ClothLayers, Option<f32>)>, commands: &mut Commands) {
-        if std::mem::replace(&mut self.traits, traits) == traits {
-            return;
+        if self.traits != traits {
+            self.give_traits(traits, commands);
         }
+    }
+
+    fn give_traits(&mut self, traits: Option<(ClothLayers, Option<f32>)>, commands: &mut Commands) {
+        self.traits = traits;
         for &(piece, collider) in &self.pieces {
             let Ok(mut piece) = commands.get_entity(piece) else { continue };
             match traits {

@@ -12,7 +12,7 @@ use bevy::{
 };
 
 use super::precision::narrow;
-use crate::ClothCollider;
+use crate::{ClothCollider, cloth::colliders::LARGEST_INDEXED_AT_ONCE};
 
 /// A cylinder or a cone gets this many sides, which keeps within 0.5% of its radius.
 const SIDES: u32 = 32;
@@ -75,5 +75,14 @@ pub(super) fn add_pieces(shape: &SharedShape, place: Transform, pieces: &mut Vec
                 .with_inserted_indices(Indices::U32(triangles.indices.into_flattened()));
             pieces.push(Piece { collider: ClothCollider::mesh(), place, mesh: Some(mesh) });
         }
+    }
+}
+
+/// Whether the shape has a mesh that will be indexed in the background.
+pub(super) fn is_large_mesh(shape: &SharedShape) -> bool {
+    match shape.as_typed_shape() {
+        TypedShape::TriMesh(it) => it.num_triangles() > LARGEST_INDEXED_AT_ONCE,
+        TypedShape::HeightField(it) => 2 * it.nrows() * it.ncols() > LARGEST_INDEXED_AT_ONCE,
+        _ => false,
     }
 }

@@ -21,6 +21,8 @@ pub(crate) struct FrameBuilder {
     pub frame: SolverFrame,
     /// A step for each of this frame's ticks.
     pub ticks: Vec<StepBuilder>,
+    /// The colliders that no step has yet, since their meshes are being indexed. Only their boxes and layers are known.
+    pub awaited_colliders: Vec<SweptCollider>,
     /// The step that settles cloths, in which nothing else moves. It is repeated as often as they need.
     pub settling: StepBuilder,
     /// The `StepStamp::changes` after this frame, if it moves any cloth.

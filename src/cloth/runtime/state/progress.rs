@@ -52,9 +52,9 @@ pub(crate) struct Progress {
     pub waking: Waking,
     /// The steps that the cloth must still hang for before it runs.
     pub settling_steps: u32,
-    /// The cloth is to sit this frame out, since one that it hangs from is still settling.
+    /// The cloth is to sit this frame out, since one that it hangs from has yet to run.
     pub awaits_partner: bool,
-    /// The cloth sits the frame out, since it could fall through a collider whose mesh is being indexed.
+    /// The cloth is new, and sits the frame out since it could fall through a collider whose mesh is being indexed.
     pub awaits_collider: bool,
     /// The rest data is being baked again, with other pins.
     pub awaits_new_pins: bool,

@@ -1,6 +1,8 @@
 //! Work that would cause a hitch is done off the main thread.
 
-use bevy_drape::ClothActivity::Asleep;
+use avian3d::prelude::*;
+use bevy_drape::ClothActivity::{Asleep, Awake};
+use drape_support::games::GamesPlugin;
 
 use super::*;
 
@@ -29,6 +31,50 @@ fn a_large_mesh_is_indexed_while_other_cloth_runs_and_what_would_fall_through_it
     rig.run(10);
     assert!((0.0..0.005).contains(&height(&rig, rug)), "{}", height(&rig, rug));
     assert!((rig.velocity(far).y + 9.81 / 3.0).abs() < 0.01 && rig.errors().is_empty());
+}
+
+#[test]
+fn running_cloth_waits_for_a_mesh_only_where_it_is_loose() {
+    let mut rig = Rig::new(BACKEND);
+    let at = |x: f32| Vec3::new(x, 0.0, 0.0);
+    let [banner, valance] = [-1.5, -0.5].map(|x| rig.cloth((curtain(at(x)), UNDAMPED)));
+    let hem = rig.cloth((sheet(0.4, 6), Transform::from_xyz(-0.5, -0.4, 0.0)));
+    rig.spawn(ClothSeam::new(valance, hem, [[30, 0], [35, 5]]));
+    let [rug, grabbed] = [0.5, 1.5]
+        .map(|x| rig.cloth((sheet(0.2, 3), UNDAMPED, level(0.0).with_translation(at(x)))));
+    rig.spawn((
+        ClothGrab::new(grabbed, ClothPoint::vertex(4)),
+        Transform::from_translation(at(1.5)),
+    ));
+    rig.run(0);
+    cut_at(&mut rig, Vec3::new(-2.0, 0.01, 0.0));
+    play(&mut rig, 6);
+
+    // The 15 ticks of the mesh's first frame would take the piece and the rug through it.
+    let ground = rig.mesh_collider(fine_ground(-0.4));
+    rig.spawn(ground);
+    rig.frame_of(15);
+    assert_eq!(rig.stats().background_jobs, 1);
+    assert_eq!([hem, grabbed, rug].map(|it| activity(&rig, it)), [Awake, Awake, Asleep]);
+    rig.run(40);
+    let lowest = [banner, rug].map(|it| lowest(&rig, it));
+    assert!(lowest.iter().all(|it| (it + 0.4).abs() < 0.01), "{lowest:?}");
+}
+
+#[test]
+fn a_large_mesh_of_avians_is_indexed_before_cloth_comes_near_it() {
+    let mut rig = Rig::with(options_for(BACKEND), |app| _ = app.add_plugins(GamesPlugin));
+    let ground = Collider::heightfield(vec![vec![0.0; 100]; 100], Vec3::splat(4.0));
+    rig.spawn((RigidBody::Static, ground, Transform::from_xyz(0.0, -9.0, 0.0)));
+    let rug = rig.cloth((sheet(0.4, 3), UNDAMPED, level(0.0)));
+    rig.wait_until("the indexing", |world| world.resource::<ClothStats>().background_jobs == 1)
+        .unwrap();
+    rig.run(0);
+    for _ in 0..100 {
+        rig.frame_of(1);
+        assert_eq!((rig.stats().background_jobs, activity(&rig, rug)), (0, Awake));
+    }
+    assert!((height(&rig, rug) + 9.0).abs() < 0.01, "{}", height(&rig, rug));
 }
 
 #[test]
@@ -85,6 +131,20 @@ fn a_first_cut_in_the_background_gives_what_it_would_at_once() {
     });
     assert!(at_once.0.len() == 48 * 50 && furthest_apart(&at_once.0, &later.0) < 1e-4);
     assert!(furthest_apart(&at_once.1, &later.1) < 1e-4);
+}
+
+#[test]
+fn a_snapshot_during_a_first_cut_has_it() {
+    let mut rig = Rig::new(BACKEND);
+    let [cut, whole] =
+        [0.0, 9.0].map(|x| rig.cloth((sheet(1.0, 48), Transform::from_xyz(x, 0.0, 0.0))));
+    rig.run(0);
+    cut_at(&mut rig, Vec3::ZERO);
+    rig.wait_until("the cut", |world| world.resource::<ClothStats>().background_jobs == 1).unwrap();
+    let taken = snapshot(&mut rig, cut);
+    rig.insert(whole, RestoreClothSnapshot(taken));
+    rig.run(0);
+    assert_eq!((rig.positions(whole).len(), rig.errors()), (48 * 49, &[][..]));
 }
 
 #[test]

@@ -29,6 +29,10 @@ fn swinging(place: Vec3) -> (Cloth, Pins, Transform) {
     (sheet(0.4, 6), Pins::above(0.2), level(0.0).with_translation(place))
 }
 
+fn lowest(rig: &Rig, cloth: Entity) -> f32 {
+    -greatest(rig.positions(cloth).iter().map(|it| -it.y))
+}
+
 fn substeps(rig: &Rig, cloth: Entity) -> u32 {
     rig.get::<ClothReadback>(cloth).substeps()
 }
@@ -37,6 +41,12 @@ fn substeps(rig: &Rig, cloth: Entity) -> u32 {
 fn cut_at(rig: &mut Rig, place: Vec3) {
     let [from, to] = [-1.0, 1.0].map(|x| [-1.0, 1.0].map(|z| place + Vec3::new(x, 0.0, z)));
     rig.world_mut().write_message(ClothCut::stroke(from, to));
+}
+
+fn snapshot(rig: &mut Rig, cloth: Entity) -> ClothSnapshot {
+    rig.insert(cloth, TakeClothSnapshot);
+    rig.run(0);
+    rig.world_mut().resource_mut::<Messages<ClothSnapshotTaken>>().drain().last().unwrap().snapshot
 }
 
 fn play(rig: &mut Rig, steps: u32) {

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use avian3d::prelude::*;
+use bevy::time::TimeUpdateStrategy;
 use bevy_drape::ClothActivity::{Awake, Distant, Lagging, Paused};
 use drape_support::{games::GamesPlugin, headless::HeadlessOptions};
 
@@ -45,6 +46,40 @@ fn over_its_budget_it_sheds_work_says_so_once_and_recovers() {
     rig.frame_of(3);
     assert_eq!(cloths.map(|it| activity(&rig, it)), [Awake; 3]);
     assert_eq!((overloads(&rig), rig.errors().len()), (1, 1));
+}
+
+#[test]
+fn the_least_visible_cloth_sheds_first() {
+    let mut rig = timed_rig();
+    rig.eye();
+    let cloths = [-1.5, -12.0, 1.5].map(|z| rig.spawn(swinging(Vec3::Z * z)));
+    starve(&mut rig);
+    let mut turns = [0; 3];
+    for _ in 0..16 {
+        rig.frame_of(3);
+        turns[cloths.iter().position(|&it| activity(&rig, it) == Lagging).unwrap()] += 1;
+    }
+    let [near, far, behind] = turns;
+    assert!(near > far && far > 0 && behind == 0, "{turns:?}");
+}
+
+#[test]
+fn a_rug_out_of_view_stays_on_its_lift() {
+    let mut rig = timed_rig();
+    rig.eye();
+    let deck = |frame: u32| Transform::from_xyz(0.0, 0.02 * frame as f32 - 0.05, 5.0);
+    let lift = rig.spawn((ClothCollider::cuboid(Vec3::new(1.0, 0.1, 1.0)), deck(0)));
+    let rug = rig.spawn((sheet(0.4, 6), level(0.0).with_translation(Vec3::new(0.0, 0.003, 5.0))));
+    rig.insert_resource(NO_TIME);
+    rig.run(0);
+    for frame in 1..=20 {
+        rig.insert(lift, deck(frame));
+        rig.frame_of(3);
+    }
+    assert_eq!(activity(&rig, rug), Lagging);
+    rig.insert(rug, ClothReadback::default());
+    rig.run(0);
+    assert!(lowest(&rig, rug) > 0.38, "{}", lowest(&rig, rug));
 }
 
 #[test]
@@ -164,6 +199,22 @@ fn by_default_it_sheds_once_its_time_makes_the_ticks_grow_and_not_when_stepped_b
     assert!(!follow_the_clock(&mut rig, cloth, 4) && rig.errors().is_empty());
     rig.insert_resource(ClothBudget::Auto);
     assert!(follow_the_clock(&mut rig, cloth, 100));
+}
+
+#[test]
+fn on_bevys_own_clock_it_sheds_and_recovers_as_soon_as_a_step_fits_its_tick() {
+    let (mut rig, cloth) = overloaded_rig();
+    rig.insert_resource(TimeUpdateStrategy::Automatic);
+    assert!((0..200).any(|_| {
+        rig.update();
+        activity(&rig, cloth) == Lagging && overloads(&rig) == 1
+    }));
+    let tick = Duration::from_secs(100);
+    rig.world_mut().resource_mut::<Time<Fixed>>().set_timestep(tick);
+    rig.world_mut().resource_mut::<Time<Virtual>>().set_max_delta(3 * tick);
+    rig.insert_resource(ClothSettings::default().with_gravity(Vec3::ZERO));
+    rig.frame(tick.mul_f32(2.1));
+    assert_eq!((activity(&rig, cloth), overloads(&rig)), (Awake, 1));
 }
 
 #[test]

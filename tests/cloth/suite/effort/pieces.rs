@@ -8,10 +8,6 @@ use super::*;
 
 const SLEEP: ClothSleep = ClothSleep::NEVER.with_speed(0.01).with_seconds(0.2);
 
-fn lowest(rig: &Rig, cloth: Entity) -> f32 {
-    -greatest(rig.positions(cloth).iter().map(|it| -it.y))
-}
-
 #[test]
 fn a_piece_that_falls_wakes_only_what_is_near_it_and_stops_below_the_world() {
     let mut rig = Rig::new(BACKEND);
@@ -90,4 +86,35 @@ fn a_whole_cloth_stops_below_the_lowest_floor_even_if_that_is_avians_and_far() {
     play(&mut rig, 110);
     assert!((lowest(&rig, landing) + 8.0).abs() < 0.02, "{}", lowest(&rig, landing));
     assert!(activity(&rig, missing) == Asleep && (-11.5..-10.0).contains(&lowest(&rig, missing)));
+}
+
+#[test]
+fn sewn_cloths_stop_together_below_the_world() {
+    let mut rig = Rig::new(BACKEND);
+    rig.insert_resource(ClothSleep::NEVER.with_fall_depth(1.0));
+    rig.spawn((ClothCollider::sphere(0.1), Transform::from_xyz(9.0, 0.0, 0.0)));
+    let pair =
+        [0.0, -0.4].map(|y| rig.cloth((sheet(0.4, 3), UNDAMPED, Transform::from_xyz(0.0, y, 0.0))));
+    rig.spawn(ClothSeam::new(pair[0], pair[1], [[6, 0], [8, 2]]));
+    play(&mut rig, 60);
+    assert_eq!(pair.map(|it| activity(&rig, it)), [Asleep; 2]);
+    let [upper, lower] = pair.map(|it| rig.positions(it));
+    assert!(upper[6].distance(lower[0]) < 0.001 && (-3.0..-1.5).contains(&upper[6].y));
+}
+
+#[test]
+fn a_sleeping_piece_falls_again_after_a_reset() {
+    let mut rig = Rig::new(BACKEND);
+    rig.insert_resource(SLEEP);
+    rig.spawn((ClothCollider::plane(), Transform::from_xyz(0.0, -0.8, 0.0)));
+    let cloth = rig.cloth((curtain(Vec3::ZERO), SelfCollision::Off));
+    rig.run(0);
+    cut_at(&mut rig, Vec3::Y * 0.01);
+    play(&mut rig, 240);
+    assert_eq!(activity(&rig, cloth), Asleep);
+    rig.insert(cloth, ClothTeleport::ResetShape);
+    rig.run(0);
+    assert!(lowest(&rig, cloth) > -0.21);
+    play(&mut rig, 40);
+    assert!(lowest(&rig, cloth) < -0.75, "{}", lowest(&rig, cloth));
 }

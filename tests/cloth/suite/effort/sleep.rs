@@ -237,15 +237,12 @@ fn a_snapshot_keeps_how_near_to_sleep_it_is() {
     let cloth = rig.cloth(curtain(Vec3::ZERO));
     rig.run(0);
     play(&mut rig, 10);
-    rig.insert(cloth, TakeClothSnapshot);
-    rig.run(0);
-    let taken =
-        rig.world_mut().resource_mut::<Messages<ClothSnapshotTaken>>().drain().last().unwrap();
+    let taken = snapshot(&mut rig, cloth);
     let history = |rig: &mut Rig| -> Vec<ClothActivity> {
         (0..25).map(|_| (play(rig, 1), activity(rig, cloth)).1).collect()
     };
     let (first, end) = (history(&mut rig), rig.positions(cloth));
-    rig.insert(cloth, RestoreClothSnapshot(taken.snapshot));
+    rig.insert(cloth, RestoreClothSnapshot(taken));
     rig.run(0);
     assert!(first[0] == Awake && first[24] == Asleep);
     assert_eq!(history(&mut rig), first);
