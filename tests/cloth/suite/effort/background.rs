@@ -140,7 +140,9 @@ fn a_snapshot_during_a_first_cut_has_it() {
         [0.0, 9.0].map(|x| rig.cloth((sheet(1.0, 48), Transform::from_xyz(x, 0.0, 0.0))));
     rig.run(0);
     cut_at(&mut rig, Vec3::ZERO);
-    rig.wait_until("the cut", |world| world.resource::<ClothStats>().background_jobs == 1).unwrap();
+    // The CPU finds the cut in the snapshot's own frame.
+    let has_begun = |world: &mut World| world.resource::<ClothStats>().background_jobs == 1;
+    ON_GPU.then(|| rig.wait_until("the cut", has_begun).unwrap());
     let taken = snapshot(&mut rig, cut);
     rig.insert(whole, RestoreClothSnapshot(taken));
     rig.run(0);
