@@ -9,6 +9,8 @@ use std::collections::VecDeque;
 const LONGEST_LAG: usize = 3;
 /// A change of work by less than this share is lost in the frames' noise.
 const LEAST_CHANGE: f32 = 0.2;
+/// A slope counts if it rests on this share of the variance that the best founded one has.
+const LEAST_EVIDENCE: f32 = 0.1;
 /// The frames for which a measured cost is trusted.
 const MEASUREMENT_FRAMES: u32 = 16;
 /// The share that a frame keeps of an estimate. Shedding holds the work steady, so without this nothing would ever show
@@ -73,8 +75,10 @@ impl CostModel {
         if let Some(([last, before], _)) = self.measured {
             return last.min(before);
         }
-        let slopes =
-            self.slopes.iter().map(|it| it.covariance / it.variance.max(f32::MIN_POSITIVE));
+        // A longer lag has yet to meet the latest change. Beside a far greater one, what it knows is noise.
+        let widest = self.slopes.iter().fold(0.0, |most, it| it.variance.max(most));
+        let slopes = self.slopes.iter().filter(|it| it.variance > LEAST_EVIDENCE * widest);
+        let slopes = slopes.map(|it| it.covariance / it.variance);
         let least_work = self.works.iter().copied().fold(f32::MAX, f32::min);
         slopes.fold(0.0, f32::max).min(self.seconds / least_work.max(1.0))
     }
