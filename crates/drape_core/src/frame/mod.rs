@@ -9,5 +9,5 @@ mod workload;
 pub use bvhs::{BvhPart, Bvhs};
 pub use pack::{PackedCloth, Records};
 pub use profile::{ClothStage, StageTimes};
-pub use solver_frame::{FrameCloth, ParticleState, Placement, SolverFrame, Start};
-pub use workload::{StepPart, Work, substep_work};
+pub use solver_frame::{FrameCloth, ParticleState, Placement, SolverFrame, Start, Work};
+pub use workload::{StepPart, substep_work};

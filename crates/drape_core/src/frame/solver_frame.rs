@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Arc};
 use bevy_math::{Affine3A, DAffine3, prelude::*};
 use bytemuck::{Pod, Zeroable};
 
-use super::{bvhs::Bvhs, pack::PackedCloth, workload::Work};
+use super::{bvhs::Bvhs, pack::PackedCloth};
 use crate::{
     abi::{
         AttachmentConstraint, AttachmentTerm, Body, BodyPart, ClothParams, ClothState, ClothStep,
@@ -145,6 +145,13 @@ pub struct SolverFrame {
     pub bodies: Vec<Body>,
     /// The colliders of all `bodies`.
     pub parts: Vec<BodyPart>,
+}
+
+/// The work that a frame's steps are expected to be, in particles that take a substep: all of them, and those of its last tick.
+#[derive(Clone, Copy, Default)]
+pub struct Work {
+    pub all: f32,
+    pub last_tick: f32,
 }
 
 impl SolverFrame {

@@ -16,13 +16,6 @@ const DISPATCH_WORK: u32 = 1000;
 /// `SelfCollision::Surface` has about so many times the dispatches, and its particles search in each.
 const SURFACE_FACTOR: u64 = 8;
 
-/// The work that a frame's steps are expected to be: all of them, and those of its last tick.
-#[derive(Clone, Copy, Default)]
-pub struct Work {
-    pub all: f32,
-    pub last_tick: f32,
-}
-
 /// The work of one substep of a cloth with so many particles in motion.
 pub fn substep_work(cloth: &ClothParams, particles: u32) -> u64 {
     u64::from(particles) * if cloth.has_surface() { SURFACE_FACTOR } else { 1 }
