@@ -43,7 +43,7 @@ fn a_surface_holds_a_sheet_a_thickness_above_two_triangles() {
 }
 
 #[test]
-fn surfaces_that_overflow_are_held_still_and_do_not_cross() {
+fn surfaces_that_overflow_are_held_still_by_themselves_and_do_not_cross() {
     let mut rig = Rig::new(4);
     let sheet = |height: f32| Mesh::level_sheet(0.03, 32, height);
     let lower = rig.add_pinned_cloth(&sheet(0.0), SelfCollision::Surface, |_| true);
@@ -57,14 +57,13 @@ fn surfaces_that_overflow_are_held_still_and_do_not_cross() {
     let start = rig.positions(upper);
     rig.run(10);
     assert_eq!(rig.positions(upper), start);
-    assert_eq!(extent(&rig, far_surface, 1), [0.0; 2]);
-    assert!(extent(&rig, far_particles, 1)[1] < -0.1);
+    assert!([far_surface, far_particles].iter().all(|&it| extent(&rig, it, 1)[1] < -0.1));
     let all_shortfalls = [lower, upper, far_surface, far_particles].map(|it| shortfalls(&rig, it));
-    assert_eq!(all_shortfalls, [SHORTFALL_HELD, SHORTFALL_HELD, SHORTFALL_HELD, 0]);
+    assert_eq!(all_shortfalls, [SHORTFALL_HELD, SHORTFALL_HELD, 0, 0]);
 
     [lower, upper].into_iter().for_each(|it| rig.params(it).surface_thickness = thickness);
     rig.run(10);
-    assert!(extent(&rig, far_surface, 1)[1] < 0.0, "it moves again");
+    assert!(rig.positions(upper) != start, "it moves again");
     assert!(extent(&rig, upper, 1)[0] > 0.0);
 }
 
