@@ -89,8 +89,12 @@ fn solve_attachment(attachment: AttachmentConstraint) {
 
 @compute @workgroup_size(BLOCK)
 fn solve_attachments(@builtin(local_invocation_index) lane: u32) {
+    // With this test in the loop's condition, FXC takes the barrier for one that some threads skip.
+    if is_surplus() {
+        return;
+    }
     var start = 0u;
-    while start < inputs.attachment_count && !is_surplus() {
+    while start < inputs.attachment_count {
         let end = attachments[inputs.first_attachment + start].color_end;
         for (var index = start + lane; index < end; index += BLOCK) {
             solve_attachment(attachments[inputs.first_attachment + index]);
