@@ -28,6 +28,14 @@ struct Node {
     end: usize,
 }
 
+/// Where a box lies in a tree, until the tree is filled anew. Places sort in the tree's order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TreePlace {
+    index: usize,
+    leaf: usize,
+    pub id: usize,
+}
+
 #[derive(Default)]
 pub struct BoxTree {
     boxes: Vec<(Aabb3d, usize)>,
@@ -92,16 +100,33 @@ impl BoxTree {
         self.boxes.iter().map(|it| it.1)
     }
 
+    /// The places of all boxes, in the order of [`Self::ids`].
+    pub fn places(&self) -> impl Iterator<Item = TreePlace> {
+        self.nodes.iter().enumerate().flat_map(move |(leaf, node)| {
+            node.boxes.clone().map(move |index| TreePlace { index, leaf, id: self.boxes[index].1 })
+        })
+    }
+
     /// The ids of the boxes that `bounds` overlap.
     pub fn overlapping(&self, bounds: Aabb3d) -> impl Iterator<Item = usize> {
-        let mut next = 0;
+        self.search(bounds, 0, 0)
+    }
+
+    /// The ids of the box at `place`, and of the later boxes that it overlaps. From all places this finds each pair once,
+    /// and without a descent from the root.
+    pub fn overlapping_from(&self, place: TreePlace) -> impl Iterator<Item = usize> {
+        self.search(self.boxes[place.index].0, place.leaf, place.index)
+    }
+
+    /// Leaves out the nodes before `next`, and the boxes before `first`.
+    fn search(&self, bounds: Aabb3d, mut next: usize, first: usize) -> impl Iterator<Item = usize> {
         let entered = std::iter::from_fn(move || {
             loop {
                 let node = self.nodes.get(next)?;
                 let enters = node.bounds.intersects(&bounds);
                 next = if enters { next + 1 } else { node.end };
                 if enters && !node.boxes.is_empty() {
-                    return Some(&self.boxes[node.boxes.clone()]);
+                    return Some(&self.boxes[node.boxes.start.max(first)..node.boxes.end]);
                 }
             }
         });
@@ -130,6 +155,15 @@ mod tests {
                 found.sort();
                 assert!((0..boxes.len()).filter(|&it| boxes[it].intersects(bounds)).eq(found));
             }
+            let mut pairs = Vec::new();
+            for place in tree.places() {
+                pairs.extend(
+                    tree.overlapping_from(place).map(|it| [it.min(place.id), it.max(place.id)]),
+                );
+            }
+            pairs.sort();
+            let all = (0..boxes.len()).flat_map(|a| (a..boxes.len()).map(move |b| [a, b]));
+            assert!(all.filter(|&[a, b]| boxes[a].intersects(&boxes[b])).eq(pairs));
         };
         let mut tree = BoxTree::default();
         tree.fill(first.iter().copied().zip(0..));

@@ -14,7 +14,7 @@ mod volume;
 mod wave;
 mod weld;
 
-pub use box_tree::{BoxTree, EMPTY_BOX, box_around, grown};
+pub use box_tree::{BoxTree, EMPTY_BOX, TreePlace, box_around, grown};
 pub use bvh::{BvhNode, BvhQuery, BvhTraversal};
 pub use capsules::{FittedCapsule, fit_capsule};
 pub use closest_point::{ClosestPointSearch, closest_barycentric};

@@ -98,10 +98,10 @@ pub(crate) fn collide_tiles<S: Simd>(
 }
 
 /// Finds and solves the contacts between pairs of fragments of two tiles.
-pub(super) fn collide_fragments<S: Simd>(
+pub(super) fn collide_fragments<'a, S: Simd>(
     simd: S,
     tiles: &TilePair,
-    fragments: &[[BoxedFragment; 2]],
+    fragments: impl Iterator<Item = [&'a BoxedFragment; 2]>,
     pairs: &mut ParticlePairs,
 ) {
     apart!(simd, {

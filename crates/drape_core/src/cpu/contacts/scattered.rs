@@ -13,7 +13,7 @@ use crate::{
         cloth::{CpuCloth, Fragment, MovingBox, PartId, Tile},
         support::{Row, Substep},
     },
-    geometry::BoxTree,
+    geometry::{BoxTree, TreePlace},
     simd::lanes::*,
     sync::read,
 };
@@ -28,11 +28,27 @@ pub(super) struct BoxedFragment {
     pub moving: MovingBox,
 }
 
+/// The pairs of fragments that one tile leads.
+#[derive(Default)]
+pub(super) struct FragmentPairs {
+    leaders: Vec<BoxedFragment>,
+    pairs: Vec<Pair>,
+}
+
+/// Indices into [`FragmentPairs::leaders`] and [`ScatteredTiles::fragments`], which are quicker to sort than fragments.
+struct Pair {
+    leader: u32,
+    other: u32,
+    other_job: u32,
+}
+
 /// The fragments of an island's scattered tiles.
 #[derive(Default)]
 pub(super) struct ScatteredTiles {
     fragments: Vec<BoxedFragment>,
-    /// For each job, its part of `fragments`, and its cloth's origin from the first job's.
+    /// Those of `fragments`, by job and then in the tree's order, so that a search finds the last one's nodes cached.
+    places: Vec<TreePlace>,
+    /// For each job, its part of `fragments` and of `places`, and its cloth's origin from the first job's.
     of_jobs: Vec<(Range<usize>, Vec3)>,
     tree: BoxTree,
 }
@@ -68,10 +84,13 @@ impl ScatteredTiles {
             let BoxedFragment { job, moving, .. } = self.fragments[id];
             swept_box(moving, self.of_jobs[job].1, substep.seconds())
         };
-        match substep.index {
-            0 => self.tree.fill((0..self.fragments.len()).map(|id| (box_of(id), id))),
-            _ => self.tree.refit(box_of),
+        if substep.index > 0 {
+            return self.tree.refit(box_of);
         }
+        self.tree.fill((0..self.fragments.len()).map(|id| (box_of(id), id)));
+        self.places.clear();
+        self.places.extend(self.tree.places());
+        self.places.sort_unstable_by_key(|it| (self.fragments[it.id].job, *it));
     }
 
     fn list(&mut self, cloths: &[CpuCloth], tiles: &[PartId]) {
@@ -97,34 +116,61 @@ impl ScatteredTiles {
         }
     }
 
-    /// Refills `pairs` with those that the tile of `job` leads, in the order of the other tiles. Says whether it passed
-    /// any by for the work limit.
+    /// Refills `found` with the pairs that the tile of `job` leads. Says whether it passed any by for the work limit.
     pub fn find_pairs(
         &self,
         job: usize,
         tile: &Tile,
         seconds: f32,
-        pairs: &mut Vec<[BoxedFragment; 2]>,
+        found: &mut FragmentPairs,
     ) -> bool {
-        pairs.clear();
+        found.leaders.clear();
+        found.pairs.clear();
         let ((range, shift), mut is_cut) = (self.of_jobs[job].clone(), false);
-        let mut search = |own: BoxedFragment, first: usize| {
-            let mut found = self.tree.overlapping(swept_box(own.moving, shift, seconds));
-            let within_limit = found.by_ref().take(WORK_LIMIT as usize);
-            pairs
-                .extend(within_limit.filter(|&it| it >= first).map(|it| [own, self.fragments[it]]));
-            is_cut |= found.next().is_some();
-        };
-        // Of two fragments the earlier leads, and of a pack and a fragment the pack.
-        range.clone().for_each(|id| search(self.fragments[id], id));
+        // Of two fragments the earlier in the tree leads, and of a pack and a fragment the pack.
+        for &place in &self.places[range.clone()] {
+            is_cut |=
+                self.add_pairs(self.fragments[place.id], self.tree.overlapping_from(place), found);
+        }
         if range.is_empty() && !self.fragments.is_empty() {
             let boxes = &read(&tile.scratch).boxes;
             for pack in 0..tile.rests.len() {
-                let fragment = Fragment { pack, lanes: tile.lanes_of(pack) };
-                search(BoxedFragment { job, fragment, moving: boxes.of_pack(pack) }, 0);
+                let (fragment, moving) =
+                    (Fragment { pack, lanes: tile.lanes_of(pack) }, boxes.of_pack(pack));
+                let others = self.tree.overlapping(swept_box(moving, shift, seconds));
+                is_cut |= self.add_pairs(BoxedFragment { job, fragment, moving }, others, found);
             }
         }
-        pairs.sort_unstable_by_key(|it| it[1].job);
+        found.pairs.sort_unstable_by_key(|it| it.other_job);
         is_cut
+    }
+
+    /// Says whether there are more `others` than the work limit.
+    fn add_pairs(
+        &self,
+        leader: BoxedFragment,
+        mut others: impl Iterator<Item = usize>,
+        found: &mut FragmentPairs,
+    ) -> bool {
+        others.by_ref().take(WORK_LIMIT as usize).for_each(|other| {
+            found.pairs.push(Pair {
+                leader: found.leaders.len() as u32,
+                other: other as u32,
+                other_job: self.fragments[other].job as u32,
+            });
+        });
+        found.leaders.push(leader);
+        others.next().is_some()
+    }
+
+    /// The job of each tile that `found` meets, and the pairs with that tile.
+    pub fn by_tile<'a>(
+        &'a self,
+        found: &'a FragmentPairs,
+    ) -> impl Iterator<Item = (usize, impl Iterator<Item = [&'a BoxedFragment; 2]>)> {
+        let resolve =
+            |it: &Pair| [&found.leaders[it.leader as usize], &self.fragments[it.other as usize]];
+        (found.pairs.chunk_by(|a, b| a.other_job == b.other_job))
+            .map(move |pairs| (pairs[0].other_job as usize, pairs.iter().map(resolve)))
     }
 }

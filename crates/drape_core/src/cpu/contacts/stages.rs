@@ -8,7 +8,7 @@ use super::{
     boxes::box_tile,
     broad_phase::{NeighborCounts, collide_fragments, collide_tiles},
     narrow_phase::ParticlePairs,
-    scattered::{BoxedFragment, ScatteredTiles},
+    scattered::{FragmentPairs, ScatteredTiles},
     tile_pair::TilePair,
 };
 use crate::{
@@ -29,7 +29,7 @@ use crate::{
 pub(crate) struct ContactMemory {
     /// The jobs of the tiles that the hash paired with the tile in hand.
     neighbors: Vec<usize>,
-    fragments: Vec<[BoxedFragment; 2]>,
+    fragments: FragmentPairs,
     pairs: ParticlePairs,
 }
 
@@ -81,8 +81,8 @@ impl ContactStages<'_> {
             if search.scattered.find_pairs(job, tile, seconds, &mut memory.fragments) {
                 lock(&tile.sums).shortfalls |= SHORTFALL_CROWDED;
             }
-            for fragments in memory.fragments.chunk_by(|a, b| a[1].job == b[1].job) {
-                if let Some(tiles) = self.pair([job, fragments[0][1].job]) {
+            for (other, fragments) in search.scattered.by_tile(&memory.fragments) {
+                if let Some(tiles) = self.pair([job, other]) {
                     in_lanes!(self.level, simd => collide_fragments(simd, &tiles, fragments, &mut memory.pairs));
                 }
             }
