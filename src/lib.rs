@@ -97,13 +97,14 @@ pub mod prelude {
     };
     #[doc(no_inline)]
     pub use crate::{
-        Cloth, ClothActivity, ClothBackend, ClothBudget, ClothClock, ClothCollider,
+        Cloth, ClothActivity, ClothBackend, ClothBudget, ClothChains, ClothClock, ClothCollider,
         ClothColliderShape, ClothConstraints, ClothCut, ClothDetail, ClothError, ClothForces,
         ClothGrab, ClothGravityScale, ClothGuide, ClothHit, ClothInfo, ClothLayers, ClothLod,
-        ClothMotion, ClothParticles, ClothPlugin, ClothPoint, ClothProblem, ClothRayCast,
-        ClothReadback, ClothSeam, ClothSettings, ClothSleep, ClothSnapshot, ClothSnapshotTaken,
-        ClothStats, ClothStatus, ClothSubsteps, ClothSystems, ClothTeleport, ClothThreads,
-        ClothTimeScale, ClothTorn, Fabric, FitClothColliders, Link, PinMask, PinRegion, Pins,
-        Pressure, RestoreClothSnapshot, SelfCollision, TakeClothSnapshot, WindZone, WindZoneShape,
+        ClothMotion, ClothPaint, ClothParticles, ClothPlugin, ClothPoint, ClothProblem,
+        ClothRayCast, ClothReadback, ClothSeam, ClothSettings, ClothSleep, ClothSnapshot,
+        ClothSnapshotTaken, ClothStats, ClothStatus, ClothSubsteps, ClothSystems, ClothTeleport,
+        ClothThreads, ClothTimeScale, ClothTorn, ClothWearer, Fabric, FitClothColliders, Link,
+        PinMask, PinRegion, Pins, Pressure, RestoreClothSnapshot, SelfCollision, TakeClothSnapshot,
+        WindZone, WindZoneShape,
     };
 }

@@ -10,6 +10,7 @@ pub(crate) mod activity;
 pub(crate) mod anchors;
 mod attachments;
 mod bodies;
+mod chains;
 pub(crate) mod colliders;
 pub(crate) mod components;
 pub(crate) mod diagnostics;
@@ -34,6 +35,7 @@ pub(crate) fn plugin(app: &mut App) {
         anchors::plugin,
         attachments::plugin,
         bodies::plugin,
+        chains::plugin,
         colliders::plugin,
         gas::plugin,
         recovery::plugin,

@@ -3,6 +3,7 @@
 
 mod backend_features;
 mod backends;
+mod blender;
 mod characters;
 mod cpu_solver;
 mod desk;

@@ -3,6 +3,7 @@
 
 mod backend;
 mod body;
+mod chains;
 mod cloth;
 mod collider;
 mod cut;
@@ -14,6 +15,7 @@ mod grab;
 mod guide;
 mod layers;
 mod motion;
+mod paint;
 mod particles;
 mod pins;
 mod point;
@@ -27,10 +29,12 @@ mod settings;
 mod status;
 mod systems;
 mod templates;
+mod wearer;
 mod wind_zone;
 
 pub use backend::*;
 pub use body::*;
+pub use chains::*;
 pub use cloth::*;
 pub use collider::*;
 pub use cut::*;
@@ -42,6 +46,7 @@ pub use grab::*;
 pub use guide::*;
 pub use layers::*;
 pub use motion::*;
+pub use paint::*;
 pub use particles::*;
 pub(crate) use pins::ColorsArePaint;
 pub use pins::{PinGroup, PinMask, PinRegion, Pins};
@@ -55,6 +60,7 @@ pub use settings::*;
 pub use status::*;
 pub use systems::*;
 pub use templates::*;
+pub use wearer::*;
 pub use wind_zone::*;
 
 /// Registers the types that scenes hold.
@@ -64,6 +70,9 @@ pub(super) fn plugin(app: &mut bevy::app::App) {
         .register_type::<Pins>()
         .register_type::<PinMask>()
         .register_type::<ColorsArePaint>()
+        .register_type::<ClothPaint>()
+        .register_type::<ClothWearer>()
+        .register_type::<ClothChains>()
         .register_type::<ClothGuide>()
         .register_type::<ClothSkin>()
         .register_type::<ClothMotion>()

@@ -8,12 +8,15 @@ use drape_core::{
 
 use super::{
     drawing::{drawn_copy, mesh_by_hand},
+    factors::read_factors,
     paint::take_paint,
     skin::read_influences,
     source::{read_surface, sheet_mesh},
     subdivide::subdivide,
 };
-use crate::cloth::components::{ClothConstraints, ClothParticles, ClothProblem, PinRegion, Pins};
+use crate::cloth::components::{
+    ClothConstraints, ClothPaint, ClothParticles, ClothProblem, PinRegion, Pins,
+};
 
 pub(crate) enum ShapeSource {
     Mesh(Box<Mesh>),
@@ -26,6 +29,7 @@ pub(crate) struct BakeInput {
     pub source: ShapeSource,
     pub pins: Pins,
     pub mask: Option<Vec<f32>>,
+    pub factors: ClothPaint,
     pub colors_are_paint: bool,
     pub has_guide: bool,
     /// Zero without a skin.
@@ -84,7 +88,8 @@ impl BakeInput {
                 let vertex_particles = (0..particles.positions.len() as u32).map(Some).collect();
                 let mut drawn = mesh_by_hand(&particles, &constraints);
                 let paint = take_paint(&mut drawn, mask, &pins)?;
-                let traits = ParticleTraits { paint, skin: Vec::new() };
+                let factors = read_factors(&self.factors, particles.positions.len())?;
+                let traits = ParticleTraits { paint, factors, skin: Vec::new() };
                 return Ok(ParticleMesh {
                     particles,
                     constraints,
@@ -100,6 +105,7 @@ impl BakeInput {
             mesh.remove_attribute(Mesh::ATTRIBUTE_COLOR);
         }
         let mut paint = take_paint(&mut mesh, mask, &pins)?;
+        let mut factors = read_factors(&self.factors, mesh.count_vertices())?;
         let mut skin = match self.joint_count {
             0 => Vec::new(),
             count => read_influences(&mesh, count)?,
@@ -108,6 +114,7 @@ impl BakeInput {
             let first_new = mesh.count_vertices() as u32;
             let parents = subdivide(&mut mesh)?;
             extend_between(&mut paint, &parents, f32::midpoint);
+            extend_between(&mut factors, &parents, Vec3::midpoint);
             extend_between(&mut skin, &parents, |a, b| {
                 Influences::blend(a.parts().chain(b.parts()))
             });
@@ -119,6 +126,7 @@ impl BakeInput {
         Ok(ParticleMesh {
             traits: ParticleTraits {
                 paint: by_particle(&paint, &welded.vertex_particles, count, f32::max),
+                factors: by_particle(&factors, &welded.vertex_particles, count, |first, _| first),
                 skin: by_particle(&skin, &welded.vertex_particles, count, |first, _| first),
             },
             drawn: drawn_copy(&mesh, &welded.faces),

@@ -11,6 +11,7 @@ use crate::cloth::components::{
 pub(crate) fn bake_particles(
     particles: &ClothParticles,
     constraints: &ClothConstraints,
+    _factors: &[Vec3],
     pin_groups: Vec<Option<u32>>,
     world_from_local: DAffine3,
 ) -> Result<BakedCloth, ClothProblem> {

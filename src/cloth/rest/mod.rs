@@ -5,6 +5,7 @@ mod bake_input;
 mod binder;
 mod drawing;
 mod embedding;
+mod factors;
 mod geometry;
 mod paint;
 mod pinning;

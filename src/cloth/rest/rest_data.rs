@@ -82,7 +82,13 @@ impl RestData {
     ) -> Result<Self, ClothProblem> {
         let ParticleMesh { particles, constraints, vertex_particles, traits, pins, .. } = mesh;
         let pinned = select_pins(pins, &particles.positions, &traits.paint, vertex_particles)?;
-        let mut baked = bake_particles(particles, constraints, pinned.groups, world_from_local)?;
+        let mut baked = bake_particles(
+            particles,
+            constraints,
+            &traits.factors,
+            pinned.groups,
+            world_from_local,
+        )?;
         if let Some((group, share)) = pins.gathered_group() {
             check_value(
                 "Pins::gather",

@@ -35,11 +35,14 @@ pub struct AnchorBindings {
     pub is_held: bool,
 }
 
-/// What the mesh says of each particle. Either list may be empty.
+/// What the mesh says of each particle. Any list may be empty.
+#[derive(Clone, Default)]
 pub struct ParticleTraits {
     /// From 0 where a particle is free to 1 where it keeps its animated pose.
     pub paint: Vec<f32>,
     pub skin: Vec<Influences>,
+    /// The painted factors on max distance, stiffness and mass.
+    pub factors: Vec<Vec3>,
 }
 
 impl AnchorBindings {

@@ -9,8 +9,8 @@ use bevy::{
 use super::build_state::{BuildState, Extras};
 use crate::cloth::{
     components::{
-        Cloth, ClothConstraints, ClothDetail, ClothGuide, ClothParticles, ClothProblem, ClothSkin,
-        ColorsArePaint, PinMask, Pins, Skeleton,
+        Cloth, ClothConstraints, ClothDetail, ClothGuide, ClothPaint, ClothParticles, ClothProblem,
+        ClothSkin, ColorsArePaint, PinMask, Pins, Skeleton,
     },
     rest::{BakeInput, ShapeSource},
     runtime::resources::MeshSource,
@@ -24,6 +24,7 @@ pub(crate) struct Authored {
     pub particles: Option<Ref<'static, ClothParticles>>,
     pub constraints: Option<Ref<'static, ClothConstraints>>,
     pub mask: Option<Ref<'static, PinMask>>,
+    pub paint: Option<Ref<'static, ClothPaint>>,
     pub detail: Option<Ref<'static, ClothDetail>>,
     pub skinned: Option<Ref<'static, SkinnedMesh>>,
     pub skin: Option<&'static ClothSkin>,
@@ -36,6 +37,7 @@ impl AuthoredItem<'_, '_> {
     pub(super) fn extras(&self) -> Extras {
         Extras {
             has_mask: self.mask.is_some(),
+            has_paint: self.paint.is_some(),
             has_detail: self.detail.is_some(),
             has_skin: self.skeleton().is_some(),
             has_guide: self.has_guide,
@@ -74,6 +76,7 @@ impl AuthoredItem<'_, '_> {
             source,
             pins: state.pins.clone(),
             mask: self.mask.as_ref().map(|it| it.0.clone()),
+            factors: self.paint.as_deref().cloned().unwrap_or_default(),
             colors_are_paint: self.colors_are_paint,
             has_guide: self.has_guide,
             joint_count,

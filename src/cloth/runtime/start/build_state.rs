@@ -50,6 +50,7 @@ pub(crate) struct StartConditions {
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Extras {
     pub has_mask: bool,
+    pub has_paint: bool,
     pub has_detail: bool,
     pub has_skin: bool,
     pub has_guide: bool,

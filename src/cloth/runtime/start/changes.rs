@@ -104,6 +104,7 @@ fn has_new_source(authored: &AuthoredItem, stage: &BuildStage, changed: &Changed
     };
     authored.cloth.is_changed()
         || authored.mask.as_ref().is_some_and(DetectChanges::is_changed)
+        || authored.paint.as_ref().is_some_and(DetectChanges::is_changed)
         || authored.skinned.as_ref().is_some_and(DetectChanges::is_changed)
         || authored
             .detail

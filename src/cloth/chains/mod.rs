@@ -1,0 +1,5 @@
+//! Chains of bones.
+
+use bevy::prelude::*;
+
+pub(super) fn plugin(_: &mut App) {}

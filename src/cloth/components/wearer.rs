@@ -1,0 +1,10 @@
+//! Tells one character's body and garments from another's.
+
+use bevy::prelude::*;
+
+/// Makes the colliders under this entity, and the cloths that follow it or anything under it, one character. Those meet
+/// each other and the world, and pass through other characters.
+#[derive(Component, Reflect, Debug, Clone, Copy, Default, PartialEq)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "bevy_drape"]
+pub struct ClothWearer;

@@ -1,0 +1,1 @@
+//! Files as today's Blender exports them.

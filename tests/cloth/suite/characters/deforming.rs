@@ -1,0 +1,1 @@
+//! Colliders that follow a skinned or morphing mesh.

@@ -1,0 +1,1 @@
+//! Painted max distance, stiffness and mass.

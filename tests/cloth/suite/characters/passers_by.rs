@@ -1,0 +1,1 @@
+//! Garments meet their own wearer and the world.

@@ -1,0 +1,1 @@
+//! Garments that start across a limb.
