@@ -260,6 +260,9 @@ const RUNAWAY_SPEED: f32 = 1000000.0;
 // In m. A cloth whose centre is further than this from its origin takes a new origin.
 const ORIGIN_REACH: f32 = 2.0;
 
+// The wearer of a cloth or a collider that is a part of the world, and so meets every character.
+const NO_WEARER: u32 = 0u;
+
 // A block's or a cloth's particles over the last step.
 struct Summary {
     low: vec3f,
@@ -363,6 +366,8 @@ struct ClothParams {
     is_in_pieces: u32,
     // The solver writes this before each step.
     chosen: ChosenStep,
+    // The character that the cloth is a part of, or `NO_WEARER`.
+    wearer: u32,
 }
 
 // The most substeps that a step can have.
@@ -692,6 +697,9 @@ const SHELL: u32 = 3u;
 // The kind of collider that is a mesh, and stops cloth from outside.
 const SOLID: u32 = 4u;
 
+// The kind of collider that is a mesh whose vertices move, and keeps cloth in front of its faces.
+const DEFORMING: u32 = 5u;
+
 // In sizes: how far from a particle its triangles can be touched.
 const TRIANGLE_REACH: f32 = 2.5;
 
@@ -730,7 +738,7 @@ const ON_EDGE_DISTANCE: f32 = 1e-7;
 const LEAST_OUTWARD_SHARE: f32 = 0.1;
 
 // The rows of the GPU's collider buffer that a `SweptCollider` takes.
-const COLLIDER_ROWS: u32 = 10u;
+const COLLIDER_ROWS: u32 = 11u;
 
 // The row of a `SweptCollider` that starts with `origin`.
 const COLLIDER_ORIGIN_ROW: u32 = 1u;
@@ -758,6 +766,9 @@ const COLLIDER_LAYERS_ROW: u32 = 8u;
 
 // The row of a `SweptCollider` that starts with `lever`.
 const COLLIDER_LEVER_ROW: u32 = 9u;
+
+// The row of a `SweptCollider` that starts with `phases`.
+const COLLIDER_PHASES_ROW: u32 = 10u;
 
 // A collider during one step. `colliders/buffer.wgsl` reads it row by row, and takes `rotation` to come first.
 struct SweptCollider {
@@ -794,6 +805,12 @@ struct SweptCollider {
     lever: vec3f,
     // The body's `impulse_unit`, or zero without a body.
     impulse_unit: f32,
+    // Where a deforming mesh is among its three key shapes, from 0 to 2, as the step begins and as it ends.
+    phases: vec2f,
+    // In radians: the most that a joint of a deforming mesh turns in the step.
+    joint_swing: f32,
+    // The character that the collider is a part of, or `NO_WEARER`.
+    wearer: u32,
 }
 
 // The entries that a BVH's node takes.

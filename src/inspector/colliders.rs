@@ -52,7 +52,7 @@ pub(super) fn draw_colliders(
                     }
                 }
             }
-            ClothColliderShape::Mesh => {
+            ClothColliderShape::Mesh | ClothColliderShape::DeformingMesh => {
                 let mesh = mesh.zip(meshes.as_ref()).and_then(|(it, all)| all.get(it));
                 let Some(Ok(surface)) = mesh.map(read_surface) else { continue };
                 for face in surface.faces {

@@ -175,7 +175,7 @@ fn material_of(
 }
 
 fn is_mesh_collider(entity: EntityRef) -> bool {
-    entity.get::<ClothCollider>().is_some_and(|it| it.shape == ClothColliderShape::Mesh)
+    entity.get::<ClothCollider>().is_some_and(|it| it.shape.is_mesh())
 }
 
 struct Writer<'w> {

@@ -182,7 +182,7 @@ fn show_colliders(
                 (Some(Capsule3d::new(bottom_radius.min(top_radius), length).into()), &slate)
             }
             ClothColliderShape::Cuboid { size } => (Some(Cuboid::from_size(size).into()), &slate),
-            ClothColliderShape::Mesh => (None, &slate),
+            ClothColliderShape::Mesh | ClothColliderShape::DeformingMesh => (None, &slate),
             _ => (Some(Plane3d::new(Vec3::Y, Vec2::splat(100.0)).into()), &paper),
         };
         let mut entity = commands.entity(entity);

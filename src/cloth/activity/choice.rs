@@ -221,7 +221,7 @@ impl LiveClothItem<'_, '_> {
         }
         let mut node = IslandNode {
             slot: self.cloth.slot(),
-            layers: params.layers,
+            filter: params.filter(),
             carrier: params.carrier,
             self_collides: params.self_collides != 0,
             particle_count: piece.particle_count,

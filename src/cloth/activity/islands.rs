@@ -96,7 +96,7 @@ impl IslandBuilder {
             let (is_near, goes_on) = &mut groups[self.sets.root_of(id)];
             *is_near |= awaited
                 .iter()
-                .any(|it| it.layers.touch(node.layers) && it.bounds().intersects(&node.reach));
+                .any(|it| it.filter().touches(node.filter) && it.bounds().intersects(&node.reach));
             let mut others = self.index.overlapping(node.measured).map(|it| &self.nodes[it]);
             *goes_on |= is_held(node)
                 || others.any(|it| {
@@ -114,7 +114,7 @@ impl IslandBuilder {
         for collider in step.colliders.iter().filter(|it| is_last || it.sweep > 0.0) {
             for id in self.index.overlapping(collider.bounds()) {
                 let node = &mut self.nodes[id];
-                if !collider.layers.touch(node.layers) {
+                if !collider.filter().touches(node.filter) {
                     continue;
                 }
                 let is_body = collider.impulse_unit > 0.0 && collider.body != node.carrier;
@@ -126,7 +126,7 @@ impl IslandBuilder {
                 node.found.sweep = node.found.sweep.max(collider.sweep);
                 node.is_calm &= !is_borne && collider.sweep == 0.0;
                 if node.measured.intersects(&collider.bounds()) {
-                    node.note(collider);
+                    node.note_bytes(collider.still_bytes());
                 }
             }
         }
@@ -176,7 +176,7 @@ impl IslandBuilder {
         for id in 0..self.nodes.len() {
             let IslandNode {
                 slot,
-                layers,
+                filter,
                 self_collides,
                 is_stranded,
                 particle_count,
@@ -191,7 +191,7 @@ impl IslandBuilder {
                 let other = &mut self.nodes[other_id];
                 if other.self_collides
                     && !other.is_stranded
-                    && (slot == other.slot || layers.touch(other.layers))
+                    && (slot == other.slot || filter.touches(other.filter))
                 {
                     if other.measured.intersects(&measured) {
                         other.note(&particle_count);

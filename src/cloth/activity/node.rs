@@ -2,7 +2,7 @@
 
 use bevy::math::bounding::Aabb3d;
 use bytemuck::Pod;
-use drape_core::abi::Layers;
+use drape_core::abi::CollisionFilter;
 
 use crate::cloth::components::ClothActivity;
 
@@ -10,7 +10,7 @@ use crate::cloth::components::ClothActivity;
 pub(super) struct IslandNode {
     /// These are the cloth's, as in `ClothParams`.
     pub slot: u32,
-    pub layers: Layers,
+    pub filter: CollisionFilter,
     pub carrier: u32,
     pub self_collides: bool,
     pub particle_count: u32,
@@ -56,8 +56,12 @@ pub(super) struct Findings {
 impl IslandNode {
     /// Adds `influence` to the checksum of a calm node's surroundings. The order does not matter.
     pub fn note<T: Pod>(&mut self, influence: &T) {
+        self.note_bytes(bytemuck::bytes_of(influence));
+    }
+
+    pub fn note_bytes(&mut self, influence: &[u8]) {
         if self.is_calm {
-            let checksum = crc32fast::hash(bytemuck::bytes_of(influence));
+            let checksum = crc32fast::hash(influence);
             self.found.surroundings = self.found.surroundings.wrapping_add(checksum);
         }
     }

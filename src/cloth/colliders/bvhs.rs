@@ -40,12 +40,12 @@ impl ColliderMeshes {
         mesh: Option<AssetId<Mesh>>,
     ) -> Result<Option<PlacedBvh>, ClothProblem> {
         match (collider.shape, mesh) {
-            (ClothColliderShape::Mesh, None) => Err(ClothProblem::UnusableMesh(
+            (ClothColliderShape::Mesh | ClothColliderShape::DeformingMesh, None) => Err(ClothProblem::UnusableMesh(
                 "the collider's entity has no `Mesh3d`; add one, or put the collider on the child \
                  that has it"
                     .into(),
             )),
-            (ClothColliderShape::Mesh, Some(mesh)) => {
+            (ClothColliderShape::Mesh | ClothColliderShape::DeformingMesh, Some(mesh)) => {
                 self.meshes.get(&mesh).map_or(Ok(None), KnownMesh::placed)
             }
             (ClothColliderShape::Cuboid { .. }, _) => Ok(Some(self.cube.placed())),
@@ -93,8 +93,7 @@ pub(super) fn read_collider_meshes(
     } else {
         Allowance::new(upload_room)
     };
-    let handles =
-        || colliders.iter().filter(|it| it.0.shape == ClothColliderShape::Mesh).map(|it| it.1);
+    let handles = || colliders.iter().filter(|it| it.0.shape.is_mesh()).map(|it| it.1);
     handles().for_each(|it| known.meshes.entry(it.id()).or_default().is_used = true);
     let count = known.meshes.len();
     known.meshes.retain(|_, mesh| mesh.is_used);

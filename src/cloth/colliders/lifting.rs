@@ -10,7 +10,6 @@ use drape_core::{
 
 use super::listing::ListedColliders;
 use crate::cloth::{
-    components::ClothLayers,
     rest::RestData,
     runtime::{FrameBuilder, FrameEntry, Measurement, SolverCloth, StartCause},
 };
@@ -19,17 +18,11 @@ use crate::cloth::{
 const LIFTING_ROUNDS: u32 = 3;
 
 pub(super) fn lift_starting_cloths(
-    mut cloths: Query<(
-        &mut SolverCloth,
-        &RestData,
-        &FrameEntry,
-        Option<&ClothLayers>,
-        &mut Measurement,
-    )>,
+    mut cloths: Query<(&mut SolverCloth, &RestData, &FrameEntry, &mut Measurement)>,
     listed: Res<ListedColliders>,
     builder: Res<FrameBuilder>,
 ) {
-    for (mut cloth, rest, entry, layers, mut measurement) in &mut cloths {
+    for (mut cloth, rest, entry, mut measurement) in &mut cloths {
         if entry.start.is_none_or(|it| it == StartCause::Restored) {
             continue;
         }
@@ -38,7 +31,7 @@ pub(super) fn lift_starting_cloths(
             [state.summary.low, state.summary.high].map(|it| it + state.origin.as_vec3());
         let is_near = |it: &&SweptCollider| {
             it.kind == SOLID
-                && it.layers.touch(ClothLayers::record(layers))
+                && it.filter().touches(entry.params.filter())
                 && it.low.cmple(high).all()
                 && low.cmple(it.high).all()
         };

@@ -2,13 +2,13 @@
 
 use std::cell::LazyCell;
 
-use bevy::prelude::*;
-use drape_core::abi::{MOST_COLLIDERS, NONE, SweptCollider};
+use bevy::{ecs::system::SystemParam, prelude::*};
+use drape_core::abi::{CollisionFilter, MOST_COLLIDERS, NONE, SweptCollider};
 
 use super::{bvhs::ColliderMeshes, swept::sweep_collider};
 use crate::cloth::{
-    components::{ClothCollider, ClothColliderShape, ClothLayers, ClothProblem},
-    runtime::{BuildState, FrameBuilder, PoseTracker, Reporter},
+    components::{ClothCollider, ClothColliderShape, ClothLayers, ClothProblem, FitClothColliders},
+    runtime::{BuildState, FrameBuilder, PoseTracker, Reporter, Wearers, is_usable},
     solver::{Backend, KernelGroup},
 };
 
@@ -24,11 +24,13 @@ pub(crate) struct ListedColliders {
 pub(super) fn await_colliders(
     mut cloths: Query<&mut BuildState>,
     colliders: Query<&ClothCollider>,
+    unfitted: Query<(), With<FitClothColliders>>,
     meshes: Res<ColliderMeshes>,
     backend: Res<Backend>,
 ) {
-    let has_edges =
-        LazyCell::new(|| colliders.iter().any(|it| it.shape != ClothColliderShape::Plane));
+    let has_edges = LazyCell::new(|| {
+        !unfitted.is_empty() || colliders.iter().any(|it| it.shape != ClothColliderShape::Plane)
+    });
     for mut state in cloths.iter_mut().filter(|it| it.must_restart) {
         state.conditions.must_wait |= meshes.are_loading;
         if *has_edges {
@@ -37,9 +39,29 @@ pub(super) fn await_colliders(
     }
 }
 
+#[derive(SystemParam)]
+pub(super) struct Colliders<'w, 's> {
+    colliders: Query<
+        'w,
+        's,
+        (Entity, &'static ClothCollider, Option<&'static ClothLayers>, Option<&'static Mesh3d>),
+    >,
+    wearers: Wearers<'w, 's>,
+    transforms: Query<'w, 's, &'static Transform>,
+}
+
+/// For an entity without a usable pose: whether that is because an ancestor is scaled to nothing, as games do to hide a
+/// character or a part of one.
+fn is_shrunk_away(entity: Entity, wearers: &Wearers, transforms: &Query<&Transform>) -> bool {
+    let ancestors = transforms.iter_many(wearers.lineage(entity).skip(1));
+    let pose = ancestors.fold(GlobalTransform::IDENTITY, |inner, &it| it * inner).affine();
+    let is_own_usable = transforms.get(entity).is_ok_and(|&it| is_usable(&it.into()));
+    is_own_usable && pose.is_finite()
+}
+
 /// Sweeps the colliders through the ticks' steps, or stands them in the step that settles cloths.
 pub(super) fn list_colliders<const IS_SETTLING: bool>(
-    colliders: Query<(Entity, &ClothCollider, Option<&ClothLayers>, Option<&Mesh3d>)>,
+    Colliders { colliders, wearers, transforms }: Colliders,
     meshes: Res<ColliderMeshes>,
     mut tracker: PoseTracker,
     mut builder: ResMut<FrameBuilder>,
@@ -54,9 +76,7 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
     }
     // The order of a query changes with the components present, and that of contacts shows in the result's last bits.
     // Meshes go last: cloth that another collider pushed through one might not come back.
-    in_order.extend(
-        colliders.iter().map(|(entity, it, ..)| (it.shape == ClothColliderShape::Mesh, entity)),
-    );
+    in_order.extend(colliders.iter().map(|(entity, it, ..)| (it.shape.is_mesh(), entity)));
     in_order.sort_unstable_by_key(|&(is_mesh, entity)| (is_mesh, entity.index_u32()));
     let (steps, mut awaited) = (builder.steps_mut(IS_SETTLING), Vec::new());
     for (index, (entity, collider, layers, mesh)) in
@@ -70,15 +90,17 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
                 });
             }
             collider.check()?;
-            let track = tracker.track_limb(entity).ok_or(ClothProblem::InvalidTransform)?;
+            let Some(track) = tracker.track_limb(entity) else {
+                let is_hidden = is_shrunk_away(entity, &wearers, &transforms);
+                return if is_hidden { Ok(()) } else { Err(ClothProblem::InvalidTransform) };
+            };
+            let filter = CollisionFilter {
+                layers: ClothLayers::record(layers),
+                wearer: wearers.id_of(entity),
+            };
             let Some(bvh) = meshes.bvh_of(collider, mesh.map(|it| it.id()))? else { return Ok(()) };
             let sweep = |ends: [GlobalTransform; 2]| {
-                sweep_collider(
-                    collider,
-                    &bvh,
-                    ClothLayers::record(layers),
-                    ends.map(|it| it.compute_transform()),
-                )
+                sweep_collider(collider, &bvh, filter, ends.map(|it| it.compute_transform()))
             };
             if bvh.first_entry == NONE {
                 awaited.push(sweep(track.lag()));

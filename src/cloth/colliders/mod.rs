@@ -8,6 +8,7 @@ mod listing;
 mod mesh_source;
 mod swept;
 mod waiting;
+mod wearing;
 
 #[cfg(feature = "avian")]
 pub(crate) use indexing::LARGEST_INDEXED_AT_ONCE;
@@ -19,6 +20,7 @@ use fitting::fit_colliders;
 use lifting::lift_starting_cloths;
 use listing::{await_colliders, list_colliders};
 use waiting::await_meshes;
+use wearing::find_wearers;
 
 use crate::cloth::runtime::{AddToStage, BuildSystems, FrameSystems};
 
@@ -27,7 +29,10 @@ pub(super) fn plugin(app: &mut App) {
         .init_resource::<ListedColliders>()
         .add_to_stage(BuildSystems::Detect, (fit_colliders, read_collider_meshes))
         .add_to_stage(BuildSystems::Prepare, await_colliders)
-        .add_to_stage(FrameSystems::Colliders, (list_colliders::<false>, await_meshes))
+        .add_to_stage(
+            FrameSystems::Colliders,
+            (find_wearers, list_colliders::<false>, await_meshes),
+        )
         .add_to_stage(FrameSystems::Parameters, lift_starting_cloths)
         .add_to_stage(FrameSystems::Settling, list_colliders::<true>);
 }

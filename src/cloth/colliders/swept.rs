@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bytemuck::Zeroable;
 use drape_core::abi::{
-    Layers, PLANE, ROUNDED_BOX, SHELL, SOLID, SweptCollider, TAPERED, split_metres,
+    CollisionFilter, PLANE, ROUNDED_BOX, SHELL, SOLID, SweptCollider, TAPERED, split_metres,
 };
 
 use crate::cloth::components::{ClothCollider, ClothColliderShape};
@@ -36,7 +36,7 @@ pub(super) struct PlacedBvh {
 pub(super) fn sweep_collider(
     collider: &ClothCollider,
     shape: &PlacedBvh,
-    layers: Layers,
+    filter: CollisionFilter,
     [start, end]: [Transform; 2],
 ) -> SweptCollider {
     // A sheared transform has no rotation of unit length.
@@ -61,7 +61,9 @@ pub(super) fn sweep_collider(
             (TAPERED, Vec3::Y * 0.5 * length, bottom.max(top) - swelling)
         }
         ClothColliderShape::Cuboid { size } => (ROUNDED_BOX, 0.5 * size * factors, 0.0),
-        ClothColliderShape::Mesh => (if shape.is_solid { SOLID } else { SHELL }, end.scale, 0.0),
+        ClothColliderShape::Mesh | ClothColliderShape::DeformingMesh => {
+            (if shape.is_solid { SOLID } else { SHELL }, end.scale, 0.0)
+        }
     };
     let turn = end.rotation * start.rotation.inverse();
     // The product of a rotation and its inverse is not exactly the identity.
@@ -99,7 +101,8 @@ pub(super) fn sweep_collider(
         sweep: travel.length() + turn.length() * arm,
         high: first[1].max(last[1]),
         slope,
-        layers,
+        layers: filter.layers,
+        wearer: filter.wearer,
         arm: arm + radius + swelling,
         ..Zeroable::zeroed()
     }

@@ -2,22 +2,13 @@
 
 use bevy::{math::bounding::IntersectsVolume, prelude::*};
 
-use crate::cloth::{
-    components::ClothLayers,
-    runtime::{
-        ClothClock, FrameBuilder, FrameEntry, Measurement, Progress, SolverCloth, StartCause,
-    },
+use crate::cloth::runtime::{
+    ClothClock, FrameBuilder, FrameEntry, Measurement, Progress, SolverCloth, StartCause,
 };
 
 /// Whether a cloth that has moved must wait depends on what holds it, which `activity/` knows.
 pub(super) fn await_meshes(
-    mut cloths: Query<(
-        &SolverCloth,
-        &Measurement,
-        Option<&ClothLayers>,
-        &mut FrameEntry,
-        &mut Progress,
-    )>,
+    mut cloths: Query<(&SolverCloth, &Measurement, &mut FrameEntry, &mut Progress)>,
     builder: Res<FrameBuilder>,
     clock: Res<ClothClock>,
     mut was_waiting: Local<bool>,
@@ -26,13 +17,13 @@ pub(super) fn await_meshes(
     if !std::mem::replace(&mut *was_waiting, !awaited.is_empty()) && awaited.is_empty() {
         return;
     }
-    for (cloth, measurement, layers, mut entry, mut progress) in &mut cloths {
+    for (cloth, measurement, mut entry, mut progress) in &mut cloths {
         let at_rest = cloth.packed.at_rest;
         let reach = measurement
             .world_box(builder.end_of_ticks(clock.now), at_rest.low.distance(at_rest.high));
         let is_new = !progress.has_moved && entry.start != Some(StartCause::Restored);
         let mut near = awaited.iter().filter(|it| it.bounds().intersects(&reach));
-        let must_wait = is_new && near.any(|it| it.layers.touch(ClothLayers::record(layers)));
+        let must_wait = is_new && near.any(|it| it.filter().touches(entry.params.filter()));
         // Only as it starts is a cloth lifted out of a solid.
         if std::mem::replace(&mut progress.awaits_collider, must_wait) && !must_wait {
             entry.start.get_or_insert(StartCause::Teleported);

@@ -83,6 +83,19 @@ pub enum ClothColliderShape {
     ///
     /// A closed mesh that faces outwards is solid. Any other stops cloth from both sides.
     Mesh,
+    /// The triangles of the entity's `Mesh3d`, where its skin and its morph targets put them. Their own motion pushes
+    /// and carries cloth. It costs several times what capsules do, so keep it for close-ups.
+    ///
+    /// The mesh may be open and may overlap itself. Its faces stop cloth from the front, and bring back cloth that
+    /// is just behind them.
+    DeformingMesh,
+}
+
+impl ClothColliderShape {
+    /// Whether the shape is that of the entity's `Mesh3d`.
+    pub(crate) fn is_mesh(self) -> bool {
+        matches!(self, Self::Mesh | Self::DeformingMesh)
+    }
 }
 
 impl ClothCollider {
@@ -117,10 +130,17 @@ impl ClothCollider {
         Self { shape: ClothColliderShape::Mesh, friction: None }
     }
 
+    /// A [`ClothColliderShape::DeformingMesh`].
+    pub fn deforming_mesh() -> Self {
+        Self { shape: ClothColliderShape::DeformingMesh, friction: None }
+    }
+
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {
         check_not_negative("ClothCollider::friction", self.friction.unwrap_or(0.0))?;
         match self.shape {
-            ClothColliderShape::Plane | ClothColliderShape::Mesh => Ok(()),
+            ClothColliderShape::Plane
+            | ClothColliderShape::Mesh
+            | ClothColliderShape::DeformingMesh => Ok(()),
             ClothColliderShape::Sphere { radius } => check_positive("Sphere::radius", radius),
             ClothColliderShape::Capsule { radius, length } => {
                 check_positive("Capsule::radius", radius)?;

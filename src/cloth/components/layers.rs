@@ -7,7 +7,8 @@ use drape_core::abi::Layers;
 /// accepts. Changes apply at once.
 ///
 /// Without it, an entity is in the first layer and accepts all. Whether a cloth touches *itself* is
-/// up to [`SelfCollision`](super::SelfCollision) alone.
+/// up to [`SelfCollision`](super::SelfCollision) alone. Whatever their layers, two [characters](super::ClothWearer)
+/// pass through each other.
 #[derive(Component, Reflect, Debug, Clone, Copy, PartialEq, Eq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]

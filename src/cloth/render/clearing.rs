@@ -50,7 +50,7 @@ pub(super) fn find_shown_colliders(
         let until = progress.moving_until(measurement.stamp, clock.now);
         near.clear();
         near.extend(index.overlapping(measurement.world_box(until, margin)));
-        near.retain(|&it| listed.shown[it].layers.touch(entry.params.layers));
+        near.retain(|&it| listed.shown[it].filter().touches(entry.params.filter()));
         // Those that stand still are met too, or cloth would be pushed into them.
         if !is_plain || near.iter().any(|&it| lags(&listed.shown[it])) {
             near.sort_unstable();

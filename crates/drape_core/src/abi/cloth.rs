@@ -18,6 +18,8 @@ shared! {
     pub const RUNAWAY_SPEED: f32 = 1e6;
     /// In m. A cloth whose centre is further than this from its origin takes a new origin.
     pub const ORIGIN_REACH: f32 = 2.0;
+    /// The wearer of a cloth or a collider that is a part of the world, and so meets every character.
+    pub const NO_WEARER: u32 = 0;
 
     /// A block's or a cloth's particles over the last step.
     pub struct Summary {
@@ -124,7 +126,9 @@ shared! {
         pub is_in_pieces: u32,
         /// The solver writes this before each step.
         pub chosen: ChosenStep,
-        pub padding: [u32; 3] as RUST_ONLY,
+        /// The character that the cloth is a part of, or `NO_WEARER`.
+        pub wearer: u32,
+        pub padding: [u32; 2] as RUST_ONLY,
     }
 }
 
@@ -172,6 +176,7 @@ impl ClothParams {
             family: 0,
             leader: 0,
             carrier: 0,
+            wearer: 0,
             ..self
         }
     }
@@ -180,9 +185,13 @@ impl ClothParams {
         self.surface_thickness > 0.0
     }
 
+    pub fn filter(&self) -> CollisionFilter {
+        CollisionFilter { layers: self.layers, wearer: self.wearer }
+    }
+
     /// Whether this cloth collides with `other`.
     pub fn touches(&self, other: &Self) -> bool {
-        self.layers.touch(other.layers)
+        self.filter().touches(other.filter())
     }
 
     pub fn is_inflated(&self) -> bool {
@@ -195,8 +204,21 @@ impl ClothParams {
 #[repr(C)]
 pub struct Layers(pub [u32; 2]);
 
-impl Layers {
-    pub fn touch(self, other: Self) -> bool {
-        self.0[0] & other.0[1] != 0 && self.0[1] & other.0[0] != 0
+/// All that decides whether a cloth or a collider meets another.
+#[derive(Clone, Copy)]
+pub struct CollisionFilter {
+    pub layers: Layers,
+    /// The character that it is a part of, or [`NO_WEARER`].
+    pub wearer: u32,
+}
+
+impl CollisionFilter {
+    /// Whether each accepts a layer of the other, and the two are not parts of different characters.
+    pub fn touches(self, other: Self) -> bool {
+        let (Layers(own), Layers(others)) = (self.layers, other.layers);
+        let wearers = [self.wearer, other.wearer];
+        own[0] & others[1] != 0
+            && own[1] & others[0] != 0
+            && (wearers[0] == wearers[1] || wearers.contains(&NO_WEARER))
     }
 }

@@ -4,7 +4,11 @@ use std::mem::offset_of;
 
 use bevy_math::{bounding::Aabb3d, prelude::*};
 
-use super::{bvh::BvhEntry, cloth::Layers, declare::shared};
+use super::{
+    bvh::BvhEntry,
+    cloth::{CollisionFilter, Layers},
+    declare::shared,
+};
 
 shared! {
     /// The most colliders in one step. The GPU's broad phase has a bit for each.
@@ -21,6 +25,8 @@ shared! {
     pub const SHELL: u32 = 3;
     /// The kind of collider that is a mesh, and stops cloth from outside.
     pub const SOLID: u32 = 4;
+    /// The kind of collider that is a mesh whose vertices move, and keeps cloth in front of its faces.
+    pub const DEFORMING: u32 = 5;
 
     /// In sizes: how far from a particle its triangles can be touched.
     pub const TRIANGLE_REACH: f32 = 2.5;
@@ -68,6 +74,8 @@ shared! {
     pub const COLLIDER_LAYERS_ROW: usize = offset_of!(SweptCollider, layers) / ROW_BYTES;
     /// The row of a `SweptCollider` that starts with `lever`.
     pub const COLLIDER_LEVER_ROW: usize = offset_of!(SweptCollider, lever) / ROW_BYTES;
+    /// The row of a `SweptCollider` that starts with `phases`.
+    pub const COLLIDER_PHASES_ROW: usize = offset_of!(SweptCollider, phases) / ROW_BYTES;
 
     /// A collider during one step. `colliders/buffer.wgsl` reads it row by row, and takes `rotation` to come first.
     pub struct SweptCollider {
@@ -104,6 +112,12 @@ shared! {
         pub lever: Vec3,
         /// The body's `impulse_unit`, or zero without a body.
         pub impulse_unit: f32,
+        /// Where a deforming mesh is among its three key shapes, from 0 to 2, as the step begins and as it ends.
+        pub phases: Vec2,
+        /// In radians: the most that a joint of a deforming mesh turns in the step.
+        pub joint_swing: f32,
+        /// The character that the collider is a part of, or `NO_WEARER`.
+        pub wearer: u32,
     }
 }
 
@@ -116,6 +130,21 @@ impl SweptCollider {
         Aabb3d { min: self.low.into(), max: self.high.into() }
     }
 
+    pub fn filter(&self) -> CollisionFilter {
+        CollisionFilter { layers: self.layers, wearer: self.wearer }
+    }
+
+    /// In radians: how far the collider turns in the step, if it is a limb or has some.
+    pub fn swing(&self) -> f32 {
+        if self.kind == TAPERED { self.turn.length() } else { self.joint_swing }
+    }
+
+    /// The bytes that tell one still collider from another. A snapshot has a checksum of them, so a change to them wakes
+    /// the cloths of older ones.
+    pub fn still_bytes(&self) -> &[u8] {
+        &bytemuck::bytes_of(self)[..offset_of!(Self, phases)]
+    }
+
     /// One sweep through this step and the `next`. Cloth does not push the collider's body in it.
     pub fn followed_by(self, next: &Self) -> Self {
         let turn = Quat::from_scaled_axis(next.turn) * Quat::from_scaled_axis(self.turn);
@@ -126,6 +155,8 @@ impl SweptCollider {
             high: self.high.max(next.high),
             sweep: self.sweep + next.sweep,
             impulse_unit: 0.0,
+            phases: self.phases.with_y(next.phases.y),
+            joint_swing: self.joint_swing + next.joint_swing,
             ..self
         }
     }

@@ -9,7 +9,7 @@ use super::cloth::CpuCloth;
 use crate::{
     abi::{
         Body, ChosenStep, ClothStep, LONE_BODY_SUBSTEPS, NONE, ProxyOffset, REACH_ROUNDING,
-        REACH_SAFETY, StepInputs, SweptCollider, TAPERED, TRIANGLE_REACH, substeps_for_swing,
+        REACH_SAFETY, StepInputs, SweptCollider, TRIANGLE_REACH, substeps_for_swing,
     },
     frame::SolverFrame,
     geometry::{BoxTree, DisjointSets, grown},
@@ -116,11 +116,9 @@ impl Islands {
             let CpuCloth { params, state, slot, .. } = &cloths[node.cloth];
             let (mut pushed, mut swing) = (0.0_f32, 0.0_f32);
             let near = self.tree.overlapping(node.reach).map(|it| &colliders[it]);
-            for collider in near.filter(|it| it.layers.touch(params.layers)) {
+            for collider in near.filter(|it| it.filter().touches(params.filter())) {
                 pushed = pushed.max(collider.sweep);
-                if collider.kind == TAPERED {
-                    swing = swing.max(collider.turn.length());
-                }
+                swing = swing.max(collider.swing());
                 if collider.impulse_unit > 0.0 {
                     self.sets.join([*slot as usize, self.slot_count + collider.body as usize]);
                 }

@@ -26,17 +26,19 @@ pub(super) fn begin_entries(
         &mut Progress,
         &mut FrameEntry,
         Option<&Fabric>,
+        Option<&ClothLayers>,
         Has<Disabled>,
     )>,
     builder: Res<FrameBuilder>,
     mut stats: ResMut<ClothStats>,
 ) {
     (stats.cloths, stats.particles, stats.pattern_bytes) = (0, 0, 0);
-    for (cloth, rest, mut progress, mut entry, fabric, is_disabled) in &mut cloths {
+    for (cloth, rest, mut progress, mut entry, fabric, layers, is_disabled) in &mut cloths {
         let entry = &mut *entry;
         entry.fabric = fabric.copied().unwrap_or_default();
         entry.is_running = !is_disabled && entry.fabric.check().is_ok();
         entry.params = idle_params(cloth);
+        entry.params.layers = ClothLayers::record(layers);
         (entry.start, entry.teleport) = (progress.pending_start.take(), None);
         entry.activity = ClothActivity::Awake;
         (entry.demand, entry.first_demand) = default();
@@ -60,7 +62,6 @@ pub(super) struct Candidate {
     progress: &'static mut Progress,
     readbacks: &'static mut StateReadbacks,
     motion: Option<&'static ClothMotion>,
-    layers: Option<&'static ClothLayers>,
 }
 
 pub(super) fn assign_roles(
@@ -69,9 +70,7 @@ pub(super) fn assign_roles(
     backend: Res<Backend>,
 ) {
     let (is_ready, steps_after) = (backend.is_ready(), builder.steps_after());
-    for CandidateItem { cloth, mut entry, mut progress, mut readbacks, motion, layers } in
-        &mut cloths
-    {
+    for CandidateItem { cloth, mut entry, mut progress, mut readbacks, motion } in &mut cloths {
         match entry.start {
             Some(StartCause::New | StartCause::Teleported) => {
                 let motion = motion.copied().filter(|it| it.check().is_ok()).unwrap_or_default();
@@ -104,7 +103,7 @@ pub(super) fn assign_roles(
         }
         if entry.needs_params() {
             let FrameEntry { params, fabric, settles, .. } = &mut *entry;
-            (params.step_kind, params.layers) = (LIVE, ClothLayers::record(layers));
+            params.step_kind = LIVE;
             apply_fabric(params, fabric, &cloth.packed);
             if *settles {
                 (params.step_kind, params.damping) =

@@ -7,8 +7,10 @@ mod needs;
 mod params;
 mod settling;
 mod status;
+mod wearers;
 
 pub(crate) use builder::{FrameBuilder, StepBuilder};
+pub(crate) use wearers::Wearers;
 
 use bevy::prelude::*;
 use builder::begin_frame;

@@ -3,7 +3,7 @@
 use bevy::{ecs::query::QueryData, prelude::*};
 use drape_core::{
     abi::{
-        ClothStep, GREATEST_SLOWING, LIVE, MAX_SUBSTEPS, MERGED, PLANNED_STEPS, SETTLING, TAPERED,
+        ClothStep, GREATEST_SLOWING, LIVE, MAX_SUBSTEPS, MERGED, PLANNED_STEPS, SETTLING,
         substeps_for_swing,
     },
     bake::SubstepDemand,
@@ -74,8 +74,7 @@ pub(super) fn gather_needs(
 /// Only the solver knows which cloths a limb is near, so any that follows its load may be.
 fn allow_for_limbs(step: &mut StepBuilder) {
     if step.cloths.iter().any(|it| it.least_substeps < it.most_substeps) {
-        let limbs = step.colliders.iter().filter(|it| it.kind == TAPERED);
-        let swing = limbs.fold(0.0, |most, it| it.turn.length().max(most));
+        let swing = step.colliders.iter().fold(0.0, |most, it| it.swing().max(most));
         step.most_substeps = step.most_substeps.max(substeps_for_swing(swing, step.seconds));
     }
 }

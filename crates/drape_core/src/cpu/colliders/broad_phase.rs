@@ -32,7 +32,7 @@ pub(crate) fn find_collider_candidates<S: Simd>(
         found.candidates.clear();
         found.limits.clear();
         let mut admit = |collider: &SweptCollider, packs: u64| {
-            if packs != 0 && collider.layers.touch(cloth.params.layers) {
+            if packs != 0 && collider.filter().touches(cloth.params.filter()) {
                 let posed = PosedCollider::new(collider, cloth, substep);
                 found.candidates.push(Candidate { posed, packs });
             }

@@ -11,7 +11,7 @@
 #import bevy_drape::collider_buffer::collider_at
 #import bevy_drape::pace::{planned_substeps, resting_slowing, retiming_of}
 #import bevy_drape::portable::{all_below, metres_between}
-#import bevy_drape::records::layers_touch
+#import bevy_drape::records::filters_touch
 
 // The threads of the one workgroup that joins the cloths.
 const JOINING_THREADS: u32 = 256u;
@@ -94,9 +94,9 @@ fn reach_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
             lead = lead_of(collider.body, collider.arm);
         }
         let is_near = all(collider.low - lead <= reach[1]) && all(reach[0] <= collider.high + lead);
-        if is_near && layers_touch(collider.layers, cloths[slot].layers) {
+        if is_near && filters_touch(collider.layers, cloths[slot].layers, vec2u(collider.wearer, cloths[slot].wearer)) {
             atomicMax(&furthest_push, bitcast<u32>(collider.sweep));
-            atomicMax(&widest_swing, bitcast<u32>(select(0.0, length(collider.turn), collider.kind == TAPERED)));
+            atomicMax(&widest_swing, bitcast<u32>(select(collider.joint_swing, length(collider.turn), collider.kind == TAPERED)));
             if collider.impulse_unit > 0.0 {
                 join(slot, slot_count() + collider.body);
             }
@@ -162,7 +162,8 @@ fn course_box(slot: u32, origin: vec3i) -> mat2x3f {
 fn meet(first: u32, second: u32) {
     let overlap = all(island_nodes[first].low <= island_nodes[second].high)
         && all(island_nodes[second].low <= island_nodes[first].high);
-    if !overlap || !layers_touch(open_cloths[first].layers, open_cloths[second].layers) {
+    let wearers = vec2u(open_cloths[first].wearer, open_cloths[second].wearer);
+    if !overlap || !filters_touch(open_cloths[first].layers, open_cloths[second].layers, wearers) {
         return;
     }
     if (open_cloths[first].is_in_pieces | open_cloths[second].is_in_pieces) == 0u {

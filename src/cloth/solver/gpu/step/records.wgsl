@@ -1,7 +1,7 @@
 // Functions on the records of `abi.wgsl` that need no binding, so that stepping and drawing can share them.
 #define_import_path bevy_drape::records
 
-#import bevy_drape::abi::{Pose, RUNAWAY_SPEED, SweptCollider, TOUCHING_BIT}
+#import bevy_drape::abi::{NO_WEARER, Pose, RUNAWAY_SPEED, SweptCollider, TOUCHING_BIT}
 #import bevy_drape::portable::{all_below, metres_between}
 
 // Whether a velocity is short of having blown up. It is false for a NaN too.
@@ -9,9 +9,9 @@ fn is_tame(velocity: vec3f) -> bool {
     return all_below(velocity, RUNAWAY_SPEED);
 }
 
-// Whether each of two sets of layers accepts the other.
-fn layers_touch(first: vec2u, second: vec2u) -> bool {
-    return all((first & second.yx) != vec2u());
+// Whether each of two sets of layers accepts the other, and their owners are not parts of different characters.
+fn filters_touch(first: vec2u, second: vec2u, wearers: vec2u) -> bool {
+    return all((first & second.yx) != vec2u()) && (wearers.x == wearers.y || any(wearers == vec2u(NO_WEARER)));
 }
 
 // Where a pose takes a point, measured from `origin`.

@@ -7,7 +7,7 @@
     HashPoint, IslandNode, PackedElement, PackedPatch, Particle, ParticleScratch, Pose, ProxyOffset, Rest, Round,
     STOPPED, StepInputs, Summary, Teleport, Zone,
 }
-#import bevy_drape::records::layers_touch
+#import bevy_drape::records::filters_touch
 
 @group(0) @binding(0) var<uniform> inputs: StepInputs;
 @group(0) @binding(1) var<uniform> current_round: Round;
@@ -136,7 +136,7 @@ fn is_on_tear_lip(id: u32) -> bool {
 
 fn cloths_touch(first: u32, second: u32) -> bool {
     return cloths[first].chosen.island == cloths[second].chosen.island
-        && layers_touch(cloths[first].layers, cloths[second].layers);
+        && filters_touch(cloths[first].layers, cloths[second].layers, vec2u(cloths[first].wearer, cloths[second].wearer));
 }
 
 fn are_one_family(first: u32, second: u32) -> bool {

@@ -7,7 +7,7 @@
     cloth_of, cloths, inputs, is_simulated, particles, points, substep_count, substep_seconds,
 }
 #import bevy_drape::collider_buffer::collider_at
-#import bevy_drape::records::layers_touch
+#import bevy_drape::records::filters_touch
 
 // One bit for each of `MOST_COLLIDERS`.
 var<workgroup> candidate_bits: array<atomic<u32>, MOST_COLLIDERS / 32u>;
@@ -72,7 +72,8 @@ fn next_candidate(id: u32, reach: Reach, first: u32) -> u32 {
             index += firstTrailingBit(bits);
         }
         let collider = collider_at(index);
-        if overlaps_reach(collider, reach) && layers_touch(collider.layers, cloths[cloth_of(id)].layers) {
+        let wearers = vec2u(collider.wearer, cloths[cloth_of(id)].wearer);
+        if overlaps_reach(collider, reach) && filters_touch(collider.layers, cloths[cloth_of(id)].layers, wearers) {
             return index;
         }
     }
