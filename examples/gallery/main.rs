@@ -45,7 +45,13 @@ struct Options {
     /// Open a .scn.ron, .obj, .gltf or .glb file of your own. It reloads as it changes
     #[arg(long, value_name = "FILE", conflicts_with = "scene", value_parser = own_file)]
     open: Option<OwnFile>,
-    /// Metres in a unit of that file, if it is an OBJ
+    /// Give a node of that glTF file a property, such as: Cape cloth wool. May be repeated
+    #[arg(long, num_args = 3, value_names = ["NODE", "PROPERTY", "VALUE"], requires = "open", allow_negative_numbers = true)]
+    set: Vec<String>,
+    /// The animation of that glTF file to play [default: its first]
+    #[arg(long, value_name = "NAME", requires = "open")]
+    clip: Option<String>,
+    /// Metres in a unit of that file, if it is an OBJ or glTF
     #[arg(long, value_name = "S", default_value_t = 1.0, value_parser = positive)]
     scale: f32,
     /// Where the gallery's scenes are saved, and the meshes of scene files found [default: the `assets` folder that holds FILE, or
@@ -58,6 +64,12 @@ struct Options {
     /// The moment of that picture
     #[arg(long, value_name = "S", default_value_t = 3.0)]
     seconds: f32,
+    /// How far round the scene the camera starts, from +Z towards +X
+    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true, value_parser = clap::value_parser!(i16).range(-360..=360))]
+    yaw: Option<i16>,
+    /// How far away the camera starts
+    #[arg(long, value_name = "M", value_parser = positive)]
+    distance: Option<f32>,
     #[command(flatten)]
     hardware: Hardware,
 }
@@ -78,6 +90,15 @@ fn folder(path: &str) -> Result<PathBuf, &'static str> {
 }
 
 impl Options {
+    /// Hands the file the options that are about it.
+    fn prepare_file(&mut self) -> Result<(), String> {
+        let Some(file) = &mut self.open else { return Ok(()) };
+        for [node, property, value] in self.set.as_chunks().0 {
+            file.set_property(node, property, value)?;
+        }
+        self.clip.as_ref().map_or(Ok(()), |name| file.choose_clip(name))
+    }
+
     /// `None` for the project's own.
     fn assets_folder(&self) -> Option<&Path> {
         self.assets.as_deref().or(self.open.as_ref().map(OwnFile::assets_folder))
@@ -91,11 +112,11 @@ impl Options {
 }
 
 fn main() -> AppExit {
-    let Some(options) = window::options::<Options>() else { return AppExit::error() };
+    let Some(mut options) = window::options::<Options>() else { return AppExit::error() };
     if IN_A_BROWSER {
         return open_window(&options);
     }
-    let result = match &options.png {
+    let result = options.prepare_file().and_then(|()| match &options.png {
         Some(path) => write_picture(&options, path),
         None if has_display() && check_adapter().is_ok() => Ok(open_window(&options)),
         None => {
@@ -103,7 +124,7 @@ fn main() -> AppExit {
             println!("There is no {missing}, so the gallery writes a picture instead.");
             write_picture(&options, Path::new("gallery.png"))
         }
-    };
+    });
     result.unwrap_or_else(|cause| {
         eprintln!("error: {cause}");
         AppExit::error()
@@ -123,6 +144,8 @@ fn set_stage(app: &mut App, options: &Options) -> Entity {
     let show = options.open.clone().map_or(Show::Exhibit(options.scene), Show::File);
     app.insert_resource(Stage { show: show.clone(), assets, scale: options.scale });
     show.present(app.world_mut());
+    let yaw = options.yaw.map(|it| f32::from(it).to_radians());
+    app.world_mut().resource_mut::<orbit::Orbit>().place(yaw, options.distance);
     spawn_camera(app.world_mut(), Vec3::ZERO, 1.0, Dir3::Y)
 }
 

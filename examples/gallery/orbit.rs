@@ -34,6 +34,13 @@ impl Orbit {
         Self { is_guess: true, ..Self::of(Exhibit::Character) }
     }
 
+    /// Takes the yaw and the distance that are given.
+    pub fn place(&mut self, yaw: Option<f32>, distance: Option<f32>) {
+        self.yaw = yaw.unwrap_or(self.yaw);
+        self.distance = distance.unwrap_or(self.distance);
+        self.is_guess &= distance.is_none();
+    }
+
     /// From the side that suits `exhibit`.
     pub fn of(exhibit: Exhibit) -> Self {
         match exhibit {

@@ -20,7 +20,7 @@ pub struct Stage {
     pub show: Show,
     /// The app's assets folder, as an absolute path.
     pub assets: PathBuf,
-    /// The metres in a unit of an OBJ file.
+    /// The metres in a unit of an OBJ or glTF file.
     pub scale: f32,
 }
 

@@ -40,6 +40,9 @@ pub struct OwnFile {
     /// It is absolute.
     pub path: PathBuf,
     kind: Kind,
+    /// For a glTF file: the index of the clip to play, and properties beside its own.
+    clip: usize,
+    properties: ClothProperties,
 }
 
 #[derive(Clone, Copy)]
@@ -68,7 +71,41 @@ impl OwnFile {
                 return Err(unreadable(io::Error::other(cause)));
             }
         };
-        Ok(Self { path: path.canonicalize().map_err(unreadable)?, kind })
+        let path = path.canonicalize().map_err(unreadable)?;
+        Ok(Self { path, kind, clip: 0, properties: default() })
+    }
+
+    /// Gives a glTF file's node a property.
+    pub fn set_property(&mut self, node: &str, property: &str, value: &str) -> Result<(), String> {
+        self.check_is_gltf("properties")?;
+        self.properties = self.properties.clone().with(node, property, value);
+        Ok(())
+    }
+
+    /// Has a glTF file play the clip of this name, and not its first.
+    pub fn choose_clip(&mut self, name: &str) -> Result<(), String> {
+        self.check_is_gltf("clips")?;
+        let file = self.path.display();
+        let bytes = std::fs::read(&self.path).map_err(|it| format!("cannot read {file}: {it}"))?;
+        let document =
+            gltf::Gltf::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
+                .map_err(|it| format!("cannot read {file}: {it}"))?;
+        let names: Vec<&str> = document.animations().map(|it| it.name().unwrap_or("")).collect();
+        self.clip =
+            names.iter().position(|it| it.eq_ignore_ascii_case(name)).ok_or_else(|| match names
+                .is_empty()
+            {
+                true => format!("{file} has no clips; leave out --clip"),
+                false => format!("{file} has no clip \"{name}\"; use one of: {}", names.join(", ")),
+            })?;
+        Ok(())
+    }
+
+    fn check_is_gltf(&self, what: &str) -> Result<(), String> {
+        match self.kind {
+            Kind::Gltf => Ok(()),
+            _ => Err(format!("{} has no {what}; open a .gltf or .glb file", self.path.display())),
+        }
     }
 
     /// The folder that paths in it count from: the nearest above it named `assets`, or else its own.
@@ -89,7 +126,7 @@ impl OwnFile {
     }
 
     /// Clears the last scene and spawns this one. It reloads as it changes if it is within `assets`,
-    /// the app's folder. An OBJ has `scale` metres to a unit.
+    /// the app's folder. An OBJ or glTF file has `scale` metres to a unit.
     pub fn open(&self, world: &mut World, assets: &Path, scale: f32) {
         clear(world);
         let path = AssetPath::from(self.path.strip_prefix(assets).unwrap_or(&self.path).to_owned());
@@ -99,7 +136,9 @@ impl OwnFile {
             Kind::Scene => _ = world.spawn((InScene, SceneFileRoot(loader.load(path)))),
             Kind::Gltf => {
                 games::ground(world);
-                actors::actor(world, path, Some(0));
+                let root = actors::actor(world, path, Some(self.clip));
+                let size = Transform::from_scale(Vec3::splat(scale));
+                world.entity_mut(root).insert((size, self.properties.clone()));
             }
             Kind::Obj([low, high]) => {
                 games::ground(world);
