@@ -1,24 +1,37 @@
-"""Makes assets/runner.glb: a figure in a cape and a skirt, who runs in a ring, jumps and spins.
-assets/dancer.glb is the same figure in a skirt of three layers.
+"""Makes a figure who runs in a ring, jumps and spins, in Blender 4.2 or later.
 
-    blender --background --factory-startup --python scripts/runner.py
+assets/runner.glb wears a cape and a skirt, dancer.glb a skirt of three layers, and scout.glb a ponytail and a skirt that are
+rigged with chains of bones. Name those to make, or none for all:
+
+    blender --background --factory-startup --python scripts/runner.py -- scout
+    python scripts/runner.py -- scout    # with Blender's `bpy` from PyPI
 
 It takes the steps of docs/characters.md. The cape's `_PIN` is a number, and the skirts' a colour.
 """
 
+import sys
 from collections.abc import Callable
-from math import cos, pi, sin, tau
+from itertools import pairwise
+from math import cos, floor, pi, sin, tau
 from pathlib import Path
 
-import bmesh
 import bpy
+
+# isort: split
+# As a Python module, Blender has these only once `bpy` is imported.
+import bmesh
 from mathutils import Euler, Matrix, Quaternion, Vector
 
 Point = tuple[float, float, float]
+# The share of each bone in a vertex.
+Weights = dict[str, float]
 
 FRAMES = 120
 RING_RADIUS = 1.4
 STRIDES = 6
+PONYTAIL_BONES = 5
+SKIRT_CHAINS = 8
+SKIRT_BONES = 4
 # Name: parent, head, tail, and the radii of its flesh at both. The figure faces -Y.
 BONES: dict[str, tuple[str | None, Point, Point, float, float]] = {
     "Hips": (None, (0, 0, 0.95), (0, 0, 1.06), 0.125, 0.11),
@@ -40,6 +53,16 @@ def add_object(name: str, data: bpy.types.ID) -> bpy.types.Object:
     return made
 
 
+def make_material(name: str, color: Point) -> bpy.types.Material:
+    material = bpy.data.materials.new(name)
+    # From 5.0 every material has nodes.
+    if material.node_tree is None:
+        material.use_nodes = True
+    inputs = material.node_tree.nodes["Principled BSDF"].inputs
+    inputs["Base Color"].default_value, inputs["Roughness"].default_value = (*color, 1.0), 0.7
+    return material
+
+
 def make_rig() -> bpy.types.Object:
     rig = add_object("Rig", bpy.data.armatures.new("Rig"))
     bpy.context.view_layer.objects.active = rig
@@ -52,17 +75,36 @@ def make_rig() -> bpy.types.Object:
     return rig
 
 
-def add_skinned(rig: bpy.types.Object, mesh: bpy.types.Mesh, bones: list[str], color: Point) -> bpy.types.Object:
-    """`bones` has one for each vertex."""
+def add_chain(rig: bpy.types.Object, name: str, parent: str, joints: list[Point]) -> list[str]:
+    """Gives the names of the bones between `joints`, after that of their parent."""
+    bpy.ops.object.mode_set(mode="EDIT")
+    names = [parent]
+    for index, (head, tail) in enumerate(pairwise(joints)):
+        bone = rig.data.edit_bones.new(f"{name}.{index}")
+        bone.head, bone.tail, bone.parent = head, tail, rig.data.edit_bones[names[-1]]
+        names.append(bone.name)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    return names
+
+
+def weights_along(chain: list[str], share: float) -> Weights:
+    """Blends the two bones of `chain` whose middles are nearest to a `share` of its length. Its start is the parent's alone."""
+    along = share * (len(chain) - 1)
+    place = min(2 * along, along + 0.5, len(chain) - 1)
+    first = min(floor(place), len(chain) - 2)
+    return {chain[first]: first + 1 - place, chain[first + 1]: place - first}
+
+
+def add_skinned(rig: bpy.types.Object, mesh: bpy.types.Mesh, weights: list[Weights], color: Point) -> bpy.types.Object:
+    """`weights` has an entry for each vertex."""
     made = add_object(mesh.name, mesh)
     made.parent = rig
     made.modifiers.new("Rig", "ARMATURE").object = rig
-    for name in sorted(set(bones)):
-        vertices = [vertex for vertex, bone in enumerate(bones) if bone == name]
-        made.vertex_groups.new(name=name).add(vertices, 1.0, "REPLACE")
-    material = bpy.data.materials.new(mesh.name)
-    material.diffuse_color, material.roughness = (*color, 1.0), 0.7
-    mesh.materials.append(material)
+    groups = {name: made.vertex_groups.new(name=name) for name in sorted({name for it in weights for name in it})}
+    for vertex, shares in enumerate(weights):
+        for name, share in shares.items():
+            groups[name].add([vertex], share, "REPLACE")
+    mesh.materials.append(make_material(mesh.name, color))
     for face in mesh.polygons:
         face.use_smooth = True
     return made
@@ -78,16 +120,20 @@ def make_body(rig: bpy.types.Object) -> None:
             end, radius = (tail, tail_radius) if vertex.co.z > 0 else (head, head_radius)
             vertex.co = Vector(end) + turn @ vertex.co * radius
             vertex[owner] = index
-    bones = [list(BONES)[vertex[owner]] for vertex in flesh.verts]
+    weights = [{list(BONES)[vertex[owner]]: 1.0} for vertex in flesh.verts]
     flesh.verts.layers.int.remove(owner)
     mesh = bpy.data.meshes.new("Body")
     flesh.to_mesh(mesh)
-    add_skinned(rig, mesh, bones, (0.1, 0.11, 0.13))["cloth_collider"] = "body"
+    add_skinned(rig, mesh, weights, (0.1, 0.11, 0.13))["cloth_collider"] = "body"
+
+
+def grid_uvs(columns: int, rows: int) -> list[tuple[float, float]]:
+    return [(column / columns, row / rows) for row in range(rows + 1) for column in range(columns + 1)]
 
 
 def make_grid(name: str, columns: int, rows: int, place: Callable[[float, float], Point]) -> tuple[bpy.types.Mesh, list[float]]:
     """Also gives each vertex's paint, which is white on the top row."""
-    uvs = [(column / columns, row / rows) for row in range(rows + 1) for column in range(columns + 1)]
+    uvs = grid_uvs(columns, rows)
     corners = [row * (columns + 1) + column for row in range(rows) for column in range(columns)]
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata([place(*uv) for uv in uvs], [], [(it, it + columns + 1, it + columns + 2, it + 1) for it in corners])
@@ -103,23 +149,23 @@ def make_cape(rig: bpy.types.Object) -> None:
 
     mesh, paint = make_grid("Cape", 14, 24, place)
     mesh.attributes.new("_PIN", "FLOAT", "POINT").data.foreach_set("value", paint)
-    cape = add_skinned(rig, mesh, ["Chest"] * len(paint), (0.48, 0.01, 0.014))
+    cape = add_skinned(rig, mesh, [{"Chest": 1.0}] * len(paint), (0.48, 0.01, 0.014))
     cape["cloth"], cape["cloth_settle_seconds"], cape["cloth_thickness"] = "denim", 1.0, 0.008
+
+
+def on_skirt(around: float, down: float, widening: float = 0.0) -> Point:
+    """`around` is in turns, `down` a share of the longest skirt, and `widening` in m."""
+    radius = 0.125 + widening + 0.08 * down**0.5 + 0.15 * down
+    return (radius * cos(tau * around), radius * sin(tau * around), 1.05 - 0.44 * down)
 
 
 def add_skirt(rig: bpy.types.Object, name: str, widening: float, length: float, color: Point) -> bpy.types.Object:
     """`widening` is in m, and `length` a share of the longest."""
-
-    def place(u: float, v: float) -> Point:
-        down = v * length
-        radius = 0.125 + widening + 0.08 * down**0.5 + 0.15 * down
-        return (radius * cos(tau * u), radius * sin(tau * u), 1.05 - 0.44 * down)
-
-    mesh, paint = make_grid(name, 40, round(13 * length), place)
+    mesh, paint = make_grid(name, 40, round(13 * length), lambda u, v: on_skirt(u, v * length, widening))
     colors = mesh.color_attributes.new("_PIN", "FLOAT_COLOR", "POINT")
     colors.data.foreach_set("color", [part for it in paint for part in (it, it, it, 1.0)])
     mesh.color_attributes.active_color, mesh.color_attributes.render_color_index = colors, 0
-    skirt = add_skinned(rig, mesh, ["Hips"] * len(paint), color)
+    skirt = add_skinned(rig, mesh, [{"Hips": 1.0}] * len(paint), color)
     skirt["cloth"], skirt["cloth_settle_seconds"], skirt["cloth_thickness"] = "denim", 1.0, 0.012
     skirt["cloth_max_distance"] = 0.3
     return skirt
@@ -135,6 +181,43 @@ def make_layers(rig: bpy.types.Object) -> None:
         skirt = add_skirt(rig, f"Layer{layer}", 0.009 * layer, 1.0 - 0.2 * layer, color)
         skirt["cloth_self_collision"], skirt["cloth_thickness"] = "surface", 0.007
         skirt["cloth_settle_seconds"] = 0.0
+
+
+def make_ponytail(rig: bpy.types.Object) -> None:
+    def middle(v: float) -> Point:
+        return (0.0, 0.085 + 0.13 * (1 - (1 - v) ** 3), 1.69 - 0.1 * v - 0.32 * v**1.5)
+
+    def place(u: float, v: float) -> Point:
+        radius = 0.02 * (1 - v) + 0.028 * sin(pi * v**0.7) + 0.002
+        along = (Vector(middle(v + 0.01)) - Vector(middle(v))).normalized()
+        across = Vector((1, 0, 0))
+        x, y, z = Vector(middle(v)) + radius * (across * cos(tau * u) + across.cross(along) * sin(tau * u))
+        return (x, y, z)
+
+    chain = add_chain(rig, "Ponytail", "Head", [middle(it / PONYTAIL_BONES) for it in range(PONYTAIL_BONES + 1)])
+    mesh, _ = make_grid("Hair", 10, 20, place)
+    hair = add_skinned(rig, mesh, [weights_along(chain, v) for _, v in grid_uvs(10, 20)], (0.5, 0.13, 0.02))
+    hair["cloth_chains"] = chain[1]
+
+
+def make_bone_skirt(rig: bpy.types.Object) -> None:
+    downs = [it / SKIRT_BONES for it in range(SKIRT_BONES + 1)]
+    chains = [
+        add_chain(rig, f"Skirt.{it}", "Hips", [on_skirt(it / SKIRT_CHAINS, down) for down in downs])
+        for it in range(SKIRT_CHAINS)
+    ]
+
+    def weigh(u: float, v: float) -> Weights:
+        first, past = divmod(u * SKIRT_CHAINS, 1.0)
+        weights: Weights = {}
+        for chain, nearness in ((int(first), 1 - past), (int(first) + 1, past)):
+            for bone, share in weights_along(chains[chain % SKIRT_CHAINS], v).items():
+                weights[bone] = weights.get(bone, 0.0) + nearness * share
+        return weights
+
+    mesh, _ = make_grid("Skirt", 40, 16, on_skirt)
+    skirt = add_skinned(rig, mesh, [weigh(u, v) for u, v in grid_uvs(40, 16)], (0.03, 0.25, 0.2))
+    skirt["cloth_chains"], skirt["cloth_chain_join"] = ", ".join(it[1] for it in chains), "ring"
 
 
 def animate(rig: bpy.types.Object) -> None:
@@ -167,16 +250,34 @@ def animate(rig: bpy.types.Object) -> None:
     rig.animation_data.action.name = "Run"
 
 
-def export(name: str, clothes: list[Callable[[bpy.types.Object], None]]) -> None:
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    scene = bpy.context.scene
-    scene.render.fps, scene.frame_start, scene.frame_end = 30, 0, FRAMES
-    rig = make_rig()
-    for make in (make_body, *clothes, animate):
-        make(rig)
-    path = Path(__file__).resolve().parent.parent / "assets" / name
-    bpy.ops.export_scene.gltf(filepath=str(path), export_extras=True, export_attributes=True, export_colors=True)
+def export(path: Path) -> None:
+    """With Blender's defaults, but for the two boxes that the manual says to tick."""
+    # The last option leaves out the bones that have no keyframes.
+    bpy.ops.export_scene.gltf(
+        filepath=str(path), export_extras=True, export_attributes=True, export_optimize_animation_keep_anim_armature=False
+    )
 
 
-export("runner.glb", [make_cape, make_skirt])
-export("dancer.glb", [make_layers])
+FIGURES: dict[str, list[Callable[[bpy.types.Object], None]]] = {
+    "runner": [make_cape, make_skirt],
+    "dancer": [make_layers],
+    "scout": [make_ponytail, make_bone_skirt],
+}
+
+
+def main() -> None:
+    names = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    for name in set(names) - set(FIGURES):
+        sys.exit(f'There is no figure "{name}"; name any of {", ".join(FIGURES)}.')
+    for name in names or FIGURES:
+        bpy.ops.wm.read_factory_settings(use_empty=True)
+        scene = bpy.context.scene
+        scene.render.fps, scene.frame_start, scene.frame_end = 30, 0, FRAMES
+        rig = make_rig()
+        for make in (make_body, *FIGURES[name], animate):
+            make(rig)
+        export(Path(__file__).resolve().parent.parent / "assets" / f"{name}.glb")
+
+
+if __name__ == "__main__":
+    main()
