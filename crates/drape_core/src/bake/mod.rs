@@ -8,6 +8,7 @@ mod gather;
 mod grip;
 mod influences;
 mod patches;
+mod resize;
 mod substeps;
 mod tears;
 #[cfg(test)]
