@@ -46,6 +46,9 @@ const PIN_BITS: u32 = 24u;
 // The bit of a `TetherPull` that marks a particle in contact. It is the sign bit, which no pull needs.
 const TOUCHING_BIT: u32 = 2147483648u;
 
+// A bit of `ParticleScratch::flags` in a surface: a collider pushed the particle in this substep.
+const ON_COLLIDER: u32 = 2147483648u;
+
 // What the constraints read and change of a particle.
 struct Particle {
     position: vec3f,
@@ -88,8 +91,8 @@ struct ParticleScratch {
     crowding: f32,
     // A pin's velocity, or for a free particle that of the air.
     driving_velocity: vec3f,
-    // The `SHORTFALL_` bits that the particle has ever met.
-    shortfalls: u32,
+    // The `SHORTFALL_` bits that the particle has ever met, and `ON_COLLIDER`.
+    flags: u32,
     // Where the substep would end without constraints. Before the first, the wearer's kick.
     predicted: vec3f,
     // The next particle in its hash chain plus one, and the `OUTLIER` bit.
@@ -111,8 +114,8 @@ struct ParticleScratch {
     // In a guided cloth: one less the particle's paint.
     freedom: f32,
     goal_travel: vec3f,
-    // In a surface: whether a collider pushed the particle in this substep.
-    is_on_collider: u32,
+    // In a guided cloth: how far the particle may leave its goal, in m.
+    max_distance: f32,
     goal_normal: vec3f,
     // The particle's mean acceleration by tethers in this step, towards its first pin.
     tether_pull: f32,
@@ -469,11 +472,13 @@ struct PackedElement {
     // A triangle's edges 0 and 1 at rest, or a link's length and compliance.
     shape: vec4f,
     rest_angles: vec3f,
+    // A link's third corner is `NO_WING`.
     corners: u32,
     hinge_diagonal: vec3f,
     wings: u32,
     hinge_coupling: vec3f,
-    is_link: u32,
+    // The painted factor on a triangle's stiffness.
+    stiffness: f32,
 }
 
 // The elements that one workgroup solves, colour by colour.
@@ -512,19 +517,22 @@ struct Teleport {
 }
 
 // The words that a `Guide` takes.
-const GUIDE_WORDS: u32 = 13u;
+const GUIDE_WORDS: u32 = 14u;
 
 // The word of a `Guide` at which `freedom` starts.
 const GUIDE_FREEDOM_WORD: u32 = 3u;
 
+// The word of a `Guide` at which `max_distance` starts.
+const GUIDE_MAX_DISTANCE_WORD: u32 = 4u;
+
 // The word of a `Guide` at which `normal` starts.
-const GUIDE_NORMAL_WORD: u32 = 4u;
+const GUIDE_NORMAL_WORD: u32 = 5u;
 
 // The word of a `Guide` at which `anchors` starts.
-const GUIDE_ANCHORS_WORD: u32 = 7u;
+const GUIDE_ANCHORS_WORD: u32 = 8u;
 
 // The word of a `Guide` at which `weights` starts.
-const GUIDE_WEIGHTS_WORD: u32 = 9u;
+const GUIDE_WEIGHTS_WORD: u32 = 10u;
 
 // The most wind zones in one step. Every particle tests each.
 const MOST_ZONES: u32 = 1024u;

@@ -26,6 +26,7 @@ pub(super) fn guide_cloths(
             let params = &mut entry.params;
             params.is_guided =
                 u32::from(guide.max_distance.or(guide.backstop).is_some() || guide.pull > 0.0);
+            params.is_guided |= u32::from(cloth.packed.has_max_distances);
             [params.max_distance, params.backstop] =
                 [guide.max_distance, guide.backstop].map(|it| it.unwrap_or(UNLIMITED));
             params.pull = guide.pull;

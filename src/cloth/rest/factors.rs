@@ -1,17 +1,28 @@
 //! Reads a [`ClothPaint`].
 
 use bevy::prelude::*;
+use drape_core::bake::UNPAINTED;
 
-use crate::cloth::components::{ClothPaint, ClothProblem};
+use crate::cloth::components::{ClothPaint, ClothProblem, PaintLayer};
 
-/// For each of `count` vertices, its factors on max distance, stiffness and mass. Empty if none is painted.
+/// For each of `count` vertices, its max distance and its factors on stiffness and mass. Empty if none is painted.
 pub(super) fn read_factors(paint: &ClothPaint, count: usize) -> Result<Vec<Vec3>, ClothProblem> {
-    let layers = [&paint.max_distance, &paint.stiffness, &paint.mass];
-    if layers.iter().any(|it| !it.is_empty() && it.len() != count) {
-        let cause =
-            "its `ClothPaint` does not fit it; give each list one value for each vertex, or none";
-        return Err(ClothProblem::UnusableMesh(cause.into()));
+    for layer in PaintLayer::ALL {
+        let values = layer.of(paint);
+        if !values.is_empty() && values.len() != count {
+            return Err(ClothProblem::UnusableMesh(format!(
+                "it has {count} vertices, and a list of its `ClothPaint` has {} values; give each list one \
+                 for each vertex, or none",
+                values.len()
+            )));
+        }
+        layer.check(values)?;
     }
-    let count = layers.iter().map(|it| it.len()).max().unwrap_or(0);
-    Ok((0..count).map(|vertex| layers.map(|it| *it.get(vertex).unwrap_or(&1.0)).into()).collect())
+    let at = |vertex: usize| {
+        let values =
+            PaintLayer::ALL.map(|it| it.of(paint).get(vertex).copied().unwrap_or(it.unpainted()));
+        // Interpolating infinity could give NaN.
+        Vec3::from(values).with_x(values[0].min(UNPAINTED.x))
+    };
+    Ok((0..count).filter(|_| *paint != default()).map(at).collect())
 }

@@ -7,11 +7,11 @@ use crate::cloth::components::{
     ClothConstraints, ClothParticles, ClothProblem, check_index, check_positive,
 };
 
-/// `pin_groups` has the group that holds each particle.
+/// `factors` has each particle's paint, or is empty. `pin_groups` has the group that holds each particle.
 pub(crate) fn bake_particles(
     particles: &ClothParticles,
     constraints: &ClothConstraints,
-    _factors: &[Vec3],
+    factors: &[Vec3],
     pin_groups: Vec<Option<u32>>,
     world_from_local: DAffine3,
 ) -> Result<BakedCloth, ClothProblem> {
@@ -26,10 +26,12 @@ pub(crate) fn bake_particles(
         warp: &constraints.warp,
         links: &links,
     };
-    bake(&geometry, pin_groups, world_from_local).map_err(|error| match error {
+    let mut baked = bake(&geometry, pin_groups, world_from_local).map_err(|error| match error {
         BakeError::OutOfScale { area } => ClothProblem::OutOfScale { area },
         BakeError::MissingMass { particle } => ClothProblem::MissingMass { particle },
-    })
+    })?;
+    baked.apply_paint(factors);
+    Ok(baked)
 }
 
 fn check_input(

@@ -17,7 +17,7 @@ mod torn;
 
 pub(crate) use bake_input::{BakeInput, ParticleMesh, ShapeSource};
 pub(crate) use drawing::Drawing;
-#[cfg(feature = "inspector")]
+#[cfg(any(feature = "gltf", feature = "inspector"))]
 pub(crate) use paint::WHITE;
 #[cfg(feature = "inspector")]
 pub(crate) use pinning::select_pins;

@@ -34,11 +34,13 @@ shared! {
         /// A triangle's edges 0 and 1 at rest, or a link's length and compliance.
         pub shape: [f32; 4] as "vec4f",
         pub rest_angles: Vec3,
+        /// A link's third corner is `NO_WING`.
         pub corners: u32,
         pub hinge_diagonal: Vec3,
         pub wings: u32,
         pub hinge_coupling: Vec3,
-        pub is_link: u32,
+        /// The painted factor on a triangle's stiffness.
+        pub stiffness: f32,
     }
 
     /// The elements that one workgroup solves, colour by colour.
@@ -62,9 +64,13 @@ shared! {
 }
 
 impl PackedElement {
+    pub fn is_link(&self) -> bool {
+        self.corners >> 20 == NO_WING
+    }
+
     /// Three corners and three wings, as members of the patch. A link has two corners.
     pub fn members(&self) -> [u32; 6] {
-        let count = if self.is_link != 0 { 2 } else { 6 };
+        let count = if self.is_link() { 2 } else { 6 };
         std::array::from_fn(|k| match k < count {
             true => [self.corners, self.wings][k / 3] >> (k % 3 * 10) & NO_WING,
             false => NO_WING,

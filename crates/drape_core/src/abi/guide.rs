@@ -12,6 +12,8 @@ shared! {
     pub const GUIDE_WORDS: usize = size_of::<Guide>() / 4;
     /// The word of a `Guide` at which `freedom` starts.
     pub const GUIDE_FREEDOM_WORD: usize = offset_of!(Guide, freedom) / 4;
+    /// The word of a `Guide` at which `max_distance` starts.
+    pub const GUIDE_MAX_DISTANCE_WORD: usize = offset_of!(Guide, max_distance) / 4;
     /// The word of a `Guide` at which `normal` starts.
     pub const GUIDE_NORMAL_WORD: usize = offset_of!(Guide, normal) / 4;
     /// The word of a `Guide` at which `anchors` starts.
@@ -29,15 +31,20 @@ pub struct Guide {
     pub rest: Vec3,
     /// One less the particle's paint.
     pub freedom: f32,
+    /// In m: the painted limit, or [`Self::UNLIMITED`].
+    pub max_distance: f32,
     pub normal: Vec3,
     pub anchors: [u16; 4],
     pub weights: [f32; 4],
 }
 
 impl Guide {
+    /// In m: stands for no limit.
+    pub const UNLIMITED: f32 = 1e15;
+
     /// The guide for a piece that is torn off, which nothing keeps near its pose.
     pub fn loosened(self) -> Self {
-        Self { freedom: BOUNDLESS_FREEDOM, ..self }
+        Self { freedom: BOUNDLESS_FREEDOM, max_distance: Self::UNLIMITED, ..self }
     }
 
     pub fn is_loose(&self) -> bool {

@@ -19,6 +19,8 @@ shared! {
     pub const PIN_BITS: u32 = 24;
     /// The bit of a `TetherPull` that marks a particle in contact. It is the sign bit, which no pull needs.
     pub const TOUCHING_BIT: u32 = 1 << 31;
+    /// A bit of `ParticleScratch::flags` in a surface: a collider pushed the particle in this substep.
+    pub const ON_COLLIDER: u32 = 1 << 31;
 
     /// What the constraints read and change of a particle.
     pub struct Particle {
@@ -62,8 +64,8 @@ shared! {
         pub crowding: f32,
         /// A pin's velocity, or for a free particle that of the air.
         pub driving_velocity: Vec3,
-        /// The `SHORTFALL_` bits that the particle has ever met.
-        pub shortfalls: u32,
+        /// The `SHORTFALL_` bits that the particle has ever met, and `ON_COLLIDER`.
+        pub flags: u32,
         /// Where the substep would end without constraints. Before the first, the wearer's kick.
         pub predicted: Vec3,
         /// The next particle in its hash chain plus one, and the `OUTLIER` bit.
@@ -85,8 +87,8 @@ shared! {
         /// In a guided cloth: one less the particle's paint.
         pub freedom: f32,
         pub goal_travel: Vec3,
-        /// In a surface: whether a collider pushed the particle in this substep.
-        pub is_on_collider: u32,
+        /// In a guided cloth: how far the particle may leave its goal, in m.
+        pub max_distance: f32,
         pub goal_normal: Vec3,
         /// The particle's mean acceleration by tethers in this step, towards its first pin.
         pub tether_pull: f32,

@@ -41,7 +41,7 @@ pub struct ParticleTraits {
     /// From 0 where a particle is free to 1 where it keeps its animated pose.
     pub paint: Vec<f32>,
     pub skin: Vec<Influences>,
-    /// The painted factors on max distance, stiffness and mass.
+    /// The painted max distance in m, and the factors on stiffness and mass.
     pub factors: Vec<Vec3>,
 }
 
@@ -55,6 +55,10 @@ impl AnchorBindings {
         has_guide: bool,
         is_mirrored: bool,
     ) -> Self {
+        let max_distance =
+            |particle: usize| traits.factors.get(particle).map_or(Guide::UNLIMITED, |it| it.x);
+        let has_guide =
+            has_guide || (0..traits.factors.len()).any(|it| max_distance(it) < Guide::UNLIMITED);
         let mut joints: Vec<u16> = traits.skin.iter().flat_map(|it| it.anchors).collect();
         joints.sort_unstable();
         joints.dedup();
@@ -119,6 +123,7 @@ impl AnchorBindings {
             Guide {
                 rest: baked.pose_of(particle as u32),
                 freedom,
+                max_distance: max_distance(particle),
                 normal: faces.sum::<Vec3>().normalize_or_zero(),
                 anchors,
                 weights,

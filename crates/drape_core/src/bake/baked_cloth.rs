@@ -7,6 +7,7 @@ use bevy_platform::collections::HashMap;
 
 use super::{
     elements::{Element, Neighborhood},
+    paint::BakedPaint,
     patches::{PatchLayout, lay_out},
     tears::Tears,
     tethers::{Tether, find_tethers, weft_shares},
@@ -24,7 +25,7 @@ pub struct BakedCloth {
     pub positions: Vec<Vec3>,
     /// Where gathering has put each particle of the whole cloth, or empty.
     pub(super) gathered: Vec<Vec3>,
-    /// Each particle's mass in kg; or its area in m², for the fabric's density to scale, when `mass_is_area`.
+    /// Each particle's mass in kg; or its area in m² times its paint, for the fabric's density to scale, when `mass_is_area`.
     pub masses: Vec<f32>,
     pub mass_is_area: bool,
     /// The area of all triangles, in m².
@@ -53,6 +54,7 @@ pub struct BakedCloth {
     pub(crate) elements: Vec<Element>,
     /// The facet of each element.
     pub(crate) element_facets: Vec<u32>,
+    pub(crate) paint: BakedPaint,
     pub layout: PatchLayout,
     pub tears: Tears,
     pub(super) compaction: Compaction,
@@ -200,6 +202,7 @@ pub fn bake(
         pin_groups,
         fans,
         linked,
+        paint: Default::default(),
         layout: Default::default(),
         tears: Default::default(),
         compaction: Default::default(),

@@ -81,7 +81,8 @@ fn untethered_rate(baked: &BakedCloth, is_untethered: impl Fn(usize) -> bool) ->
     let points = loose.iter().map(|&it| baked.positions[it]);
     let (low, high) = points.fold((first, first), |(low, high), it| (low.min(it), high.max(it)));
     let cell = loose.iter().map(|&it| baked.sizes[it]).sum::<f32>() / loose.len() as f32;
-    (cell > 0.0).then(|| RATE_PER_FINENESS * ((EARTH_GRAVITY * low.distance(high)).sqrt() / cell))
+    let load = EARTH_GRAVITY * low.distance(high) * baked.paint.mass_ratio;
+    (cell > 0.0).then(|| RATE_PER_FINENESS * (load.sqrt() / cell))
 }
 
 /// The substeps a second that a cloth needs.

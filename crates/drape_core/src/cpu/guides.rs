@@ -24,6 +24,8 @@ pub(super) fn find_goals(cloth: &CpuCloth, tile: &Tile, goals: &mut Vec<Goals>) 
             set_lane(&mut pack.travel, lane, (end - start).into());
             set_lane(&mut pack.normal, lane, normal.normalize_or_zero().into());
             pack.freedom.0[lane] = guide.freedom;
+            pack.max_distance.0[lane] =
+                (guide.freedom * cloth.params.max_distance).min(guide.max_distance);
         }
     }
 }
@@ -45,7 +47,7 @@ pub(super) fn follow_goals<S: Simd>(
         + Vectors::load(simd, &goals.travel).mul_add(-progress, velocity * seconds);
     let mut kept = gap * (freedom / (freedom + cloth.pull * seconds * seconds));
     kept = normal.mul_add((-freedom.mul_add(cloth.backstop, kept.dot(normal))).max(0.0), kept);
-    kept = shortened(kept, freedom * cloth.max_distance);
+    kept = shortened(kept, goals.max_distance.load(simd));
     particles.velocity = velocity
         .or_else(inverse_mass.simd_eq(0.0), (kept - gap).mul_add(seconds.recip(), velocity));
 }

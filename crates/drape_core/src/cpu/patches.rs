@@ -51,7 +51,7 @@ pub(super) fn solve_patch<S: Simd>(
                     *point = Point::new(HalfRows::gather(simd, rows, offsets), first, seconds);
                 }
             }
-            let now = FetchedBatch { batch, points };
+            let now = FetchedBatch { batch, points, stiffness: patch.stiffnesses.get(index) };
             let next = patch.batches.get(index + 1).unwrap_or(batch);
             let strain = match plan.kind {
                 BatchKind::Triangles => solve_triangles::<S, false>(
@@ -63,7 +63,7 @@ pub(super) fn solve_patch<S: Simd>(
                     seconds,
                     rows,
                 ),
-                BatchKind::TrianglesWithSharedWings => apart!(
+                BatchKind::IrregularTriangles => apart!(
                     simd,
                     solve_triangles::<S, true>(
                         simd,
@@ -90,6 +90,8 @@ pub(super) fn solve_patch<S: Simd>(
 struct FetchedBatch<'a, S: Simd> {
     batch: &'a Batch,
     points: &'a [Point<S>; 6],
+    /// `None` in an unpainted patch.
+    stiffness: Option<&'a Column>,
 }
 
 /// One particle of each element of a batch.
@@ -146,9 +148,9 @@ impl<S: Simd> Point<S> {
 /// Solves bending and then stretch. It fetches the next batch's points while it waits for the divisions
 /// of those two systems. A branch in here would let the compiler undo that order.
 #[inline(always)]
-fn solve_triangles<S: Simd, const HAS_SHARED_WINGS: bool>(
+fn solve_triangles<S: Simd, const IS_IRREGULAR: bool>(
     simd: S,
-    FetchedBatch { batch, points }: FetchedBatch<S>,
+    FetchedBatch { batch, points, stiffness }: FetchedBatch<S>,
     next: &Batch,
     next_points: &mut [Point<S>; 6],
     cloth: &ClothParams,
@@ -163,10 +165,13 @@ fn solve_triangles<S: Simd, const HAS_SHARED_WINGS: bool>(
         shared_weights: None,
     };
     let shares = shared_wings(simd, batch);
-    if HAS_SHARED_WINGS {
+    if IS_IRREGULAR {
         wings.shared_weights = Some(three!(k => wings.weights[k] * shares[k]));
     }
-    let shape = RestShape::new(four!(k => batch.shape[k].load(simd)), cloth);
+    let mut shape = RestShape::new(four!(k => batch.shape[k].load(simd)), cloth);
+    if IS_IRREGULAR {
+        shape.stiffen(stiffness.unwrap_or(&Column([1.0; LANES])).load(simd));
+    }
     let softness = per_square_substep / shape.rigidity;
     let bend = Bend::new(
         three!(k => corners[(k + 1) % 3].end - corners[k].end),
@@ -186,7 +191,7 @@ fn solve_triangles<S: Simd, const HAS_SHARED_WINGS: bool>(
     let weights = three!(k => corners[k].weight);
     let bent = bend.corner_moves(moment, weights);
     let mut moves = bend.wing_moves(moment, three!(k => tips[k].weight));
-    if HAS_SHARED_WINGS {
+    if IS_IRREGULAR {
         moves = three!(k => {
             let with_next = moves[(k + 1) % 3].mul_add(shares[k], moves[k]);
             moves[(k + 2) % 3].mul_add(shares[(k + 2) % 3], with_next)
@@ -223,7 +228,7 @@ fn shared_wings<S: Simd>(simd: S, batch: &Batch) -> [Floats<S>; 3] {
 #[inline(always)]
 fn solve_links<S: Simd>(
     simd: S,
-    FetchedBatch { batch, points: [first, second, ..] }: FetchedBatch<S>,
+    FetchedBatch { batch, points: [first, second, ..], .. }: FetchedBatch<S>,
     seconds: f32,
     rows: &mut [f32],
 ) -> Floats<S> {

@@ -21,6 +21,10 @@ pub(super) struct RestShape<S: Simd> {
     per_cell: Floats<S>,
     /// In N·m: the fabric's bending rigidity, or that whose bending length is one cell.
     pub rigidity: Floats<S>,
+    /// The rigidity whose bending length is one cell.
+    least_rigidity: Floats<S>,
+    /// The painted factor on the fabric's compliance.
+    looseness: Floats<S>,
 }
 
 impl<S: Simd> RestShape<S> {
@@ -30,12 +34,21 @@ impl<S: Simd> RestShape<S> {
         let signed = a.mul_sub(d, b * c);
         let (per_signed, cell) = (signed.recip(), signed.abs());
         let [first, last] = [[-d * per_signed, c * per_signed], [-b * per_signed, a * per_signed]];
+        let least_rigidity = cell * cell.sqrt() * cloth.weight_per_area;
         Self {
             gradients: [first, two!(k => -first[k] - last[k]), last],
             per_cell: per_signed.abs(),
-            rigidity: (cell * cell.sqrt() * cloth.weight_per_area)
-                .max(cloth.bending_compliance.recip()),
+            rigidity: least_rigidity.max(cloth.bending_compliance.recip()),
+            least_rigidity,
+            looseness: Floats::splat(a.simd, 1.0),
         }
+    }
+
+    /// Applies the painted factor on stiffness.
+    #[inline(always)]
+    pub fn stiffen(&mut self, stiffness: Floats<S>) {
+        self.rigidity = (self.rigidity * stiffness).max(self.least_rigidity);
+        self.looseness = stiffness.recip();
     }
 
     /// How a vector at each corner changes along the weft and along the warp.
@@ -123,7 +136,7 @@ pub(super) fn stretch<S: Simd>(
     seconds: f32,
 ) -> [Vectors<S>; 3] {
     long_body!(weights[0].simd, {
-        let RestShape { gradients, per_cell, rigidity } = *shape;
+        let RestShape { gradients, per_cell, rigidity, looseness, .. } = *shape;
         let [weft, warp] = shape.slopes(ends);
         let (squares, skew) = ([weft.square(), warp.square()], weft.dot(warp));
         let area = weft.cross(warp).square().max(FLATTEST_AREA_SQUARED).sqrt();
@@ -142,14 +155,14 @@ pub(super) fn stretch<S: Simd>(
             (strain.0[0].max(strain.0[1]) + slant.abs()).max(0.0).min(GREATEST_SLIVER_DAMPING)
                 + SLIVER_DAMPING;
         let compliance = Compliance {
-            diagonal: three!(k => per_cell.mul_add(give[k], both.mul_add(damping, [mobility[0], mobility[1], both][k]))),
+            diagonal: three!(k => (per_cell * looseness).mul_add(give[k], both.mul_add(damping, [mobility[0], mobility[1], both][k]))),
             coupling: weighted[0].dot(along[1]),
         };
         let trial = compliance.stress_of(strain);
         let taut = compliance.tension_field(strain, trial);
 
         let softness = (weights[0] + weights[1] + weights[2])
-            .mul_add(1.0 / 3.0, 0.5 * give.x.min(give.y))
+            .mul_add(1.0 / 3.0, looseness * (0.5 * give.x.min(give.y)))
             * per_cell;
         let buckling =
             (trial - taut).dot(strain) * softness * (2.0 / (BUCKLING_STRAIN * BUCKLING_STRAIN));

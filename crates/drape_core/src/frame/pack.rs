@@ -11,7 +11,10 @@ use std::{
 use bytemuck::Zeroable;
 
 use crate::{
-    abi::{Guide, NO_WING, NONE, PIN_BITS, PackedElement, PackedPatch, Rest, Summary, TORN_OFF},
+    abi::{
+        GUIDE_WORDS, Guide, NO_WING, NONE, PIN_BITS, PackedElement, PackedPatch, Rest, Summary,
+        TORN_OFF,
+    },
     bake::{BakedCloth, Element, Patch, Triangle},
     geometry::{DisjointSets, bounding_box},
 };
@@ -36,6 +39,10 @@ pub struct PackedCloth {
     pub at_rest: Summary,
     /// In m, among the first tethers.
     pub longest_tether: f32,
+    /// The factor by which painted mass and stiffness change the stretch that tethers allow.
+    pub tether_load: f32,
+    /// Some guide has a painted max distance.
+    pub has_max_distances: bool,
     /// The density in kg/m² of a cloth whose masses were given; zero if it has no area.
     pub own_density: Option<f32>,
     /// As in [`BakedCloth::volume`].
@@ -99,7 +106,7 @@ impl PackedCloth {
         packer
             .records
             .words
-            .extend(guides.iter().flat_map(|&it| bytemuck::cast::<_, [u32; 13]>(it)));
+            .extend(guides.iter().flat_map(|&it| bytemuck::cast::<_, [u32; GUIDE_WORDS]>(it)));
         let home = baked.pin_groups.iter().position(Option::is_some);
         let home = home.filter(|_| !baked.tears.parents.is_empty());
         let mass = baked.masses.iter().sum::<f32>();
@@ -112,6 +119,8 @@ impl PackedCloth {
             is_pinned: baked.pin_groups.iter().any(Option::is_some),
             pieces: find_pieces(baked),
             home_particle: home.map_or(NONE, |it| solver_index_of[it]),
+            tether_load: baked.paint.tether_load,
+            has_max_distances: guides.iter().any(|it| it.max_distance < Guide::UNLIMITED),
             guides,
             first_guide,
             records: packer.records,
@@ -217,11 +226,7 @@ impl Packer<'_> {
         }
         for color in &patch.colors {
             words.push(elements.len() as u32);
-            elements.extend(
-                color
-                    .iter()
-                    .map(|&it| pack_element(&self.baked.elements[it as usize], &self.member_of)),
-            );
+            elements.extend(color.iter().map(|&it| pack_element(self.baked, it, &self.member_of)));
         }
         words.push(elements.len() as u32);
         PackedPatch {
@@ -233,12 +238,12 @@ impl Packer<'_> {
     }
 }
 
-fn pack_element(element: &Element, member_of: &[u32]) -> PackedElement {
+fn pack_element(baked: &BakedCloth, element: u32, member_of: &[u32]) -> PackedElement {
     let pack_ids = |particles: [Option<u32>; 3]| {
         let [a, b, c] = particles.map(|it| it.map_or(NO_WING, |it| member_of[it as usize]));
         a | b << 10 | c << 20
     };
-    match *element {
+    match baked.elements[element as usize] {
         Element::Triangle(Triangle { corners, wings, edges, rest_angles, hinge_compliance }) => {
             PackedElement {
                 shape: bytemuck::cast(edges),
@@ -247,13 +252,13 @@ fn pack_element(element: &Element, member_of: &[u32]) -> PackedElement {
                 hinge_diagonal: hinge_compliance[0],
                 wings: pack_ids(wings),
                 hinge_coupling: hinge_compliance[1],
-                is_link: 0,
+                stiffness: baked.stiffness_of(corners),
             }
         }
         Element::Link { ends, length, compliance } => PackedElement {
             shape: [length, compliance, 0.0, 0.0],
             corners: pack_ids([Some(ends[0]), Some(ends[1]), None]),
-            is_link: 1,
+            stiffness: 1.0,
             ..Zeroable::zeroed()
         },
     }

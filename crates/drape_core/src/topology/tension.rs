@@ -203,7 +203,8 @@ fn stress_in(triangle: &Triangle, baked: &BakedCloth, load: &Load) -> Vec3 {
     let lightest = Vec3::from(triangle.corners.map(|it| baked.masses[it as usize])).min_element();
     let softness = SWEEP_SOFTNESS * load.substep_seconds.powi(2) / (lightest * load.mass_scale);
     Vec3::new(lengths[0] - 1.0, lengths[1] - 1.0, shear)
-        / (load.compliance + softness * Vec3::new(1.0, 1.0, 4.0))
+        / (load.compliance / baked.stiffness_of(triangle.corners)
+            + softness * Vec3::new(1.0, 1.0, 4.0))
 }
 
 /// The greater principal stress, or zero in compression.

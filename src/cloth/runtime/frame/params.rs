@@ -69,8 +69,9 @@ pub(super) fn apply_fabric(params: &mut ClothParams, fabric: &Fabric, packed: &P
 
     let density = packed.own_density.unwrap_or(fabric.density);
     params.weight_per_area = density * EARTH_GRAVITY;
-    params.strain_per_metre = density * params.stretch_compliance.xy();
-    let inertia = 0.5 * density * params.longest_tether * params.longest_tether;
+    let load = density * packed.tether_load;
+    params.strain_per_metre = load * params.stretch_compliance.xy();
+    let inertia = 0.5 * load * params.longest_tether * params.longest_tether;
     params.tether_stiffness =
         (TETHER_STIFFENING * stiffness.xy().max_element() / inertia).min(f32::MAX);
 }

@@ -30,8 +30,8 @@ pub(crate) struct Batch {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum BatchKind {
     Triangles,
-    /// Some triangle has one particle for two wings.
-    TrianglesWithSharedWings,
+    /// Some triangle has one particle for two wings, or painted stiffness. Those cost more, and are rare.
+    IrregularTriangles,
     Links,
 }
 
@@ -60,6 +60,8 @@ pub(crate) struct CpuPatch {
     pub runs: Vec<Run>,
     pub batches: Vec<Batch>,
     pub plans: Vec<BatchPlan>,
+    /// For each batch, `PackedElement::stiffness`. Empty if all of the patch is unpainted.
+    pub stiffnesses: Vec<Column>,
     /// The addresses of the cache lines that the next patch starts with.
     pub next_lines: Box<[usize]>,
 }
@@ -91,12 +93,19 @@ impl CpuPatch {
             .iter()
             .map(|turn| BatchPlan { kind: BatchKind::of(&turn.elements), waits: turn.waits });
         let batches = turns.iter().map(|turn| Batch::new(&turn.elements));
+        let is_painted = elements.iter().any(|it| it.stiffness != 1.0);
+        let stiffnesses = turns.iter().filter(|_| is_painted).map(|turn| {
+            Column(std::array::from_fn(|lane| {
+                turn.elements.get(lane).map_or(1.0, |it| it.stiffness)
+            }))
+        });
         Self {
             is_stopped: false,
             key,
             runs: runs.collect(),
             batches: batches.collect(),
             plans: plans.collect(),
+            stiffnesses: stiffnesses.collect(),
             next_lines: Box::default(),
         }
     }
@@ -106,6 +115,7 @@ impl CpuPatch {
         size_of::<Self>()
             + size_of_val(&self.batches[..])
             + size_of_val(&self.plans[..])
+            + size_of_val(&self.stiffnesses[..])
             + size_of_val(&self.next_lines[..])
             + runs.sum::<usize>()
     }
@@ -113,13 +123,14 @@ impl CpuPatch {
 
 impl BatchKind {
     fn of(elements: &[&PackedElement]) -> Self {
-        let has_shared_wings = |element: &&PackedElement| {
+        let is_irregular = |element: &&PackedElement| {
             let wings = &element.members()[3..];
-            (0..3).any(|k| wings[k] != NO_WING && wings[k] == wings[(k + 1) % 3])
+            element.stiffness != 1.0
+                || (0..3).any(|k| wings[k] != NO_WING && wings[k] == wings[(k + 1) % 3])
         };
-        match elements[0].is_link != 0 {
+        match elements[0].is_link() {
             true => Self::Links,
-            false if elements.iter().any(has_shared_wings) => Self::TrianglesWithSharedWings,
+            false if elements.iter().any(is_irregular) => Self::IrregularTriangles,
             false => Self::Triangles,
         }
     }

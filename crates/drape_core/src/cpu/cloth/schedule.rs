@@ -40,9 +40,9 @@ pub(crate) fn schedule(elements: &[PackedElement]) -> Vec<Turn<'_>> {
     while !ready.is_empty() {
         // Long chains go first, or they would end the patch with nearly empty turns.
         ready.sort_unstable_by_key(|&it| (Reverse(nodes[it].height), it));
-        let (now, kind) = (turns.len(), elements[ready[0]].is_link);
+        let (now, kind) = (turns.len(), elements[ready[0]].is_link());
         let fits = |it: usize, may_wait: bool| {
-            elements[it].is_link == kind && (may_wait || nodes[it].free_from <= now)
+            elements[it].is_link() == kind && (may_wait || nodes[it].free_from <= now)
         };
         let [free, all] = [false, true]
             .map(|may_wait| ready.iter().filter(|&&it| fits(it, may_wait)).take(LANES).count());
@@ -90,15 +90,15 @@ mod tests {
                 let first = rng.u32(..500);
                 let [corners, wings] =
                     [first, first + 3].map(|it| it | (it + 1) << 10 | (it + 2) << 20);
-                let (is_link, shape) = (u32::from(index % 7 == 0), [index as f32; 4]);
-                PackedElement { corners, wings, is_link, shape, ..Zeroable::zeroed() }
+                let corners = corners | if index % 7 == 0 { NO_WING << 20 } else { 0 };
+                PackedElement { corners, wings, shape: [index as f32; 4], ..Zeroable::zeroed() }
             })
             .collect();
         let turns = schedule(&elements);
         let mut last: [Option<(usize, f32)>; PATCH_CAPACITY] = [None; PATCH_CAPACITY];
         for (now, turn) in turns.iter().enumerate() {
             for element in &turn.elements {
-                assert_eq!(element.is_link, turn.elements[0].is_link);
+                assert_eq!(element.is_link(), turn.elements[0].is_link());
                 for member in element.members().into_iter().filter(|&it| it != NO_WING) {
                     if let Some((then, index)) =
                         last[member as usize].replace((now, element.shape[0]))

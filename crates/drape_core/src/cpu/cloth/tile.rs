@@ -127,6 +127,8 @@ pub(crate) struct Goals {
     pub travel: [Column; 3],
     pub normal: [Column; 3],
     pub freedom: Column,
+    /// In m.
+    pub max_distance: Column,
 }
 
 /// One tile's part in its cloth's volume. It is empty in a cloth that was never inflated.

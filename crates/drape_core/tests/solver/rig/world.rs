@@ -86,6 +86,7 @@ impl Rig {
         let guide = |&rest: &Vec3| Guide {
             rest,
             freedom: 1.0,
+            max_distance: Guide::UNLIMITED,
             normal: Vec3::Z,
             anchors: [0; 4],
             weights: [1.0, 0.0, 0.0, 0.0],

@@ -1,8 +1,8 @@
 // The two ends of a substep, for each particle. One dispatch finishes a substep and predicts the
 // next.
 #import bevy_drape::abi::{
-    BLOCK, ClothParams, FORGETTING_PER_METRE, LEAST_FORGETTING, MOST_FORGETTING, NONE, Particle, SETTLING, SHELL,
-    TORN_OFF,
+    BLOCK, ClothParams, FORGETTING_PER_METRE, LEAST_FORGETTING, MOST_FORGETTING, NONE, ON_COLLIDER, Particle,
+    SETTLING, SHELL, TORN_OFF,
 }
 #import bevy_drape::bindings::{
     LISTED, add_marks, cloth_of, current_round, drift_of, enter_cloth, gravity_of, has_mark, inputs, is_in_substep,
@@ -107,7 +107,7 @@ fn finish(id: u32, cloth: ClothParams, reach: Reach) -> Particle {
         particle = avoid_colliders(id, particle, cloth, reach);
         let is_on_collider = any(particle.velocity != before_colliders);
         if cloth.surface_thickness > 0.0 {
-            scratches[id].is_on_collider = u32(is_on_collider);
+            scratches[id].flags = (scratches[id].flags & ~ON_COLLIDER) | select(0u, ON_COLLIDER, is_on_collider);
         }
         if is_on_collider && is_last_substep() {
             scratches[id].contacts += 1.0;

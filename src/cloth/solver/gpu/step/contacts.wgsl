@@ -107,7 +107,7 @@ fn collide_outliers(id: u32, own: Particle, origin: vec3i) {
             var next = atomicLoad(&chains.slots[head]);
             // The order of a chain varies between runs, so a crowded one is skipped whole.
             if atomicLoad(&chains.slots[head + 1u]) > WORK_LIMIT {
-                scratches[id].shortfalls |= SHORTFALL_CROWDED;
+                scratches[id].flags |= SHORTFALL_CROWDED;
                 next = 0u;
             }
             while next != 0u {

@@ -1,7 +1,7 @@
 // The constraints of one element: a triangle's bending and stretch, or a link's length.
 #define_import_path bevy_drape::fabric
 
-#import bevy_drape::abi::{ClothParams, PackedElement, TINY}
+#import bevy_drape::abi::{ClothParams, NO_WING, PackedElement, TINY}
 #import bevy_drape::bending::{Moves, Wings, bend}
 #import bevy_drape::maths::{Symmetric, safe_length}
 #import bevy_drape::stretch::{rest_shape_of, stretch}
@@ -10,6 +10,10 @@ struct Solution {
     moves: Moves,
     // The greatest strain of an edge that this sweep has to take back, for want of substeps.
     slack_strain: f32,
+}
+
+fn is_link(element: PackedElement) -> bool {
+    return (element.corners >> 20u) == NO_WING;
 }
 
 fn shortening(edge: vec3f, change: vec3f) -> f32 {
@@ -26,7 +30,7 @@ fn move_triangle(
     weights: vec3f,
     wings: Wings,
 ) -> Solution {
-    let shape = rest_shape_of(element.shape, cloth);
+    let shape = rest_shape_of(element.shape, element.stiffness, cloth);
     let softness = 1.0 / (seconds * seconds * shape.rigidity);
     let compliance = Symmetric(softness * element.hinge_diagonal, softness * element.hinge_coupling);
     let bent = bend(corners, weights, wings, element.rest_angles, compliance);

@@ -2,8 +2,8 @@
 #define_import_path bevy_drape::guides
 
 #import bevy_drape::abi::{
-    ClothParams, GUIDE_ANCHORS_WORD, GUIDE_FREEDOM_WORD, GUIDE_NORMAL_WORD, GUIDE_WEIGHTS_WORD, GUIDE_WORDS,
-    Particle,
+    ClothParams, GUIDE_ANCHORS_WORD, GUIDE_FREEDOM_WORD, GUIDE_MAX_DISTANCE_WORD, GUIDE_NORMAL_WORD,
+    GUIDE_WEIGHTS_WORD, GUIDE_WORDS, Particle,
 }
 #import bevy_drape::bindings::{anchors, current_round, inputs, scratches, substep_count, substep_seconds, words}
 #import bevy_drape::maths::{safe_normalize, shortened}
@@ -29,7 +29,9 @@ fn find_goal(id: u32, cloth: ClothParams, origin: vec3i) -> vec3f {
         normal += weight * (anchors[indices[k]].linear * vector_at(at + GUIDE_NORMAL_WORD));
     }
     scratches[id].goal = start;
-    scratches[id].freedom = bitcast<f32>(words[at + GUIDE_FREEDOM_WORD]);
+    let freedom = bitcast<f32>(words[at + GUIDE_FREEDOM_WORD]);
+    scratches[id].freedom = freedom;
+    scratches[id].max_distance = min(freedom * cloth.max_distance, bitcast<f32>(words[at + GUIDE_MAX_DISTANCE_WORD]));
     scratches[id].goal_travel = end - start;
     scratches[id].goal_normal = safe_normalize(normal);
     return end;
@@ -46,6 +48,6 @@ fn follow_goal(id: u32, particle: Particle, cloth: ClothParams) -> vec3f {
         + (particle.velocity * seconds - scratches[id].goal_travel * progress);
     var kept = gap * (freedom / (freedom + cloth.pull * seconds * seconds));
     kept += normal * max(-freedom * cloth.backstop - dot(kept, normal), 0.0);
-    kept = shortened(kept, freedom * cloth.max_distance);
+    kept = shortened(kept, scratches[id].max_distance);
     return particle.velocity + (kept - gap) / seconds;
 }

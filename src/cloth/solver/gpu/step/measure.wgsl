@@ -1,5 +1,5 @@
 // Once a step: sums up each block of particles, then each cloth, and plans its substeps. The order of the sums is fixed.
-#import bevy_drape::abi::{BLOCK, NONE, ORIGIN_REACH, Summary}
+#import bevy_drape::abi::{BLOCK, NONE, ON_COLLIDER, ORIGIN_REACH, Summary}
 #import bevy_drape::bindings::{
     ATTACHED, block_summaries, cloth_of, cloths, has_mark, is_simulated, particles, points, pulls, scratches,
     slack_strains, states,
@@ -66,7 +66,7 @@ fn measure_blocks(
             high,
             particle.size,
             particle.velocity,
-            scratches[id].shortfalls,
+            scratches[id].flags & ~ON_COLLIDER,
             held * particle.velocity,
             held,
             scratches[id].contacts,

@@ -48,7 +48,7 @@ fn chain_particle(id: u32, substep: u32, size: f32, predicted: vec3f, stride: f3
     let search = min(max(overshoot, LEAST_SEARCH * size), GREATEST_SEARCH * size);
     scratches[id].search = search;
     if overshoot > search {
-        scratches[id].shortfalls |= SHORTFALL_FAST;
+        scratches[id].flags |= SHORTFALL_FAST;
     }
 
     // Reading first keeps a million threads from queueing on one word.

@@ -5,7 +5,7 @@
     cloths, current_phase, elements, enter_cloth, is_last_substep, particles, patches, slack_strains,
     substep_seconds, takes_substep, words,
 }
-#import bevy_drape::fabric::{move_triangle, pull_link, shortening}
+#import bevy_drape::fabric::{is_link, move_triangle, pull_link, shortening}
 #import bevy_drape::portable::grouped
 
 // Each member's position as the substep began, with its inverse mass; and its motion since.
@@ -97,7 +97,7 @@ fn solve_patches(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
         let index = words[colors + color] + lane;
         if index < words[colors + color + 1u] {
             let element = elements[cloth.first_element + index];
-            if element.is_link != 0u {
+            if is_link(element) {
                 strain = max(strain, solve_link(element, seconds));
             } else {
                 strain = max(strain, solve_triangle(element, cloth, seconds));

@@ -18,15 +18,19 @@ struct RestShape {
     per_cell: f32,
     // In N·m: the fabric's bending rigidity, or that whose bending length is one cell. A mesh cannot show less.
     rigidity: f32,
+    // The painted factor on the fabric's compliance.
+    looseness: f32,
 }
 
-// From edges 0 and 1, along the weft and the warp.
-fn rest_shape_of(edges: vec4f, cloth: ClothParams) -> RestShape {
+// From edges 0 and 1, along the weft and the warp. The painted `stiffness` multiplies the rigidity that the mesh shows, so
+// that it tells on a limp fabric too.
+fn rest_shape_of(edges: vec4f, stiffness: f32, cloth: ClothParams) -> RestShape {
     let signed_cell = edges.x * edges.w - edges.y * edges.z;
     let cell = abs(signed_cell);
     let gradients = mat2x3f(vec3f(-edges.w, edges.w + edges.y, -edges.y), vec3f(edges.z, -edges.z - edges.x, edges.x));
-    let rigidity = max(cloth.weight_per_area * cell * sqrt(cell), 1.0 / cloth.bending_compliance);
-    return RestShape(gradients * (1.0 / signed_cell), 1.0 / cell, rigidity);
+    let least_rigidity = cloth.weight_per_area * cell * sqrt(cell);
+    let rigidity = max(max(least_rigidity, 1.0 / cloth.bending_compliance) * stiffness, least_rigidity);
+    return RestShape(gradients * (1.0 / signed_cell), 1.0 / cell, rigidity, 1.0 / stiffness);
 }
 
 // How a vector at each corner changes along the weft and along the warp.
@@ -112,7 +116,7 @@ fn stretch(
         dot(weights * shape.gradients[0], shape.gradients[0]), dot(weights * shape.gradients[1], shape.gradients[1]),
     );
     let both = mobility.x + mobility.y;
-    let give = cloth.stretch_compliance * (2.0 / (seconds * seconds));
+    let give = cloth.stretch_compliance * (2.0 / (seconds * seconds)) * shape.looseness;
     let compliance = Compliance(
         vec3f(mobility, both) + damping * both + give * shape.per_cell,
         dot(weights * shape.gradients[0], shape.gradients[1]),

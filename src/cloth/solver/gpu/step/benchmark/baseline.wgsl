@@ -4,7 +4,7 @@
 #import bevy_drape::bindings::{
     cloths, current_phase, enter_cloth, is_surplus, particles, substep_seconds, takes_substep,
 }
-#import bevy_drape::fabric::{move_triangle, pull_link}
+#import bevy_drape::fabric::{is_link, move_triangle, pull_link}
 #import bevy_drape::portable::grouped
 
 @group(0) @binding(33) var<storage, read> colored: array<ColoredElement>;
@@ -40,7 +40,7 @@ fn solve_color(@builtin(global_invocation_id) thread: vec3u) {
     enter_cloth(job.cloth);
     let per_square_substep = 1.0 / (substep_seconds() * substep_seconds());
     let ids = job.corners;
-    if job.element.is_link != 0u {
+    if is_link(job.element) {
         let weights = weights_of(ids.xyy).xy;
         let pull = pull_link(job.element, per_square_substep, measured_from(ids.x, ids.y), weights);
         add_motion(ids.x, weights.x * pull);

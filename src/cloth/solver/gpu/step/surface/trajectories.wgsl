@@ -1,7 +1,7 @@
 // The three moments of a substep at which the surfaces' trajectories and the particles meet.
 #import bevy_drape::abi::{
-    BLOCK, GREATEST_STRETCH, HAD_IMPACT, HASH_LEVEL_COUNT, INTERSECTING, MOST_CLOTHS, NONE, ON_COLLIDER_WEIGHT,
-    PIN_MASS, SEWN, SHORTFALL_HELD, SHORTFALL_INTERSECTING, TORN_LOOSE,
+    BLOCK, GREATEST_STRETCH, HAD_IMPACT, HASH_LEVEL_COUNT, INTERSECTING, MOST_CLOTHS, NONE, ON_COLLIDER,
+    ON_COLLIDER_WEIGHT, PIN_MASS, SEWN, SHORTFALL_HELD, SHORTFALL_INTERSECTING, TORN_LOOSE,
 }
 #import bevy_drape::bindings::{
     ON_SEAM, cloth_of, cloths, current_round, enter_cloth, gravity_of, has_mark, is_last_substep, is_simulated,
@@ -122,7 +122,7 @@ fn begin_ccd(@builtin(global_invocation_id) thread: vec3u) {
         let planned = trajectories[id].motion;
         let motion = particles[id].position - trajectories[id].start;
         let deviation = distance(motion, planned);
-        let weight = select(1.0, ON_COLLIDER_WEIGHT, scratches[id].is_on_collider != 0u);
+        let weight = select(1.0, ON_COLLIDER_WEIGHT, (scratches[id].flags & ON_COLLIDER) != 0u);
         trajectories[id].planned = planned;
         trajectories[id].motion = motion;
         trajectories[id].mass = weight / max(trajectories[id].inverse_mass, weight / PIN_MASS);
@@ -164,9 +164,9 @@ fn commit_trajectories(@builtin(global_invocation_id) thread: vec3u) {
         if trajectories[id].inverse_mass != 0.0 {
             particles[id].velocity = trajectories[id].motion / substep_seconds();
         }
-        scratches[id].shortfalls |= SHORTFALL_HELD;
+        scratches[id].flags |= SHORTFALL_HELD;
     }
     if (atomicLoad(&trajectories[id].step_flags) & (INTERSECTING | TORN_LOOSE)) != 0u {
-        scratches[id].shortfalls |= SHORTFALL_INTERSECTING;
+        scratches[id].flags |= SHORTFALL_INTERSECTING;
     }
 }
