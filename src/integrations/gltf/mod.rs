@@ -1,22 +1,33 @@
-//! Cloth and colliders from the custom properties of glTF nodes. `docs/characters.md` lists them.
+//! Cloth and colliders from the custom properties of glTF nodes, and their paint. `docs/characters.md` lists them.
 
+mod attributes;
 mod overrides;
 mod paint;
+pub(crate) mod paint_file;
 mod properties;
 mod scene;
+mod unpainted;
 
-use bevy::{gltf::extensions::GltfExtensionHandlers, prelude::*};
+use bevy::{
+    gltf::{GltfPlugin, extensions::GltfExtensionHandlers},
+    prelude::*,
+};
 
 pub use overrides::ClothProperties;
 
 pub(crate) fn add_observer(app: &mut App) {
-    app.register_type::<ClothProperties>().add_observer(scene::apply_properties);
+    app.register_type::<ClothProperties>()
+        .register_type::<(paint::PaintFaults, paint_file::PaintOrigin, paint_file::SavedPins)>()
+        .add_observer(scene::apply_properties)
+        .add_observer(paint::report_faults);
 }
 
 pub(crate) fn add_paint_reader(app: &mut App) {
+    let loaders = app.get_added_plugins::<GltfPlugin>();
+    let rotate_meshes = loaders.iter().any(|it| it.convert_coordinates.rotate_meshes);
     let handlers = app.world().get_resource::<GltfExtensionHandlers>();
     // No file is loading yet, so nothing else holds the lock.
     if let Some(mut handlers) = handlers.and_then(|it| it.0.try_write()) {
-        handlers.push(Box::new(paint::PaintReader::default()));
+        handlers.push(Box::new(paint::PaintReader::new(rotate_meshes)));
     }
 }
