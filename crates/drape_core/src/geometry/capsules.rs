@@ -10,9 +10,19 @@ const SPARE: f32 = 0.03;
 const OVERHANG: f32 = 0.1;
 
 /// The hull of two spheres.
+#[derive(Clone, Copy)]
 pub struct FittedCapsule {
     pub ends: [Vec3; 2],
     pub radii: [f32; 2],
+}
+
+impl FittedCapsule {
+    /// How far `point` is outside, or a little more on a steep taper. It is negative inside.
+    pub fn distance(&self, point: Vec3) -> f32 {
+        let (arm, axis) = (point - self.ends[0], self.ends[1] - self.ends[0]);
+        let share = (arm.dot(axis) / axis.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+        arm.distance(share * axis) - self.radii[0].lerp(self.radii[1], share)
+    }
 }
 
 /// The value that `share` of the weight lies under. A sample is a value and its weight.
@@ -27,7 +37,7 @@ fn quantile(samples: impl Iterator<Item = (f32, f32)>, share: f32) -> Option<f32
 }
 
 /// `None` if the triangles enclose nothing.
-pub fn fit_capsule(triangles: &[[Vec3; 3]]) -> Option<FittedCapsule> {
+pub(super) fn fit_capsule(triangles: &[[Vec3; 3]]) -> Option<FittedCapsule> {
     // The middles of the edges integrate a square exactly, so long triangles count rightly.
     let samples: Vec<(Vec3, f32)> = (triangles.iter())
         .flat_map(|&[a, b, c]| {

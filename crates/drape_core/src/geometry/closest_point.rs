@@ -54,6 +54,16 @@ impl<'a> ClosestPointSearch<'a> {
             found.filter(|it| it.0 <= reach).min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
         })
     }
+
+    /// The corner of that triangle which is nearest to the closest point, and the distance to that point.
+    pub fn nearest_vertex(&self, point: Vec3) -> Option<(u32, f32)> {
+        let triangle = self.triangles[self.nearest(point)? as usize];
+        let corners = Mat3::from_cols_array_2d(
+            &triangle.map(|it| (self.positions[it as usize] - point).into()),
+        );
+        let barycentric = closest_barycentric(corners);
+        Some((triangle[barycentric.max_position()], (corners * barycentric).length()))
+    }
 }
 
 /// The barycentric weights of the point of a triangle that is nearest to the origin.

@@ -1,0 +1,106 @@
+//! Finds the sheet to simulate in a mesh as an artist made it, and where it hangs from.
+//!
+//! Each step takes triangles out of the sheet, or adds pins. A vertex that has left the sheet is still drawn, as its
+//! [`Host`] says.
+
+mod held;
+mod lids;
+mod piece;
+mod riders;
+mod shell;
+mod top;
+
+use bevy_math::prelude::*;
+
+use super::disjoint_sets::DisjointSets;
+use piece::Piece;
+
+/// What a drawn vertex follows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Host {
+    /// Its own particle.
+    Particle,
+    /// The nearest triangle of the sheet.
+    Nearest,
+    /// The plane through three particles that share no triangle.
+    Span([u32; 3]),
+    /// Its skin or its pin's anchor, and not the cloth.
+    Pose,
+}
+
+/// A welded mesh while it is reduced to a sheet.
+pub struct Garment<'a> {
+    /// In m.
+    pub positions: Vec<Vec3>,
+    triangles: &'a [[u32; 3]],
+    /// A unit vector against gravity.
+    up: Vec3,
+    /// For each triangle, whether it is still in the sheet.
+    pub is_kept: Vec<bool>,
+    /// For each vertex, the group of pins that holds it.
+    pub pin_groups: Vec<Option<u32>>,
+    pub hosts: Vec<Host>,
+    /// In m: the thickness of the thickest shell that was flattened.
+    pub thickness: f32,
+}
+
+impl<'a> Garment<'a> {
+    /// Every triangle has area, and every vertex is in one.
+    pub fn new(
+        positions: Vec<Vec3>,
+        triangles: &'a [[u32; 3]],
+        pin_groups: Vec<Option<u32>>,
+        up: Vec3,
+    ) -> Self {
+        let (is_kept, hosts) = (vec![true; triangles.len()], vec![Host::Particle; positions.len()]);
+        Self { positions, triangles, up, is_kept, pin_groups, hosts, thickness: 0.0 }
+    }
+
+    /// For each vertex, whether a triangle of the sheet has it.
+    pub fn kept_vertices(&self) -> Vec<bool> {
+        let mut is_kept = vec![false; self.positions.len()];
+        self.kept().flat_map(|it| self.triangles[it]).for_each(|it| is_kept[it as usize] = true);
+        is_kept
+    }
+
+    fn kept(&self) -> impl Iterator<Item = usize> {
+        (0..self.triangles.len()).filter(|&it| self.is_kept[it])
+    }
+
+    fn point(&self, vertex: u32) -> Vec3 {
+        self.positions[vertex as usize]
+    }
+
+    fn height(&self, vertex: u32) -> f32 {
+        self.point(vertex).dot(self.up)
+    }
+
+    fn is_pinned(&self, vertex: u32) -> bool {
+        self.pin_groups[vertex as usize].is_some()
+    }
+
+    /// The connected pieces of the sheet, the largest first.
+    fn pieces(&self) -> Vec<Piece> {
+        let mut sets = DisjointSets::default();
+        sets.reset(self.positions.len());
+        for [a, b, c] in self.kept().map(|it| self.triangles[it].map(|it| it as usize)) {
+            sets.join([a, b]);
+            sets.join([a, c]);
+        }
+        let mut faces: Vec<(usize, usize)> =
+            self.kept().map(|it| (sets.root_of(self.triangles[it][0] as usize), it)).collect();
+        faces.sort_by_key(|it| it.0);
+        let piece = |faces: &[(usize, usize)]| {
+            Piece::new(faces.iter().map(|it| it.1).collect(), self.triangles, &self.positions)
+        };
+        let mut pieces: Vec<Piece> = faces.chunk_by(|a, b| a.0 == b.0).map(piece).collect();
+        pieces.sort_by(|a, b| b.area.total_cmp(&a.area));
+        pieces
+    }
+
+    /// Takes a whole piece out of the sheet.
+    fn remove(&mut self, piece: &Piece, host: Host) {
+        piece.faces.iter().for_each(|&it| self.is_kept[it] = false);
+        piece.vertices().for_each(|it| self.hosts[it as usize] = host);
+    }
+}

@@ -1,0 +1,88 @@
+//! Finds where a piece hangs from, and how far a skirt may swing.
+
+use bevy_math::prelude::*;
+
+use super::{Garment, piece::Piece};
+use crate::geometry::DisjointSets;
+
+/// A piece that is lower than this share of its width lies flat, and has no top.
+const LEAST_HEIGHT: f32 = 0.08;
+/// The share of a piece's height in which a border can be its top: a neckline dips so far.
+const TOP_SHARE: f32 = 0.25;
+/// The sine of the steepest border that cloth hangs from. A steeper one is a side.
+const STEEPEST_TOP: f32 = 0.6;
+/// The shares of its height by which a piece is pinned beside a top border, and where it has none.
+const BAND: f32 = 0.02;
+const CLOSED_BAND: f32 = 0.1;
+
+impl Garment<'_> {
+    /// The heights of a piece's lowest and highest vertex, in m.
+    pub(super) fn heights_of(&self, piece: &Piece) -> [f32; 2] {
+        let heights = piece.vertices().map(|it| self.height(it));
+        heights.fold([f32::MAX, f32::MIN], |[low, high], it| [low.min(it), high.max(it)])
+    }
+
+    /// Pins every vertex that is at most `depth` metres below the highest.
+    pub fn pin_down_to(&mut self, depth: f32, group: u32) {
+        let heights = (0..self.positions.len() as u32).map(|it| self.height(it));
+        let [low, high] = heights.fold([f32::MAX, f32::MIN], |[a, b], it| [a.min(it), b.max(it)]);
+        // An exporter's rounding must not leave out half of a level edge.
+        let least = high - depth - 1e-4 * (high - low);
+        for vertex in 0..self.positions.len() {
+            if self.height(vertex as u32) >= least {
+                self.pin_groups[vertex] = Some(group);
+            }
+        }
+    }
+
+    /// Pins the borders that a piece hangs below. One that lies flat, as a poncho is modelled, is pinned round its hole.
+    pub(super) fn pin_top(&mut self, piece: &Piece, group: u32) {
+        let ([low, high], border) = (self.heights_of(piece), piece.adjacency().border);
+        let hangs_below = |&&[start, end, far]: &&[u32; 3]| {
+            let along = (self.point(end) - self.point(start)).normalize_or_zero();
+            let inwards = (self.point(far) - self.point(start)).reject_from_normalized(along);
+            along.dot(self.up).abs() < STEEPEST_TOP
+                && inwards.normalize_or_zero().dot(self.up) < -0.1
+                && self.height(start).min(self.height(end)) > high.lerp(low, TOP_SHARE)
+        };
+        let mut top: Vec<u32>;
+        if high - low < LEAST_HEIGHT * piece.diagonal {
+            let holes = self.loops(&border).into_iter().rev().skip(1);
+            top = holes.take(1).flatten().collect();
+        } else {
+            top = border.iter().filter(hangs_below).flat_map(|it| [it[0], it[1]]).collect();
+            let least = high.lerp(low, if top.is_empty() { CLOSED_BAND } else { BAND });
+            top.extend(piece.vertices().filter(|&it| self.height(it) >= least));
+        }
+        top.into_iter().for_each(|it| _ = self.pin_groups[it as usize].get_or_insert(group));
+    }
+
+    /// The vertices of each loop of a border, the shortest loop first.
+    fn loops(&self, border: &[[u32; 3]]) -> Vec<Vec<u32>> {
+        let mut sets = DisjointSets::default();
+        sets.reset(self.positions.len());
+        border.iter().for_each(|it| sets.join([it[0] as usize, it[1] as usize]));
+        let mut edges: Vec<(usize, [u32; 2])> =
+            border.iter().map(|it| (sets.root_of(it[0] as usize), [it[0], it[1]])).collect();
+        edges.sort_unstable();
+        let mut loops: Vec<&[(usize, [u32; 2])]> = edges.chunk_by(|a, b| a.0 == b.0).collect();
+        let length = |edges: &[(usize, [u32; 2])]| -> f32 {
+            edges.iter().map(|&(_, [a, b])| self.point(a).distance(self.point(b))).sum()
+        };
+        loops.sort_by(|a, b| length(a).total_cmp(&length(b)));
+        loops.into_iter().map(|it| it.iter().flat_map(|it| it.1).collect()).collect()
+    }
+
+    /// For a skirt, which is pinned all round an opening: how far each vertex is below that waist, in m. A vertex that
+    /// keeps within so much of its place cannot rise over it.
+    pub fn depths_below_waist(&self) -> Option<Vec<f32>> {
+        let loops = self.pieces().into_iter().flat_map(|it| self.loops(&it.adjacency().border));
+        let waists = loops.filter(|it| it.iter().all(|&it| self.is_pinned(it)));
+        let mean_height = |ring: Vec<u32>| {
+            ring.iter().map(|&it| self.height(it)).sum::<f32>() / ring.len() as f32
+        };
+        let waist = waists.map(mean_height).reduce(f32::max)?;
+        let depths = (0..self.positions.len() as u32).map(|it| (waist - self.height(it)).max(0.0));
+        Some(depths.collect())
+    }
+}
