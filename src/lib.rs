@@ -29,8 +29,10 @@
 //! |---|---|
 //! | Make a cloth | [`Cloth`], or [`ClothParticles`] and [`ClothConstraints`] |
 //! | Say what it is and what holds it | [`Fabric`], [`Pins`], [`Pressure`], [`SelfCollision`] |
-//! | Dress a character | [`ClothMotion`], [`ClothTeleport`], [`ClothGuide`], [`PinMask`], [`FitClothColliders`] |
-//! | Draw more, or simulate more, than its mesh | [`ClothDetail`] |
+//! | Dress a character | [`Pins::auto`], [`ClothMotion`], [`ClothTeleport`], [`ClothGuide`], [`FitClothColliders`], [`ClothWearer`] |
+//! | Paint it | [`PinMask`], [`ClothPaint`] |
+//! | Swing hair and tails by their bones | [`ClothChains`] |
+//! | Draw more, or simulate more, than its mesh | [`ClothDetail`], [`ClothParts`] |
 //! | Put things in its way | [`ClothCollider`], [`ClothLayers`] |
 //! | Touch it | [`ClothRayCast`], [`ClothGrab`], [`ClothForces`], [`ClothSeam`] |
 //! | Have it push rigid bodies | The feature `avian`, or [`ClothBody`] |
@@ -97,14 +99,14 @@ pub mod prelude {
     };
     #[doc(no_inline)]
     pub use crate::{
-        Cloth, ClothActivity, ClothBackend, ClothBudget, ClothChains, ClothClock, ClothCollider,
-        ClothColliderShape, ClothConstraints, ClothCut, ClothDetail, ClothError, ClothForces,
-        ClothGrab, ClothGravityScale, ClothGuide, ClothHit, ClothInfo, ClothLayers, ClothLod,
-        ClothMotion, ClothPaint, ClothParticles, ClothPlugin, ClothPoint, ClothProblem,
-        ClothRayCast, ClothReadback, ClothSeam, ClothSettings, ClothSleep, ClothSnapshot,
-        ClothSnapshotTaken, ClothStats, ClothStatus, ClothSubsteps, ClothSystems, ClothTeleport,
-        ClothThreads, ClothTimeScale, ClothTorn, ClothWearer, Fabric, FitClothColliders, Link,
-        PinMask, PinRegion, Pins, Pressure, RestoreClothSnapshot, SelfCollision, TakeClothSnapshot,
-        WindZone, WindZoneShape,
+        ChainJoin, Cloth, ClothActivity, ClothBackend, ClothBudget, ClothChains, ClothClock,
+        ClothCollider, ClothColliderShape, ClothConstraints, ClothCut, ClothDetail, ClothError,
+        ClothForces, ClothGrab, ClothGravityScale, ClothGuide, ClothHit, ClothInfo, ClothLayers,
+        ClothLod, ClothMotion, ClothPaint, ClothPart, ClothParticles, ClothParts, ClothPlugin,
+        ClothPoint, ClothProblem, ClothRayCast, ClothReadback, ClothSeam, ClothSettings,
+        ClothSleep, ClothSnapshot, ClothSnapshotTaken, ClothStats, ClothStatus, ClothSubsteps,
+        ClothSystems, ClothTeleport, ClothThreads, ClothTimeScale, ClothTorn, ClothWearer, Fabric,
+        FitClothColliders, Link, PinMask, PinRegion, Pins, Pressure, RestoreClothSnapshot,
+        SelfCollision, TakeClothSnapshot, WindZone, WindZoneShape,
     };
 }

@@ -14,6 +14,7 @@ mod chains;
 pub(crate) mod colliders;
 pub(crate) mod components;
 pub(crate) mod diagnostics;
+mod dressing;
 mod gas;
 pub(crate) mod query;
 mod recovery;
@@ -37,6 +38,7 @@ pub(crate) fn plugin(app: &mut App) {
         bodies::plugin,
         chains::plugin,
         colliders::plugin,
+        dressing::plugin,
         gas::plugin,
         recovery::plugin,
         render::plugin,

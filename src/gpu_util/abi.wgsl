@@ -1074,6 +1074,10 @@ const CORNER_WORDS: u32 = 11u;
 // The words that bind a vertex to the triangle that it is embedded in.
 const EMBEDDING_WORDS: u32 = 33u;
 
+// The word of an embedding at which its `Guide` starts, if its first is `NONE`. Such a vertex follows anchors and not
+// the cloth. The guide is in the mesh's own space, and the tangent follows it.
+const POSED_GUIDE_WORD: u32 = 1u;
+
 // The squared length under which the normals of the faces around a vertex have cancelled out.
 const LEAST_NORMAL_SQUARED: f32 = 1e-12;
 
@@ -1119,6 +1123,8 @@ struct Drawn {
     collider_count: u32,
     // In m: the fabric's thickness.
     thickness: f32,
+    // Where the maps from the mesh to the world lie among the poses, for the vertices that follow anchors.
+    first_anchor: u32,
 }
 
 // The levels of the GPU's hash, one for each bit of a word.

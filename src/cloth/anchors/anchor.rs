@@ -21,6 +21,12 @@ pub(crate) struct Anchors {
     pub has_left_pose: bool,
     /// The time scale that `inertia` goes with.
     pub(super) time_scale: Option<f32>,
+    /// The cloth cannot go on as it was built.
+    pub(super) wants_restart: bool,
+    /// The map of the world that has resized the cloth, and that its particles have yet to take.
+    pub(super) resized: Option<DAffine3>,
+    /// While the wearer is too small or too flat to simulate: the map that draws the cloth on it.
+    pub shrunk: Option<DAffine3>,
 }
 
 /// What one group of pins follows, or a joint. Its maps are from the cloth's rest positions.

@@ -46,10 +46,10 @@ pub(super) fn trace_anchors(
     for (mut cloth, motion, guide) in &mut cloths {
         cloth.anchors.motion =
             reporter.checked(cloth.entity, motion, ClothMotion::check).unwrap_or_default();
-        let mut lost = None;
+        let (mut lost, shrunk) = (None, cloth.anchors.shrunk);
         for anchor in &mut cloth.anchors.list {
-            let track = anchor.entity.and_then(|it| tracker.track(it));
-            if track.is_none() {
+            let track = anchor.entity.filter(|_| shrunk.is_none()).and_then(|it| tracker.track(it));
+            if track.is_none() && shrunk.is_none() {
                 lost = anchor.entity.filter(|&it| !disabled.contains(it)).or(lost);
             }
             trace(anchor, track, builder.ticks.len());
@@ -71,12 +71,20 @@ pub(super) fn trace_anchors(
         }
         cloth.anchors.has_left_pose &= cloth.entry.start.is_none();
         let needs_pose = match cloth.entry.start {
-            Some(StartCause::New) => !cloth.rest.anchor_bindings.joints.is_empty(),
+            Some(StartCause::New) => {
+                !cloth.rest.anchor_bindings.joints.is_empty() || cloth.anchors.resized.is_some()
+            }
             Some(StartCause::Lost | StartCause::Teleported) => true,
             Some(StartCause::Restored) | None => false,
         };
         if needs_pose {
             cloth.put_in_pose();
+        }
+        if cloth.entry.start.is_some() {
+            cloth.anchors.resized = None;
+        }
+        if let Some(shrunk) = shrunk {
+            cloth.anchors.list.iter_mut().for_each(|it| it.now = shrunk * it.now);
         }
     }
 }
@@ -155,7 +163,9 @@ impl AnchoredItem<'_, '_> {
 
     /// Carries a cloth that sits the ticks out, as a whole, to where the frame draws its wearer.
     fn hold(&mut self, builder: &FrameBuilder) {
-        self.anchors.list.iter_mut().for_each(|it| it.path.fill(it.now));
+        if self.anchors.shrunk.is_none() {
+            self.anchors.list.iter_mut().for_each(|it| it.path.fill(it.now));
+        }
         self.catch_up(builder);
         self.anchors.inertia_before = default();
         self.anchors.stay_behind();
@@ -172,8 +182,8 @@ impl AnchoredItem<'_, '_> {
         };
         let Anchor { world_from_rest: from, ref path, has_teleported, .. } =
             anchors.list[wearer.anchor];
-        let to = path[0];
-        if to.abs_diff_eq(from, 1e-9) {
+        let (to, resized) = (path[0], anchors.resized.take());
+        if to.abs_diff_eq(from, 1e-9) && resized.is_none() {
             return;
         }
         let [old_center, center] =
@@ -183,8 +193,9 @@ impl AnchoredItem<'_, '_> {
             false => default(),
         };
         let motion = DAffine3::from_rotation_translation(turn, center - turn * old_center);
-        anchors.inertia.turn(motion.matrix3);
         anchors.move_by(motion);
+        let motion = resized.map_or(motion, |it| motion * it);
+        anchors.inertia.turn(motion.matrix3);
         anchors.list[wearer.anchor].world_from_rest = to;
 
         let pivot = old_center.round();

@@ -37,8 +37,10 @@ impl Inertia {
     }
 
     pub fn turn(&mut self, by: DMat3) {
+        // A spin is no faster on a larger body, and runs the other way in a mirror.
+        let scale = by.determinant().cbrt();
         for it in [&mut self.felt, &mut self.carried] {
-            (it.linear, it.angular) = (by * it.linear, by * it.angular);
+            (it.linear, it.angular) = (by * it.linear, by * it.angular / scale);
         }
     }
 

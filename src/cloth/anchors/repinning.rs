@@ -11,7 +11,7 @@ use crate::cloth::{
     components::{ClothProblem, Pins},
     rest::{BakeInput, RestData},
     runtime::{
-        Authored, BuildState, MeshSource, Progress, StartCause, StateReadbacks, background_pool,
+        Authored, BakeSources, BuildState, Progress, StartCause, StateReadbacks, background_pool,
     },
     solver::StateReadback,
     topology::{Editable, EditableItem, TopologyEditor},
@@ -35,7 +35,7 @@ pub(super) fn watch_pins(
         &mut BuildState,
         Option<(&RestData, &Progress, &StateReadbacks, &mut Repinning)>,
     )>,
-    meshes: MeshSource,
+    sources: BakeSources,
 ) {
     let no_pins = Pins::default();
     for (authored, mut state, running) in &mut cloths {
@@ -50,9 +50,9 @@ pub(super) fn watch_pins(
         state.pins.clone_from(pins);
         if let Some((rest, progress, readbacks, mut repinning)) = running
             && progress.has_history(rest)
-            && let Ok(Some(input)) = authored.bake_input(&state, &meshes)
+            && let Ok(Some(input)) = authored.bake_input(&state, &sources)
         {
-            repinning.0 = Some((rebake(input, rest.world_from_local), readbacks.next_ticket()));
+            repinning.0 = Some((rebake(input, rest.baked_at), readbacks.next_ticket()));
         } else {
             state.must_restart = true;
         }
@@ -61,7 +61,7 @@ pub(super) fn watch_pins(
 
 fn rebake(input: BakeInput, pose: DAffine3) -> Rebake {
     let (pool, has_guide) = (background_pool(input.simulated_size()), input.has_guide);
-    let bake = move || RestData::new(&input.into_particles()?, has_guide, pose).map(Box::new);
+    let bake = move || RestData::new(&input.into_particles(pose)?, has_guide, pose).map(Box::new);
     match pool {
         Some(pool) => Rebake::Baking(pool.spawn(async { bake() })),
         None => Rebake::Baked(bake()),
@@ -97,7 +97,7 @@ pub(super) fn repin_cloths(
                             | IndexOutOfRange { .. }
                             | UnusablePaint(_)
                             | NoEdgeToGather
-                            | InvalidValue { field: "Pins::gather", .. }
+                            | InvalidValue { field: "Pins::gather" | "PinRegion::Top", .. }
                     )
                 });
                 let repinned = rest.and_then(|rest| {
@@ -123,20 +123,29 @@ fn repin(
     editor: &mut TopologyEditor,
 ) -> Result<(), ClothProblem> {
     let former = &*target.rest;
-    // The mesh has changed too, which restarts the cloth as soon as that is announced.
-    if rest.fingerprint != former.fingerprint
+    if let Some([center, factors]) = former.resizing {
+        rest.resize(center, factors);
+        rest.world_from_local = former.world_from_local;
+    }
+    // The mesh has changed too, or these pins leave another part of it to be simulated.
+    if !rest.fingerprint.matches(&former.fingerprint)
         || rest.anchor_bindings.joints != former.anchor_bindings.joints
     {
+        anchors.wants_restart = true;
         return Ok(());
     }
-    if !former.baked.tears.slits.is_empty() {
-        rest.baked.tear_to(&former.baked.tears.slits);
-    }
+    // The tears' copies of a pin are pins too.
+    let torn = (!former.baked.tears.slits.is_empty()).then(|| {
+        let mut torn = rest.baked.clone();
+        torn.tear_to(&former.baked.tears.slits);
+        torn
+    });
+    let baked = torn.as_ref().unwrap_or(&rest.baked);
     let (groups, joints) =
         anchors.list.split_at(anchors.list.len() - rest.anchor_bindings.joints.len());
     let positions = readback.positions(&target.cloth.packed);
     let anchor_of = |(group, entity): (u32, Option<Entity>)| {
-        let held = (0..positions.len()).filter(|&it| rest.baked.pin_groups[it] == Some(group));
+        let held = (0..positions.len()).filter(|&it| baked.pin_groups[it] == Some(group));
         let former_groups = held.clone().filter_map(|it| former.baked.pin_groups[it]);
         // A group with no pins, or on the skin, only needs some pose.
         let is_idle = held.clone().next().is_none() || (entity.is_none() && !joints.is_empty());
@@ -144,8 +153,8 @@ fn repin(
             .chain(groups.iter().filter(|_| is_idle))
             .find(|it| it.entity == entity);
         known.cloned().unwrap_or_else(|| {
-            let pairs = held
-                .map(|it| [rest.baked.pose_of(it as u32), positions[it]].map(|it| it.as_dvec3()));
+            let pairs =
+                held.map(|it| [baked.pose_of(it as u32), positions[it]].map(|it| it.as_dvec3()));
             let origin = DAffine3::from_translation(readback.state.origin.as_dvec3());
             let fitted = best_fit(&pairs.collect::<Vec<_>>()).map(|it| origin * it);
             Anchor::new(entity, fitted.unwrap_or(groups[0].world_from_rest))

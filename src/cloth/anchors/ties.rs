@@ -9,7 +9,7 @@ use bevy::{
 
 use super::anchor::{Anchor, Anchors};
 use crate::cloth::{
-    components::Pins,
+    components::{ClothSettings, Pins},
     rest::RestData,
     runtime::{Authored, AuthoredItem, BuildState, SolverCloth, current_pose, precise},
     scene::SavedTies,
@@ -32,6 +32,30 @@ pub(crate) struct Ties {
     joints: Vec<Tie>,
     /// The `Transform` that `groups` were made with. `None` for a cloth that is new.
     tied_at: Option<Transform>,
+    /// `StartConditions::up`. It outlives restarts too, or a cape that restarts in a somersault would hang by its hem.
+    up: Option<Vec3>,
+}
+
+impl Ties {
+    /// The map from the mesh to the world by each joint of the skin, if `pose_of` has the joint's.
+    pub fn skin_poses(
+        &self,
+        pose_of: impl Fn(Entity) -> Option<DAffine3>,
+    ) -> impl Iterator<Item = Option<DAffine3>> {
+        self.joints.iter().map(move |it| Some(pose_of(it.anchor?)? * it.anchor_from_local?))
+    }
+}
+
+/// The cosine within which a skinned mesh is taken to stand upright, and its pose to lean.
+const LEANING_COSINE: f32 = 0.8;
+
+/// The gradient of height in the space of a mesh at `pose`.
+fn up_in_mesh(pose: DAffine3, gravity: Vec3, is_skinned: bool) -> Vec3 {
+    let up = (pose.matrix3.transpose() * (-gravity).normalize_or(Vec3::Y).as_dvec3())
+        .normalize()
+        .as_vec3();
+    let axis = Vec3::AXES[up.abs().max_position()] * up.signum();
+    if is_skinned && axis.dot(up) > LEANING_COSINE { axis } else { up }
 }
 
 #[derive(SystemParam)]
@@ -43,6 +67,7 @@ pub(super) struct Skeletons<'w, 's> {
 pub(super) fn tie_cloths(
     mut cloths: Query<(Authored, &Transform, Option<&SavedTies>, &mut BuildState, &mut Ties)>,
     skeletons: Skeletons,
+    settings: Res<ClothSettings>,
 ) {
     for (authored, &transform, saved, mut state, mut ties) in &mut cloths {
         if ties.tied_at.is_none() {
@@ -50,15 +75,19 @@ pub(super) fn tie_cloths(
                 (saved.map(read_saved_ties).unwrap_or_default(), Some(transform));
         }
         if state.must_restart {
-            if ties.tied_at.replace(transform) != Some(transform) {
-                ties.groups.clear();
+            let was_speck = std::mem::take(&mut state.conditions.was_speck);
+            if ties.tied_at.replace(transform) != Some(transform) || was_speck {
+                (ties.groups, ties.up) = default();
             }
             skeletons.tie(&authored, &state.pins, &mut ties);
             state.conditions.joint_count = ties.joints.len();
         }
         if let Some(own_pose) = state.conditions.world_from_local.filter(|_| state.is_pending()) {
-            state.conditions.world_from_local =
-                Some(skeletons.held_pose(&ties, &state.pins).unwrap_or(own_pose));
+            let pose = skeletons.held_pose(&ties, &state.pins).unwrap_or(own_pose);
+            state.conditions.world_from_local = Some(pose);
+            state.conditions.up = *ties
+                .up
+                .get_or_insert_with(|| up_in_mesh(pose, settings.gravity, authored.has_joints()));
         }
     }
 }

@@ -1,7 +1,6 @@
-//! Colliders: their meshes' BVHs, their sweep through each step, and capsules fitted to a skeleton.
+//! Colliders: their meshes' BVHs, and their sweep through each step.
 
 mod bvhs;
-mod fitting;
 mod indexing;
 mod lifting;
 mod listing;
@@ -16,7 +15,6 @@ pub(crate) use listing::ListedColliders;
 
 use bevy::prelude::*;
 use bvhs::{ColliderMeshes, read_collider_meshes};
-use fitting::fit_colliders;
 use lifting::lift_starting_cloths;
 use listing::{await_colliders, list_colliders};
 use waiting::await_meshes;
@@ -27,7 +25,7 @@ use crate::cloth::runtime::{AddToStage, BuildSystems, FrameSystems};
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<ColliderMeshes>()
         .init_resource::<ListedColliders>()
-        .add_to_stage(BuildSystems::Detect, (fit_colliders, read_collider_meshes))
+        .add_to_stage(BuildSystems::Detect, read_collider_meshes)
         .add_to_stage(BuildSystems::Prepare, await_colliders)
         .add_to_stage(
             FrameSystems::Colliders,

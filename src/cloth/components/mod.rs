@@ -17,6 +17,7 @@ mod layers;
 mod motion;
 mod paint;
 mod particles;
+mod parts;
 mod pins;
 mod point;
 mod presets;
@@ -48,6 +49,7 @@ pub use layers::*;
 pub use motion::*;
 pub use paint::*;
 pub use particles::*;
+pub use parts::*;
 pub(crate) use pins::ColorsArePaint;
 pub use pins::{PinGroup, PinMask, PinRegion, Pins};
 pub use point::*;
@@ -78,6 +80,7 @@ pub(super) fn plugin(app: &mut bevy::app::App) {
         .register_type::<ClothMotion>()
         .register_type::<ClothTeleport>()
         .register_type::<ClothDetail>()
+        .register_type::<ClothParts>()
         .register_type::<FitClothColliders>()
         .register_type::<SelfCollision>()
         .register_type::<ClothCollider>()

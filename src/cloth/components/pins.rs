@@ -69,6 +69,20 @@ pub enum PinRegion {
     /// Every vertex that is painted white: 0.99 or more in the entity's [`PinMask`], or without one in
     /// the red of the mesh's vertex colours, which then do not tint it.
     Painted,
+    /// The top of each piece, in the world's up: a neckline, a waist or an upper edge. If a [`PinMask`] has white
+    /// in it, that instead. See [`Pins::auto`].
+    Auto,
+    /// Every vertex within so many metres of the highest, in the world's up and scale. The other choices of
+    /// [`Pins::auto`] come with it.
+    Top(f32),
+    /// No vertex. It gives pins of any other kind the other choices of [`Pins::auto`].
+    AutoChoices,
+}
+
+impl PinRegion {
+    pub(crate) fn is_automatic(&self) -> bool {
+        matches!(self, Self::Auto | Self::Top(_) | Self::AutoChoices)
+    }
 }
 
 /// Says that the mesh's vertex colours are an earlier state of the [`PinMask`], and so must not tint it.
@@ -88,6 +102,25 @@ impl Pins {
     /// Pins all of `regions`.
     pub fn new(regions: impl IntoIterator<Item = PinRegion>) -> Self {
         Self { regions: regions.into_iter().collect(), ..default() }
+    }
+
+    /// Holds a garment or a hanging prop along its top, and chooses what else it needs:
+    ///
+    /// | Choice | Unless it has |
+    /// |---|---|
+    /// | The pins follow the skin, or else the cloth's own entity | An [`anchor`](Self::anchor) |
+    /// | A coarse mesh is subdivided | A [`ClothDetail`](super::ClothDetail) |
+    /// | Capsules are fitted to the body that wears it | Colliders on that body's bones |
+    /// | A skirt cannot rise over its waist | A [`ClothGuide`](super::ClothGuide), or a painted max distance |
+    ///
+    /// [`ClothInfo`](super::ClothInfo) tells what was chosen.
+    pub fn auto() -> Self {
+        Self::new([PinRegion::Auto])
+    }
+
+    /// As [`auto`](Self::auto), with [`PinRegion::Top`].
+    pub fn top(metres: f32) -> Self {
+        Self::new([PinRegion::Top(metres)])
     }
 
     /// Pins [`PinRegion::Vertices`].
@@ -138,6 +171,16 @@ impl Pins {
         });
         self.others.extend(more.others);
         self
+    }
+
+    /// Each region, with the index of its group.
+    pub(crate) fn all_regions(&self) -> impl Iterator<Item = (u32, &PinRegion)> {
+        (0..).zip(self.groups()).flat_map(|(group, it)| it.0.iter().map(move |it| (group, it)))
+    }
+
+    /// Whether the choices of [`auto`](Self::auto) are made.
+    pub(crate) fn are_automatic(&self) -> bool {
+        self.all_regions().any(|it| it.1.is_automatic())
     }
 
     /// The index of the first group that is gathered, and by how much.

@@ -94,6 +94,9 @@ pub enum ClothProblem {
     /// The properties of a glTF node are at fault. The text names the file and the node.
     #[error("{0}")]
     BadProperty(String),
+    /// A root of [`ClothChains`](crate::ClothChains) is at fault. Its bones keep to their animation.
+    #[error("{0}")]
+    UnusableChain(String),
     /// The entity that pins follow is gone. The pins stay where it last was.
     #[error(
         "its pins follow {anchor}, which is despawned or has no usable `Transform`, so they stay \

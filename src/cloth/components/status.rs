@@ -58,6 +58,9 @@ pub struct ClothInfo {
     pub(crate) whole_count: u32,
     /// The original of each particle that a tear added.
     pub(crate) originals: Vec<u32>,
+    pub(crate) pinned: Vec<bool>,
+    pub(crate) subdivisions: u32,
+    pub(crate) is_skirt: bool,
 }
 
 impl ClothInfo {
@@ -66,7 +69,24 @@ impl ClothInfo {
         self.area
     }
 
-    /// The particle that a vertex of the mesh was welded into, or `None` if no triangle uses it.
+    /// Whether a pin holds the particle.
+    pub fn is_pinned(&self, particle: u32) -> bool {
+        self.pinned.get(particle as usize) == Some(&true)
+    }
+
+    /// How often the mesh was subdivided, by its [`ClothDetail`](crate::ClothDetail) or by
+    /// [`Pins::auto`](crate::Pins::auto).
+    pub fn subdivisions(&self) -> u32 {
+        self.subdivisions
+    }
+
+    /// Whether [`Pins::auto`](crate::Pins::auto) took the cloth for a skirt, and keeps it below its waist.
+    pub fn is_skirt(&self) -> bool {
+        self.is_skirt
+    }
+
+    /// The particle that a vertex of the mesh was welded into, or the nearest if it rides on the cloth. `None` if no
+    /// triangle uses the vertex, or if it is held and not simulated.
     pub fn particle_of_vertex(&self, vertex: u32) -> Option<u32> {
         *self.vertex_particles.get(vertex as usize)?
     }

@@ -38,6 +38,16 @@ pub struct PinsTemplate {
 }
 
 impl PinsTemplate {
+    /// [`Pins::auto`].
+    pub fn auto() -> Self {
+        Self { regions: Pins::auto().regions, ..default() }
+    }
+
+    /// [`Pins::top`].
+    pub fn top(metres: f32) -> Self {
+        Self { regions: Pins::top(metres).regions, ..default() }
+    }
+
     /// [`Pins::vertices`].
     pub fn vertices(indices: impl IntoIterator<Item = u32>) -> Self {
         Self { regions: Pins::vertices(indices).regions, ..default() }

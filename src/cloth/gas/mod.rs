@@ -12,8 +12,16 @@ use crate::cloth::{
 };
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_to_stage(BuildSystems::Prepare, await_gas_kernels)
+    app.add_to_stage(BuildSystems::RequestRestarts, close_flattened_cloths)
+        .add_to_stage(BuildSystems::Prepare, await_gas_kernels)
         .add_to_stage(FrameSystems::Parameters, inflate_cloths);
+}
+
+/// Gas needs both sides of a mesh that was taken for one thick sheet.
+fn close_flattened_cloths(mut cloths: Query<(&mut BuildState, &RestData), With<Pressure>>) {
+    for (mut state, rest) in &mut cloths {
+        state.must_restart |= rest.reduction.thickness > 0.0 || rest.reduction.has_lid;
+    }
 }
 
 fn await_gas_kernels(mut cloths: Query<&mut BuildState, With<Pressure>>, backend: Res<Backend>) {

@@ -3,6 +3,7 @@
 use bevy::{
     camera::primitives::Aabb,
     ecs::{entity_disabling::Disabled, query::QueryData},
+    math::DAffine3,
     prelude::*,
 };
 
@@ -21,7 +22,6 @@ use crate::cloth::{
 #[derive(QueryData)]
 pub(super) struct Bounded {
     entity: Entity,
-    pose: &'static GlobalTransform,
     cloth: &'static SolverCloth,
     rest: &'static RestData,
     measurement: &'static Measurement,
@@ -31,46 +31,75 @@ pub(super) struct Bounded {
     binding: Option<&'static VertexBinding>,
 }
 
+/// All parts of a cloth get the bounds of the whole, so that it steps while any is in view.
 pub(super) fn update_bounds(
-    mut cloths: Query<(Bounded, &mut Shown, Option<&mut Aabb>), Allow<Disabled>>,
+    cloths: Query<Bounded, Allow<Disabled>>,
+    mut drawers: Query<(&GlobalTransform, &mut Shown, Option<&mut Aabb>), Allow<Disabled>>,
     clock: Res<ClothClock>,
     mut reporter: Reporter,
 ) {
-    for (cloth, mut shown, aabb) in &mut cloths {
-        if is_usable(cloth.pose) {
-            shown.world_from_local = precise(cloth.pose);
-        } else if !cloth.pose.affine().is_finite() {
-            // A zero scale is no fault here: it is how games shrink things away.
-            reporter.report(Some(cloth.entity), &ClothProblem::InvalidTransform);
-        }
-        if let Some(mut aabb) = aabb {
-            aabb.set_if_neq(cloth.bounds(clock.now, &shown));
+    for cloth in &cloths {
+        let parts = cloth.binding.iter().flat_map(|it| &it[1..]).map(|it| it.entity);
+        let entities = std::iter::once(cloth.entity).chain(parts);
+        let morphed = drawers.iter_many(entities.clone()).filter_map(|it| it.1.morphed.as_ref());
+        let drawings = cloth.binding.iter().flat_map(|it| it.iter()).map(|it| &it.drawing);
+        let offset = drawings
+            .chain(morphed.map(|it| &it.0))
+            .fold(0.0, |most, it| it.furthest_offset.max(most));
+        for entity in entities {
+            let Ok((pose, mut shown, _)) = drawers.get_mut(entity) else { continue };
+            if is_usable(pose) {
+                shown.world_from_local = precise(pose);
+            } else if !pose.affine().is_finite() {
+                // A zero scale is no fault here: it is how games shrink things away.
+                reporter.report(Some(entity), &ClothProblem::InvalidTransform);
+            }
+            let local_from_world = shown.world_from_local.inverse();
+            let Ok((_, shown, _)) = drawers.get(cloth.entity) else { continue };
+            let bounds = cloth.bounds(clock.now, shown, offset, local_from_world);
+            if let Ok((.., Some(mut aabb))) = drawers.get_mut(entity) {
+                aabb.set_if_neq(bounds);
+            }
         }
     }
 }
 
+fn union(first: Aabb, [low, high]: [Vec3; 2]) -> Aabb {
+    Aabb::from_min_max(low.min(first.min().into()), high.max(first.max().into()))
+}
+
 impl BoundedItem<'_, '_> {
-    /// The culling bounds, in the entity's space. They also hold any part of the animated pose that is drawn.
-    fn bounds(&self, now: StepStamp, shown: &Shown) -> Aabb {
-        let local_from_world = shown.world_from_local.inverse();
+    /// The culling bounds, in the space that `local_from_world` leads to. They also hold any part of the animated pose that
+    /// is drawn. `offset` is the furthest that a vertex is from the cloth.
+    fn bounds(
+        &self,
+        now: StepStamp,
+        shown: &Shown,
+        offset: f32,
+        local_from_world: DAffine3,
+    ) -> Aabb {
         let pushed = shown.colliders.iter().fold(0.0, |most, it| it.sweep.max(most));
         let (packed, measured_at) = (&self.cloth.packed, self.measurement.stamp);
-        let offset = self.binding.map_or(0.0, |it| it.drawing.furthest_offset);
         let margin = offset
             + pushed
             + correction_margin(packed, self.rest, self.anchors)
             + self.detail.view_margin;
         let moving_until = self.progress.moving_until(measured_at, now);
         let simulated = self.measurement.bounds(moving_until, margin, local_from_world);
-        self.anchors.list.iter().filter(|_| self.anchors.simulated_share < 1.0).fold(
-            simulated,
-            |bounds, anchor| {
+        let blended =
+            self.anchors.list.iter().filter(|_| self.anchors.simulated_share < 1.0).map(|anchor| {
                 let posed = packed.at_rest.moved_by((local_from_world * anchor.now).as_affine3a());
-                Aabb::from_min_max(
-                    posed.low.min(bounds.min().into()),
-                    posed.high.max(bounds.max().into()),
-                )
-            },
-        )
+                [posed.low, posed.high]
+            });
+        let boxes =
+            self.binding.iter().flat_map(|it| it.iter()).flat_map(|it| &it.drawing.posed_boxes);
+        let posed = boxes.filter_map(|&(anchor, [low, high])| {
+            let map = (local_from_world * *shown.anchors.get(usize::from(anchor))?).as_affine3a();
+            let center = map.transform_point3(low.midpoint(high));
+            let half_size = map.matrix3.abs() * (0.5 * (high - low))
+                + local_from_world.matrix3.abs().as_mat3() * Vec3::splat(offset);
+            Some([center - half_size, center + half_size])
+        });
+        blended.chain(posed).fold(simulated, union)
     }
 }

@@ -32,9 +32,11 @@ pub(super) fn push_corrections(
     if let Some(wearer) = rest.sole_wearer() {
         let (anchor, center) = (&anchors.list[wearer.anchor], wearer.center.as_dvec3());
         pivot = anchor.now.transform_point3(center);
-        corrections = [anchor.before, anchor.world_from_rest].map(|then| match wearer.turns {
-            true => anchor.now * then.inverse(),
-            false => DAffine3::from_translation(pivot - then.transform_point3(center)),
+        corrections = [anchor.before, anchor.world_from_rest].map(|then| {
+            match wearer.turns || anchors.shrunk.is_some() {
+                true => anchor.now * then.inverse(),
+                false => DAffine3::from_translation(pivot - then.transform_point3(center)),
+            }
         });
     }
     poses.extend(corrections.map(|it| {

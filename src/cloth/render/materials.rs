@@ -20,7 +20,7 @@ use super::{outputs::Shown, sorting::sort_by_centers};
 use crate::cloth::{
     components::ClothProblem,
     rest::RestData,
-    runtime::{AddToStage, DrawSystems, Reporter},
+    runtime::{AddToStage, BuildSystems, DrawSystems, Reporter, VertexBinding},
 };
 
 /// The meshes whose tangents are to be hidden.
@@ -28,7 +28,8 @@ use crate::cloth::{
 struct NeedlessTangents(HashSet<AssetId<Mesh>>);
 
 pub(super) fn connect_renderer(app: &mut App) {
-    app.add_to_stage(DrawSystems::Prepare, warn_of_single_sides);
+    app.add_to_stage(BuildSystems::Tear, rewind_mirrored_meshes)
+        .add_to_stage(DrawSystems::Prepare, warn_of_single_sides);
     sort_by_centers::<Transmissive3d>(app, |it| &mut it.sorting_info);
     app.sub_app_mut(RenderApp)
         .init_resource::<NeedlessTangents>()
@@ -37,6 +38,27 @@ pub(super) fn connect_renderer(app: &mut App) {
             Render,
             hide_tangents.after(RenderSystems::PrepareAssets).before(RenderSystems::PrepareMeshes),
         );
+}
+
+/// A mirror turns the faces round and not their normals, so Bevy would light a double-sided material from behind.
+fn rewind_mirrored_meshes(
+    mut cloths: Query<(&RestData, &mut VertexBinding)>,
+    drawers: Query<&MeshMaterial3d<StandardMaterial>>,
+    materials: Option<Res<Assets<StandardMaterial>>>,
+) {
+    let is_double_sided =
+        |entity: Entity| Some(materials.as_ref()?.get(drawers.get(entity).ok()?)?.double_sided);
+    for (rest, mut binding) in &mut cloths {
+        for bound in binding.iter_mut() {
+            if let Some(mesh) = &mut bound.new_mesh
+                && rest.world_from_local.matrix3.determinant() < 0.0
+                && is_double_sided(bound.entity) == Some(true)
+            {
+                // The mesh is a list of whole triangles or lines.
+                _ = mesh.invert_winding();
+            }
+        }
+    }
 }
 
 fn warn_of_single_sides(

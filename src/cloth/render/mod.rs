@@ -6,8 +6,11 @@ mod lag;
 #[cfg(feature = "pbr")]
 mod materials;
 #[cfg(feature = "gpu")]
+mod morphs;
+#[cfg(feature = "gpu")]
 mod motion_vectors;
 mod outputs;
+mod posing;
 #[cfg(feature = "gpu")]
 mod sorting;
 mod vertices;
@@ -16,15 +19,18 @@ use bevy::prelude::*;
 use bounds::update_bounds;
 use clearing::find_shown_colliders;
 use outputs::{keep_stand_ins, note_stand_ins, restore_stand_ins, show_cloths};
+use posing::pose_vertices;
 use vertices::draw_cloths;
 
 use crate::cloth::runtime::{AddToStage, BuildSystems, DrawSystems};
 
 pub(super) fn plugin(app: &mut App) {
+    #[cfg(feature = "gpu")]
+    app.add_to_stage(DrawSystems::Prepare, morphs::apply_morphs);
     app.add_to_stage(BuildSystems::Detect, note_stand_ins)
         .add_to_stage(BuildSystems::Prepare, keep_stand_ins)
         .add_to_stage(BuildSystems::Show, (restore_stand_ins, show_cloths))
-        .add_to_stage(DrawSystems::Prepare, (find_shown_colliders, update_bounds))
+        .add_to_stage(DrawSystems::Prepare, (find_shown_colliders, pose_vertices, update_bounds))
         .add_to_stage(DrawSystems::Draw, draw_cloths);
 }
 

@@ -20,20 +20,22 @@ const FRAMES_TO_RESPECIALIZE: u32 = 3;
 pub(super) fn alternate_morphs(
     mut commands: Commands,
     cameras: Query<(), With<MotionVectorPrepass>>,
-    mut cloths: Query<(Entity, &VertexBinding, &mut Shown, Option<&mut MeshMorphWeights>)>,
+    cloths: Query<&VertexBinding>,
+    mut all_shown: Query<(&mut Shown, &mut Mesh3d, Option<&mut MeshMorphWeights>)>,
     mut meshes: ResMut<Assets<Mesh>>,
     backend: Res<Backend>,
-    mut handles: Query<&mut Mesh3d>,
     mut newly_morphed: Local<Vec<(Entity, u32)>>,
 ) {
     newly_morphed.retain_mut(|(entity, frames_left)| {
-        handles.get_mut(*entity).iter_mut().for_each(DetectChangesMut::set_changed);
+        all_shown.get_mut(*entity).iter_mut().for_each(|it| it.1.set_changed());
         *frames_left -= 1;
         *frames_left > 0
     });
     // The GPU stages all targets in one buffer.
     let mut room = backend.arenas.buffer_bytes / size_of::<[MorphAttributes; 2]>() as u64;
-    for (entity, binding, mut shown, morphs) in &mut cloths {
+    for binding in cloths.iter().flat_map(|it| &it.0) {
+        let entity = binding.entity;
+        let Ok((mut shown, _, morphs)) = all_shown.get_mut(entity) else { continue };
         let Shown { mesh: Some(mesh), morph_target, .. } = &mut *shown else { continue };
         let count = binding.drawing.vertex_count;
         if morph_target.is_none() {
@@ -41,7 +43,7 @@ pub(super) fn alternate_morphs(
             let mesh = is_wanted.then(|| meshes.get_mut(mesh.id())).flatten();
             let targets = || vec![default(); 2 * count as usize];
             if mesh.is_none_or(|mut it| it.try_set_morph_targets(targets()).is_err()) {
-                // A tear brings a mesh without targets, and on WebGL2 weights for none quit the app.
+                // On WebGL2, weights for a mesh without targets quit the app.
                 if morphs.is_some() {
                     commands.entity(entity).try_remove::<MeshMorphWeights>();
                 }
@@ -52,7 +54,7 @@ pub(super) fn alternate_morphs(
         room = room.saturating_sub(count.into());
         let next = morph_target.map_or(0, |it| 1 - it);
         let target = *morph_target.insert(next);
-        let weights = [1.0 - target as f32, target as f32];
+        let weights = weights_showing(target);
         match morphs.map(Mut::into_inner) {
             Some(MeshMorphWeights::Value { weights: shown }) if shown.len() == 2 => {
                 shown.copy_from_slice(&weights)
@@ -64,4 +66,8 @@ pub(super) fn alternate_morphs(
             }
         }
     }
+}
+
+pub(super) fn weights_showing(target: u32) -> [f32; 2] {
+    [1.0 - target as f32, target as f32]
 }

@@ -1,4 +1,6 @@
-//! Gives a built cloth a mesh of its own, and gives the entity back what drew it whenever it is not built.
+//! Gives a built cloth and its parts meshes of their own, and gives them back what drew them whenever it is not built.
+
+use std::sync::Arc;
 
 use bevy::{
     camera::{
@@ -13,12 +15,13 @@ use bevy::{
 use drape_core::abi::SweptCollider;
 
 use crate::cloth::{
-    components::{Cloth, ClothSkin, Fabric},
+    components::{Cloth, ClothParts, ClothSkin, Fabric},
+    rest::Drawing,
     runtime::{BuildState, SolverCloth, VertexBinding},
 };
 
 #[cfg(feature = "gpu")]
-type Morphs = bevy::mesh::morph::MeshMorphWeights;
+pub(super) type Morphs = bevy::mesh::morph::MeshMorphWeights;
 /// Stands in for morph weights, which Bevy may lack without the `gpu` feature. No entity has it.
 #[cfg(not(feature = "gpu"))]
 #[derive(Component, Clone)]
@@ -27,14 +30,16 @@ pub(super) struct Morphs;
 /// What drew the entity before it was cloth, if anything did.
 #[derive(Component)]
 pub(super) struct StandIn {
+    /// The entity itself, or the cloth that it is a part of.
+    cloth: Entity,
     mesh: Option<Mesh3d>,
     skin: Option<SkinnedMesh>,
     has_skinned_bounds: bool,
     /// A mesh with morph targets and no weights is a validation error on WebGL2, which quits the app.
-    morphs: Option<Morphs>,
+    pub morphs: Option<Morphs>,
 }
 
-/// How a built cloth is being drawn.
+/// How a built cloth, or one of its parts, is being drawn.
 #[derive(Component)]
 pub(super) struct Shown {
     /// `None` in an app without mesh assets.
@@ -47,8 +52,12 @@ pub(super) struct Shown {
     pub morph_target: Option<u32>,
     /// `DrawRequest::last_positions`.
     pub last_positions: Vec<[f32; 3]>,
-    /// `DrawRequest::colliders`.
+    /// `DrawRequest::colliders`. The cloth's own entity has them for all parts.
     pub colliders: Vec<SweptCollider>,
+    /// `DrawRequest::anchors`, likewise.
+    pub anchors: Vec<DAffine3>,
+    /// The drawing as the mesh's own morph targets have it, and their weights.
+    pub morphed: Option<(Arc<Drawing>, Vec<f32>)>,
 }
 
 /// All that the drawn vertices depend on, unless the cloth lags its anchors.
@@ -61,27 +70,40 @@ pub(super) struct VertexInputs {
     pub has_morphs: bool,
 }
 
+fn drawers(cloth: Entity, parts: Option<&ClothParts>) -> impl Iterator<Item = Entity> {
+    std::iter::once(cloth).chain(parts.into_iter().flat_map(|it| &it.0).map(|it| it.entity))
+}
+
 pub(super) fn note_stand_ins(
     mut commands: Commands,
-    mut cloths: Query<
+    cloths: Query<
+        (Entity, Option<&ClothParts>),
+        (With<Cloth>, Or<(Without<Shown>, Changed<ClothParts>)>, Allow<Disabled>),
+    >,
+    mut unshown: Query<
         (
-            Entity,
             Option<&mut StandIn>,
             Option<&Mesh3d>,
             Option<&SkinnedMesh>,
             Has<DynamicSkinnedMeshBounds>,
             Option<&Morphs>,
         ),
-        (With<Cloth>, Without<Shown>, Allow<Disabled>),
+        (Without<Shown>, Allow<Disabled>),
     >,
 ) {
-    for (entity, stand_in, mesh, skin, has_skinned_bounds, morphs) in &mut cloths {
+    for (cloth, entity) in
+        cloths.iter().flat_map(|it| drawers(it.0, it.1).map(move |own| (it.0, own)))
+    {
+        let Ok((stand_in, mesh, skin, has_skinned_bounds, morphs)) = unshown.get_mut(entity) else {
+            continue;
+        };
         let morphs = morphs.cloned();
         match stand_in {
             // Until the cloth is built the weights are the game's, which may have changed them.
             Some(mut stand_in) => stand_in.morphs = morphs,
             None => {
                 let stand_in = StandIn {
+                    cloth,
                     mesh: mesh.cloned(),
                     skin: skin.cloned(),
                     has_skinned_bounds,
@@ -103,15 +125,18 @@ pub(super) fn keep_stand_ins(mut cloths: Query<(&mut BuildState, &StandIn, &Fabr
 
 pub(super) fn restore_stand_ins(
     mut commands: Commands,
-    unbuilt: Query<
-        (Entity, &StandIn, Has<Shown>, Has<Cloth>),
-        (Without<SolverCloth>, Allow<Disabled>),
-    >,
+    stand_ins: Query<(Entity, &StandIn, Has<Shown>), (Without<SolverCloth>, Allow<Disabled>)>,
+    cloths: Query<(Option<&ClothParts>, Has<SolverCloth>), (With<Cloth>, Allow<Disabled>)>,
 ) {
-    for (entity, stand_in, is_shown, is_cloth) in &unbuilt {
+    for (entity, stand_in, is_shown) in &stand_ins {
+        let cloth = cloths.get(stand_in.cloth).ok();
+        let is_built =
+            cloth.filter(|it| drawers(stand_in.cloth, it.0).any(|it| it == entity)).map(|it| it.1);
         let mut entity = commands.entity(entity);
-        if !is_cloth {
-            entity.try_remove::<StandIn>();
+        match is_built {
+            Some(true) => continue,
+            Some(false) => {}
+            None => _ = entity.try_remove::<StandIn>(),
         }
         if !is_shown {
             continue;
@@ -134,48 +159,57 @@ pub(super) fn restore_stand_ins(
 pub(super) fn show_cloths(
     mut commands: Commands,
     mut cloths: Query<
-        (
-            Entity,
-            Ref<SolverCloth>,
-            &BuildState,
-            Option<&mut VertexBinding>,
-            Option<&mut Shown>,
-            Option<&SkinnedMesh>,
-        ),
+        (Entity, Ref<SolverCloth>, &BuildState, Option<&mut VertexBinding>, Option<&SkinnedMesh>),
         Allow<Disabled>,
     >,
+    mut all_shown: Query<&mut Shown, Allow<Disabled>>,
     mut meshes: Option<ResMut<Assets<Mesh>>>,
 ) {
-    for (entity, cloth, state, binding, shown, skinned) in &mut cloths {
-        let new_mesh = binding.and_then(|mut it| it.new_mesh.take());
-        if let Some(mut shown) = shown.filter(|_| !cloth.is_added()) {
-            if let (Some(mesh), Some(handle), Some(meshes)) = (new_mesh, &shown.mesh, &mut meshes) {
-                // The handle is strong, so the asset is there.
-                _ = meshes.insert(handle, mesh);
-                (shown.written, shown.morph_target) = (None, None);
-                shown.last_positions.clear();
-            }
-            continue;
-        }
-        let mut entity = commands.entity(entity);
-        // The renderer would otherwise skin the cloth a second time.
-        if let Some(SkinnedMesh { inverse_bindposes, joints }) = skinned.cloned() {
-            entity.try_insert(ClothSkin { inverse_bindposes, joints });
-        }
-        entity.try_remove::<(SkinnedMesh, DynamicSkinnedMeshBounds, Morphs)>();
-        let mesh = meshes.as_mut().zip(new_mesh).map(|(meshes, mesh)| meshes.add(mesh));
-        if let Some(mesh) = mesh.clone() {
-            entity.try_insert(Mesh3d(mesh));
-        }
+    for (entity, cloth, state, binding, skinned) in &mut cloths {
         let world_from_local = state.conditions.world_from_local.unwrap_or_default();
-        let shown = Shown {
-            mesh,
-            world_from_local,
-            written: None,
-            morph_target: None,
-            last_positions: Vec::new(),
-            colliders: Vec::new(),
-        };
-        entity.try_insert((shown, Aabb::default(), NoAutoAabb));
+        if cloth.is_added() {
+            // The renderer would otherwise skin the cloth a second time.
+            if let Some(SkinnedMesh { inverse_bindposes, joints }) = skinned.cloned() {
+                commands.entity(entity).try_insert(ClothSkin { inverse_bindposes, joints });
+            }
+            if binding.is_none() {
+                take_over(commands.entity(entity), None, world_from_local);
+            }
+        }
+        for bound in binding.into_iter().flat_map(|it| &mut it.into_inner().0) {
+            let (Some(mesh), Some(meshes)) = (bound.new_mesh.take(), &mut meshes) else { continue };
+            let Ok(mut entity) = commands.get_entity(bound.entity) else { continue };
+            match all_shown.get_mut(bound.entity).ok().filter(|_| !cloth.is_added()) {
+                Some(mut shown) => {
+                    // The handle is strong, so the asset is there.
+                    _ = shown.mesh.as_ref().map(|it| meshes.insert(it, mesh));
+                    // The new mesh has no targets, and on WebGL2 weights for none quit the app.
+                    if shown.morph_target.take().is_some() {
+                        entity.try_remove::<Morphs>();
+                    }
+                    (shown.written, shown.morphed) = (None, None);
+                    shown.last_positions.clear();
+                }
+                None => take_over(entity, Some(meshes.add(mesh)), world_from_local),
+            }
+        }
     }
+}
+
+fn take_over(mut entity: EntityCommands, mesh: Option<Handle<Mesh>>, world_from_local: DAffine3) {
+    entity.try_remove::<(SkinnedMesh, DynamicSkinnedMeshBounds, Morphs)>();
+    if let Some(mesh) = mesh.clone() {
+        entity.try_insert(Mesh3d(mesh));
+    }
+    let shown = Shown {
+        mesh,
+        world_from_local,
+        written: None,
+        morph_target: None,
+        last_positions: Vec::new(),
+        colliders: Vec::new(),
+        anchors: Vec::new(),
+        morphed: None,
+    };
+    entity.try_insert((shown, Aabb::default(), NoAutoAabb));
 }

@@ -1,22 +1,25 @@
 //! From a copy of what was authored to particles, with their paint and skin.
 
-use bevy::{platform::collections::HashSet, prelude::*};
+use bevy::{math::DAffine3, prelude::*};
 use drape_core::{
-    bake::{Influences, ParticleTraits},
-    geometry::{extend_between, weld},
+    bake::ParticleTraits,
+    geometry::{Garment, bounding_box, weld},
 };
 
 use super::{
-    drawing::{drawn_copy, mesh_by_hand},
+    drawn_mesh::{DrawnMesh, mesh_by_hand},
     factors::read_factors,
-    paint::take_paint,
-    skin::read_influences,
-    source::{read_surface, sheet_mesh},
-    subdivide::subdivide,
+    merging::{Merged, SourceMesh},
+    paint::{check_paint, has_white, take_paint},
+    particle_mesh::ParticleMesh,
+    pinning::select_pins,
+    reduction::{Reducer, pin_by_height},
+    source::sheet_mesh,
 };
-use crate::cloth::components::{
-    ClothConstraints, ClothPaint, ClothParticles, ClothProblem, PinRegion, Pins,
-};
+use crate::cloth::components::{ClothConstraints, ClothPaint, ClothParticles, ClothProblem, Pins};
+
+/// A cloth that is scaled down by more than this, to under so many metres, is growing from nothing.
+const SPECK: f32 = 0.05;
 
 pub(crate) enum ShapeSource {
     Mesh(Box<Mesh>),
@@ -27,29 +30,23 @@ pub(crate) enum ShapeSource {
 /// A copy of all that a cloth is baked from.
 pub(crate) struct BakeInput {
     pub source: ShapeSource,
-    pub pins: Pins,
     pub mask: Option<Vec<f32>>,
     pub factors: ClothPaint,
     pub colors_are_paint: bool,
+    pub parts: Vec<SourceMesh>,
+    pub pins: Pins,
     pub has_guide: bool,
+    pub has_pressure: bool,
+    /// Every triangle is to be simulated, since a snapshot has them all.
+    pub keeps_all: bool,
     /// Zero without a skin.
     pub joint_count: usize,
-    /// `ClothDetail::subdivisions`.
-    pub subdivisions: u32,
+    /// `ClothDetail::subdivisions`, if the cloth has that.
+    pub subdivisions: Option<u32>,
     /// `ClothDetail::drawn`.
     pub drawn: Option<Mesh>,
-}
-
-/// Particles and constraints, with the mesh that draws them.
-pub(crate) struct ParticleMesh {
-    pub particles: ClothParticles,
-    pub constraints: ClothConstraints,
-    /// The particle that each vertex of `drawn` was welded into.
-    pub vertex_particles: Vec<Option<u32>>,
-    pub traits: ParticleTraits,
-    pub drawn: Mesh,
-    /// The pins, with the vertices that subdivision has put between pinned ones.
-    pub pins: Pins,
+    /// `StartConditions::up`.
+    pub up: Vec3,
 }
 
 /// The number of vertices, or more where there are over two triangles for each.
@@ -61,11 +58,13 @@ fn size_of_mesh(mesh: &Mesh) -> u64 {
 impl BakeInput {
     /// About the number of vertices to simulate.
     pub fn simulated_size(&self) -> u64 {
-        let factor = 4_u64.pow(self.subdivisions);
+        let factor = 4_u64.pow(self.subdivisions.unwrap_or(0));
+        let parts = self.parts.iter().filter(|_| self.drawn.is_none());
+        let of_parts = parts.map(|it| size_of_mesh(&it.mesh)).sum::<u64>();
         match &self.source {
-            ShapeSource::Mesh(mesh) => size_of_mesh(mesh) * factor,
+            ShapeSource::Mesh(mesh) => (size_of_mesh(mesh) + of_parts) * factor,
             ShapeSource::Sheet { vertices, .. } => {
-                vertices.as_u64vec2().element_product().saturating_mul(factor)
+                (vertices.as_u64vec2().element_product() + of_parts).saturating_mul(factor)
             }
             ShapeSource::ByHand(particles, ClothConstraints { triangles, links, .. }) => {
                 particles.positions.len().max((triangles.len() + links.len()) / 2) as u64
@@ -75,94 +74,100 @@ impl BakeInput {
 
     /// About the number of vertices to simulate or to draw, whichever is more.
     pub fn size(&self) -> u64 {
-        self.simulated_size().max(self.drawn.as_ref().map_or(0, size_of_mesh))
+        let drawn = self.drawn.iter().chain(self.parts.iter().map(|it| &it.mesh));
+        self.simulated_size().max(drawn.map(size_of_mesh).sum())
     }
 
-    /// Subdivides and welds the source.
-    pub fn into_particles(self) -> Result<ParticleMesh, ClothProblem> {
-        let Self { mut pins, mask, .. } = self;
-        let mut mesh = match self.source {
+    /// Whether the cloth is worn by something that is scaled to nearly nothing, at `pose`.
+    pub fn is_speck(&self, pose: DAffine3) -> bool {
+        let is_worn = self.joint_count > 0 || self.pins.groups().any(|it| it.1.is_some());
+        let scale = pose.matrix3.determinant().abs().cbrt() as f32;
+        let size = || match &self.source {
+            ShapeSource::Mesh(mesh) => {
+                let positions = mesh.try_attribute(Mesh::ATTRIBUTE_POSITION).ok()?.as_float3()?;
+                Some(bounding_box(positions.iter().map(|&it| it.into())))
+            }
+            ShapeSource::Sheet { size, .. } => Some([Vec3::ZERO, size.extend(0.0)]),
+            ShapeSource::ByHand(it, _) => Some(bounding_box(it.positions.iter().copied())),
+        };
+        is_worn
+            && scale < SPECK
+            && size().is_some_and(|[low, high]| scale * low.distance(high) < SPECK)
+    }
+
+    /// Merges, subdivides and welds the meshes, and finds the sheet among them.
+    pub fn into_particles(self, pose: DAffine3) -> Result<ParticleMesh, ClothProblem> {
+        let Self { mut pins, mask, factors, colors_are_paint, mut parts, .. } = self;
+        let linear = pose.matrix3.as_mat3();
+        let up = (linear.inverse().transpose() * self.up).normalize_or(Vec3::Y);
+        let draws_own = self.drawn.is_none();
+        let only_drawn: Vec<Mesh> = match (self.drawn, &self.source) {
+            (None, ShapeSource::Mesh(_) | ShapeSource::Sheet { .. }) => Vec::new(),
+            (drawn, _) => drawn.into_iter().chain(parts.drain(..).map(|it| it.mesh)).collect(),
+        };
+        let is_plain = matches!(self.source, ShapeSource::Sheet { .. }) && parts.is_empty();
+        let mesh = match self.source {
             ShapeSource::Mesh(mesh) => *mesh,
             ShapeSource::Sheet { size, vertices } => sheet_mesh(size, vertices)?,
             ShapeSource::ByHand(particles, constraints) => {
-                let vertex_particles = (0..particles.positions.len() as u32).map(Some).collect();
-                let mut drawn = mesh_by_hand(&particles, &constraints);
-                let paint = take_paint(&mut drawn, mask, &pins)?;
-                let factors = read_factors(&self.factors, particles.positions.len())?;
-                let traits = ParticleTraits { paint, factors, skin: Vec::new() };
+                let count = particles.positions.len();
+                let vertex_particles: Vec<_> = (0..count as u32).map(Some).collect();
+                let mut own = mesh_by_hand(&particles, &constraints);
+                let paint = take_paint(&mut own, mask, &pins)?;
+                check_paint(&paint, &pins)?;
+                let mut pinned =
+                    select_pins(&pins, &particles.positions, &paint, &vertex_particles)?;
+                let shaped = particles.positions.iter().map(|&it| linear * it).collect();
+                let mut garment = Garment::new(shaped, &[], pinned.groups, up);
+                pin_by_height(&mut garment, &pins, !has_white(&paint))?;
+                pinned.groups = garment.pin_groups;
+                let own = draws_own.then(|| Ok(DrawnMesh::on_particles(own)));
                 return Ok(ParticleMesh {
+                    traits: ParticleTraits {
+                        paint,
+                        factors: read_factors(&factors, count)?,
+                        skin: Vec::new(),
+                    },
+                    drawn: own
+                        .into_iter()
+                        .chain(only_drawn.iter().map(DrawnMesh::apart))
+                        .collect::<Result<_, _>>()?,
+                    reduction: default(),
                     particles,
                     constraints,
                     vertex_particles,
-                    traits,
-                    drawn,
                     pins,
+                    pinned,
                 });
             }
         };
-        read_surface(&mesh)?;
-        if self.colors_are_paint && mask.is_some() {
-            mesh.remove_attribute(Mesh::ATTRIBUTE_COLOR);
-        }
-        let mut paint = take_paint(&mut mesh, mask, &pins)?;
-        let mut factors = read_factors(&self.factors, mesh.count_vertices())?;
-        let mut skin = match self.joint_count {
-            0 => Vec::new(),
-            count => read_influences(&mesh, count)?,
+
+        parts.insert(0, SourceMesh { mesh, mask, factors, colors_are_paint });
+        let mut merged = Merged::new(parts, &pins, self.joint_count)?;
+        let subdivisions = match self.subdivisions {
+            None if pins.are_automatic() => merged.subdivisions_needed(),
+            given => given.unwrap_or(0),
         };
-        for _ in 0..self.subdivisions {
-            let first_new = mesh.count_vertices() as u32;
-            let parents = subdivide(&mut mesh)?;
-            extend_between(&mut paint, &parents, f32::midpoint);
-            extend_between(&mut factors, &parents, Vec3::midpoint);
-            extend_between(&mut skin, &parents, |a, b| {
-                Influences::blend(a.parts().chain(b.parts()))
-            });
-            pin_between(&mut pins, first_new, &parents);
+        for _ in 0..subdivisions {
+            merged.subdivide(&mut pins)?;
         }
-
-        let welded = weld(&read_surface(&mesh)?).ok_or(ClothProblem::Empty)?;
-        let count = welded.positions.len();
-        Ok(ParticleMesh {
-            traits: ParticleTraits {
-                paint: by_particle(&paint, &welded.vertex_particles, count, f32::max),
-                factors: by_particle(&factors, &welded.vertex_particles, count, |first, _| first),
-                skin: by_particle(&skin, &welded.vertex_particles, count, |first, _| first),
-            },
-            drawn: drawn_copy(&mesh, &welded.faces),
-            particles: ClothParticles::new(welded.positions),
-            constraints: ClothConstraints::from_triangles(welded.triangles).with_warp(welded.warp),
-            vertex_particles: welded.vertex_particles,
+        let mut welded = weld(&merged.soup()).ok_or(ClothProblem::Empty)?;
+        let faces = std::mem::take(&mut welded.faces);
+        let reducer = Reducer {
             pins,
-        })
+            linear,
+            up,
+            joint_count: self.joint_count,
+            has_guide: self.has_guide,
+            has_pressure: self.has_pressure,
+            keeps_all: self.keeps_all || is_plain,
+        };
+        let mut mesh = reducer.reduce(welded, &merged.traits)?;
+        mesh.reduction.subdivisions = subdivisions;
+        mesh.drawn = match only_drawn.is_empty() {
+            true => merged.into_drawn(&faces, mesh.reduction.hosts.is_empty())?,
+            false => only_drawn.iter().map(DrawnMesh::apart).collect::<Result<_, _>>()?,
+        };
+        Ok(mesh)
     }
-}
-
-/// Pins each new vertex whose two `parents` are in one list of pinned vertices.
-fn pin_between(pins: &mut Pins, first_new: u32, parents: &[[u32; 2]]) {
-    for region in pins.groups_mut().flat_map(|it| it.0) {
-        if let PinRegion::Vertices(vertices) = region {
-            let pinned: HashSet<u32> = vertices.iter().copied().collect();
-            let between = (first_new..)
-                .zip(parents)
-                .filter(|(_, ends)| ends.iter().all(|it| pinned.contains(it)));
-            vertices.extend(between.map(|(vertex, _)| vertex));
-        }
-    }
-}
-
-/// Turns a value for each vertex into one for each of `count` particles.
-fn by_particle<T: Copy>(
-    values: &[T],
-    vertex_particles: &[Option<u32>],
-    count: usize,
-    merge: fn(T, T) -> T,
-) -> Vec<T> {
-    let mut merged: Vec<Option<T>> = vec![None; count.min(values.len())];
-    for (&value, particle) in values.iter().zip(vertex_particles) {
-        if let Some(known) = particle.map(|it| &mut merged[it as usize]) {
-            *known = Some(known.map_or(value, |it| merge(it, value)));
-        }
-    }
-    merged.into_iter().flatten().collect()
 }

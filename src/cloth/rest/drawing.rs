@@ -1,48 +1,56 @@
-//! The mesh that shows a cloth, and how each of its vertices follows the particles.
+//! How each vertex of a mesh follows a cloth's particles.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use bevy::{
-    asset::RenderAssetUsages,
     math::DAffine3,
-    mesh::{Indices, MeshVertexAttribute, PrimitiveTopology, VertexAttributeValues},
+    mesh::{MeshVertexAttribute, VertexAttributeValues},
     prelude::*,
 };
 use drape_core::{
     abi::{BINDING_WORDS, NONE},
-    bake::BakedCloth,
+    bake::{BakedCloth, Influences},
 };
 
-use super::binder::Binder;
-use crate::cloth::components::{ClothConstraints, ClothParticles, ClothProblem};
+use super::{binder::Binder, drawn_mesh::MorphTarget};
+use crate::cloth::components::ClothProblem;
 
-/// A copy of `source` that draws `faces`, without the skin and morph targets that would deform it
-/// a second time. Vertices keep their order and their other attributes.
-pub(crate) fn drawn_copy(source: &Mesh, faces: &[[u32; 3]]) -> Mesh {
-    let skin = [Mesh::ATTRIBUTE_JOINT_INDEX.id, Mesh::ATTRIBUTE_JOINT_WEIGHT.id];
-    let mut mesh = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::default());
-    for (attribute, values) in
-        source.attributes().filter(|(attribute, _)| !skin.contains(&attribute.id))
-    {
-        mesh.insert_attribute(*attribute, values.clone());
-    }
-    mesh.with_inserted_indices(Indices::U32(faces.as_flattened().to_vec()))
+/// What an embedded vertex follows.
+#[derive(Clone, Copy)]
+pub(super) enum Seat {
+    Facet(u32),
+    /// As in `VertexHost`.
+    Span([u32; 3]),
+    Pose(Influences),
 }
 
-/// A mesh with one vertex for each particle: the triangles, or else the links, or else points.
-pub(crate) fn mesh_by_hand(particles: &ClothParticles, constraints: &ClothConstraints) -> Mesh {
-    let (topology, indices) = match (&constraints.triangles[..], &constraints.links[..]) {
-        ([], []) => (PrimitiveTopology::PointList, (0..particles.positions.len() as u32).collect()),
-        ([], links) => {
-            (PrimitiveTopology::LineList, links.iter().flat_map(|link| link.ends).collect())
-        }
-        (triangles, _) => (PrimitiveTopology::TriangleList, triangles.as_flattened().to_vec()),
-    };
-    Mesh::new(topology, RenderAssetUsages::default())
-        .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, particles.positions.clone())
-        .with_inserted_indices(Indices::U32(indices))
+/// What it takes to morph an embedded mesh.
+#[derive(Default)]
+pub(super) struct MorphBasis {
+    pub targets: Arc<[MorphTarget]>,
+    /// The vertex of the targets that each vertex is, or is a tear's copy of. Empty if there are no copies.
+    pub sources: Vec<u32>,
+    /// For each particle, the map from the world at rest to its frame.
+    pub frames: Vec<Mat3A>,
+    /// From the mesh's space to the world at rest.
+    pub linear: Mat3,
+}
+
+/// A number that was never given before, and is not zero.
+pub(super) fn next_revision() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Relaxed)
 }
 
 /// What either backend needs to keep one mesh on its cloth.
+#[derive(Clone)]
 pub(crate) struct Drawing {
+    /// Tells this drawing from all others, but for its morphed forms. `morphing` tells those apart, and is zero here.
+    pub revision: u64,
+    pub morphing: u64,
     pub vertex_count: u32,
     /// The size of a vertex, in words. Position and normal come first in it.
     pub stride: u32,
@@ -50,7 +58,7 @@ pub(crate) struct Drawing {
     pub tangent_offset: u32,
     /// The interleaved vertices, as the renderer stores them; then three words for each, where the GPU
     /// keeps the position that it drew last. The CPU has no use for them.
-    pub vertices: Vec<u32>,
+    pub vertices: Arc<[u32]>,
     /// One binding for each vertex, then the fans that they point to. With embeddings the bindings are
     /// the particles', and an embedding for each vertex follows.
     pub words: Vec<u32>,
@@ -58,8 +66,11 @@ pub(crate) struct Drawing {
     pub first_embedding: u32,
     /// In m: the furthest that an embedded vertex is from the cloth.
     pub furthest_offset: f32,
-    /// With embeddings, the facet that each vertex is embedded in.
-    pub host_facets: Vec<u32>,
+    /// For each anchor that some vertices follow in place of the cloth, their box in the mesh's space.
+    pub posed_boxes: Vec<(u16, [Vec3; 2])>,
+    /// With embeddings, what each vertex follows.
+    pub(super) seats: Arc<[Seat]>,
+    pub(super) morphs: Option<Arc<MorphBasis>>,
 }
 
 impl Drawing {
@@ -92,6 +103,8 @@ impl Drawing {
             Some(VertexAttributeValues::Float32x4(_))
         );
         Ok(Self {
+            revision: next_revision(),
+            morphing: 0,
             vertex_count: mesh.count_vertices() as u32,
             stride: stride as u32 / 4,
             tangent_offset: if has_tangents {
@@ -99,11 +112,13 @@ impl Drawing {
             } else {
                 NONE
             },
-            vertices: Vec::new(),
+            vertices: default(),
             words,
             first_embedding: NONE,
             furthest_offset: 0.0,
-            host_facets: Vec::new(),
+            posed_boxes: Vec::new(),
+            seats: default(),
+            morphs: None,
         })
     }
 

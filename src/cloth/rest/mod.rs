@@ -4,21 +4,30 @@
 mod bake_input;
 mod binder;
 mod drawing;
+mod drawn_mesh;
 mod embedding;
 mod factors;
 mod geometry;
+mod merging;
+#[cfg(feature = "gpu")]
+mod morphing;
 mod paint;
+mod particle_mesh;
 mod pinning;
+mod reduction;
 mod rest_data;
 mod skin;
 mod source;
 mod subdivide;
 mod torn;
 
-pub(crate) use bake_input::{BakeInput, ParticleMesh, ShapeSource};
+pub(crate) use bake_input::{BakeInput, ShapeSource};
 pub(crate) use drawing::Drawing;
+pub(crate) use drawn_mesh::DrawnMesh;
+pub(crate) use merging::SourceMesh;
 #[cfg(any(feature = "gltf", feature = "inspector"))]
 pub(crate) use paint::WHITE;
+pub(crate) use particle_mesh::{ParticleMesh, VertexHost};
 #[cfg(feature = "inspector")]
 pub(crate) use pinning::select_pins;
 pub(crate) use rest_data::{Fingerprint, RestData, rotation_of};

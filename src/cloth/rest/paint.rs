@@ -14,7 +14,6 @@ pub(crate) fn take_paint(
     given: Option<Vec<f32>>,
     pins: &Pins,
 ) -> Result<Vec<f32>, ClothProblem> {
-    let is_wanted = pins.groups().any(|(regions, _)| regions.contains(&PinRegion::Painted));
     let paint = match given {
         Some(paint) => {
             // An exporter may write one layer of paint both ways.
@@ -25,25 +24,40 @@ pub(crate) fn take_paint(
             }
             paint
         }
-        None if !is_wanted => return Ok(Vec::new()),
+        None if !is_wanted(pins) => return Ok(Vec::new()),
         None => match mesh.remove_attribute(Mesh::ATTRIBUTE_COLOR) {
             Some(Float32x4(colors)) => colors.iter().map(|color| color[0]).collect(),
-            _ => {
-                return Err(ClothProblem::UnusablePaint(
-                    "its mesh has no paint; export it with a `_PIN` attribute or vertex colours, \
-                     or add a `PinMask`",
-                ));
-            }
+            _ => return Ok(Vec::new()),
         },
     };
-    let fault = if paint.len() != mesh.count_vertices() {
-        "its `PinMask` does not fit its mesh; give it one value for each vertex"
-    } else if is_wanted && paint.iter().all(|&it| it >= WHITE) {
+    if paint.len() != mesh.count_vertices() {
+        let fault = "its `PinMask` does not fit its mesh; give it one value for each vertex";
+        return Err(ClothProblem::UnusablePaint(fault));
+    }
+    Ok(paint.into_iter().map(|it| if it > 0.0 { it.min(1.0) } else { 0.0 }).collect())
+}
+
+pub(super) fn has_white(paint: &[f32]) -> bool {
+    paint.iter().any(|&it| it >= WHITE)
+}
+
+fn is_wanted(pins: &Pins) -> bool {
+    pins.all_regions().any(|it| *it.1 == PinRegion::Painted)
+}
+
+/// Checks the paint of all of a cloth's meshes, if its pins are painted.
+pub(super) fn check_paint(paint: &[f32], pins: &Pins) -> Result<(), ClothProblem> {
+    let fault = if !is_wanted(pins) {
+        return Ok(());
+    } else if paint.is_empty() {
+        "its mesh has no paint; export it with a `_PIN` attribute or vertex colours, add a `PinMask`, or use \
+         `Pins::auto`"
+    } else if paint.iter().all(|&it| it >= WHITE) {
         "all of it is white, which pins everything; paint what should move black"
-    } else if is_wanted && !paint.iter().any(|&it| it >= WHITE) {
+    } else if !has_white(paint) {
         "none of it is white; paint what should be held white"
     } else {
-        return Ok(paint.into_iter().map(|it| if it > 0.0 { it.min(1.0) } else { 0.0 }).collect());
+        return Ok(());
     };
     Err(ClothProblem::UnusablePaint(fault))
 }

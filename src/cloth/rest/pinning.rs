@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::paint::WHITE;
+use super::paint::{WHITE, has_white};
 use crate::cloth::components::{ClothProblem, PinRegion, Pins, check_index};
 
 pub(crate) struct PinSelection {
@@ -37,7 +37,10 @@ pub(crate) fn select_pins(
                     }
                     vertices.iter().filter_map(|&it| vertex_particles[it as usize]).collect()
                 }
-                PinRegion::Painted => {
+                // These need the triangles and the world's up, which `reduction.rs` has.
+                PinRegion::Top(_) | PinRegion::AutoChoices => continue,
+                PinRegion::Auto if !has_white(paint) => continue,
+                PinRegion::Painted | PinRegion::Auto => {
                     (0..).zip(paint).filter(|it| *it.1 >= WHITE).map(|it| it.0).collect()
                 }
                 PinRegion::Above(y) => within(Vec3::MIN.with_y(*y), Vec3::MAX),

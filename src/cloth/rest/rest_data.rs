@@ -12,7 +12,10 @@ use drape_core::{
     frame::PackedCloth,
 };
 
-use super::{bake_input::ParticleMesh, geometry::bake_particles, pinning::select_pins};
+use super::{
+    geometry::bake_particles,
+    particle_mesh::{ParticleMesh, Reduction},
+};
 use crate::cloth::components::{
     ClothInfo, ClothPlace, ClothPoint, ClothProblem, check_index, check_value,
 };
@@ -25,8 +28,12 @@ pub(crate) struct RestData {
     pub resolution: Resolution,
     /// Some region of the cloth's `Pins` holds no vertex.
     pub has_empty_region: bool,
-    /// The entity's pose that the cloth was baked for.
+    /// The entity's pose that the rest shape lies in, and that which it was baked for, before any resizing.
     pub world_from_local: DAffine3,
+    pub baked_at: DAffine3,
+    /// All resizing since: the rest position that has stayed, and the factors about it.
+    pub resizing: Option<[Vec3; 2]>,
+    pub reduction: Reduction,
     pub fingerprint: Fingerprint,
     /// A checksum of the group that pins each particle.
     pub pin_checksum: u32,
@@ -80,13 +87,13 @@ impl RestData {
         has_guide: bool,
         world_from_local: DAffine3,
     ) -> Result<Self, ClothProblem> {
-        let ParticleMesh { particles, constraints, vertex_particles, traits, pins, .. } = mesh;
-        let pinned = select_pins(pins, &particles.positions, &traits.paint, vertex_particles)?;
+        let ParticleMesh { particles, constraints, vertex_particles, traits, pins, pinned, .. } =
+            mesh;
         let mut baked = bake_particles(
             particles,
             constraints,
             &traits.factors,
-            pinned.groups,
+            pinned.groups.clone(),
             world_from_local,
         )?;
         if let Some((group, share)) = pins.gathered_group() {
@@ -106,6 +113,9 @@ impl RestData {
             resolution: Resolution::of(&baked),
             has_empty_region: pinned.has_empty_region,
             world_from_local,
+            baked_at: world_from_local,
+            resizing: None,
+            reduction: mesh.reduction.clone(),
             fingerprint: Fingerprint::of(&baked),
             pin_checksum: checksum(baked.pin_groups.iter().map(|it| it.map_or(0, |it| it + 1))),
             vertex_particles: vertex_particles[..].into(),
@@ -113,6 +123,38 @@ impl RestData {
             links: constraints.links.iter().map(|it| it.ends).collect(),
             baked,
         })
+    }
+
+    /// Resizes a cloth that is whole, and gives the map of its rest positions. The `factors` scale evenly, and may mirror X.
+    /// The first `center` holds for all later calls.
+    pub fn resize(&mut self, center: Vec3, factors: Vec3) -> DAffine3 {
+        let [center, earlier] = self.resizing.unwrap_or([center, Vec3::ONE]);
+        self.resizing = Some([center, earlier * factors]);
+        self.baked.resize(center, factors);
+        let to_center = DAffine3::from_translation(center.as_dvec3());
+        let map = to_center * DAffine3::from_scale(factors.as_dvec3()) * to_center.inverse();
+        let (moved, scale) = (map.as_affine3a(), factors.y);
+        for guide in &mut self.anchor_bindings.guides {
+            guide.rest = moved.transform_point3(guide.rest);
+            guide.normal *= factors.signum();
+            if guide.max_distance < Guide::UNLIMITED {
+                guide.max_distance *= scale;
+            }
+        }
+        if let Some(wearer) = &mut self.anchor_bindings.wearer {
+            wearer.center = moved.transform_point3(wearer.center);
+        }
+        let origin = DAffine3::from_translation(self.baked.origin.as_dvec3());
+        self.world_from_local = origin * map * self.rest_from_local();
+        self.reduction.thickness *= scale;
+        (self.resolution, self.fingerprint) =
+            (Resolution::of(&self.baked), Fingerprint::of(&self.baked));
+        map
+    }
+
+    /// How many times as large the cloth is as when it was baked.
+    pub fn growth(&self) -> f32 {
+        self.resizing.map_or(1.0, |[_, factors]| factors.y)
     }
 
     /// Whether a tear has parted any particle.
@@ -127,7 +169,15 @@ impl RestData {
     /// Whether the cloth is open, and its mesh has no faces of its own for the back.
     #[cfg(feature = "pbr")]
     pub fn has_bare_back(&self) -> bool {
-        self.baked.volume.is_none() && 2 * self.baked.triangles().len() > self.triangles.len()
+        self.baked.volume.is_none()
+            && !self.is_modelled_closed()
+            && 2 * self.baked.triangles().len() > self.triangles.len()
+    }
+
+    /// Whether a shell or a lid hides the sheet's back.
+    #[cfg(feature = "pbr")]
+    fn is_modelled_closed(&self) -> bool {
+        self.reduction.thickness > 0.0 || self.reduction.has_lid
     }
 
     pub fn wearer(&self) -> Option<Wearer> {
@@ -184,6 +234,9 @@ impl RestData {
             vertex_particles: self.vertex_particles.clone(),
             triangles: if self.is_torn() { torn.collect() } else { triangles.clone() },
             whole_count: added.start,
+            pinned: baked.pin_groups.iter().map(Option::is_some).collect(),
+            subdivisions: self.reduction.subdivisions,
+            is_skirt: self.reduction.is_skirt,
             originals: added.map(|it| baked.original_of(it)).collect(),
         }
     }

@@ -32,6 +32,6 @@ pub(crate) fn subdivide(mesh: &mut Mesh) -> Result<Vec<[u32; 2]>, ClothProblem> 
     Ok(parents)
 }
 
-fn midpoint<const COUNT: usize>(start: [f32; COUNT], end: [f32; COUNT]) -> [f32; COUNT] {
+pub(super) fn midpoint<const COUNT: usize>(start: [f32; COUNT], end: [f32; COUNT]) -> [f32; COUNT] {
     std::array::from_fn(|k| start[k].midpoint(end[k]))
 }

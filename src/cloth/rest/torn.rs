@@ -1,12 +1,17 @@
 //! Opens the drawn mesh along a cloth's tears. A vertex on a tear is copied, with all its attributes.
 
-use bevy::{math::DAffine3, mesh::Indices, platform::collections::HashMap, prelude::*};
+use bevy::{mesh::Indices, platform::collections::HashMap, prelude::*};
 use drape_core::{
     abi::{BINDING_WORDS, NONE},
     bake::BakedCloth,
 };
 
-use super::{binder::Binder, drawing::Drawing};
+use super::{
+    binder::Binder,
+    drawing::{Drawing, Seat},
+    drawn_mesh::DrawnMesh,
+    rest_data::RestData,
+};
 use crate::cloth::components::ClothProblem;
 
 /// The vertices that are added to a mesh.
@@ -44,18 +49,20 @@ impl Drawing {
     /// that each of the mesh's indices stands for by now.
     pub fn torn(
         &self,
-        mesh: &Mesh,
-        vertex_particles: &[Option<u32>],
+        drawn: &DrawnMesh,
         corners: &[u32],
-        baked: &BakedCloth,
+        rest: &RestData,
         solver_index_of: &[u32],
-        world_from_local: DAffine3,
     ) -> Result<(Mesh, Self), ClothProblem> {
+        let (mesh, RestData { baked, vertex_particles, .. }) = (&drawn.mesh, rest);
         let mut copies = Copies::of(mesh);
         if self.first_embedding != NONE {
-            let host_facets = self.host_facets_after_tears(baked, &mut copies);
+            let particle_of =
+                |vertex: u32| vertex_particles[*drawn.vertices.get(vertex as usize)? as usize];
+            let seats = self.seats_after_tears(baked, particle_of, &mut copies);
+            let sources = copies.sources.clone();
             let mesh = copies.applied_to(mesh);
-            return Self::embedded_in(&mesh, host_facets, baked, solver_index_of, world_from_local)
+            return Self::seated(&mesh, seats, &drawn.morphs, sources, rest, solver_index_of)
                 .map(|it| (mesh, it));
         }
         let mut particles = vertex_particles.to_vec();
@@ -86,31 +93,49 @@ impl Drawing {
         }
         let stale =
             (0..particles.len()).filter(|&it| particles[it].is_some_and(|it| is_near[it as usize]));
-        Binder::new(&mesh, &particles, baked, solver_index_of, world_from_local)
+        Binder::new(&mesh, &particles, baked, solver_index_of, rest.world_from_local)
             .bind_all(&mesh, stale, &mut words);
         Self::of(&mesh, words).map(|it| (mesh, it))
     }
 
-    /// Keeps each face on the side of its first vertex: a vertex across a tear from that gets a copy
-    /// which is embedded there. It gives all host facets.
-    fn host_facets_after_tears(&self, baked: &BakedCloth, copies: &mut Copies) -> Vec<u32> {
-        let mut host_facets = self.host_facets.clone();
+    /// Keeps each face with the facet that its vertices' particles make, or else on the side of its first vertex. A vertex
+    /// across a tear from there gets a copy which is embedded on this side. It gives all seats.
+    fn seats_after_tears(
+        &self,
+        baked: &BakedCloth,
+        particle_of: impl Fn(u32) -> Option<u32>,
+        copies: &mut Copies,
+    ) -> Vec<Seat> {
+        let sorted = |mut corners: [u32; 3]| {
+            corners.sort_unstable();
+            corners
+        };
+        let wholes = baked.triangles().iter().map(|it| sorted(it.map(|it| baked.original_of(it))));
+        let facets: HashMap<[u32; 3], u32> = wholes.zip(0..).collect();
+        let mut seats = self.seats.to_vec();
         for first in (0..copies.indices.len()).step_by(3) {
-            let home = self.host_facets[copies.indices[first] as usize];
-            for index in first + 1..first + 3 {
-                let own = baked.facets[self.host_facets[copies.indices[index] as usize] as usize];
+            let face = [0, 1, 2].map(|it| copies.indices[first + it]);
+            let particles = face.map(|it| particle_of(it).unwrap_or(NONE));
+            let own_facets = face.map(|it| match self.seats[it as usize] {
+                Seat::Facet(facet) => Some(facet),
+                Seat::Span(_) | Seat::Pose(_) => None,
+            });
+            let exact = facets.get(&sorted(particles)).copied();
+            let Some(home) = exact.or(own_facets[0]) else { continue };
+            for (k, own) in own_facets.into_iter().enumerate() {
+                let Some(own) = own.map(|it| baked.facets[it as usize]) else { continue };
                 let is_parted = |&particle: &u32| {
-                    own.iter().any(|&it| {
-                        it != particle && baked.original_of(it) == baked.original_of(particle)
-                    })
+                    let original = baked.original_of(particle);
+                    (exact.is_none() || original == particles[k])
+                        && own.iter().any(|&it| it != particle && baked.original_of(it) == original)
                 };
                 if let Some(particle) = baked.facets[home as usize].into_iter().find(is_parted)
-                    && copies.redirect(index, particle)
+                    && copies.redirect(first + k, particle)
                 {
-                    host_facets.push(home);
+                    seats.push(Seat::Facet(home));
                 }
             }
         }
-        host_facets
+        seats
     }
 }

@@ -12,10 +12,12 @@ pub(crate) use resources::{
     AddToStage, BuildSystems, DrawSystems, FrameSystems, MeshSource, PoseTrack, PoseTracker, Poses,
     Reporter, ResultSystems, TickSystems, ValidSettings, current_pose, is_usable, precise,
 };
-pub(crate) use start::{Authored, AuthoredItem, BuildState, background_pool};
+pub(crate) use start::{
+    Authored, AuthoredItem, BakeSources, BuildStage, BuildState, background_pool,
+};
 pub(crate) use state::{
     FrameEntry, Measurement, Progress, SolverCloth, StartCause, StateReadbacks, StepNeeds,
-    VertexBinding, Waking, Warnings, publish_readback,
+    VertexBinding, Waking, Warnings, WholeMesh, publish_readback,
 };
 
 pub use resources::ClothClock;

@@ -23,7 +23,7 @@ pub use taking::{ClothSnapshotTaken, TakeClothSnapshot};
 
 use bevy::prelude::*;
 use handover::hand_over_cloths;
-use restoring::{end_rewind, restore_snapshots};
+use restoring::{end_rewind, make_room_for_snapshots, restore_snapshots};
 use taking::{draft_snapshots, finish_snapshots, hurry_cuts};
 
 use crate::cloth::{
@@ -35,6 +35,7 @@ pub(super) fn plugin(app: &mut App) {
     app.add_message::<ClothSnapshotTaken>()
         .init_resource::<Restored>()
         .add_systems(PreUpdate, hand_over_cloths.in_set(BackendSystems::HandOver))
+        .add_to_stage(BuildSystems::RequestRestarts, make_room_for_snapshots)
         .add_to_stage(BuildSystems::Restore, (restore_snapshots, hurry_cuts))
         .add_to_stage(FrameSystems::Finish, end_rewind)
         .add_to_stage(FrameSystems::Draft, draft_snapshots)

@@ -9,7 +9,8 @@ use drape_core::{abi::ClothState, frame::ParticleState};
 use super::{format::ClothSnapshot, saved::SavedCloth};
 use crate::cloth::{
     components::{ClothProblem, SnapshotError},
-    runtime::{Measurement, Poses, Reporter, StartCause},
+    rest::RestData,
+    runtime::{BuildState, Measurement, Poses, Reporter, StartCause},
     solver::{StateReadback, StepStamp},
     topology::{Editable, EditableItem, TopologyEditor},
 };
@@ -28,17 +29,34 @@ pub(crate) struct Restored {
     pub rewind: Option<Arc<SavedCloth>>,
 }
 
+/// A snapshot may have particles for the pockets, the inner side or the held part of its mesh, as those of version 1 do.
+/// The cloth is then built with them all, so that none is lost.
+pub(super) fn make_room_for_snapshots(
+    mut cloths: Query<(&mut BuildState, &RestData, &RestoreClothSnapshot)>,
+) {
+    for (mut state, rest, RestoreClothSnapshot(ClothSnapshot(saved))) in &mut cloths {
+        if needs_all(rest, saved) && !state.keeps_all {
+            (state.keeps_all, state.must_restart) = (true, true);
+        }
+    }
+}
+
+fn needs_all(rest: &RestData, saved: &SavedCloth) -> bool {
+    saved.mesh.particles == rest.reduction.welded_count
+        && rest.fingerprint.particles < saved.mesh.particles
+}
+
 pub(super) fn restore_snapshots(
     mut commands: Commands,
-    mut cloths: Query<(Editable, &RestoreClothSnapshot)>,
+    mut cloths: Query<(Editable, &BuildState, &RestoreClothSnapshot)>,
     mut editor: TopologyEditor,
     mut restored: ResMut<Restored>,
     mut reporter: Reporter,
 ) {
     restored.cloths.clear();
-    for (mut target, RestoreClothSnapshot(ClothSnapshot(saved))) in &mut cloths {
+    for (mut target, state, RestoreClothSnapshot(ClothSnapshot(saved))) in &mut cloths {
         // The game may have put the pins back along with the snapshot, and those come first.
-        if target.progress.awaits_new_pins {
+        if target.progress.awaits_new_pins || (needs_all(&target.rest, saved) && !state.keeps_all) {
             continue;
         }
         commands.entity(target.entity).try_remove::<RestoreClothSnapshot>();

@@ -11,13 +11,16 @@ use drape_core::{
     topology::TensionGauge,
 };
 
-use super::{first_cut::FirstCut, repacked::Repacked};
+use super::{
+    first_cut::FirstCut,
+    repacked::{Redrawn, Repacked, wholes_of},
+};
 use crate::cloth::{
     components::{ClothBudget, ClothCut, ClothInfo, ClothProblem, ClothReadback, ClothTorn},
     rest::RestData,
     runtime::{
         ClothClock, Measurement, Progress, SolverCloth, StateReadbacks, VertexBinding, Warnings,
-        publish_readback,
+        WholeMesh, publish_readback,
     },
     solver::{Backend, Preparer, StateReadback},
 };
@@ -127,33 +130,38 @@ impl TopologyEditor<'_> {
         }
         target.tearing.gauge = None;
         target.rest.baked.tear_to(slits);
-        (check(&target.rest.baked).and_then(|()| self.repack(target, true)))
+        (check(&target.rest.baked).and_then(|()| self.repack(target)))
             .inspect_err(|_| target.rest.baked.tear_to(&before))
     }
 
-    /// Has the cloth go on with `rest`, which differs only in its pins; or changes nothing.
+    /// Has the cloth go on with `rest`, which is whole and has the same particles in other pins or another size; or changes
+    /// nothing. The cloth keeps its tears.
     pub fn replace_rest_data(
         &mut self,
         target: &mut EditableItem,
-        rest: RestData,
+        mut rest: RestData,
     ) -> Result<(), ClothProblem> {
+        let (former, preparer) = (&*target.rest, self.preparer()?);
+        let is_resized = rest.world_from_local != former.world_from_local;
+        let is_rebound = is_resized || rest.reduction.hosts != former.reduction.hosts;
+        let rebound = wholes_of(target.binding.as_deref().filter(|_| is_rebound)).into_iter();
+        let wholes = rebound.map(|it| WholeMesh::bind((*it.drawn).clone(), &rest, preparer));
+        let wholes = wholes.collect::<Result<_, _>>()?;
+        if !former.baked.tears.slits.is_empty() {
+            rest.baked.tear_to(&former.baked.tears.slits);
+        }
+        let mut repacked = Repacked::new(&rest, target.cloth.slot(), wholes, preparer)?;
+        if is_resized {
+            repacked.prepared = Some((preparer.cloth)(&mut repacked.packed, &rest.baked.facets));
+        }
         target.tearing.gauge = None;
-        let former = std::mem::replace(&mut *target.rest, rest);
-        self.repack(target, false).inspect_err(|_| *target.rest = former)
+        self.adopt(target, rest, repacked)
     }
 
-    /// Has the cloth go on as its rest data now says, or changes nothing.
-    fn repack(
-        &mut self,
-        target: &mut EditableItem,
-        has_new_tears: bool,
-    ) -> Result<(), ClothProblem> {
-        let whole = target
-            .binding
-            .as_deref()
-            .filter(|_| has_new_tears)
-            .map(|it| (&it.whole_mesh, &*it.whole_drawing));
-        let repacked = Repacked::new(&target.rest, target.cloth.slot(), whole, self.preparer()?)?;
+    /// Has the cloth go on with the tears that its rest data now has, or changes nothing.
+    fn repack(&mut self, target: &mut EditableItem) -> Result<(), ClothProblem> {
+        let wholes = wholes_of(target.binding.as_deref());
+        let repacked = Repacked::new(&target.rest, target.cloth.slot(), wholes, self.preparer()?)?;
         self.install(target, repacked)
     }
 
@@ -178,13 +186,9 @@ impl TopologyEditor<'_> {
         repacked: Repacked,
     ) -> Result<(), ClothProblem> {
         let Repacked { mut packed, info, redrawn, prepared } = repacked;
-        let drawing = redrawn.as_ref().map(|(_, drawing)| drawing);
-        target.cloth.make_room(
-            &packed,
-            target.binding.as_deref_mut(),
-            drawing,
-            &self.backend.arenas,
-        )?;
+        let meshes = target.binding.as_deref_mut().map_or(&mut [][..], |it| &mut it.0);
+        let drawings = redrawn.iter().map(|it| &*it.drawing);
+        target.cloth.make_room(&packed, meshes.iter_mut().zip(drawings), &self.backend.arenas)?;
 
         self.backend.solver_or_problem()?.repack(
             target.cloth.id,
@@ -195,8 +199,8 @@ impl TopologyEditor<'_> {
         (target.cloth.packed, *target.info) = (Arc::new(packed), info);
         target.progress.disturb(self.clock.steps());
         target.tearing.next_gauging = self.clock.now.step + 1;
-        if let (Some(binding), Some((mesh, drawing))) = (&mut target.binding, redrawn) {
-            (binding.drawing, binding.new_mesh) = (Arc::new(drawing), Some(mesh));
+        for (bound, Redrawn { whole, mesh, drawing }) in meshes.iter_mut().zip(redrawn) {
+            (bound.whole, bound.drawing, bound.new_mesh) = (whole, drawing, Some(mesh));
         }
         Ok(())
     }

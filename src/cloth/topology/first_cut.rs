@@ -4,7 +4,7 @@
 use bevy::tasks::{AsyncComputeTaskPool, Task};
 use drape_core::bake::Slit;
 
-use super::repacked::Repacked;
+use super::repacked::{Repacked, wholes_of};
 use crate::cloth::{
     components::{ClothProblem, ClothTorn},
     rest::RestData,
@@ -29,12 +29,10 @@ impl FirstCut {
         pool: &AsyncComputeTaskPool,
     ) -> Self {
         let slits: Vec<Slit> = tears.iter().flat_map(|it| &it.0).copied().collect();
-        let (slot, whole) =
-            (cloth.slot(), binding.map(|it| (it.whole_mesh.clone(), it.whole_drawing.clone())));
+        let (slot, wholes) = (cloth.slot(), wholes_of(binding));
         let task = pool.spawn(async move {
             rest.baked.tear_to(&slits);
-            let whole = whole.as_ref().map(|(mesh, drawing)| (mesh, &**drawing));
-            let mut repacked = Repacked::new(&rest, slot, whole, preparer)?;
+            let mut repacked = Repacked::new(&rest, slot, wholes, preparer)?;
             repacked.prepared = Some((preparer.cloth)(&mut repacked.packed, &rest.baked.facets));
             Ok((rest, repacked))
         });

@@ -1,6 +1,10 @@
 //! Cloth and colliders from the custom properties of glTF nodes, and their paint. `docs/characters.md` lists them.
 
 mod attributes;
+mod colliders;
+mod editor;
+mod garment;
+mod materials;
 mod overrides;
 mod paint;
 pub(crate) mod paint_file;

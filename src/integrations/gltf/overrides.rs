@@ -7,10 +7,9 @@ use bevy::prelude::*;
 ///
 /// ```
 /// # use bevy_drape::prelude::*;
-/// let knight = ClothProperties::default()
-///     .with("Knight_Cape", "cloth", "wool")
-///     .with("Knight_Cape", "cloth_pin_above", -0.05)
-///     .with("Rig", "cloth_collider", "body");
+/// let witch = ClothProperties::default()
+///     .with("Witch_Legs", "cloth", "wool")
+///     .with("Witch_Legs", "cloth_materials", "Purple, Gold");
 /// ```
 #[derive(Component, Reflect, Debug, Clone, Default, PartialEq)]
 #[reflect(Component, Default, Clone)]

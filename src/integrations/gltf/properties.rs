@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 
 use bevy::prelude::*;
+use serde_json::Value;
 
-use crate::{ClothGuide, ClothMotion, ClothTeleport, Fabric, Pressure, SelfCollision};
+use crate::{
+    ChainJoin, ClothChains, ClothGuide, ClothMotion, ClothTeleport, Fabric, Pressure, SelfCollision,
+};
 
 /// A name within this edit distance of a known one is taken for a misspelling.
 const MOST_TYPOS: usize = 2;
@@ -29,9 +32,14 @@ pub(super) struct NodeSettings {
     pub pressure: Option<Pressure>,
     pub is_unpinned: bool,
     pub pin_above: Option<f32>,
+    pub pin_top: Option<f32>,
+    pub materials: Option<Vec<String>>,
+    /// The names of the chains' roots. Empty if the node itself is one.
+    pub chain_roots: Option<Vec<String>>,
+    pub chains: ClothChains,
     pub guide: Option<ClothGuide>,
     pub motion: ClothMotion,
-    pub subdivisions: u32,
+    pub subdivisions: Option<u32>,
     pub bone: Option<String>,
     pub proxy: Option<String>,
     pub collider: Option<ColliderKind>,
@@ -75,6 +83,27 @@ const PROPERTIES: &[(&str, Setter)] = &[
     }),
     ("cloth_pinned", |it, text| boolean(text).map(|is_pinned| it.is_unpinned = !is_pinned)),
     ("cloth_pin_above", |it, text| number(text).map(|value| it.pin_above = Some(value))),
+    ("cloth_pin_top", |it, text| {
+        let metres = number(text).ok().filter(|it| *it >= 0.0);
+        metres
+            .map(|value| it.pin_top = Some(value))
+            .ok_or_else(|| "a number of metres, zero or more".into())
+    }),
+    ("cloth_materials", |it, text| names(text).map(|names| it.materials = Some(names))),
+    ("cloth_chain", |it, text| boolean(text).map(|is_on| it.chain_roots = is_on.then(Vec::new))),
+    ("cloth_chains", |it, text| names(text).map(|names| it.chain_roots = Some(names))),
+    ("cloth_chain_radius", |it, text| {
+        number(text).map(|value| it.chains = it.chains.clone().with_radius(value))
+    }),
+    ("cloth_chain_angle", |it, text| {
+        number(text).map(|value| it.chains = it.chains.clone().with_max_angle(value.to_radians()))
+    }),
+    ("cloth_chain_pull", |it, text| number(text).map(|value| it.chains.pull = value)),
+    ("cloth_chain_join", |it, text| {
+        let joins =
+            [("none", ChainJoin::None), ("sheet", ChainJoin::Sheet), ("ring", ChainJoin::Ring)];
+        choice(text, &joins).map(|value| it.chains.join = value)
+    }),
     ("cloth_bone", |it, text| name(text).map(|name| it.bone = Some(name))),
     ("cloth_max_distance", |it, text| {
         number(text).map(|value| it.guide().max_distance = Some(value))
@@ -92,7 +121,9 @@ const PROPERTIES: &[(&str, Setter)] = &[
     }),
     ("cloth_subdivisions", |it, text| {
         let count = number(text).ok().filter(|count| *count >= 0.0 && count.fract() == 0.0);
-        count.map(|count| it.subdivisions = count as u32).ok_or_else(|| "a whole number".into())
+        count
+            .map(|count| it.subdivisions = Some(count as u32))
+            .ok_or_else(|| "a whole number".into())
     }),
     ("cloth_proxy", |it, text| name(text).map(|name| it.proxy = Some(name))),
     ("cloth_collider", |it, text| {
@@ -121,17 +152,42 @@ impl Properties {
 
     /// Other programs keep their own data in extras too, so whatever is no object is passed over.
     pub fn read_extras(&mut self, json: &str) {
-        let object: serde_json::Map<_, _> = serde_json::from_str(json).unwrap_or_default();
-        for (name, value) in &object {
-            self.set(name, value.as_str().unwrap_or(&value.to_string()));
+        self.read_object(&serde_json::from_str(json).unwrap_or_default(), true);
+    }
+
+    /// Exporters wrap user properties in objects of their own, and may give each value as `{"type": …, "value": …}`. Within
+    /// those only our own names count. `"cloth": {"density": 1}` stands for `cloth` and `cloth_density`.
+    fn read_object(&mut self, object: &Value, is_outermost: bool) {
+        let entries = || object.as_object().into_iter().flatten();
+        let is_ours = |name: &str| name.trim().to_lowercase().starts_with("cloth");
+        // The outer ones come last, and so overrule.
+        for (_, inner) in entries().filter(|it| !is_ours(it.0)) {
+            self.read_object(inner, false);
+        }
+        for (name, value) in entries().filter(|it| is_outermost || is_ours(it.0)) {
+            match value.get("value").unwrap_or(value) {
+                Value::Object(fields) if is_ours(name) => {
+                    self.set(name, "true");
+                    fields
+                        .iter()
+                        .for_each(|(field, it)| self.set(&format!("{name}_{field}"), &text_of(it)));
+                }
+                value => self.set(name, &text_of(value)),
+            }
         }
     }
 
     /// What the valid properties ask for. `report` hears of each invalid one.
     pub fn settings(mut self, mut report: impl FnMut(String)) -> NodeSettings {
         let mut settings = NodeSettings::default();
-        let has_role =
-            ["cloth", "cloth_fabric", "cloth_collider"].iter().any(|&it| self.0.contains_key(it));
+        if ["cloth_chain", "cloth_chains"].iter().any(|&it| self.0.contains_key(it))
+            && !self.0.contains_key("cloth")
+        {
+            settings.fabric = ClothChains::FABRIC;
+        }
+        let has_role = ["cloth", "cloth_fabric", "cloth_collider", "cloth_chain", "cloth_chains"]
+            .iter()
+            .any(|&it| self.0.contains_key(it));
         let mut first_set = None;
         for (name, set) in PROPERTIES {
             let Some(text) = self.0.remove(*name) else { continue };
@@ -154,7 +210,7 @@ impl Properties {
         }
         if let Some(name) = first_set.filter(|_| !has_role && !has_typo) {
             report(format!(
-                "`{name}` does nothing alone; add the property `cloth` or `cloth_collider`"
+                "`{name}` does nothing alone; add the property `cloth`, `cloth_chains` or `cloth_collider`"
             ));
         }
         settings
@@ -164,6 +220,15 @@ impl Properties {
 impl NodeSettings {
     fn guide(&mut self) -> &mut ClothGuide {
         self.guide.get_or_insert_default()
+    }
+}
+
+/// A list's items are parted by commas.
+fn text_of(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(text_of).collect::<Vec<_>>().join(", "),
+        value => value.to_string(),
     }
 }
 
@@ -195,6 +260,13 @@ fn boolean(text: &str) -> Result<bool, String> {
 
 fn name(text: &str) -> Result<String, String> {
     Some(text.to_owned()).filter(|it| !it.is_empty()).ok_or_else(|| "the name of a node".into())
+}
+
+fn names(text: &str) -> Result<Vec<String>, String> {
+    let names: Vec<String> = text.split(',').filter_map(|it| name(it.trim()).ok()).collect();
+    Some(names)
+        .filter(|it| !it.is_empty())
+        .ok_or_else(|| "one name, or several parted by commas".into())
 }
 
 fn preset(text: &str) -> Result<Fabric, String> {

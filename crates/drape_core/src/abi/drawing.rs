@@ -1,6 +1,6 @@
 //! What turns particles into a mesh's vertices.
 
-use super::{declare::shared, pose::Pose};
+use super::{declare::shared, pose::Pose, wgsl::RUST_ONLY};
 
 shared! {
     /// The words that bind a vertex to its particle; `vertices.wgsl` lists them.
@@ -10,6 +10,9 @@ shared! {
     pub const CORNER_WORDS: usize = 11;
     /// The words that bind a vertex to the triangle that it is embedded in.
     pub const EMBEDDING_WORDS: usize = 3 * CORNER_WORDS;
+    /// The word of an embedding at which its `Guide` starts, if its first is `NONE`. Such a vertex follows anchors and not
+    /// the cloth. The guide is in the mesh's own space, and the tangent follows it.
+    pub const POSED_GUIDE_WORD: usize = 1;
     /// The squared length under which the normals of the faces around a vertex have cancelled out.
     pub const LEAST_NORMAL_SQUARED: f32 = 1e-12;
 
@@ -56,5 +59,8 @@ shared! {
         pub collider_count: u32,
         /// In m: the fabric's thickness.
         pub thickness: f32,
+        /// Where the maps from the mesh to the world lie among the poses, for the vertices that follow anchors.
+        pub first_anchor: u32,
+        pub padding: [u32; 3] as RUST_ONLY,
     }
 }

@@ -1,9 +1,12 @@
 //! Writes a cloth's positions, normals and tangents, as `vertices.wgsl` does.
 
-use bevy_math::{DAffine3, Mat3A, Vec3A, prelude::*};
+use bevy_math::{Affine3A, DAffine3, Mat3A, Vec3A, prelude::*};
 use bevy_tasks::TaskPool;
 
-use crate::abi::{BINDING_WORDS, CORNER_WORDS, EMBEDDING_WORDS, LEAST_NORMAL_SQUARED, NONE, TINY};
+use crate::abi::{
+    BINDING_WORDS, CORNER_WORDS, EMBEDDING_WORDS, GUIDE_WORDS, Guide, LEAST_NORMAL_SQUARED, NONE,
+    POSED_GUIDE_WORD, Pose, TINY,
+};
 
 /// Vertices in one task: a tenth of a millisecond.
 const CHUNK: usize = 4096;
@@ -24,6 +27,8 @@ pub struct CpuVertexWriter<'a> {
     first_embedding: u32,
     /// The particles' positions in the solver order, from the cloth's origin.
     particles: &'a [Vec3A],
+    /// The maps from the mesh to there, for the vertices that follow anchors.
+    anchors: Vec<Affine3A>,
     /// The cloth's origin from the entity's.
     origin: Vec3A,
     world_from_local: Mat3A,
@@ -35,6 +40,7 @@ impl<'a> CpuVertexWriter<'a> {
         words: &'a [u32],
         first_embedding: u32,
         particles: &'a [Vec3A],
+        anchors: &[Pose],
         origin: IVec3,
         pose: DAffine3,
     ) -> Self {
@@ -42,6 +48,7 @@ impl<'a> CpuVertexWriter<'a> {
             words,
             first_embedding,
             particles,
+            anchors: anchors.iter().map(|it| it.seen_from(origin)).collect(),
             origin: (origin.as_dvec3() - pose.translation).as_vec3a(),
             world_from_local: pose.matrix3.as_mat3().into(),
             local_from_world: pose.matrix3.inverse().as_mat3().into(),
@@ -103,6 +110,17 @@ impl<'a> CpuVertexWriter<'a> {
     /// As [`on_particle`](Self::on_particle), for the embedding that starts at this word.
     fn on_triangle(&self, embedding: usize) -> (Vec3A, Option<[Vec3A; 2]>) {
         let words = self.words;
+        if words[embedding] == NONE {
+            let (guide, tangent) = words[embedding + POSED_GUIDE_WORD..].split_at(GUIDE_WORDS);
+            let guide: &Guide = &bytemuck::cast_slice(guide)[0];
+            let turned =
+                |vector: Vec3A| guide.mix(|it| self.anchors[it].transform_vector3a(vector));
+            let position = guide.mix(|it| self.anchors[it].transform_point3a(guide.rest.into()));
+            return (
+                position,
+                Some([unit(turned(guide.normal.into())), turned(vector_in(tangent))]),
+            );
+        }
         let [mut position, mut normal, mut thread] = [Vec3A::ZERO; 3];
         for corner in words[embedding..][..EMBEDDING_WORDS].chunks(CORNER_WORDS) {
             let binding = &words[corner[0] as usize..].as_chunks().0[0];

@@ -16,6 +16,9 @@ use bevy::{
 use super::{clock::ClothClock, settings::ValidSettings};
 use crate::cloth::{components::ClothTeleport, solver::Backend};
 
+/// An entity whose volume changes by more than this factor in one frame has teleported: 15% on each axis.
+const GREATEST_SWELLING: f32 = 1.5;
+
 #[derive(Resource, Default)]
 pub(crate) struct Poses {
     tracks: EntityHashMap<PoseTrack>,
@@ -176,9 +179,13 @@ impl StepTimes {
                 a.dot(b)
             })
         };
+        // No sweep shows a change of size, and none leads into a mirror image.
+        let volume_ratio =
+            || end.affine().matrix3.determinant() / start.affine().matrix3.determinant();
         start != end
-            && (start.translation().distance(end.translation())
-                > self.teleport_distance * steps as f32
+            && (!(GREATEST_SWELLING.recip()..=GREATEST_SWELLING).contains(&volume_ratio())
+                || start.translation().distance(end.translation())
+                    > self.teleport_distance * steps as f32
                 || (!tumbles
                     && (0.5 * (cosines().iter().sum::<f32>() - 1.0)).clamp(-1.0, 1.0).acos()
                         > self.teleport_angle))

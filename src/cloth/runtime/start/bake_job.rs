@@ -5,7 +5,8 @@ use drape_core::frame::PackedCloth;
 
 use crate::cloth::{
     components::ClothProblem,
-    rest::{BakeInput, Drawing, ParticleMesh, RestData},
+    rest::{BakeInput, ParticleMesh, RestData},
+    runtime::state::WholeMesh,
     solver::{Arena, Lease, PreparedCloth, Preparer},
 };
 
@@ -35,38 +36,24 @@ pub(crate) struct BakeOutput {
     pub(super) rest: RestData,
     pub(super) packed: PackedCloth,
     pub(super) prepared: PreparedCloth,
-    /// The drawing, with a copy of the mesh that it binds.
-    pub(super) drawing: Option<(Mesh, Drawing)>,
+    /// A copy of each mesh, and its binding.
+    pub(super) drawn: Vec<(Mesh, WholeMesh)>,
     pub(super) slot: Lease,
 }
 
 impl BakeJob {
     pub fn run(self) -> Result<BakeOutput, ClothProblem> {
-        let Self { mut input, world_from_local, preparer, is_drawn, particle_room, slot } = self;
-        let (detail, has_guide) = (input.drawn.take(), input.has_guide);
-        let mut mesh = input.into_particles()?;
+        let Self { input, world_from_local, preparer, is_drawn, particle_room, slot } = self;
+        let has_guide = input.has_guide;
+        let mut mesh = input.into_particles(world_from_local)?;
         particle_room.check(mesh.particles.positions.len() as u64)?;
         let rest = RestData::new(&mesh, has_guide, world_from_local)?;
-        let (baked, mut packed) = (&rest.baked, rest.pack(slot.range.start));
-
-        let ParticleMesh { vertex_particles, drawn, .. } = &mut mesh;
-        let bind = || match detail {
-            Some(detail) => {
-                Drawing::embedded(drawn, &detail, baked, &packed.solver_index_of, world_from_local)
-            }
-            None => Drawing::new(
-                drawn,
-                vertex_particles,
-                baked,
-                &packed.solver_index_of,
-                world_from_local,
-            ),
-        };
-        let drawing = is_drawn.then(bind).transpose()?.map(|mut drawing| {
-            (preparer.drawing)(&mut drawing, drawn);
-            (drawn.clone(), drawing)
-        });
-        let prepared = (preparer.cloth)(&mut packed, &baked.facets);
-        Ok(BakeOutput { mesh, rest, packed, prepared, drawing, slot })
+        let bind =
+            |drawn| WholeMesh::bind(drawn, &rest, preparer).map(|it| (it.drawn.mesh.clone(), it));
+        let drawn =
+            mesh.drawn.drain(..).filter(|_| is_drawn).map(bind).collect::<Result<_, _>>()?;
+        let mut packed = rest.pack(slot.range.start);
+        let prepared = (preparer.cloth)(&mut packed, &rest.baked.facets);
+        Ok(BakeOutput { mesh, rest, packed, prepared, drawn, slot })
     }
 }

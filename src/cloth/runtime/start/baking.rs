@@ -3,7 +3,7 @@
 use bevy::{ecs::system::SystemParam, prelude::*, tasks::futures::check_ready};
 
 use super::{
-    authored::{Authored, AuthoredItem},
+    authored::{Authored, AuthoredItem, BakeSources},
     bake_job::{BakeJob, BakeOutput, background_pool},
     build_state::{BuildStage, BuildState},
 };
@@ -11,9 +11,9 @@ use crate::cloth::{
     components::{Cloth, ClothInfo, ClothProblem},
     rest::ShapeSource,
     runtime::{
-        resources::{ClothClock, MeshSource},
+        resources::ClothClock,
         state::{
-            FrameEntry, Measurement, Progress, SolverCloth, StartCause, StateReadbacks,
+            BoundMesh, FrameEntry, Measurement, Progress, SolverCloth, StartCause, StateReadbacks,
             VertexBinding, Warnings,
         },
     },
@@ -25,7 +25,7 @@ pub(super) struct Baker<'w, 's> {
     commands: Commands<'w, 's>,
     clock: Res<'w, ClothClock>,
     backend: ResMut<'w, Backend>,
-    meshes: MeshSource<'w>,
+    sources: BakeSources<'w, 's>,
 }
 
 pub(super) fn bake_cloths(
@@ -34,7 +34,7 @@ pub(super) fn bake_cloths(
 ) {
     for (authored, mut state, has_info) in &mut cloths {
         let outcome = match (std::mem::take(&mut state.must_restart), &mut state.stage) {
-            (true, _) => Some(baker.bake(&authored, &state)),
+            (true, _) => Some(baker.bake(&authored, &mut state)),
             (false, BuildStage::Baking(task)) if !authored.is_disabled => {
                 check_ready(task).map(|output| baker.start(&authored, &state, output?))
             }
@@ -61,8 +61,11 @@ impl Baker<'_, '_> {
     fn bake(
         &mut self,
         authored: &AuthoredItem,
-        state: &BuildState,
+        state: &mut BuildState,
     ) -> Result<BuildStage, ClothProblem> {
+        if state.conditions.is_shrunk {
+            return Ok(BuildStage::Loading);
+        }
         let world_from_local =
             state.conditions.world_from_local.ok_or(ClothProblem::InvalidTransform)?;
         let solver = self.backend.solver_or_problem()?;
@@ -74,11 +77,15 @@ impl Baker<'_, '_> {
             return Ok(BuildStage::Loading);
         }
         let (preparer, arenas) = (solver.preparer(), &self.backend.arenas);
-        let Some(input) = authored.bake_input(state, &self.meshes)? else {
+        let Some(input) = authored.bake_input(state, &self.sources)? else {
             return Ok(BuildStage::Loading);
         };
+        if input.is_speck(world_from_local) {
+            state.conditions.was_speck = true;
+            return Ok(BuildStage::Loading);
+        }
         // A mesh's own vertices may weld into far fewer particles.
-        if input.subdivisions > 0 || matches!(input.source, ShapeSource::Sheet { .. }) {
+        if input.subdivisions > Some(0) || matches!(input.source, ShapeSource::Sheet { .. }) {
             arenas.particles.check(input.simulated_size())?;
         }
         let pool = background_pool(input.size());
@@ -86,7 +93,7 @@ impl Baker<'_, '_> {
             input,
             world_from_local,
             preparer,
-            is_drawn: self.meshes.exists(),
+            is_drawn: self.sources.meshes.exists(),
             particle_room: arenas.particles.clone(),
             slot: arenas.slots.lease(1)?,
         };
@@ -103,13 +110,15 @@ impl Baker<'_, '_> {
         state: &BuildState,
         output: BakeOutput,
     ) -> Result<BuildStage, ClothProblem> {
-        let BakeOutput { mesh, rest, packed, prepared, drawing, slot } = output;
+        let BakeOutput { mesh, rest, packed, prepared, drawn, slot } = output;
         let pose = state.conditions.world_from_local.ok_or(ClothProblem::InvalidTransform)?;
         let arenas = &self.backend.arenas;
         let cloth = SolverCloth::new(packed, slot, rest.world_from_rest(pose), arenas)?;
-        let binding =
-            drawing.map(|(copy, drawing)| VertexBinding::new(mesh.drawn, copy, drawing, arenas));
-        let binding = binding.transpose()?;
+        let bound = authored
+            .drawers()
+            .zip(drawn)
+            .map(|(entity, it)| BoundMesh::new(entity, it.1, it.0, arenas));
+        let binding = VertexBinding(bound.collect::<Result<_, _>>()?);
         self.backend.solver_or_problem()?.upload(cloth.id, prepared, &cloth.start);
 
         let measurement = Measurement::new(cloth.start.state, self.clock.now);
@@ -130,7 +139,7 @@ impl Baker<'_, '_> {
             readbacks,
             warnings,
         ));
-        if let Some(binding) = binding {
+        if !binding.is_empty() {
             entity.try_insert(binding);
         }
         if *authored.cloth != Cloth::ByHand {

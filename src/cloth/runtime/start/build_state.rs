@@ -17,6 +17,8 @@ pub(crate) struct BuildState {
     /// The pins that the cloth was last given.
     pub pins: Pins,
     pub conditions: StartConditions,
+    /// `BakeInput::keeps_all`. It lasts until the `Cloth` changes.
+    pub keeps_all: bool,
     /// What ended the last attempt. It lasts through the next, so that it is not logged anew.
     pub last_problem: Option<ClothProblem>,
     /// `Backend::epoch` and the optional components, as the last attempt found them.
@@ -42,6 +44,12 @@ pub(crate) struct StartConditions {
     pub world_from_local: Option<DAffine3>,
     /// The joints of the cloth's skin that have a bind pose.
     pub joint_count: usize,
+    /// The world's up in the mesh's space, as the gradient of height.
+    pub up: Vec3,
+    /// An ancestor is scaled to zero, so the cloth waits for a pose.
+    pub is_shrunk: bool,
+    /// The last attempt found the cloth too small to build, and so its poses too coarse to tie it by.
+    pub was_speck: bool,
     /// Something that the cloth needs from its first step has yet to load or to compile.
     pub must_wait: bool,
 }
@@ -51,6 +59,7 @@ pub(crate) struct StartConditions {
 pub(super) struct Extras {
     pub has_mask: bool,
     pub has_paint: bool,
+    pub has_parts: bool,
     pub has_detail: bool,
     pub has_skin: bool,
     pub has_guide: bool,

@@ -7,16 +7,17 @@ use bevy::{
 };
 
 use super::{
-    authored::{Authored, AuthoredItem},
+    authored::{Authored, AuthoredItem, BakeSources},
     build_state::{BuildStage, BuildState},
 };
 use crate::cloth::{
     components::{
-        Cloth, ClothActivity, ClothInfo, ClothProblem, ClothReadback, ClothStats, ClothStatus,
+        Cloth, ClothActivity, ClothInfo, ClothPart, ClothProblem, ClothReadback, ClothStats,
+        ClothStatus,
     },
     rest::RestData,
     runtime::{
-        resources::{current_pose, precise},
+        resources::{current_pose, is_usable, precise},
         state::{
             FrameEntry, Measurement, Progress, SolverCloth, StateReadbacks, VertexBinding, Warnings,
         },
@@ -71,6 +72,7 @@ pub(super) fn forget_former_cloths(
 pub(super) fn detect_changes(
     mut commands: Commands,
     mut cloths: Query<(Authored, Option<&mut BuildState>)>,
+    sources: BakeSources,
     backend: Res<Backend>,
     mut mesh_events: Option<MessageReader<AssetEvent<Mesh>>>,
     mut stats: ResMut<ClothStats>,
@@ -89,20 +91,37 @@ pub(super) fn detect_changes(
             ));
             continue;
         };
+        state.keeps_all &= !authored.cloth.is_changed();
         state.must_restart = state.extras != authored.extras()
             || state.epoch != backend.epoch
-            || has_new_source(&authored, &state.stage, &changed)
+            || has_new_source(&authored, &state.stage, &changed, &sources)
             || may_succeed_now(&state, &backend.arenas);
     }
 }
 
-fn has_new_source(authored: &AuthoredItem, stage: &BuildStage, changed: &ChangedMeshes) -> bool {
+fn has_new_source(
+    authored: &AuthoredItem,
+    stage: &BuildStage,
+    changed: &ChangedMeshes,
+    sources: &BakeSources,
+) -> bool {
     // A file that failed to load arrives as a new asset once it is mended.
     let has_changed = |mesh: &Handle<Mesh>| {
         let has_failed = matches!(stage, BuildStage::Failed(_));
         changed.modified.contains(&mesh.id()) || (has_failed && changed.added.contains(&mesh.id()))
     };
+    let has_part_changed = |part: &ClothPart| {
+        has_changed(&part.mesh)
+            || sources.part_paint.get(part.entity).is_ok_and(|it| {
+                it.mask.is_some_and(|it| it.is_changed())
+                    || it.paint.is_some_and(|it| it.is_changed())
+            })
+    };
     authored.cloth.is_changed()
+        || authored
+            .parts
+            .as_ref()
+            .is_some_and(|it| it.is_changed() || it.0.iter().any(has_part_changed))
         || authored.mask.as_ref().is_some_and(DetectChanges::is_changed)
         || authored.paint.as_ref().is_some_and(DetectChanges::is_changed)
         || authored.skinned.as_ref().is_some_and(DetectChanges::is_changed)
@@ -134,11 +153,11 @@ fn may_succeed_now(state: &BuildState, arenas: &Arenas) -> bool {
 /// The old cloths' room is freed before any is baked, so that the new ones can take it.
 pub(super) fn stop_restarting_cloths(
     mut commands: Commands,
-    mut cloths: Query<(Authored, &mut BuildState, Option<&mut ClothReadback>)>,
+    mut cloths: Query<(Authored, &Transform, &mut BuildState, Option<&mut ClothReadback>)>,
     backend: Res<Backend>,
     transforms: TransformHelper,
 ) {
-    for (authored, mut state, readback) in &mut cloths {
+    for (authored, &own, mut state, readback) in &mut cloths {
         if state.must_restart {
             if let BuildStage::Built = std::mem::take(&mut state.stage) {
                 commands
@@ -153,6 +172,12 @@ pub(super) fn stop_restarting_cloths(
         }
         if state.is_pending() {
             let pose = current_pose(&transforms, authored.entity);
+            let is_finite = || {
+                transforms
+                    .compute_global_transform(authored.entity)
+                    .is_ok_and(|it| it.affine().is_finite())
+            };
+            state.conditions.is_shrunk = pose.is_none() && is_usable(&own.into()) && is_finite();
             (state.conditions.world_from_local, state.conditions.must_wait) =
                 (pose.as_ref().map(precise), false);
         }

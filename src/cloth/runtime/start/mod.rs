@@ -6,7 +6,7 @@ mod baking;
 mod build_state;
 mod changes;
 
-pub(crate) use authored::{Authored, AuthoredItem};
+pub(crate) use authored::{Authored, AuthoredItem, BakeSources};
 pub(crate) use bake_job::background_pool;
 pub(crate) use build_state::{BuildStage, BuildState};
 

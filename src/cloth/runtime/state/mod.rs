@@ -14,5 +14,5 @@ pub(crate) use entry::{FrameEntry, StepNeeds};
 pub(crate) use measurement::Measurement;
 pub(crate) use progress::{Progress, SETTLING_STEP, StartCause, Waking};
 pub(crate) use readbacks::{StateReadbacks, publish_readback};
-pub(crate) use solver_cloth::{SolverCloth, VertexBinding};
+pub(crate) use solver_cloth::{BoundMesh, SolverCloth, VertexBinding, WholeMesh};
 pub(crate) use warnings::Warnings;

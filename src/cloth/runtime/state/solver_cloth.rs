@@ -16,8 +16,8 @@ use drape_core::{
 
 use crate::cloth::{
     components::ClothProblem,
-    rest::Drawing,
-    solver::{Arenas, ClothVersion, Lease, StateReadback},
+    rest::{Drawing, DrawnMesh, RestData},
+    solver::{Arenas, ClothVersion, Lease, Preparer, StateReadback},
 };
 
 /// Marks a cloth that has been built. Dropping it frees the cloth's room.
@@ -34,35 +34,55 @@ pub(crate) struct SolverCloth {
     words: Lease,
 }
 
-/// How a cloth's mesh follows its particles. An app without mesh assets has none.
-#[derive(Component)]
-pub(crate) struct VertexBinding {
+/// How a cloth's meshes follow its particles: its own, and then its parts'. An app without mesh assets has none.
+#[derive(Component, Deref, DerefMut)]
+pub(crate) struct VertexBinding(pub Vec<BoundMesh>);
+
+pub(crate) struct BoundMesh {
+    /// The entity that draws the mesh.
+    pub entity: Entity,
     pub drawing: Arc<Drawing>,
-    /// The mesh and the drawing before any tear.
-    pub whole_mesh: Mesh,
-    pub whole_drawing: Arc<Drawing>,
+    pub whole: WholeMesh,
     /// The mesh that `drawing` binds, until it has gone into the assets.
     pub new_mesh: Option<Mesh>,
     pub words: Lease,
     pub vertices: Lease,
 }
 
-impl VertexBinding {
-    /// `copy` equals `mesh`, and is made beforehand since copying a large one takes long.
+/// A mesh and its drawing before any tear.
+#[derive(Clone)]
+pub(crate) struct WholeMesh {
+    pub drawn: Arc<DrawnMesh>,
+    pub drawing: Arc<Drawing>,
+}
+
+impl WholeMesh {
+    pub fn bind(
+        mut drawn: DrawnMesh,
+        rest: &RestData,
+        preparer: Preparer,
+    ) -> Result<Self, ClothProblem> {
+        let mut drawing = Drawing::bind(&mut drawn, rest)?;
+        (preparer.drawing)(&mut drawing, &drawn.mesh);
+        Ok(Self { drawn: drawn.into(), drawing: drawing.into() })
+    }
+}
+
+impl BoundMesh {
+    /// `copy` equals the whole mesh, and is made beforehand since copying a large one takes long.
     pub fn new(
-        mesh: Mesh,
+        entity: Entity,
+        whole: WholeMesh,
         copy: Mesh,
-        drawing: Drawing,
         arenas: &Arenas,
     ) -> Result<Self, ClothProblem> {
-        let drawing = Arc::new(drawing);
         Ok(Self {
-            words: arenas.drawing_words.lease(drawing.words.len())?,
-            vertices: arenas.vertex_words.lease(drawing.vertices.len())?,
-            whole_mesh: copy,
-            whole_drawing: drawing.clone(),
-            drawing,
-            new_mesh: Some(mesh),
+            entity,
+            words: arenas.drawing_words.lease(whole.drawing.words.len())?,
+            vertices: arenas.vertex_words.lease(whole.drawing.vertices.len())?,
+            drawing: whole.drawing.clone(),
+            whole,
+            new_mesh: Some(copy),
         })
     }
 }
@@ -89,12 +109,11 @@ impl SolverCloth {
         })
     }
 
-    /// Takes room that holds `packed`, and gives `binding` room that holds `drawing`; or changes nothing.
-    pub fn make_room(
+    /// Takes room that holds `packed`, and gives each of `meshes` room that holds its new drawing; or changes nothing.
+    pub fn make_room<'a>(
         &mut self,
         packed: &PackedCloth,
-        binding: Option<&mut VertexBinding>,
-        drawing: Option<&Drawing>,
+        meshes: impl Iterator<Item = (&'a mut BoundMesh, &'a Drawing)>,
         arenas: &Arenas,
     ) -> Result<(), ClothProblem> {
         let mut needs = vec![
@@ -102,7 +121,7 @@ impl SolverCloth {
             (&arenas.elements, &mut self.elements, packed.records.elements.len()),
             (&arenas.words, &mut self.words, packed.records.words.len()),
         ];
-        if let (Some(binding), Some(drawing)) = (binding, drawing) {
+        for (binding, drawing) in meshes {
             needs.push((&arenas.drawing_words, &mut binding.words, drawing.words.len()));
             needs.push((&arenas.vertex_words, &mut binding.vertices, drawing.vertices.len()));
         }

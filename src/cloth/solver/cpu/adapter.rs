@@ -165,6 +165,7 @@ impl Solver for CpuAdapter {
             &drawing.words,
             drawing.first_embedding,
             particles,
+            request.anchors,
             cloth.state.origin,
             world_from_local,
         )

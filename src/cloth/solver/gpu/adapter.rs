@@ -95,8 +95,9 @@ impl Solver for GpuAdapter {
 
     /// Even a hidden cloth is listed, or its drawing would leave the device.
     fn draw(&mut self, request: DrawRequest, _: Mut<Assets<Mesh>>) -> bool {
-        let can_clear =
-            !request.colliders.is_empty() && self.request_kernels(KernelGroup::Clearing);
+        let can_clear = request.is_first
+            && !request.colliders.is_empty()
+            && self.request_kernels(KernelGroup::Clearing);
         let frame = &mut lock(&self.0.outbox).draw;
         let first_collider = frame.colliders.len();
         if can_clear && first_collider + request.colliders.len() <= MOST_SHOWN_COLLIDERS {
@@ -104,17 +105,24 @@ impl Solver for GpuAdapter {
         }
         let first_pose = (!request.poses.is_empty()).then_some(frame.poses.len() as u32);
         frame.poses.extend(request.poses);
+        let first_anchor = frame.poses.len() as u32;
+        frame.poses.extend(request.anchors);
         frame.drawings.push(FrameDrawing {
-            revision: request.packed.revision,
+            revision: request.drawing.revision,
             drawing: request.drawing.clone(),
             mesh: request.mesh,
             placement: request.placement,
             words: request.words,
             vertices: request.vertices,
             world_from_local: request.world_from_local,
-            particle_count: request.packed.solver_index_of.len() as u32,
+            particle_count: if request.is_first {
+                request.packed.solver_index_of.len() as u32
+            } else {
+                0
+            },
             first_guide: request.packed.first_guide,
             first_pose,
+            first_anchor,
             colliders: first_collider as u32..frame.colliders.len() as u32,
             thickness: request.thickness,
             simulated_share: request.simulated_share,

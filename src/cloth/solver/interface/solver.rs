@@ -107,9 +107,11 @@ pub(crate) struct StepContext<'a> {
     pub stats: &'a mut ClothStats,
 }
 
-/// One cloth to draw.
+/// One mesh to draw. Those of one cloth come in a row, and are due or not together.
 pub(crate) struct DrawRequest<'a> {
     pub id: u64,
+    /// The mesh is its cloth's first in this frame.
+    pub is_first: bool,
     pub packed: &'a PackedCloth,
     pub placement: Placement,
     pub drawing: &'a Arc<Drawing>,
@@ -121,6 +123,8 @@ pub(crate) struct DrawRequest<'a> {
     pub world_from_local: DAffine3,
     /// The corrections that draw the cloth where its anchors are by now. Empty if it is drawn as it was stepped.
     pub poses: &'a [Pose],
+    /// The maps from the mesh to the world, for the vertices that follow anchors and not the cloth.
+    pub anchors: &'a [Pose],
     /// The colliders to draw the cloth clear of, each swept to where it is drawn and with its friction against this cloth.
     pub colliders: &'a [SweptCollider],
     /// In m: the fabric's thickness.

@@ -1,7 +1,7 @@
 // What the dispatches that draw cloth share.
 #define_import_path bevy_drape::drawn
 
-#import bevy_drape::abi::{ClothState, DrawInputs, Drawn, HashPoint, Particle}
+#import bevy_drape::abi::{ClothState, DrawInputs, Drawn, HashPoint, Particle, Pose}
 
 @group(0) @binding(0) var<uniform> frame: DrawInputs;
 @group(0) @binding(1) var<storage, read> drawings: array<Drawn>;
@@ -10,6 +10,7 @@
 @group(0) @binding(5) var<storage, read> states: array<ClothState>;
 // Each particle as this frame shows it, from its cloth's origin.
 @group(0) @binding(7) var<storage, read_write> shown: array<vec3f>;
+@group(0) @binding(9) var<storage, read> poses: array<Pose>;
 
 fn drawing_of(block: u32) -> Drawn {
     var low = 0u;

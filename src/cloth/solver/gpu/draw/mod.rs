@@ -76,7 +76,7 @@ impl FromWorld for VertexKernels {
                 "clear_particles",
                 &[PARTICLES, POINTS, SHOWN_COLLIDERS, COLLIDER_BUFFER],
             ),
-            write: kernel(&vertices, "write_vertices", &[WORDS, VERTICES, MORPHS]),
+            write: kernel(&vertices, "write_vertices", &[WORDS, VERTICES, MORPHS, POSES]),
         }
     }
 }
@@ -96,6 +96,8 @@ pub(crate) struct VertexWriter {
     first_morphs: Vec<Option<u32>>,
     /// The drawings in the buffers, by revision. Each has where it was last copied to, unless it was written since.
     residents: HashMap<u64, Option<(BufferId, u32)>>,
+    /// The `Drawing::morphing` of those whose words a morph has replaced, by revision.
+    morphings: HashMap<u64, u64>,
     block_count: u32,
     /// Whether some drawing of this frame has colliders.
     has_colliders: bool,
@@ -117,6 +119,7 @@ impl FromWorld for VertexWriter {
             morphs: Pool::of::<MorphAttributes>(device, "cloth morph targets"),
             first_morphs: Vec::new(),
             residents: default(),
+            morphings: default(),
             block_count: 0,
             has_colliders: false,
             bound: None,
@@ -146,6 +149,7 @@ impl VertexWriter {
             let residents =
                 frame.drawings.iter().map(|it| (it.revision, copied_to(it.revision))).collect();
             former = Some(std::mem::replace(&mut self.residents, residents));
+            self.morphings.retain(|revision, _| self.residents.contains_key(revision));
         }
 
         self.block_count = 0;
@@ -153,6 +157,10 @@ impl VertexWriter {
         let (mut morph_count, room) = (0, max_storage_bytes(&device.limits()));
         self.first_morphs.clear();
         for it in &frame.drawings {
+            let morphing = it.drawing.morphing;
+            if morphing != 0 && self.morphings.insert(it.revision, morphing) != Some(morphing) {
+                self.words.write(queue, it.words.start, &it.drawing.words);
+            }
             let (count, first) = (it.drawing.vertex_count, morph_count);
             let target = it.morph_target.filter(|_| self.morphs.bytes(first + 2 * count) <= room);
             morph_count += target.map_or(0, |_| 2 * count);
@@ -186,6 +194,8 @@ impl VertexWriter {
                 first_collider: it.colliders.start,
                 collider_count: it.colliders.len() as u32,
                 thickness: it.thickness,
+                first_anchor: it.first_anchor,
+                padding: default(),
             });
             self.block_count += count.max(it.particle_count).div_ceil(BLOCK);
         }

@@ -4,13 +4,12 @@
 // start and end to where its wearer is by now. Then with guides come two for each anchor: what the
 // fields leave of its own way, and its pose now.
 #import bevy_drape::abi::{
-    BLOCK, Drawn, GUIDE_ANCHORS_WORD, GUIDE_WEIGHTS_WORD, GUIDE_WORDS, NONE, Pose, Rest, TORN_OFF,
+    BLOCK, Drawn, GUIDE_ANCHORS_WORD, GUIDE_WEIGHTS_WORD, GUIDE_WORDS, NONE, Rest, TORN_OFF,
 }
-#import bevy_drape::drawn::{drawing_of, frame, particles, points, shown, states}
+#import bevy_drape::drawn::{drawing_of, frame, particles, points, poses, shown, states}
 #import bevy_drape::records::{apply_pose, field_at, unpack_anchors}
 
 @group(0) @binding(8) var<storage, read> solver_words: array<u32>;
-@group(0) @binding(9) var<storage, read> poses: array<Pose>;
 @group(0) @binding(11) var<storage, read> rests: array<Rest>;
 
 fn show(drawn: Drawn, index: u32) -> vec3f {

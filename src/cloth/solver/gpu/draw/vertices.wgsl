@@ -1,9 +1,13 @@
 // Once a frame: writes the position, normal and tangent of every drawn vertex, in its entity's
 // space.
-#import bevy_drape::abi::{BINDING_WORDS, BLOCK, CORNER_WORDS, Drawn, LEAST_NORMAL_SQUARED, NONE}
-#import bevy_drape::drawn::{drawing_of, frame, shown, states}
+#import bevy_drape::abi::{
+    BINDING_WORDS, BLOCK, CORNER_WORDS, Drawn, GUIDE_ANCHORS_WORD, GUIDE_NORMAL_WORD, GUIDE_WEIGHTS_WORD, GUIDE_WORDS,
+    LEAST_NORMAL_SQUARED, NONE, POSED_GUIDE_WORD,
+}
+#import bevy_drape::drawn::{drawing_of, frame, poses, shown, states}
 #import bevy_drape::maths::{along_surface, safe_normalize}
 #import bevy_drape::portable::metres_between
+#import bevy_drape::records::{apply_pose, unpack_anchors}
 
 // The word of a vertex at which its normal starts.
 const NORMAL_OFFSET: u32 = 3u;
@@ -61,6 +65,20 @@ fn surroundings_of(drawn: Drawn, binding: u32) -> Surroundings {
     return Surroundings(position, mat3x3f(along, cross(up, along), up), thread, false);
 }
 
+// A vertex that follows anchors and not the cloth.
+fn posed_vertex(drawn: Drawn, guide: u32) -> Vertex {
+    let anchors = unpack_anchors(words[guide + GUIDE_ANCHORS_WORD], words[guide + (GUIDE_ANCHORS_WORD + 1u)]);
+    var sum = Vertex();
+    for (var k = 0u; k < 4u; k++) {
+        let pose = poses[drawn.first_anchor + anchors[k]];
+        let weight = bitcast<f32>(words[guide + GUIDE_WEIGHTS_WORD + k]);
+        sum.position += weight * apply_pose(pose, vector_at(guide), states[drawn.slot].origin);
+        sum.normal += weight * (pose.linear * vector_at(guide + GUIDE_NORMAL_WORD));
+        sum.thread += weight * (pose.linear * vector_at(guide + GUIDE_WORDS));
+    }
+    return sum;
+}
+
 // A vertex, from its cloth's origin. Its normal is zero where the faces are crushed flat: last frame's is
 // then the best there is.
 fn find_vertex(drawn: Drawn, index: u32) -> Vertex {
@@ -70,9 +88,13 @@ fn find_vertex(drawn: Drawn, index: u32) -> Vertex {
         let normal = select(around.axes * vector_at(binding + 6u), vec3f(), around.is_crushed);
         return Vertex(around.position, normal, around.thread);
     }
+    let embedding = drawn.first_word + drawn.first_embedding + CORNER_WORDS * (3u * index);
+    if words[embedding] == NONE {
+        return posed_vertex(drawn, embedding + POSED_GUIDE_WORD);
+    }
     var sum = Vertex();
     for (var k = 0u; k < 3u; k++) {
-        let corner = drawn.first_word + drawn.first_embedding + CORNER_WORDS * (3u * index + k);
+        let corner = embedding + CORNER_WORDS * k;
         let around = surroundings_of(drawn, drawn.first_word + words[corner]);
         let weight = bitcast<f32>(words[corner + 1u]);
         sum.position += weight * (around.position + around.axes * vector_at(corner + 2u));

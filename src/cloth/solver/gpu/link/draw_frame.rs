@@ -15,7 +15,7 @@ use crate::cloth::{
 
 /// A `DrawRequest`, which explains the fields, in the form that the render world keeps.
 pub(crate) struct FrameDrawing {
-    /// `PackedCloth::revision`.
+    /// `Drawing::revision`.
     pub revision: u64,
     pub drawing: Arc<Drawing>,
     pub mesh: AssetId<Mesh>,
@@ -23,11 +23,14 @@ pub(crate) struct FrameDrawing {
     pub words: Range<u32>,
     pub vertices: Range<u32>,
     pub world_from_local: DAffine3,
+    /// Zero for a cloth's further meshes, which use the particles that its first has shown.
     pub particle_count: u32,
     /// `PackedCloth::first_guide`.
     pub first_guide: u32,
     /// Where the drawing's poses begin in [`DrawFrame::poses`].
     pub first_pose: Option<u32>,
+    /// Where its anchors begin there.
+    pub first_anchor: u32,
     /// Where its colliders lie in [`DrawFrame::colliders`].
     pub colliders: Range<u32>,
     pub thickness: f32,
@@ -41,7 +44,7 @@ pub(crate) struct FrameDrawing {
 #[derive(Resource, Default)]
 pub(crate) struct DrawFrame {
     pub drawings: Vec<FrameDrawing>,
-    /// The `DrawRequest::poses` of all drawings, end to end.
+    /// The `DrawRequest::poses` and `anchors` of all drawings, end to end.
     pub poses: Vec<Pose>,
     /// The `DrawRequest::colliders` of all drawings, end to end.
     pub colliders: Vec<SweptCollider>,

@@ -1,0 +1,170 @@
+//! Shares a character's drawn surface out among its bones.
+
+use std::collections::BTreeMap;
+
+use bevy::{
+    ecs::{entity::EntityHashSet, query::QueryData, system::SystemParam},
+    mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
+    prelude::*,
+};
+use drape_core::{bake::Influences, geometry::bounding_box};
+
+use super::wearers::Hierarchy;
+use crate::cloth::{
+    components::{Cloth, ClothDetail, ClothParticles, ClothParts, ClothProblem, ClothSkin, Fabric},
+    rest::{RestData, VertexHost, read_influences, read_surface},
+    runtime::{BuildStage, BuildState, MeshSource},
+};
+
+/// A rigid mesh on a bare bone is a head or a limb, and no sword or mug, if it is at least this stout and has this share
+/// of the body's area.
+const LEAST_STOUTNESS: f32 = 0.3;
+const LEAST_RIGID_SHARE: f32 = 0.05;
+
+/// One bone's part of a character, in the bone's own space.
+#[derive(Default)]
+pub(super) struct Flesh {
+    /// The triangles of the body that the bone does most to move.
+    pub triangles: Vec<[Vec3; 3]>,
+    /// The particles of the skinned garments.
+    pub clothing: Vec<Vec3>,
+    /// Whether any vertex of body or garment is weighted to the bone.
+    pub is_weighted: bool,
+}
+
+pub(super) type Body = BTreeMap<Entity, Flesh>;
+
+pub(super) fn area_of(triangles: &[[Vec3; 3]]) -> f32 {
+    triangles.iter().map(|&[a, b, c]| 0.5 * (b - a).cross(c - a).length()).sum()
+}
+
+#[derive(QueryData)]
+struct Drawer {
+    mesh: Option<&'static Mesh3d>,
+    skinned: Option<&'static SkinnedMesh>,
+    skin: Option<&'static ClothSkin>,
+    cloth: Option<&'static Cloth>,
+    parts: Option<&'static ClothParts>,
+    detail: Option<&'static ClothDetail>,
+    fabric: Option<&'static Fabric>,
+    state: Option<&'static BuildState>,
+    built: Option<(&'static RestData, &'static ClothParticles)>,
+}
+
+#[derive(SystemParam)]
+pub(super) struct Bodies<'w, 's> {
+    pub hierarchy: Hierarchy<'w, 's>,
+    pub transforms: Query<'w, 's, &'static Transform>,
+    drawers: Query<'w, 's, Drawer>,
+    meshes: MeshSource<'w>,
+    bindposes: Option<Res<'w, Assets<SkinnedMeshInverseBindposes>>>,
+}
+
+impl Bodies<'_, '_> {
+    /// Of a garment only the part that is not simulated counts. `None` while a mesh or a skin loads, or a garment is built.
+    pub fn read(&self, entities: &[Entity]) -> Result<Option<Body>, ClothProblem> {
+        let parts = self.drawers.iter_many(entities).filter_map(|it| it.cloth.and(it.parts));
+        let parts: EntityHashSet = parts.flat_map(|it| &it.0).map(|it| it.entity).collect();
+        let mut body = Body::new();
+        for drawer in self.drawers.iter_many(entities.iter().filter(|it| !parts.contains(*it))) {
+            let Some((bindposes, joints)) =
+                ClothSkin::newest(drawer.skinned, drawer.cloth.and(drawer.skin))
+            else {
+                continue;
+            };
+            let Some(bindposes) = self.bindposes.as_ref().and_then(|it| it.get(bindposes)) else {
+                return Ok(None);
+            };
+            let has_failed =
+                drawer.state.is_some_and(|it| matches!(it.stage, BuildStage::Failed(_)))
+                    || drawer.fabric.is_some_and(|it| it.check().is_err());
+            let (handles, hosts): (Vec<&Handle<Mesh>>, _) = match (drawer.cloth, drawer.built) {
+                (None, _) => (drawer.mesh.iter().map(|it| &it.0).collect(), None),
+                (Some(Cloth::Mesh(own)), Some((rest, particles))) => {
+                    for (&joint, bindpose) in joints.iter().zip(bindposes.iter()) {
+                        let points =
+                            particles.positions.iter().map(|&it| bindpose.transform_point3(it));
+                        body.entry(joint).or_default().clothing.extend(points);
+                    }
+                    let parts =
+                        drawer.parts.filter(|_| drawer.detail.is_none_or(|it| it.drawn.is_none()));
+                    let parts = parts.into_iter().flat_map(|it| &it.0).map(|it| &it.mesh);
+                    ([own].into_iter().chain(parts).collect(), Some(&rest.reduction.hosts[..]))
+                }
+                (Some(Cloth::Mesh(_)), None) if !has_failed => return Ok(None),
+                (Some(_), _) => continue,
+            };
+            let mut first = 0;
+            for handle in handles {
+                let Some(mesh) = self.meshes.read(handle)? else { return Ok(None) };
+                let is_body = |vertex: u32| {
+                    hosts.is_none_or(|it| {
+                        matches!(it.get(first + vertex as usize), Some(VertexHost::Pose(_)))
+                    })
+                };
+                add_skinned(&mut body, mesh, joints, bindposes, is_body)?;
+                first += mesh.count_vertices();
+            }
+        }
+        self.add_rigid(&mut body);
+        Ok(Some(body))
+    }
+
+    /// Low-poly figures often have a head that is a child of its bone, and not skinned.
+    fn add_rigid(&self, body: &mut Body) {
+        let least_area =
+            LEAST_RIGID_SHARE * body.values().map(|it| area_of(&it.triangles)).sum::<f32>();
+        let bare = body.iter().filter(|it| it.1.triangles.is_empty()).map(|it| *it.0);
+        for joint in bare.collect::<Vec<_>>() {
+            let (mut pending, mut triangles) = (vec![(joint, Transform::IDENTITY)], Vec::new());
+            while let Some((entity, place)) = pending.pop() {
+                let children = self.hierarchy.children.get(entity).into_iter().flatten();
+                let children = children.filter(|it| !body.contains_key(it));
+                pending.extend(
+                    children.filter_map(|&it| Some((it, place * *self.transforms.get(it).ok()?))),
+                );
+                let drawer = self.drawers.get(entity).ok();
+                let mesh = drawer
+                    .filter(|it| it.cloth.is_none() && it.skinned.is_none())
+                    .and_then(|it| it.mesh);
+                if let Some(Ok(surface)) =
+                    mesh.and_then(|it| self.meshes.read(it).ok()?).map(read_surface)
+                {
+                    let corners =
+                        |face: &[u32; 3]| face.map(|it| place * surface.positions[it as usize]);
+                    triangles.extend(surface.faces.iter().map(corners));
+                }
+            }
+            let [low, high] = bounding_box(triangles.as_flattened().iter().copied());
+            let is_stout =
+                (high - low).min_element() > LEAST_STOUTNESS * (high - low).max_element();
+            if is_stout && area_of(&triangles) > least_area {
+                body.entry(joint).or_default().triangles = triangles;
+            }
+        }
+    }
+}
+
+fn add_skinned(
+    body: &mut Body,
+    mesh: &Mesh,
+    joints: &[Entity],
+    bindposes: &[Mat4],
+    is_body: impl Fn(u32) -> bool,
+) -> Result<(), ClothProblem> {
+    let surface = read_surface(mesh)?;
+    let influences = read_influences(mesh, joints.len().min(bindposes.len()))?;
+    joints.iter().for_each(|&it| _ = body.entry(it).or_default());
+    for face in surface.faces {
+        let parts = face.iter().flat_map(|&it| influences[it as usize].parts());
+        let joint = usize::from(Influences::blend(parts).anchors[0]);
+        let flesh = body.entry(joints[joint]).or_default();
+        flesh.is_weighted = true;
+        if face.into_iter().all(&is_body) {
+            flesh.triangles.push(
+                face.map(|it| bindposes[joint].transform_point3(surface.positions[it as usize])),
+            );
+        }
+    }
+    Ok(())
+}
