@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bevy::prelude::*;
-use drape_core::geometry::{FittedCapsule, cover_with_capsules};
+use drape_core::geometry::{FittedCapsule, bounding_box, cover_with_capsules};
 
 use super::{
     flesh::{Bodies, Body, area_of},
@@ -19,8 +19,11 @@ use crate::cloth::{
 /// A bone with less of the body's surface than this, such as a finger's, is not worth a collider.
 const LEAST_AREA_SHARE: f32 = 0.005;
 /// A bone may have another capsule for each such share of the surface, up to the most.
-const SHARE_PER_CAPSULE: f32 = 0.02;
-const MOST_CAPSULES: usize = 4;
+const SHARE_PER_CAPSULE: f32 = 0.015;
+const MOST_CAPSULES: usize = 6;
+/// The capsules go first to the skin within this share of the garments' size from them. A gap elsewhere counts for less.
+const CLOTHED_REACH: f32 = 0.15;
+const BARE_WEIGHT: f32 = 0.25;
 /// Flesh that was not modelled fills at most this share of the room under its clothes.
 const FULLNESS: f32 = 0.9;
 
@@ -82,8 +85,15 @@ fn cover_flesh(body: &Body) -> Capsules {
     let shares =
         body.iter().map(|(&joint, flesh)| (joint, flesh, area_of(&flesh.triangles) / total));
     let covered = shares.filter(|it| it.2 >= LEAST_AREA_SHARE).map(|(joint, flesh, share)| {
+        let [low, high] = bounding_box(flesh.clothing.iter().copied());
+        let is_near = |point: Vec3| {
+            flesh.clothing.iter().any(|it| it.distance(point) < CLOTHED_REACH * low.distance(high))
+        };
+        let weight_of = |point: Vec3| {
+            if flesh.clothing.is_empty() || is_near(point) { 1.0 } else { BARE_WEIGHT }
+        };
         let most = (1 + (share / SHARE_PER_CAPSULE) as usize).min(MOST_CAPSULES);
-        (joint, cover_with_capsules(&flesh.triangles, most))
+        (joint, cover_with_capsules(&flesh.triangles, &flesh.held_clothing, weight_of, most))
     });
     covered.collect()
 }
@@ -117,12 +127,11 @@ fn add_missing_flesh(capsules: &mut Capsules, body: &Body, bodies: &Bodies) {
         }
         // A limb is no thinner above than its own flesh is below.
         let radius = around.iter().flat_map(|it| it.radii).fold(radius, f32::max);
-        let room = |point: Vec3| {
-            flesh.clothing.iter().fold(radius, |least, it| least.min(FULLNESS * it.distance(point)))
-        };
-        let ends = [Vec3::ZERO, end];
+        let mut capsule = FittedCapsule { ends: [Vec3::ZERO, end], radii: [radius / FULLNESS; 2] };
+        flesh.clothing.iter().for_each(|&it| capsule.keep_clear_of(it));
+        capsule.radii = capsule.radii.map(|it| FULLNESS * it);
         if flesh.clothing.iter().any(|it| it.length() < 3.0 * radius) || around.is_empty() {
-            added.push((joint, FittedCapsule { ends, radii: ends.map(room) }));
+            added.push((joint, capsule));
         }
     }
     for (joint, capsule) in added.into_iter().filter(|it| it.1.radii.iter().all(|&it| it > 0.0)) {

@@ -17,11 +17,29 @@ pub struct FittedCapsule {
 }
 
 impl FittedCapsule {
-    /// How far `point` is outside, or a little more on a steep taper. It is negative inside.
-    pub fn distance(&self, point: Vec3) -> f32 {
+    /// The share of the way along the core that is nearest to `point`, and the distance from there.
+    fn nearest(&self, point: Vec3) -> (f32, f32) {
         let (arm, axis) = (point - self.ends[0], self.ends[1] - self.ends[0]);
         let share = (arm.dot(axis) / axis.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
-        arm.distance(share * axis) - self.radii[0].lerp(self.radii[1], share)
+        (share, arm.distance(share * axis))
+    }
+
+    /// How far `point` is outside, or a little more on a steep taper. It is negative inside.
+    pub fn distance(&self, point: Vec3) -> f32 {
+        let (share, distance) = self.nearest(point);
+        distance - self.radii[0].lerp(self.radii[1], share)
+    }
+
+    /// Narrows the capsule, most at the nearer end, until `point` is not inside. A radius may turn negative.
+    pub fn keep_clear_of(&mut self, point: Vec3) {
+        for (radius, end) in self.radii.iter_mut().zip(self.ends) {
+            *radius = radius.min(end.distance(point));
+        }
+        let (share, distance) = self.nearest(point);
+        let (depth, weights) =
+            (self.radii[0].lerp(self.radii[1], share) - distance, Vec2::new(1.0 - share, share));
+        self.radii =
+            (Vec2::from(self.radii) - weights * depth.max(0.0) / weights.length_squared()).into();
     }
 }
 

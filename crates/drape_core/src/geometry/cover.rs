@@ -10,23 +10,39 @@ use bevy_math::prelude::*;
 use super::capsules::{FittedCapsule, fit_capsule};
 
 const SAMPLES: usize = 192;
-/// The directions in which the hull may have a face.
-const DIRECTIONS: usize = 72;
-/// How far a capsule may stand out of the hull, as a share of its radius.
-const OVERHANG: f32 = 0.07;
-/// A piece is covered once at most this share of its surface is outside, by over this share of its thickness.
-const BARE_SHARE: f32 = 0.04;
+/// The directions in which the hull may have a face, beside those of the surface.
+const DIRECTIONS: usize = 48;
+/// As shares of the piece's thickness: how far a capsule may stand out of the hull, and the surface out of the capsules.
+const OVERHANG: f32 = 0.08;
 const TOLERANCE: f32 = 0.04;
-/// The cosine within which the surface must face a direction for the hull to end there.
-const FACING_COSINE: f32 = 0.75;
+/// A piece is covered once at most this share of its surface is further out.
+const BARE_SHARE: f32 = 0.04;
+/// The hull is closed in a direction from which this share of the piece's outline shows surface.
+const CLOSED_SHARE: f32 = 0.45;
+/// As a share of its radius: how deep in a lone capsule cloth may be pinned. A waistband is as tight as the skin.
+const TIGHTEST_FIT: f32 = 0.2;
 
-/// A point of the surface, and its normal. Each stands for the same area.
-type Sample = [Vec3A; 2];
+/// A point of the surface. Each stands for the same area.
+#[derive(Clone, Copy)]
+struct Sample {
+    point: Vec3A,
+    normal: Vec3A,
+    /// What a gap here counts for.
+    weight: f32,
+}
 
 /// At most `most` capsules. There are none if the triangles enclose nothing.
-pub fn cover_with_capsules(triangles: &[[Vec3; 3]], most: usize) -> Vec<FittedCapsule> {
+///
+/// No capsule takes in the `held` points: cloth beside its pins could not get out of one, and would shake. `weight_of` says
+/// what a gap counts for at a point, up to 1.
+pub fn cover_with_capsules(
+    triangles: &[[Vec3; 3]],
+    held: &[Vec3],
+    weight_of: impl Fn(Vec3) -> f32,
+    most: usize,
+) -> Vec<FittedCapsule> {
     let Some(single) = fit_capsule(triangles) else { return Vec::new() };
-    let samples = sample_surface(triangles);
+    let samples = sample_surface(triangles, weight_of);
     let thickness = single.radii[0].midpoint(single.radii[1]);
     let is_covered = |gaps: &[f32]| {
         let bare = gaps.iter().filter(|&&it| it > TOLERANCE * thickness).count();
@@ -34,28 +50,28 @@ pub fn cover_with_capsules(triangles: &[[Vec3; 3]], most: usize) -> Vec<FittedCa
     };
     let endless = vec![f32::MAX; samples.len()];
     let single_gaps: Vec<f32> = gaps_left(&single, &samples, &endless).collect();
-    let Some(hull) = Hull::of(&samples, triangles).filter(|_| !is_covered(&single_gaps)) else {
-        return vec![single];
-    };
+    let is_clear = held.iter().all(|&it| single.distance(it) > -TIGHTEST_FIT * thickness);
+    let hull = (!is_clear || !is_covered(&single_gaps))
+        .then(|| Hull::of(&samples, triangles, held, thickness));
+    let Some(hull) = hull.flatten() else { return vec![single] };
 
     let cost = |gaps: &[f32]| gaps.iter().map(|it| it * it).sum::<f32>();
     let (mut capsules, mut gaps) = (Vec::new(), endless);
     while capsules.len() < most && !is_covered(&gaps) {
-        // The first lies along the piece, and each later one reaches for the barest place.
-        let barest = (0..gaps.len()).max_by(|&a, &b| gaps[a].total_cmp(&gaps[b])).unwrap_or(0);
-        let first_guess = match capsules.is_empty() {
-            true => single.ends.map(Vec3A::from),
-            false => [0.4, 0.7].map(|it| hull.center.lerp(samples[barest][0], it)),
+        let guesses = match capsules.is_empty() {
+            true => vec![single.ends.map(Vec3A::from)],
+            false => hull.guesses(&samples, &gaps),
         };
-        let capsule = hull.best_capsule(first_guess, &samples, &gaps);
-        let left: Vec<f32> = gaps_left(&capsule, &samples, &gaps).collect();
-        if cost(&left) > 0.9 * cost(&gaps) {
+        let found = guesses.into_iter().filter_map(|it| hull.best_capsule(it, &samples, &gaps));
+        let found = found.map(|it| (it, gaps_left(&it, &samples, &gaps).collect::<Vec<f32>>()));
+        let best = found.min_by(|a, b| cost(&a.1).total_cmp(&cost(&b.1)));
+        let Some((capsule, left)) = best.filter(|it| cost(&it.1) < 0.95 * cost(&gaps)) else {
             break;
-        }
+        };
         capsules.push(capsule);
         gaps = left;
     }
-    if cost(&gaps) < cost(&single_gaps) { capsules } else { vec![single] }
+    if is_clear && cost(&single_gaps) <= cost(&gaps) { vec![single] } else { capsules }
 }
 
 /// How far each sample is outside both a capsule and what left `gaps`.
@@ -65,13 +81,13 @@ fn gaps_left(
     gaps: &[f32],
 ) -> impl Iterator<Item = f32> {
     samples.iter().zip(gaps).map(|(sample, &gap)| match gap > 0.0 {
-        true => capsule.distance(sample[0].into()).clamp(0.0, gap),
+        true => (sample.weight * capsule.distance(sample.point.into())).clamp(0.0, gap),
         false => 0.0,
     })
 }
 
 /// Spreads points evenly by area, at low-discrepancy places within their triangles.
-fn sample_surface(triangles: &[[Vec3; 3]]) -> Vec<Sample> {
+fn sample_surface(triangles: &[[Vec3; 3]], weight_of: impl Fn(Vec3) -> f32) -> Vec<Sample> {
     let area_normal = |&[a, b, c]: &[Vec3; 3]| (b - a).cross(c - a);
     let stride = triangles.iter().map(|it| area_normal(it).length()).sum::<f32>() / SAMPLES as f32;
     let (mut samples, mut covered) = (Vec::new(), 0.0);
@@ -81,81 +97,141 @@ fn sample_surface(triangles: &[[Vec3; 3]]) -> Vec<Sample> {
             let place = (samples.len() as f32 * Vec2::new(0.754_877_7, 0.569_840_3) + 0.3).fract();
             let place = if place.element_sum() > 1.0 { 1.0 - place } else { place };
             let point = a + place.x * (b - a) + place.y * (c - a);
-            samples.push([point.into(), area_normal(triangle).normalize_or_zero().into()]);
+            let normal = area_normal(triangle).normalize_or_zero().into();
+            samples.push(Sample { point: point.into(), normal, weight: weight_of(point) });
         }
     }
     samples
 }
 
+/// The room that capsules may take.
 struct Hull {
     /// Each face's outward normal, and its distance from the origin.
     faces: Vec<(Vec3A, f32)>,
+    /// The points that must stay outside.
+    held: Vec<Vec3>,
     center: Vec3A,
     /// The distance from the centre to the furthest corner.
     reach: f32,
+    least_radius: f32,
 }
 
 impl Hull {
     /// `None` for a flat piece.
-    fn of(samples: &[Sample], triangles: &[[Vec3; 3]]) -> Option<Self> {
-        let center = samples.iter().map(|it| it[0]).sum::<Vec3A>() / samples.len() as f32;
+    fn of(
+        samples: &[Sample],
+        triangles: &[[Vec3; 3]],
+        held: &[Vec3],
+        thickness: f32,
+    ) -> Option<Self> {
+        let center = samples.iter().map(|it| it.point).sum::<Vec3A>() / samples.len() as f32;
         let corners = triangles.as_flattened().iter().map(|&it| center.distance(it.into()));
         let reach = corners.reduce(f32::max)?;
+        let area =
+            triangles.iter().map(|&[a, b, c]| 0.5 * (b - a).cross(c - a).length()).sum::<f32>();
         // The surface's own normals give faces that lie flat on a box or along a limb.
-        let own = samples.iter().step_by(4).map(|it| it[1] * it[1].dot(it[0] - center).signum());
+        let own = samples
+            .iter()
+            .step_by(4)
+            .map(|it| it.normal * it.normal.dot(it.point - center).signum());
         let even = (0..DIRECTIONS).map(|index| {
             let height = 1.0 - (2 * index + 1) as f32 / DIRECTIONS as f32;
             let around = Vec2::from_angle(index as f32 * PI * (3.0 - 5.0_f32.sqrt()));
             Vec3A::from((around * (1.0 - height * height).sqrt()).extend(height))
         });
         let face = |normal: Vec3A| {
-            let heights = || samples.iter().map(|it| normal.dot(it[0] - center));
-            let height = heights().fold(0.0, f32::max);
-            let facing = heights().zip(samples).filter(|(own, sample)| {
-                *own > 0.6 * height && sample[1].dot(normal).abs() > FACING_COSINE
-            });
-            let is_closed = facing.count() >= 3;
-            (normal, normal.dot(center) + height + if is_closed { 0.0 } else { 0.6 * reach })
+            let (first, second) = normal.any_orthonormal_pair();
+            let (mut height, mut shown, mut spread) = (0.0_f32, 0.0, Vec3::ZERO);
+            for (arm, facing) in
+                samples.iter().map(|it| (it.point - center, it.normal.dot(normal).abs()))
+            {
+                let [x, y, z] = [first, second, normal].map(|it| it.dot(arm));
+                (height, spread) = (height.max(z), spread + Vec3::new(x * x, y * y, x * y));
+                shown += if z > 0.0 && facing > 0.5 { facing * area } else { 0.0 };
+            }
+            // An ellipsoid's outline has three times the area of the ellipse of its surface's deviations.
+            let outline = 3.0 * PI * (spread.x * spread.y - spread.z * spread.z).sqrt();
+            let slack = if shown > CLOSED_SHARE * outline { 0.0 } else { thickness };
+            (normal, normal.dot(center) + height + slack + OVERHANG * thickness)
         };
-        let hull = Self { faces: own.chain(even).map(face).collect(), center, reach };
-        (hull.radius_at(center) > 0.02 * reach).then_some(hull)
+        let held =
+            held.iter().copied().filter(|it| it.distance(center.into()) < 2.0 * reach).collect();
+        let faces = own.chain(even).map(face).collect();
+        let hull = Self { faces, held, center, reach, least_radius: 0.15 * thickness };
+        (hull.depth_of(center) > 0.02 * reach).then_some(hull)
     }
 
-    /// The radius of the largest ball there, which is negative outside.
-    fn radius_at(&self, point: Vec3A) -> f32 {
-        let depths = self.faces.iter().map(|&(normal, distance)| distance - normal.dot(point));
-        (1.0 + OVERHANG) * depths.fold(f32::MAX, f32::min)
+    fn depth_of(&self, point: Vec3A) -> f32 {
+        self.faces
+            .iter()
+            .map(|&(normal, distance)| distance - normal.dot(point))
+            .fold(f32::MAX, f32::min)
+    }
+
+    /// The largest capsule between two points, unless that is too thin to be of use.
+    fn capsule_at(&self, ends: [Vec3A; 2]) -> Option<FittedCapsule> {
+        let mut capsule =
+            FittedCapsule { ends: ends.map(Vec3::from), radii: ends.map(|it| self.depth_of(it)) };
+        self.held.iter().for_each(|&it| capsule.keep_clear_of(it));
+        capsule.radii.iter().all(|&it| it > self.least_radius).then_some(capsule)
+    }
+
+    /// Capsules to start a search from: under the barest place, and from there along the surface to the next barest.
+    fn guesses(&self, samples: &[Sample], gaps: &[f32]) -> Vec<[Vec3A; 2]> {
+        let barest = |weight: &dyn Fn(usize) -> f32| {
+            samples[(0..gaps.len()).max_by(|&a, &b| weight(a).total_cmp(&weight(b))).unwrap_or(0)]
+                .point
+        };
+        // A place counts by the gaps around it, so that a buckle or a nose does not lead.
+        let bare = || samples.iter().zip(gaps).filter(|it| *it.1 > 0.0);
+        let is_near = |a: Vec3A, b: Vec3A| a.distance_squared(b) < 0.16 * self.reach * self.reach;
+        let around = |at: usize| {
+            bare()
+                .filter(|it| is_near(it.0.point, samples[at].point))
+                .map(|it| it.1 * it.1)
+                .sum::<f32>()
+        };
+        let first = barest(&|at| if gaps[at] > 0.0 { gaps[at] * around(at) } else { 0.0 });
+        let second = barest(&|at| {
+            let distance = samples[at].point.distance(first);
+            gaps[at] * distance * f32::from(distance < self.reach)
+        });
+        let under = |point: Vec3A, share: f32| self.center.lerp(point, share);
+        vec![[under(first, 0.3), under(first, 0.6)], [under(first, 0.7), under(second, 0.7)]]
     }
 
     /// Moves a capsule's ends, by pattern search, to where it leaves the least gaps.
-    fn best_capsule(&self, ends: [Vec3A; 2], samples: &[Sample], gaps: &[f32]) -> FittedCapsule {
+    fn best_capsule(
+        &self,
+        ends: [Vec3A; 2],
+        samples: &[Sample],
+        gaps: &[f32],
+    ) -> Option<FittedCapsule> {
+        let (samples, gaps): (Vec<Sample>, Vec<f32>) =
+            samples.iter().zip(gaps).filter(|it| *it.1 > 0.0).unzip();
         let cost = |capsule: &FittedCapsule| -> f32 {
-            gaps_left(capsule, samples, gaps).map(|it| it * it).sum()
+            gaps_left(capsule, &samples, &gaps).map(|it| it * it).sum()
         };
-        let least_radius = 0.02 * self.reach;
-        let ends = ends.map(|it| if self.radius_at(it) > least_radius { it } else { self.center });
-        let mut best =
-            FittedCapsule { ends: ends.map(Vec3::from), radii: ends.map(|it| self.radius_at(it)) };
-        let (mut least_cost, mut stride) = (cost(&best), 0.25 * self.reach);
-        while stride > 0.01 * self.reach {
+        let mut best = [0.0, 0.5, 1.0]
+            .into_iter()
+            .find_map(|share| self.capsule_at(ends.map(|it| it.lerp(self.center, share))))?;
+        let (mut least_cost, mut stride) = (cost(&best), 0.2 * self.reach);
+        while stride > 0.015 * self.reach {
             let cost_before = least_cost;
             for (end, direction) in
                 (0..12).map(|it| (it / 6, Vec3::AXES[it % 3] * [1.0, -1.0][it / 3 % 2]))
             {
-                let mut moved = best;
-                moved.ends[end] += stride * direction;
-                moved.radii[end] = self.radius_at(moved.ends[end].into());
-                let moved_cost =
-                    if moved.radii[end] > least_radius { cost(&moved) } else { f32::MAX };
-                if moved_cost < least_cost {
-                    (best, least_cost) = (moved, moved_cost);
-                }
+                let mut ends = best.ends;
+                ends[end] += stride * direction;
+                let moved = self.capsule_at(ends.map(Vec3A::from)).map(|it| (it, cost(&it)));
+                (best, least_cost) =
+                    moved.filter(|it| it.1 < least_cost).unwrap_or((best, least_cost));
             }
             if least_cost >= 0.98 * cost_before {
                 stride *= 0.5;
             }
         }
-        best
+        Some(best)
     }
 }
 
@@ -178,12 +254,12 @@ mod tests {
     #[test]
     fn a_short_barrel_and_a_flat_chest_are_covered_and_not_overhung() {
         for half in [Vec3::new(0.4, 0.12, 0.37), Vec3::new(0.2, 0.15, 0.11)] {
-            let capsules = cover_with_capsules(&tube(half), 5);
+            let capsules = cover_with_capsules(&tube(half), &[], |_| 1.0, 5);
             let distance =
                 |point: Vec3| capsules.iter().map(|it| it.distance(point)).fold(f32::MAX, f32::min);
-            let samples = sample_surface(&tube(half));
+            let samples = sample_surface(&tube(half), |_| 1.0);
             let distances: Vec<f32> =
-                samples.iter().map(|it| distance(it[0].into()) / half.z).collect();
+                samples.iter().map(|it| distance(it.point.into()) / half.z).collect();
             let bare = distances.iter().filter(|&&it| it > 0.1).count();
             assert!(bare < SAMPLES / 10, "{bare} for {half}");
             assert!(distances.iter().all(|&it| it > -0.13), "{distances:?}");
