@@ -6,6 +6,7 @@ mod lifting;
 mod listing;
 mod mesh_source;
 mod swept;
+mod untangling;
 mod waiting;
 mod wearing;
 
@@ -17,10 +18,11 @@ use bevy::prelude::*;
 use bvhs::{ColliderMeshes, read_collider_meshes};
 use lifting::lift_starting_cloths;
 use listing::{await_colliders, list_colliders};
+use untangling::{SettlingLimbs, find_tangles, move_settling_limbs};
 use waiting::await_meshes;
 use wearing::find_wearers;
 
-use crate::cloth::runtime::{AddToStage, BuildSystems, FrameSystems};
+use crate::cloth::runtime::{AddToStage, BuildSystems, FrameSystems, SolverCloth};
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<ColliderMeshes>()
@@ -31,6 +33,8 @@ pub(super) fn plugin(app: &mut App) {
             FrameSystems::Colliders,
             (find_wearers, list_colliders::<false>, await_meshes),
         )
+        .add_to_stage(FrameSystems::Untangle, find_tangles)
         .add_to_stage(FrameSystems::Parameters, lift_starting_cloths)
-        .add_to_stage(FrameSystems::Settling, list_colliders::<true>);
+        .add_to_stage(FrameSystems::Settling, (list_colliders::<true>, move_settling_limbs));
+    app.register_required_components::<SolverCloth, SettlingLimbs>();
 }

@@ -10,7 +10,7 @@ use crate::cloth::components::{ClothCollider, ClothColliderShape};
 
 /// Cells up to this share of a radius cannot let a round collider through, and need only keep a
 /// little further off.
-const FINE_SHARE: f32 = 0.5;
+pub(super) const FINE_SHARE: f32 = 0.5;
 
 /// `FINE_SHARE` for a tapered capsule. Those are limbs, whose garments stretch little and are too many to
 /// test by the triangle. Even the coarsest of these cells must stretch by half to let one through.

@@ -7,7 +7,7 @@ mod results;
 mod start;
 mod state;
 
-pub(crate) use frame::{FrameBuilder, StepBuilder, Wearers};
+pub(crate) use frame::{FrameBuilder, StandIn, StepBuilder, Wearers};
 pub(crate) use resources::{
     AddToStage, BuildSystems, DrawSystems, FrameSystems, MeshSource, PoseTrack, PoseTracker, Poses,
     Reporter, ResultSystems, TickSystems, ValidSettings, current_pose, is_usable, precise,

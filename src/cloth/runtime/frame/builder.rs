@@ -1,6 +1,6 @@
 //! The frame while subjects add to it.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use drape_core::{
     abi::{
         AttachmentConstraint, Body, BodyPart, ClothStep, Eddy, Pose, StepInputs, SweptCollider,
@@ -25,6 +25,12 @@ pub(crate) struct FrameBuilder {
     pub awaited_colliders: Vec<SweptCollider>,
     /// The step that settles cloths, in which nothing else moves. It is repeated as often as they need.
     pub settling: StepBuilder,
+    /// How often this frame takes that step. It is known from `FrameSystems::Settling` on.
+    pub settling_count: u32,
+    /// What takes the place of that step's colliders in some of its repeats, in the order of those.
+    pub stand_ins: Vec<StandIn>,
+    /// For each cloth that starts across a limb, the steps of settling in which it is untangled.
+    pub untangling_steps: EntityHashMap<u32>,
     /// The `StepStamp::changes` after this frame, if it moves any cloth.
     pub changes: u64,
     /// The number of steps before this frame's first.
@@ -37,6 +43,13 @@ pub(crate) struct FrameBuilder {
     pub(super) has_settlers: bool,
     /// Builders of earlier ticks, kept for their memory.
     spare: Vec<StepBuilder>,
+}
+
+/// Takes the place of the collider at `index` in one `step` of a frame's settling.
+pub(crate) struct StandIn {
+    pub step: u32,
+    pub index: usize,
+    pub collider: SweptCollider,
 }
 
 /// What moves during one step.
@@ -103,6 +116,8 @@ impl FrameBuilder {
 pub(super) fn begin_frame(mut builder: ResMut<FrameBuilder>, clock: Res<ClothClock>) {
     let builder = &mut *builder;
     builder.frame.clear();
+    builder.stand_ins.clear();
+    builder.untangling_steps.clear();
     builder.spare.extend(builder.ticks.drain(..).rev());
     for &seconds in &clock.pending {
         builder.ticks.push(builder.spare.pop().unwrap_or_default().emptied(seconds));

@@ -19,6 +19,9 @@ use crate::cloth::{
     solver::Backend,
 };
 
+/// The steps of settling in which a cloth that has been untangled loses the speed that this gave it.
+const CALMING_STEPS: u32 = 15;
+
 pub(super) fn begin_entries(
     mut cloths: Query<(
         &SolverCloth,
@@ -57,6 +60,7 @@ pub(super) fn begin_entries(
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(super) struct Candidate {
+    entity: Entity,
     cloth: &'static SolverCloth,
     entry: &'static mut FrameEntry,
     progress: &'static mut Progress,
@@ -70,7 +74,9 @@ pub(super) fn assign_roles(
     backend: Res<Backend>,
 ) {
     let (is_ready, steps_after) = (backend.is_ready(), builder.steps_after());
-    for CandidateItem { cloth, mut entry, mut progress, mut readbacks, motion } in &mut cloths {
+    for CandidateItem { entity, cloth, mut entry, mut progress, mut readbacks, motion } in
+        &mut cloths
+    {
         match entry.start {
             Some(StartCause::New | StartCause::Teleported) => {
                 let motion = motion.copied().filter(|it| it.check().is_ok()).unwrap_or_default();
@@ -80,6 +86,9 @@ pub(super) fn assign_roles(
             Some(StartCause::Lost) => progress.settling_steps = 0,
             Some(StartCause::Restored) => (progress.has_moved, progress.settling_steps) = (true, 0),
             None => {}
+        }
+        if let Some(steps) = builder.untangling_steps.get(&entity) {
+            progress.settling_steps = steps + progress.settling_steps.max(CALMING_STEPS);
         }
         let (can_step, is_unsettled) = (entry.is_running && is_ready, progress.settling_steps > 0);
         let must_wait = std::mem::take(&mut progress.awaits_partner)

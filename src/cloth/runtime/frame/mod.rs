@@ -9,7 +9,7 @@ mod settling;
 mod status;
 mod wearers;
 
-pub(crate) use builder::{FrameBuilder, StepBuilder};
+pub(crate) use builder::{FrameBuilder, StandIn, StepBuilder};
 pub(crate) use wearers::Wearers;
 
 use bevy::prelude::*;
@@ -18,7 +18,7 @@ use commit::{commit_ticks, list_cloths, step_solver};
 use entries::{assign_roles, begin_entries};
 use needs::gather_needs;
 use params::apply_scales;
-use settling::commit_settling;
+use settling::{commit_settling, plan_settling};
 use status::{report_problems, update_statuses};
 
 use crate::cloth::runtime::resources::{AddToStage, FrameSchedule, FrameSystems};
@@ -30,6 +30,7 @@ pub(super) fn plugin(app: &mut App) {
         .add_to_stage(FrameSystems::Begin, (begin_frame, begin_entries, report_problems))
         .add_to_stage(FrameSystems::Roles, (assign_roles, apply_scales))
         .add_to_stage(FrameSystems::Gather, gather_needs)
+        .add_to_stage(FrameSystems::Settling, plan_settling)
         .add_to_stage(
             FrameSystems::Commit,
             (commit_ticks, commit_settling.run_if(has_settlers), list_cloths),

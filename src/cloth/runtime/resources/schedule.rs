@@ -82,6 +82,8 @@ pub(crate) enum FrameSystems {
     Surroundings,
     /// Anchors are traced, and may have their cloth start again.
     Restarts,
+    /// Cloths that start across a limb ask to settle.
+    Untangle,
     /// Decides which cloths are live, settle or sit the frame out, and gives them their fabric.
     Roles,
     /// External forces go into their steps.
