@@ -16,7 +16,7 @@ use crate::cloth::{
     runtime::Reporter,
 };
 
-/// A bone with less of the body's surface than this, such as a finger's, is not worth a collider.
+/// A bone with less of the body's surface than this, such as a finger's, is not worth a collider of its own.
 const LEAST_AREA_SHARE: f32 = 0.005;
 /// A bone may have another capsule for each such share of the surface, up to the most.
 const SHARE_PER_CAPSULE: f32 = 0.015;
@@ -60,6 +60,7 @@ pub(super) fn fit_colliders(
             chains.iter().flat_map(|it| it.1.roots_on(&it.0).to_vec()).collect();
         body.retain(|&joint, _| !bodies.hierarchy.lineage(joint).any(|it| roots.contains(&it)));
 
+        join_small_bones(&mut body, &bodies);
         let mut capsules = cover_flesh(&body);
         add_missing_flesh(&mut capsules, &body, &bodies);
         for (joint, capsules) in capsules.into_iter().filter(|it| bodies.transforms.contains(it.0))
@@ -77,6 +78,27 @@ pub(super) fn fit_colliders(
                 ));
             }
         }
+    }
+}
+
+/// Gives the flesh of each small bone to its parent, as it is posed now. Fingers thus make a hand.
+fn join_small_bones(body: &mut Body, bodies: &Bodies) {
+    let least_area = LEAST_AREA_SHARE * body.values().map(|it| area_of(&it.triangles)).sum::<f32>();
+    let mut joints: Vec<Entity> = body.keys().copied().collect();
+    joints.sort_by_cached_key(|&it| std::cmp::Reverse(bodies.hierarchy.lineage(it).count()));
+    let is_small = |it: &Entity| area_of(&body[it].triangles) < least_area;
+    for joint in joints.into_iter().filter(is_small).collect::<Vec<_>>() {
+        let parent = bodies
+            .hierarchy
+            .lineage(joint)
+            .nth(1)
+            .filter(|it| body.get(it).is_some_and(|it| !it.triangles.is_empty()));
+        let (Some(parent), Ok(&place)) = (parent, bodies.transforms.get(joint)) else { continue };
+        let triangles = std::mem::take(&mut body.entry(joint).or_default().triangles);
+        body.entry(parent)
+            .or_default()
+            .triangles
+            .extend(triangles.iter().map(|it| it.map(|it| place * it)));
     }
 }
 

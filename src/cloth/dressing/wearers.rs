@@ -1,4 +1,4 @@
-//! Finds the skeleton that wears a garment, marks it as one character, and asks for the body that `Pins::auto` promises.
+//! Finds the skeleton that wears a garment or has chains, marks it as one character, and asks for the body that `Pins::auto` promises.
 
 use bevy::{
     ecs::{entity::EntityHashSet, system::SystemParam},
@@ -7,7 +7,7 @@ use bevy::{
 };
 
 use crate::cloth::components::{
-    Cloth, ClothCollider, ClothSkin, ClothWearer, FitClothColliders, Pins,
+    Cloth, ClothChains, ClothCollider, ClothSkin, ClothWearer, FitClothColliders, Pins,
 };
 
 /// Beside a `FitClothColliders` that the plugin added: the meshes to fit, which need not be under it.
@@ -56,41 +56,71 @@ impl Hierarchy<'_, '_> {
     }
 }
 
+#[derive(SystemParam)]
+pub(super) struct Skeletons<'w, 's> {
+    commands: Commands<'w, 's>,
+    skinned:
+        Query<'w, 's, (Entity, Skins), Or<(With<SkinnedMesh>, (With<ClothSkin>, With<Cloth>))>>,
+    colliders: Query<'w, 's, (), With<ClothCollider>>,
+    requests: Query<'w, 's, (), With<FitClothColliders>>,
+    hierarchy: Hierarchy<'w, 's>,
+}
+
 pub(super) fn find_wearers(
-    mut commands: Commands,
     garments: Query<
         (Entity, &Pins, Skins),
         (With<Cloth>, Without<Dressed>, Or<(Changed<Pins>, Added<Cloth>)>),
     >,
-    skinned: Query<(Entity, Skins), Or<(With<SkinnedMesh>, (With<ClothSkin>, With<Cloth>))>>,
-    colliders: Query<(), With<ClothCollider>>,
-    requests: Query<(), With<FitClothColliders>>,
-    hierarchy: Hierarchy,
+    chains: Query<(Entity, &ClothChains), Added<ClothChains>>,
+    mut skeletons: Skeletons,
 ) {
-    let skins =
-        || skinned.iter().filter_map(|(it, skin)| Some((it, ClothSkin::newest(skin.0, skin.1)?.1)));
     for (entity, pins, skin) in &garments {
-        let mut joints = ClothSkin::newest(skin.0, skin.1).map_or(Vec::new(), |it| it.1.to_vec());
-        let mut meshes = Vec::new();
+        let joints = ClothSkin::newest(skin.0, skin.1).map_or(&[][..], |it| it.1);
         if pins.are_automatic() {
-            commands.entity(entity).try_insert(Dressed);
-            let anchors = pins.groups().filter_map(|it| it.1).flat_map(|it| hierarchy.lineage(it));
-            // The nearest bone, since a rider's are under his horse's.
-            let mut bones = anchors.filter(|bone| skins().any(|it| it.1.contains(bone)));
-            let held_by: EntityHashSet = joints.iter().copied().chain(bones.next()).collect();
-            for (mesh, own) in skins().filter(|it| it.1.iter().any(|it| held_by.contains(it))) {
-                meshes.push(mesh);
-                joints.extend(own);
-            }
+            skeletons.commands.entity(entity).try_insert(Dressed);
+            skeletons.dress(joints, pins.groups().filter_map(|it| it.1));
+        } else {
+            skeletons.mark_or_fit(joints.to_vec(), Vec::new());
         }
-        let Some(root) = hierarchy.common_root(joints.into_iter()) else { continue };
+    }
+    for (entity, chains) in &chains {
+        skeletons.dress(&[], chains.roots_on(&entity).iter().copied());
+    }
+}
+
+impl Skeletons<'_, '_> {
+    fn skins(&self) -> impl Iterator<Item = (Entity, &[Entity])> {
+        self.skinned
+            .iter()
+            .filter_map(|(it, skin)| Some((it, ClothSkin::newest(skin.0, skin.1)?.1)))
+    }
+
+    /// Gives a body to the skeleton that has these `joints`, or that one of `holders` is on.
+    fn dress(&mut self, joints: &[Entity], holders: impl Iterator<Item = Entity>) {
+        // The nearest bone, since a rider's are under his horse's.
+        let bone = holders
+            .flat_map(|it| self.hierarchy.lineage(it))
+            .find(|bone| self.skins().any(|it| it.1.contains(bone)));
+        let held_by: EntityHashSet = joints.iter().copied().chain(bone).collect();
+        let (mut joints, mut meshes) = (Vec::new(), Vec::new());
+        for (mesh, own) in self.skins().filter(|it| it.1.iter().any(|it| held_by.contains(it))) {
+            meshes.push(mesh);
+            joints.extend(own);
+        }
+        self.mark_or_fit(joints, meshes);
+    }
+
+    /// Marks a skeleton that has colliders, and otherwise has them fitted to `meshes`, if there are any.
+    fn mark_or_fit(&mut self, joints: Vec<Entity>, mut meshes: Vec<Entity>) {
+        let Self { commands, colliders, requests, hierarchy, .. } = self;
+        let Some(root) = hierarchy.common_root(joints.into_iter()) else { return };
         // One collider may be a sword's.
         let has_body =
             colliders.iter_many(hierarchy.children.iter_descendants(root)).nth(1).is_some()
                 || meshes.iter().any(|&it| colliders.contains(it));
         let awaits_body =
             meshes.iter().any(|&it| hierarchy.lineage(it).any(|it| requests.contains(it)));
-        let Ok(mut root) = commands.get_entity(root) else { continue };
+        let Ok(mut root) = commands.get_entity(root) else { return };
         if has_body {
             root.try_insert(ClothWearer);
         } else if !awaits_body && !meshes.is_empty() {
