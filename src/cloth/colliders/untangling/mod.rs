@@ -8,6 +8,7 @@
 mod entrance;
 mod limb;
 mod planning;
+mod skeleton;
 mod systems;
 
 pub(super) use systems::{SettlingLimbs, find_tangles, move_settling_limbs};

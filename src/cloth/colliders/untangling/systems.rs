@@ -10,6 +10,7 @@ use super::{
     entrance::Entrance,
     limb::Limb,
     planning::{Garment, plan_entrances},
+    skeleton::find_bones,
 };
 use crate::cloth::{
     anchors::Anchors,
@@ -78,7 +79,7 @@ pub(crate) fn find_tangles(
             triangles: baked.triangles(),
             pin_groups: &baked.pin_groups,
         };
-        let entrances = plan_entrances(&garment, &limbs);
+        let entrances = plan_entrances(&garment, &limbs, &find_bones(&entities, anchor, &wearers));
         let steps = entrances.iter().fold(0.0, |last, it| it.times[2].max(last)).ceil() as u32;
         if steps > 0 {
             builder.untangling_steps.insert(entity, steps);
