@@ -13,7 +13,7 @@ use crate::{
 /// The point of a collider's surface that is nearest to a particle.
 #[derive(Clone, Copy)]
 pub(crate) struct SurfacePoint<S: Simd> {
-    normal: Vectors<S>,
+    pub normal: Vectors<S>,
     /// In m, and negative inside.
     pub distance: Floats<S>,
 }
@@ -64,7 +64,7 @@ fn nearest_on_tapered<S: Simd>(
 }
 
 #[inline(always)]
-fn nearest_surface<S: Simd>(
+pub(crate) fn nearest_surface<S: Simd>(
     simd: S,
     collider: &SweptCollider,
     point: Vectors<S>,

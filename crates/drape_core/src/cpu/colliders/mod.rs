@@ -16,10 +16,12 @@ mod reactions;
 mod response;
 
 pub(super) use broad_phase::find_collider_candidates;
-pub(super) use buffer::ColliderBuffer;
+pub(super) use buffer::{BoxColumns, ColliderBuffer};
 pub(super) use candidates::TileColliders;
 pub(super) use clearing::clear_shown;
-pub(super) use convex::nearest_on_rounded_box;
+pub(super) use convex::{nearest_on_rounded_box, nearest_surface};
+pub(super) use faces::avoid_faces;
 pub(super) use feature_edges::meet_feature_edges;
 pub(super) use limits::apply_limits;
+pub(super) use posed::PosedCollider;
 pub(super) use response::avoid_colliders;

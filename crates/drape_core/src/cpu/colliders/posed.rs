@@ -30,6 +30,20 @@ pub(crate) struct PosedCollider {
 
 impl PosedCollider {
     pub fn new(collider: &SweptCollider, cloth: &CpuCloth, substep: Substep) -> Self {
+        Self {
+            recoils: collider.impulse_unit > 0.0 && collider.body != cloth.params.carrier,
+            ..Self::seen_from(collider, cloth.state.next_origin, cloth.params.friction, substep)
+        }
+    }
+
+    /// For particles that count from `origin`, whose fabric has this `friction`, and that push no body.
+    #[inline]
+    pub fn seen_from(
+        collider: &SweptCollider,
+        origin: IVec3,
+        friction: f32,
+        substep: Substep,
+    ) -> Self {
         let share = substep.share();
         let elapsed = substep.index as f32 * share;
         let mut rotation = Quat::from_array(collider.rotation);
@@ -42,15 +56,11 @@ impl PosedCollider {
                 turn.w * across + turn.xyz().cross(across)
             });
         }
-        let metres = collider.origin.wrapping_sub(cloth.state.next_origin).as_vec3();
+        let metres = collider.origin.wrapping_sub(origin).as_vec3();
         Self {
             collider: *collider,
-            recoils: collider.impulse_unit > 0.0 && collider.body != cloth.params.carrier,
-            friction: if collider.friction < 0.0 {
-                cloth.params.friction
-            } else {
-                collider.friction
-            },
+            recoils: false,
+            friction: collider.friction_or(friction),
             world_from_local: Mat3::from_quat(rotation),
             center: collider.offset + metres + elapsed * collider.travel,
             travel: share * collider.travel,
