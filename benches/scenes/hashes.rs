@@ -8,7 +8,7 @@ use bevy::{
     prelude::*,
 };
 use bevy_drape::prelude::*;
-use drape_support::headless::Headless;
+use drape_support::{headless::Headless, timing::has_begun};
 
 /// A scene that changes while it runs.
 pub type Script = fn(&mut Recorder) -> Result<(), String>;
@@ -53,7 +53,7 @@ impl Recorder {
 
     /// Waits for the scene that is being spawned, and has all its cloths read back.
     pub fn await_scene(&mut self) -> Result<(), String> {
-        self.wait_until("the scene", |world| world.resource::<ClothStats>().particles > 0)?;
+        self.wait_until("the scene", has_begun)?;
         let world = self.world_mut();
         let cloths: Vec<Entity> =
             world.query_filtered::<Entity, With<Cloth>>().iter(world).collect();
@@ -78,6 +78,13 @@ impl Recorder {
             ))
         };
         let mut sums: Vec<u32> = cloths.iter(world).map(sum_of).collect();
+        let mut chains = world.query::<&ClothChains>();
+        let mut children = world.query::<&Children>();
+        let children = children.query(world);
+        for &root in chains.iter(world).flat_map(|it| &it.roots) {
+            let bones = children.iter_descendants(root);
+            sums.extend(bones.map(|it| checksum(&world.get::<GlobalTransform>(it))));
+        }
         sums.sort_unstable();
         let stats = world.resource::<ClothStats>();
         let counts =

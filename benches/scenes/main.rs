@@ -10,6 +10,7 @@ use clap::{Parser, ValueEnum};
 use drape_support::{
     actors::direct_actors,
     arguments::Hardware,
+    chains::time_chains,
     exhibits::Exhibit,
     games::GamesPlugin,
     headless::{Headless, HeadlessOptions},
@@ -34,6 +35,9 @@ struct Options {
     /// Time the frames of a whole level instead, after as many steps again or 180; and then ten times too many banners
     #[arg(long, conflicts_with_all = ["scenes", "hashes"])]
     level: bool,
+    /// Time the bone chains of 100 characters instead, beside the 64×64 hang
+    #[arg(long, conflicts_with_all = ["scenes", "hashes", "level"])]
+    chains: bool,
     #[command(flatten)]
     hardware: Hardware,
     /// Cargo passes this
@@ -46,7 +50,12 @@ fn main() -> ExitCode {
     let scenes =
         if options.scenes.is_empty() { Exhibit::value_variants() } else { &options.scenes };
     let print = if options.hashes { print_hashes } else { print_times };
-    match if options.level { print_level(&options) } else { print(scenes, &options) } {
+    let result = match options {
+        Options { level: true, .. } => print_level(&options),
+        Options { chains: true, .. } => time_chains(options.steps).map(|cost| println!("{cost}")),
+        _ => print(scenes, &options),
+    };
+    match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(cause) => {
             eprintln!("error: {cause}");

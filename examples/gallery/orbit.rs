@@ -53,7 +53,9 @@ impl Orbit {
             Exhibit::Flags => Orbit { yaw: 0.1, pitch: 0.1, ..Orbit::around(1.3, 5.4) },
             Exhibit::Tablecloth => Orbit::around(0.42, 2.2),
             Exhibit::Balloon => Orbit { yaw: 0.2, ..Orbit::around(0.22, 2.1) },
-            Exhibit::Character | Exhibit::Layers => Orbit { pitch: 0.2, ..Orbit::around(0.9, 5.6) },
+            Exhibit::Character | Exhibit::Chains | Exhibit::Layers => {
+                Orbit { pitch: 0.2, ..Orbit::around(0.9, 5.6) }
+            }
             Exhibit::Ribbon => Orbit { yaw: 0.15, pitch: 0.15, ..Orbit::around(0.48, 1.1) },
             Exhibit::Rod => Orbit { pitch: 0.25, ..Orbit::around(0.28, 1.3) },
             Exhibit::Goal => Orbit { yaw: 1.0, pitch: 0.2, ..Orbit::around(0.6, 5.2) },

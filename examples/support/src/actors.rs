@@ -8,6 +8,8 @@ use crate::scenes::InScene;
 pub const RUNNER: &str = "runner.glb";
 /// The same figure in a skirt of three layers.
 pub const DANCER: &str = "dancer.glb";
+/// The same figure with a ponytail and a skirt that are rigged with bones.
+pub const SCOUT: &str = "scout.glb";
 
 /// A glTF file's scene, and which of its clips to loop. [`direct_actors`] plays it.
 #[derive(Component)]

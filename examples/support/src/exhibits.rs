@@ -25,6 +25,7 @@ pub enum Exhibit {
     Tablecloth,
     Balloon,
     Character,
+    Chains,
     Ribbon,
     Rod,
     Layers,
@@ -57,6 +58,7 @@ impl Exhibit {
             Self::Tablecloth => "A tablecloth",
             Self::Balloon => "A balloon and a cushion",
             Self::Character => "A runner in a cape and a skirt",
+            Self::Chains => "Bone chains: a ponytail and a skirt",
             Self::Ribbon => "Surface: a ribbon wrung out",
             Self::Rod => "Surface: ten sheets on a rod",
             Self::Layers => "Surface: a layered skirt",
@@ -108,6 +110,9 @@ impl Exhibit {
             Self::Balloon => props::balloon_and_cushion(world),
             Self::Character => {
                 actors::actor(world, own_asset(world, actors::RUNNER), Some(0));
+            }
+            Self::Chains => {
+                actors::actor(world, own_asset(world, actors::SCOUT), Some(0));
             }
             Self::Ribbon => {
                 layering::ribbon(world, UVec2::new(81, 17), 2.5);

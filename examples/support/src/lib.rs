@@ -5,6 +5,7 @@ pub mod actors;
 #[cfg(feature = "renderer")]
 pub mod arguments;
 pub mod banner;
+pub mod chains;
 pub mod circles;
 pub mod crowd;
 #[cfg(feature = "renderer")]

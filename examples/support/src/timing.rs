@@ -37,9 +37,15 @@ pub fn milliseconds(duration: Duration) -> f64 {
     1e3 * duration.as_secs_f64()
 }
 
+/// Whether any cloth or bone chain runs.
+pub fn has_begun(world: &mut World) -> bool {
+    world.resource::<ClothStats>().particles > 0
+        || world.query::<&ClothChains>().iter(world).next().is_some()
+}
+
 /// Times whole Bevy frames of one step each, with nothing read back.
 pub fn time_steps(app: &mut Headless, steps: u32) -> Result<Timing, String> {
-    app.wait_until("the scene", |world| world.resource::<ClothStats>().particles > 0)?;
+    app.wait_until("the scene", has_begun)?;
     let world = app.world_mut();
     let cloths: Vec<Entity> = world.query_filtered::<Entity, With<Cloth>>().iter(world).collect();
     app.init_resource::<ClothProfile>();

@@ -7,6 +7,7 @@
 //! | Files | Job |
 //! |---|---|
 //! | `solver`, `step`, `jobs`, `islands` | Keeps the cloths, finds their islands, and runs the stages of a step in order |
+//! | `chains/` | Bone chains, which have a solver of their own |
 //! | `begin`, `advance`, `measure` | The two ends of a step, and those of a substep |
 //! | `patches`, `stretch`, `bending` | The fabric's constraints |
 //! | `wind`, `wind_drag`, `gas` | The wind, its drag and lift, and pressure |
@@ -22,6 +23,7 @@ mod attachments;
 mod begin;
 mod bending;
 mod bodies;
+pub mod chains;
 mod cloth;
 mod colliders;
 mod contacts;

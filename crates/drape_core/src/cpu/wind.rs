@@ -51,9 +51,21 @@ impl<'a> Wind<'a> {
         cloth: &CpuCloth,
         position: Vectors<S>,
     ) -> Vectors<S> {
-        let origin = cloth.state.next_origin;
+        let zones = self.zones.iter().filter(|zone| reaches(zone, cloth));
+        self.local_part_among(simd, zones, cloth.state.next_origin, position)
+    }
+
+    /// The same for particles that count from `origin`, and are in none but these `zones`.
+    #[inline(always)]
+    pub fn local_part_among<S: Simd>(
+        &self,
+        simd: S,
+        zones: impl Iterator<Item = &'a Zone>,
+        origin: IVec3,
+        position: Vectors<S>,
+    ) -> Vectors<S> {
         let (mut exposure, mut wind) = (Floats::splat(simd, 1.0), Vectors::splat(simd, Vec3::ZERO));
-        for zone in self.zones.iter().filter(|zone| reaches(zone, cloth)) {
+        for zone in zones {
             let local_from_world = Mat3::from_quat(Quat::from_array(zone.rotation)).transpose();
             let point = transform(
                 local_from_world,

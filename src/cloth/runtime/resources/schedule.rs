@@ -80,6 +80,8 @@ pub(crate) enum FrameSystems {
     Colliders,
     /// Rigid bodies and the wind go into each step.
     Surroundings,
+    /// Bone chains take those steps, and their bones are written before any cloth follows them.
+    Chains,
     /// Anchors are traced, and may have their cloth start again.
     Restarts,
     /// Decides which cloths are live, settle or sit the frame out, and gives them their fabric.
