@@ -27,7 +27,8 @@ use crate::{
 const RADIUS_SHARE: f32 = 0.2;
 /// The most that the weight and the pull on a link may move its tip in a substep, as a share of its length.
 const STRAIN_PER_SUBSTEP: f32 = 0.06;
-const SUBSTEP_RANGE: [f32; 2] = [2.0, 16.0];
+const LEAST_SUBSTEPS: u32 = 2;
+const MOST_SUBSTEPS: u32 = 16;
 /// How near and how far joined chains may be, as shares of their animated distance. A sheet folds, and a skirt must
 /// give a little to a stride.
 const CROSS_LINK_RANGE: [f32; 2] = [0.5, 1.2];
@@ -163,7 +164,7 @@ impl Stepper {
             * ((params.gravity.length() + params.pull) * stiffest / STRAIN_PER_SUBSTEP).sqrt();
         let substeps = params
             .substeps
-            .unwrap_or(wanted.ceil().max(SUBSTEP_RANGE[0]).min(SUBSTEP_RANGE[1]) as u32);
+            .unwrap_or((wanted.ceil() as u32).clamp(LEAST_SUBSTEPS, MOST_SUBSTEPS));
         let pull = params.pull * (own_seconds / substeps as f32).powi(2);
         for spring in &mut self.springs {
             let mobility = if spring.head_share == 0.0 { 1.0 } else { 2.0 };
