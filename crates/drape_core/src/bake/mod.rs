@@ -7,7 +7,9 @@ mod elements;
 mod gather;
 mod grip;
 mod influences;
+mod paint;
 mod patches;
+mod resize;
 mod substeps;
 mod tears;
 #[cfg(test)]
@@ -20,6 +22,7 @@ pub use baked_cloth::{BakeError, BakedCloth, ClothGeometry, Spring, bake};
 pub(crate) use elements::{Element, Neighborhood, Triangle};
 pub use gather::{GREATEST_GATHER, NoEdge};
 pub use influences::Influences;
+pub use paint::UNPAINTED;
 pub use patches::{PACK, Patch, PatchLayout};
 pub use substeps::{EARTH_GRAVITY, Resolution, SubstepDemand};
 pub(crate) use tears::Untorn;
