@@ -64,11 +64,20 @@ impl BonePoses<'_, '_> {
         globals: &[Affine3A],
         origin: Vec3A,
     ) {
+        // A change that is announced has Bevy visit every bone again in the next frame. Only what rides on them, such as a
+        // physics engine's collider, needs to hear of it.
+        let has_riders =
+            bones.iter().any(|it| matches!(it.role, NodeRole::Rider | NodeRole::Marker));
         for ((bone, local), &pose) in bones.iter_mut().zip(locals).zip(globals) {
             if bone.role != NodeRole::Ancestor
                 && let Ok((mut transform, mut global)) = self.poses.get_mut(bone.entity)
             {
                 if bone.turns {
+                    let transform = if has_riders {
+                        &mut *transform
+                    } else {
+                        transform.bypass_change_detection()
+                    };
                     (transform.rotation, bone.written) = (local.rotation, local.rotation);
                 }
                 *global = Affine3A { translation: pose.translation + origin, ..pose }.into();

@@ -8,7 +8,7 @@ use bevy::{
 use drape_core::{
     abi::{CollisionFilter, Pose, SweptCollider},
     bake::Wearer,
-    cpu::chains::{ChainParams, ChainSolver, ChainStep, ChainView, ColliderBoxes},
+    cpu::chains::{ChainParams, ChainSolver, ChainStep, ChainView, ColliderBoxes, Cone},
 };
 
 use super::{
@@ -60,7 +60,7 @@ impl AuthoredItem<'_, '_> {
         time.check()?;
         let params = ChainParams {
             radius: self.chains.radius,
-            max_angle: self.chains.max_angle,
+            cone: Cone::new(self.chains.max_angle),
             pull: self.chains.pull,
             gravity: world.gravity * gravity.0,
             drag: 0.5 * world.air_density * fabric.drag / fabric.density,

@@ -3,9 +3,9 @@
 use bevy_math::{Vec3A, ops};
 
 #[derive(Clone, Copy)]
-pub(super) struct Cone {
+pub struct Cone {
     sine: f32,
-    cosine: f32,
+    pub(super) cosine: f32,
 }
 
 impl Cone {
@@ -16,8 +16,8 @@ impl Cone {
     }
 
     /// Whether two vectors of any length are within the angle of each other.
-    #[inline]
-    pub fn holds(self, vector: Vec3A, axis: Vec3A) -> bool {
+    #[inline(always)]
+    pub(super) fn holds(self, vector: Vec3A, axis: Vec3A) -> bool {
         let along = vector.dot(axis);
         let squares = vector.length_squared() * axis.length_squared();
         along * along.abs() >= self.cosine * self.cosine.abs() * squares
@@ -25,7 +25,7 @@ impl Cone {
 
     /// The direction of the cone's surface that is nearest to `vector`. `axis` has unit length.
     #[inline]
-    pub fn nearest_to(self, vector: Vec3A, axis: Vec3A) -> Vec3A {
+    pub(super) fn nearest_to(self, vector: Vec3A, axis: Vec3A) -> Vec3A {
         axis * self.cosine + (vector - axis * vector.dot(axis)).normalize_or_zero() * self.sine
     }
 }

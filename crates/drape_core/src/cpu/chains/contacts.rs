@@ -1,13 +1,13 @@
 //! Chains against colliders. Once a step, each tip and each edge near a convex collider gets a *speculative contact*: the
 //! tangent plane where its path first touches. The shape lies behind that plane, so no speed tunnels.
 
-use bevy_math::prelude::*;
+use bevy_math::{Affine3A, prelude::*};
 use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
 
 use super::{
     layout::{ChainLayout, EdgePack, ROW_LENGTH},
-    state::Pair,
+    state::Candidate,
 };
 use crate::{
     abi::{PLANE, ROUNDED_BOX, StepInputs, SweptCollider, TAPERED, TINY},
@@ -25,6 +25,9 @@ const END_SHARE: f32 = 0.1;
 /// Where a pivot lies inside a collider, as the root of a tail does, its chain need only rise out by this share of its
 /// length. Asking more than the links allow would leave it trembling.
 const EXIT_SLOPE: f32 = 0.5;
+
+/// In m a step: a collider that closes in more slowly is not drawn noticeably ahead of the chains.
+const LEAST_APPROACH: f32 = 0.002;
 
 /// A particle as lanes fetch it. Its position is followed by its distance from its pivot along the chain, which like an
 /// inverse mass is zero for a pivot. Its velocity is followed by its radius.
@@ -73,7 +76,7 @@ pub(super) struct Contact {
 
 impl Contact {
     /// The substep takes `share` of the step, ends at `progress` of it, and began with the particles at `starts`.
-    #[inline]
+    #[inline(always)]
     pub fn solve(&self, positions: &mut [Vec3A], starts: &[Vec3A], share: f32, progress: f32) {
         let [a, b] = self.particles.map(|it| it as usize);
         let point = positions[a].lerp(positions[b], self.place);
@@ -93,77 +96,128 @@ impl Contact {
 pub(super) struct Sweep<'a> {
     pub layout: &'a ChainLayout,
     pub rows: &'a [ChainRow],
+    pub colliders: &'a [SweptCollider],
     pub origin: IVec3,
     pub seconds: f32,
+    /// The fabric's.
+    pub friction: f32,
     /// In m: how far a particle that starts inside a collider is moved out.
     pub exit: f32,
+    /// The velocity of each point that goes with the wearer.
+    pub drift: Affine3A,
 }
 
-/// A collider during substep `index` of so many `substeps`, from `origin`.
-pub(super) fn pose_collider(
-    collider: &SweptCollider,
-    origin: IVec3,
-    friction: f32,
-    index: u32,
-    substeps: u32,
-) -> PosedCollider {
-    let inputs = &StepInputs { substeps, ..Zeroable::zeroed() };
-    PosedCollider::seen_from(collider, origin, friction, Substep { inputs, index })
+impl Sweep<'_> {
+    /// A collider during substep `index` of so many `substeps`.
+    #[inline(always)]
+    fn pose(&self, collider: usize, index: u32, substeps: u32) -> PosedCollider {
+        let substep = Substep { inputs: &StepInputs { substeps, ..Zeroable::zeroed() }, index };
+        PosedCollider::seen_from(&self.colliders[collider], self.origin, self.friction, substep)
+    }
+}
+
+/// A pack's edges during a sweep.
+struct SweptPack {
+    /// The fields of their starts, and of their ends.
+    ends: [[Column; 8]; 2],
+    /// The corners of the box that each can reach.
+    boxes: [[Column; 3]; 2],
+}
+
+impl SweptPack {
+    #[inline(always)]
+    fn new<S: Simd>(simd: S, pack: &EdgePack, sweep: &Sweep) -> Self {
+        let fields = two!(k => gather(simd, bytemuck::cast_slice(sweep.rows), &pack.offsets[k]));
+        let [a, b] = two!(k => Particles::new(fields[k]));
+        let Vectors(from) = a.position;
+        let Vectors(to) = b.position;
+        let [Vectors(from_later), Vectors(to_later)] =
+            two!(k => [a, b][k].velocity.mul_add(sweep.seconds, [a, b][k].position));
+        let reach = b.size * 2.0;
+        let low = three!(k => from[k].min(to[k]).min(from_later[k].min(to_later[k])) - reach);
+        let high = three!(k => from[k].max(to[k]).max(from_later[k].max(to_later[k])) + reach);
+        let mut ends = [[Column::default(); 8]; 2];
+        two!(end => two!(half => four!(k => ends[end][4 * half + k] = fields[end][4 * half + k].into())));
+        Self { ends, boxes: [Vectors(low).columns(), Vectors(high).columns()] }
+    }
+
+    #[inline(always)]
+    fn end<S: Simd>(&self, simd: S, end: usize) -> Particles<S> {
+        let fields = &self.ends[end];
+        Particles {
+            position: Vectors::load(simd, fields),
+            inverse_mass: fields[3].load(simd),
+            velocity: Vectors::load(simd, &fields[4..]),
+            size: fields[7].load(simd),
+        }
+    }
+
+    /// Whether any edge can reach a box.
+    #[inline(always)]
+    fn overlaps<S: Simd>(&self, simd: S, [low, high]: [Vec3; 2]) -> bool {
+        let [x, y, z] = three!(k =>
+            self.boxes[0][k].load(simd).simd_le(high[k]) & self.boxes[1][k].load(simd).simd_ge(low[k]));
+        (x & y & z).any_true()
+    }
 }
 
 /// The contacts of one set of chains in one step.
 #[derive(Default)]
 pub(super) struct Contacts {
     pub list: Vec<Contact>,
-    /// The convex colliders to test, each with its index, and posed for the whole step.
-    pub colliders: Vec<(usize, PosedCollider)>,
+    packs: Vec<SweptPack>,
 }
 
 impl Contacts {
-    /// The narrow phase. It tests the pairs that `is_wanted`, and refills `touching` with those that gave a contact.
+    /// The narrow phase, for some convex `candidates`. It refills `pressing` with those that are closing in on the chains, as
+    /// the wearer sees it.
     pub fn find<S: Simd>(
         &mut self,
         simd: S,
         sweep: &Sweep,
-        is_wanted: &dyn Fn(Pair) -> bool,
-        touching: &mut Vec<Pair>,
+        candidates: &[Candidate],
+        pressing: &mut Vec<Candidate>,
     ) {
         apart!(simd, {
             self.list.clear();
-            touching.clear();
-            if self.colliders.is_empty() {
+            pressing.clear();
+            if candidates.is_empty() {
                 return;
             }
-            let table: &[f32] = bytemuck::cast_slice(sweep.rows);
-            for (index, pack) in sweep.layout.packs.iter().enumerate() {
-                let ends = two!(k => Particles::new(gather(simd, table, &pack.offsets[k])));
-                let [low, high] =
-                    box_of(&ends, sweep.seconds).map(|it| it + sweep.origin.as_vec3());
-                for (collider, posed) in &self.colliders {
-                    let pair = Pair { pack: index, collider: *collider };
-                    let overlaps =
-                        (posed.collider.low.cmple(high) & low.cmple(posed.collider.high)).all();
-                    if overlaps && is_wanted(pair) {
-                        let count = self.list.len();
-                        meet_convex(simd, sweep, pack, &ends, posed, &mut self.list);
-                        touching.extend((self.list.len() > count).then_some(pair));
+            self.packs.clear();
+            for pack in &sweep.layout.packs {
+                self.packs.push(SweptPack::new(simd, pack, sweep));
+            }
+            for candidate in candidates {
+                let SweptCollider { low, high, .. } = sweep.colliders[candidate.collider];
+                let bounds = [low, high].map(|it| it - sweep.origin.as_vec3());
+                let (mut meeting, mut pressed) = (None, 0);
+                for (index, (pack, swept)) in sweep.layout.packs.iter().zip(&self.packs).enumerate()
+                {
+                    let bit = 1_u64.rotate_left(index as u32);
+                    if candidate.packs & bit == 0 || !swept.overlaps(simd, bounds) {
+                        continue;
+                    }
+                    let meeting = meeting.get_or_insert_with(|| Meeting {
+                        posed: sweep.pose(candidate.collider, 0, 1),
+                        holds_pivot: false,
+                    });
+                    if meet_convex(simd, sweep, pack, swept, meeting, &mut self.list) {
+                        pressed |= bit;
                     }
                 }
+                pressing
+                    .extend((pressed != 0).then_some(Candidate { packs: pressed, ..*candidate }));
             }
         })
     }
 }
 
-/// The corners of the box that some edges can reach in a step.
-#[inline(always)]
-fn box_of<S: Simd>([a, b]: &[Particles<S>; 2], seconds: f32) -> [Vec3; 2] {
-    let speed = a.velocity.square().max(b.velocity.square()).sqrt();
-    let reach = speed.mul_add(1.5 * seconds, a.size.max(b.size) * 2.0);
-    let (a, b) = (a.position.0, b.position.0);
-    [
-        Vec3::from(three!(k => (a[k].min(b[k]) - reach).reduce_min())),
-        Vec3::from(three!(k => (a[k].max(b[k]) + reach).reduce_max())),
-    ]
+/// One collider, while the packs meet it in their order.
+struct Meeting {
+    posed: PosedCollider,
+    /// Whether any pivot so far lies so deep in it that `EXIT_SLOPE` matters.
+    holds_pivot: bool,
 }
 
 /// Where on each edge, from 0 to 1, a capsule's core is nearest. The core runs `half_length` up and down the Y axis.
@@ -177,23 +231,35 @@ fn nearest_to_core<S: Simd>(start: Vectors<S>, edge: Vectors<S>, half_length: f3
 }
 
 /// Adds the contacts of a pack's edges, and then those of its bones' tips. A sphere or capsule is met where it is nearest to
-/// an edge, so that no limb passes between two particles. A box is met half way along.
+/// an edge, so that no limb passes between two particles. A box is met half way along. It says whether
+/// the collider presses on any.
 #[inline(always)]
 fn meet_convex<S: Simd>(
     simd: S,
     sweep: &Sweep,
     pack: &EdgePack,
-    [a, b]: &[Particles<S>; 2],
-    posed @ PosedCollider { collider, .. }: &PosedCollider,
+    swept: &SweptPack,
+    Meeting { posed, holds_pivot }: &mut Meeting,
     contacts: &mut Vec<Contact>,
-) {
+) -> bool {
+    let ([a, b], collider) = (&two!(k => swept.end(simd, k)), &posed.collider);
     let [[start, start_motion], [end, end_motion]] =
         [posed.paths_of(a, sweep.seconds), posed.paths_of(b, sweep.seconds)];
     let (edge, edge_motion) = (end - start, end_motion - start_motion);
     let is_round = collider.kind == TAPERED
         || (collider.kind == ROUNDED_BOX && collider.scale.xz() == Vec2::ZERO);
+    if pack.first_bones != 0 && !*holds_pivot {
+        let room = b
+            .inverse_mass
+            .mul_add(0.5 * EXIT_SLOPE, nearest_surface(simd, collider, start).distance);
+        *holds_pivot = room.simd_lt(b.size).to_bitmask() & pack.first_bones != 0;
+    }
 
+    let mut presses = false;
     for is_tip in [false, true].into_iter().skip(usize::from(collider.kind == PLANE)) {
+        if is_tip && pack.bones == 0 {
+            break;
+        }
         let mut place = Floats::splat(simd, if is_tip { 1.0 } else { 0.5 });
         if is_round && !is_tip {
             let halfway = [start_motion.mul_add(0.5, start), edge_motion.mul_add(0.5, edge)];
@@ -209,7 +275,7 @@ fn meet_convex<S: Simd>(
         let mut surface = nearest_surface(simd, collider, point);
         let mut lanes = (surface.distance - radius).simd_le(travel + margin).to_bitmask();
         if is_round && !is_tip && lanes == 0 {
-            return;
+            break;
         }
         lanes &= match is_tip {
             true => pack.bones,
@@ -232,30 +298,35 @@ fn meet_convex<S: Simd>(
             continue;
         }
 
-        let pivots =
-            Particles::new(gather(simd, bytemuck::cast_slice(sweep.rows), &pack.offsets[2]));
-        let pivot_distance =
-            nearest_surface(simd, collider, posed.paths_of(&pivots, sweep.seconds)[0]).distance;
-        let reach = (b.inverse_mass - a.inverse_mass).mul_add(place, a.inverse_mass);
-        let gap = distance - reach.mul_add(EXIT_SLOPE, pivot_distance).min(radius);
+        let mut clearance = radius;
+        if *holds_pivot {
+            let pivots =
+                Particles::new(gather(simd, bytemuck::cast_slice(sweep.rows), &pack.offsets[2]));
+            let pivots = nearest_surface(simd, collider, posed.paths_of(&pivots, sweep.seconds)[0]);
+            let reach = (b.inverse_mass - a.inverse_mass).mul_add(place, a.inverse_mass);
+            clearance = reach.mul_add(EXIT_SLOPE, pivots.distance).min(radius);
+        }
         let touch = Touch {
             normal: transform(posed.world_from_local, surface.normal).columns(),
-            gap: gap.into(),
+            gaps: [(distance - clearance).into(), (distance + leaving - clearance).into()],
             place: place.into(),
         };
-        touch.add_contacts(lanes, sweep, pack, posed, contacts);
+        presses |= touch.add_contacts(lanes, sweep, pack, posed, contacts);
     }
+    presses
 }
 
 /// The tangent planes of a pack's edges.
 struct Touch {
     normal: [Column; 3],
-    /// In m: how far each point starts in front of its plane.
-    gap: Column,
+    /// In m: how far each point starts in front of its plane, and how far its predicted path ends.
+    gaps: [Column; 2],
     place: Column,
 }
 
 impl Touch {
+    /// Says whether the collider would reach any of the points in about one more step.
+    #[inline(always)]
     fn add_contacts(
         &self,
         lanes: u64,
@@ -263,15 +334,19 @@ impl Touch {
         pack: &EdgePack,
         posed: &PosedCollider,
         contacts: &mut Vec<Contact>,
-    ) {
+    ) -> bool {
+        let mut presses = false;
         for lane in set_bits(lanes) {
             let particles = [0, 1].map(|k| pack.offsets[k][lane] / ROW_LENGTH);
             let [a, b] = particles.map(|it| sweep.rows[it as usize][0]);
-            let (gap, place) = (self.gap.0[lane], self.place.0[lane]);
+            let (gap, place) = (self.gaps[0].0[lane], self.place.0[lane]);
             let (normal, point) =
                 (Vec3A::from(lane_of(&self.normal, lane)), Vec3A::from_vec4(a.lerp(b, place)));
             let travel = Vec3A::from(posed.motion_at(point.into()));
             let weights = Vec2::new(if a.w == 0.0 { 0.0 } else { 1.0 - place }, place);
+            let approach =
+                normal.dot(travel - sweep.drift.transform_point3a(point) * sweep.seconds);
+            presses |= 1.5 * approach > self.gaps[1].0[lane].max(0.0) + LEAST_APPROACH;
             contacts.push(Contact {
                 normal,
                 travel,
@@ -283,18 +358,21 @@ impl Touch {
                 shares: (weights / weights.length_squared()).to_array(),
             });
         }
+        presses
     }
 }
 
-/// Keeps the tips clear of a mesh during one substep, which `sweep` describes, as a cloth's particles are kept.
+/// Keeps the tips clear of a mesh during substep `index` of so many, which `sweep` describes, as a cloth's particles are kept.
 pub(super) fn meet_mesh<S: Simd>(
     simd: S,
     sweep: &Sweep,
-    posed: &PosedCollider,
+    collider: usize,
+    [index, substeps]: [u32; 2],
     bvhs: &Bvhs,
     positions: &mut [Vec3A],
 ) {
     apart!(simd, {
+        let posed = &sweep.pose(collider, index, substeps);
         for pack in sweep.layout.packs.iter().filter(|it| it.bones != 0) {
             let tips =
                 Particles::new(gather(simd, bytemuck::cast_slice(sweep.rows), &pack.offsets[1]));

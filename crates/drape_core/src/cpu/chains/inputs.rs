@@ -2,6 +2,7 @@
 
 use bevy_math::prelude::*;
 
+use super::cone::Cone;
 use crate::{
     abi::{Eddy, Pose, SweptCollider, Zone},
     frame::Bvhs,
@@ -12,8 +13,8 @@ use crate::{
 pub struct ChainParams {
     /// In m, or `None` to go by each bone's length.
     pub radius: Option<f32>,
-    /// In radians from the animated direction.
-    pub max_angle: f32,
+    /// The directions that a bone may take, around its animated one.
+    pub cone: Cone,
     /// In m/s², along the animated direction.
     pub pull: f32,
     /// In m/s².

@@ -3,7 +3,7 @@
 //! Particles are numbered with the *pivots* first. A pivot is the origin of a chain's first bone, and goes with the
 //! animation. Each bone that turns then has one particle, at its tip.
 
-use bevy_math::{Affine3A, Mat3A, prelude::*};
+use bevy_math::{Affine3A, prelude::*};
 
 use super::joining::{Joining, find_neighbours};
 use crate::{abi::NONE, simd::lanes::LANES};
@@ -44,11 +44,21 @@ pub struct LocalPose {
 }
 
 impl LocalPose {
-    #[inline]
+    #[inline(always)]
     pub(super) fn affine(&self) -> Affine3A {
-        let Mat3A { x_axis, y_axis, z_axis } = Mat3A::from_quat(self.rotation);
-        let scale = self.scale;
-        Affine3A::from_cols(x_axis * scale.x, y_axis * scale.y, z_axis * scale.z, self.translation)
+        // `Mat3A::from_quat` works number by number. A rotation's matrix is also `(2w² - 1) I + 2 v vᵀ + 2 w [v]×`.
+        let rotation = Vec4::from(self.rotation);
+        let (axis, twice) = (Vec3A::from_vec4(rotation), rotation + rotation);
+        // The entries of the first and the last term are all among these, but for their signs.
+        let terms = twice * rotation.wwww() - Vec4::W;
+        let column =
+            |along: Vec4, rest: Vec4| axis * Vec3A::from_vec4(along) + Vec3A::from_vec4(rest);
+        Affine3A::from_cols(
+            column(twice.xxxx(), terms.wzyx() * Vec4::new(1.0, 1.0, -1.0, 0.0)) * self.scale.xxx(),
+            column(twice.yyyy(), terms.zwxy() * Vec4::new(-1.0, 1.0, 1.0, 0.0)) * self.scale.yyy(),
+            column(twice.zzzz(), terms.yxwz() * Vec4::new(1.0, -1.0, 1.0, 0.0)) * self.scale.zzz(),
+            self.translation,
+        )
     }
 }
 
@@ -78,9 +88,10 @@ pub(super) struct Node {
 pub(super) struct EdgePack {
     /// The offsets, in a table of `Row`s, of the edges' starts, their ends and their ends' pivots.
     pub offsets: [[u32; LANES]; 3],
-    /// A bit for each lane that has an edge, and for each that has a bone.
+    /// A bit for each lane that has an edge, for each that has a bone, and for each whose bone hangs from a pivot.
     pub edges: u64,
     pub bones: u64,
+    pub first_bones: u64,
 }
 
 pub struct ChainLayout {
@@ -198,6 +209,9 @@ impl ChainLayout {
                 offsets: [0, 1, 2].map(|k| particles.map(|it| it[k] * ROW_LENGTH)),
                 edges: (1 << edges.len()) - 1,
                 bones: (1 << bone_count) - 1,
+                first_bones: (edges.iter().zip(0..))
+                    .map(|(it, lane)| u64::from(it[0] < first_tip) << lane)
+                    .sum(),
             });
         }
     }

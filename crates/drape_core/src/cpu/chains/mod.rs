@@ -25,6 +25,7 @@ mod solver;
 mod state;
 mod step;
 
+pub use cone::Cone;
 pub use contacts::ColliderBoxes;
 pub use inputs::{ChainParams, ChainStep, ChainView};
 pub use joining::Joining;

@@ -25,6 +25,7 @@ pub(super) struct Skeleton {
 
 impl Skeleton {
     /// Finds the goals from `locals`, and says whether all are finite.
+    #[inline(always)]
     pub fn animate(&mut self, layout: &ChainLayout) -> bool {
         let Self { locals, globals, goals, bones } = self;
         globals.clear();
@@ -53,6 +54,7 @@ impl Skeleton {
 
     /// Turns each bone by the least that points it at its particle among `places`, as far as the `cone` allows. Bones keep
     /// their translations, so a chain is drawn at its length whatever the links have stretched.
+    #[inline(always)]
     pub fn aim(&mut self, layout: &ChainLayout, wearer: &Affine3A, places: &[Vec3A], cone: Cone) {
         let Self { locals, globals, bones, .. } = self;
         let tips = &places[layout.pivots.len()..];
@@ -78,15 +80,15 @@ impl Skeleton {
 }
 
 /// A positive multiple of `matrix.inverse() * vector`. Working in the parent's space serves mirrored and sheared rigs too.
-#[inline]
+#[inline(always)]
 fn direction_within(matrix: &Mat3A, vector: Vec3A) -> Vec3A {
     let Mat3A { x_axis: x, y_axis: y, z_axis: z } = *matrix;
-    let (first_row, across) = (y.cross(z), vector.cross(x));
-    Vec3A::new(first_row.dot(vector), -across.dot(z), across.dot(y)) * first_row.dot(x).signum()
+    let rows = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    rows.transpose() * vector * rows.x_axis.dot_into_vec(x).signum()
 }
 
 /// A multiple of the shortest rotation between two vectors of any length.
-#[inline]
+#[inline(always)]
 fn scaled_arc(from: Vec3A, to: Vec3A) -> Quat {
     let lengths = (from.length_squared() * to.length_squared()).sqrt();
     Quat::from_vec4(from.cross(to).extend(lengths + from.dot(to)))

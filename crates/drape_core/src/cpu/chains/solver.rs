@@ -4,18 +4,14 @@ use bevy_math::{Affine3A, prelude::*};
 use fearless_simd::Level;
 
 use super::{
-    cone::Cone,
-    contacts::{ColliderBoxes, Sweep, pose_collider},
+    contacts::{ColliderBoxes, Sweep},
     inputs::{ChainParams, ChainStep, ChainView},
     layout::{ChainLayout, LocalPose},
     skeleton::Skeleton,
-    state::{ChainState, Pair},
+    state::{Candidate, ChainState},
     step::{Job, Stepper, fill_rows},
 };
-use crate::{
-    abi::{Pose, SHELL},
-    simd::lanes::*,
-};
+use crate::{abi::Pose, simd::lanes::*};
 
 /// For each set of chains in turn: [`animate`](Self::animate), then [`step`](Self::step) for each tick, then
 /// [`show`](Self::show).
@@ -23,8 +19,8 @@ pub struct ChainSolver {
     level: Level,
     skeleton: Skeleton,
     stepper: Stepper,
-    /// The pairs that the last clearing found, which nothing needs.
-    cleared: Vec<Pair>,
+    /// The colliders that the last clearing found, which nothing needs.
+    cleared: Vec<Candidate>,
 }
 
 impl Default for ChainSolver {
@@ -47,7 +43,7 @@ impl ChainSolver {
 
     /// Takes those poses as this frame's, and says whether they are finite.
     pub fn animate(&mut self, layout: &ChainLayout) -> bool {
-        self.skeleton.animate(layout)
+        in_lanes!(self.level, simd => apart!(simd, self.skeleton.animate(layout)))
     }
 
     /// The middle of the pivots, in the wearer's space.
@@ -75,7 +71,8 @@ impl ChainSolver {
         boxes: &ColliderBoxes,
     ) -> bool {
         let goals = &self.skeleton.goals;
-        self.stepper.step(self.level, Job { layout, state, goals, params, step, boxes })
+        let job = Job { layout, state, goals, params, step, boxes };
+        in_lanes!(self.level, simd => self.stepper.step(simd, job))
     }
 
     /// Gives each node's pose for this frame: in its parent's space, and from the state's origin.
@@ -89,46 +86,36 @@ impl ChainSolver {
         params: &ChainParams,
         view: &ChainView,
     ) -> (&[LocalPose], &[Affine3A]) {
-        let [then, now] = view.wearer.map(|it| it.seen_from(state.origin));
-        let Stepper { positions, starts, .. } = &mut self.stepper;
-        let places = (state.particles.iter().zip(&self.skeleton.goals))
-            .map(|(it, &goal)| goal + it.offsets[0].lerp(it.offsets[1], view.blend));
-        positions.clear();
-        positions.extend(places.clone().map(|it| now.transform_point3a(it)));
-        if !state.pairs.is_empty() && !view.colliders.is_empty() {
-            starts.clear();
-            starts.extend(places.map(|it| then.transform_point3a(it)));
-            self.clear_colliders(layout, state, params, view);
-        }
-        self.skeleton.aim(layout, &now, &self.stepper.positions, Cone::new(params.max_angle));
-        (&self.skeleton.locals, &self.skeleton.globals)
-    }
+        in_lanes!(self.level, simd => apart!(simd, {
+            let [then, now] = view.wearer.map(|it| it.seen_from(state.origin));
+            let Stepper { rows, contacts, positions, starts, .. } = &mut self.stepper;
+            let places = (state.particles.iter().zip(&self.skeleton.goals))
+                .map(|(it, &goal)| goal + it.offsets[0].lerp(it.offsets[1], view.blend));
+            positions.clear();
+            positions.extend(places.clone().map(|it| now.transform_point3a(it)));
 
-    /// A limb is drawn where it is now, ahead of the chains. This sweeps those that were near in the last step over that
-    /// last stretch of their way, and moves the shown particles aside. The simulation does not change.
-    fn clear_colliders(
-        &mut self,
-        layout: &ChainLayout,
-        state: &ChainState,
-        params: &ChainParams,
-        view: &ChainView,
-    ) {
-        let Stepper { rows, contacts, positions, starts, .. } = &mut self.stepper;
-        contacts.colliders.clear();
-        for &Pair { collider: index, .. } in &state.pairs {
-            if let Some(collider) = view.colliders.get(index).filter(|it| it.kind < SHELL)
-                && contacts.colliders.iter().all(|it| it.0 != index)
-            {
-                let mut posed = pose_collider(collider, state.origin, 0.0, 0, 1);
-                posed.friction = 0.0;
-                contacts.colliders.push((index, posed));
+            // A limb is drawn where it is now, ahead of the chains. So it is swept over that last stretch of its way, and moves
+            // the shown particles aside. The simulation does not change.
+            if !state.pressing.is_empty() && !view.colliders.is_empty() {
+                starts.clear();
+                starts.extend(places.map(|it| then.transform_point3a(it)));
+                let paths = starts.iter().zip(&*positions).map(|(&start, &end)| [start, end - start]);
+                fill_rows(rows, layout, &state.lengths, params.radius, paths);
+                let sweep = Sweep {
+                    layout,
+                    rows,
+                    colliders: view.colliders,
+                    origin: state.origin,
+                    seconds: 1.0,
+                    friction: 0.0,
+                    exit: 0.0,
+                    drift: Affine3A::ZERO,
+                };
+                contacts.find(simd, &sweep, &state.pressing, &mut self.cleared);
+                contacts.list.iter().for_each(|it| it.solve(positions, starts, 1.0, 1.0));
             }
-        }
-        let paths = starts.iter().zip(&*positions).map(|(&start, &end)| [start, end - start]);
-        fill_rows(rows, layout, &state.lengths, params.radius, paths);
-        let sweep = Sweep { layout, rows, origin: state.origin, seconds: 1.0, exit: 0.0 };
-        let was_near = |pair: Pair| state.pairs.contains(&pair);
-        in_lanes!(self.level, simd => contacts.find(simd, &sweep, &was_near, &mut self.cleared));
-        contacts.list.iter().for_each(|it| it.solve(positions, starts, 1.0, 1.0));
+            self.skeleton.aim(layout, &now, positions, params.cone);
+        }));
+        (&self.skeleton.locals, &self.skeleton.globals)
     }
 }

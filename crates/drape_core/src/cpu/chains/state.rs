@@ -15,11 +15,13 @@ pub(super) struct Particle {
     pub offsets: [Vec3A; 2],
 }
 
-/// A pack of edges, and the index of a collider that was near some of them.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Pair {
-    pub pack: usize,
+/// A collider that some edges may meet.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    /// Its index in the step.
     pub collider: usize,
+    /// A bit for each of those edges' packs. Packs that are 64 apart share one.
+    pub packs: u64,
 }
 
 pub struct ChainState {
@@ -32,8 +34,8 @@ pub struct ChainState {
     pub(super) lengths: Vec<f32>,
     /// The time scale of the last step.
     pub(super) time_scale: Option<f32>,
-    /// What gave the last step's contacts.
-    pub(super) pairs: Vec<Pair>,
+    /// The colliders that were closing in during the last step.
+    pub(super) pressing: Vec<Candidate>,
 }
 
 impl ChainState {
@@ -48,7 +50,7 @@ impl ChainState {
             offsets: [Vec3A::ZERO; 2],
         };
         let particles = goals.iter().map(at_rest).collect();
-        Self { origin, wearer, particles, lengths, time_scale: None, pairs: Vec::new() }
+        Self { origin, wearer, particles, lengths, time_scale: None, pressing: Vec::new() }
     }
 
     /// The point that the poses which are shown count from.

@@ -5,17 +5,16 @@
 //! so a chain bends evenly and alike at any size.
 
 use bevy_math::{Affine3A, prelude::*};
-use fearless_simd::{Level, prelude::*};
+use fearless_simd::prelude::*;
 
 use super::{
-    cone::Cone,
-    contacts::{ChainRow, ColliderBoxes, Contacts, Sweep, meet_mesh, pose_collider},
+    contacts::{ChainRow, ColliderBoxes, Contacts, Sweep, meet_mesh},
     inputs::{ChainParams, ChainStep},
     layout::ChainLayout,
-    state::ChainState,
+    state::{Candidate, ChainState},
 };
 use crate::{
-    abi::{EXIT_SPEED, SHELL, TINY},
+    abi::{SHELL, TINY},
     cpu::{
         cloth::{lane_of, set_lane},
         wind::Wind,
@@ -26,7 +25,7 @@ use crate::{
 /// The radius of a bone that is given none, as a share of its length.
 const RADIUS_SHARE: f32 = 0.2;
 /// The most that the weight and the pull on a link may move its tip in a substep, as a share of its length.
-const STRAIN_PER_SUBSTEP: f32 = 0.06;
+const STRAIN_PER_SUBSTEP: f32 = 0.1;
 const LEAST_SUBSTEPS: u32 = 2;
 const MOST_SUBSTEPS: u32 = 16;
 /// How near and how far joined chains may be, as shares of their animated distance. A sheet folds, and a skirt must
@@ -34,6 +33,8 @@ const MOST_SUBSTEPS: u32 = 16;
 const CROSS_LINK_RANGE: [f32; 2] = [0.5, 1.2];
 /// A bone that grows or shrinks by more than this factor in a step starts again in its animated direction.
 const SUDDEN_GROWTH: f32 = 1.25;
+/// In m/s: how fast a particle that is found inside a collider leaves it. It keeps that speed.
+const LEAVING_SPEED: f32 = 0.5;
 
 /// A link during one step.
 #[derive(Clone, Copy)]
@@ -70,7 +71,8 @@ pub(super) struct Stepper {
     springs: Vec<Spring>,
     /// In m²: the square of each cross link's animated length.
     cross_squares: Vec<f32>,
-    /// The indices of the meshes that the chains can reach.
+    /// The convex colliders that the chains can reach, and the indices of the meshes.
+    candidates: Vec<Candidate>,
     meshes: Vec<usize>,
 }
 
@@ -87,34 +89,32 @@ pub(super) struct Job<'a> {
 
 impl Stepper {
     /// Says whether the chains are still finite.
-    pub fn step(&mut self, level: Level, mut job: Job) -> bool {
-        job.state.recenter();
-        let [start, end] =
-            [job.state.wearer, job.step.wearer].map(|it| it.seen_from(job.state.origin));
-        let from_start = start.inverse();
-        // The velocity of each point that goes with the wearer.
-        let drift = Affine3A {
-            matrix3: (end.matrix3 - start.matrix3) / job.step.seconds,
-            translation: (end.translation - start.translation) / job.step.seconds,
-        } * from_start;
+    pub fn step<S: Simd>(&mut self, simd: S, mut job: Job) -> bool {
+        apart!(simd, {
+            job.state.recenter();
+            let [start, end] =
+                [job.state.wearer, job.step.wearer].map(|it| it.seen_from(job.state.origin));
+            // The velocity of each point that goes with the wearer.
+            let drift = Affine3A {
+                matrix3: (end.matrix3 - start.matrix3) / job.step.seconds,
+                translation: (end.translation - start.translation) / job.step.seconds,
+            } * start.inverse();
 
-        let substeps = self.aim_links(&mut job, &end, &drift);
-        let bounds = self.predict(&mut job, &drift);
-        in_lanes!(level, simd => {
+            let substeps = self.aim_links(&mut job, &end, &drift);
+            let bounds = self.predict(&mut job, &drift);
             self.sample_wind(simd, &job, bounds);
-            self.find_contacts(simd, &mut job, bounds);
-        });
-        self.weigh_forces(&job, &drift, substeps);
-        for index in 0..substeps {
-            self.take_substep(&job, index, substeps);
-            if !self.meshes.is_empty() {
-                in_lanes!(level, simd => self.meet_meshes(simd, &job, index, substeps));
+            self.find_contacts(simd, &mut job, bounds, &drift);
+            self.weigh_forces(&job, &drift, substeps);
+            for index in 0..substeps {
+                self.take_substep(&job, index, substeps);
+                self.meet_meshes(simd, &job, index, substeps);
             }
-        }
-        self.finish(&mut job, &end, substeps)
+            self.finish(&mut job, &end, substeps)
+        })
     }
 
     /// Takes the animated pose on to the step's end, and gives the number of substeps.
+    #[inline(always)]
     fn aim_links(&mut self, job: &mut Job, end: &Affine3A, drift: &Affine3A) -> u32 {
         let Job { layout, goals, params, step, .. } = *job;
         let ChainState { particles, lengths, .. } = &mut *job.state;
@@ -162,9 +162,8 @@ impl Stepper {
         let own_seconds = step.seconds * params.time_scale;
         let wanted = own_seconds
             * ((params.gravity.length() + params.pull) * stiffest / STRAIN_PER_SUBSTEP).sqrt();
-        let substeps = params
-            .substeps
-            .unwrap_or((wanted.ceil() as u32).clamp(LEAST_SUBSTEPS, MOST_SUBSTEPS));
+        let substeps =
+            params.substeps.unwrap_or((wanted.ceil() as u32).clamp(LEAST_SUBSTEPS, MOST_SUBSTEPS));
         let pull = params.pull * (own_seconds / substeps as f32).powi(2);
         for spring in &mut self.springs {
             let mobility = if spring.head_share == 0.0 { 1.0 } else { 2.0 };
@@ -174,6 +173,7 @@ impl Stepper {
     }
 
     /// Gives the particles the velocities that they start the step with, and finds the box in the world that they can reach.
+    #[inline(always)]
     fn predict(&mut self, job: &mut Job, drift: &Affine3A) -> [Vec3; 2] {
         let Job { layout, params, step, .. } = *job;
         let ChainState { particles, origin, time_scale, lengths, .. } = &mut *job.state;
@@ -231,28 +231,39 @@ impl Stepper {
     }
 
     #[inline(always)]
-    fn find_contacts<S: Simd>(&mut self, simd: S, job: &mut Job, bounds: [Vec3; 2]) {
+    fn find_contacts<S: Simd>(
+        &mut self,
+        simd: S,
+        job: &mut Job,
+        bounds: [Vec3; 2],
+        drift: &Affine3A,
+    ) {
         let Job { layout, params, step, boxes, .. } = *job;
-        let (origin, convex) = (job.state.origin, &mut self.contacts.colliders);
         self.meshes.clear();
-        convex.clear();
+        self.candidates.clear();
         boxes.find(simd, bounds, &mut self.meshes);
         self.meshes.retain(|&index| {
-            let Some(collider) = step.colliders.get(index).filter(|_| (step.meets)(index)) else {
-                return false;
-            };
-            if collider.kind < SHELL {
-                convex.push((index, pose_collider(collider, origin, params.friction, 0, 1)));
+            let kind = step.colliders.get(index).filter(|_| (step.meets)(index)).map(|it| it.kind);
+            if kind.is_some_and(|it| it < SHELL) {
+                self.candidates.push(Candidate { collider: index, packs: u64::MAX });
             }
-            collider.kind >= SHELL
+            kind.is_some_and(|it| it >= SHELL)
         });
-        // A particle keeps the speed at which it leaves, so it leaves slowly.
-        let (seconds, exit) = (step.seconds, 0.25 * EXIT_SPEED * step.seconds);
-        let sweep = Sweep { layout, rows: &self.rows, origin, seconds, exit };
-        self.contacts.find(simd, &sweep, &|_| true, &mut job.state.pairs);
+        let sweep = Sweep {
+            layout,
+            rows: &self.rows,
+            colliders: step.colliders,
+            origin: job.state.origin,
+            seconds: step.seconds,
+            friction: params.friction,
+            exit: LEAVING_SPEED * step.seconds,
+            drift: *drift,
+        };
+        self.contacts.find(simd, &sweep, &self.candidates, &mut job.state.pressing);
     }
 
     /// Gravity, the air and damping, held linear for the step and applied implicitly, so that no wind is too strong.
+    #[inline(always)]
     fn weigh_forces(&mut self, job: &Job, drift: &Affine3A, substeps: u32) {
         let Job { layout, params, step, .. } = *job;
         let seconds = step.seconds / substeps as f32;
@@ -282,6 +293,7 @@ impl Stepper {
     }
 
     /// Contacts come last, so that nothing pushes a particle back into a collider.
+    #[inline(always)]
     fn take_substep(&mut self, job: &Job, index: u32, substeps: u32) {
         let (positions, starts) = (&mut self.positions[..], &mut self.starts[..]);
         for ((position, start), forces) in positions.iter_mut().zip(&mut *starts).zip(&self.forces)
@@ -302,15 +314,15 @@ impl Stepper {
             }
         }
 
-        let cone = Cone::new(job.params.max_angle);
+        let cone = job.params.cone;
         for (spring, tip) in self.springs.iter().zip(job.layout.pivots.len()..) {
             let bone = positions[tip] - positions[spring.head as usize];
             let mut pulled = bone + (spring.rest - bone) * spring.stiffness;
-            if !cone.holds(pulled, spring.rest) {
-                pulled = cone.nearest_to(pulled, spring.rest / spring.length);
+            let mut length = (pulled.length_squared() + TINY).sqrt();
+            if pulled.dot(spring.rest) < cone.cosine * length * spring.length {
+                (pulled, length) = (cone.nearest_to(pulled, spring.rest / spring.length), 1.0);
             }
-            let correction =
-                pulled * (spring.length / (pulled.length_squared() + TINY).sqrt()) - bone;
+            let correction = pulled * (spring.length / length) - bone;
             positions[spring.head as usize] -= correction * spring.head_share;
             positions[tip] += correction * (1.0 - spring.head_share);
         }
@@ -331,13 +343,21 @@ impl Stepper {
             {
                 *row = [start.extend(row[0].w), ((end - start) / seconds).extend(row[1].w)];
             }
-            let posed =
-                pose_collider(&step.colliders[mesh], origin, params.friction, index, substeps);
-            let sweep = Sweep { layout, rows: &self.rows, origin, seconds, exit: 0.0 };
-            meet_mesh(simd, &sweep, &posed, step.bvhs, &mut self.positions);
+            let sweep = Sweep {
+                layout,
+                rows: &self.rows,
+                colliders: step.colliders,
+                origin,
+                seconds,
+                friction: params.friction,
+                exit: 0.0,
+                drift: Affine3A::ZERO,
+            };
+            meet_mesh(simd, &sweep, mesh, [index, substeps], step.bvhs, &mut self.positions);
         }
     }
 
+    #[inline(always)]
     fn finish(&mut self, job: &mut Job, end: &Affine3A, substeps: u32) -> bool {
         let (from_end, rate) = (end.matrix3.inverse(), substeps as f32 / job.step.seconds);
         // One sum in place of one for each substep, which would round a slow pivot's motion away.
@@ -356,7 +376,7 @@ impl Stepper {
 }
 
 /// Refills `rows` from each particle's position and velocity, and gives the greatest radius.
-#[inline]
+#[inline(always)]
 pub(super) fn fill_rows(
     rows: &mut Vec<ChainRow>,
     layout: &ChainLayout,

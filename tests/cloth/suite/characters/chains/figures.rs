@@ -55,11 +55,6 @@ fn the_scouts_ponytail_and_skirt_swing_clear_of_her_body() {
     };
     let ponytail = chain("Ponytail", 5);
     let pleats = Vec::from_iter((0..8).map(|it| chain(&format!("Skirt.{it}"), 4)));
-    // TEMP
-    let [hair, skirt] = ["Hair", "Skirt"].map(|it| rig.named(it)[0]);
-    rig.insert(hair, ClothChains::from_root(ponytail[0]));
-    rig.insert(skirt, ClothChains::new(pleats.iter().map(|it| it[0])).with_join(ChainJoin::Ring));
-    // END
     let joints = |rig: &Rig, bones: &[Entity]| {
         joints_of(rig, bones, rig.get::<Transform>(bones[bones.len() - 1]).translation)
     };
@@ -83,7 +78,7 @@ fn the_scouts_ponytail_and_skirt_swing_clear_of_her_body() {
         let points = lines.iter().flat_map(|it| points_along(it).step_by(4));
         depths.push(greatest(points.map(|point| greatest(body.iter().map(|it| it.depth(point))))));
     }
-    println!("{swings:?} degrees, and {} m inside {depths:.3?}", greatest(depths.clone()));
+    println!("{swings:?} degrees, and {} m inside", greatest(depths.clone()));
     assert!(swings.iter().all(|it| (15.0..90.1).contains(it)), "{swings:?}");
     assert!(greatest(depths) < 0.01);
     assert_eq!(rig.errors(), []);

@@ -66,7 +66,7 @@ fn at_144_hz_bones_move_smoothly_and_all_that_they_carry_is_drawn_on_them() {
 fn chains_follow_their_animation_and_return_to_it() {
     let mut rig = Rig::new(BACKEND);
     let [untracked, tracked, dropped] =
-        [(); 3].map(|()| Chain::level(&mut rig, Vec3::ZERO, default()));
+        [0.0, 1.0, 2.0].map(|z| Chain::level(&mut rig, z * Vec3::Z, default()));
     let raised = Quat::from_rotation_z(0.6);
     for _ in 0..20 {
         rig.insert(tracked.bones[0], Transform::from_rotation(raised));
