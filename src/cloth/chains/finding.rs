@@ -58,7 +58,7 @@ impl Hierarchy<'_, '_> {
     }
 
     pub fn root_problem(&self, root: Entity, fault: &str) -> ClothProblem {
-        ClothProblem::BadProperty(format!("the root {} of its chains {fault}", self.label(root)))
+        ClothProblem::UnusableChain(format!("the root {} of its chains {fault}", self.label(root)))
     }
 
     /// The skeleton of those `roots` that have a bone to turn, and the problem of the first that has none. No bone under

@@ -116,7 +116,7 @@ pub(super) fn simulate_chains(
                 skeleton.is_sound = false;
                 let fault = "a bone of its chains has a `Transform` that is NaN or infinite; repair the animation, \
                              or the code that moves it";
-                return Err(ClothProblem::BadProperty(fault.into()));
+                return Err(ClothProblem::UnusableChain(fault.into()));
             }
             *is_stale = !is_whole || !skeleton.is_sound;
             if *is_stale || path.steps.is_empty() {

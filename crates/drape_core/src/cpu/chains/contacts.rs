@@ -26,6 +26,8 @@ const END_SHARE: f32 = 0.1;
 /// length. Asking more than the links allow would leave it trembling.
 const EXIT_SLOPE: f32 = 0.5;
 
+/// In m: a point this near to touching gets a contact whatever its radius and speed. It is about twice a step's fall.
+pub(super) const LEAST_MARGIN: f32 = 0.005;
 /// In m a step: a collider that closes in more slowly is not drawn noticeably ahead of the chains.
 const LEAST_APPROACH: f32 = 0.002;
 
@@ -133,7 +135,7 @@ impl SweptPack {
         let Vectors(to) = b.position;
         let [Vectors(from_later), Vectors(to_later)] =
             two!(k => [a, b][k].velocity.mul_add(sweep.seconds, [a, b][k].position));
-        let reach = b.size * 2.0;
+        let reach = b.size.mul_add(1.5, LEAST_MARGIN);
         let low = three!(k => from[k].min(to[k]).min(from_later[k].min(to_later[k])) - reach);
         let high = three!(k => from[k].max(to[k]).max(from_later[k].max(to_later[k])) + reach);
         let mut ends = [[Column::default(); 8]; 2];
@@ -271,7 +273,7 @@ fn meet_convex<S: Simd>(
             (edge.mul_add(place, start), edge_motion.mul_add(place, start_motion));
         let (radius, travel) = ((b.size - a.size).mul_add(place, a.size), safe_length(motion));
         // The links may yet move a particle off its predicted path.
-        let margin = travel.mul_add(0.5, radius);
+        let margin = (travel + radius).mul_add(0.5, LEAST_MARGIN);
         let mut surface = nearest_surface(simd, collider, point);
         let mut lanes = (surface.distance - radius).simd_le(travel + margin).to_bitmask();
         if is_round && !is_tip && lanes == 0 {
@@ -286,9 +288,11 @@ fn meet_convex<S: Simd>(
         }
 
         let (room, closing) = (surface.distance - radius, -motion.dot(surface.normal));
-        let walks = room.simd_gt(0.0) & closing.simd_gt(room);
-        let walked = or_zero(walks, room / closing);
+        // Within a radius of the touch, the plane would hardly differ.
+        let (walks, mut walked) =
+            (room.simd_gt(radius) & closing.simd_gt(room), Floats::splat(simd, 0.0));
         if walks.to_bitmask() & lanes != 0 {
+            walked = or_zero(walks, room / closing);
             surface = nearest_surface(simd, collider, motion.mul_add(walked, point));
         }
         let leaving = motion.dot(surface.normal);

@@ -8,7 +8,7 @@ use bevy_math::{Affine3A, prelude::*};
 use fearless_simd::prelude::*;
 
 use super::{
-    contacts::{ChainRow, ColliderBoxes, Contacts, Sweep, meet_mesh},
+    contacts::{ChainRow, ColliderBoxes, Contacts, LEAST_MARGIN, Sweep, meet_mesh},
     inputs::{ChainParams, ChainStep},
     layout::ChainLayout,
     state::{Candidate, ChainState},
@@ -198,7 +198,7 @@ impl Stepper {
         }
         let paths = particles.iter().map(|it| [it.position, it.velocity]);
         let thickest = fill_rows(&mut self.rows, layout, lengths, params.radius, paths);
-        let reach = 1.5 * step.seconds * fastest.length() + 2.0 * thickest;
+        let reach = step.seconds * fastest.length() + 1.5 * thickest + LEAST_MARGIN;
         [low - reach, high + reach].map(|it| Vec3::from(it) + origin.as_vec3())
     }
 
