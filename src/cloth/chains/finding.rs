@@ -72,7 +72,7 @@ impl Hierarchy<'_, '_> {
     ) -> (Option<Skeleton>, Option<ClothProblem>) {
         let skeleton_of = |roots: &[Entity]| self.build(roots, join, joints, poses);
         // A pose that is not finite says nothing of lengths, and is reported by itself.
-        let can_swing = |it: Skeleton| !it.is_sound || it.bones.iter().any(|it| it.turns);
+        let can_swing = |it: Skeleton| !it.is_finite || it.bones.iter().any(|it| it.turns);
         let (usable, unusable): (Vec<Entity>, Vec<Entity>) =
             roots.iter().partition(|&&root| skeleton_of(&[root]).is_some_and(can_swing));
         let problem = unusable.first().map(|&root| {
@@ -108,11 +108,11 @@ impl Hierarchy<'_, '_> {
         bones.iter_mut().enumerate().for_each(|(index, bone)| bone.turns = layout.turns(index));
         let carried = bones.iter().filter(|it| it.role != NodeRole::Ancestor).map(|it| it.entity);
         let own_colliders = carried.filter(|&it| self.colliders.contains(it)).collect();
-        let is_sound =
+        let is_finite =
             (locals.iter().zip(&nodes).filter(|it| it.1.role != NodeRole::Rider)).all(|(it, _)| {
                 it.translation.is_finite() && it.rotation.is_finite() && it.scale.is_finite()
             });
-        Some(Skeleton { wearer, root, bones, layout, own_colliders, is_sound })
+        Some(Skeleton { wearer, root, bones, layout, own_colliders, is_finite })
     }
 
     /// What lies between the wearer and the roots, the roots, and then all under them, level by level.

@@ -35,36 +35,27 @@ pub(super) fn update_roster(
     found.clear();
     found.extend(changed.iter().chain(orphaned.read()));
 
-    // The roots that other chains had, and that they lose or gain.
-    let mut disputed = Vec::new();
+    // A root that one component gains or gives up may be another's too.
     roster.0.retain(|&entity, running| {
         let remains = components.contains(entity);
         if !remains {
             running.release(&mut poses);
-            disputed.append(&mut running.roots);
+            found.extend(&running.roots);
         }
         remains
     });
     for (entity, chains) in &components {
         let (running, roots) = (roster.0.entry(entity).or_default(), chains.roots_on(&entity));
         if running.roots != roots || running.join != chains.join {
-            disputed.extend(running.roots.drain(..).chain(roots.iter().copied()));
+            found.extend(running.roots.iter().chain(roots));
             (running.roots, running.join, running.is_stale) = (roots.into(), chains.join, true);
         }
     }
-    found.extend(&disputed);
     if !found.is_empty() {
         for running in roster.0.values_mut() {
-            let is_under_dispute = |&root: &Entity| {
-                hierarchy.parents.iter_ancestors(root).any(|it| found.contains(&it))
-            };
-            running.is_stale |= running.problem.is_some()
-                || running
-                    .skeleton
-                    .iter()
-                    .flat_map(|it| &it.bones)
-                    .any(|it| found.contains(&it.entity))
-                || (!disputed.is_empty() && running.roots.iter().any(is_under_dispute));
+            let mut bones = running.skeleton.iter().flat_map(|it| &it.bones);
+            running.is_stale |=
+                running.problem.is_some() || bones.any(|it| found.contains(&it.entity));
         }
     }
     if roster.0.values().any(|it| it.is_stale) {
@@ -75,11 +66,16 @@ pub(super) fn update_roster(
 fn find_bones_again(roster: &mut Roster, hierarchy: &Hierarchy, poses: &mut BonePoses) {
     // Of two components that name one root, that on the older entity has it.
     let mut owners = EntityHashMap::<Entity>::default();
-    for (&entity, running) in &mut roster.0 {
+    for (&entity, running) in &roster.0 {
         for &root in &running.roots {
             let owner = owners.entry(root).or_insert(entity);
             *owner = std::cmp::min_by_key(*owner, entity, |it| it.index_u32());
         }
+    }
+    for running in roster.0.values_mut() {
+        // Such a root may have been moved under another's bones, with no change to its own.
+        running.is_stale |=
+            running.roots.iter().any(|&it| outer_root(it, &owners, hierarchy).is_some());
         if running.is_stale {
             running.release(poses);
         }
@@ -96,16 +92,19 @@ fn find_bones_again(roster: &mut Roster, hierarchy: &Hierarchy, poses: &mut Bone
         }
         let (skeleton, problem) = hierarchy.find_skeleton(&roots, running.join, &joints, poses);
         // A hat that is put on must not stop the hair under it.
-        if !skeleton
-            .as_ref()
-            .zip(running.skeleton.as_ref())
-            .is_some_and(|(new, old)| new.swings_like(old))
-        {
-            running.motion = None;
-        }
-        (running.skeleton, running.problem, running.is_stale) =
-            (skeleton, refusal.or(problem), false);
+        let both = skeleton.as_ref().zip(running.skeleton.as_ref());
+        running.motion.take_if(|_| !both.is_some_and(|(new, old)| new.swings_like(old)));
+        (running.problem, running.is_stale) = (refusal.or(problem), false);
+        running.skeleton = skeleton;
     }
+}
+
+fn outer_root(
+    root: Entity,
+    all_roots: &EntityHashMap<Entity>,
+    hierarchy: &Hierarchy,
+) -> Option<Entity> {
+    hierarchy.parents.iter_ancestors(root).find(|it| all_roots.contains_key(it))
 }
 
 fn check_root(
@@ -120,9 +119,7 @@ fn check_root(
             .into()
     } else if is_repeated {
         "is named twice, and swings by the first; name it once".into()
-    } else if let Some(outer) =
-        hierarchy.parents.iter_ancestors(root).find(|it| all_roots.contains_key(it))
-    {
+    } else if let Some(outer) = outer_root(root, all_roots, hierarchy) {
         format!(
             "lies under the root {}, and swings with that; name only the first bone of a chain",
             hierarchy.label(outer)

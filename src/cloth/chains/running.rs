@@ -41,8 +41,8 @@ pub(super) struct Skeleton {
     pub layout: ChainLayout,
     /// The colliders that ride on the bones. They must not push what carries them.
     pub own_colliders: Vec<Entity>,
-    /// Whether the pose that the layout was made from, and each one since, was finite.
-    pub is_sound: bool,
+    /// Whether the pose that the layout was made from was finite.
+    pub is_finite: bool,
 }
 
 /// The wearer during one frame.

@@ -111,15 +111,18 @@ pub(super) fn simulate_chains(
         let (Some(skeleton), Ok(authored)) = (skeleton, components.get(entity)) else { continue };
         let mut simulate = || {
             let settings = authored.settings(&world, wearers.id_of(skeleton.root))?;
-            let is_whole = poses.read(&mut skeleton.bones, stage.solver.begin_poses());
-            if is_whole && !stage.solver.animate(&skeleton.layout) {
-                skeleton.is_sound = false;
+            *is_stale = !poses.read(&mut skeleton.bones, stage.solver.begin_poses());
+            if *is_stale {
+                return Ok(false);
+            }
+            // A layout that was made from such a pose is of no use, so it is made again.
+            *is_stale = !skeleton.is_finite;
+            if *is_stale || !stage.solver.animate(&skeleton.layout) {
                 let fault = "a bone of its chains has a `Transform` that is NaN or infinite; repair the animation, \
                              or the code that moves it";
                 return Err(ClothProblem::UnusableChain(fault.into()));
             }
-            *is_stale = !is_whole || !skeleton.is_sound;
-            if *is_stale || path.steps.is_empty() {
+            if path.steps.is_empty() {
                 return Ok(false);
             }
             let motion = stage.advance(skeleton, path, motion, &settings)?;

@@ -236,7 +236,9 @@ fn find_tips(nodes: &[ChainNode], poses: &[LocalPose]) -> Vec<Option<Tip>> {
     for (index, node) in nodes.iter().enumerate() {
         if let Some(parent) = node.parent.filter(|&it| nodes[it].role == NodeRole::Bone) {
             children[parent].push(index);
-            longest = longest.max(poses[index].translation.length());
+            if node.role != NodeRole::Rider {
+                longest = longest.max(poses[index].translation.length());
+            }
         }
     }
     let has_length = |offset: Vec3A| offset.length() > LEAST_LENGTH_SHARE * longest;

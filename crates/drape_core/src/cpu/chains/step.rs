@@ -66,6 +66,8 @@ pub(super) struct Stepper {
     pub starts: Vec<Vec3A>,
     /// Where the animation has each particle as the step ends.
     targets: Vec<Vec3A>,
+    /// How far the bones' own animation moves each in the step, in the wearer's space.
+    gestures: Vec<Vec3A>,
     winds: Vec<Vec3A>,
     forces: Vec<Forces>,
     springs: Vec<Spring>,
@@ -104,7 +106,7 @@ impl Stepper {
             let bounds = self.predict(&mut job, &drift);
             self.sample_wind(simd, &job, bounds);
             self.find_contacts(simd, &mut job, bounds, &drift);
-            self.weigh_forces(&job, &drift, substeps);
+            self.weigh_forces(&job, &end, &drift, substeps);
             for index in 0..substeps {
                 self.take_substep(&job, index, substeps);
                 self.meet_meshes(simd, &job, index, substeps);
@@ -120,10 +122,16 @@ impl Stepper {
         let ChainState { particles, lengths, .. } = &mut *job.state;
         let first_tip = layout.pivots.len();
         self.targets.clear();
-        self.targets.extend(particles.iter_mut().zip(goals).map(|(particle, &goal)| {
-            particle.goal += (goal - particle.goal) * step.goal_share;
-            end.transform_point3a(particle.goal)
-        }));
+        self.gestures.clear();
+        self.gestures.extend(
+            particles.iter().zip(goals).map(|(it, &goal)| (goal - it.goal) * step.goal_share),
+        );
+        self.targets.extend(particles.iter_mut().zip(&self.gestures).map(
+            |(particle, &gesture)| {
+                particle.goal += gesture;
+                end.transform_point3a(particle.goal)
+            },
+        ));
         let targets = &self.targets[..];
 
         // A pivot that jumps by itself, with no wearer to tell of it, takes its chain along.
@@ -262,9 +270,10 @@ impl Stepper {
         self.contacts.find(simd, &sweep, &self.candidates, &mut job.state.pressing);
     }
 
-    /// Gravity, the air and damping, held linear for the step and applied implicitly, so that no wind is too strong.
+    /// Gravity, the air and damping, held linear for the step and applied implicitly, so that no wind is too strong. Damping
+    /// spares the motion of the animation.
     #[inline(always)]
-    fn weigh_forces(&mut self, job: &Job, drift: &Affine3A, substeps: u32) {
+    fn weigh_forces(&mut self, job: &Job, end: &Affine3A, drift: &Affine3A, substeps: u32) {
         let Job { layout, params, step, .. } = *job;
         let seconds = step.seconds / substeps as f32;
         let fall = Vec3A::from(params.gravity) * (params.time_scale * params.time_scale * seconds);
@@ -272,7 +281,7 @@ impl Stepper {
             params.damping * params.time_scale * seconds,
             step.fields[0].field_from(job.state.origin),
         );
-        let particles = &job.state.particles;
+        let (particles, per_second) = (&job.state.particles, end.matrix3 / step.seconds);
         self.forces.clear();
         self.forces.resize(layout.pivots.len(), Forces { added: Vec3A::ZERO, kept: 1.0 });
         self.forces.extend(particles.iter().enumerate().skip(layout.pivots.len()).map(
@@ -282,7 +291,9 @@ impl Stepper {
                 let air = wind * params.time_scale + carried.transform_point3a(it.position);
                 let drag = params.drag * seconds * air.distance(it.velocity);
                 let kept = (1.0 + drag + damping).recip();
-                let added = fall + air * drag + drift.transform_point3a(it.position) * damping;
+                let undamped =
+                    drift.transform_point3a(it.position) + per_second * self.gestures[index];
+                let added = fall + air * drag + undamped * damping;
                 Forces { added: added * (kept * seconds), kept }
             },
         ));

@@ -31,8 +31,14 @@ fn a_faulty_root_is_left_out_and_bad_numbers_stop_only_their_own_chains() {
     rig.insert(nested.bones[2], ClothChains::default());
     rig.insert(childless.bones[0], Name::new("Stub"));
     let rival = rig.spawn(ClothChains::from_root(shared.bones[0]));
+    let unborn = Chain::new(&mut rig, default(), Vec3::NAN, 2, default());
+    let adopted = Chain::level(&mut rig, Vec3::ZERO, default());
     rig.run(20);
 
+    rig.insert(
+        adopted.holder,
+        (Transform::from_translation(shared.step), ChildOf(shared.bones[3])),
+    );
     rig.world_mut().despawn(spare);
     rig.world_mut().despawn(docked.bones[2]);
     rig.insert(wide.holder, ClothChains::from_root(wide.bones[0]).with_max_angle(45.0));
@@ -50,10 +56,12 @@ fn a_faulty_root_is_left_out_and_bad_numbers_stop_only_their_own_chains() {
     rig.insert(massless.holder, ClothChains::FABRIC);
     rig.insert(broken.bones[3], Transform::from_translation(broken.step));
     rig.insert(lost.holder, Transform::default());
+    rig.insert(unborn.bones[1], Transform::from_translation(shared.step));
     rig.run(160);
-    for chain in &chains[..8] {
+    for chain in chains[..8].iter().chain([&adopted]) {
         chain.assert_points_along(&rig, drooping(Vec3::X), 1.5);
     }
+    assert!(unborn.joints(&rig)[1].angle_between(drooping(Vec3::X)) < 0.03);
     let stump = rig.get::<GlobalTransform>(docked.bones[1]).right();
     assert!(stump.angle_between(drooping(Vec3::X)) < 0.03);
 
@@ -65,6 +73,8 @@ fn a_faulty_root_is_left_out_and_bad_numbers_stop_only_their_own_chains() {
         (wide.holder, "`ClothChains::max_angle` is 45"),
         (massless.holder, "`Fabric::density` is NaN"),
         (broken.holder, "NaN or infinite"),
+        (unborn.holder, "NaN or infinite"),
+        (adopted.holder, "lies under the root"),
         (lost.holder, "global transform is unusable"),
         (childless.holder, "\"Stub\" of its chains has no bone"),
         (pointlike.holder, "has no bone of any length"),

@@ -37,6 +37,7 @@ fn the_running_foxs_tail_swings_about_its_animation_and_returns_to_it() {
         assert!((swinging[2].distance(swinging[3]) - 0.2424).abs() < 1e-4);
         gaps.push(swinging[3].distance(animated[3]));
     }
+    println!("{} m from its animation at most", greatest(gaps.clone()));
     assert!((0.1..0.7).contains(&greatest(gaps.clone())), "{gaps:?}");
     rig.world_mut().entity_mut(tails[0][0]).remove::<ClothChains>();
     rig.frame_of(1);
