@@ -1,11 +1,12 @@
 //! What the inspector may see of a running cloth. Particles are in the order of `ClothReadback`.
 
 use bevy::{ecs::query::QueryData, math::DAffine3, prelude::*};
-use drape_core::abi::LIST_RANGE;
+use drape_core::abi::{Guide, LIST_RANGE};
 
 use crate::cloth::{
     anchors::{Anchors, Ties},
-    rest::RestData,
+    components::PaintLayer,
+    rest::{RestData, VertexHost},
     runtime::SolverCloth,
 };
 
@@ -61,6 +62,34 @@ impl<'a> AnatomyItem<'a, '_> {
     /// The particle of each vertex, with those that subdivision added.
     pub fn vertex_particles(&self) -> &'a [Option<u32>] {
         &self.rest.vertex_particles
+    }
+
+    /// Whether a vertex rides on the cloth, and has no particle of its own.
+    pub fn is_riding(&self, vertex: usize) -> bool {
+        matches!(
+            self.rest.reduction.hosts.get(vertex),
+            Some(VertexHost::Nearest | VertexHost::Span(_))
+        )
+    }
+
+    /// Whether a vertex is in a part of the mesh that is held all over, and so is not simulated.
+    pub fn is_posed(&self, vertex: usize) -> bool {
+        matches!(self.rest.reduction.hosts.get(vertex), Some(VertexHost::Pose(_)))
+    }
+
+    /// A particle's value in a layer of paint, unless that changes nothing.
+    pub fn painted(&self, layer: PaintLayer, particle: usize) -> Option<f32> {
+        let (baked, particle) = (&self.rest.baked, particle as u32);
+        match layer {
+            PaintLayer::MaxDistance => {
+                let guide =
+                    self.rest.anchor_bindings.guides.get(baked.original_of(particle) as usize)?;
+                // Between a painted vertex and a free one, subdivision leaves a share of no limit.
+                Some(guide.max_distance).filter(|&it| it < Guide::UNLIMITED.sqrt())
+            }
+            PaintLayer::Stiffness => Some(baked.factors_of(particle).x).filter(|&it| it != 1.0),
+            PaintLayer::Mass => Some(baked.factors_of(particle).y).filter(|&it| it != 1.0),
+        }
     }
 
     /// Each link and each edge of a triangle, once.

@@ -28,10 +28,10 @@ pub(super) fn move_brush(
     cloths: Query<(Anatomy, &ClothInfo)>,
 ) {
     let Brush { hover, stroke, last_center } = &mut *brush;
-    let (tool, distance) = (inspector.tool, inspector.brush_distance);
+    let (tool, value) = (inspector.tool, inspector.brush_value());
     *hover = (tool != InspectorTool::Pick).then(|| pointer.hit()).flatten();
     if pointer.is_just_pressed() {
-        *stroke = hover.map(|it| Stroke { cloth: it.cloth, tool, distance, covered: Vec::new() });
+        *stroke = hover.map(|it| Stroke { cloth: it.cloth, tool, value, covered: Vec::new() });
     }
     let from = last_center.take();
     if let Some((stroke, hit)) = stroke.as_mut().zip(*hover).filter(|it| it.0.cloth == it.1.cloth)

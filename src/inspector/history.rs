@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::stroke::Stroke;
-use crate::{PinMask, Pins, cloth::components::ColorsArePaint};
+use crate::{ClothPaint, PinMask, Pins, cloth::components::ColorsArePaint};
 
 pub(super) enum Request {
     Paint(Stroke),
@@ -11,19 +11,28 @@ pub(super) enum Request {
     Redo,
 }
 
-/// What one of a cloth's components is to become.
+/// What one of the components of a cloth or a part is to become.
 pub(super) enum Change {
     Pins(Option<Pins>),
     Mask(Option<PinMask>),
     ColorsArePaint(Option<ColorsArePaint>),
-    /// `ClothGuide::max_distance`. The guide's other fields are the panel's.
-    MaxDistance(Option<f32>),
+    Paint(Option<ClothPaint>),
+    Brushed(Option<Brushed>),
+}
+
+/// What strokes have changed of a cloth, and so what its paint file is to hold.
+#[derive(Component, Clone, Default)]
+#[cfg_attr(not(feature = "gltf"), allow(dead_code))]
+pub(super) struct Brushed {
+    pub pins: bool,
+    /// For each `PaintLayer`.
+    pub layers: [bool; 3],
 }
 
 /// The changes of one stroke. Applying an edit turns it into its own opposite.
 pub(super) struct Edit {
     pub cloth: Entity,
-    pub changes: Vec<Change>,
+    pub changes: Vec<(Entity, Change)>,
 }
 
 #[derive(Default)]

@@ -16,12 +16,16 @@
 
 mod anatomy;
 mod brush;
+mod canvas;
 mod colliders;
 mod history;
 mod overlays;
 mod paint;
+#[cfg(feature = "gltf")]
+mod paint_files;
 mod panel;
 mod pen;
+mod pinning;
 mod pointer;
 mod save_error;
 mod saving;

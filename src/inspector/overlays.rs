@@ -10,7 +10,10 @@ use super::{
     anatomy::{Anatomy, AnatomyItem},
     pen::{InspectorGizmos, Pen},
 };
-use crate::{ClothGuide, ClothReadback, Fabric, SelfCollision, cloth::rest::RestData};
+use crate::{
+    ClothGuide, ClothReadback, Fabric, SelfCollision,
+    cloth::{components::PaintLayer, rest::RestData},
+};
 
 /// The strain that is drawn wholly red or blue.
 const FULL_STRAIN: f32 = 0.05;
@@ -75,10 +78,20 @@ fn draw(overlay: Overlay, cloth: &SubjectItem, anatomy: &AnatomyItem, pen: &mut 
         Overlay::Pins => mark(0.45, &|it| anatomy.pin_groups()[it].map(|_| css::AQUA)),
         Overlay::Contacts => mark(0.3, &|it| cloth.readback.touching()[it].then_some(css::FUCHSIA)),
         Overlay::MaxDistance => mark(0.3, &|it| {
-            let distance =
-                guide.max_distance? * anatomy.goal(it).filter(|it| it.freedom < 1.0)?.freedom;
+            let freedom = anatomy.goal(it)?.freedom;
+            let guided = guide.max_distance.map(|it| it * freedom);
+            let distance = match anatomy.painted(PaintLayer::MaxDistance, it) {
+                Some(painted) => painted.min(guided.unwrap_or(painted)),
+                None => guided.filter(|_| freedom < 1.0)?,
+            };
             Some(css::RED.mix(&css::YELLOW, (distance / FULL_DISTANCE).min(1.0)))
         }),
+        Overlay::Stiffness => {
+            mark(0.3, &|it| anatomy.painted(PaintLayer::Stiffness, it).map(color_of_factor))
+        }
+        Overlay::Mass => {
+            mark(0.3, &|it| anatomy.painted(PaintLayer::Mass, it).map(color_of_factor))
+        }
         Overlay::Strain => {
             for edge in anatomy.edges() {
                 let [now, rest] = [positions, anatomy.rest_positions()].map(|it| ends(it, edge));
@@ -115,6 +128,10 @@ fn draw(overlay: Overlay, cloth: &SubjectItem, anatomy: &AnatomyItem, pen: &mut 
         }
         Overlay::HashCells | Overlay::Obstacles => {}
     }
+}
+
+fn color_of_factor(factor: f32) -> Srgba {
+    css::WHITE.mix(if factor > 1.0 { &css::RED } else { &css::BLUE }, factor.log10().abs().min(1.0))
 }
 
 fn ends(positions: &[Vec3], particles: [u32; 2]) -> [Vec3; 2] {

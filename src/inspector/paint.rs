@@ -1,121 +1,129 @@
-//! Works out what a stroke makes of a cloth's pins, mask and guide.
+//! Works out what a stroke makes of a cloth's pins and paint.
 
-use bevy::{mesh::VertexAttributeValues::Float32x4, prelude::*};
-use drape_core::geometry::bounding_box;
+use bevy::prelude::*;
 
 use super::{
     InspectorTool,
     anatomy::{Anatomy, AnatomyItem},
-    history::Change,
+    canvas::{Canvas, canvases_of},
+    history::{Brushed, Change},
+    pinning::paint_pins,
     stroke::Stroke,
 };
 use crate::{
-    Cloth, ClothGuide, ClothParticles, PinMask, PinRegion, Pins,
+    ClothPaint, PinMask, PinRegion, Pins,
     cloth::{
-        components::ColorsArePaint,
-        rest::{WHITE, select_pins},
+        components::{ColorsArePaint, PaintLayer},
+        rest::WHITE,
     },
 };
 
+/// Each with the cloth or the part that it is for.
+type Changes = Vec<(Entity, Change)>;
+
 /// The changes that `stroke` makes, or `None` if its cloth has stopped running since.
-pub(super) fn changes_for(stroke: &Stroke, world: &World) -> Option<Vec<Change>> {
+pub(super) fn changes_for(mut stroke: Stroke, world: &World) -> Option<Changes> {
     let cloth = world.get_entity(stroke.cloth).ok()?;
     let anatomy = &cloth.get_components::<Anatomy>().ok()?;
-    let particles = &cloth.get::<ClothParticles>()?.positions;
-    let (vertex_count, colors) = match cloth.get::<Cloth>()? {
-        Cloth::Mesh(handle) => {
-            let mesh = world.get_resource::<Assets<Mesh>>()?.get(handle)?;
-            let count = mesh.try_attribute(Mesh::ATTRIBUTE_POSITION).ok()?.len();
-            (count, mesh.attribute(Mesh::ATTRIBUTE_COLOR))
+    let canvases = &canvases_of(cloth, world)?;
+    let mut brushed = cloth.get::<Brushed>().cloned().unwrap_or_default();
+    let mut changes = match stroke.tool.layer() {
+        Some(layer) => {
+            brushed.layers[layer as usize] = true;
+            let modelled = anatomy.vertex_particles().get(..canvases.last()?.vertices.end)?;
+            stroke.reach_any(modelled, anatomy.rest_positions());
+            canvases.iter().filter_map(|it| paint_layer(&stroke, layer, it, anatomy)).collect()
         }
-        Cloth::Sheet { vertices, .. } => (vertices.element_product() as usize, None),
-        Cloth::ByHand => (particles.len(), None),
+        None => {
+            brushed.pins = true;
+            let before = cloth.get::<Pins>().cloned().unwrap_or_default();
+            let mut pins = before.clone();
+            let changes = paint_masks(&stroke, canvases, anatomy, &mut pins, world);
+            paint_pins(&stroke, cloth, canvases[0].is_from_gltf(), &mut pins)?;
+            changes
+                .into_iter()
+                .chain((pins != before).then(|| (cloth.id(), Change::Pins(Some(pins)))))
+                .collect::<Changes>()
+        }
     };
-    let mut pins = cloth.get::<Pins>().cloned().unwrap_or_default();
-    let mut mask = cloth.get::<PinMask>().cloned();
-    let most = cloth.get::<ClothGuide>().and_then(|it| it.max_distance);
-    let mut changes = Vec::new();
-
-    // Pins that came from paint become a list, so that the brushes can change either without the other.
-    let regions = pins.groups_mut().flat_map(|it| it.0);
-    for region in regions.filter(|it| **it == PinRegion::Painted) {
-        if let (None, Some(Float32x4(colors))) = (&mask, colors) {
-            mask = Some(PinMask(colors.iter().map(|it| it[0]).collect()));
-        }
-        let white = (0..).zip(&mask.as_ref()?.0).filter(|it| *it.1 >= WHITE);
-        *region = PinRegion::Vertices(white.map(|it| it.0).collect());
-    }
-    if stroke.tool == InspectorTool::MaxDistance {
-        // No vertex of a pinned cloth gets this far from its place, so those without paint stay free.
-        let [low, high] = bounding_box(anatomy.rest_positions().iter().copied());
-        let ample = 2.0 * low.distance(high);
-        changes.extend(most.is_none().then_some(Change::MaxDistance(Some(ample))));
-        let paint = 1.0 - (stroke.distance.max(0.0) / most.unwrap_or(ample)).min(1.0);
-        let mask = mask.get_or_insert_with(|| PinMask(vec![0.0; vertex_count]));
-        covered(mask, stroke, anatomy).for_each(|it| *it = paint);
-    } else {
-        paint_pins(stroke, particles, anatomy.vertex_particles(), &mut pins)?;
-    }
-    // Under a guide, white would hold a vertex as a pin does.
-    if let Some(mask) = mask.as_mut().filter(|_| stroke.tool == InspectorTool::Unpin) {
-        covered(mask, stroke, anatomy).filter(|it| **it >= WHITE).for_each(|it| *it = 0.0);
-    }
-
-    if pins != cloth.get::<Pins>().cloned().unwrap_or_default() {
-        changes.push(Change::Pins(Some(pins)));
-    }
-    if mask.as_ref() != cloth.get() {
-        changes.push(Change::Mask(mask));
-        let drawn = cloth.get::<Mesh3d>().and_then(|it| world.resource::<Assets<Mesh>>().get(it));
-        let is_tinted = drawn.is_some_and(|it| it.try_attribute(Mesh::ATTRIBUTE_COLOR).is_ok());
-        if colors.is_some() && !is_tinted {
-            changes.push(Change::ColorsArePaint(Some(ColorsArePaint)));
-        }
+    if !changes.is_empty() {
+        changes.push((cloth.id(), Change::Brushed(Some(brushed))));
     }
     Some(changes)
 }
 
-fn covered<'a>(
-    mask: &'a mut PinMask,
+fn paint_layer(
     stroke: &Stroke,
+    layer: PaintLayer,
+    canvas: &Canvas,
     anatomy: &AnatomyItem,
-) -> impl Iterator<Item = &'a mut f32> {
-    let vertices = mask.0.iter_mut().zip(anatomy.vertex_particles());
-    vertices.filter(|it| it.1.is_some_and(|it| stroke.covers(it))).map(|it| it.0)
+) -> Option<(Entity, Change)> {
+    let mut paint = canvas.entity.get::<ClothPaint>().cloned().unwrap_or_default();
+    let (values, particles) =
+        (layer.of_mut(&mut paint), &anatomy.vertex_particles()[canvas.vertices.clone()]);
+    if values.is_empty() {
+        // A skirt starts from the max distances that were chosen for it.
+        let chosen = |it: &Option<u32>| {
+            anatomy.painted(layer, (*it)? as usize).filter(|_| layer == PaintLayer::MaxDistance)
+        };
+        values.extend(particles.iter().map(|it| chosen(it).unwrap_or(layer.unpainted())));
+    }
+    covered(values, particles, stroke).for_each(|it| *it = stroke.value);
+    let before = canvas.entity.get::<ClothPaint>().map_or(&[][..], |it| layer.of(it));
+    let is_unchanged =
+        values == before || (before.is_empty() && values.iter().all(|&it| it == layer.unpainted()));
+    (!is_unchanged).then(|| (canvas.entity.id(), Change::Paint(Some(paint))))
 }
 
-fn paint_pins(
+/// Turns pins that came from paint into a list, so that the brushes can change either without the other.
+fn paint_masks(
     stroke: &Stroke,
-    particles: &[Vec3],
-    vertex_particles: &[Option<u32>],
+    canvases: &[Canvas],
+    anatomy: &AnatomyItem,
     pins: &mut Pins,
-) -> Option<()> {
-    // The running cloth may not have caught up with the stroke before.
-    let groups = select_pins(pins, particles, &[], vertex_particles).ok()?.groups;
-    let vertices = || (0..).zip(vertex_particles).filter_map(|(id, it)| Some((id, (*it)?)));
-    let wants_pins = stroke.tool == InspectorTool::Pin;
-    let changed: Vec<(u32, u32)> = vertices()
-        .filter(|&(_, it)| stroke.covers(it) && groups[it as usize].is_some() != wants_pins)
-        .collect();
-    let Some(&(_, first)) = changed.first() else { return Some(()) };
-
-    if wants_pins {
-        let held = particles.iter().zip(&groups).filter_map(|(place, group)| {
-            Some((place.distance(particles[first as usize]), (*group)?))
-        });
-        let nearest = held.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |it| it.1);
-        let (regions, _) = pins.groups_mut().nth(nearest as usize)?;
-        let added = changed.iter().map(|it| it.0);
-        match regions.last_mut() {
-            Some(PinRegion::Vertices(listed)) => listed.extend(added),
-            _ => regions.push(PinRegion::Vertices(added.collect())),
+    world: &World,
+) -> Changes {
+    let is_painted = pins.all_regions().any(|it| *it.1 == PinRegion::Painted);
+    let (mut changes, mut white) = (Changes::new(), Vec::new());
+    for Canvas { entity, vertices, colors } in canvases {
+        let reds =
+            || Some(PinMask(colors.filter(|_| is_painted)?.iter().map(|it| it[0]).collect()));
+        let Some(mut mask) = entity.get::<PinMask>().cloned().or_else(reds) else { continue };
+        white.extend(
+            vertices.clone().zip(&mask.0).filter(|it| *it.1 >= WHITE).map(|it| it.0 as u32),
+        );
+        // Under a guide, white would hold a vertex as a pin does.
+        if stroke.tool == InspectorTool::Unpin {
+            let particles = anatomy.vertex_particles().get(vertices.clone()).unwrap_or_default();
+            covered(&mut mask.0, particles, stroke)
+                .filter(|it| **it >= WHITE)
+                .for_each(|it| *it = 0.0);
         }
-    } else {
-        for (group, (regions, _)) in (0..).zip(pins.groups_mut()) {
-            let is_kept = |it: u32| groups[it as usize] == Some(group) && !stroke.covers(it);
-            let kept: Vec<u32> = vertices().filter(|it| is_kept(it.1)).map(|it| it.0).collect();
-            *regions = Vec::from_iter((!kept.is_empty()).then_some(PinRegion::Vertices(kept)));
+        if Some(&mask) != entity.get() {
+            changes.push((entity.id(), Change::Mask(Some(mask))));
+            let drawn =
+                entity.get::<Mesh3d>().and_then(|it| world.get_resource::<Assets<Mesh>>()?.get(it));
+            let is_tinted = drawn.is_some_and(|it| it.try_attribute(Mesh::ATTRIBUTE_COLOR).is_ok());
+            if colors.is_some() && !is_tinted {
+                changes.push((entity.id(), Change::ColorsArePaint(Some(ColorsArePaint))));
+            }
         }
     }
-    Some(())
+    for region in pins.groups_mut().flat_map(|it| it.0).filter(|it| **it == PinRegion::Painted) {
+        *region = PinRegion::Vertices(white.clone());
+    }
+    changes
+}
+
+/// The `values` of the vertices whose `particles` the stroke covers.
+fn covered<'a>(
+    values: &'a mut [f32],
+    particles: &[Option<u32>],
+    stroke: &Stroke,
+) -> impl Iterator<Item = &'a mut f32> {
+    values
+        .iter_mut()
+        .zip(particles)
+        .filter(|it| it.1.is_some_and(|it| stroke.covers(it)))
+        .map(|it| it.0)
 }

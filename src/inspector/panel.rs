@@ -6,11 +6,12 @@ use bevy::{
 };
 use bevy_egui::{
     EguiContexts,
-    egui::{self, Button, ComboBox, Slider, TextEdit, Ui},
+    egui::{self, Button, ComboBox, Slider, SliderClamping, TextEdit, Ui},
 };
 
 use super::{
     ClothInspector, InspectorTool, Overlay,
+    state::FREE_DISTANCE,
     timeline::Timeline,
     widgets::{edit, fabric_ui, guide_ui, self_collision_ui, solver_ui, wind_ui},
 };
@@ -136,21 +137,32 @@ fn clock_ui(ui: &mut Ui, clock: &mut ClothClock, stats: &ClothStats) {
 }
 
 fn brush_ui(ui: &mut Ui, inspector: &mut ClothInspector) {
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
         for (tool, label) in [
             (InspectorTool::Pick, "Pick"),
             (InspectorTool::Pin, "Pin"),
             (InspectorTool::Unpin, "Unpin"),
             (InspectorTool::MaxDistance, "Max distance"),
+            (InspectorTool::Stiffness, "Stiffness"),
+            (InspectorTool::Mass, "Mass"),
         ] {
             ui.selectable_value(&mut inspector.tool, tool, label);
         }
     });
     let radius = Slider::new(&mut inspector.brush_radius, 0.005..=1.0).logarithmic(true);
     ui.add_enabled(inspector.tool != InspectorTool::Pick, radius.text("brush radius, m"));
-    let distance = Slider::new(&mut inspector.brush_distance, 0.0..=10.0).logarithmic(true);
-    let distance = distance.smallest_positive(0.001).text("max distance, m");
-    ui.add_enabled(inspector.tool == InspectorTool::MaxDistance, distance);
+    let value = match inspector.tool {
+        InspectorTool::Stiffness => {
+            Slider::new(&mut inspector.brush_stiffness, 0.01..=100.0).text("× stiffness")
+        }
+        InspectorTool::Mass => Slider::new(&mut inspector.brush_mass, 0.1..=10.0).text("× mass"),
+        _ => {
+            Slider::new(&mut inspector.brush_distance, 0.0..=FREE_DISTANCE).text("max distance, m")
+        }
+    };
+    // A value from the game's code may lie beyond the slider.
+    let value = value.logarithmic(true).smallest_positive(0.001).clamping(SliderClamping::Edits);
+    ui.add_enabled(inspector.tool.layer().is_some(), value);
     ui.horizontal(|ui| {
         if ui.add_enabled(!inspector.history.undos.is_empty(), Button::new("Undo")).clicked() {
             inspector.undo();
@@ -170,7 +182,9 @@ fn save_ui(ui: &mut Ui, inspector: &mut ClothInspector) {
     });
     match inspector.last_save() {
         Some(Ok(path)) => {
-            ui.label(format!("Saved {}", path.display()));
+            for path in [path].into_iter().chain(&inspector.paint_files) {
+                ui.label(format!("Saved {}", path.display()));
+            }
             if inspector.lost_materials > 0 {
                 ui.weak("Materials made in code are not in it.");
             }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-/// Why a save wrote nothing. Its text names the cause and the remedy.
+/// Why a save left a file unwritten. Its text names the cause and the remedy.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("cannot save {}: {cause}", path.display())]
 pub struct SaveError {

@@ -1,4 +1,4 @@
-//! Writes the scene file, whole or not at all.
+//! Writes the scene file and the paint files, each whole or not at all.
 
 use std::{
     fs::{self, File},
@@ -40,18 +40,19 @@ pub(super) fn save_if_asked(world: &mut World) {
         true => Err("it has no name; give it one".into()),
         false => save(world, &path),
     };
+    let result = result.map_err(|cause| SaveError { path: path.clone(), cause });
+    let result = result.and_then(|lost_materials| Ok((lost_materials, save_paint(world)?)));
     let mut inspector = world.resource_mut::<ClothInspector>();
     inspector.wants_saving = false;
     inspector.last_save = Some(match result {
-        Ok(lost_materials) => {
+        Ok((lost_materials, paint_files)) => {
             if lost_materials > 0 {
                 info!("{} leaves out the materials that were made in code", path.display());
             }
-            inspector.lost_materials = lost_materials;
+            (inspector.lost_materials, inspector.paint_files) = (lost_materials, paint_files);
             Ok(path)
         }
-        Err(cause) => {
-            let error = SaveError { path, cause };
+        Err(error) => {
             error!("The cloth inspector {error}");
             Err(error)
         }
@@ -60,7 +61,6 @@ pub(super) fn save_if_asked(world: &mut World) {
 
 /// Writes the scene to `path`, and gives the number of cloths whose materials it left out.
 fn save(world: &mut World, path: &Path) -> Result<usize, String> {
-    let unwritable = |error: io::Error| format!("{}; check its name and its folder", error.kind());
     let replaceable = &mut world.resource_mut::<ClothInspector>().into_inner().replaceable;
     let is_expected = replaceable.replace(path.into()).is_some_and(|it| it == path);
     match fs::read(path) {
@@ -82,6 +82,30 @@ fn save(world: &mut World, path: &Path) -> Result<usize, String> {
     let text = format!("{MARK}, which may replace it.\n{text}\n");
     write_whole(path, text.as_bytes()).map_err(unwritable)?;
     Ok(lost_materials)
+}
+
+/// Writes the paint files of the glTF scenes that were painted, and gives those that changed.
+#[cfg(feature = "gltf")]
+fn save_paint(world: &mut World) -> Result<Vec<PathBuf>, SaveError> {
+    let folder = world.resource::<AssetFolder>().0.clone();
+    let drafts = super::paint_files::draft_paint_files(world, &folder)?;
+    let write = |draft: super::paint_files::Draft| {
+        let failure = |error| SaveError { path: draft.path.clone(), cause: unwritable(error) };
+        write_whole(&draft.path, draft.text.as_bytes()).map_err(failure)?;
+        // The loaded scene has the old paint, and no watcher knows of a file that is new.
+        world.resource::<AssetServer>().reload(draft.gltf);
+        Ok(draft.path)
+    };
+    drafts.into_iter().map(write).collect()
+}
+
+#[cfg(not(feature = "gltf"))]
+fn save_paint(_: &mut World) -> Result<Vec<PathBuf>, SaveError> {
+    Ok(Vec::new())
+}
+
+fn unwritable(error: io::Error) -> String {
+    format!("{}; check its name and its folder", error.kind())
 }
 
 /// A draft beside the file takes its place in one move, once it is on the disk.

@@ -2,7 +2,11 @@
 
 use bevy::{
     asset::ReflectHandle,
-    ecs::{entity::EntityHashMap, entity_disabling::Disabled, relationship::RelationshipTarget},
+    ecs::{
+        entity::{EntityHashMap, EntityHashSet},
+        entity_disabling::Disabled,
+        relationship::RelationshipTarget,
+    },
     math::{Affine3A, DAffine3},
     mesh::skinning::SkinnedMeshInverseBindposes,
     prelude::*,
@@ -29,7 +33,10 @@ pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, usize), String>
         .ok_or("the app has no cloth; add `ClothPlugin`")?;
     let members = members(world);
     let world = &*world;
-    if !members.iter().any(|&it| world.get::<Cloth>(it).is_some()) {
+    if !members
+        .iter()
+        .any(|&it| world.get::<Cloth>(it).is_some() || world.get::<ClothChains>(it).is_some())
+    {
         return Err("there is no cloth; spawn one first".into());
     }
     // Small numbers in a fixed order keep the file the same from one save to the next.
@@ -37,6 +44,8 @@ pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, usize), String>
     let present = members.iter().filter_map(|&it| world.get_entity(it).ok());
     let present: Vec<EntityRef> = present.filter(|it| !it.contains::<Disabled>()).collect();
     let mut writer = Writer { world, ids, parts: Vec::new() };
+    let parts = present.iter().filter_map(|it| it.get::<ClothParts>()).flat_map(|it| &it.0);
+    let parts: EntityHashSet = parts.map(|it| it.entity).collect();
     let places = places(world, &present);
     let registry = world.resource::<AppTypeRegistry>().read();
 
@@ -57,9 +66,11 @@ pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, usize), String>
             Some(name) => format!("entity {} \"{name}\": {cause}", entity.id()),
             None => format!("entity {}: {cause}", entity.id()),
         })?;
-        match material_of(entity, world, &registry) {
+        let is_cloth = entity.contains::<Cloth>() || parts.contains(&entity.id());
+        let is_drawn = is_cloth || is_mesh_collider(entity);
+        match is_drawn.then(|| material_of(entity, world, &registry)).flatten() {
             Some((material, true)) => writer.parts.push(material),
-            Some((_, false)) => lost_materials += usize::from(entity.contains::<Cloth>()),
+            Some((_, false)) => lost_materials += usize::from(is_cloth),
             None => {}
         }
         let components = std::mem::take(&mut writer.parts);
@@ -82,6 +93,8 @@ fn members(world: &mut World) -> Vec<Entity> {
         With<WindZone>,
         With<ClothGrab>,
         With<ClothSeam>,
+        With<ClothChains>,
+        With<ClothWearer>,
     )>>();
     let mut members = Vec::new();
     for actor in actors.iter(world).filter(|it| !is_avians(it.id(), world)) {
@@ -90,10 +103,25 @@ fn members(world: &mut World) -> Vec<Entity> {
         members.extend(skeleton(actor).iter().flat_map(|it| it.1));
         members.extend(actor.get::<ClothGrab>().map(|it| it.cloth));
         members.extend(actor.get::<ClothSeam>().iter().flat_map(|it| [it.first, it.second]));
+        members.extend(actor.get::<ClothParts>().iter().flat_map(|it| &it.0).map(|it| it.entity));
+        members.extend(chain_bones(actor, world));
     }
     members.sort_by_key(|it| (it.index_u32(), *it));
     members.dedup();
     members
+}
+
+/// The roots of an entity's chains, and the bones under them.
+fn chain_bones(entity: EntityRef, world: &World) -> Vec<Entity> {
+    let Some(chains) = entity.get::<ClothChains>() else { return Vec::new() };
+    let mut bones = if chains.roots.is_empty() { vec![entity.id()] } else { chains.roots.clone() };
+    let mut next = 0;
+    while let Some(&bone) = bones.get(next) {
+        let children = world.get::<Children>(bone).into_iter().flatten();
+        bones.extend(children.filter(|&&it| world.get::<Mesh3d>(it).is_none()));
+        next += 1;
+    }
+    bones
 }
 
 /// Avian's colliders belong to the game, which makes their stand-ins anew.
@@ -162,8 +190,7 @@ fn material_of(
     world: &World,
     registry: &TypeRegistry,
 ) -> Option<(Box<dyn PartialReflect>, bool)> {
-    let is_drawn = entity.contains::<Cloth>() || is_mesh_collider(entity);
-    entity.archetype().components().iter().filter(|_| is_drawn).find_map(|&id| {
+    entity.archetype().components().iter().find_map(|&id| {
         let kind = registry.get(world.components().get_info(id)?.type_id()?)?;
         kind.type_info().type_path_table().ident().filter(|&it| it == "MeshMaterial3d")?;
         let material = kind.data::<ReflectComponent>()?.reflect(entity)?;
@@ -203,6 +230,9 @@ impl Writer<'_> {
         self.copy::<Pins>(entity);
         self.copy::<PinMask>(entity);
         self.copy::<ColorsArePaint>(entity);
+        self.copy::<ClothPaint>(entity);
+        self.copy::<ClothWearer>(entity);
+        self.copy::<ClothChains>(entity);
         self.copy::<ClothGuide>(entity);
         self.copy::<ClothMotion>(entity);
         self.copy::<ClothLod>(entity);
@@ -244,6 +274,19 @@ impl Writer<'_> {
             assets.drawn = detail.drawn.as_ref().map_or(Ok(None), |it| self.embed(it))?;
             detail.drawn.take_if(|_| assets.drawn.is_some());
             self.push(Some(detail));
+        }
+        if let Some(mut parts) = entity.get::<ClothParts>().cloned() {
+            for part in &mut parts.0 {
+                let embedded = self.embed(&part.mesh)?;
+                if embedded.is_some() {
+                    part.mesh = default();
+                }
+                assets.parts.push(embedded);
+            }
+            if assets.parts.iter().all(Option::is_none) {
+                assets.parts.clear();
+            }
+            self.push(Some(parts));
         }
         if let Some((bindposes, joints)) = skeleton(entity) {
             let all = self.world.get_resource::<Assets<SkinnedMeshInverseBindposes>>();

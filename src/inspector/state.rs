@@ -8,7 +8,10 @@ use super::{
     InspectorTool, Overlay, SaveError,
     history::{History, Request},
 };
-use crate::util::builders::builders;
+use crate::{cloth::components::PaintLayer, util::builders::builders};
+
+/// In m: the far end of the brush's max distance, which stands for none.
+pub(super) const FREE_DISTANCE: f32 = 10.0;
 
 /// The state of the inspector. Its panel edits the same fields. Insert your own to start otherwise.
 #[derive(Resource)]
@@ -21,8 +24,12 @@ pub struct ClothInspector {
     pub tool: InspectorTool,
     /// In m, over the fabric at rest.
     pub brush_radius: f32,
-    /// What [`InspectorTool::MaxDistance`] paints, in m.
+    /// What [`InspectorTool::MaxDistance`] paints, in m. From 10 m it erases.
     pub brush_distance: f32,
+    /// The factor that [`InspectorTool::Stiffness`] paints. 1 erases.
+    pub brush_stiffness: f32,
+    /// The factor that [`InspectorTool::Mass`] paints. 1 erases.
+    pub brush_mass: f32,
     /// What it draws over the scene.
     pub overlays: BTreeSet<Overlay>,
     /// Whether those are drawn on every cloth, or on the selected one.
@@ -36,6 +43,8 @@ pub struct ClothInspector {
     pub(super) last_save: Option<Result<PathBuf, SaveError>>,
     /// The number of cloths whose materials the last save had to leave out.
     pub(super) lost_materials: usize,
+    /// The paint files that the last save wrote.
+    pub(super) paint_files: Vec<PathBuf>,
     /// How much longer the cloth just picked is outlined, in s.
     pub(super) highlight_seconds: f32,
 }
@@ -48,6 +57,8 @@ impl Default for ClothInspector {
             tool: default(),
             brush_radius: 0.05,
             brush_distance: 0.05,
+            brush_stiffness: 30.0,
+            brush_mass: 5.0,
             overlays: default(),
             overlays_all_cloths: false,
             file: "cloth.scn.ron".into(),
@@ -56,6 +67,7 @@ impl Default for ClothInspector {
             replaceable: None,
             last_save: None,
             lost_materials: 0,
+            paint_files: Vec::new(),
             highlight_seconds: 0.0,
         }
     }
@@ -66,6 +78,8 @@ builders!(ClothInspector {
     with_tool(tool: InspectorTool),
     with_brush_radius(brush_radius: f32),
     with_brush_distance(brush_distance: f32),
+    with_brush_stiffness(brush_stiffness: f32),
+    with_brush_mass(brush_mass: f32),
 });
 
 impl ClothInspector {
@@ -85,7 +99,8 @@ impl ClothInspector {
         self.history.requests.push(Request::Redo);
     }
 
-    /// Writes all cloth, and all that acts on it, to [`file`](Self::file) in the next `Update`.
+    /// Writes all cloth, and all that acts on it, to [`file`](Self::file) in the next `Update`. What was painted on a
+    /// glTF scene also goes into a file beside that, and the scene reloads with it.
     ///
     /// Unless the last save was to the same file, it takes two calls to replace one, and the first fails.
     pub fn save(&mut self) {
@@ -103,6 +118,19 @@ impl ClothInspector {
         }
     }
 
+    /// What the tool paints, brought within its layer's range.
+    pub(super) fn brush_value(&self) -> f32 {
+        let Some(layer) = self.tool.layer() else { return 0.0 };
+        let value = match layer {
+            PaintLayer::MaxDistance if self.brush_distance >= FREE_DISTANCE => f32::INFINITY,
+            PaintLayer::MaxDistance => self.brush_distance,
+            PaintLayer::Stiffness => self.brush_stiffness,
+            PaintLayer::Mass => self.brush_mass,
+        };
+        let (least, greatest) = layer.range().into_inner();
+        if value.is_nan() { layer.unpainted() } else { value.clamp(least, greatest) }
+    }
+
     /// A brush always shows what it paints.
     pub(super) fn shows(&self, overlay: Overlay) -> bool {
         self.overlays.contains(&overlay)
@@ -110,6 +138,8 @@ impl ClothInspector {
                 InspectorTool::Pick => false,
                 InspectorTool::Pin | InspectorTool::Unpin => overlay == Overlay::Pins,
                 InspectorTool::MaxDistance => overlay == Overlay::MaxDistance,
+                InspectorTool::Stiffness => overlay == Overlay::Stiffness,
+                InspectorTool::Mass => overlay == Overlay::Mass,
             }
     }
 }

@@ -7,7 +7,7 @@ use super::{
     history::{Change, Edit, History, Request},
     paint::changes_for,
 };
-use crate::{Cloth, ClothGuide, Pins};
+use crate::{Cloth, PinRegion, Pins};
 
 const MOST_UNDOS: usize = 100;
 
@@ -19,19 +19,15 @@ impl Edit {
                 cloth.insert(new);
             }
         }
-        let mut cloth = world.get_entity_mut(self.cloth).ok()?;
-        for change in &mut self.changes {
+        world.get_entity(self.cloth).ok()?;
+        for (entity, change) in &mut self.changes {
+            let Ok(entity) = &mut world.get_entity_mut(*entity) else { continue };
             match change {
-                Change::Pins(it) => swap(it, &mut cloth),
-                Change::Mask(it) => swap(it, &mut cloth),
-                Change::ColorsArePaint(it) => swap(it, &mut cloth),
-                Change::MaxDistance(it) => {
-                    let mut guide: ClothGuide = cloth.take().unwrap_or_default();
-                    std::mem::swap(&mut guide.max_distance, it);
-                    if guide != default() {
-                        cloth.insert(guide);
-                    }
-                }
+                Change::Pins(it) => swap(it, entity),
+                Change::Mask(it) => swap(it, entity),
+                Change::ColorsArePaint(it) => swap(it, entity),
+                Change::Paint(it) => swap(it, entity),
+                Change::Brushed(it) => swap(it, entity),
             }
         }
         Some(self)
@@ -41,11 +37,14 @@ impl Edit {
     /// So the cloth then starts again.
     fn replay(self, world: &mut World) -> Option<Self> {
         let edit = self.apply(world)?;
-        let has_idle_group =
-            |pins: Option<&Pins>| pins.is_none_or(|it| it.groups().any(|it| it.0.is_empty()));
+        let has_idle_group = |pins: Option<&Pins>| {
+            pins.is_none_or(|it| {
+                it.groups().any(|it| it.0.iter().all(|it| *it == PinRegion::AutoChoices))
+            })
+        };
         let is_idle_now = has_idle_group(world.get(edit.cloth));
         let is_unsettling = |it: &Change| matches!(it, Change::Pins(old) if is_idle_now || has_idle_group(old.as_ref()));
-        if edit.changes.iter().any(is_unsettling) {
+        if edit.changes.iter().any(|it| is_unsettling(&it.1)) {
             world.get_mut::<Cloth>(edit.cloth)?.set_changed();
         }
         Some(edit)
@@ -63,8 +62,9 @@ pub(super) fn serve_requests(world: &mut World) {
             Request::Undo => redos.extend(undos.pop().and_then(|it| it.replay(world))),
             Request::Redo => undos.extend(redos.pop().and_then(|it| it.replay(world))),
             Request::Paint(stroke) => {
-                if let Some(changes) = changes_for(&stroke, world).filter(|it| !it.is_empty()) {
-                    undos.extend(Edit { cloth: stroke.cloth, changes }.apply(world));
+                let cloth = stroke.cloth;
+                if let Some(changes) = changes_for(stroke, world).filter(|it| !it.is_empty()) {
+                    undos.extend(Edit { cloth, changes }.apply(world));
                     undos.drain(..undos.len().saturating_sub(MOST_UNDOS));
                     redos.clear();
                 }

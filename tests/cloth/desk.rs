@@ -44,7 +44,13 @@ fn read_labels(outputs: Query<&EguiFullOutput>, mut labels: ResMut<Labels>) {
 impl Desk {
     /// Its camera looks at the origin from 3 m along Z.
     pub fn new(backend: ClothBackend, assets: &Path) -> Self {
-        let (file_path, watch_for_changes_override) = (assets.to_str().unwrap().into(), Some(true));
+        Self::watching(true, backend, assets)
+    }
+
+    /// A watcher reloads a file at some moment after it was written.
+    pub fn watching(watches: bool, backend: ClothBackend, assets: &Path) -> Self {
+        let (file_path, watch_for_changes_override) =
+            (assets.to_str().unwrap().into(), Some(watches));
         let assets = AssetPlugin { file_path, watch_for_changes_override, ..default() };
         let options = HeadlessOptions { assets, gpu: with_timestamps(), ..options_for(backend) };
         let mut rig = Rig::with(options, |app| {

@@ -14,6 +14,7 @@ mod gpu_solver;
 mod inspector_files;
 mod intersections;
 mod own_files;
+mod paint_files;
 mod platform;
 mod released;
 mod rig;

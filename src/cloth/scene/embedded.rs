@@ -12,7 +12,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::cloth::components::{Cloth, ClothDetail, ClothSkin};
+use crate::cloth::components::{Cloth, ClothDetail, ClothParts, ClothSkin};
 
 /// Meshes and skins in a scene file. [`unpack_assets`] swaps this for the components that use them.
 #[derive(Component, Reflect, Clone, Default, PartialEq)]
@@ -23,6 +23,9 @@ pub(crate) struct EmbeddedAssets {
     pub cloth: Option<EmbeddedMesh>,
     /// For `ClothDetail::drawn`.
     pub drawn: Option<EmbeddedMesh>,
+    /// For each of the `ClothParts`.
+    #[reflect(default)]
+    pub parts: Vec<Option<EmbeddedMesh>>,
     /// For a collider's `Mesh3d`.
     pub collider: Option<EmbeddedMesh>,
     /// The bind poses and the joints are for `ClothSkin`, whose handle Bevy cannot save.
@@ -103,15 +106,20 @@ impl EmbeddedMesh {
 
 pub(super) fn unpack_assets(
     mut commands: Commands,
-    mut packed: Query<(Entity, &mut EmbeddedAssets, Option<&mut ClothDetail>)>,
+    mut packed: Query<(
+        Entity,
+        &mut EmbeddedAssets,
+        Option<&mut ClothDetail>,
+        Option<&mut ClothParts>,
+    )>,
     mut meshes: Option<ResMut<Assets<Mesh>>>,
     mut bindposes: Option<ResMut<Assets<SkinnedMeshInverseBindposes>>>,
 ) {
     // Without mesh assets, the cloth or collider reports just that.
     let mut add =
         |mesh: EmbeddedMesh| meshes.as_mut().map_or_else(default, |it| it.add(mesh.into_mesh()));
-    for (entity, mut assets, detail) in &mut packed {
-        let EmbeddedAssets { cloth, drawn, collider, inverse_bindposes, joints } =
+    for (entity, mut assets, detail, listed) in &mut packed {
+        let EmbeddedAssets { cloth, drawn, parts, collider, inverse_bindposes, joints } =
             std::mem::take(&mut *assets);
         let mut entity = commands.entity(entity);
         entity.try_remove::<EmbeddedAssets>();
@@ -120,6 +128,11 @@ pub(super) fn unpack_assets(
         }
         if let Some((mesh, mut detail)) = drawn.zip(detail) {
             detail.drawn = Some(add(mesh));
+        }
+        for (mesh, part) in
+            parts.into_iter().zip(listed.into_iter().flat_map(|it| &mut it.into_inner().0))
+        {
+            mesh.into_iter().for_each(|it| part.mesh = add(it));
         }
         if let Some(mesh) = collider {
             entity.try_insert(Mesh3d(add(mesh)));

@@ -34,6 +34,8 @@ pub(super) struct MeshPaint {
 #[derive(Clone, Default)]
 pub(super) struct PrimitivePaint {
     pub mask: Option<PinMask>,
+    /// The mask stands for the vertex colours, which must not tint.
+    pub colors_are_paint: bool,
     pub layers: ClothPaint,
 }
 
@@ -109,7 +111,7 @@ impl MeshPaint {
             let reds =
                 |it: &Attribute| it.colors[primitive].iter().map(|it| it.x).collect::<Vec<_>>();
             let mask = pins.filter(|it| !it.is_white()).map(reds).filter(|it| !it.is_empty());
-            let mut paint = PrimitivePaint { mask: mask.map(PinMask), layers: default() };
+            let mut paint = PrimitivePaint { mask: mask.map(PinMask), ..default() };
             for (layer, attribute) in PaintLayer::ALL.into_iter().zip(&layers) {
                 let Some(attribute) = attribute else { continue };
                 let values = reds(attribute).into_iter().map(|it| attribute.value_in(layer, it));

@@ -76,16 +76,16 @@ impl SceneEditor<'_, '_> {
         if !seam.is_empty() && !settings.is_unpinned && proxy.is_none() {
             pins.regions.push(PinRegion::Vertices(seam));
         }
-        if simulated.iter().any(|it| it.saved_pins.is_some()) {
-            let choices = pins.are_automatic().then_some(PinRegion::AutoChoices);
-            pins = Pins::new(choices.into_iter().chain(self.saved_pins(&simulated)));
+        let mut subdivisions = settings.subdivisions;
+        if let Some(saved) = simulated.iter().map(|it| it.saved_pins).collect::<Option<Vec<_>>>() {
+            SavedPins::overrule(&saved, &mut pins, &mut subdivisions);
         }
         pins.anchor = bone.or(simulated[0].skin.is_none().then_some(drawn.entity));
 
         let mut entity = self.commands.entity(drawn.entity);
         // Without a `ClothDetail`, automatic pins choose the subdivisions.
-        if !pins.are_automatic() || settings.subdivisions.is_some() || proxy.is_some() {
-            let subdivisions = settings.subdivisions.unwrap_or(0);
+        if !pins.are_automatic() || subdivisions.is_some() || proxy.is_some() {
+            let subdivisions = subdivisions.unwrap_or(0);
             entity.insert(ClothDetail {
                 subdivisions,
                 drawn: proxy.as_ref().map(|_| drawn.mesh.0.clone()),
@@ -112,21 +112,6 @@ impl SceneEditor<'_, '_> {
             self.commands.entity(proxy.entity).remove::<(Mesh3d, SkinnedMesh)>();
         }
         Ok(())
-    }
-
-    /// The pins of the paint file, counted through all of the cloth's meshes, unless it has none.
-    fn saved_pins(&self, simulated: &[&PrimitiveItem]) -> Option<PinRegion> {
-        let (mut vertices, mut first) = (Vec::new(), 0);
-        for primitive in simulated {
-            vertices.extend(primitive.saved_pins.iter().flat_map(|it| &it.0).map(|it| first + it));
-            first += self
-                .meshes
-                .get(primitive.mesh)?
-                .try_attribute(Mesh::ATTRIBUTE_POSITION)
-                .ok()?
-                .len() as u32;
-        }
-        (!vertices.is_empty()).then_some(PinRegion::Vertices(vertices))
     }
 
     fn meshes_of(&self, primitives: &[&PrimitiveItem]) -> Vec<&Mesh> {

@@ -17,7 +17,7 @@ use super::{
     paint_file::{NodePaint, PaintFile, PaintOrigin, SavedPins, paint_path},
     unpainted::{MeshOptions, MeshSource},
 };
-use crate::{ClothError, ClothProblem, cloth::rest::WHITE};
+use crate::{ClothError, ClothProblem, cloth::components::ColorsArePaint};
 
 /// Hooks into the glTF loader. Bevy gives each file a copy of its own.
 #[derive(Clone, Default)]
@@ -153,6 +153,7 @@ impl GltfExtensionHandler for PaintReader {
             {
                 let mut child = world.entity_mut(child);
                 paint.mask.map(|it| child.insert(it));
+                paint.colors_are_paint.then(|| child.insert(ColorsArePaint));
                 pins.map(|it| child.insert(it));
                 if paint.layers != default() {
                     child.insert(paint.layers);
@@ -228,16 +229,7 @@ impl PaintReader {
         for ((saved, &vertices), (paint, pins)) in
             entry.primitives.iter().zip(&shape.vertices).zip(&mut repainted)
         {
-            saved.apply(&mut paint.layers, vertices)?;
-            *pins = saved.pins.clone().map(SavedPins);
-            // Under a guide, white would hold a vertex that was unpinned.
-            if let (Some(pins), Some(mask)) = (&saved.pins, &mut paint.mask) {
-                let mut is_pinned = vec![false; vertices];
-                pins.iter().for_each(|&it| is_pinned[it as usize] = true);
-                let unpinned =
-                    mask.0.iter_mut().zip(is_pinned).filter(|it| *it.0 >= WHITE && !it.1);
-                unpinned.for_each(|it| *it.0 = 0.0);
-            }
+            *pins = saved.apply(paint, vertices)?;
         }
         Ok(repainted)
     }

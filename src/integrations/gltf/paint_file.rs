@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{ClothPaint, cloth::components::PaintLayer};
+use super::attributes::PrimitivePaint;
+use crate::{PinMask, PinRegion, Pins, cloth::components::PaintLayer};
 
 const VERSION: u32 = 1;
 
@@ -38,6 +39,13 @@ pub(crate) struct SavedPaint {
     /// The pinned vertices.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pins: Option<Vec<u32>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subdivided: Option<SubdividedPins>,
+    /// The `PinMask` that goes with them, and whether it was made from the vertex colours.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mask: Option<Vec<f32>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub colors_are_paint: bool,
     /// JSON has no infinity, so in these `None` stands for an unpainted vertex.
     #[serde(skip_serializing_if = "Option::is_none")]
     max_distance: Option<Vec<Option<f32>>>,
@@ -70,31 +78,70 @@ impl PaintFile {
             _ => serde_json::from_slice(bytes).map_err(damaged),
         }
     }
+
+    /// The paint of a primitive, which is added if the file has none.
+    #[cfg(feature = "inspector")]
+    pub fn entry(&mut self, origin: &PaintOrigin) -> &mut SavedPaint {
+        let known =
+            self.nodes.iter().position(|it| it.name == origin.node && it.mesh == origin.mesh);
+        let index = known.unwrap_or_else(|| {
+            self.nodes.push(NodePaint {
+                name: origin.node.clone(),
+                mesh: origin.mesh,
+                primitives: Vec::new(),
+            });
+            self.nodes.len() - 1
+        });
+        let primitives = &mut self.nodes[index].primitives;
+        primitives.resize(primitives.len().max(origin.primitive + 1), default());
+        &mut primitives[origin.primitive]
+    }
 }
 
 impl SavedPaint {
-    /// Replaces the layers that were saved, in the paint of a primitive of so many `vertices`.
-    pub fn apply(&self, paint: &mut ClothPaint, vertices: usize) -> Result<(), String> {
-        if let Some(pin) = self.pins.iter().flatten().find(|&&it| it as usize >= vertices) {
-            return Err(format!(
-                "it pins vertex {pin}, and there are only {vertices}; repair or delete that entry"
-            ));
+    /// Replaces what was saved, in the paint of a primitive of so many `vertices`.
+    pub(super) fn apply(
+        &self,
+        paint: &mut PrimitivePaint,
+        vertices: usize,
+    ) -> Result<Option<SavedPins>, String> {
+        let fault = |cause: String| Err(format!("{cause}; repair or delete that entry"));
+        let layers = [&self.max_distance, &self.stiffness, &self.mass];
+        let mut counts =
+            layers.into_iter().flatten().map(Vec::len).chain(self.mask.as_ref().map(Vec::len));
+        if let Some(count) = counts.find(|&it| it != vertices) {
+            return fault(format!("a list has {count} values for {vertices} vertices"));
         }
-        for (layer, saved) in
-            PaintLayer::ALL.into_iter().zip([&self.max_distance, &self.stiffness, &self.mass])
-        {
+        if let Some(pin) = self.pins.iter().flatten().find(|&&it| it as usize >= vertices) {
+            return fault(format!("it pins vertex {pin}, and there are only {vertices}"));
+        }
+        for (layer, saved) in PaintLayer::ALL.into_iter().zip(layers) {
             let Some(saved) = saved else { continue };
-            if saved.len() != vertices {
-                let count = saved.len();
-                return Err(format!(
-                    "a list has {count} values for {vertices} vertices; repair or delete that entry"
-                ));
-            }
             let values: Vec<f32> = saved.iter().map(|it| it.unwrap_or(layer.unpainted())).collect();
             layer.check(&values).map_err(|it| it.to_string())?;
-            *layer.of_mut(paint) = values;
+            *layer.of_mut(&mut paint.layers) = values;
         }
-        Ok(())
+        paint.mask = self.mask.clone().map(PinMask).or(paint.mask.take());
+        paint.colors_are_paint = self.colors_are_paint;
+        let subdivided = self.subdivided.clone();
+        Ok(self.pins.clone().map(|pinned| SavedPins {
+            pinned,
+            vertices: vertices as u32,
+            subdivided,
+        }))
+    }
+
+    /// Takes on whatever `newer` has.
+    #[cfg(feature = "inspector")]
+    pub fn overlay(&mut self, newer: Self) {
+        if newer.pins.is_some() {
+            self.subdivided = newer.subdivided;
+            (self.pins, self.mask, self.colors_are_paint) =
+                (newer.pins, newer.mask, newer.colors_are_paint);
+        }
+        self.max_distance = newer.max_distance.or(self.max_distance.take());
+        self.stiffness = newer.stiffness.or(self.stiffness.take());
+        self.mass = newer.mass.or(self.mass.take());
     }
 
     #[cfg(feature = "inspector")]
@@ -112,7 +159,44 @@ impl SavedPaint {
 #[derive(Component, Reflect, Clone, Default)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_drape"]
-pub(crate) struct SavedPins(pub Vec<u32>);
+pub(crate) struct SavedPins {
+    pinned: Vec<u32>,
+    /// The number of all its vertices.
+    vertices: u32,
+    subdivided: Option<SubdividedPins>,
+}
+
+/// The pins on the vertices that subdivision adds to a cloth. Its first primitive has them.
+#[derive(Serialize, Deserialize, Reflect, Clone, PartialEq)]
+#[serde(deny_unknown_fields)]
+#[type_path = "bevy_drape"]
+pub(crate) struct SubdividedPins {
+    pub subdivisions: u32,
+    /// The vertices of all the cloth's primitives, after which these count.
+    pub first: u32,
+    pub pins: Vec<u32>,
+}
+
+impl SavedPins {
+    /// Gives a cloth the pins that were saved for its `primitives`, and their `subdivisions` unless it has its own.
+    pub fn overrule(primitives: &[&Self], pins: &mut Pins, subdivisions: &mut Option<u32>) {
+        let (mut pinned, mut first) = (Vec::new(), 0);
+        for saved in primitives {
+            pinned.extend(saved.pinned.iter().map(|it| first + it));
+            first += saved.vertices;
+        }
+        // With other materials or fewer subdivisions, those vertices do not exist.
+        if let Some(saved) = primitives.first().and_then(|it| it.subdivided.as_ref())
+            && saved.first == first
+            && *subdivisions.get_or_insert(saved.subdivisions) >= saved.subdivisions
+        {
+            pinned.extend(&saved.pins);
+        }
+        let choices = pins.are_automatic().then_some(PinRegion::AutoChoices);
+        let listed = (!pinned.is_empty()).then_some(PinRegion::Vertices(pinned));
+        *pins = Pins::new(choices.into_iter().chain(listed));
+    }
+}
 
 /// Where a primitive's paint belongs in its paint file.
 #[derive(Component, Reflect, Clone, Default, PartialEq)]

@@ -59,7 +59,7 @@ impl BakedCloth {
             size_of_val(&self.positions[..]),
             size_of_val(&self.gathered[..]),
             size_of_val(&self.masses[..]),
-            size_of_val(&self.paint.stiffnesses[..]),
+            size_of_val(&self.paint.factors[..]),
             size_of_val(&self.sizes[..]),
             size_of_val(&self.pin_groups[..]),
             size_of_val(&self.tethers[..]),

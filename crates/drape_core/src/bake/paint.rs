@@ -11,8 +11,8 @@ pub const UNPAINTED: Vec3 = Vec3::new(Guide::UNLIMITED, 1.0, 1.0);
 /// What paint has made of a cloth, beyond its masses and links.
 #[derive(Clone)]
 pub struct BakedPaint {
-    /// For each particle of the whole cloth, the factor on the fabric's stiffness. Empty if none is painted.
-    pub(super) stiffnesses: Vec<f32>,
+    /// For each particle of the whole cloth, the factors on stiffness and on mass. Empty if none is painted.
+    pub(super) factors: Vec<Vec2>,
     /// The most by which paint multiplies the stretch between a particle and its pins, as the cloth hangs.
     pub(crate) tether_load: f32,
     /// The mean factor on mass over the least. One sweep leaves light cloth that much softer under its load.
@@ -21,7 +21,7 @@ pub struct BakedPaint {
 
 impl Default for BakedPaint {
     fn default() -> Self {
-        Self { stiffnesses: Vec::new(), tether_load: 1.0, mass_ratio: 1.0 }
+        Self { factors: Vec::new(), tether_load: 1.0, mass_ratio: 1.0 }
     }
 }
 
@@ -44,15 +44,18 @@ impl BakedCloth {
         self.paint = BakedPaint {
             tether_load: self.tether_load(&stiffnesses, &masses),
             mass_ratio: self.masses.iter().sum::<f32>() / (bare_mass * lightest),
-            stiffnesses,
+            factors: paint.iter().map(|it| it.yz()).collect(),
         };
+    }
+
+    /// A particle's painted factors on stiffness and on mass.
+    pub fn factors_of(&self, particle: u32) -> Vec2 {
+        self.paint.factors.get(self.original_of(particle) as usize).copied().unwrap_or(Vec2::ONE)
     }
 
     /// The painted factor on the stiffness of the triangle with these corners.
     pub(crate) fn stiffness_of(&self, corners: [u32; 3]) -> f32 {
-        let at =
-            |it: u32| self.paint.stiffnesses.get(self.original_of(it) as usize).unwrap_or(&1.0);
-        corners.into_iter().map(at).sum::<f32>() / 3.0
+        corners.into_iter().map(|it| self.factors_of(it).x).sum::<f32>() / 3.0
     }
 
     /// Hangs a strip along each way to the pins, once painted and once bare, and compares their stretch. Tethers that

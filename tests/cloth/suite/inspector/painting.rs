@@ -87,13 +87,53 @@ fn painted_vertices_keep_their_distance_and_colours_that_were_paint_never_tint()
     let furthest = furthest_apart(&desk.positions(cloth), &rests);
     assert!(furthest > 0.2 && !desk.drawn_mesh(cloth).contains_attribute(Mesh::ATTRIBUTE_COLOR));
     let marks = desk.lines_of(Overlay::MaxDistance).len();
-    assert!((3 * (11 + 4)..3 * 20).contains(&marks), "{marks}");
+    assert!((3 * 4..3 * 9).contains(&marks), "{marks}");
 
-    desk.world_mut().get_mut::<ClothGuide>(cloth).unwrap().blend = 0.5;
+    // Unpinning turns the colours into a mask.
+    desk.inspector().tool = InspectorTool::Unpin;
+    desk.stroke(&[Vec3::new(0.49, 0.49, 0.0)]);
+    assert!(
+        desk.get::<PinMask>(cloth).0[10] == 0.0 && !kept_within(&mut desk, cloth, &rests, 1e-3)[10]
+    );
+    assert!(!desk.drawn_mesh(cloth).contains_attribute(Mesh::ATTRIBUTE_COLOR));
+
+    desk.inspector().undo();
     desk.inspector().undo();
     desk.idle(2);
-    assert_eq!(*desk.get::<ClothGuide>(cloth), ClothGuide::default().with_blend(0.5));
+    assert!(desk.world().get::<ClothPaint>(cloth).is_none());
     assert!(desk.world().get::<PinMask>(cloth).is_none());
     assert_eq!(*desk.get::<Pins>(cloth), Pins::painted());
     assert!(!kept_within(&mut desk, cloth, &rests, 0.2)[110] && desk.errors().is_empty());
+}
+
+#[test]
+fn stiffness_and_mass_are_painted_shown_and_erased() {
+    let (mut desk, _folder) = desk();
+    let cloth = desk.spawn((sheet(1.0, 11), Pins::above(0.5), SelfCollision::Off));
+    desk.run(2);
+    desk.idle(2);
+    let hem = [Vec3::new(-0.49, -0.49, 0.0), Vec3::new(0.49, -0.49, 0.0)];
+    desk.inspector().brush_mass = 1e6;
+    desk.click("Mass");
+    desk.stroke(&hem);
+    desk.inspector().brush_stiffness = 0.1;
+    desk.click("Stiffness");
+    desk.stroke(&[Vec3::ZERO]);
+    let truth = ClothPaint::default()
+        .with_mass((0..121).map(|it| if it < 110 { 1.0 } else { 100.0 }))
+        .with_stiffness((0..121).map(|it| if it == 60 { 0.1 } else { 1.0 }));
+    assert_eq!(*desk.get::<ClothPaint>(cloth), truth);
+
+    desk.click("Pick");
+    desk.run(1);
+    let [heavy, soft] = [Overlay::Mass, Overlay::Stiffness].map(|it| desk.lines_of(it));
+    let count = |lines: &[([Vec3; 2], Srgba)], color: Srgba| {
+        lines.iter().filter(|it| it.1.to_vec3().distance(color.to_vec3()) < 0.01).count()
+    };
+    assert_eq!([count(&heavy, Srgba::RED), count(&soft, Srgba::BLUE)], [3 * 11, 3]);
+
+    desk.inspector().brush_mass = 1.0;
+    desk.click("Mass");
+    desk.stroke(&hem);
+    assert!(desk.get::<ClothPaint>(cloth).mass == [1.0; 121] && desk.errors().is_empty());
 }

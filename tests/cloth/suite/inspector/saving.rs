@@ -48,7 +48,7 @@ fn a_painted_scene_loads_without_the_inspector_and_moves_the_same() {
     }
     assert!(
         desk.get::<Pins>(cloths[0]).regions.len() == 2
-            && desk.world().get::<PinMask>(cloths[0]).is_some()
+            && desk.world().get::<ClothPaint>(cloths[0]).is_some()
     );
     desk.click("Save");
     let text = std::fs::read_to_string(folder.path().join("cloth.scn.ron")).unwrap();
