@@ -1,8 +1,11 @@
 //! Turns [`FitClothColliders`] into capsules on bones.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, hash::BuildHasher};
 
-use bevy::prelude::*;
+use bevy::{
+    platform::{collections::HashMap, hash::FixedHasher},
+    prelude::*,
+};
 use drape_core::geometry::{FittedCapsule, bounding_box, cover_with_capsules};
 
 use super::{
@@ -24,9 +27,14 @@ const MOST_CAPSULES: usize = 6;
 /// The capsules go first to the skin within this share of the garments' size from them. A gap elsewhere counts for less.
 const CLOTHED_REACH: f32 = 0.15;
 const BARE_WEIGHT: f32 = 0.25;
+/// The least radius of a hand or a foot, as a share of the root of the body's area: 2.5 cm on a person.
+const THINNEST: f32 = 0.018;
 /// Flesh that was not modelled fills at most this share of the room under its clothes.
 const FULLNESS: f32 = 0.9;
+const MOST_KNOWN_FITS: usize = 1024;
 
+/// The capsules of the bones that were fitted, by a hash of their flesh and clothing. A crowd's are thus found once.
+type KnownFits = HashMap<u64, Vec<FittedCapsule>>;
 type Capsules = BTreeMap<Entity, Vec<FittedCapsule>>;
 
 pub(super) fn fit_colliders(
@@ -35,6 +43,7 @@ pub(super) fn fit_colliders(
     bodies: Bodies,
     chains: Query<(Entity, &ClothChains)>,
     mut reporter: Reporter,
+    mut known: Local<KnownFits>,
 ) {
     for (entity, request, given, layers) in &requests {
         let under = || bodies.hierarchy.children.iter_descendants(entity).chain([entity]).collect();
@@ -61,23 +70,40 @@ pub(super) fn fit_colliders(
         body.retain(|&joint, _| !bodies.hierarchy.lineage(joint).any(|it| roots.contains(&it)));
 
         join_small_bones(&mut body, &bodies);
-        let mut capsules = cover_flesh(&body);
+        let mut capsules = cover_flesh(&body, &mut known);
         add_missing_flesh(&mut capsules, &body, &bodies);
-        for (joint, capsules) in capsules.into_iter().filter(|it| bodies.transforms.contains(it.0))
-        {
-            for FittedCapsule { ends: [bottom, top], radii } in capsules {
-                let collider =
-                    ClothCollider::tapered_capsule(radii[0], radii[1], bottom.distance(top));
-                let upright =
-                    Quat::from_rotation_arc(Vec3::Y, (top - bottom).normalize_or(Vec3::Y));
-                commands.spawn((
-                    collider.with_friction(request.friction),
-                    layers.copied().unwrap_or_default(),
-                    Transform::from_translation(bottom.midpoint(top)).with_rotation(upright),
-                    ChildOf(joint),
-                ));
-            }
-        }
+        capsules.retain(|&joint, _| bodies.transforms.contains(joint));
+        spawn_capsules(
+            &mut commands,
+            capsules,
+            request.friction,
+            layers.copied().unwrap_or_default(),
+        );
+    }
+}
+
+/// Cloth meets colliders in the order of their entities, and the last has its way. That should be the thinnest: cloth that
+/// a hand presses into a thigh is hidden, while a hand that the thigh presses through it stays caught.
+fn spawn_capsules(commands: &mut Commands, capsules: Capsules, friction: f32, layers: ClothLayers) {
+    let mut capsules: Vec<_> = capsules
+        .into_iter()
+        .flat_map(|(joint, all)| all.into_iter().map(move |it| (joint, it)))
+        .collect();
+    capsules.sort_by(|a, b| b.1.radii.iter().sum::<f32>().total_cmp(&a.1.radii.iter().sum()));
+    let mut entities: Vec<Entity> = capsules.iter().map(|_| commands.spawn_empty().id()).collect();
+    entities.sort_unstable_by_key(|it| it.index_u32());
+    for (entity, (joint, FittedCapsule { ends: [bottom, top], radii })) in
+        entities.into_iter().zip(capsules)
+    {
+        let collider = ClothCollider::tapered_capsule(radii[0], radii[1], bottom.distance(top));
+        let upright = Quat::from_rotation_arc(Vec3::Y, (top - bottom).normalize_or(Vec3::Y));
+        let place = Transform::from_translation(bottom.midpoint(top)).with_rotation(upright);
+        commands.entity(entity).insert((
+            collider.with_friction(friction),
+            layers,
+            place,
+            ChildOf(joint),
+        ));
     }
 }
 
@@ -88,11 +114,10 @@ fn join_small_bones(body: &mut Body, bodies: &Bodies) {
     joints.sort_by_cached_key(|&it| std::cmp::Reverse(bodies.hierarchy.lineage(it).count()));
     let is_small = |it: &Entity| area_of(&body[it].triangles) < least_area;
     for joint in joints.into_iter().filter(is_small).collect::<Vec<_>>() {
-        let parent = bodies
-            .hierarchy
-            .lineage(joint)
-            .nth(1)
-            .filter(|it| body.get(it).is_some_and(|it| !it.triangles.is_empty()));
+        let ancestors =
+            || bodies.hierarchy.lineage(joint).skip(1).take_while(|it| body.contains_key(it));
+        let parent =
+            ancestors().next().filter(|_| ancestors().any(|it| !body[&it].triangles.is_empty()));
         let (Some(parent), Ok(&place)) = (parent, bodies.transforms.get(joint)) else { continue };
         let triangles = std::mem::take(&mut body.entry(joint).or_default().triangles);
         body.entry(parent)
@@ -102,20 +127,38 @@ fn join_small_bones(body: &mut Body, bodies: &Bodies) {
     }
 }
 
-fn cover_flesh(body: &Body) -> Capsules {
+fn cover_flesh(body: &Body, known: &mut KnownFits) -> Capsules {
     let total: f32 = body.values().map(|it| area_of(&it.triangles)).sum();
     let shares =
         body.iter().map(|(&joint, flesh)| (joint, flesh, area_of(&flesh.triangles) / total));
+    if known.len() > MOST_KNOWN_FITS {
+        known.clear();
+    }
     let covered = shares.filter(|it| it.2 >= LEAST_AREA_SHARE).map(|(joint, flesh, share)| {
-        let [low, high] = bounding_box(flesh.clothing.iter().copied());
+        let [low, high] = bounding_box(flesh.clothing.iter().map(|it| it.0));
+        let (size, most) =
+            (low.distance(high), (1 + (share / SHARE_PER_CAPSULE) as usize).min(MOST_CAPSULES));
         let is_near = |point: Vec3| {
-            flesh.clothing.iter().any(|it| it.distance(point) < CLOTHED_REACH * low.distance(high))
+            flesh.clothing.iter().step_by(4).any(|it| it.0.distance(point) < CLOTHED_REACH * size)
         };
         let weight_of = |point: Vec3| {
             if flesh.clothing.is_empty() || is_near(point) { 1.0 } else { BARE_WEIGHT }
         };
-        let most = (1 + (share / SHARE_PER_CAPSULE) as usize).min(MOST_CAPSULES);
-        (joint, cover_with_capsules(&flesh.triangles, &flesh.held_clothing, weight_of, most))
+        // A garment on a bone is rounded differently wherever its wearer stands.
+        let sum = flesh.clothing.iter().map(|it| it.0.extend(it.1)).sum::<Vec4>();
+        let clothing = (0.2 * sum / size).round().as_ivec4();
+        let key =
+            FixedHasher.hash_one((bytemuck::cast_slice::<_, u8>(&flesh.triangles), clothing, most));
+        let fit = || {
+            cover_with_capsules(
+                &flesh.triangles,
+                &flesh.clothing,
+                weight_of,
+                THINNEST * total.sqrt(),
+                most,
+            )
+        };
+        (joint, known.entry(key).or_insert_with(fit).clone())
     });
     covered.collect()
 }
@@ -150,9 +193,9 @@ fn add_missing_flesh(capsules: &mut Capsules, body: &Body, bodies: &Bodies) {
         // A limb is no thinner above than its own flesh is below.
         let radius = around.iter().flat_map(|it| it.radii).fold(radius, f32::max);
         let mut capsule = FittedCapsule { ends: [Vec3::ZERO, end], radii: [radius / FULLNESS; 2] };
-        flesh.clothing.iter().for_each(|&it| capsule.keep_clear_of(it));
+        flesh.clothing.iter().for_each(|it| capsule.keep_clear_of(it.0, 0.0));
         capsule.radii = capsule.radii.map(|it| FULLNESS * it);
-        if flesh.clothing.iter().any(|it| it.length() < 3.0 * radius) || around.is_empty() {
+        if flesh.clothing.iter().any(|it| it.0.length() < 3.0 * radius) || around.is_empty() {
             added.push((joint, capsule));
         }
     }

@@ -7,7 +7,10 @@ use bevy::{
     mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
     prelude::*,
 };
-use drape_core::{bake::Influences, geometry::bounding_box};
+use drape_core::{
+    bake::Influences,
+    geometry::{bounding_box, spread_points},
+};
 
 use super::wearers::Hierarchy;
 use crate::cloth::{
@@ -21,50 +24,48 @@ use crate::cloth::{
 const LEAST_STOUTNESS: f32 = 0.3;
 const LEAST_RIGID_SHARE: f32 = 0.05;
 const UPRIGHT_COSINE: f32 = 0.95;
-/// The most particles of one garment that a fit heeds.
-const MOST_CLOTHING: usize = 512;
-/// Cloth within this share of its size from a pin has too little slack to get out of a collider.
-const HELD_REACH: f32 = 0.08;
+/// The points of one garment that a fit heeds.
+const CLOTHING_POINTS: usize = 768;
+/// How far cloth can swing out of a collider, for each metre from its pins; and as a share of its size, the room that it
+/// needs at the pins.
+const SLACK: f32 = 0.1;
+const ROOM_AT_PINS: f32 = 0.015;
 
 /// One bone's part of a character, in the bone's own space.
 #[derive(Default)]
 pub(super) struct Flesh {
     /// The triangles of the body that the bone does most to move.
     pub triangles: Vec<[Vec3; 3]>,
-    /// Some particles of the garments, and those of them that are beside pins.
-    pub clothing: Vec<Vec3>,
-    pub held_clothing: Vec<Vec3>,
+    /// Points of the garments, each with how deep it may lie in a collider.
+    pub clothing: Vec<(Vec3, f32)>,
     /// Whether any vertex of body or garment is weighted to the bone.
     pub is_weighted: bool,
 }
 
 impl Flesh {
-    fn add_clothing(&mut self, clothing: &[(Vec3, bool)], bone_from_mesh: Mat4) {
-        for &(point, is_held) in clothing {
-            self.clothing.push(bone_from_mesh.transform_point3(point));
-            self.held_clothing.extend(self.clothing.last().filter(|_| is_held));
-        }
+    fn add_clothing(&mut self, clothing: &[(Vec3, f32)], bone_from_mesh: Mat4) {
+        let scale = bone_from_mesh.determinant().abs().cbrt();
+        self.clothing.extend(
+            clothing.iter().map(|it| (bone_from_mesh.transform_point3(it.0), scale * it.1)),
+        );
     }
 }
 
-/// Some of a garment's particles, and whether each is near both a pin and free cloth.
-fn sample_clothing(rest: &RestData, particles: &ClothParticles) -> Vec<(Vec3, bool)> {
-    let points =
-        particles.positions.iter().copied().zip(rest.baked.pin_groups.iter().map(Option::is_some));
-    let [low, high] = bounding_box(particles.positions.iter().copied());
-    let (pins, free): (Vec<_>, Vec<_>) = points.partition(|it| it.1);
-    let thinned = |all: Vec<(Vec3, bool)>| -> Vec<Vec3> {
-        all.iter().step_by(1 + 2 * all.len() / MOST_CLOTHING).map(|it| it.0).collect()
+/// [`Flesh::clothing`] for the free part of one garment, in its mesh's space.
+fn sample_clothing(rest: &RestData, particles: &ClothParticles) -> Vec<(Vec3, f32)> {
+    let (baked, positions) = (&rest.baked, &particles.positions);
+    let is_pinned = |it: &u32| baked.pin_groups[*it as usize].is_some();
+    let free = baked.triangles().iter().filter(|it| !it.iter().all(is_pinned));
+    let point = |particle: u32| positions[baked.original_of(particle) as usize];
+    let triangles: Vec<[Vec3; 3]> = free.clone().map(|it| it.map(point)).collect();
+    let pins: Vec<Vec3> = free.flatten().copied().filter(is_pinned).map(point).collect();
+    let [low, high] = bounding_box(triangles.as_flattened().iter().copied());
+    let (size, pins) = (low.distance(high), pins.iter().step_by(1 + pins.len() / CLOTHING_POINTS));
+    let with_slack = |[point, _]: [Vec3; 2]| {
+        let from_pins = pins.clone().fold(size, |least, it| least.min(it.distance(point)));
+        (point, SLACK * from_pins - ROOM_AT_PINS * size)
     };
-    let (pins, free) = (thinned(pins), thinned(free));
-    let gap = |point: Vec3, others: &[Vec3]| {
-        others.iter().fold(f32::MAX, |least, it| least.min(it.distance(point)))
-    };
-    let reach = HELD_REACH * low.distance(high);
-    // On a coarse mesh the first free row is further off than that.
-    let first_row = pins.iter().fold(f32::MAX, |least, &it| least.min(gap(it, &free)));
-    let of_pins = pins.iter().map(|&it| (it, gap(it, &free) < (1.5 * first_row).max(0.5 * reach)));
-    of_pins.chain(free.iter().map(|&it| (it, gap(it, &pins) < reach))).collect()
+    spread_points(&triangles, CLOTHING_POINTS).into_iter().map(with_slack).collect()
 }
 
 pub(super) type Body = BTreeMap<Entity, Flesh>;

@@ -30,14 +30,16 @@ impl FittedCapsule {
         distance - self.radii[0].lerp(self.radii[1], share)
     }
 
-    /// Narrows the capsule, most at the nearer end, until `point` is not inside. A radius may turn negative.
-    pub fn keep_clear_of(&mut self, point: Vec3) {
+    /// Narrows the capsule, most at the nearer end, until `point` is no deeper inside than `slack`, and well off its core.
+    /// A radius may turn negative.
+    pub fn keep_clear_of(&mut self, point: Vec3, slack: f32) {
+        let widest = |distance: f32| distance + slack.min(0.4 * distance);
         for (radius, end) in self.radii.iter_mut().zip(self.ends) {
-            *radius = radius.min(end.distance(point));
+            *radius = radius.min(widest(end.distance(point)));
         }
         let (share, distance) = self.nearest(point);
-        let (depth, weights) =
-            (self.radii[0].lerp(self.radii[1], share) - distance, Vec2::new(1.0 - share, share));
+        let depth = self.radii[0].lerp(self.radii[1], share) - widest(distance);
+        let weights = Vec2::new(1.0 - share, share);
         self.radii =
             (Vec2::from(self.radii) - weights * depth.max(0.0) / weights.length_squared()).into();
     }

@@ -7,19 +7,23 @@ use std::f32::consts::PI;
 
 use bevy_math::prelude::*;
 
-use super::capsules::{FittedCapsule, fit_capsule};
+use super::{
+    capsules::{FittedCapsule, fit_capsule},
+    triangles::spread_points,
+};
 
 const SAMPLES: usize = 192;
 /// The directions in which the hull may have a face, beside those of the surface.
 const DIRECTIONS: usize = 48;
-/// As shares of the piece's thickness: how far a capsule may stand out of the hull, and the surface out of the capsules.
-const OVERHANG: f32 = 0.08;
+/// How far a capsule may stand out of the hull, as a share of the radius of a ball with the piece's area.
+const OVERHANG: f32 = 0.1;
+/// How far the surface may stand out of the capsules, as a share of the piece's thickness.
 const TOLERANCE: f32 = 0.04;
 /// A piece is covered once at most this share of its surface is further out.
 const BARE_SHARE: f32 = 0.04;
 /// The hull is closed in a direction from which this share of the piece's outline shows surface.
 const CLOSED_SHARE: f32 = 0.45;
-/// As a share of its radius: how deep in a lone capsule cloth may be pinned. A waistband is as tight as the skin.
+/// As a share of its radius: how much deeper cloth may be in a lone capsule. A waistband is as tight as the skin.
 const TIGHTEST_FIT: f32 = 0.2;
 
 /// A point of the surface. Each stands for the same area.
@@ -33,12 +37,14 @@ struct Sample {
 
 /// At most `most` capsules. There are none if the triangles enclose nothing.
 ///
-/// No capsule takes in the `held` points: cloth beside its pins could not get out of one, and would shake. `weight_of` says
-/// what a gap counts for at a point, up to 1.
+/// `cloth` has points of the garments, each with how deep in a capsule it may be: cloth that cannot swing out of one
+/// shakes. `weight_of` says what a gap counts for at a point, up to 1. A flat piece, such as a hand, is covered as if it
+/// were `least_radius` thick, since cloth catches on thinner capsules.
 pub fn cover_with_capsules(
     triangles: &[[Vec3; 3]],
-    held: &[Vec3],
+    cloth: &[(Vec3, f32)],
     weight_of: impl Fn(Vec3) -> f32,
+    least_radius: f32,
     most: usize,
 ) -> Vec<FittedCapsule> {
     let Some(single) = fit_capsule(triangles) else { return Vec::new() };
@@ -50,9 +56,11 @@ pub fn cover_with_capsules(
     };
     let endless = vec![f32::MAX; samples.len()];
     let single_gaps: Vec<f32> = gaps_left(&single, &samples, &endless).collect();
-    let is_clear = held.iter().all(|&it| single.distance(it) > -TIGHTEST_FIT * thickness);
+    let is_clear = cloth
+        .iter()
+        .all(|&(point, slack)| single.distance(point) > -slack.max(0.0) - TIGHTEST_FIT * thickness);
     let hull = (!is_clear || !is_covered(&single_gaps))
-        .then(|| Hull::of(&samples, triangles, held, thickness));
+        .then(|| Hull::of(&samples, triangles, cloth, least_radius));
     let Some(hull) = hull.flatten() else { return vec![single] };
 
     let cost = |gaps: &[f32]| gaps.iter().map(|it| it * it).sum::<f32>();
@@ -86,30 +94,21 @@ fn gaps_left(
     })
 }
 
-/// Spreads points evenly by area, at low-discrepancy places within their triangles.
 fn sample_surface(triangles: &[[Vec3; 3]], weight_of: impl Fn(Vec3) -> f32) -> Vec<Sample> {
-    let area_normal = |&[a, b, c]: &[Vec3; 3]| (b - a).cross(c - a);
-    let stride = triangles.iter().map(|it| area_normal(it).length()).sum::<f32>() / SAMPLES as f32;
-    let (mut samples, mut covered) = (Vec::new(), 0.0);
-    for triangle @ &[a, b, c] in triangles {
-        covered += area_normal(triangle).length();
-        while samples.len() < SAMPLES && (samples.len() as f32 + 0.5) * stride < covered {
-            let place = (samples.len() as f32 * Vec2::new(0.754_877_7, 0.569_840_3) + 0.3).fract();
-            let place = if place.element_sum() > 1.0 { 1.0 - place } else { place };
-            let point = a + place.x * (b - a) + place.y * (c - a);
-            let normal = area_normal(triangle).normalize_or_zero().into();
-            samples.push(Sample { point: point.into(), normal, weight: weight_of(point) });
-        }
-    }
-    samples
+    let sample = |[point, normal]: [Vec3; 2]| Sample {
+        point: point.into(),
+        normal: normal.into(),
+        weight: weight_of(point),
+    };
+    spread_points(triangles, SAMPLES).into_iter().map(sample).collect()
 }
 
 /// The room that capsules may take.
 struct Hull {
     /// Each face's outward normal, and its distance from the origin.
     faces: Vec<(Vec3A, f32)>,
-    /// The points that must stay outside.
-    held: Vec<Vec3>,
+    /// The points of cloth that a capsule could take in too deeply.
+    cloth: Vec<(Vec3, f32)>,
     center: Vec3A,
     /// The distance from the centre to the furthest corner.
     reach: f32,
@@ -121,14 +120,15 @@ impl Hull {
     fn of(
         samples: &[Sample],
         triangles: &[[Vec3; 3]],
-        held: &[Vec3],
-        thickness: f32,
+        cloth: &[(Vec3, f32)],
+        least_radius: f32,
     ) -> Option<Self> {
         let center = samples.iter().map(|it| it.point).sum::<Vec3A>() / samples.len() as f32;
         let corners = triangles.as_flattened().iter().map(|&it| center.distance(it.into()));
         let reach = corners.reduce(f32::max)?;
         let area =
             triangles.iter().map(|&[a, b, c]| 0.5 * (b - a).cross(c - a).length()).sum::<f32>();
+        let size = (area / (4.0 * PI)).sqrt();
         // The surface's own normals give faces that lie flat on a box or along a limb.
         let own = samples
             .iter()
@@ -151,13 +151,20 @@ impl Hull {
             }
             // An ellipsoid's outline has three times the area of the ellipse of its surface's deviations.
             let outline = 3.0 * PI * (spread.x * spread.y - spread.z * spread.z).sqrt();
-            let slack = if shown > CLOSED_SHARE * outline { 0.0 } else { thickness };
-            (normal, normal.dot(center) + height + slack + OVERHANG * thickness)
+            let slack = if shown > CLOSED_SHARE * outline { 0.0 } else { 0.6 * size };
+            (normal, normal.dot(center) + height + slack + OVERHANG * size)
         };
-        let held =
-            held.iter().copied().filter(|it| it.distance(center.into()) < 2.0 * reach).collect();
         let faces = own.chain(even).map(face).collect();
-        let hull = Self { faces, held, center, reach, least_radius: 0.15 * thickness };
+        let mut hull =
+            Self { faces, cloth: Vec::new(), center, reach, least_radius: 0.6 * least_radius };
+        let shortfall = (least_radius - hull.depth_of(center)).max(0.0);
+        hull.faces.iter_mut().for_each(|it| it.1 += shortfall);
+        let least_depth = |slack: f32| slack.min(0.3 * hull.least_radius);
+        hull.cloth = cloth
+            .iter()
+            .copied()
+            .filter(|it| hull.depth_of(it.0.into()) > least_depth(it.1))
+            .collect();
         (hull.depth_of(center) > 0.02 * reach).then_some(hull)
     }
 
@@ -172,7 +179,7 @@ impl Hull {
     fn capsule_at(&self, ends: [Vec3A; 2]) -> Option<FittedCapsule> {
         let mut capsule =
             FittedCapsule { ends: ends.map(Vec3::from), radii: ends.map(|it| self.depth_of(it)) };
-        self.held.iter().for_each(|&it| capsule.keep_clear_of(it));
+        self.cloth.iter().for_each(|&(point, slack)| capsule.keep_clear_of(point, slack));
         capsule.radii.iter().all(|&it| it > self.least_radius).then_some(capsule)
     }
 
@@ -254,7 +261,7 @@ mod tests {
     #[test]
     fn a_short_barrel_and_a_flat_chest_are_covered_and_not_overhung() {
         for half in [Vec3::new(0.4, 0.12, 0.37), Vec3::new(0.2, 0.15, 0.11)] {
-            let capsules = cover_with_capsules(&tube(half), &[], |_| 1.0, 5);
+            let capsules = cover_with_capsules(&tube(half), &[], |_| 1.0, 0.02, 5);
             let distance =
                 |point: Vec3| capsules.iter().map(|it| it.distance(point)).fold(f32::MAX, f32::min);
             let samples = sample_surface(&tube(half), |_| 1.0);
@@ -262,7 +269,7 @@ mod tests {
                 samples.iter().map(|it| distance(it.point.into()) / half.z).collect();
             let bare = distances.iter().filter(|&&it| it > 0.1).count();
             assert!(bare < SAMPLES / 10, "{bare} for {half}");
-            assert!(distances.iter().all(|&it| it > -0.13), "{distances:?}");
+            assert!(distances.iter().all(|&it| it > -0.16), "{distances:?}");
         }
     }
 }
