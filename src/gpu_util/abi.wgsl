@@ -745,6 +745,23 @@ const ON_EDGE_DISTANCE: f32 = 1e-7;
 // A direction leads into the collider if no more than this is left of it once a feature edge's faces have turned it.
 const LEAST_OUTWARD_SHARE: f32 = 0.1;
 
+// In m: how far behind a deforming mesh's face cloth is brought back from, and the most clearance that
+// `CLEARANCE_SHARE` gives there.
+const RECOVERY_DEPTH: f32 = 0.02;
+
+// In m/s²: the hardest that a deforming mesh pushes cloth which is behind its face, or in the outer part of the
+// clearance. Fabric bears that without stretching, so cloth that its pins hold inside a body stays calm.
+const RECOVERY_ACCELERATION: f32 = 200.0;
+
+// The share of the clearance within which a deforming mesh stops cloth, however hard it is pulled.
+const FIRM_SHARE: f32 = 0.5;
+
+// A particle counts as behind a deforming face if its way from the face is within this cosine of straight back.
+const BEHIND_COSINE: f32 = 0.7;
+
+// The share of a particle's height over a deforming face by which that face counts as nearer, to break ties.
+const ALIGNMENT_BONUS: f32 = 0.01;
+
 // The rows of the GPU's collider buffer that a `SweptCollider` takes.
 const COLLIDER_ROWS: u32 = 11u;
 
@@ -795,7 +812,7 @@ struct SweptCollider {
     finest_edge_cell: f32,
     // The scale of the collider's BVHs. For a rounded box, this is the half size.
     scale: vec3f,
-    // Where the BVH of the feature edges begins. That of the faces follows it.
+    // Where the BVH of the feature edges begins. That of the faces follows it. A deforming mesh has only the latter.
     first_entry: u32,
     // With `high`, the box in the world that the collider sweeps in the step.
     low: vec3f,
@@ -826,6 +843,9 @@ const BVH_NODE_LENGTH: u32 = 2u;
 
 // The entries of a node and a feature edge's four points. A node with children is longer.
 const BVH_LONGEST_LEAF: u32 = 6u;
+
+// The shapes that a deforming mesh has in a frame: as the steps begin, as they end, and as it is drawn.
+const KEY_SHAPES: u32 = 3u;
 
 // The most particles in one slot of the hash that self-collision takes on.
 const WORK_LIMIT: u32 = 512u;

@@ -6,7 +6,10 @@ use super::{
     ClothInspector, Overlay,
     pen::{InspectorGizmos, Pen},
 };
-use crate::{ClothCollider, ClothColliderShape, cloth::rest::read_surface};
+use crate::{
+    ClothCollider, ClothColliderShape,
+    cloth::{colliders::DeformingMeshes, rest::read_surface},
+};
 
 const COLOR: Srgba = css::DARK_ORANGE;
 /// In m: how far from its entity a plane is drawn, with a line each half metre.
@@ -14,7 +17,9 @@ const PLANE_REACH: i32 = 2;
 
 pub(super) fn draw_colliders(
     inspector: Res<ClothInspector>,
-    colliders: Query<(&ClothCollider, &GlobalTransform, Option<&Mesh3d>)>,
+    colliders: Query<(&ClothCollider, &GlobalTransform, Option<&Mesh3d>, Entity)>,
+    deforming: Res<DeformingMeshes>,
+    poses: Query<&GlobalTransform>,
     meshes: Option<Res<Assets<Mesh>>>,
     mut gizmos: Gizmos<InspectorGizmos>,
 ) {
@@ -24,7 +29,7 @@ pub(super) fn draw_colliders(
     let mut pen = Pen::new(&mut gizmos);
     let usable =
         colliders.iter().filter(|it| it.0.check().is_ok() && it.1.affine().inverse().is_finite());
-    for (collider, pose, mesh) in usable {
+    for (collider, pose, mesh, entity) in usable {
         // Colliders ignore shear, and stay round under uneven scale.
         let pose = pose.compute_transform();
         let pose = pose.with_rotation(pose.rotation.normalize());
@@ -52,7 +57,17 @@ pub(super) fn draw_colliders(
                     }
                 }
             }
-            ClothColliderShape::Mesh | ClothColliderShape::DeformingMesh => {
+            ClothColliderShape::DeformingMesh => {
+                let Some(body) = deforming.bodies.get(&entity) else { continue };
+                let Ok(frame) = poses.get(body.frame).map(|it| it.compute_transform()) else {
+                    continue;
+                };
+                let frame = Isometry3d::new(frame.translation, frame.rotation.normalize());
+                for corners in body.triangles().map(|corners| corners.map(|it| frame * it)) {
+                    (0..3).for_each(|it| pen.line(corners[it], corners[(it + 1) % 3], COLOR));
+                }
+            }
+            ClothColliderShape::Mesh => {
                 let mesh = mesh.zip(meshes.as_ref()).and_then(|(it, all)| all.get(it));
                 let Some(Ok(surface)) = mesh.map(read_surface) else { continue };
                 for face in surface.faces {

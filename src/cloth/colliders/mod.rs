@@ -1,37 +1,32 @@
-//! Colliders: their meshes' BVHs, and their sweep through each step.
+//! Colliders: their meshes' BVHs, their sweep through each step, and how new cloth gets clear of them.
 
-mod bvhs;
-mod indexing;
-mod lifting;
-mod listing;
-mod mesh_source;
-mod swept;
+mod deforming;
+mod shapes;
+mod steps;
 mod untangling;
-mod waiting;
-mod wearing;
 
+pub(crate) use deforming::DeformingMeshes;
 #[cfg(feature = "avian")]
-pub(crate) use indexing::LARGEST_INDEXED_AT_ONCE;
-pub(crate) use listing::ListedColliders;
+pub(crate) use shapes::LARGEST_INDEXED_AT_ONCE;
+pub(crate) use steps::ListedColliders;
 
 use bevy::prelude::*;
-use bvhs::{ColliderMeshes, read_collider_meshes};
-use lifting::lift_starting_cloths;
-use listing::{await_colliders, list_colliders};
+use deforming::{deform_meshes, read_deforming_meshes};
+use shapes::{ColliderMeshes, read_collider_meshes};
+use steps::{await_colliders, await_meshes, find_wearers, lift_starting_cloths, list_colliders};
 use untangling::{SettlingLimbs, find_tangles, move_settling_limbs};
-use waiting::await_meshes;
-use wearing::find_wearers;
 
 use crate::cloth::runtime::{AddToStage, BuildSystems, FrameSystems, SolverCloth};
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<ColliderMeshes>()
+        .init_resource::<DeformingMeshes>()
         .init_resource::<ListedColliders>()
-        .add_to_stage(BuildSystems::Detect, read_collider_meshes)
+        .add_to_stage(BuildSystems::Detect, (read_collider_meshes, read_deforming_meshes))
         .add_to_stage(BuildSystems::Prepare, await_colliders)
         .add_to_stage(
             FrameSystems::Colliders,
-            (find_wearers, list_colliders::<false>, await_meshes),
+            (find_wearers, deform_meshes, list_colliders::<false>, await_meshes),
         )
         .add_to_stage(FrameSystems::Untangle, find_tangles)
         .add_to_stage(FrameSystems::Parameters, lift_starting_cloths)

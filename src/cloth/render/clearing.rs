@@ -32,7 +32,7 @@ pub(super) fn find_shown_colliders(
     mut index: Local<BoxTree>,
     mut near: Local<Vec<usize>>,
 ) {
-    let lags = |it: &SweptCollider| it.travel != Vec3::ZERO || it.turn != Vec3::ZERO;
+    let lags = |it: &SweptCollider| it.turn != Vec3::ZERO || it.sweep > 0.0;
     let (has_lag, mut is_indexed) = (listed.shown.iter().any(lags), false);
     for (cloth, rest, anchors, entry, measurement, progress, mut shown) in &mut cloths {
         shown.colliders.clear();

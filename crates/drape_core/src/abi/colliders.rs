@@ -53,6 +53,18 @@ shared! {
     pub const ON_EDGE_DISTANCE: f32 = 1e-7;
     /// A direction leads into the collider if no more than this is left of it once a feature edge's faces have turned it.
     pub const LEAST_OUTWARD_SHARE: f32 = 0.1;
+    /// In m: how far behind a deforming mesh's face cloth is brought back from, and the most clearance that
+    /// `CLEARANCE_SHARE` gives there.
+    pub const RECOVERY_DEPTH: f32 = 0.02;
+    /// In m/s²: the hardest that a deforming mesh pushes cloth which is behind its face, or in the outer part of the
+    /// clearance. Fabric bears that without stretching, so cloth that its pins hold inside a body stays calm.
+    pub const RECOVERY_ACCELERATION: f32 = 200.0;
+    /// The share of the clearance within which a deforming mesh stops cloth, however hard it is pulled.
+    pub const FIRM_SHARE: f32 = 0.5;
+    /// A particle counts as behind a deforming face if its way from the face is within this cosine of straight back.
+    pub const BEHIND_COSINE: f32 = 0.7;
+    /// The share of a particle's height over a deforming face by which that face counts as nearer, to break ties.
+    pub const ALIGNMENT_BONUS: f32 = 0.01;
 
     /// The rows of the GPU's collider buffer that a `SweptCollider` takes.
     pub const COLLIDER_ROWS: u32 = (size_of::<SweptCollider>() / ROW_BYTES) as u32;
@@ -94,7 +106,7 @@ shared! {
         pub finest_edge_cell: f32,
         /// The scale of the collider's BVHs. For a rounded box, this is the half size.
         pub scale: Vec3,
-        /// Where the BVH of the feature edges begins. That of the faces follows it.
+        /// Where the BVH of the feature edges begins. That of the faces follows it. A deforming mesh has only the latter.
         pub first_entry: u32,
         /// With `high`, the box in the world that the collider sweeps in the step.
         pub low: Vec3,

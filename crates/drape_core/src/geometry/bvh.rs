@@ -61,6 +61,38 @@ pub fn push_bvh<const POINTS: usize>(entries: &mut Vec<BvhEntry>, leaves: &[Leaf
     }
 }
 
+/// Gives new boxes to the nodes of the BVH that `entries` hold, and keeps its tree. `refit_leaf` gets a leaf's points,
+/// and gives the least and the greatest corner of its box.
+pub fn refit_bvh(
+    entries: &mut [BvhEntry],
+    mut refit_leaf: impl FnMut(&mut [BvhEntry]) -> [Vec3A; 2],
+) {
+    // The nodes whose subtrees are not done yet: their offsets, and their boxes so far.
+    let mut open: Vec<(usize, [Vec3A; 2])> = Vec::new();
+    let mut next = 0;
+    while next < entries.len() {
+        let (mut node, length) = (next, entries[next].word as usize);
+        if length > BVH_LONGEST_LEAF {
+            open.push((node, [Vec3A::MAX, Vec3A::MIN]));
+            next += BVH_NODE_LENGTH;
+            continue;
+        }
+        next += length;
+        let [mut low, mut high] = refit_leaf(&mut entries[node + BVH_NODE_LENGTH..next]);
+        loop {
+            entries[node].point = low.midpoint(high).into();
+            entries[node + 1].point = (0.5 * (high - low)).into();
+            let Some((parent, corners)) = open.last_mut() else { break };
+            *corners = [corners[0].min(low), corners[1].max(high)];
+            if *parent + entries[*parent].word as usize != next {
+                break;
+            }
+            (node, [low, high]) = (*parent, *corners);
+            open.pop();
+        }
+    }
+}
+
 /// A node of a BVH, with the collider's scale applied.
 #[derive(Clone, Copy)]
 pub struct BvhNode {

@@ -8,12 +8,12 @@ use std::f32::consts::PI;
 use bevy_math::prelude::*;
 
 use super::{
-    bvh::{Leaf, push_bvh},
+    bvh::{BvhQuery, BvhTraversal, Leaf, push_bvh, refit_bvh},
     csr::Csr,
     triangles::bounding_box,
     volume::enclosed_volume,
 };
-use crate::abi::BvhEntry;
+use crate::abi::{BvhEntry, KEY_SHAPES};
 
 /// In radians. An edge that turns less lies in a flat face.
 const LEAST_TURN: f32 = 1e-3;
@@ -46,6 +46,52 @@ impl ColliderMesh {
         push_bvh(&mut entries, &faces);
         let [low, high] = bounds_of(points);
         Self { entries, is_solid, low, high }
+    }
+
+    /// A mesh whose points will move. It has only a BVH of faces, in which a leaf's one point holds the indices of the
+    /// three corners. Then come the points: each one's place in the first key shape, its way to the second, and its
+    /// way on to the third.
+    pub fn deforming(points: &[Vec3A], triangles: &[[u32; 3]]) -> Self {
+        let leaf = |corners: &[u32; 3]| Leaf {
+            points: [UVec3::from(*corners).as_vec3()],
+            bounds: bounds_of(&corners.map(|it| points[it as usize].into())),
+            sharpness: Vec2::ZERO,
+        };
+        let mut entries = Vec::new();
+        push_bvh(&mut entries, &Vec::from_iter(triangles.iter().map(leaf)));
+        Self { entries, is_solid: false, low: Vec3::ZERO, high: Vec3::ZERO }
+            .refitted([points; KEY_SHAPES], false)
+    }
+
+    /// A [`deforming`](Self::deforming) mesh with these key shapes, and with its faces turned round if `is_mirrored`.
+    pub fn refitted(&self, keys: [&[Vec3A]; KEY_SHAPES], is_mirrored: bool) -> Self {
+        let [first, second, third] = keys;
+        let mut entries = Vec::with_capacity(self.entries.len());
+        entries.extend_from_slice(&self.entries[..self.entries[0].word as usize]);
+        refit_bvh(&mut entries, |leaf| {
+            let indices = &mut leaf[0].point;
+            if is_mirrored {
+                *indices = indices.xzy();
+            }
+            let (mut low, mut high) = (Vec3A::MAX, Vec3A::MIN);
+            for index in indices.to_array().map(|it| it as usize) {
+                let [a, b, c] = [first[index], second[index], third[index]];
+                (low, high) = (low.min(a).min(b).min(c), high.max(a).max(b).max(c));
+            }
+            [low, high]
+        });
+        for ((&a, &b), &c) in first.iter().zip(second).zip(third) {
+            entries.extend([a, b - a, c - b].map(|it| BvhEntry { point: it.into(), word: 0 }));
+        }
+        let [center, half_size] = [entries[0].point, entries[1].point];
+        Self { entries, is_solid: false, low: center - half_size, high: center + half_size }
+    }
+
+    /// The corners of each face of a [`deforming`](Self::deforming) mesh.
+    pub fn deforming_triangles(&self) -> impl Iterator<Item = [u32; 3]> {
+        let all = BvhQuery { center: Vec3A::ZERO, half_size: Vec3A::MAX, sharpness: Vec2::NEG_ONE };
+        let (mut walk, _) = BvhTraversal::new(&self.entries, Vec3::ONE);
+        std::iter::from_fn(move || walk.next_leaf(&all)).map(|(_, [it])| it.as_uvec3().into())
     }
 
     /// One feature edge from -Y to +Y, with no face. With a radius it is a capsule or a sphere.

@@ -5,7 +5,7 @@ use drape_core::abi::{Layers, SweptCollider};
 
 use super::limb::Limb;
 use crate::cloth::{
-    colliders::swept::{FINE_SHARE, PlacedBvh, sweep_collider},
+    colliders::shapes::{FINE_SHARE, PlacedBvh, sweep_collider},
     components::ClothCollider,
 };
 

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::cloth::{
     anchors::Anchors,
-    colliders::listing::ListedColliders,
+    colliders::steps::ListedColliders,
     rest::RestData,
     runtime::{FrameBuilder, FrameEntry, SolverCloth, StandIn, StartCause, Wearers},
 };

@@ -230,3 +230,14 @@ fn a_cape_comes_out_behind_an_arm_and_a_ball_and_the_world_is_left_alone() {
         );
     }
 }
+
+#[test]
+fn a_part_of_the_trunk_that_stands_out_through_a_skirt_does_not_make_the_body_grow_anew() {
+    let mut rig = Rig::new(BACKEND);
+    let walker = Walker::in_a_skirt(&mut rig);
+    let buckle = Transform::from_xyz(0.0, 0.9, 0.19).with_rotation(Quat::from_rotation_x(1.5));
+    rig.spawn((ClothCollider::capsule(0.01, 0.06), buckle, ChildOf(walker.hips)));
+    rig.run(0);
+    let rest = &rig.get::<ClothParticles>(walker.skirt).positions;
+    assert!(furthest_apart(&rig.positions(walker.skirt), rest) < 1e-5);
+}

@@ -6,10 +6,13 @@ use fearless_simd::prelude::*;
 use super::{
     bvh::{overlaps, wanted_by},
     clearance::FAR,
+    deforming::avoid_deforming,
     posed::PosedCollider,
 };
 use crate::{
-    abi::{FACE_PASSES, LEAVING_SPEED, SEAM_OVERLAP, SETTLED_SHARE, SOLID, SweptCollider},
+    abi::{
+        DEFORMING, FACE_PASSES, LEAVING_SPEED, SEAM_OVERLAP, SETTLED_SHARE, SOLID, SweptCollider,
+    },
     cpu::support::{Particles, contact_correction, from_segment, safe_length, transform},
     frame::Bvhs,
     geometry::BvhTraversal,
@@ -26,7 +29,7 @@ struct Touch<S: Simd> {
     rank: Floats<S>,
 }
 
-/// Gives the velocities with which the particles keep clear of the mesh.
+/// Gives the velocities with which the particles keep clear of a mesh of any kind.
 pub(crate) fn avoid_faces<S: Simd>(
     simd: S,
     particles: Particles<S>,
@@ -35,6 +38,9 @@ pub(crate) fn avoid_faces<S: Simd>(
     clearance: Floats<S>,
     seconds: f32,
 ) -> Vectors<S> {
+    if posed.collider.kind == DEFORMING {
+        return avoid_deforming(simd, particles, posed, bvhs, clearance, seconds);
+    }
     apart!(simd, {
         let [start, mut motion] = posed.paths_of(&particles, seconds);
         let mut moved = Vectors::splat(simd, Vec3::ZERO);

@@ -7,6 +7,7 @@ mod candidates;
 mod clearance;
 mod clearing;
 mod convex;
+mod deforming;
 mod faces;
 mod feature_edge_contact;
 mod feature_edges;

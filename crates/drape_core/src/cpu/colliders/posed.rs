@@ -19,6 +19,8 @@ pub(crate) struct PosedCollider {
     /// The collider is on a rigid body that this cloth pushes.
     pub recoils: bool,
     pub world_from_local: Mat3,
+    /// `SweptCollider::phases`, for the substep.
+    pub phases: Vec2,
     /// The collider's centre as the substep begins, from the cloth's origin.
     center: Vec3,
     /// How far the centre moves in the substep.
@@ -60,6 +62,8 @@ impl PosedCollider {
         Self {
             collider: *collider,
             recoils: false,
+            phases: collider.phases.x
+                + (collider.phases.y - collider.phases.x) * Vec2::new(elapsed, elapsed + share),
             friction: collider.friction_or(friction),
             world_from_local: Mat3::from_quat(rotation),
             center: collider.offset + metres + elapsed * collider.travel,

@@ -2,8 +2,9 @@
 //
 // It is one substep of contacts and nothing else. Each collider goes on from the moment that the cloth shows to where it is
 // drawn, and each particle from where that moment has it to where its wearer has carried it since.
-#import bevy_drape::abi::{BLOCK, Drawn, SHELL, SweptCollider}
+#import bevy_drape::abi::{BLOCK, DEFORMING, Drawn, SHELL, SweptCollider}
 #import bevy_drape::convex::avoid_convex
+#import bevy_drape::deforming::avoid_deforming
 #import bevy_drape::drawn::{drawing_of, frame, particles, points, shown, states}
 #import bevy_drape::faces::avoid_faces
 #import bevy_drape::posed_collider::{clearance_of, pose_for_part}
@@ -31,6 +32,8 @@ fn clear(drawn: Drawn, id: u32) {
         let posed = pose_for_part(collider, origin, collider.friction, vec2f(0.0, 1.0), 1.0);
         if collider.kind < SHELL {
             particle = avoid_convex(particle, collider, posed, clearance);
+        } else if collider.kind == DEFORMING {
+            particle.velocity = avoid_deforming(particle, collider, posed, clearance);
         } else {
             particle.velocity = avoid_faces(particle, collider, posed, clearance);
         }

@@ -1,7 +1,7 @@
 // The two ends of a substep, for each particle. One dispatch finishes a substep and predicts the
 // next.
 #import bevy_drape::abi::{
-    BLOCK, ClothParams, FORGETTING_PER_METRE, LEAST_FORGETTING, MOST_FORGETTING, NONE, ON_COLLIDER, Particle,
+    BLOCK, ClothParams, DEFORMING, FORGETTING_PER_METRE, LEAST_FORGETTING, MOST_FORGETTING, NONE, ON_COLLIDER, Particle,
     SETTLING, SHELL, TORN_OFF,
 }
 #import bevy_drape::bindings::{
@@ -13,6 +13,7 @@
 #import bevy_drape::collider_buffer::collider_at
 #import bevy_drape::contact_sums::take_corrections
 #import bevy_drape::convex::avoid_convex
+#import bevy_drape::deforming::avoid_deforming
 #import bevy_drape::faces::avoid_faces
 #import bevy_drape::guides::follow_goal
 #import bevy_drape::outliers::{SLACK, chain_particle}
@@ -82,6 +83,8 @@ fn avoid_colliders(id: u32, start: Particle, cloth: ClothParams, reach: Reach) -
         let before = particle.velocity;
         if collider.kind < SHELL {
             particle = avoid_convex(particle, collider, posed, clearance);
+        } else if collider.kind == DEFORMING {
+            particle.velocity = avoid_deforming(particle, collider, posed, clearance);
         } else {
             particle.velocity = avoid_faces(particle, collider, posed, clearance);
         }

@@ -47,6 +47,7 @@ impl SolverKernels {
             "colliders/buffer.wgsl",
             "colliders/bvh.wgsl",
             "colliders/convex.wgsl",
+            "colliders/deforming.wgsl",
             "colliders/faces.wgsl",
             "colliders/feature_edge_contact.wgsl",
             "colliders/feature_edges.wgsl",

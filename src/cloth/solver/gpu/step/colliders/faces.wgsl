@@ -32,6 +32,12 @@ fn shorter(first: vec3f, second: vec3f) -> vec3f {
     return select(first, second, dot(second, second) < dot(first, first));
 }
 
+// The way to `point` from the nearest point of a face's edges.
+fn from_border(corners: mat3x3f, point: vec3f) -> vec3f {
+    let gap = shorter(from_segment(point, corners[0], corners[1]), from_segment(point, corners[1], corners[2]));
+    return shorter(gap, from_segment(point, corners[2], corners[0]));
+}
+
 fn hit_face(collider: SweptCollider, corners: mat3x3f, path: Path) -> FaceHit {
     let facing = safe_normalize(cross(corners[1] - corners[0], corners[2] - corners[1]));
     // A mirrored mesh's faces run the other way round.
@@ -54,9 +60,7 @@ fn hit_face(collider: SweptCollider, corners: mat3x3f, path: Path) -> FaceHit {
     if is_over(corners, facing, end, 0.0) {
         return FaceHit(normal, height, abs(end_height));
     }
-    var gap = from_segment(end, corners[0], corners[1]);
-    gap = shorter(gap, from_segment(end, corners[1], corners[2]));
-    gap = shorter(gap, from_segment(end, corners[2], corners[0]));
+    let gap = from_border(corners, end);
     let apart = safe_length(gap);
     if apart < SEAM_OVERLAP {
         return FaceHit(normal, height, apart);

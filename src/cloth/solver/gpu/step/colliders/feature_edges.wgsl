@@ -4,7 +4,7 @@
 // Each particle works out the triangles around it and takes only its own correction, so no particle is
 // written here. A limit that another triangle has met already adds nothing, which lets triangles share a
 // corner.
-#import bevy_drape::abi::{BLOCK, ClothParams, LEAST_LENGTH, LEAVING_SPEED, PLANE, SweptCollider}
+#import bevy_drape::abi::{BLOCK, ClothParams, DEFORMING, LEAST_LENGTH, LEAVING_SPEED, PLANE, SweptCollider}
 #import bevy_drape::bindings::{
     cloth_of, cloths, enter_cloth, inputs, is_in_substep, is_simulated, particles, points, rests, scratches,
     substep_seconds, words,
@@ -135,7 +135,7 @@ fn collide_feature_edges(@builtin(workgroup_id) group: vec3u, @builtin(local_inv
     var index = next_candidate(id, reach, 0u);
     for (; index < inputs.collider_count; index = next_candidate(id, reach, index + 1u)) {
         let collider = collider_at(index);
-        if collider.kind == PLANE || particles[id].inverse_mass == 0.0 {
+        if collider.kind == PLANE || collider.kind == DEFORMING || particles[id].inverse_mass == 0.0 {
             continue;
         }
         let posed = pose_collider(collider, points[id].origin, cloth);

@@ -16,6 +16,8 @@ struct PosedCollider {
     turn: vec4f,
     // The length of the substep.
     seconds: f32,
+    // `SweptCollider::phases`, for the substep.
+    phases: vec2f,
 }
 
 // Where a particle starts the substep and how far it goes, in a collider's own frame.
@@ -46,6 +48,7 @@ fn pose_for_part(collider: SweptCollider, origin: vec3i, friction: f32, part: ve
         share * collider.travel,
         rotation_of(share * collider.turn),
         seconds,
+        collider.phases.x + (collider.phases.y - collider.phases.x) * vec2f(elapsed, elapsed + share),
     );
 }
 

@@ -3,14 +3,15 @@
 use bevy::prelude::*;
 use bytemuck::Zeroable;
 use drape_core::abi::{
-    CollisionFilter, PLANE, ROUNDED_BOX, SHELL, SOLID, SweptCollider, TAPERED, split_metres,
+    CollisionFilter, DEFORMING, PLANE, ROUNDED_BOX, SHELL, SOLID, SweptCollider, TAPERED,
+    split_metres,
 };
 
 use crate::cloth::components::{ClothCollider, ClothColliderShape};
 
 /// Cells up to this share of a radius cannot let a round collider through, and need only keep a
 /// little further off.
-pub(super) const FINE_SHARE: f32 = 0.5;
+pub(crate) const FINE_SHARE: f32 = 0.5;
 
 /// `FINE_SHARE` for a tapered capsule. Those are limbs, whose garments stretch little and are too many to
 /// test by the triangle. Even the coarsest of these cells must stretch by half to let one through.
@@ -24,7 +25,7 @@ const ENDLESS: f32 = 1e30;
 
 /// Where a collider's BVHs lie among all, and what is known of them.
 #[derive(Clone, Copy)]
-pub(super) struct PlacedBvh {
+pub(crate) struct PlacedBvh {
     /// `NONE` while the shape is being indexed.
     pub first_entry: u32,
     pub is_solid: bool,
@@ -33,7 +34,7 @@ pub(super) struct PlacedBvh {
 }
 
 /// A collider that moves from `start` to `end` during one step.
-pub(super) fn sweep_collider(
+pub(crate) fn sweep_collider(
     collider: &ClothCollider,
     shape: &PlacedBvh,
     filter: CollisionFilter,
@@ -61,9 +62,8 @@ pub(super) fn sweep_collider(
             (TAPERED, Vec3::Y * 0.5 * length, bottom.max(top) - swelling)
         }
         ClothColliderShape::Cuboid { size } => (ROUNDED_BOX, 0.5 * size * factors, 0.0),
-        ClothColliderShape::Mesh | ClothColliderShape::DeformingMesh => {
-            (if shape.is_solid { SOLID } else { SHELL }, end.scale, 0.0)
-        }
+        ClothColliderShape::DeformingMesh => (DEFORMING, Vec3::ONE, 0.0),
+        ClothColliderShape::Mesh => (if shape.is_solid { SOLID } else { SHELL }, end.scale, 0.0),
     };
     let turn = end.rotation * start.rotation.inverse();
     // The product of a rotation and its inverse is not exactly the identity.
@@ -112,7 +112,7 @@ pub(super) fn sweep_collider(
 fn finest_edge_cell(kind: u32, radius: f32) -> f32 {
     let for_limbs = (FINE_SHARE_FOR_LIMBS * radius).min((4.0 * WIDEST_GAP * radius).sqrt());
     match kind {
-        PLANE => ENDLESS,
+        PLANE | DEFORMING => ENDLESS,
         TAPERED => for_limbs.max(FINE_SHARE * radius),
         _ => FINE_SHARE * radius,
     }

@@ -9,7 +9,7 @@ use crate::cloth::{
     runtime::{FrameEntry, Wearers},
 };
 
-pub(super) fn find_wearers(
+pub(crate) fn find_wearers(
     mut cloths: Query<(Entity, &RestData, &Anchors, &mut FrameEntry)>,
     wearers: Wearers,
 ) {

@@ -26,7 +26,7 @@ use crate::cloth::{
 pub(crate) const LARGEST_INDEXED_AT_ONCE: usize = 2048;
 
 /// What the frame has left for meshes.
-pub(super) struct Allowance {
+pub(crate) struct Allowance {
     /// To be indexed at once.
     triangles: usize,
     largest_mesh: usize,
@@ -48,7 +48,7 @@ impl Allowance {
 }
 
 /// A shape that has been indexed.
-pub(super) struct Shape {
+pub(crate) struct Shape {
     entries: Arc<Vec<BvhEntry>>,
     is_solid: bool,
     corners: [Vec3; 2],
@@ -98,7 +98,7 @@ impl Shape {
 
 /// A mesh that some collider uses. One that is edited collides as it was until the new form is ready.
 #[derive(Default)]
-pub(super) struct KnownMesh {
+pub(crate) struct KnownMesh {
     current: Option<Shape>,
     next: Option<Shape>,
     /// With the corners of the mesh's box.

@@ -17,7 +17,7 @@ use crate::cloth::{
 /// Out of one solid a particle may be in the next, or in another part of the same.
 const LIFTING_ROUNDS: u32 = 3;
 
-pub(super) fn lift_starting_cloths(
+pub(crate) fn lift_starting_cloths(
     mut cloths: Query<(&mut SolverCloth, &RestData, &FrameEntry, &mut Measurement)>,
     listed: Res<ListedColliders>,
     builder: Res<FrameBuilder>,

@@ -5,6 +5,7 @@ use drape_core::{frame::Bvhs, geometry::ColliderMesh};
 
 use super::{
     indexing::{Allowance, KnownMesh, Shape},
+    mesh_source::{missing_asset, missing_component},
     swept::PlacedBvh,
 };
 use crate::cloth::{
@@ -14,10 +15,10 @@ use crate::cloth::{
 };
 
 #[derive(Resource)]
-pub(super) struct ColliderMeshes {
-    pub(super) bvhs: Bvhs,
+pub(crate) struct ColliderMeshes {
+    pub(crate) bvhs: Bvhs,
     /// Some collider's mesh is on its way from a file.
-    pub(super) are_loading: bool,
+    pub(crate) are_loading: bool,
     rod: Shape,
     cube: Shape,
     meshes: HashMap<AssetId<Mesh>, KnownMesh>,
@@ -33,21 +34,18 @@ impl Default for ColliderMeshes {
 }
 
 impl ColliderMeshes {
-    /// Where the collider's BVHs lie, or `None` while its mesh loads.
-    pub(super) fn bvh_of(
+    /// Where the collider's BVHs lie, or `None` while its mesh loads. A mesh that deforms has none here.
+    pub(crate) fn bvh_of(
         &self,
         collider: &ClothCollider,
         mesh: Option<AssetId<Mesh>>,
     ) -> Result<Option<PlacedBvh>, ClothProblem> {
         match (collider.shape, mesh) {
-            (ClothColliderShape::Mesh | ClothColliderShape::DeformingMesh, None) => Err(ClothProblem::UnusableMesh(
-                "the collider's entity has no `Mesh3d`; add one, or put the collider on the child \
-                 that has it"
-                    .into(),
-            )),
-            (ClothColliderShape::Mesh | ClothColliderShape::DeformingMesh, Some(mesh)) => {
+            (ClothColliderShape::Mesh, None) => Err(missing_component()),
+            (ClothColliderShape::Mesh, Some(mesh)) => {
                 self.meshes.get(&mesh).map_or(Ok(None), KnownMesh::placed)
             }
+            (ClothColliderShape::DeformingMesh, _) => Ok(None),
             (ClothColliderShape::Cuboid { .. }, _) => Ok(Some(self.cube.placed())),
             _ => Ok(Some(self.rod.placed())),
         }
@@ -67,7 +65,7 @@ impl ColliderMeshes {
     }
 }
 
-pub(super) fn read_collider_meshes(
+pub(crate) fn read_collider_meshes(
     mut known: ResMut<ColliderMeshes>,
     colliders: Query<(&ClothCollider, &Mesh3d), Allow<Disabled>>,
     meshes: MeshSource,
@@ -93,7 +91,8 @@ pub(super) fn read_collider_meshes(
     } else {
         Allowance::new(upload_room)
     };
-    let handles = || colliders.iter().filter(|it| it.0.shape.is_mesh()).map(|it| it.1);
+    let handles =
+        || colliders.iter().filter(|it| it.0.shape == ClothColliderShape::Mesh).map(|it| it.1);
     handles().for_each(|it| known.meshes.entry(it.id()).or_default().is_used = true);
     let count = known.meshes.len();
     known.meshes.retain(|_, mesh| mesh.is_used);
@@ -106,14 +105,10 @@ pub(super) fn read_collider_meshes(
         };
         mesh.is_used = false;
         if mesh.is_due() {
-            let cause = "it is not among the assets, and is not loading; add it or load it";
             match meshes.read(handle).transpose() {
                 None if meshes.is_loading(handle) => known.are_loading = true,
                 read => {
-                    mesh.read(
-                        read.unwrap_or(Err(ClothProblem::UnusableMesh(cause.into()))),
-                        &mut allowance,
-                    );
+                    mesh.read(read.unwrap_or(Err(missing_asset())), &mut allowance);
                     has_changed = true;
                 }
             }

@@ -7,7 +7,7 @@ use crate::cloth::runtime::{
 };
 
 /// Whether a cloth that has moved must wait depends on what holds it, which `activity/` knows.
-pub(super) fn await_meshes(
+pub(crate) fn await_meshes(
     mut cloths: Query<(&SolverCloth, &Measurement, &mut FrameEntry, &mut Progress)>,
     builder: Res<FrameBuilder>,
     clock: Res<ClothClock>,

@@ -5,8 +5,11 @@ use std::cell::LazyCell;
 use bevy::{ecs::system::SystemParam, prelude::*};
 use drape_core::abi::{CollisionFilter, MOST_COLLIDERS, NONE, SweptCollider};
 
-use super::{bvhs::ColliderMeshes, swept::sweep_collider};
 use crate::cloth::{
+    colliders::{
+        deforming::DeformingMeshes,
+        shapes::{ColliderMeshes, sweep_collider},
+    },
     components::{ClothCollider, ClothColliderShape, ClothLayers, ClothProblem, FitClothColliders},
     runtime::{BuildState, FrameBuilder, PoseTracker, Reporter, Wearers, is_usable},
     solver::{Backend, KernelGroup},
@@ -21,7 +24,7 @@ pub(crate) struct ListedColliders {
 }
 
 /// A new cloth would fall through a collider whose mesh or kernels are still to come.
-pub(super) fn await_colliders(
+pub(crate) fn await_colliders(
     mut cloths: Query<&mut BuildState>,
     colliders: Query<&ClothCollider>,
     unfitted: Query<(), With<FitClothColliders>>,
@@ -40,7 +43,7 @@ pub(super) fn await_colliders(
 }
 
 #[derive(SystemParam)]
-pub(super) struct Colliders<'w, 's> {
+pub(crate) struct Colliders<'w, 's> {
     colliders: Query<
         'w,
         's,
@@ -48,6 +51,7 @@ pub(super) struct Colliders<'w, 's> {
     >,
     wearers: Wearers<'w, 's>,
     transforms: Query<'w, 's, &'static Transform>,
+    deforming: ResMut<'w, DeformingMeshes>,
 }
 
 /// For an entity without a usable pose: whether that is because an ancestor is scaled to nothing, as games do to hide a
@@ -60,8 +64,8 @@ fn is_shrunk_away(entity: Entity, wearers: &Wearers, transforms: &Query<&Transfo
 }
 
 /// Sweeps the colliders through the ticks' steps, or stands them in the step that settles cloths.
-pub(super) fn list_colliders<const IS_SETTLING: bool>(
-    Colliders { colliders, wearers, transforms }: Colliders,
+pub(crate) fn list_colliders<const IS_SETTLING: bool>(
+    Colliders { colliders, wearers, transforms, mut deforming }: Colliders,
     meshes: Res<ColliderMeshes>,
     mut tracker: PoseTracker,
     mut builder: ResMut<FrameBuilder>,
@@ -69,7 +73,7 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
     mut reporter: Reporter,
     mut in_order: Local<Vec<(bool, Entity)>>,
 ) {
-    builder.frame.bvhs = meshes.bvhs.clone();
+    builder.frame.bvhs = deforming.bvhs_with(&meshes.bvhs);
     if !IS_SETTLING {
         listed.entities.clear();
         listed.shown.clear();
@@ -90,15 +94,19 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
                 });
             }
             collider.check()?;
-            let Some(track) = tracker.track_limb(entity) else {
+            let body = deforming.bodies.get(&entity);
+            // A skinned mesh goes with its skeleton, wherever its own entity is.
+            let frame = body.map_or(entity, |it| it.frame);
+            let Some(track) = tracker.track_limb(frame) else {
                 let is_hidden = is_shrunk_away(entity, &wearers, &transforms);
                 return if is_hidden { Ok(()) } else { Err(ClothProblem::InvalidTransform) };
             };
             let filter = CollisionFilter {
                 layers: ClothLayers::record(layers),
-                wearer: wearers.id_of(entity),
+                wearer: wearers.id_of(frame),
             };
-            let Some(bvh) = meshes.bvh_of(collider, mesh.map(|it| it.id()))? else { return Ok(()) };
+            let bvh = meshes.bvh_of(collider, mesh.map(|it| it.id()))?;
+            let Some(bvh) = bvh.or(body.map(|it| it.placed())) else { return Ok(()) };
             let sweep = |ends: [GlobalTransform; 2]| {
                 sweep_collider(collider, &bvh, filter, ends.map(|it| it.compute_transform()))
             };
@@ -108,10 +116,14 @@ pub(super) fn list_colliders<const IS_SETTLING: bool>(
             }
             if !IS_SETTLING {
                 listed.entities.push(entity);
-                listed.shown.push(sweep(track.lag()));
+                let rigid = sweep(track.lag());
+                listed.shown.push(body.map_or(rigid, |it| it.as_shown(rigid)));
             }
-            for (step, ends) in steps.iter_mut().zip(track.spans(IS_SETTLING)) {
-                step.colliders.push(sweep(ends));
+            for (index, rigid) in track.spans(IS_SETTLING).map(sweep).enumerate().take(steps.len())
+            {
+                steps[index]
+                    .colliders
+                    .push(body.map_or(rigid, |it| it.in_step(rigid, index, IS_SETTLING)));
             }
             Ok(())
         };
