@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use drape_support::{
     actors::{self, RUNNER},
+    grid::Grid,
     own_files::OwnFile,
 };
 
@@ -141,4 +142,42 @@ fn saving_over_an_open_scene_reloads_it() {
     desk.save("cloth").unwrap();
     let is_silk = |world: &mut World| world.query::<&Fabric>().iter(world).eq([&Fabric::SILK]);
     game.wait_until("the scene to reload", is_silk).unwrap();
+}
+
+#[test]
+fn parts_made_in_code_chains_and_wearers_are_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut desk = Desk::new(ClothBackend::Cpu, folder.path());
+    let [top, bottom] = [0.0, -1.0].map(|y| {
+        let mesh = Grid::new(Vec2::ONE, UVec2::splat(3)).mesh().translated_by(Vec3::Y * y);
+        desk.world_mut().add_asset(mesh)
+    });
+    let hero =
+        desk.spawn((ClothWearer, Name::new("hero"), Transform::default(), Visibility::default()));
+    let paint = ClothPaint::default().with_max_distance([f32::INFINITY; 9]).with_mass([4.0; 9]);
+    let part = desk.spawn((paint.clone(), Name::new("hem"), Transform::default(), ChildOf(hero)));
+    let parts = ClothParts(vec![ClothPart { entity: part, mesh: bottom }]);
+    desk.spawn((Cloth::from_mesh(top), parts, Pins::above(0.5), ChildOf(hero)));
+    let bone = |name: &'static str, parent| {
+        (Name::new(name), Transform::from_xyz(0.0, 0.0, 0.3), ChildOf(parent))
+    };
+    let root = desk.spawn(bone("root", hero));
+    desk.spawn(bone("tip", root));
+    desk.insert(hero, ClothChains::from_root(root));
+    desk.run(0);
+    desk.save("hero").unwrap();
+
+    let mut loaded = reopened(folder.path(), "hero.scn.ron");
+    let [hero, part, root, tip] = ["hero", "hem", "root", "tip"].map(|it| loaded.named(it)[0]);
+    let cloth = loaded.cloths()[0];
+    assert!(loaded.positions(cloth).len() == 15 && loaded.drawn_mesh(part).count_vertices() == 9);
+    assert!(
+        *loaded.get::<ClothPaint>(part) == paint
+            && loaded.world().get::<ClothWearer>(hero).is_some()
+    );
+    assert!(
+        loaded.get::<ClothChains>(hero).roots == [root]
+            && loaded.get::<ChildOf>(tip).parent() == root
+    );
+    assert_eq!(loaded.errors(), []);
 }
