@@ -7,7 +7,6 @@ use bevy_platform::collections::HashMap;
 
 use super::{
     elements::{Element, Neighborhood},
-    paint::BakedPaint,
     patches::{PatchLayout, lay_out},
     tears::Tears,
     tethers::{Tether, find_tethers, weft_shares},
@@ -58,6 +57,23 @@ pub struct BakedCloth {
     pub layout: PatchLayout,
     pub tears: Tears,
     pub(super) compaction: Compaction,
+}
+
+/// What paint has made of a cloth, beyond its masses and links.
+#[derive(Clone)]
+pub struct BakedPaint {
+    /// For each particle of the whole cloth, the factors on stiffness and on mass. Empty if none is painted.
+    pub(super) factors: Vec<Vec2>,
+    /// The most by which paint multiplies the stretch between a particle and its pins, as the cloth hangs.
+    pub(crate) tether_load: f32,
+    /// The mean factor on mass over the least. One sweep leaves light cloth that much softer under its load.
+    pub(super) mass_ratio: f32,
+}
+
+impl Default for BakedPaint {
+    fn default() -> Self {
+        Self { factors: Vec::new(), tether_load: 1.0, mass_ratio: 1.0 }
+    }
 }
 
 /// Whether [`BakedCloth::compact`] has freed the parts that only a tear or a cut reads.

@@ -2,28 +2,14 @@
 
 use bevy_math::prelude::*;
 
-use super::{baked_cloth::BakedCloth, elements::Element};
+use super::{
+    baked_cloth::{BakedCloth, BakedPaint},
+    elements::Element,
+};
 use crate::abi::Guide;
 
 /// The paint of a particle that has none: its max distance in m, and its factors on stiffness and mass.
 pub const UNPAINTED: Vec3 = Vec3::new(Guide::UNLIMITED, 1.0, 1.0);
-
-/// What paint has made of a cloth, beyond its masses and links.
-#[derive(Clone)]
-pub struct BakedPaint {
-    /// For each particle of the whole cloth, the factors on stiffness and on mass. Empty if none is painted.
-    pub(super) factors: Vec<Vec2>,
-    /// The most by which paint multiplies the stretch between a particle and its pins, as the cloth hangs.
-    pub(crate) tether_load: f32,
-    /// The mean factor on mass over the least. One sweep leaves light cloth that much softer under its load.
-    pub(super) mass_ratio: f32,
-}
-
-impl Default for BakedPaint {
-    fn default() -> Self {
-        Self { factors: Vec::new(), tether_load: 1.0, mass_ratio: 1.0 }
-    }
-}
 
 impl BakedCloth {
     /// Paints a cloth that was just baked. `paint` has a value like [`UNPAINTED`] for each particle, or none.
