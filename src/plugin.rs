@@ -16,6 +16,8 @@ impl Plugin for ClothPlugin {
         crate::integrations::picking::add_systems(app);
         #[cfg(feature = "gltf")]
         crate::integrations::gltf::add_observer(app);
+        #[cfg(feature = "gltf")]
+        crate::integrations::gltf::add_paint_reader(app);
     }
 
     fn finish(&self, app: &mut App) {

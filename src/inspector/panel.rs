@@ -137,18 +137,17 @@ fn clock_ui(ui: &mut Ui, clock: &mut ClothClock, stats: &ClothStats) {
 }
 
 fn brush_ui(ui: &mut Ui, inspector: &mut ClothInspector) {
-    ui.horizontal_wrapped(|ui| {
-        for (tool, label) in [
-            (InspectorTool::Pick, "Pick"),
-            (InspectorTool::Pin, "Pin"),
-            (InspectorTool::Unpin, "Unpin"),
-            (InspectorTool::MaxDistance, "Max distance"),
-            (InspectorTool::Stiffness, "Stiffness"),
-            (InspectorTool::Mass, "Mass"),
-        ] {
-            ui.selectable_value(&mut inspector.tool, tool, label);
-        }
-    });
+    use InspectorTool::*;
+    for row in [
+        [(Pick, "Pick"), (Pin, "Pin"), (Unpin, "Unpin")],
+        [(MaxDistance, "Max distance"), (Stiffness, "Stiffness"), (Mass, "Mass")],
+    ] {
+        ui.horizontal(|ui| {
+            for (tool, label) in row {
+                ui.selectable_value(&mut inspector.tool, tool, label);
+            }
+        });
+    }
     let radius = Slider::new(&mut inspector.brush_radius, 0.005..=1.0).logarithmic(true);
     ui.add_enabled(inspector.tool != InspectorTool::Pick, radius.text("brush radius, m"));
     let value = match inspector.tool {

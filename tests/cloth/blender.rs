@@ -141,9 +141,14 @@ fn max_distance_stiffness_and_mass_come_from_colours_and_from_numbers() {
 
 /// The meshes of a file, as an app with or without our hook in the loader makes them.
 fn meshes_of(file: &str, is_hooked: bool) -> Vec<Mesh> {
-    let mut app = Headless::new(options(), |_| ()).unwrap();
+    let hooks = |app: &App| app.world().resource::<GltfExtensionHandlers>().0.clone();
+    let mut early = 0;
+    let mut app =
+        Headless::new(options(), |app| early = hooks(app).try_read().unwrap().len()).unwrap();
+    // A hook that came only as the plugins finish would miss the files that were asked for by then.
+    assert_eq!(hooks(&app).try_read().unwrap().len(), early);
     if !is_hooked {
-        app.world().resource::<GltfExtensionHandlers>().0.try_write().unwrap().clear();
+        hooks(&app).try_write().unwrap().clear();
     }
     let rotate = |it: &mut GltfLoaderSettings| {
         it.convert_coordinates = Some(GltfConvertCoordinates { rotate_meshes: true, ..default() });

@@ -128,7 +128,7 @@ mod under_xvfb {
         let paint = "mousemove 760 200 sleep 4 mousedown 1 sleep 2 mouseup 1";
         act(desktop, "the painted pins", (paint, 20), |it| pins_in(it, 150..300) > 20);
         let file = folder.path().join("saved/banner.scn.ron");
-        act(desktop, "the saved file", (&click(32, 220), 20), |_| file.exists());
+        act(desktop, "the saved file", (&click(32, 241), 20), |_| file.exists());
         assert!(std::fs::read_to_string(&file).unwrap().contains("Vertices("));
         act(
             desktop,

@@ -26,12 +26,21 @@ pub(crate) fn add_observer(app: &mut App) {
         .add_observer(paint::report_faults);
 }
 
+#[derive(Resource)]
+struct HasPaintReader;
+
+/// Call it in both `build` and `finish`. It must come after `GltfPlugin` is built, and before that finishes, when the
+/// files that the game has asked for already start to load.
 pub(crate) fn add_paint_reader(app: &mut App) {
-    let loaders = app.get_added_plugins::<GltfPlugin>();
-    let rotate_meshes = loaders.iter().any(|it| it.convert_coordinates.rotate_meshes);
-    let handlers = app.world().get_resource::<GltfExtensionHandlers>();
+    let loader = app.get_added_plugins::<GltfPlugin>().first().map(|it| it.convert_coordinates);
+    let Some(conversion) = loader.filter(|_| !app.world().contains_resource::<HasPaintReader>())
+    else {
+        return;
+    };
+    let handlers =
+        app.insert_resource(HasPaintReader).world().get_resource::<GltfExtensionHandlers>();
     // No file is loading yet, so nothing else holds the lock.
     if let Some(mut handlers) = handlers.and_then(|it| it.0.try_write()) {
-        handlers.push(Box::new(paint::PaintReader::new(rotate_meshes)));
+        handlers.push(Box::new(paint::PaintReader::new(conversion.rotate_meshes)));
     }
 }
