@@ -141,7 +141,7 @@ fn a_forearm_that_swings_at_8_metres_a_second_takes_a_curtain_with_it_also_in_a_
 
 #[test]
 fn cloth_is_drawn_outside_a_bending_arm_at_any_frame_rate() {
-    for rate in [144, 25] {
+    for rate in [144, 25].into_iter().take(sized(2, 1)) {
         let mut rig = Rig::new(BACKEND);
         let (arm, curtain) = (Arm::new(&mut rig, default()), Arm::curtain(&mut rig));
         rig.insert(curtain, Pins::above(0.45).attached_to(arm.shoulder));

@@ -137,7 +137,7 @@ fn any_convex_limb_in_any_stance_ends_up_under_a_skirt_or_a_coat() {
         // These capsules end short of the knee, where the cloth crosses.
         (ClothCollider::capsule(0.07, 0.26), Stance([-42.0, 42.0], 0.0), 0.6, 12),
     ];
-    for &(limb, stance, length, rows) in &cases[..sized(6, 2)] {
+    for &(limb, stance, length, rows) in &cases[..sized(6, 1)] {
         let walker = Walker::new(&mut rig, limb, length, rows);
         walker.pose(&mut rig, stance, 1.0);
         rig.run(sized(20, 2));
