@@ -2,7 +2,11 @@
 
 use std::path::Path;
 
-use bevy::{mesh::skinning::SkinnedMesh, prelude::*};
+use bevy::{
+    gltf::{GltfLoaderSettings, convert_coordinates::GltfConvertCoordinates},
+    mesh::skinning::SkinnedMesh,
+    prelude::*,
+};
 use bevy_drape::prelude::*;
 use drape_support::{
     actors::{RUNNER, actor, direct_actors},
@@ -15,17 +19,22 @@ use serde_json::{Value, json};
 use crate::{rig::*, windows::share_of_red};
 
 /// Writes a scene of `nodes`. Its meshes are 1 m sheets of 4×4 vertices, whose top row is painted
-/// in: `_Pin`; a colour; nothing; and the last is white all over.
+/// in: `_Pin`; a colour; nothing; and the fourth is white all over. The fifth has that sheet in `Red`, the same to its right
+/// in `Blue`, and below it in `Oak`.
 fn write_scene(path: &Path, nodes: Value) {
     let grid = Grid::new(Vec2::ONE, UVec2::splat(4));
     let paint: Vec<[u8; 4]> = (0..16).map(|it| [if it < 4 { 255 } else { 0 }; 4]).collect();
-    let parts: [&[u8]; 4] = [
+    let [beside, below] = [Vec3::X, Vec3::NEG_Y]
+        .map(|by| grid.positions.iter().map(|&it| it + by).collect::<Vec<_>>());
+    let parts: [&[u8]; 6] = [
         bytemuck::cast_slice(&grid.positions),
         bytemuck::cast_slice(&grid.triangles),
         paint.as_flattened(),
         &[255; 64],
+        bytemuck::cast_slice(&beside),
+        bytemuck::cast_slice(&below),
     ];
-    let views: Vec<Value> = (0..4).map(|it| json!({ "buffer": 0, "byteOffset": parts[..it].concat().len(), "byteLength": parts[it].len() })).collect();
+    let views: Vec<Value> = (0..6).map(|it| json!({ "buffer": 0, "byteOffset": parts[..it].concat().len(), "byteLength": parts[it].len() })).collect();
     let colors = |view: u32| json!({ "bufferView": view, "componentType": 5121, "normalized": true, "count": 16, "type": "VEC4" });
     let meshes =
         [("_Pin", 2), ("COLOR_0", 2), ("POSITION", 0), ("COLOR_0", 3)].map(|(name, accessor)| {
@@ -33,16 +42,21 @@ fn write_scene(path: &Path, nodes: Value) {
             attributes[name] = accessor.into();
             json!({ "primitives": [{ "attributes": attributes, "indices": 1 }] })
         });
+    let striped = [0, 4, 5].iter().zip(0..).map(|(at, material)| json!({ "attributes": { "POSITION": at }, "indices": 1, "material": material }));
+    let meshes = [&meshes[..], &[json!({ "primitives": striped.collect::<Vec<_>>() })]].concat();
     let document = json!({
         "asset": { "version": "2.0" },
         "scenes": [{ "nodes": (0..nodes.as_array().unwrap().len()).collect::<Vec<_>>() }],
         "nodes": nodes,
         "meshes": meshes,
+        "materials": [{ "name": "Red" }, { "name": "Blue" }, { "name": "Oak" }],
         "accessors": [
             { "bufferView": 0, "componentType": 5126, "count": 16, "type": "VEC3", "min": [-0.5, -0.5, 0], "max": [0.5, 0.5, 0] },
             { "bufferView": 1, "componentType": 5125, "count": 54, "type": "SCALAR" },
             colors(2),
             colors(3),
+            { "bufferView": 4, "componentType": 5126, "count": 16, "type": "VEC3", "min": [0.5, -0.5, 0], "max": [1.5, 0.5, 0] },
+            { "bufferView": 5, "componentType": 5126, "count": 16, "type": "VEC3", "min": [-0.5, -1.5, 0], "max": [0.5, -0.5, 0] },
         ],
         "bufferViews": views,
         "buffers": [{ "uri": "data.bin", "byteLength": parts.concat().len() }],
@@ -181,8 +195,18 @@ fn each_fault_names_file_node_and_remedy_and_leaves_the_mesh_drawn() {
         ("Negative", 0, json!({ "cloth": true, "cloth_density": -1 }), "above zero"),
         ("Alone", 0, json!({ "cloth_density": 1 }), "add the property `cloth`"),
         ("Boneless", 0, json!({ "cloth": true, "cloth_bone": "Slap" }), "the nearest is \"Slip\""),
-        ("Bare", 2, json!({ "cloth": true }), "export it with a `_PIN` attribute"),
-        ("White", 3, json!({ "cloth": true }), "paint what should move black"),
+        (
+            "Lace",
+            4,
+            json!({ "cloth": true, "cloth_materials": "Red, Lace" }),
+            "no material \"Lace\"; the nearest is \"Blue\", and the others are \"Oak\", \"Red\"",
+        ),
+        (
+            "Tail",
+            0,
+            json!({ "cloth_chains": "Slip, Lowe" }),
+            "no node or bone \"Lowe\"; the nearest is \"Low\", and the others are",
+        ),
         ("Comma", 0, json!({ "cloth": true, "cloth_warp_stiffness": "5,000" }), "its comma"),
         ("Low", 0, json!({ "cloth": true, "cloth_pin_above": -1 }), "raise it above -0.5"),
         ("Rigid", 0, json!({ "cloth_collider": "body" }), "to mesh or a shape"),
@@ -285,4 +309,82 @@ fn a_capsule_fits_a_node_that_was_made_long_by_its_scale() {
     assert_eq!(*rig.get::<ClothCollider>(capsule), ClothCollider::capsule(0.1, 0.8));
     let axes = rig.get::<GlobalTransform>(capsule).affine().matrix3;
     assert!(axes.abs_diff_eq(Mat3A::from_rotation_x(std::f32::consts::FRAC_PI_2), 1e-5), "{axes}");
+}
+
+#[test]
+fn cloth_alone_infers_pins_and_a_nodes_materials_make_one_cloth() {
+    let nodes = [
+        ("Bare", Some(2), json!({ "cloth": true })),
+        ("White", Some(3), json!({ "cloth": true })),
+        ("Loose", Some(2), json!({ "cloth": true, "cloth_pinned": false })),
+        ("Deep", Some(2), json!({ "cloth": true, "cloth_pin_top": 0.4, "cloth_subdivisions": 0 })),
+        ("All", Some(4), json!({ "cloth": true, "cloth_subdivisions": 0 })),
+        (
+            "Some",
+            Some(4),
+            json!({ "cloth": true, "cloth_subdivisions": 0, "cloth_materials": ["red", "Blue"] }),
+        ),
+    ];
+    let mut rig = open("striped.gltf", &nodes, default());
+    rig.run(0);
+    let figures = nodes.map(|it| {
+        let node = node(&mut rig, it.0);
+        let cloth = rig.get::<Children>(node)[0];
+        let (count, info) = (rig.positions(cloth).len(), rig.get::<ClothInfo>(cloth));
+        [count, (0..count as u32).filter(|&it| info.is_pinned(it)).count()]
+    });
+    // The last is also held where it meets the oak.
+    assert_eq!(figures, [[625, 25], [625, 25], [16, 0], [16, 8], [40, 7], [28, 11]]);
+    let oak = last_child(&mut rig, "Some");
+    assert!(rig.get::<Mesh3d>(oak).0.path().is_some() && rig.cloths().len() == 6);
+    assert_eq!(rig.errors(), []);
+}
+
+#[test]
+fn properties_are_found_where_other_exporters_nest_them() {
+    let typed = |value: Value| json!({ "type": "eFbxString", "value": value });
+    let nodes = [
+        json!({ "fromFBX": { "userProperties": { "cloth": typed("silk".into()), "cloth_density": typed(0.5.into()) } } }),
+        json!({ "userData": { "Cloth": "silk", "cloth_density": 1, "colth": 1 }, "cloth_density": 0.5 }),
+        json!({ "cloth": { "fabric": "silk", "density": 0.5 } }),
+    ];
+    let names = ["Converted", "Wrapped", "Grouped"];
+    let nodes: Vec<_> =
+        names.into_iter().zip(nodes).map(|(name, extras)| (name, Some(0), extras)).collect();
+    let mut rig = open("nested.gltf", &nodes, default());
+    for name in names {
+        let cloth = last_child(&mut rig, name);
+        assert_eq!(*rig.get::<Fabric>(cloth), Fabric::SILK.with_density(0.5), "{name}");
+    }
+    assert_eq!(rig.errors(), []);
+}
+
+#[test]
+fn colliders_and_cloth_lie_on_their_meshes_under_rotate_meshes() {
+    let folder = tempfile::tempdir().unwrap();
+    let nodes = json!([
+        { "name": "Crate", "mesh": 4, "extras": { "cloth_collider": "box" } },
+        { "name": "Sail", "mesh": 4, "translation": [0, 0, 5], "extras": { "cloth": true } },
+    ]);
+    write_scene(&folder.path().join("turned.gltf"), nodes);
+    let assets = AssetPlugin { file_path: folder.path().to_str().unwrap().into(), ..default() };
+    let mut rig = Rig::with(HeadlessOptions { assets, ..options_for(ClothBackend::Cpu) }, |_| ());
+    let turn = |it: &mut GltfLoaderSettings| {
+        it.convert_coordinates = Some(GltfConvertCoordinates { rotate_meshes: true, ..default() });
+    };
+    let scene = rig
+        .world()
+        .resource::<AssetServer>()
+        .load_builder()
+        .with_settings(turn)
+        .load("turned.gltf#Scene0");
+    rig.spawn(WorldAssetRoot(scene));
+    rig.wait_until("the sail", |world| world.query::<&ClothInfo>().iter(world).count() == 1)
+        .unwrap();
+    let (collider, sail) = (last_child(&mut rig, "Crate"), rig.cloths()[0]);
+    assert_eq!(rig.get::<Transform>(sail).rotation.y.abs(), 1.0);
+    assert!(rig.get::<Transform>(collider).translation.distance(Vec3::new(0.5, -0.5, 0.0)) < 1e-5);
+    rig.insert(sail, ClothReadback::default());
+    rig.run(1);
+    assert!((greatest(rig.positions(sail).iter().map(|it| it.x)) - 1.5).abs() < 0.01);
 }

@@ -14,7 +14,9 @@ use bevy::prelude::*;
 use deforming::{deform_meshes, read_deforming_meshes};
 use shapes::{ColliderMeshes, read_collider_meshes};
 use steps::{await_colliders, await_meshes, find_wearers, lift_starting_cloths, list_colliders};
-use untangling::{SettlingLimbs, find_tangles, move_settling_limbs};
+use untangling::{
+    HasStirred, SettlingLimbs, find_tangles, move_settling_limbs, restart_in_first_pose,
+};
 
 use crate::cloth::runtime::{AddToStage, BuildSystems, FrameSystems, SolverCloth};
 
@@ -26,10 +28,17 @@ pub(super) fn plugin(app: &mut App) {
         .add_to_stage(BuildSystems::Prepare, await_colliders)
         .add_to_stage(
             FrameSystems::Colliders,
-            (find_wearers, deform_meshes, list_colliders::<false>, await_meshes),
+            (
+                find_wearers,
+                deform_meshes,
+                list_colliders::<false>,
+                await_meshes,
+                restart_in_first_pose,
+            ),
         )
         .add_to_stage(FrameSystems::Untangle, find_tangles)
         .add_to_stage(FrameSystems::Parameters, lift_starting_cloths)
         .add_to_stage(FrameSystems::Settling, (list_colliders::<true>, move_settling_limbs));
-    app.register_required_components::<SolverCloth, SettlingLimbs>();
+    app.register_required_components::<SolverCloth, SettlingLimbs>()
+        .register_required_components::<SolverCloth, HasStirred>();
 }

@@ -21,8 +21,8 @@ pub struct ClothCollider {
 
 builders!(ClothCollider { ; with_friction(friction: f32) });
 
-/// Fits a tapered capsule to each bone of the skinned meshes on and under this entity, apart from
-/// cloth. Add it once they are spawned.
+/// Covers the skinned meshes on and under this entity with tapered capsules, apart from what is simulated as
+/// cloth, and makes their skeleton a [`ClothWearer`](super::ClothWearer). Add it once they are spawned.
 ///
 /// Each capsule is a new child of its bone, with this entity's [`ClothLayers`](super::ClothLayers),
 /// and yours to edit. The plugin then removes this component.

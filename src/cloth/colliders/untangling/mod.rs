@@ -6,9 +6,11 @@
 //! Settling may take several frames. The wearer's limbs then sweep from pose to pose, or they would cross the cloth anew.
 
 mod entrance;
+mod first_pose;
 mod limb;
 mod planning;
 mod skeleton;
 mod systems;
 
+pub(super) use first_pose::{HasStirred, restart_in_first_pose};
 pub(super) use systems::{SettlingLimbs, find_tangles, move_settling_limbs};

@@ -1,16 +1,20 @@
 //! Cloth on animated bodies.
 
+mod automatic;
 mod bodies;
 mod chains;
 mod deforming;
 mod detail;
+mod garments;
 mod morphs;
 mod motion;
 mod motion_vectors;
 mod painted;
 mod passers_by;
 mod real_meshes;
+mod scaling;
 mod skin;
 mod strides;
+mod wardrobe;
 
 use super::{BACKEND, sized};

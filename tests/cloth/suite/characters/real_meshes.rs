@@ -1,16 +1,21 @@
-//! The Knight and the Fox, from the folder that `DRAPE_MESHES` names.
+//! Characters and props that others made, from the folder that `DRAPE_MESHES` names.
 
 use std::time::Duration;
 
-use bevy::{gltf::Gltf, prelude::*};
+use bevy::{gltf::Gltf, mesh::skinning::SkinnedMesh, prelude::*};
 use bevy_drape::prelude::*;
-use drape_support::actors::{Actor, actor, direct_actors};
+use drape_core::geometry::bounding_box;
+use drape_support::{
+    actors::{Actor, actor, direct_actors},
+    measure::strain_between,
+};
 
 use super::{
     super::{real_meshes::folder, scene_files::rig_in, sized},
     bodies::Balls,
     motion::drawn_stretch,
-    skin::skinned_pose,
+    skin::{skinned, skinned_pose},
+    wardrobe::pinned_positions,
 };
 use crate::rig::*;
 
@@ -28,14 +33,20 @@ fn stage(file: &'static str, properties: ClothProperties) -> (Rig, Entity, Entit
 
 /// Cuts to the start of a clip, and gives its length in steps.
 fn play(rig: &mut Rig, root: Entity, name: &str) -> u32 {
+    let steps = start_clip(rig, root, name);
+    rig.insert(root, ClothTeleport::ResetShape);
+    rig.run(0);
+    steps
+}
+
+/// As `play`, but the cloth is not told.
+fn start_clip(rig: &mut Rig, root: Entity, name: &str) -> u32 {
     let file = rig.world().resource::<Assets<Gltf>>().get(&rig.get::<Actor>(root).file).unwrap();
     let clip = &file.named_animations[name];
     let seconds = rig.world().resource::<Assets<AnimationClip>>().get(clip).unwrap().duration();
     let index = file.animations.iter().position(|it| it == clip);
     rig.world_mut().get_mut::<Actor>(root).unwrap().clip = index;
     (0..2).for_each(|_| rig.run(0));
-    rig.insert(root, ClothTeleport::ResetShape);
-    rig.run(0);
     (60.0 * seconds) as u32
 }
 
@@ -142,4 +153,207 @@ fn the_running_fox_keeps_within_its_max_distance() {
         println!("{furthest} m from the pose, with a limit of {limit}");
         assert!((furthest - limit).abs() < 0.001 * 1.55);
     }
+}
+
+/// The triangles of each skinned mesh that is not cloth, as it is posed.
+fn body_of(rig: &mut Rig) -> Vec<Vec<[Vec3; 3]>> {
+    let mut meshes = rig.world_mut().query::<(&Mesh3d, &SkinnedMesh)>();
+    let triangles = |(mesh, skin): (&Mesh3d, &SkinnedMesh)| {
+        let positions = skinned(rig, mesh, &skin.inverse_bindposes, &skin.joints);
+        let mesh = rig.world().resource::<Assets<Mesh>>().get(mesh).unwrap();
+        let corners: Vec<Vec3> = mesh.indices().unwrap().iter().map(|it| positions[it]).collect();
+        corners.as_chunks().0.to_vec()
+    };
+    meshes.iter(rig.world()).map(triangles).collect()
+}
+
+/// By the winding number, which also serves a surface with holes.
+fn is_inside(triangles: &[[Vec3; 3]], point: Vec3) -> bool {
+    let half_solid_angle = |corners: &[Vec3; 3]| {
+        let [a, b, c] = corners.map(|it| Vec3A::from(it - point).normalize_or_zero());
+        a.dot(b.cross(c)).atan2(1.0 + a.dot(b) + b.dot(c) + c.dot(a))
+    };
+    triangles.iter().map(half_solid_angle).sum::<f32>() > std::f32::consts::PI
+}
+
+/// The share of a garment's area below its top quarter that is inside the body. `up` is in the mesh's space.
+fn share_inside(rig: &mut Rig, cloth: Entity, up: Vec3) -> f32 {
+    let body: Vec<_> = body_of(rig)
+        .into_iter()
+        .map(|it| (bounding_box(it.as_flattened().iter().copied()), it))
+        .collect();
+    let (rest, now) = (&rig.get::<ClothParticles>(cloth).positions, rig.positions(cloth));
+    let [low, high] = bounding_box(rest.iter().map(|it| Vec3::splat(it.dot(up))));
+    let triangles = rig.get::<ClothInfo>(cloth).triangles();
+    let (mut inside, mut all) = (0.0, 0.0);
+    for (index, corners) in triangles.iter().cycle().take(triangles.len().max(600)).enumerate() {
+        let spot = (index as f32 * Vec2::new(0.754_877_7, 0.569_840_3)).fract();
+        let spot = if spot.element_sum() > 1.0 { 1.0 - spot } else { spot };
+        let [[a, b, c], [p, q, r]] = [rest, &now].map(|at| corners.map(|it| at[it as usize]));
+        if (a + spot.x * (b - a) + spot.y * (c - a)).dot(up) < high.x.lerp(low.x, 0.25) {
+            let (point, area) =
+                (p + spot.x * (q - p) + spot.y * (r - p), (b - a).cross(c - a).length());
+            let mut near = body.iter().filter(|([low, high], _)| point.clamp(*low, *high) == point);
+            (inside, all) =
+                (inside + area * f32::from(near.any(|it| is_inside(&it.1, point))), all + area);
+        }
+    }
+    inside / all
+}
+
+/// The greatest strain in a cloth whose node is scaled evenly, but for the triangles that the skin stretches by their pins.
+fn stretch_in_world(rig: &Rig, cloth: Entity) -> f32 {
+    let (info, scale) = (rig.get::<ClothInfo>(cloth), rig.get::<GlobalTransform>(cloth).scale().x);
+    let rest: Vec<Vec3> =
+        rig.get::<ClothParticles>(cloth).positions.iter().map(|&it| scale * it).collect();
+    let free: Vec<[u32; 3]> = info
+        .triangles()
+        .iter()
+        .copied()
+        .filter(|it| it.iter().all(|&it| !info.is_pinned(it)))
+        .collect();
+    strain_between(&rest, &rig.positions(cloth), &free).unwrap().worst
+}
+
+/// Checks a garment while its wearer stands, and runs at 3 m/s.
+fn check_garment(file: &'static str, properties: &[[&str; 3]], clips: [&str; 2], up: Vec3) {
+    let properties =
+        properties.iter().fold(ClothProperties::default(), |all, it| all.with(it[0], it[1], it[2]));
+    let (mut rig, root, cloth) = stage(file, properties);
+    assert_eq!(rig.cloths().len(), 1);
+    for (clip, speed) in clips.into_iter().zip([0.0, 3.0]) {
+        // It goes from the file's own pose to standing as a game would, and then cuts.
+        (if speed == 0.0 { start_clip } else { play })(&mut rig, root, clip);
+        let (mut shares, mut swing, mut worst) = (Vec::new(), 0.0_f32, 0.0_f32);
+        for step in 1..=sized(140, 56) {
+            rig.insert(root, Transform::from_xyz(0.0, 0.0, speed * step as f32 / 60.0));
+            rig.frame_of(1);
+            if step > 30 && step % sized(23, 14) == 0 {
+                rig.frame_of(0);
+                shares.push(share_inside(&mut rig, cloth, up));
+                let posed = match rig.world().get::<bevy_drape::ClothSkin>(cloth) {
+                    Some(_) => skinned_pose(&rig, cloth),
+                    None => {
+                        let Cloth::Mesh(source) = rig.get(cloth) else { panic!() };
+                        let source = rig.world().resource::<Assets<Mesh>>().get(source).unwrap();
+                        let positions = source
+                            .attribute(Mesh::ATTRIBUTE_POSITION)
+                            .unwrap()
+                            .as_float3()
+                            .unwrap();
+                        positions
+                            .iter()
+                            .map(|&it| *rig.get::<GlobalTransform>(cloth) * Vec3::from(it))
+                            .collect()
+                    }
+                };
+                swing =
+                    swing.max(furthest_apart(&posed, &rig.drawn_positions(cloth)[..posed.len()]));
+                worst = worst.max(stretch_in_world(&rig, cloth));
+            }
+        }
+        let (most, size) = (greatest(shares.clone()), rig.extent(cloth).length());
+        println!(
+            "{file}, {clip}: {most} inside at most, {swing} m from the pose, stretched by {worst}; {} particles, {} capsules",
+            rig.positions(cloth).len(),
+            Balls::of_all(&mut rig).len()
+        );
+        assert!(most < 0.03 && swing > 0.04 * speed * size && worst < 0.35, "{shares:?}");
+    }
+    assert_eq!(rig.errors(), []);
+}
+
+#[test]
+#[ignore = "needs DRAPE_MESHES"]
+fn the_mage_is_dressed_by_one_property() {
+    check_garment("Mage.glb", &[["Mage_Cape", "cloth", "true"]], ["Idle", "Running_A"], Vec3::Y);
+}
+
+#[test]
+#[ignore = "needs DRAPE_MESHES"]
+fn the_knight_is_dressed_by_one_property() {
+    check_garment(
+        "Knight.glb",
+        &[["Knight_Cape", "cloth", "true"]],
+        ["Idle", "Running_A"],
+        Vec3::Y,
+    );
+}
+
+#[test]
+#[ignore = "needs DRAPE_MESHES"]
+fn the_witch_is_dressed_by_two_properties() {
+    let properties =
+        [["Witch_Legs", "cloth", "true"], ["Witch_Legs", "cloth_materials", "Purple, Gold"]];
+    check_garment("Witch.glb", &properties, ["Idle", "Run"], Vec3::Z);
+}
+
+#[test]
+#[ignore = "needs DRAPE_MESHES"]
+fn garments_with_pins_and_a_body_given_stay_outside_too() {
+    for (file, cape) in [("Mage.glb", "Mage_Cape"), ("Knight.glb", "Knight_Cape")] {
+        let properties = [
+            [cape, "cloth", "cotton"],
+            [cape, "cloth_pin_above", "-0.05"],
+            ["Rig", "cloth_collider", "body"],
+        ];
+        check_garment(file, &properties, ["Idle", "Running_A"], Vec3::Y);
+    }
+    let properties = [
+        ["Witch_Legs", "cloth", "cotton"],
+        ["Witch_Legs", "cloth_materials", "Purple, Gold"],
+        ["Witch_Legs", "cloth_pin_top", "0.02"],
+        ["RootNode", "cloth_collider", "body"],
+    ];
+    check_garment("Witch.glb", &properties, ["Idle", "Run"], Vec3::Z);
+}
+
+#[test]
+#[ignore = "needs DRAPE_MESHES"]
+fn the_viking_sail_is_one_cloth_between_its_yards_and_fills() {
+    let (mut rig, _, sail) =
+        stage("Viking_boat.glb", ClothProperties::default().with("Sail", "cloth", true));
+    assert!(rig.cloths().len() == 1 && rig.get::<ClothParts>(sail).0.len() == 1);
+    let stripes = [sail, rig.get::<ClothParts>(sail).0[0].entity];
+    let drawn = |rig: &Rig| stripes.map(|it| rig.drawn_positions(it));
+    rig.run(0);
+    let [white, red] = drawn(&rig);
+    let seams = white
+        .iter()
+        .enumerate()
+        .filter_map(|(own, &at)| Some([own, red.iter().position(|it| it.distance(at) < 1e-5)?]));
+    let seams: Vec<[usize; 2]> = seams.collect();
+    let bellies = [4.0, -4.0].map(|speed| {
+        rig.settings().wind = Vec3::Z * speed;
+        rig.run(sized(150, 90));
+        let [white, red] = drawn(&rig);
+        assert!(greatest(seams.iter().map(|it| white[it[0]].distance(red[it[1]]))) < 1e-3);
+        assert!(
+            rig.extent(sail).y > 1.6
+                && rig.extent(sail).x > 1.0
+                && stretch_in_world(&rig, sail) < 0.05
+        );
+        center(&rig.positions(sail)).z - center(&pinned_positions(&rig, sail)).z
+    });
+    println!("{bellies:?}, {} particles", rig.positions(sail).len());
+    assert!(seams.len() > 100 && bellies[0] > 0.05 && bellies[1] < -0.05, "{bellies:?}");
+    assert_eq!(rig.errors(), []);
+}
+
+#[test]
+#[ignore = "needs DRAPE_MESHES"]
+fn the_dungeons_banner_swings_from_brackets_that_stay() {
+    let (mut rig, _, banner) =
+        stage("banner_red.glb", ClothProperties::default().with("banner_red", "cloth", true));
+    rig.run(0);
+    let before = rig.drawn_positions(banner);
+    rig.settings().wind = Vec3::Z * 3.0;
+    rig.run(40);
+    let moves: Vec<(Vec3, f32)> = before
+        .iter()
+        .zip(rig.drawn_positions(banner))
+        .map(|(&at, now)| (at, at.distance(now)))
+        .collect();
+    assert!(greatest(moves.iter().filter(|it| it.0.y > 3.5 && it.0.z > 0.6).map(|it| it.1)) < 1e-4);
+    assert!(moves.iter().filter(|it| it.0.y < 1.0).all(|it| it.1 > 0.1));
 }

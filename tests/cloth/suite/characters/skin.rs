@@ -22,18 +22,24 @@ use crate::rig::*;
 /// Each vertex of a skinned cloth where Bevy would draw it.
 pub fn skinned_pose(rig: &Rig, cloth: Entity) -> Vec<Vec3> {
     let (Cloth::Mesh(mesh), skin) = (rig.get(cloth), rig.get::<ClothSkin>(cloth)) else { panic!() };
+    skinned(rig, mesh, &skin.inverse_bindposes, &skin.joints)
+}
+
+pub fn skinned(
+    rig: &Rig,
+    mesh: &Handle<Mesh>,
+    bindposes: &Handle<SkinnedMeshInverseBindposes>,
+    bones: &[Entity],
+) -> Vec<Vec3> {
     let mesh = rig.world().resource::<Assets<Mesh>>().get(mesh).unwrap();
-    let bindposes = rig
-        .world()
-        .resource::<Assets<SkinnedMeshInverseBindposes>>()
-        .get(&skin.inverse_bindposes)
-        .unwrap();
+    let bindposes =
+        rig.world().resource::<Assets<SkinnedMeshInverseBindposes>>().get(bindposes).unwrap();
     let attributes =
         [Mesh::ATTRIBUTE_JOINT_INDEX, Mesh::ATTRIBUTE_JOINT_WEIGHT].map(|it| mesh.attribute(it));
     let [Some(Uint16x4(joints)), Some(Float32x4(weights))] = attributes else { panic!() };
     let positions = mesh.attribute(Mesh::ATTRIBUTE_POSITION).unwrap().as_float3().unwrap();
     let by_joint = |joint: usize, point: Vec3| {
-        *rig.get::<GlobalTransform>(skin.joints[joint]) * bindposes[joint].transform_point3(point)
+        *rig.get::<GlobalTransform>(bones[joint]) * bindposes[joint].transform_point3(point)
     };
     (positions.iter().zip(joints).zip(weights))
         .map(|((&point, joints), weights)| {
