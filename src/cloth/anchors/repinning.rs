@@ -52,6 +52,10 @@ pub(super) fn watch_pins(
             && progress.has_history(rest)
             && let Ok(Some(input)) = authored.bake_input(&state, &sources)
         {
+            // What is simulated stays the same if it can, so that the cloth goes on.
+            let (first_pins, subdivisions) =
+                (Some(state.first_pins.clone()), Some(rest.reduction.subdivisions));
+            let input = BakeInput { first_pins, subdivisions, ..input };
             repinning.0 = Some((rebake(input, rest.baked_at), readbacks.next_ticket()));
         } else {
             state.must_restart = true;

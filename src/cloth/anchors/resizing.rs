@@ -41,6 +41,7 @@ pub(super) fn restart_outgrown(
 ) {
     for (mut state, rest, anchors, mut scaling) in &mut cloths {
         let has_grown_in = scaling.steady_frames >= STEADY_FRAMES
+            && f64::from(rest.baked.area).sqrt() > LEAST_SIZE
             && !std::mem::replace(&mut scaling.has_been_steady, true)
             && (rest.growth() - 1.0).abs() > 0.1;
         // Those metres were measured on a wearer that was still growing to its size.

@@ -46,16 +46,19 @@ impl Ties {
     }
 }
 
-/// The cosine within which a skinned mesh is taken to stand upright, and its pose to lean.
-const LEANING_COSINE: f32 = 0.8;
+/// The cosine within which a skinned mesh stands upright on one of its axes.
+const UPRIGHT_COSINE: f32 = 0.95;
 
-/// The gradient of height in the space of a mesh at `pose`.
-fn up_in_mesh(pose: DAffine3, gravity: Vec3, is_skinned: bool) -> Vec3 {
-    let up = (pose.matrix3.transpose() * (-gravity).normalize_or(Vec3::Y).as_dvec3())
-        .normalize()
-        .as_vec3();
-    let axis = Vec3::AXES[up.abs().max_position()] * up.signum();
-    if is_skinned && axis.dot(up) > LEANING_COSINE { axis } else { up }
+/// The gradient of height in the space of a mesh whose entity is at `own_pose`, and that is held at `pose`.
+fn up_in_mesh([own_pose, pose]: [DAffine3; 2], gravity: Vec3, is_skinned: bool) -> Vec3 {
+    let up = (-gravity).normalize_or(Vec3::Y).as_dvec3();
+    let ups = [pose, own_pose].map(|it| (it.matrix3.transpose() * up).normalize().as_vec3());
+    let on_axis = |up: Vec3| {
+        Some(Vec3::AXES[up.abs().max_position()] * up.signum())
+            .filter(|it| it.dot(up) > UPRIGHT_COSINE)
+    };
+    // A skin's pose is its first joint's, which may crouch or lean. No animation moves the entity.
+    ups.into_iter().filter(|_| is_skinned).find_map(on_axis).unwrap_or(ups[0])
 }
 
 #[derive(SystemParam)]
@@ -75,8 +78,7 @@ pub(super) fn tie_cloths(
                 (saved.map(read_saved_ties).unwrap_or_default(), Some(transform));
         }
         if state.must_restart {
-            let was_speck = std::mem::take(&mut state.conditions.was_speck);
-            if ties.tied_at.replace(transform) != Some(transform) || was_speck {
+            if ties.tied_at.replace(transform) != Some(transform) || state.was_speck() {
                 (ties.groups, ties.up) = default();
             }
             skeletons.tie(&authored, &state.pins, &mut ties);
@@ -85,9 +87,9 @@ pub(super) fn tie_cloths(
         if let Some(own_pose) = state.conditions.world_from_local.filter(|_| state.is_pending()) {
             let pose = skeletons.held_pose(&ties, &state.pins).unwrap_or(own_pose);
             state.conditions.world_from_local = Some(pose);
-            state.conditions.up = *ties
-                .up
-                .get_or_insert_with(|| up_in_mesh(pose, settings.gravity, authored.has_joints()));
+            state.conditions.up = *ties.up.get_or_insert_with(|| {
+                up_in_mesh([own_pose, pose], settings.gravity, authored.has_joints())
+            });
         }
     }
 }

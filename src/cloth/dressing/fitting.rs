@@ -21,6 +21,8 @@ use crate::cloth::{
 
 /// A bone with less of the body's surface than this, such as a finger's, is not worth a collider of its own.
 const LEAST_AREA_SHARE: f32 = 0.005;
+/// The most small bones in a row that join the larger one above them.
+const MOST_JOINED: usize = 2;
 /// A bone may have another capsule for each such share of the surface, up to the most.
 const SHARE_PER_CAPSULE: f32 = 0.015;
 const MOST_CAPSULES: usize = 6;
@@ -30,7 +32,7 @@ const BARE_WEIGHT: f32 = 0.25;
 /// The least radius of a hand or a foot, as a share of the root of the body's area: 2.5 cm on a person.
 const THINNEST: f32 = 0.018;
 /// Flesh that was not modelled fills at most this share of the room under its clothes.
-const FULLNESS: f32 = 0.9;
+const FULLNESS: f32 = 0.55;
 const MOST_KNOWN_FITS: usize = 1024;
 
 /// The capsules of the bones that were fitted, by a hash of their flesh and clothing. A crowd's are thus found once.
@@ -48,10 +50,10 @@ pub(super) fn fit_colliders(
     for (entity, request, given, layers) in &requests {
         let under = || bodies.hierarchy.children.iter_descendants(entity).chain([entity]).collect();
         let meshes: Vec<Entity> = given.map_or_else(under, |it| it.0.clone());
-        let Some(body) = bodies.read(&meshes).transpose() else { continue };
+        let mut problems = Vec::new();
+        let Some(mut body) = bodies.read(&meshes, &mut problems) else { continue };
         commands.entity(entity).try_remove::<(FitClothColliders, BodyMeshes)>();
-        let mut body =
-            body.inspect_err(|problem| reporter.report(Some(entity), problem)).unwrap_or_default();
+        problems.iter().for_each(|it| reporter.report(Some(entity), it));
         if body.values().all(|it| it.triangles.is_empty()) {
             if given.is_none() {
                 let cause = "no skinned mesh is on or under it; add `FitClothColliders` once the body has spawned";
@@ -107,20 +109,24 @@ fn spawn_capsules(commands: &mut Commands, capsules: Capsules, friction: f32, la
     }
 }
 
-/// Gives the flesh of each small bone to its parent, as it is posed now. Fingers thus make a hand.
+/// Gives the flesh of small bones to the larger one that they hang on, as they are posed now. Fingers thus widen a palm. Their
+/// tips are left out, since those curl.
 fn join_small_bones(body: &mut Body, bodies: &Bodies) {
     let least_area = LEAST_AREA_SHARE * body.values().map(|it| area_of(&it.triangles)).sum::<f32>();
-    let mut joints: Vec<Entity> = body.keys().copied().collect();
-    joints.sort_by_cached_key(|&it| std::cmp::Reverse(bodies.hierarchy.lineage(it).count()));
-    let is_small = |it: &Entity| area_of(&body[it].triangles) < least_area;
-    for joint in joints.into_iter().filter(is_small).collect::<Vec<_>>() {
-        let ancestors =
-            || bodies.hierarchy.lineage(joint).skip(1).take_while(|it| body.contains_key(it));
-        let parent =
-            ancestors().next().filter(|_| ancestors().any(|it| !body[&it].triangles.is_empty()));
-        let (Some(parent), Ok(&place)) = (parent, bodies.transforms.get(joint)) else { continue };
+    let small: Vec<Entity> =
+        body.iter().filter(|it| area_of(&it.1.triangles) < least_area).map(|it| *it.0).collect();
+    for &joint in &small {
+        let mut place = Transform::IDENTITY;
+        let larger = bodies.hierarchy.lineage(joint).take(MOST_JOINED + 1).find(|it| {
+            let is_small = small.contains(it);
+            if is_small {
+                place = bodies.transforms.get(*it).copied().unwrap_or_default() * place;
+            }
+            !is_small
+        });
+        let Some(larger) = larger.filter(|it| body.contains_key(it)) else { continue };
         let triangles = std::mem::take(&mut body.entry(joint).or_default().triangles);
-        body.entry(parent)
+        body.entry(larger)
             .or_default()
             .triangles
             .extend(triangles.iter().map(|it| it.map(|it| place * it)));

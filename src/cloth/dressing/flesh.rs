@@ -107,8 +107,19 @@ pub(super) struct Bodies<'w, 's> {
 }
 
 impl Bodies<'_, '_> {
-    /// Of a garment only the part that is not simulated counts. `None` while a mesh or a skin loads, or a garment is built.
-    pub fn read(&self, entities: &[Entity]) -> Result<Option<Body>, ClothProblem> {
+    /// Of a garment only the part that is not simulated counts. A mesh that cannot be read is left out, and adds to
+    /// `problems`. `None` while a mesh or a skin loads, or a garment is built.
+    pub fn read(&self, entities: &[Entity], problems: &mut Vec<ClothProblem>) -> Option<Body> {
+        let skins = self
+            .drawers
+            .iter_many(entities)
+            .filter_map(|it| ClothSkin::newest(it.skinned, it.skin));
+        let root = self.hierarchy.common_root(skins.flat_map(|it| it.1).copied());
+        let hanging: Vec<Entity> =
+            root.into_iter().flat_map(|it| self.hierarchy.children.iter_descendants(it)).collect();
+        if self.drawers.iter_many(entities.iter().chain(&hanging)).any(|it| it.is_pending()) {
+            return None;
+        }
         let parts = self.drawers.iter_many(entities).filter_map(|it| it.cloth.and(it.parts));
         let parts: EntityHashSet = parts.flat_map(|it| &it.0).map(|it| it.entity).collect();
         let mut body = Body::new();
@@ -118,9 +129,7 @@ impl Bodies<'_, '_> {
             else {
                 continue;
             };
-            let Some(bindposes) = self.bindposes.as_ref().and_then(|it| it.get(bindposes)) else {
-                return Ok(None);
-            };
+            let bindposes = self.bindposes.as_ref()?.get(bindposes)?;
             let (handles, hosts): (Vec<&Handle<Mesh>>, _) = match (drawer.cloth, drawer.built) {
                 (None, _) => (drawer.mesh.iter().map(|it| &it.0).collect(), None),
                 (Some(Cloth::Mesh(own)), Some((rest, particles))) => {
@@ -133,41 +142,43 @@ impl Bodies<'_, '_> {
                     let parts = parts.into_iter().flat_map(|it| &it.0).map(|it| &it.mesh);
                     ([own].into_iter().chain(parts).collect(), Some(&rest.reduction.hosts[..]))
                 }
-                (Some(Cloth::Mesh(_)), None) if drawer.is_pending() => return Ok(None),
                 (Some(_), _) => continue,
             };
             let mut first = 0;
             for handle in handles {
-                let Some(mesh) = self.meshes.read(handle)? else { return Ok(None) };
+                let Ok(mesh) = self.meshes.read(handle).map_err(|it| problems.push(it)) else {
+                    continue;
+                };
+                let mesh = mesh?;
                 let is_body = |vertex: u32| {
                     hosts.is_none_or(|it| {
                         matches!(it.get(first + vertex as usize), Some(VertexHost::Pose(_)))
                     })
                 };
-                add_skinned(&mut body, mesh, joints, bindposes, is_body)?;
-                first += mesh.count_vertices();
+                match add_skinned(&mut body, mesh, joints, bindposes, is_body) {
+                    Ok(()) => first += mesh.count_vertices(),
+                    Err(problem) => problems.push(problem),
+                }
             }
         }
         self.add_rigid(&mut body);
-        Ok(self.add_hanging(&mut body).map(|()| body))
+        self.add_hanging(&mut body, &hanging);
+        Some(body)
     }
 
     fn pose_of(&self, entity: Entity) -> Option<Mat4> {
         current_pose(&self.world_poses, entity).map(|it| it.to_matrix())
     }
 
-    /// Notes the garments that hang on a bone and have no skin. `None` while one is built.
-    fn add_hanging(&self, body: &mut Body) -> Option<()> {
-        let root = self.hierarchy.common_root(body.keys().copied());
-        for entity in root.into_iter().flat_map(|it| self.hierarchy.children.iter_descendants(it)) {
-            let Ok(drawer) = self.drawers.get(entity) else { continue };
-            if drawer.is_pending() {
-                return None;
-            }
-            if let (Some((rest, particles)), None, None) =
-                (drawer.built, drawer.skinned, drawer.skin)
+    /// Notes the garments among `entities` that hang on a bone and have no skin.
+    fn add_hanging(&self, body: &mut Body, entities: &[Entity]) {
+        for &entity in entities {
+            if let Ok(DrawerItem {
+                built: Some((rest, particles)), skinned: None, skin: None, ..
+            }) = self.drawers.get(entity)
+                && let Some(pose) = self.pose_of(entity)
             {
-                let (clothing, pose) = (sample_clothing(rest, particles), self.pose_of(entity)?);
+                let clothing = sample_clothing(rest, particles);
                 for (&joint, flesh) in body.iter_mut() {
                     self.pose_of(joint)
                         .into_iter()
@@ -175,7 +186,6 @@ impl Bodies<'_, '_> {
                 }
             }
         }
-        Some(())
     }
 
     /// Low-poly figures often have a head that is a child of its bone, and not skinned.

@@ -6,8 +6,11 @@ use bevy::{
     prelude::*,
 };
 
-use crate::cloth::components::{
-    Cloth, ClothChains, ClothCollider, ClothSkin, ClothWearer, FitClothColliders, Pins,
+use crate::cloth::{
+    components::{
+        Cloth, ClothChains, ClothCollider, ClothSkin, ClothWearer, FitClothColliders, Pins,
+    },
+    runtime::BuildState,
 };
 
 /// Beside a `FitClothColliders` that the plugin added: the meshes to fit, which need not be under it.
@@ -16,7 +19,9 @@ pub(super) struct BodyMeshes(pub Vec<Entity>);
 
 /// The garment's wearer has been sought. That happens once, so the game may change or remove what was added.
 #[derive(Component)]
-pub(super) struct Dressed;
+pub(super) struct Dressed {
+    is_on_bone: bool,
+}
 
 type Skins = (Option<&'static SkinnedMesh>, Option<&'static ClothSkin>);
 
@@ -77,14 +82,20 @@ pub(super) fn find_wearers(
     for (entity, pins, skin) in &garments {
         let joints = ClothSkin::newest(skin.0, skin.1).map_or(&[][..], |it| it.1);
         if pins.are_automatic() {
-            skeletons.commands.entity(entity).try_insert(Dressed);
-            skeletons.dress(joints, pins.groups().filter_map(|it| it.1));
+            let is_on_bone = skeletons.dress(joints, pins.groups().filter_map(|it| it.1));
+            skeletons.commands.entity(entity).try_insert(Dressed { is_on_bone });
         } else {
             skeletons.mark_or_fit(joints.to_vec(), Vec::new());
         }
     }
     for (entity, chains) in &chains {
         skeletons.dress(&[], chains.roots_on(&entity).iter().copied());
+    }
+}
+
+pub(super) fn note_bones(mut cloths: Query<(&mut BuildState, &Dressed)>) {
+    for (mut state, dressed) in cloths.iter_mut().filter(|it| it.0.must_restart) {
+        state.conditions.is_on_bone = dressed.is_on_bone;
     }
 }
 
@@ -95,8 +106,8 @@ impl Skeletons<'_, '_> {
             .filter_map(|(it, skin)| Some((it, ClothSkin::newest(skin.0, skin.1)?.1)))
     }
 
-    /// Gives a body to the skeleton that has these `joints`, or that one of `holders` is on.
-    fn dress(&mut self, joints: &[Entity], holders: impl Iterator<Item = Entity>) {
+    /// Gives a body to the skeleton that has these `joints`, or that one of `holders` is on. Says whether one is.
+    fn dress(&mut self, joints: &[Entity], holders: impl Iterator<Item = Entity>) -> bool {
         // The nearest bone, since a rider's are under his horse's.
         let bone = holders
             .flat_map(|it| self.hierarchy.lineage(it))
@@ -108,6 +119,7 @@ impl Skeletons<'_, '_> {
             joints.extend(own);
         }
         self.mark_or_fit(joints, meshes);
+        bone.is_some()
     }
 
     /// Marks a skeleton that has colliders, and otherwise has them fitted to `meshes`, if there are any.

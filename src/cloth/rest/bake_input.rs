@@ -35,6 +35,9 @@ pub(crate) struct BakeInput {
     pub colors_are_paint: bool,
     pub parts: Vec<SourceMesh>,
     pub pins: Pins,
+    /// `BuildState::first_pins`, if the cloth is running.
+    pub first_pins: Option<Pins>,
+    pub is_on_bone: bool,
     pub has_guide: bool,
     pub has_pressure: bool,
     /// Every triangle is to be simulated, since a snapshot has them all.
@@ -78,8 +81,8 @@ impl BakeInput {
         self.simulated_size().max(drawn.map(size_of_mesh).sum())
     }
 
-    /// Whether the cloth is worn by something that is scaled to nearly nothing, at `pose`.
-    pub fn is_speck(&self, pose: DAffine3) -> bool {
+    /// The cloth's size in m, if it is worn by something that is scaled to nearly nothing at `pose`.
+    pub fn speck_size(&self, pose: DAffine3) -> Option<f32> {
         let is_worn = self.joint_count > 0 || self.pins.groups().any(|it| it.1.is_some());
         let scale = pose.matrix3.determinant().abs().cbrt() as f32;
         let size = || match &self.source {
@@ -90,14 +93,14 @@ impl BakeInput {
             ShapeSource::Sheet { size, .. } => Some([Vec3::ZERO, size.extend(0.0)]),
             ShapeSource::ByHand(it, _) => Some(bounding_box(it.positions.iter().copied())),
         };
-        is_worn
-            && scale < SPECK
-            && size().is_some_and(|[low, high]| scale * low.distance(high) < SPECK)
+        let [low, high] = (is_worn && scale < SPECK).then(size)??;
+        Some(scale * low.distance(high)).filter(|&it| it < SPECK)
     }
 
     /// Merges, subdivides and welds the meshes, and finds the sheet among them.
     pub fn into_particles(self, pose: DAffine3) -> Result<ParticleMesh, ClothProblem> {
-        let Self { mut pins, mask, factors, colors_are_paint, mut parts, .. } = self;
+        let Self { mut pins, mask, factors, colors_are_paint, mut parts, mut first_pins, .. } =
+            self;
         let linear = pose.matrix3.as_mat3();
         let up = (linear.inverse().transpose() * self.up).normalize_or(Vec3::Y);
         let draws_own = self.drawn.is_none();
@@ -149,12 +152,14 @@ impl BakeInput {
             given => given.unwrap_or(0),
         };
         for _ in 0..subdivisions {
-            merged.subdivide(&mut pins)?;
+            merged.subdivide([&mut pins].into_iter().chain(&mut first_pins))?;
         }
         let mut welded = weld(&merged.soup()).ok_or(ClothProblem::Empty)?;
         let faces = std::mem::take(&mut welded.faces);
         let reducer = Reducer {
             pins,
+            first_pins,
+            is_worn: self.is_on_bone || self.joint_count > 0,
             linear,
             up,
             joint_count: self.joint_count,

@@ -52,10 +52,11 @@ impl Drawing {
                 return nearest();
             };
             match rest.reduction.hosts.get(own) {
-                // A vertex that no face uses is never drawn, so it may sit anywhere.
-                None | Some(VertexHost::Particle) => {
-                    Some(Seat::Facet(vertex_particles[own].map_or(0, |it| facet_at[it as usize])))
-                }
+                // A vertex that no face with area uses may be anywhere.
+                None | Some(VertexHost::Particle) => match vertex_particles[own] {
+                    Some(particle) => Some(Seat::Facet(facet_at[particle as usize])),
+                    None => position.is_finite().then(nearest).flatten().or(Some(Seat::Facet(0))),
+                },
                 Some(VertexHost::Nearest) => nearest(),
                 Some(&VertexHost::Span(ends)) => Some(Seat::Span(ends)),
                 Some(&VertexHost::Pose(anchors)) => Some(Seat::Pose(anchors)),

@@ -108,7 +108,10 @@ impl Merged {
     }
 
     /// Also pins each new vertex that lies between two of one list of pinned vertices.
-    pub fn subdivide(&mut self, pins: &mut Pins) -> Result<(), ClothProblem> {
+    pub fn subdivide<'a>(
+        &mut self,
+        pins: impl Iterator<Item = &'a mut Pins>,
+    ) -> Result<(), ClothProblem> {
         let (first_new, mut parents) = (self.positions.len() as u32, Vec::new());
         for Part { mesh, vertices, faces, morphs } in &mut self.parts {
             let own = subdivide(mesh)?;
@@ -127,7 +130,7 @@ impl Merged {
         extend_between(factors, &parents, Vec3::midpoint);
         extend_between(skin, &parents, |a, b| Influences::blend(a.parts().chain(b.parts())));
 
-        for region in pins.groups_mut().flat_map(|it| it.0) {
+        for region in pins.flat_map(Pins::groups_mut).flat_map(|it| it.0) {
             if let PinRegion::Vertices(vertices) = region {
                 let pinned: HashSet<u32> = vertices.iter().copied().collect();
                 let between = (first_new..)

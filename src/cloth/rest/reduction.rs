@@ -9,7 +9,7 @@ use drape_core::{
 use super::{
     paint::has_white,
     particle_mesh::{ParticleMesh, Reduction, VertexHost},
-    pinning::select_pins,
+    pinning::{PinSelection, select_pins},
 };
 use crate::cloth::components::{
     ClothConstraints, ClothParticles, ClothProblem, PinRegion, Pins, check_not_negative,
@@ -24,6 +24,9 @@ const LEAST_SWING: f32 = 0.1;
 /// The fields are those of `BakeInput`.
 pub(super) struct Reducer {
     pub pins: Pins,
+    pub first_pins: Option<Pins>,
+    /// The cloth has a skin, or hangs on a bone.
+    pub is_worn: bool,
     /// From the mesh's space to the world's, where `up` is.
     pub linear: Mat3,
     pub up: Vec3,
@@ -66,16 +69,24 @@ impl Reducer {
             factors: by_particle(&of_vertices.factors, &vertex_particles, count, |first, _| first),
             skin: by_particle(&of_vertices.skin, &vertex_particles, count, |first, _| first),
         };
-        let mut pinned = select_pins(&self.pins, &positions, &traits.paint, &vertex_particles)?;
-        let shaped = positions.iter().map(|&it| self.linear * it).collect();
-        let mut garment = Garment::new(shaped, &triangles, pinned.groups, self.up);
-        self.find_sheet(&mut garment, has_white(&traits.paint))?;
+        let sheet_by = |pins: &Pins| {
+            let pinned = select_pins(pins, &positions, &traits.paint, &vertex_particles)?;
+            let shaped = positions.iter().map(|&it| self.linear * it).collect();
+            let mut garment = Garment::new(shaped, &triangles, pinned.groups, self.up);
+            self.find_sheet(&mut garment, pins, has_white(&traits.paint))?;
+            Ok::<_, ClothProblem>((garment, pinned.has_empty_region))
+        };
+        let (mut garment, has_empty_region) = sheet_by(&self.pins)?;
+        if let Some(Ok((first, _))) = self.first_pins.as_ref().map(sheet_by) {
+            garment.keep_sheet_of(first);
+        }
         let is_skirt = self.limit_swing(&garment, &mut traits.factors);
         let is_particle = garment.kept_vertices();
-        let Garment { positions: shaped, is_kept, pin_groups, hosts, thickness, .. } = garment;
+        let (thickness, has_shells) = (garment.thickness(), garment.has_shells());
+        let Garment { positions: shaped, is_kept, pin_groups, hosts, .. } = garment;
         let mut reduction =
             Reduction { welded_count: count as u32, thickness, is_skirt, ..default() };
-        pinned.groups = pin_groups;
+        let mut pinned = PinSelection { groups: pin_groups, has_empty_region };
 
         if is_kept.contains(&false) {
             let mut next = 0..;
@@ -108,7 +119,7 @@ impl Reducer {
             vertex_particles
                 .iter_mut()
                 .for_each(|it| *it = it.and_then(|it| followed[it as usize]));
-            if thickness > 0.0 {
+            if has_shells {
                 let unshaped = self.linear.inverse();
                 positions = shaped.iter().map(|&it| unshaped * it).collect();
             }
@@ -132,28 +143,34 @@ impl Reducer {
         })
     }
 
-    fn find_sheet(&self, garment: &mut Garment, is_painted: bool) -> Result<(), ClothProblem> {
+    fn find_sheet(
+        &self,
+        garment: &mut Garment,
+        pins: &Pins,
+        is_painted: bool,
+    ) -> Result<(), ClothProblem> {
         let is_skinned = self.joint_count > 0;
-        pin_by_height(garment, &self.pins, false)?;
+        pin_by_height(garment, pins, false)?;
         // A gathered pin is not where its anchor has the mesh. A body is left out first, lest its limbs pass for shells.
-        let may_remove_held = !self.keeps_all && self.pins.gathered_group().is_none();
-        if may_remove_held {
+        if !self.keeps_all && pins.gathered_group().is_none() {
             garment.remove_held(if is_skinned { 0.0 } else { LEAST_HELD_SHARE });
         }
         // Gas needs the closed surface.
         if !self.keeps_all && !self.has_pressure {
             garment.flatten_shells();
         }
-        if let Some((group, _)) =
-            self.pins.all_regions().find(|it| *it.1 == PinRegion::Auto && !is_painted)
-        {
-            garment.pin_tops(group);
+        let inferred = pins.all_regions().find(|it| *it.1 == PinRegion::Auto && !is_painted);
+        inferred.into_iter().for_each(|(group, _)| garment.pin_tops(group));
+        let is_held = garment.pin_groups.iter().any(Option::is_some);
+        if inferred.is_some() && self.is_worn && !is_held {
+            let cause = "it lies level, and so has no top to hang from; paint its pins, or give it other `Pins`";
+            return Err(ClothProblem::UnusableMesh(cause.into()));
         }
-        if !self.keeps_all && garment.pin_groups.iter().any(Option::is_some) {
+        if !self.keeps_all && is_held {
             if is_skinned && !self.has_pressure {
                 garment.remove_lids();
             }
-            garment.remove_riders(is_skinned);
+            garment.remove_riders(self.is_worn);
         }
         Ok(())
     }

@@ -98,6 +98,12 @@ impl SceneEditor<'_, '_> {
             .collect()
     }
 
+    /// Blender lets an object have a bone's name, so a node without a mesh comes first.
+    pub fn find_bone(&self, name: &str, nodes: &Nodes) -> Result<Entity, String> {
+        let bone = nodes.0.iter().find(|it| it.1 == name && self.primitives_of(it.0).is_empty());
+        bone.map_or_else(|| nodes.find(name), |it| Ok(it.0))
+    }
+
     /// Blender has properties on an object's mesh data too, and other exporters on its primitives. The object's own
     /// overrule them.
     pub fn properties_of(&self, node: Entity) -> Properties {

@@ -16,8 +16,8 @@ use crate::{
     cloth::rest::WHITE,
 };
 
-/// Whether vertex colours are a mask: white in places and not all over, and either grey or pure red throughout, or with
-/// no red at all somewhere. Other colours are just colours.
+/// Whether vertex colours are a mask: white in places and not all over. Colours that are neither grey nor pure red must
+/// also be white in few places. Any others are just colours.
 fn are_paint(meshes: &[&Mesh]) -> bool {
     let layers = meshes.iter().filter_map(|it| match it.try_attribute(Mesh::ATTRIBUTE_COLOR) {
         Ok(Float32x4(colors)) => Some(colors),
@@ -26,9 +26,9 @@ fn are_paint(meshes: &[&Mesh]) -> bool {
     let colors = || layers.clone().flatten();
     let is_plain =
         |&[r, g, b, _]: &[f32; 4]| (g - b).abs() < 0.02 && (g < 0.02 || (r - g).abs() < 0.02);
-    colors().any(|it| it[0] >= WHITE)
-        && colors().any(|it| it[0] < WHITE)
-        && (colors().all(is_plain) || colors().any(|it| it[0] < 1.0 - WHITE))
+    let white_count = colors().filter(|it| it[0] >= WHITE).count();
+    let is_sparse = 3 * white_count < colors().count() && colors().any(|it| it[0] < 1.0 - WHITE);
+    white_count > 0 && colors().any(|it| it[0] < WHITE) && (is_sparse || colors().all(is_plain))
 }
 
 impl SceneEditor<'_, '_> {
@@ -38,7 +38,7 @@ impl SceneEditor<'_, '_> {
         settings: &NodeSettings,
         nodes: &Nodes,
     ) -> Result<(), String> {
-        let bone = settings.bone.as_deref().map(|it| nodes.find(it)).transpose()?;
+        let bone = settings.bone.as_deref().map(|it| self.find_bone(it, nodes)).transpose()?;
         let proxy = settings.proxy.as_deref().map(|it| nodes.find(it)).transpose()?;
         let all: Vec<PrimitiveItem> = self.primitives.iter_many(self.primitives_of(node)).collect();
         let all: Vec<&PrimitiveItem> = all.iter().collect();

@@ -43,7 +43,7 @@ pub(super) fn apply_properties(
             (false, None) => Ok(()),
         };
         outcome.unwrap_or_else(&mut report);
-        make_chains(&mut editor.commands, *node, &settings, &nodes).unwrap_or_else(report);
+        make_chains(&mut editor, *node, &settings, &nodes).unwrap_or_else(report);
     }
     problems.dedup();
     for (entity, text) in problems {
@@ -53,14 +53,14 @@ pub(super) fn apply_properties(
 }
 
 fn make_chains(
-    commands: &mut Commands,
+    editor: &mut SceneEditor,
     node: Entity,
     settings: &NodeSettings,
     nodes: &Nodes,
 ) -> Result<(), String> {
     let Some(names) = &settings.chain_roots else { return Ok(()) };
-    let roots = names.iter().map(|it| nodes.find(it)).collect::<Result<_, _>>()?;
+    let roots = names.iter().map(|it| editor.find_bone(it, nodes)).collect::<Result<_, _>>()?;
     let chains = ClothChains { roots, ..settings.chains.clone() };
-    commands.entity(node).insert((chains, settings.fabric, settings.motion));
+    editor.commands.entity(node).insert((chains, settings.fabric, settings.motion));
     Ok(())
 }

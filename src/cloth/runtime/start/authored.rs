@@ -125,6 +125,8 @@ impl AuthoredItem<'_, '_> {
             parts,
             has_pressure: self.has_pressure,
             keeps_all: state.keeps_all,
+            first_pins: None,
+            is_on_bone: state.conditions.is_on_bone,
             up: state.conditions.up,
             pins: state.pins.clone(),
             mask: self.mask.as_ref().map(|it| it.0.clone()),

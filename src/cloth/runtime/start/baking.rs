@@ -5,7 +5,7 @@ use bevy::{ecs::system::SystemParam, prelude::*, tasks::futures::check_ready};
 use super::{
     authored::{Authored, AuthoredItem, BakeSources},
     bake_job::{BakeJob, BakeOutput, background_pool},
-    build_state::{BuildStage, BuildState},
+    build_state::{BuildStage, BuildState, Speck},
 };
 use crate::cloth::{
     components::{Cloth, ClothInfo, ClothProblem},
@@ -19,6 +19,10 @@ use crate::cloth::{
     },
     solver::{Backend, KernelGroup},
 };
+
+/// A speck that keeps its size for so many frames is a miniature and is built, unless it is under so many metres.
+const SPECK_FRAMES: u32 = 10;
+const LEAST_SPECK: f32 = 0.005;
 
 #[derive(SystemParam)]
 pub(super) struct Baker<'w, 's> {
@@ -76,12 +80,18 @@ impl Baker<'_, '_> {
         {
             return Ok(BuildStage::Loading);
         }
+        let volume = world_from_local.matrix3.determinant();
+        let steady = state.speck.take().filter(|it| (it.volume / volume - 1.0).abs() < 1e-3);
+        if let Some(speck) = steady.filter(|it| it.frames < SPECK_FRAMES || it.size < LEAST_SPECK) {
+            state.speck = Some(Speck { frames: speck.frames.saturating_add(1), ..speck });
+            return Ok(BuildStage::Loading);
+        }
         let (preparer, arenas) = (solver.preparer(), &self.backend.arenas);
         let Some(input) = authored.bake_input(state, &self.sources)? else {
             return Ok(BuildStage::Loading);
         };
-        if input.is_speck(world_from_local) {
-            state.conditions.was_speck = true;
+        if let Some(size) = input.speck_size(world_from_local).filter(|_| steady.is_none()) {
+            state.speck = Some(Speck { volume, frames: 0, size });
             return Ok(BuildStage::Loading);
         }
         // A mesh's own vertices may weld into far fewer particles.

@@ -16,6 +16,8 @@ pub(crate) struct BuildState {
     pub must_restart: bool,
     /// The pins that the cloth was last given.
     pub pins: Pins,
+    /// The pins that the cloth was built with, which decided what is simulated.
+    pub first_pins: Pins,
     pub conditions: StartConditions,
     /// `BakeInput::keeps_all`. It lasts until the `Cloth` changes.
     pub keeps_all: bool,
@@ -26,6 +28,17 @@ pub(crate) struct BuildState {
     pub(super) extras: Extras,
     /// `Arenas::room` after the last attempt.
     pub(super) room: u64,
+    pub(super) speck: Option<Speck>,
+}
+
+/// A worn cloth that is scaled to nearly nothing, and may be about to grow.
+#[derive(Clone, Copy)]
+pub(super) struct Speck {
+    /// The determinant of its pose, and for how many frames that has held.
+    pub volume: f64,
+    pub frames: u32,
+    /// In m.
+    pub size: f32,
 }
 
 #[derive(Default)]
@@ -46,10 +59,10 @@ pub(crate) struct StartConditions {
     pub joint_count: usize,
     /// The world's up in the mesh's space, as the gradient of height.
     pub up: Vec3,
+    /// The cloth has automatic pins, and hangs on a character's bone.
+    pub is_on_bone: bool,
     /// An ancestor is scaled to zero, so the cloth waits for a pose.
     pub is_shrunk: bool,
-    /// The last attempt found the cloth too small to build, and so its poses too coarse to tie it by.
-    pub was_speck: bool,
     /// Something that the cloth needs from its first step has yet to load or to compile.
     pub must_wait: bool,
 }
@@ -69,6 +82,11 @@ impl BuildState {
     /// Whether the cloth may start in this frame.
     pub fn is_pending(&self) -> bool {
         self.must_restart || matches!(self.stage, BuildStage::Baking(_))
+    }
+
+    /// Whether the last attempt found the cloth too small to build, and so its poses too coarse to tie it by.
+    pub fn was_speck(&self) -> bool {
+        self.speck.is_some()
     }
 
     /// Has a cloth that is about to be baked wait, unless the kernels of `group` are there.

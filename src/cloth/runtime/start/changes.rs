@@ -165,6 +165,7 @@ pub(super) fn stop_restarting_cloths(
                     .queue_silenced(entity_command::remove_with_requires::<Running>());
             }
             state.pins = authored.pins.cloned().unwrap_or_default();
+            state.first_pins = state.pins.clone();
             (state.epoch, state.extras) = (backend.epoch, authored.extras());
             // A disabled cloth stays `Loading`, and so tries again in each frame.
             state.must_restart = !authored.is_disabled;

@@ -29,10 +29,12 @@ fn a_prop_hangs_by_its_top_whatever_its_axes_and_only_if_asked() {
     let painted = rig.cloth((source.clone(), Pins::auto(), painted, place(9.0)));
     let loose = rig.cloth((source, place(12.0)));
     let flat = rig.cloth((sheet(1.0, 20), Pins::auto(), level(5.0)));
+    let valance = Cloth::sheet(Vec2::new(10.0, 0.5), UVec2::new(60, 5));
+    let valance = rig.cloth((valance, Pins::auto(), Transform::from_xyz(0.0, 9.0, 0.0)));
     rig.run(0);
-    let all = [auto, coarse, deep, painted, loose, flat];
-    assert_eq!(all.map(|it| rig.get::<ClothInfo>(it).subdivisions()), [2, 0, 0, 2, 0, 0]);
-    assert_eq!(all.map(|it| pinned_positions(&rig, it).len()), [17, 5, 7, 1, 0, 0]);
+    let all = [auto, coarse, deep, painted, loose, flat, valance];
+    assert_eq!(all.map(|it| rig.get::<ClothInfo>(it).subdivisions()), [2, 0, 0, 2, 0, 0, 0]);
+    assert_eq!(all.map(|it| pinned_positions(&rig, it).len()), [17, 5, 7, 1, 0, 0, 60]);
 
     let before = pinned_positions(&rig, auto);
     rig.insert(auto, place(0.5));
@@ -118,4 +120,43 @@ fn a_cape_on_a_bone_finds_its_wearer_and_a_rigid_head_counts() {
     let body = Balls::of_all(&mut rig);
     let depth = |point: Vec3| greatest(body.iter().map(|it| it.depth(point)));
     assert!(depth(Vec3::Y * 2.0) > 0.1 && depth(Vec3::new(1.92, 0.9, 0.0)) < -1.0);
+}
+
+#[test]
+fn faults_leave_the_character_whole_and_the_rest_of_it_dressed() {
+    let mut rig = Rig::new(BACKEND);
+    let figure = Skeleton::new(&mut rig, default());
+    figure.add_body(&mut rig, chest_and_shins());
+    let mut broken = Grid::new(Vec2::ONE, UVec2::splat(2));
+    broken.positions[0].x = f32::NAN;
+    figure.add_body(&mut rig, on_joint(broken.mesh(), 0));
+    let level = on_joint(surface(5, 5, |uv| Vec3::new(uv.x, 1.4, -uv.y)).mesh(), 1);
+    let cape = figure.add_body(&mut rig, level);
+    let source = rig.get::<Mesh3d>(cape).clone();
+    rig.insert(cape, (Cloth::from_mesh(source.0.clone()), Pins::auto()));
+    rig.run(2);
+    let problems: Vec<String> = rig.errors().iter().map(|it| it.problem.to_string()).collect();
+    assert!(
+        problems.len() == 2
+            && ["NaN", "no top"].iter().all(|word| problems.iter().any(|it| it.contains(word))),
+        "{problems:?}"
+    );
+    assert!(*rig.get::<Mesh3d>(cape) == source && Balls::of_all(&mut rig).len() >= 3);
+}
+
+#[test]
+fn a_first_clip_that_begins_with_a_jump_does_not_drag_the_skirt_along() {
+    let mut rig = Rig::new(BACKEND);
+    let figure = Skeleton::new(&mut rig, default());
+    figure.add_body(&mut rig, chest_and_shins());
+    let skirt = figure.add_garment(&mut rig, skirt([25, 9]), Pins::auto());
+    rig.insert(skirt, ClothDetail::default());
+    let speeds = [0.7, -0.7].map(|angle| {
+        rig.run(3);
+        let place = Transform::from_translation(JOINTS[2] - JOINTS[0]);
+        rig.insert(figure.skin.joints[2], place.with_rotation(Quat::from_rotation_x(angle)));
+        rig.run(1);
+        rig.top_speed(skirt)
+    });
+    assert!(speeds[0] < 2.0 && speeds[1] > 5.0, "only the first is no kick: {speeds:?}");
 }

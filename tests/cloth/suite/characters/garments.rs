@@ -88,6 +88,14 @@ fn a_pocket_and_a_button_ride_on_held_cloth_and_loose_sheets_do_not() {
         let gap = |at: &[Vec3]| at[rider].distance(at[beside]);
         assert!(after[rider].z > 0.04 && (gap(&after) - gap(&before)).abs() < 0.004, "{rider}");
     }
+    rig.world_mut().entity_mut(held).remove::<Pins>();
+    rig.run(0);
+    rig.run(1);
+    let dropped = rig.drawn_positions(held);
+    assert!(
+        !rig.get::<ClothInfo>(held).is_pinned(0) && furthest_apart(&after, &dropped) < 0.05,
+        "it goes on as it was"
+    );
 }
 
 #[test]
@@ -240,4 +248,21 @@ fn morph_targets_act_on_cloth_and_turn_with_it() {
     }
     rig.insert(cloth, MeshMorphWeights::Value { weights: vec![0.5] });
     check(&mut rig, 0.5);
+}
+
+#[test]
+fn a_thick_plate_off_the_cloth_keeps_to_its_skin_with_both_sides() {
+    let mut rig = Rig::new(BACKEND);
+    rig.settings().gravity.x = 9.0;
+    let figure = Skeleton::new(&mut rig, default());
+    let plate = on_joint(slab().translated_by(Vec3::new(0.0, 0.3, 0.6)), 0);
+    let mut skirt = skirt([17, 5]);
+    skirt.remove_attribute(Mesh::ATTRIBUTE_UV_0);
+    let cloth = figure.add_garment(&mut rig, merged([skirt, plate]), Pins::above(1.0));
+    rig.run(15);
+    let (drawn, posed) = (rig.drawn_positions(cloth), skinned_pose(&rig, cloth));
+    assert!(
+        furthest_apart(&drawn[..85], &posed[..85]) > 0.05
+            && furthest_apart(&drawn[85..], &posed[85..]) < 1e-5
+    );
 }

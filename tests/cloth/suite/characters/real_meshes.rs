@@ -201,7 +201,7 @@ fn share_inside(rig: &mut Rig, cloth: Entity, up: Vec3) -> f32 {
     inside / all
 }
 
-/// The greatest strain in a cloth whose node is scaled evenly, but for the triangles that the skin stretches by their pins.
+/// The mean stretch of a cloth whose node is scaled evenly, but for the triangles that the skin stretches by their pins.
 fn stretch_in_world(rig: &Rig, cloth: Entity) -> f32 {
     let (info, scale) = (rig.get::<ClothInfo>(cloth), rig.get::<GlobalTransform>(cloth).scale().x);
     let rest: Vec<Vec3> =
@@ -212,7 +212,7 @@ fn stretch_in_world(rig: &Rig, cloth: Entity) -> f32 {
         .copied()
         .filter(|it| it.iter().all(|&it| !info.is_pinned(it)))
         .collect();
-    strain_between(&rest, &rig.positions(cloth), &free).unwrap().worst
+    strain_between(&rest, &rig.positions(cloth), &free).unwrap().mean_stretch
 }
 
 /// Checks a garment while its wearer stands, and runs at 3 m/s.
@@ -228,7 +228,7 @@ fn check_garment(file: &'static str, properties: &[[&str; 3]], clips: [&str; 2],
         for step in 1..=sized(140, 56) {
             rig.insert(root, Transform::from_xyz(0.0, 0.0, speed * step as f32 / 60.0));
             rig.frame_of(1);
-            if step > 30 && step % sized(23, 14) == 0 {
+            if step > 30 && step % sized(11, 14) == 0 {
                 rig.frame_of(0);
                 shares.push(share_inside(&mut rig, cloth, up));
                 let posed = match rig.world().get::<bevy_drape::ClothSkin>(cloth) {
@@ -254,11 +254,11 @@ fn check_garment(file: &'static str, properties: &[[&str; 3]], clips: [&str; 2],
         }
         let (most, size) = (greatest(shares.clone()), rig.extent(cloth).length());
         println!(
-            "{file}, {clip}: {most} inside at most, {swing} m from the pose, stretched by {worst}; {} particles, {} capsules",
+            "{file}, {clip}: {most} inside at most, {swing} m from the pose, mean stretch {worst}; {} particles, {} capsules",
             rig.positions(cloth).len(),
             Balls::of_all(&mut rig).len()
         );
-        assert!(most < 0.03 && swing > 0.04 * speed * size && worst < 0.35, "{shares:?}");
+        assert!(most < 0.03 && swing > 0.04 * speed * size && worst < 0.02, "{shares:?}");
     }
     assert_eq!(rig.errors(), []);
 }
@@ -331,7 +331,7 @@ fn the_viking_sail_is_one_cloth_between_its_yards_and_fills() {
         assert!(
             rig.extent(sail).y > 1.6
                 && rig.extent(sail).x > 1.0
-                && stretch_in_world(&rig, sail) < 0.05
+                && stretch_in_world(&rig, sail) < 0.01
         );
         center(&rig.positions(sail)).z - center(&pinned_positions(&rig, sail)).z
     });

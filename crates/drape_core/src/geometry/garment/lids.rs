@@ -12,7 +12,9 @@ const LEAST_LEVELNESS: f32 = 0.7;
 impl Garment<'_> {
     /// Has each lid span its hem, wherever that swings.
     pub fn remove_lids(&mut self) {
-        for piece in self.pieces() {
+        let mut pieces = self.pieces();
+        pieces.retain(|it| it.vertices().any(|it| self.is_pinned(it)));
+        for piece in pieces {
             let is_smooth =
                 |a: usize, b: usize| piece.normal(a).dot(piece.normal(b)) > CREASE_COSINE;
             let regions = piece.adjacency().regions(piece.corners.len(), is_smooth);

@@ -10,6 +10,8 @@ mod riders;
 mod shell;
 mod top;
 
+use std::collections::BTreeMap;
+
 use bevy_math::prelude::*;
 
 use super::disjoint_sets::DisjointSets;
@@ -40,8 +42,15 @@ pub struct Garment<'a> {
     /// For each vertex, the group of pins that holds it.
     pub pin_groups: Vec<Option<u32>>,
     pub hosts: Vec<Host>,
-    /// In m: the thickness of the thickest shell that was flattened.
-    pub thickness: f32,
+    /// Each shell that was flattened, by the least vertex of the side that was kept.
+    shells: BTreeMap<u32, Shell>,
+}
+
+struct Shell {
+    /// In m.
+    thickness: f32,
+    /// The vertices of the other side and of the rim.
+    others: Vec<u32>,
 }
 
 impl<'a> Garment<'a> {
@@ -53,7 +62,28 @@ impl<'a> Garment<'a> {
         up: Vec3,
     ) -> Self {
         let (is_kept, hosts) = (vec![true; triangles.len()], vec![Host::Particle; positions.len()]);
-        Self { positions, triangles, up, is_kept, pin_groups, hosts, thickness: 0.0 }
+        Self { positions, triangles, up, is_kept, pin_groups, hosts, shells: BTreeMap::new() }
+    }
+
+    pub fn has_shells(&self) -> bool {
+        !self.shells.is_empty()
+    }
+
+    /// In m: that of the thickest shell in the sheet, or zero.
+    pub fn thickness(&self) -> f32 {
+        self.shells.values().fold(0.0, |most, it| it.thickness.max(most))
+    }
+
+    /// Takes the sheet that other pins left of the same mesh, unless these pins free what that has not got.
+    pub fn keep_sheet_of(&mut self, other: Self) {
+        let is_freed = |it: usize| {
+            other.hosts[it] == Host::Pose
+                && other.pin_groups[it].is_some()
+                && self.pin_groups[it].is_none()
+        };
+        if self.is_kept != other.is_kept && !(0..self.hosts.len()).any(is_freed) {
+            *self = Self { pin_groups: std::mem::take(&mut self.pin_groups), ..other };
+        }
     }
 
     /// For each vertex, whether a triangle of the sheet has it.
@@ -98,9 +128,11 @@ impl<'a> Garment<'a> {
         pieces
     }
 
-    /// Takes a whole piece out of the sheet.
+    /// Takes a whole piece out of the sheet. If it is one side of a shell, the rest of that follows the same `host`.
     fn remove(&mut self, piece: &Piece, host: Host) {
         piece.faces.iter().for_each(|&it| self.is_kept[it] = false);
-        piece.vertices().for_each(|it| self.hosts[it as usize] = host);
+        let shell = piece.vertices().min().and_then(|it| self.shells.remove(&it));
+        let others = shell.into_iter().flat_map(|it| it.others);
+        piece.vertices().chain(others).for_each(|it| self.hosts[it as usize] = host);
     }
 }

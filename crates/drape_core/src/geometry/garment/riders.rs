@@ -36,18 +36,18 @@ impl Garment<'_> {
         }
     }
 
-    /// Takes the riders out of the sheet. A skinned garment drops nothing: a piece of any size rides, and one that
-    /// lies on no cloth keeps to its skin.
-    pub fn remove_riders(&mut self, is_skinned: bool) {
+    /// Takes the riders out of the sheet. A garment that is worn drops nothing: a piece of any size rides, and one that
+    /// lies on no cloth keeps to its wearer.
+    pub fn remove_riders(&mut self, is_worn: bool) {
         let pieces = self.pieces();
         let (held, mut loose): (Vec<&Piece>, Vec<&Piece>) =
             pieces.iter().partition(|it| it.vertices().any(|it| self.is_pinned(it)));
         let Some(largest) = held.first() else { return };
-        loose.retain(|it| is_skinned || it.area <= LARGEST_RIDER * largest.area);
+        loose.retain(|it| is_worn || it.area <= LARGEST_RIDER * largest.area);
         for (piece, touched) in loose.iter().zip(self.touched_by(loose.iter().copied(), &held)) {
             if !touched.is_empty() {
                 self.remove(piece, Host::Nearest);
-            } else if is_skinned {
+            } else if is_worn {
                 self.remove(piece, Host::Pose);
             }
         }

@@ -2,12 +2,12 @@
 //!
 //! Simulated as two layers, its sides would slide apart and pass through each other.
 
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use bevy_math::{bounding::Aabb3d, prelude::*};
 
 use super::{
-    Garment, Host,
+    Garment, Host, Shell,
     piece::{Adjacency, Piece},
 };
 use crate::geometry::{BoxTree, ClosestPointSearch};
@@ -111,15 +111,14 @@ impl Garment<'_> {
         let mut depths: Vec<f32> = side.iter().filter_map(|&it| Some(partners[it]?.1)).collect();
         depths.sort_by(f32::total_cmp);
         let Some(&depth) = depths.get(depths.len() / 2) else { return };
-        self.thickness = self.thickness.max(depth.abs());
 
         self.remove(piece, Host::Nearest);
-        let mut normals = vec![Vec3::ZERO; self.positions.len()];
+        let mut normals: BTreeMap<u32, Vec3> = BTreeMap::new();
         for &triangle in side {
             self.is_kept[piece.faces[triangle]] = true;
             for vertex in piece.corners[triangle].map(|it| it as usize) {
                 self.hosts[vertex] = Host::Particle;
-                normals[vertex] += piece.area_normals[triangle];
+                *normals.entry(vertex as u32).or_default() += piece.area_normals[triangle];
             }
         }
         // A pin on the other side holds the nearest particle.
@@ -138,9 +137,13 @@ impl Garment<'_> {
                 self.hosts[vertex as usize] = Host::Pose;
             }
         }
-        for (position, normal) in self.positions.iter_mut().zip(normals) {
-            *position += 0.5 * depth * normal.normalize_or_zero();
+        for (&vertex, normal) in &normals {
+            self.positions[vertex as usize] += 0.5 * depth * normal.normalize_or_zero();
         }
+        let others = piece.vertices().filter(|it| !normals.contains_key(it)).collect();
+        self.shells.extend(
+            normals.keys().next().map(|&it| (it, Shell { thickness: depth.abs(), others })),
+        );
     }
 }
 

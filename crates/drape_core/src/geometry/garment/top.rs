@@ -3,10 +3,12 @@
 use bevy_math::prelude::*;
 
 use super::{Garment, piece::Piece};
-use crate::geometry::DisjointSets;
+use crate::geometry::{DisjointSets, bounding_box};
 
-/// A piece that is lower than this share of its width lies flat, and has no top.
-const LEAST_HEIGHT: f32 = 0.08;
+/// A piece that shows this share of its area from above lies flat, and has no top.
+const FLAT_SHARE: f32 = 0.98;
+/// A waist is at least this share of its skirt's diagonal across. A smaller opening is an eyelet.
+const LEAST_WAIST: f32 = 0.12;
 /// The share of a piece's height in which a border can be its top: a neckline dips so far.
 const TOP_SHARE: f32 = 0.25;
 /// The sine of the steepest border that cloth hangs from. A steeper one is a side.
@@ -46,7 +48,9 @@ impl Garment<'_> {
                 && self.height(start).min(self.height(end)) > high.lerp(low, TOP_SHARE)
         };
         let mut top: Vec<u32>;
-        if high - low < LEAST_HEIGHT * piece.diagonal {
+        if piece.area_normals.iter().map(|it| it.dot(self.up).abs()).sum::<f32>()
+            > FLAT_SHARE * piece.area
+        {
             let holes = self.loops(&border).into_iter().rev().skip(1);
             top = holes.take(1).flatten().collect();
         } else {
@@ -76,12 +80,27 @@ impl Garment<'_> {
     /// For a skirt, which is pinned all round an opening: how far each vertex is below that waist, in m. A vertex that
     /// keeps within so much of its place cannot rise over it.
     pub fn depths_below_waist(&self) -> Option<Vec<f32>> {
-        let loops = self.pieces().into_iter().flat_map(|it| self.loops(&it.adjacency().border));
-        let waists = loops.filter(|it| it.iter().all(|&it| self.is_pinned(it)));
+        let skirt = self.pieces().into_iter().next()?;
+        let is_wide = |ring: &[u32]| {
+            let [low, high] = bounding_box(ring.iter().map(|&it| self.point(it)));
+            low.distance(high) > LEAST_WAIST * skirt.diagonal
+        };
+        let is_held = |ring: &Vec<u32>| ring.iter().all(|&it| self.is_pinned(it));
+        let (held, free): (Vec<_>, Vec<_>) =
+            self.loops(&skirt.adjacency().border).into_iter().partition(is_held);
+        let mut waists: Vec<Vec<u32>> = held.into_iter().filter(|it| is_wide(it)).collect();
+        // A skirt that is closed at its top has no pin on its hem.
+        if waists.is_empty()
+            && !free.is_empty()
+            && !free.iter().flatten().any(|&it| self.is_pinned(it))
+        {
+            waists.push(skirt.vertices().filter(|&it| self.is_pinned(it)).collect());
+            waists.retain(|it| !it.is_empty() && is_wide(it));
+        }
         let mean_height = |ring: Vec<u32>| {
             ring.iter().map(|&it| self.height(it)).sum::<f32>() / ring.len() as f32
         };
-        let waist = waists.map(mean_height).reduce(f32::max)?;
+        let waist = waists.into_iter().map(mean_height).reduce(f32::max)?;
         let depths = (0..self.positions.len() as u32).map(|it| (waist - self.height(it)).max(0.0));
         Some(depths.collect())
     }
