@@ -58,7 +58,8 @@ pub struct ClothInfo {
     pub(crate) whole_count: u32,
     /// The original of each particle that a tear added.
     pub(crate) originals: Vec<u32>,
-    pub(crate) pinned: Vec<bool>,
+    /// The pinned particles, in rising order.
+    pub(crate) pinned: Box<[u32]>,
     pub(crate) subdivisions: u32,
     pub(crate) is_skirt: bool,
 }
@@ -71,7 +72,7 @@ impl ClothInfo {
 
     /// Whether a pin holds the particle.
     pub fn is_pinned(&self, particle: u32) -> bool {
-        self.pinned.get(particle as usize) == Some(&true)
+        self.pinned.binary_search(&particle).is_ok()
     }
 
     /// How often the mesh was subdivided, by its [`ClothDetail`](crate::ClothDetail) or by

@@ -234,7 +234,7 @@ impl RestData {
             vertex_particles: self.vertex_particles.clone(),
             triangles: if self.is_torn() { torn.collect() } else { triangles.clone() },
             whole_count: added.start,
-            pinned: baked.pin_groups.iter().map(Option::is_some).collect(),
+            pinned: (0..).zip(&baked.pin_groups).filter_map(|it| it.1.map(|_| it.0)).collect(),
             subdivisions: self.reduction.subdivisions,
             is_skirt: self.reduction.is_skirt,
             originals: added.map(|it| baked.original_of(it)).collect(),
