@@ -89,12 +89,12 @@ impl Garment<'_> {
         let (held, free): (Vec<_>, Vec<_>) =
             self.loops(&skirt.adjacency().border).into_iter().partition(is_held);
         let mut waists: Vec<Vec<u32>> = held.into_iter().filter(|it| is_wide(it)).collect();
-        // A skirt that is closed at its top has no pin on its hem.
-        if waists.is_empty()
-            && !free.is_empty()
-            && !free.iter().flatten().any(|&it| self.is_pinned(it))
-        {
-            waists.push(skirt.vertices().filter(|&it| self.is_pinned(it)).collect());
+        // A skirt that is closed at its top is held there, and not by a border as a cape is.
+        let [low, high] = self.heights_of(&skirt);
+        let holds =
+            |&vertex: &u32| self.is_pinned(vertex) && self.height(vertex) > low.midpoint(high);
+        if waists.is_empty() && !free.is_empty() && !free.iter().flatten().any(holds) {
+            waists.push(skirt.vertices().filter(holds).collect());
             waists.retain(|it| !it.is_empty() && is_wide(it));
         }
         let mean_height = |ring: Vec<u32>| {
