@@ -25,6 +25,8 @@ const BARE_SHARE: f32 = 0.04;
 const CLOSED_SHARE: f32 = 0.45;
 /// As a share of its radius: how much deeper cloth may be in a lone capsule. A waistband is as tight as the skin.
 const TIGHTEST_FIT: f32 = 0.2;
+/// A corner under clothes shows through them if it is further out than this share of the piece's thickness.
+const SHOWING: f32 = 0.15;
 
 /// A point of the surface. Each stands for the same area.
 #[derive(Clone, Copy)]
@@ -35,7 +37,7 @@ struct Sample {
     weight: f32,
 }
 
-/// At most `most` capsules. There are none if the triangles enclose nothing.
+/// At most `most` capsules, and one more for corners that would show through clothes. There are none if the triangles enclose nothing.
 ///
 /// `cloth` has points of the garments, each with how deep in a capsule it may be: cloth that cannot swing out of one
 /// shakes. `weight_of` says what a gap counts for at a point, up to 1. A flat piece, such as a hand, is covered as if it
@@ -48,7 +50,7 @@ pub fn cover_with_capsules(
     most: usize,
 ) -> Vec<FittedCapsule> {
     let Some(single) = fit_capsule(triangles) else { return Vec::new() };
-    let samples = sample_surface(triangles, weight_of);
+    let samples = sample_surface(triangles, &weight_of);
     let thickness = single.radii[0].midpoint(single.radii[1]);
     let is_covered = |gaps: &[f32]| {
         let bare = gaps.iter().filter(|&&it| it > TOLERANCE * thickness).count();
@@ -59,27 +61,46 @@ pub fn cover_with_capsules(
     let is_clear = cloth
         .iter()
         .all(|&(point, slack)| single.distance(point) > -slack.max(0.0) - TIGHTEST_FIT * thickness);
-    let hull = (!is_clear || !is_covered(&single_gaps))
-        .then(|| Hull::of(&samples, triangles, cloth, least_radius));
-    let Some(hull) = hull.flatten() else { return vec![single] };
+    let Some(hull) = Hull::of(&samples, triangles, cloth, least_radius) else {
+        return vec![single];
+    };
 
-    let cost = |gaps: &[f32]| gaps.iter().map(|it| it * it).sum::<f32>();
     let (mut capsules, mut gaps) = (Vec::new(), endless);
-    while capsules.len() < most && !is_covered(&gaps) {
+    let is_enough = is_clear && is_covered(&single_gaps);
+    while !is_enough && capsules.len() < most && !is_covered(&gaps) {
         let guesses = match capsules.is_empty() {
             true => vec![single.ends.map(Vec3A::from)],
             false => hull.guesses(&samples, &gaps),
         };
-        let found = guesses.into_iter().filter_map(|it| hull.best_capsule(it, &samples, &gaps));
-        let found = found.map(|it| (it, gaps_left(&it, &samples, &gaps).collect::<Vec<f32>>()));
-        let best = found.min_by(|a, b| cost(&a.1).total_cmp(&cost(&b.1)));
+        let best = hull.best_of(guesses, &samples, &gaps);
         let Some((capsule, left)) = best.filter(|it| cost(&it.1) < 0.95 * cost(&gaps)) else {
             break;
         };
         capsules.push(capsule);
         gaps = left;
     }
-    if is_clear && cost(&single_gaps) <= cost(&gaps) { vec![single] } else { capsules }
+    if is_clear && cost(&single_gaps) <= cost(&gaps) {
+        capsules = vec![single];
+    }
+
+    // The rim of a limb that ends under a skirt has no area, so no sample speaks for it.
+    let gap_at =
+        |point: Vec3| capsules.iter().map(|it| it.distance(point)).fold(f32::MAX, f32::min);
+    let corners = triangles.as_flattened().iter().step_by(1 + triangles.len() / SAMPLES);
+    let (corners, gaps): (Vec<Sample>, Vec<f32>) = corners
+        .map(|&it| (it, gap_at(it)))
+        .filter(|it| it.1 > SHOWING * thickness && !cloth.is_empty() && weight_of(it.0) == 1.0)
+        .map(|(point, gap)| (Sample { point: point.into(), normal: Vec3A::ZERO, weight: 1.0 }, gap))
+        .unzip();
+    if !corners.is_empty() {
+        let best = hull.best_of(hull.guesses(&corners, &gaps), &corners, &gaps);
+        capsules.extend(best.filter(|it| cost(&it.1) < 0.3 * cost(&gaps)).map(|it| it.0));
+    }
+    capsules
+}
+
+fn cost(gaps: &[f32]) -> f32 {
+    gaps.iter().map(|it| it * it).sum()
 }
 
 /// How far each sample is outside both a capsule and what left `gaps`.
@@ -205,6 +226,18 @@ impl Hull {
         });
         let under = |point: Vec3A, share: f32| self.center.lerp(point, share);
         vec![[under(first, 0.3), under(first, 0.6)], [under(first, 0.7), under(second, 0.7)]]
+    }
+
+    /// The best capsule that a search from any of `guesses` finds, and the gaps that it leaves.
+    fn best_of(
+        &self,
+        guesses: Vec<[Vec3A; 2]>,
+        samples: &[Sample],
+        gaps: &[f32],
+    ) -> Option<(FittedCapsule, Vec<f32>)> {
+        let found = guesses.into_iter().filter_map(|it| self.best_capsule(it, samples, gaps));
+        let found = found.map(|it| (it, gaps_left(&it, samples, gaps).collect::<Vec<f32>>()));
+        found.min_by(|a, b| cost(&a.1).total_cmp(&cost(&b.1)))
     }
 
     /// Moves a capsule's ends, by pattern search, to where it leaves the least gaps.
