@@ -2,6 +2,8 @@
 
 use bevy_math::prelude::*;
 
+use super::{bounding_box, triangles::spread_points};
+
 /// A capsule grows until it holds all of a limb with this share of its radius to spare. Its tips stay on
 /// the limb's, so on a limb with round ends it grows as far as [`OVERHANG`] allows.
 const SPARE: f32 = 0.03;
@@ -56,15 +58,26 @@ fn quantile(samples: impl Iterator<Item = (f32, f32)>, share: f32) -> Option<f32
     })
 }
 
+/// Points of the surface, and the areas that they stand for.
+fn weighted_samples(triangles: &[[Vec3; 3]]) -> Vec<(Vec3, f32)> {
+    let [low, high] = bounding_box(triangles.as_flattened().iter().copied());
+    let spans_all = |&[a, b, c]: &[Vec3; 3]| {
+        a.distance(b).max(b.distance(c)).max(c.distance(a)) > 0.75 * (high - low).max_element()
+    };
+    // A limb of one ring of faces has edges only at its ends and its middle.
+    if triangles.iter().any(spans_all) {
+        return spread_points(triangles, 256).into_iter().map(|it| (it[0], 1.0)).collect();
+    }
+    // The middles of the edges integrate a square exactly.
+    let middles = |&[a, b, c]: &[Vec3; 3]| {
+        [a.midpoint(b), b.midpoint(c), c.midpoint(a)].map(|it| (it, (b - a).cross(c - a).length()))
+    };
+    triangles.iter().flat_map(middles).collect()
+}
+
 /// `None` if the triangles enclose nothing.
 pub(super) fn fit_capsule(triangles: &[[Vec3; 3]]) -> Option<FittedCapsule> {
-    // The middles of the edges integrate a square exactly, so long triangles count rightly.
-    let samples: Vec<(Vec3, f32)> = (triangles.iter())
-        .flat_map(|&[a, b, c]| {
-            [a.midpoint(b), b.midpoint(c), c.midpoint(a)]
-                .map(|it| (it, (b - a).cross(c - a).length()))
-        })
-        .collect();
+    let samples = weighted_samples(triangles);
     let total: f32 = samples.iter().map(|it| it.1).sum();
     let center = samples.iter().map(|&(point, area)| point * area).sum::<Vec3>() / total;
     let mut covariance = Mat3::ZERO;

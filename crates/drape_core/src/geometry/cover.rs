@@ -292,6 +292,21 @@ mod tests {
     }
 
     #[test]
+    fn the_rim_of_a_stump_is_covered_under_a_skirt() {
+        let (leg, skirt) = (tube(Vec3::new(0.08, 0.6, 0.08)), tube(Vec3::new(0.14, 0.7, 0.14)));
+        let skirt: Vec<(Vec3, f32)> = skirt.as_flattened().iter().map(|&it| (it, 0.02)).collect();
+        let worst_gap = |cloth: &[(Vec3, f32)]| {
+            let capsules =
+                cover_with_capsules(&leg, cloth, |it| if it.y > 0.0 { 1.0 } else { 0.25 }, 0.02, 1);
+            let gap =
+                |point: &Vec3| capsules.iter().map(|it| it.distance(*point)).fold(1.0, f32::min);
+            leg.as_flattened().iter().filter(|it| it.y > 0.0).map(gap).fold(0.0, f32::max)
+        };
+        let gaps = [worst_gap(&[]), worst_gap(&skirt)];
+        assert!((0.015..0.05).contains(&gaps[0]) && gaps[1] < SHOWING * 0.08, "{gaps:?}");
+    }
+
+    #[test]
     fn a_short_barrel_and_a_flat_chest_are_covered_and_not_overhung() {
         for half in [Vec3::new(0.4, 0.12, 0.37), Vec3::new(0.2, 0.15, 0.11)] {
             let capsules = cover_with_capsules(&tube(half), &[], |_| 1.0, 0.02, 5);
