@@ -28,7 +28,8 @@ use crate::cloth::{
 struct NeedlessTangents(HashSet<AssetId<Mesh>>);
 
 pub(super) fn connect_renderer(app: &mut App) {
-    app.add_to_stage(BuildSystems::Tear, rewind_mirrored_meshes)
+    app.add_to_stage(BuildSystems::Tear, show_backs_of_loaded_materials)
+        .add_to_stage(BuildSystems::Tear, rewind_mirrored_meshes)
         .add_to_stage(DrawSystems::Prepare, warn_of_single_sides);
     sort_by_centers::<Transmissive3d>(app, |it| &mut it.sorting_info);
     app.sub_app_mut(RenderApp)
@@ -38,6 +39,26 @@ pub(super) fn connect_renderer(app: &mut App) {
             Render,
             hide_tangents.after(RenderSystems::PrepareAssets).before(RenderSystems::PrepareMeshes),
         );
+}
+
+/// A bought model cannot be exported again, and its garment was not made to swing open. The asset itself is changed, since a
+/// saved scene can name no copy.
+fn show_backs_of_loaded_materials(
+    cloths: Query<(&RestData, &VertexBinding), Added<RestData>>,
+    drawers: Query<&MeshMaterial3d<StandardMaterial>>,
+    materials: Option<ResMut<Assets<StandardMaterial>>>,
+) {
+    let Some(mut materials) = materials else { return };
+    let meshes = cloths.iter().filter(|it| it.0.has_bare_back()).flat_map(|it| it.1.iter());
+    for handle in drawers.iter_many(meshes.map(|it| it.entity)).filter(|it| it.0.path().is_some()) {
+        if let Some(mut material) = materials.get_mut(handle).filter(|it| !shows_back(it)) {
+            (material.double_sided, material.cull_mode) = (true, None);
+        }
+    }
+}
+
+fn shows_back(material: &StandardMaterial) -> bool {
+    material.cull_mode.is_none() && (material.double_sided || material.unlit)
 }
 
 /// A mirror turns the faces round and not their normals, so Bevy would light a double-sided material from behind.
@@ -68,8 +89,7 @@ fn warn_of_single_sides(
 ) {
     for (entity, rest, material) in &cloths {
         let Some(material) = materials.as_ref().and_then(|it| it.get(material)) else { continue };
-        let shows_back = material.cull_mode.is_none() && (material.double_sided || material.unlit);
-        if !shows_back && rest.has_bare_back() {
+        if !shows_back(material) && rest.has_bare_back() {
             reporter.report(Some(entity), &ClothProblem::SingleSided);
         }
     }
