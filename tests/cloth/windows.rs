@@ -111,7 +111,7 @@ mod under_xvfb {
             is_dark(&it, 90..105) && red_in(&it, 400..1280, 0..720) > 0.05
         });
         act(desktop, "the menu", (&click(1100, 58), 40), |it| is_dark(it, 390..405));
-        act(desktop, "the banner", (&click(1050, 377), 40), |it| {
+        act(desktop, "the banner", (&click(1050, 398), 40), |it| {
             !is_dark(it, 390..405) && red_in(it, 650..950, 180..500) > 0.95
         });
 

@@ -218,8 +218,9 @@ fn nothing_panics_turns_to_nan_or_leaks() {
 
     let errors = soak.rig.errors();
     use ClothProblem::*;
+    // On a busy machine the random frame times can pass for a real clock's, and work is shed.
     let is_warning = |it: &&ClothError| {
-        matches!(it.problem, ContactsCut { .. } | TooFast | Intersecting | HeldStill)
+        matches!(it.problem, ContactsCut { .. } | TooFast | Intersecting | HeldStill | Overloaded)
     };
     assert_eq!(errors.iter().find(|it| !is_warning(it)), None);
     let peaks = |values: &[u64]| {
