@@ -203,8 +203,7 @@ def make_ponytail(rig: bpy.types.Object) -> None:
 def make_bone_skirt(rig: bpy.types.Object) -> None:
     downs = [it / SKIRT_BONES for it in range(SKIRT_BONES + 1)]
     chains = [
-        add_chain(rig, f"Skirt.{it}", "Hips", [on_skirt(it / SKIRT_CHAINS, down) for down in downs])
-        for it in range(SKIRT_CHAINS)
+        add_chain(rig, f"Skirt.{it}", "Hips", [on_skirt(it / SKIRT_CHAINS, down) for down in downs]) for it in range(SKIRT_CHAINS)
     ]
 
     def weigh(u: float, v: float) -> Weights:
