@@ -28,7 +28,7 @@ const UPRIGHT_COSINE: f32 = 0.95;
 const CLOTHING_POINTS: usize = 768;
 /// How far cloth can swing out of a collider, for each metre from its pins; and as a share of its size, the room that it
 /// needs at the pins.
-const SLACK: f32 = 0.1;
+const SWING_SHARE: f32 = 0.1;
 const ROOM_AT_PINS: f32 = 0.015;
 
 /// One bone's part of a character, in the bone's own space.
@@ -63,7 +63,7 @@ fn sample_clothing(rest: &RestData, particles: &ClothParticles) -> Vec<(Vec3, f3
     let (size, pins) = (low.distance(high), pins.iter().step_by(1 + pins.len() / CLOTHING_POINTS));
     let with_slack = |[point, _]: [Vec3; 2]| {
         let from_pins = pins.clone().fold(size, |least, it| least.min(it.distance(point)));
-        (point, SLACK * from_pins - ROOM_AT_PINS * size)
+        (point, SWING_SHARE * from_pins - ROOM_AT_PINS * size)
     };
     spread_points(&triangles, CLOTHING_POINTS).into_iter().map(with_slack).collect()
 }

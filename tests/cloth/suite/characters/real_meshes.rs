@@ -221,12 +221,13 @@ fn check_garment(file: &'static str, properties: &[[&str; 3]], clips: [&str; 2],
         properties.iter().fold(ClothProperties::default(), |all, it| all.with(it[0], it[1], it[2]));
     let (mut rig, root, cloth) = stage(file, properties);
     assert_eq!(rig.cloths().len(), 1);
-    // The Witch's are single-sided in her file. An app that does not render has none.
-    let parts = rig.world().get::<ClothParts>(cloth).into_iter().flat_map(|it| &it.0);
-    for drawer in parts.map(|it| it.entity).chain([cloth]) {
-        if let Some(handle) = rig.world().get::<MeshMaterial3d<StandardMaterial>>(drawer) {
+    // The Witch's materials are single-sided in her file. Only the GPU's app has a renderer to mend them for.
+    if rig.get_sub_app(bevy::render::RenderApp).is_some() {
+        let parts = rig.world().get::<ClothParts>(cloth).into_iter().flat_map(|it| &it.0);
+        for drawer in parts.map(|it| it.entity).chain([cloth]) {
+            let handle = rig.get::<MeshMaterial3d<StandardMaterial>>(drawer);
             let materials = rig.world().resource::<Assets<StandardMaterial>>();
-            assert!(materials.get(handle).is_some_and(|it| it.cull_mode.is_none()));
+            assert_eq!(materials.get(handle).unwrap().cull_mode, None);
         }
     }
     for (clip, speed) in clips.into_iter().zip([0.0, 3.0]) {
