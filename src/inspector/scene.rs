@@ -114,7 +114,7 @@ fn members(world: &mut World) -> Vec<Entity> {
 /// The roots of an entity's chains, and the bones under them.
 fn chain_bones(entity: EntityRef, world: &World) -> Vec<Entity> {
     let Some(chains) = entity.get::<ClothChains>() else { return Vec::new() };
-    let mut bones = if chains.roots.is_empty() { vec![entity.id()] } else { chains.roots.clone() };
+    let mut bones = chains.roots_on(&entity.id()).to_vec();
     let mut next = 0;
     while let Some(&bone) = bones.get(next) {
         let children = world.get::<Children>(bone).into_iter().flatten();

@@ -6,10 +6,10 @@ use bevy::{
     platform::{collections::HashMap, hash::FixedHasher},
     prelude::*,
 };
-use drape_core::geometry::{FittedCapsule, bounding_box, cover_with_capsules};
+use drape_core::geometry::{FittedCapsule, area_of, bounding_box, cover_with_capsules};
 
 use super::{
-    flesh::{Bodies, Body, area_of},
+    flesh::{Bodies, Body, skin_area},
     wearers::BodyMeshes,
 };
 use crate::cloth::{
@@ -112,7 +112,7 @@ fn spawn_capsules(commands: &mut Commands, capsules: Capsules, friction: f32, la
 /// Gives the flesh of small bones to the larger one that they hang on, as they are posed now. Fingers thus widen a palm. Their
 /// tips are left out, since those curl.
 fn join_small_bones(body: &mut Body, bodies: &Bodies) {
-    let least_area = LEAST_AREA_SHARE * body.values().map(|it| area_of(&it.triangles)).sum::<f32>();
+    let least_area = LEAST_AREA_SHARE * skin_area(body);
     let small: Vec<Entity> =
         body.iter().filter(|it| area_of(&it.1.triangles) < least_area).map(|it| *it.0).collect();
     for &joint in &small {
@@ -134,7 +134,7 @@ fn join_small_bones(body: &mut Body, bodies: &Bodies) {
 }
 
 fn cover_flesh(body: &Body, known: &mut KnownFits) -> Capsules {
-    let total: f32 = body.values().map(|it| area_of(&it.triangles)).sum();
+    let total = skin_area(body);
     let shares =
         body.iter().map(|(&joint, flesh)| (joint, flesh, area_of(&flesh.triangles) / total));
     if known.len() > MOST_KNOWN_FITS {

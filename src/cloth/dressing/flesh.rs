@@ -9,7 +9,7 @@ use bevy::{
 };
 use drape_core::{
     bake::Influences,
-    geometry::{bounding_box, spread_points},
+    geometry::{area_of, bounding_box, spread_points},
 };
 
 use super::wearers::Hierarchy;
@@ -70,8 +70,8 @@ fn sample_clothing(rest: &RestData, particles: &ClothParticles) -> Vec<(Vec3, f3
 
 pub(super) type Body = BTreeMap<Entity, Flesh>;
 
-pub(super) fn area_of(triangles: &[[Vec3; 3]]) -> f32 {
-    triangles.iter().map(|&[a, b, c]| 0.5 * (b - a).cross(c - a).length()).sum()
+pub(super) fn skin_area(body: &Body) -> f32 {
+    body.values().map(|it| area_of(&it.triangles)).sum()
 }
 
 #[derive(QueryData)]
@@ -190,8 +190,7 @@ impl Bodies<'_, '_> {
 
     /// Low-poly figures often have a head that is a child of its bone, and not skinned.
     fn add_rigid(&self, body: &mut Body) {
-        let least_area =
-            LEAST_RIGID_SHARE * body.values().map(|it| area_of(&it.triangles)).sum::<f32>();
+        let least_area = LEAST_RIGID_SHARE * skin_area(body);
         let root = self.hierarchy.common_root(body.keys().copied()).and_then(|it| self.pose_of(it));
         let is_upright = |joint: &Entity| {
             let arm = self

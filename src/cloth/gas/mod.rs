@@ -20,7 +20,7 @@ pub(super) fn plugin(app: &mut App) {
 /// Gas needs both sides of a mesh that was taken for one thick sheet.
 fn close_flattened_cloths(mut cloths: Query<(&mut BuildState, &RestData), With<Pressure>>) {
     for (mut state, rest) in &mut cloths {
-        state.must_restart |= rest.reduction.thickness > 0.0 || rest.reduction.has_lid;
+        state.must_restart |= rest.is_modelled_closed();
     }
 }
 

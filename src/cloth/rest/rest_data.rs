@@ -175,8 +175,7 @@ impl RestData {
     }
 
     /// Whether a shell or a lid hides the sheet's back.
-    #[cfg(feature = "pbr")]
-    fn is_modelled_closed(&self) -> bool {
+    pub fn is_modelled_closed(&self) -> bool {
         self.reduction.thickness > 0.0 || self.reduction.has_lid
     }
 

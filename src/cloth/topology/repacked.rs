@@ -1,6 +1,6 @@
 //! What the solver and the mesh need of a cloth whose rest data has changed. Any thread can make it.
 
-use std::sync::Arc;
+use std::{cell::LazyCell, sync::Arc};
 
 use bevy::prelude::*;
 use drape_core::frame::PackedCloth;
@@ -42,14 +42,15 @@ impl Repacked {
         preparer: Preparer,
     ) -> Result<Self, ClothProblem> {
         let (packed, info) = (rest.pack(slot), rest.info());
+        let corners = LazyCell::new(|| rest.drawn_corners(&info));
         let redraw = |whole: WholeMesh| {
-            let corners = rest.drawn_corners(&info);
             let (mesh, mut drawing) =
                 whole.drawing.torn(&whole.drawn, &corners, rest, &packed.solver_index_of)?;
             (preparer.drawing)(&mut drawing, &mesh);
             Ok(Redrawn { whole, mesh, drawing: drawing.into() })
         };
         let redrawn = wholes.into_iter().map(redraw).collect::<Result<_, ClothProblem>>()?;
+        drop(corners);
         Ok(Self { packed, info, redrawn, prepared: None })
     }
 }

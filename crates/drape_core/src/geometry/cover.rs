@@ -9,7 +9,7 @@ use bevy_math::prelude::*;
 
 use super::{
     capsules::{FittedCapsule, fit_capsule},
-    triangles::spread_points,
+    triangles::{area_of, spread_points},
 };
 
 const SAMPLES: usize = 192;
@@ -147,8 +147,7 @@ impl Hull {
         let center = samples.iter().map(|it| it.point).sum::<Vec3A>() / samples.len() as f32;
         let corners = triangles.as_flattened().iter().map(|&it| center.distance(it.into()));
         let reach = corners.reduce(f32::max)?;
-        let area =
-            triangles.iter().map(|&[a, b, c]| 0.5 * (b - a).cross(c - a).length()).sum::<f32>();
+        let area = area_of(triangles);
         let size = (area / (4.0 * PI)).sqrt();
         // The surface's own normals give faces that lie flat on a box or along a limb.
         let own = samples

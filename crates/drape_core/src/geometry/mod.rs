@@ -27,7 +27,7 @@ pub use disjoint_sets::DisjointSets;
 pub use garment::{Garment, Host};
 pub use solid::way_out_of_solid;
 pub use subdivision::{Subdivision, extend_between};
-pub use triangles::{TriangleSoup, bounding_box, has_area, spread_points};
+pub use triangles::{TriangleSoup, area_of, bounding_box, has_area, spread_points};
 pub(crate) use volume::enclosed_volume;
 pub use wave::wave;
 pub use weld::{Welded, weld};

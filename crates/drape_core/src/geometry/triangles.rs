@@ -20,6 +20,10 @@ pub fn has_area([a, b, c]: [Vec3; 3]) -> bool {
     (b - a).cross(c - a).length() > LEAST_HEIGHT * longest_squared
 }
 
+pub fn area_of(triangles: &[[Vec3; 3]]) -> f32 {
+    triangles.iter().map(|&[a, b, c]| 0.5 * (b - a).cross(c - a).length()).sum()
+}
+
 /// The least and the greatest corner of the box around `points`.
 pub fn bounding_box(points: impl Iterator<Item = Vec3>) -> [Vec3; 2] {
     points.fold([Vec3::MAX, Vec3::MIN], |[low, high], it| [low.min(it), high.max(it)])
