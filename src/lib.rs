@@ -35,7 +35,9 @@
 //! | Draw more, or simulate more, than its mesh | [`ClothDetail`], [`ClothParts`] |
 //! | Put things in its way | [`ClothCollider`], [`ClothLayers`] |
 //! | Touch it | [`ClothRayCast`], [`ClothGrab`], [`ClothForces`], [`ClothSeam`] |
-//! | Have it push rigid bodies | The feature `avian`, or [`ClothBody`] |
+//! | Hang things on it, and hear what touches it | [`ClothAttachment`], [`ReportClothContacts`] |
+//! | Have it push and pull rigid bodies | The feature `avian`, or [`ClothBody`]; [`ClothRole`] |
+//! | Take it along in a vehicle | [`WindZone::shelter`] |
 //! | Tear or cut it | [`Fabric::strength`], [`ClothCut`], [`ClothTorn`] |
 //! | Save it | [`TakeClothSnapshot`], [`RestoreClothSnapshot`] |
 //! | Set gravity and wind, or pause | [`ClothSettings`], [`WindZone`], [`ClothClock`] |
@@ -99,14 +101,15 @@ pub mod prelude {
     };
     #[doc(no_inline)]
     pub use crate::{
-        ChainJoin, Cloth, ClothActivity, ClothBackend, ClothBudget, ClothChains, ClothClock,
-        ClothCollider, ClothColliderShape, ClothConstraints, ClothCut, ClothDetail, ClothError,
-        ClothForces, ClothGrab, ClothGravityScale, ClothGuide, ClothHit, ClothInfo, ClothLayers,
-        ClothLod, ClothMotion, ClothPaint, ClothPart, ClothParticles, ClothParts, ClothPlugin,
-        ClothPoint, ClothProblem, ClothRayCast, ClothReadback, ClothSeam, ClothSettings,
-        ClothSleep, ClothSnapshot, ClothSnapshotTaken, ClothStats, ClothStatus, ClothSubsteps,
-        ClothSystems, ClothTeleport, ClothThreads, ClothTimeScale, ClothTorn, ClothWearer, Fabric,
-        FitClothColliders, Link, PinMask, PinRegion, Pins, Pressure, RestoreClothSnapshot,
-        SelfCollision, TakeClothSnapshot, WindZone, WindZoneShape,
+        ChainJoin, Cloth, ClothActivity, ClothAttachment, ClothBackend, ClothBudget, ClothChains,
+        ClothClock, ClothCollider, ClothColliderShape, ClothConstraints, ClothContactEnded,
+        ClothContactStarted, ClothCut, ClothDetail, ClothError, ClothForces, ClothGrab,
+        ClothGravityScale, ClothGuide, ClothHit, ClothInfo, ClothLayers, ClothLod, ClothMotion,
+        ClothPaint, ClothPart, ClothParticles, ClothParts, ClothPlugin, ClothPoint, ClothProblem,
+        ClothRayCast, ClothReadback, ClothRole, ClothSeam, ClothSettings, ClothSleep,
+        ClothSnapshot, ClothSnapshotTaken, ClothStats, ClothStatus, ClothSubsteps, ClothSystems,
+        ClothTeleport, ClothThreads, ClothTimeScale, ClothTorn, ClothWearer, Fabric,
+        FitClothColliders, Link, PinMask, PinRegion, Pins, Pressure, ReportClothContacts,
+        RestoreClothSnapshot, SelfCollision, TakeClothSnapshot, WindZone, WindZoneShape,
     };
 }

@@ -7,7 +7,7 @@ use bevy::{
     prelude::*,
 };
 use bevy_drape::prelude::*;
-use drape_support::{actors::Actor, exhibits::Exhibit, games::Followed};
+use drape_support::{actors::Actor, exhibits::Exhibit, scenes::Followed};
 
 use crate::hand::IsOnCloth;
 
@@ -60,6 +60,7 @@ impl Orbit {
             Exhibit::Rod => Orbit { pitch: 0.25, ..Orbit::around(0.28, 1.3) },
             Exhibit::Goal => Orbit { yaw: 1.0, pitch: 0.2, ..Orbit::around(0.6, 5.2) },
             Exhibit::Banner => Orbit { yaw: 0.25, pitch: 0.1, ..Orbit::around(0.8, 3.6) },
+            Exhibit::Boat => Orbit { yaw: -0.5, pitch: 0.16, ..Orbit::around(1.35, 8.2) },
             Exhibit::Parachute => Orbit { pitch: 0.12, ..Orbit::around(1.0, 5.6) },
         }
     }

@@ -16,6 +16,7 @@ pub(crate) mod components;
 pub(crate) mod diagnostics;
 mod dressing;
 mod gas;
+mod ornaments;
 pub(crate) mod query;
 mod recovery;
 mod render;
@@ -26,28 +27,32 @@ mod self_collision;
 pub(crate) mod snapshot;
 pub(crate) mod solver;
 mod topology;
+pub(crate) mod touches;
+mod vehicles;
 mod wind;
 
 use bevy::prelude::*;
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_plugins((components::plugin, solver::plugin, runtime::plugin)).add_plugins((
-        activity::plugin,
-        anchors::plugin,
-        attachments::plugin,
-        bodies::plugin,
-        chains::plugin,
-        colliders::plugin,
-        dressing::plugin,
-        gas::plugin,
-        recovery::plugin,
-        render::plugin,
-        scene::plugin,
-        self_collision::plugin,
-        snapshot::plugin,
-        topology::plugin,
-        wind::plugin,
-    ));
+    app.add_plugins((components::plugin, solver::plugin, runtime::plugin))
+        .add_plugins((
+            activity::plugin,
+            anchors::plugin,
+            attachments::plugin,
+            bodies::plugin,
+            chains::plugin,
+            colliders::plugin,
+            dressing::plugin,
+            gas::plugin,
+            recovery::plugin,
+            render::plugin,
+            scene::plugin,
+            self_collision::plugin,
+            snapshot::plugin,
+            topology::plugin,
+            wind::plugin,
+        ))
+        .add_plugins((ornaments::plugin, touches::plugin, vehicles::plugin));
 }
 
 /// Runs once all plugins are added, when it is known whether the app has a renderer and computes visibility.

@@ -200,8 +200,12 @@ const GREATEST_SWING_RATE: f32 = 2160.0;
 
 // What one cloth asks of one step.
 struct ClothStep {
+    // The acceleration of the cloth's space, which it feels as it does gravity.
+    space_acceleration: vec3f,
     // The fewest substeps that the cloth takes. With zero it sits the step out.
     least_substeps: u32,
+    // The velocity of that space through the world's air.
+    space_velocity: vec3f,
     // The most that its plan or a limb may ask for.
     most_substeps: u32,
     // The most by which the step may slow the cloth at rest, and 1 for not at all.
@@ -214,8 +218,11 @@ struct ClothStep {
 
 // What the solver has given a cloth for the step in hand.
 struct ChosenStep {
+    // This, `space_velocity` and `pin_stride` are the `ClothStep`'s.
+    space_acceleration: vec3f,
     // Zero if the cloth does not take the step.
     substeps: u32,
+    space_velocity: vec3f,
     island: u32,
     // The least `ClothStep::most_slowing` in the island.
     most_slowing: f32,
@@ -265,6 +272,9 @@ const ORIGIN_REACH: f32 = 2.0;
 
 // The wearer of a cloth or a collider that is a part of the world, and so meets every character.
 const NO_WEARER: u32 = 0u;
+
+// The space of all that is simulated in the world's own coordinates. Any other travels with a vehicle.
+const WORLD_SPACE: u32 = 0u;
 
 // A block's or a cloth's particles over the last step.
 struct Summary {
@@ -342,8 +352,8 @@ struct ClothParams {
     // Cloths that are sewn together share a family, and pass each other along their seams.
     family: u32,
     can_tear: u32,
-    // The slot of the body that the cloth's pins follow, or `NONE`. Pins do not pull on that body, so contacts
-    // must not push it either, or the cloth would propel it.
+    // The slot of a body that carries the cloth and feels none of it, or `NONE`. Pins do not pull on that body, so
+    // contacts must not push it either, or the cloth would propel it.
     carrier: u32,
     // A pin that the origin stays near once the cloth is torn, or `NONE`. A piece may fall for ever.
     home_particle: u32,
@@ -371,6 +381,14 @@ struct ClothParams {
     chosen: ChosenStep,
     // The character that the cloth is a part of, or `NO_WEARER`.
     wearer: u32,
+    // The coordinates that the cloth is simulated in. It meets only what is in the same.
+    space: u32,
+    // Some of the cloth's pins pull on rigid bodies.
+    pulls: u32,
+    // The most of its excess that a tether takes back in a substep.
+    tether_share: f32,
+    // How often each substep solves the rigid links.
+    link_sweeps: u32,
 }
 
 // The most substeps that a step can have.
@@ -424,6 +442,8 @@ struct StepInputs {
     attachment_count: u32,
     first_body: u32,
     body_count: u32,
+    // Whether some attachment is of the kind `PINS`.
+    has_pulling_pins: u32,
 }
 
 // Which substep or round of CCD a dispatch belongs to, or which phase.
@@ -510,8 +530,12 @@ struct Pose {
 struct Teleport {
     // The map to the world from points that are measured from `pivot`. Its origin becomes the cloth's.
     motion: Pose,
+    // The same for the pieces that are torn off, which a wearer leaves behind.
+    piece_motion: Pose,
     pivot: vec3i,
     slot: u32,
+    // What all velocities gain once they have turned, as the cloth enters or leaves a vehicle's space.
+    boost: vec3f,
     first_particle: u32,
     particle_count: u32,
 }
@@ -563,6 +587,11 @@ struct Zone {
     half_size: vec3f,
     radius: f32,
     wind: vec3f,
+    // `WORLD_SPACE`, or the space of the cloths that this copy of the zone is for.
+    space: u32,
+    // How a shelter moves in that space, in m/s and rad/s. It takes its air along.
+    velocity: vec3f,
+    spin: vec3f,
 }
 
 // The most attachments in one step. Those of 64 steps fit one of WebGPU's bindings.
@@ -579,6 +608,10 @@ const GRAB: u32 = 1u;
 
 // The kind of attachment that is an external force on a point.
 const FORCE: u32 = 2u;
+
+// The kind of attachment whose terms are pins that pull on its body. Its goal is that body's centre of mass, and a
+// term's share is the inverse mass that the pin has while the fabric is solved. `pins.wgsl` explains it.
+const PINS: u32 = 3u;
 
 // In m/s: how fast an attachment draws its ends together. Any faster, and a distant goal would crack the
 // cloth like a whip.
@@ -763,7 +796,7 @@ const BEHIND_COSINE: f32 = 0.7;
 const ALIGNMENT_BONUS: f32 = 0.01;
 
 // The rows of the GPU's collider buffer that a `SweptCollider` takes.
-const COLLIDER_ROWS: u32 = 11u;
+const COLLIDER_ROWS: u32 = 12u;
 
 // The row of a `SweptCollider` that starts with `origin`.
 const COLLIDER_ORIGIN_ROW: u32 = 1u;
@@ -794,6 +827,9 @@ const COLLIDER_LEVER_ROW: u32 = 9u;
 
 // The row of a `SweptCollider` that starts with `phases`.
 const COLLIDER_PHASES_ROW: u32 = 10u;
+
+// The row of a `SweptCollider` that starts with `space`.
+const COLLIDER_SPACE_ROW: u32 = 11u;
 
 // A collider during one step. `colliders/buffer.wgsl` reads it row by row, and takes `rotation` to come first.
 struct SweptCollider {
@@ -836,6 +872,12 @@ struct SweptCollider {
     joint_swing: f32,
     // The character that the collider is a part of, or `NO_WEARER`.
     wearer: u32,
+    // `WORLD_SPACE`, or the space of the cloths that this copy of the collider is for.
+    space: u32,
+    // The collider's part of the frame's `TouchSums`, which is empty if no game listens. A cloth's is at its slot
+    // modulo the count.
+    first_touch: u32,
+    touch_count: u32,
 }
 
 // The entries that a BVH's node takes.
@@ -846,6 +888,24 @@ const BVH_LONGEST_LEAF: u32 = 6u;
 
 // The shapes that a deforming mesh has in a frame: as the steps begin, as they end, and as it is drawn.
 const KEY_SHAPES: u32 = 3u;
+
+// The most pairs of a collider and a cloth that a frame has sums for.
+const MOST_TOUCHES: u32 = 8192u;
+
+// The words of one pair's `TouchSums`. All are zero until the two touch.
+const TOUCH_WORDS: u32 = 8u;
+
+// Units of the summed impulse in one N·s. The sum has room for 65,536 N·s.
+const TOUCH_IMPULSE_UNITS: f32 = 65536.0;
+
+// Units of a touch's place in one metre.
+const TOUCH_PLACE_UNITS: f32 = 1024.0;
+
+// Added to those units, so that the furthest place either way is the greatest word.
+const TOUCH_PLACE_BIAS: i32 = 1073741824;
+
+// In m: the furthest from a collider's centre that a touch is told to be.
+const FURTHEST_TOUCH: f32 = 1000000.0;
 
 // The most particles in one slot of the hash that self-collision takes on.
 const WORK_LIMIT: u32 = 512u;
@@ -940,6 +1000,8 @@ struct Chains {
     levels: array<ChainLevels, 2>,
     // The sums of `reactions.wgsl`. They lie here because `finish_and_predict` has no binding to spare.
     reactions: array<atomic<i32>, REACTION_WORDS * MOST_BODIES>,
+    // The sums of `touches.wgsl`, which lie here for the same reason.
+    touches: array<atomic<u32>, TOUCH_WORDS * MOST_TOUCHES>,
     slots: array<atomic<u32>>,
 }
 
@@ -1107,6 +1169,24 @@ struct DrawInputs {
     blend: f32,
     drawing_count: u32,
     block_count: u32,
+}
+
+// A mesh that is attached to a point of a cloth, and whose transform the GPU writes in this frame.
+struct PlacedMesh {
+    // The map to the world from the cloth's space, as that is drawn.
+    world_from_space: Pose,
+    // The mesh's pose at the point: in the triangle's frame if it `turns`, and otherwise in the space's axes.
+    linear: mat3x3f,
+    offset: vec3f,
+    turns: u32,
+    // The triangle's corners among the particles of all cloths, and the point's barycentric weights.
+    corners: vec3u,
+    slot: u32,
+    weights: vec3f,
+    // Where the rows of the mesh's transform lie in the renderer's buffer of instances.
+    first_row: u32,
+    // A point of the space that is near the cloth, from which `world_from_space` takes its points.
+    pivot: vec3i,
 }
 
 // One mesh whose vertices the GPU writes in this frame.

@@ -7,7 +7,7 @@ use crate::cloth::{
     anchors::{Anchors, Ties},
     components::PaintLayer,
     rest::{RestData, VertexHost},
-    runtime::SolverCloth,
+    runtime::{FrameEntry, SolverCloth},
 };
 
 #[derive(QueryData)]
@@ -15,6 +15,7 @@ pub(super) struct Anatomy {
     rest: &'static RestData,
     cloth: &'static SolverCloth,
     anchors: &'static Anchors,
+    entry: &'static FrameEntry,
 }
 
 /// A particle's animated pose, in the world.
@@ -113,7 +114,10 @@ impl<'a> AnatomyItem<'a, '_> {
     pub fn goal(&self, particle: usize) -> Option<Goal> {
         let (packed, anchors) = (&self.cloth.packed, &self.anchors.list);
         let guide = packed.guides.get(*packed.solver_index_of.get(particle)? as usize)?;
-        let pose = |anchor: usize| anchors[anchor].world_from_rest.as_affine3a();
+        let pose = |anchor: usize| {
+            (DAffine3::from_translation(self.entry.space.offset) * anchors[anchor].world_from_rest)
+                .as_affine3a()
+        };
         let normal = guide.mix(|it| pose(it).transform_vector3a(guide.normal.into()));
         (!guide.is_loose()).then(|| Goal {
             position: guide.mix(|it| pose(it).transform_point3a(guide.rest.into())).into(),

@@ -92,6 +92,7 @@ fn members(world: &mut World) -> Vec<Entity> {
         With<ClothCollider>,
         With<WindZone>,
         With<ClothGrab>,
+        With<ClothAttachment>,
         With<ClothSeam>,
         With<ClothChains>,
         With<ClothWearer>,
@@ -101,6 +102,7 @@ fn members(world: &mut World) -> Vec<Entity> {
         members.push(actor.id());
         members.extend(actor.get::<Pins>().iter().flat_map(|it| it.groups()).filter_map(|it| it.1));
         members.extend(skeleton(actor).iter().flat_map(|it| it.1));
+        members.extend(actor.get::<ClothAttachment>().map(|it| it.cloth));
         members.extend(actor.get::<ClothGrab>().map(|it| it.cloth));
         members.extend(actor.get::<ClothSeam>().iter().flat_map(|it| [it.first, it.second]));
         members.extend(actor.get::<ClothParts>().iter().flat_map(|it| &it.0).map(|it| it.entity));
@@ -235,6 +237,8 @@ impl Writer<'_> {
         self.copy::<ClothChains>(entity);
         self.copy::<ClothGuide>(entity);
         self.copy::<ClothMotion>(entity);
+        self.copy::<ClothRole>(entity);
+        self.copy::<ReportClothContacts>(entity);
         self.copy::<ClothLod>(entity);
         self.copy::<ClothSubsteps>(entity);
         self.copy::<ClothGravityScale>(entity);
@@ -244,6 +248,7 @@ impl Writer<'_> {
         self.copy::<ClothCollider>(entity);
         self.copy::<WindZone>(entity);
         self.copy::<ClothGrab>(entity);
+        self.copy::<ClothAttachment>(entity);
         self.copy::<ClothSeam>(entity);
         if !entity.contains::<LentReadback>() {
             self.push(entity.get::<ClothReadback>().map(|_| ClothReadback::default()));

@@ -7,7 +7,7 @@ use bevy_drape::prelude::*;
 use clap::ValueEnum;
 
 use crate::{
-    actors, banner, games, layering, props,
+    actors, banner, boat, games, layering, props,
     scenes::{self, InScene, own_asset},
 };
 
@@ -32,6 +32,7 @@ pub enum Exhibit {
     Goal,
     Banner,
     Parachute,
+    Boat,
 }
 
 /// Despawns the last scene, and stills its wind.
@@ -65,13 +66,14 @@ impl Exhibit {
             Self::Goal => "A goal net",
             Self::Banner => "A banner to rip and slice",
             Self::Parachute => "A parachute",
+            Self::Boat => "A boat under sail",
         }
     }
 
     /// Clears the last scene and spawns this one.
     pub fn open(self, world: &mut World) {
         clear(world);
-        if self != Self::SceneFile {
+        if !matches!(self, Self::SceneFile | Self::Boat) {
             games::ground(world);
         }
         let (mut wind, mut gusts, mut turbulence) = (Vec3::ZERO, 0.0, 0.0);
@@ -132,6 +134,10 @@ impl Exhibit {
             }
             Self::Parachute => {
                 games::parachute(world, 12.0, 12);
+            }
+            Self::Boat => {
+                boat::boat(world, 0.05);
+                (wind, gusts, turbulence) = (boat::WIND, 0.25, 0.15);
             }
         }
         let mut settings = world.resource_mut::<ClothSettings>();

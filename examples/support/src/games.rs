@@ -7,9 +7,10 @@ use bevy::prelude::*;
 use bevy_drape::prelude::*;
 
 use crate::{
+    boat::{float_hulls, shift_hulls},
     grid::{Grid, triangle_mesh},
     props::pole,
-    scenes::InScene,
+    scenes::{Followed, InScene},
 };
 
 /// The mass of the ball in [`goal`], in kg.
@@ -28,28 +29,20 @@ impl Plugin for GamesPlugin {
             .add_systems(FixedFirst, wait_for_cloth.before(ClothSystems::Push))
             .add_systems(
                 FixedUpdate,
-                kick_balls.run_if(|time: Res<Time<Physics>>| !time.is_paused()),
+                (kick_balls, float_hulls, shift_hulls)
+                    .run_if(|time: Res<Time<Physics>>| !time.is_paused()),
             );
     }
 }
 
 /// Bodies would fall through cloth that is paused or still to come.
-fn wait_for_cloth(
-    mut time: ResMut<Time<Physics>>,
-    clock: Res<ClothClock>,
-    cloths: Query<Option<&ClothStatus>, With<Cloth>>,
-) {
-    let is_coming = |it| matches!(it, None | Some(&ClothStatus::Loading | &ClothStatus::Building));
-    if clock.is_running() && !cloths.iter().any(is_coming) { time.unpause() } else { time.pause() }
+fn wait_for_cloth(mut time: ResMut<Time<Physics>>, clock: Res<ClothClock>) {
+    if clock.is_running() { time.unpause() } else { time.pause() }
 }
 
 /// Marks a cloth that is to look like a net.
 #[derive(Component)]
 pub struct Netting;
-
-/// Marks what the camera should keep in view.
-#[derive(Component)]
-pub struct Followed;
 
 /// Has a ball kicked at the goal every few seconds.
 #[derive(Component, Default)]

@@ -5,6 +5,8 @@ pub mod actors;
 #[cfg(feature = "renderer")]
 pub mod arguments;
 pub mod banner;
+#[cfg(feature = "renderer")]
+pub mod boat;
 pub mod chains;
 pub mod circles;
 pub mod crowd;

@@ -153,3 +153,11 @@ pub fn scene_file(world: &mut World) -> Entity {
     let file = world.resource::<AssetServer>().load(own_asset(world, SCENE_FILE));
     world.spawn((InScene, DynamicWorldRoot(file))).id()
 }
+
+/// Marks what the camera should keep in view.
+#[derive(Component)]
+pub struct Followed;
+
+/// The colour that a thing is to have, in place of the studio's choice.
+#[derive(Component)]
+pub struct Painted(pub Srgba);

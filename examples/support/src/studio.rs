@@ -11,7 +11,7 @@ use bevy::{
 };
 use bevy_drape::{ClothPlace, prelude::*};
 
-use crate::{games::Netting, grid::triangle_mesh};
+use crate::{games::Netting, grid::triangle_mesh, scenes::Painted};
 
 const BACKDROP: Color = Color::srgb(0.97, 0.94, 0.9);
 const DYES: [Srgba; 5] = [
@@ -35,7 +35,7 @@ impl Plugin for StudioPlugin {
             ..default()
         })
         .insert_resource(DirectionalLightShadowMap { size: 4096 })
-        .add_systems(Update, (dye_cloths, show_colliders, show_bodies))
+        .add_systems(Update, ((dye_cloths, show_colliders, show_bodies), paint).chain())
         .add_systems(PostUpdate, show_lines.after(ClothSystems::Queue));
     }
 }
@@ -209,6 +209,20 @@ fn show_bodies(
         };
         let material = MeshMaterial3d(materials.add(Color::from(DYES[1])));
         commands.entity(entity).try_insert((Mesh3d(meshes.add(mesh)), material));
+    }
+}
+
+fn paint(
+    mut commands: Commands,
+    unpainted: Query<(Entity, &Painted), With<Mesh3d>>,
+    mut materials: ResMut<Assets<StandardMaterial>>,
+) {
+    for (entity, &Painted(color)) in &unpainted {
+        let material = StandardMaterial { perceptual_roughness: 0.7, ..Color::from(color).into() };
+        commands
+            .entity(entity)
+            .try_insert(MeshMaterial3d(materials.add(material)))
+            .try_remove::<Painted>();
     }
 }
 

@@ -2,11 +2,11 @@
 
 use bevy::{
     ecs::{query::QueryData, system::SystemParam},
-    math::bounding::Aabb3d,
+    math::bounding::{Aabb3d, BoundingVolume},
     prelude::*,
 };
 use drape_core::{
-    abi::{REACH_SAFETY, TRIANGLE_REACH},
+    abi::{REACH_SAFETY, TRIANGLE_REACH, WORLD_SPACE},
     geometry::{EMPTY_BOX, box_around, grown},
 };
 
@@ -30,6 +30,9 @@ use crate::cloth::{
     },
     solver::StepStamp,
 };
+
+/// In m/s²: a vehicle that changes its velocity by less tilts a hanging metre by under half a millimetre.
+const LEAST_JOLT: f32 = 0.005;
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -133,9 +136,14 @@ impl LiveClothItem<'_, '_> {
         first..first + self.pieces.list.len().max(1)
     }
 
-    /// Nothing could carry a cloth between two anchors that move.
+    /// Nothing could carry a cloth between two anchors that move, or round a vehicle's turn.
     fn can_be_carried(&self) -> bool {
-        self.rest.sole_wearer().is_some() || !self.anchors.are_moving()
+        self.rest.sole_wearer().is_some()
+            || !(self.anchors.are_moving() || self.entry.space.is_turning)
+    }
+
+    fn in_world(&self, bounds: Aabb3d) -> Aabb3d {
+        bounds.translated_by(self.entry.space.offset.as_vec3())
     }
 
     fn can_be_halved(&self) -> bool {
@@ -150,7 +158,12 @@ impl LiveClothItem<'_, '_> {
         let is_unseen =
             self.detail.may_pause(criteria.seconds) || (self.detail.is_hidden && !self.is_read);
         let was_distant = self.progress.activity == ClothActivity::Distant;
-        let bounds = || self.measurement.world_box(self.measurement.stamp, 0.0);
+        let bounds = || {
+            self.in_world(self.measurement.reach(
+                StepStamp { changes: criteria.until.changes, ..self.measurement.stamp },
+                0.0,
+            ))
+        };
         if self.is_blended_out() || (is_unseen && self.can_be_carried()) {
             ClothActivity::Unseen
         } else if self.entry.is_frozen && self.can_be_carried() {
@@ -205,16 +218,16 @@ impl LiveClothItem<'_, '_> {
         let is_anchored = piece.is_pinned || !is_piece;
         let is_calm = piece.top_speed < criteria.sleep.speed * params.time_scale
             && kicks.is_empty()
+            && entry.steps.iter().all(|it| it.space.acceleration.length() < LEAST_JOLT)
             && !(is_anchored && self.anchors.are_moving());
         let margin = TRIANGLE_REACH * measurement.state.summary.largest_size.max(fabric.thickness);
+        let corners = [piece.bounds.min, piece.bounds.max].map(|it| it.as_dvec3());
+        let [min, max] =
+            measurement.teleported(criteria.until, corners, !is_anchored).map(|it| it.as_vec3a());
+        let piece = Piece { bounds: Aabb3d { min, max }, ..piece };
         let measured = grown(piece.bounds, margin);
         let mut reach = measured;
-        if !is_calm || calm_since > measurement.stamp.step as i64 || entry.teleport.is_some() {
-            if is_anchored {
-                let corners = [reach.min, reach.max].map(|it| it.as_dvec3());
-                [reach.min, reach.max] =
-                    measurement.teleported(criteria.until, corners).map(|it| it.as_vec3a());
-            }
+        if !is_calm || calm_since > measurement.stamp.step as i64 {
             let travel = measurement.travel(criteria.until, piece.top_speed)
                 + REACH_SAFETY * entry.driven_travel();
             reach = grown(reach, travel);
@@ -234,6 +247,7 @@ impl LiveClothItem<'_, '_> {
                 && self.has_fallen(piece, criteria),
             feels_air: settings.air_density * fabric.drag > 0.0,
             is_calm,
+            rest_from_space: default(),
             found: Findings {
                 has_load: !kicks.is_empty(),
                 needs_every_step: entry.is_struck,
@@ -244,23 +258,28 @@ impl LiveClothItem<'_, '_> {
             is_halved: false,
         };
         if is_calm {
+            node.rest_from_space = self.anchors.list[0].world_from_rest.inverse();
             node.note(&params.without_offsets());
+            let headwind = entry.steps.last().map_or(Vec3::ZERO, |it| it.space.velocity);
+            if node.feels_air && headwind != Vec3::ZERO {
+                node.note_direction(headwind);
+            }
             node.note(&[
                 settings.air_density,
                 fabric.strength.unwrap_or(0.0),
                 entry.substeps.unwrap_or(0) as f32,
             ]);
-            node.note(&settings.gravity);
+            node.note_direction(settings.gravity);
             let anchors = self.anchors.list.iter().filter(|_| is_anchored);
-            anchors.for_each(|it| node.note(&it.world_from_rest.to_cols_array()));
+            anchors.for_each(|it| node.note_anchor(it.world_from_rest));
         }
         node
     }
 
     fn has_fallen(&self, piece: Piece, criteria: &Criteria) -> bool {
-        let Some(depth) =
-            criteria.sleep.fall_depth.filter(|_| !piece.is_pinned && self.entry.kicks.is_empty())
-        else {
+        let Some(depth) = criteria.sleep.fall_depth.filter(|_| {
+            !piece.is_pinned && self.entry.kicks.is_empty() && self.entry.space.id == WORLD_SPACE
+        }) else {
             return false;
         };
         let places = self.anchors.list.iter().map(|it| it.world_from_rest.translation.as_vec3a());
@@ -275,15 +294,23 @@ impl LiveClothItem<'_, '_> {
         let nodes = self.nodes(islands);
         let was_paused =
             matches!(self.progress.activity, ClothActivity::Unseen | ClothActivity::Paused);
+        let has_jumped = std::mem::take(&mut self.progress.has_jumped);
         let step_seconds = criteria.step_seconds * self.entry.params.time_scale;
-        let mut whole =
-            [Calm { since: self.progress.calm_since, surroundings: self.surroundings.0 }];
+        let mut whole = [Calm {
+            since: self.progress.calm_since,
+            surroundings: self.surroundings.0,
+            layout: self.surroundings.1,
+        }];
         let Pieces { list, calms, .. } = &mut *self.pieces;
         let calms = if list.is_empty() { &mut whole[..] } else { calms };
         for (node, calm) in islands.nodes[nodes].iter_mut().zip(calms) {
-            let Findings { surroundings, has_unsteady_wind, has_load, .. } = node.found;
-            let has_changed =
-                std::mem::replace(&mut calm.surroundings, surroundings) != surroundings;
+            let Findings { surroundings, layout, has_unsteady_wind, has_load, .. } = node.found;
+            let has_changed = if has_jumped {
+                !calm.layout.matches(&layout)
+            } else {
+                calm.surroundings != surroundings
+            };
+            (calm.surroundings, calm.layout) = (surroundings, layout);
             if !node.is_calm || has_unsteady_wind || has_changed || was_paused {
                 calm.since = criteria.until.step as i64;
             }
@@ -292,7 +319,11 @@ impl LiveClothItem<'_, '_> {
                 node.is_stranded || calm_steps as f32 * step_seconds >= criteria.sleep.seconds;
             node.activity = if has_load { ClothActivity::Awake } else { node.least_activity };
         }
-        [Calm { since: self.progress.calm_since, surroundings: self.surroundings.0 }] = whole;
+        [Calm {
+            since: self.progress.calm_since,
+            surroundings: self.surroundings.0,
+            layout: self.surroundings.1,
+        }] = whole;
     }
 
     /// The work of one of the cloth's steps, as its nodes stand.
@@ -324,7 +355,9 @@ impl LiveClothItem<'_, '_> {
                 .map(|it| &islands.nodes[it])
                 .any(|it| !it.is_pinned && it.found.sweep > 0.0),
             is_noticed: self.detail.is_seen || self.is_read,
-            prominence: self.detail.prominence(islands.nodes[node].measured, criteria.cameras),
+            prominence: self
+                .detail
+                .prominence(self.in_world(islands.nodes[node].measured), criteria.cameras),
             paused_frames: self.detail.paused_frames,
         })
     }

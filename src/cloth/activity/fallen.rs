@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 use drape_core::{
-    abi::{PLANE, SweptCollider},
+    abi::{PLANE, SweptCollider, WORLD_SPACE},
     geometry::{EMPTY_BOX, box_around},
 };
 
@@ -23,12 +23,12 @@ impl WorldExtent {
     /// A rigid body that moves may be falling for ever itself, and does not count.
     pub fn new(colliders: &[SweptCollider], unlisted: &UnlistedGround, cameras: &[Vec3A]) -> Self {
         let point = |it: Vec3A| Aabb3d { min: it, max: it };
-        let grounds =
-            colliders.iter().filter(|it| it.impulse_unit == 0.0 || it.sweep == 0.0).map(|it| {
-                match it.kind {
-                    PLANE => point((it.origin.as_vec3() + it.offset).into()),
-                    _ => it.bounds(),
-                }
+        let grounds = colliders
+            .iter()
+            .filter(|it| it.space == WORLD_SPACE && (it.impulse_unit == 0.0 || it.sweep == 0.0))
+            .map(|it| match it.kind {
+                PLANE => point((it.origin.as_vec3() + it.offset).into()),
+                _ => it.bounds(),
             });
         let bounds = grounds
             .chain(unlisted.0)

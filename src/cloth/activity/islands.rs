@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bevy::{math::bounding::IntersectsVolume, prelude::*};
 use drape_core::{
-    abi::{AttachmentConstraint, AttachmentTerm, Body, FORCE, NONE, SEAM, SweptCollider},
+    abi::{AttachmentConstraint, AttachmentTerm, Body, FORCE, NONE, PINS, SEAM, SweptCollider},
     frame::PackedCloth,
     geometry::{BoxTree, DisjointSets},
 };
@@ -20,6 +20,8 @@ use crate::cloth::{
 
 /// In m/s². A body that cloth pushes by less is not resting on it.
 const LEAST_PUSH: f32 = 0.01;
+/// In m/s². A body that stands still while pins pull on it by less does not hang from them.
+const LEAST_PULL: f32 = 1.0;
 
 #[derive(Default)]
 pub(super) struct IslandBuilder {
@@ -126,7 +128,7 @@ impl IslandBuilder {
                 node.found.sweep = node.found.sweep.max(collider.sweep);
                 node.is_calm &= !is_borne && collider.sweep == 0.0;
                 if node.measured.intersects(&collider.bounds()) {
-                    node.note_bytes(collider.still_bytes());
+                    node.note_collider(collider);
                 }
             }
         }
@@ -142,11 +144,17 @@ impl IslandBuilder {
                 node.is_stranded &= attachment.kind == SEAM;
                 node.found.has_load |= attachment.kind != SEAM;
                 node.found.needs_every_step |= attachment.body != NONE;
+                let body = step.bodies.get(attachment.body as usize);
                 node.is_calm &= attachment.kind != FORCE
-                    && attachment.body == NONE
+                    && body.is_none_or(|it| {
+                        attachment.kind == PINS && it.acceleration.length() < LEAST_PULL
+                    })
                     && attachment.travel.length() == 0.0;
                 if is_last {
-                    node.note(&AttachmentConstraint { first_term: term.particle, ..*attachment });
+                    node.note_attachment(&AttachmentConstraint {
+                        first_term: term.particle,
+                        ..*attachment
+                    });
                 }
             }
         }
@@ -154,19 +162,22 @@ impl IslandBuilder {
 
     fn find_wind(&mut self, step: &StepBuilder, settings: &ClothSettings) {
         for zone in &step.wind_zones {
-            let travel = zone.wind.length() * (1.0 + settings.turbulence) * step.seconds;
+            let travel = zone.air_speed() * (1.0 + settings.turbulence) * step.seconds;
             for id in self.index.overlapping(zone.bounds()) {
                 let node = &mut self.nodes[id];
+                if zone.space != node.filter.space {
+                    continue;
+                }
                 node.found.zone_travel = node.found.zone_travel.max(travel);
                 if node.feels_air && node.measured.intersects(&zone.bounds()) {
-                    node.note(zone);
+                    node.note_zone(zone);
                     node.found.has_unsteady_wind |= zone.wind.length() * settings.turbulence > 0.0;
                     node.found.has_shelter |= zone.shelters(&node.measured);
                 }
             }
         }
         for node in self.nodes.iter_mut().filter(|it| it.feels_air && !it.found.has_shelter) {
-            node.note(&settings.wind);
+            node.note_direction(settings.wind);
             node.found.has_unsteady_wind |=
                 settings.wind.length() * (settings.gusts + settings.turbulence) > 0.0;
         }

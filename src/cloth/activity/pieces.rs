@@ -92,7 +92,7 @@ pub(super) fn measure_pieces(
             pieces.calms.truncate(if before.is_some() { 0 } else { pieces.list.len() });
             pieces.calms.resize(
                 pieces.list.len(),
-                Calm { since: builder.steps_before as i64, surroundings: 0 },
+                Calm { since: builder.steps_before as i64, surroundings: 0, layout: default() },
             );
         }
     }

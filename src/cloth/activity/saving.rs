@@ -17,8 +17,12 @@ pub(super) fn save_sleep(
 ) {
     for (progress, surroundings, pieces, mut drafts) in &mut cloths {
         if let Some(draft) = drafts.open_draft() {
-            draft.sleep = Calm { since: progress.calm_since, surroundings: surroundings.0 }
-                .saved(clock.now.step);
+            draft.sleep = Calm {
+                since: progress.calm_since,
+                surroundings: surroundings.0,
+                layout: surroundings.1,
+            }
+            .saved(clock.now.step);
             draft.pieces = pieces.calms.iter().map(|it| it.saved(clock.now.step)).collect();
             draft.waking = SavedWaking { steps: progress.waking.steps, need: progress.waking.need };
         }
@@ -29,11 +33,14 @@ pub(super) fn restore_sleep(
     mut cloths: Query<(&mut Progress, &mut Surroundings, &mut Pieces)>,
     restored: Res<Restored>,
 ) {
-    for (entity, saved) in &restored.cloths {
+    for (entity, saved, _) in &restored.cloths {
         if let Ok((mut progress, mut surroundings, mut pieces)) = cloths.get_mut(*entity) {
             let now = progress.calm_since;
-            Calm { since: progress.calm_since, surroundings: surroundings.0 } =
-                Calm::restored(saved.sleep, now);
+            Calm {
+                since: progress.calm_since,
+                surroundings: surroundings.0,
+                layout: surroundings.1,
+            } = Calm::restored(saved.sleep, now);
             pieces.calms = saved.pieces.iter().map(|&it| Calm::restored(it, now)).collect();
             progress.waking = Waking { steps: saved.waking.steps, need: saved.waking.need };
         }

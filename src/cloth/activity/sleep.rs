@@ -2,11 +2,12 @@
 
 use bevy::prelude::*;
 
+use super::node::Layout;
 use crate::cloth::snapshot::SavedSleep;
 
-/// The checksum of all that acted on the cloth in its last frame with steps, while it is slow.
+/// The checksum of all that acted on the cloth in its last frame with steps, while it is slow; and the layout of all that.
 #[derive(Component, Default)]
-pub(super) struct Surroundings(pub u32);
+pub(super) struct Surroundings(pub u32, pub Layout);
 
 /// How long a cloth or a piece of it has been left alone.
 #[derive(Clone, Copy)]
@@ -15,6 +16,7 @@ pub(super) struct Calm {
     pub since: i64,
     /// As [`Surroundings`].
     pub surroundings: u32,
+    pub layout: Layout,
 }
 
 impl Calm {
@@ -25,6 +27,10 @@ impl Calm {
     }
 
     pub fn restored(saved: SavedSleep, steps: i64) -> Self {
-        Self { since: steps - i64::from(saved.calm_steps), surroundings: saved.surroundings }
+        Self {
+            since: steps - i64::from(saved.calm_steps),
+            surroundings: saved.surroundings,
+            layout: default(),
+        }
     }
 }

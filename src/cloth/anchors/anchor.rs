@@ -4,7 +4,7 @@ use bevy::{math::DAffine3, prelude::*};
 use drape_core::frame::PackedCloth;
 
 use super::inertia::Inertia;
-use crate::cloth::components::ClothMotion;
+use crate::cloth::{components::ClothMotion, runtime::Jump};
 
 #[derive(Component, Default)]
 pub(crate) struct Anchors {
@@ -13,7 +13,9 @@ pub(crate) struct Anchors {
     pub inertia: Inertia,
     /// The inertia before this frame's steps.
     pub(super) inertia_before: Inertia,
-    /// The cloth's valid `ClothMotion`.
+    /// The cloth's `ClothRole`, given or found, is `Worn`.
+    pub is_worn: bool,
+    /// The cloth's valid `ClothMotion`, or the limits for one of its role.
     pub(super) motion: ClothMotion,
     /// `ClothGuide::blend`, or 1 without a guide.
     pub simulated_share: f32,
@@ -21,6 +23,8 @@ pub(crate) struct Anchors {
     pub has_left_pose: bool,
     /// The time scale that `inertia` goes with.
     pub(super) time_scale: Option<f32>,
+    /// This frame's teleport of the wearer takes along the pieces that are torn off.
+    pub(super) takes_pieces: bool,
     /// The cloth cannot go on as it was built.
     pub(super) wants_restart: bool,
     /// The map of the world that has resized the cloth, and that its particles have yet to take.
@@ -46,6 +50,11 @@ pub(crate) struct Anchor {
 }
 
 impl Anchor {
+    /// `world_from_rest` before this frame's steps.
+    pub fn first_pose(&self) -> DAffine3 {
+        self.path.first().copied().unwrap_or(self.world_from_rest)
+    }
+
     pub(super) fn new(entity: Option<Entity>, world_from_rest: DAffine3) -> Self {
         let (before, now) = (world_from_rest, world_from_rest);
         Self {
@@ -75,8 +84,32 @@ impl Anchors {
             .for_each(|it| (it.before, it.world_from_rest) = (it.path[0], it.path[0]));
     }
 
+    /// Follows a jump of the whole cloth that is not its wearer's own.
+    pub fn jump(&mut self, jump: Jump) {
+        self.move_by(jump.motion);
+        self.follow_velocity(jump);
+    }
+
+    /// The inertia's part in such a jump.
+    pub fn follow_velocity(&mut self, jump: Jump) {
+        self.inertia.turn(jump.motion.matrix3);
+        // A garment goes on feeling as much of its wearer's motion. Other cloth feels all of it, in any space.
+        if self.is_worn {
+            self.inertia.carried.linear += jump.boost;
+        } else {
+            self.inertia.felt.linear += jump.boost;
+        }
+    }
+
+    /// The part of its space's `velocity` that the cloth's air goes against.
+    pub fn felt_part(&self, velocity: Vec3) -> Vec3 {
+        (velocity * self.motion.linear).clamp_length_max(self.motion.max_speed)
+    }
+
     /// Moves the poses that the last step began and ended in.
     pub fn move_by(&mut self, motion: DAffine3) {
+        self.shrunk = self.shrunk.map(|it| it * motion.inverse());
+        self.resized = self.resized.map(|it| motion * it * motion.inverse());
         for anchor in &mut self.list {
             (anchor.before, anchor.world_from_rest) =
                 (motion * anchor.before, motion * anchor.world_from_rest);

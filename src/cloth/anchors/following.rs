@@ -6,15 +6,15 @@ use bevy::{
     prelude::*,
 };
 use bytemuck::Zeroable;
-use drape_core::abi::{NONE, Pose, Teleport};
+use drape_core::abi::{NO_WEARER, NONE, Pose, Teleport};
 
 use super::anchor::{Anchor, Anchors, furthest_travel};
 use crate::cloth::{
-    components::{ClothGuide, ClothMotion, ClothProblem, ClothTeleport},
+    components::{ClothCollider, ClothGuide, ClothMotion, ClothProblem, ClothTeleport},
     rest::{RestData, rotation_of},
     runtime::{
-        FrameBuilder, FrameEntry, Measurement, PoseTrack, PoseTracker, Poses, Progress, Reporter,
-        SolverCloth, StartCause, StateReadbacks, StepBuilder, precise,
+        FrameBuilder, FrameEntry, GREATEST_JOLT, Jump, Jumps, Measurement, PoseTrack, PoseTracker,
+        Poses, Progress, Reporter, SolverCloth, StartCause, StateReadbacks, StepBuilder, Wearers,
     },
     solver::Backend,
 };
@@ -33,27 +33,47 @@ pub(super) struct Anchored {
     progress: &'static mut Progress,
     measurement: &'static mut Measurement,
     readbacks: &'static mut StateReadbacks,
+    jumps: &'static mut Jumps,
 }
 
 /// Fills each anchor's path, and puts the cloths that start again in their animated pose.
 pub(super) fn trace_anchors(
     mut cloths: Query<(Anchored, Option<&ClothMotion>, Option<&ClothGuide>), Allow<Disabled>>,
     disabled: Query<(), With<Disabled>>,
+    colliders: Query<Entity, With<ClothCollider>>,
+    wearers: Wearers,
     mut tracker: PoseTracker,
     builder: Res<FrameBuilder>,
     mut reporter: Reporter,
 ) {
     for (mut cloth, motion, guide) in &mut cloths {
+        let motion = reporter.checked(cloth.entity, motion, ClothMotion::check).unwrap_or_default();
         cloth.anchors.motion =
-            reporter.checked(cloth.entity, motion, ClothMotion::check).unwrap_or_default();
+            if cloth.anchors.is_worn { motion } else { motion.of_rigging(GREATEST_JOLT) };
+        let space = cloth.entry.space.id;
         let (mut lost, shrunk) = (None, cloth.anchors.shrunk);
         for anchor in &mut cloth.anchors.list {
-            let track = anchor.entity.filter(|_| shrunk.is_none()).and_then(|it| tracker.track(it));
+            let track = anchor
+                .entity
+                .filter(|_| shrunk.is_none())
+                .and_then(|it| tracker.track_in(space, it));
             if track.is_none() && shrunk.is_none() {
                 lost = anchor.entity.filter(|&it| !disabled.contains(it)).or(lost);
             }
             trace(anchor, track, builder.ticks.len());
         }
+        // Where the ground teleports too, the origin has shifted.
+        let wearer = cloth.rest.wearer().and_then(|it| cloth.anchors.list[it.anchor].entity);
+        let is_ground = |collider: &Entity| {
+            let is_within =
+                |inner: Entity, outer: Entity| wearers.lineage(inner).any(|it| it == outer);
+            tracker.poses.teleports.contains_key(collider)
+                && wearers.id_of(*collider) == NO_WEARER
+                && wearer.is_some_and(|it| !is_within(*collider, it) && !is_within(it, *collider))
+        };
+        let may_have_shifted = cloth.rest.is_torn() && !tracker.poses.teleports.is_empty();
+        cloth.anchors.takes_pieces = !cloth.anchors.is_worn
+            || (may_have_shifted && colliders.iter().any(|it| is_ground(&it)));
         if let Some(anchor) = lost {
             reporter.report(Some(cloth.entity), &ClothProblem::AnchorLost { anchor });
         }
@@ -81,7 +101,7 @@ pub(super) fn trace_anchors(
             cloth.put_in_pose();
         }
         if cloth.entry.start.is_some() {
-            cloth.anchors.resized = None;
+            (cloth.anchors.resized, cloth.jumps.pending) = (None, None);
         }
         if let Some(shrunk) = shrunk {
             cloth.anchors.list.iter_mut().for_each(|it| it.now = shrunk * it.now);
@@ -99,9 +119,10 @@ fn trace(anchor: &mut Anchor, track: Option<&PoseTrack>, step_count: usize) {
     };
     let from_rest = *anchor
         .anchor_from_rest
-        .get_or_insert_with(|| precise(&track.steps[0]).inverse() * anchor.world_from_rest);
-    anchor.path.extend(track.steps.iter().map(|it| precise(it) * from_rest));
-    (anchor.now, anchor.has_teleported) = (precise(&track.now) * from_rest, track.has_teleported);
+        .get_or_insert_with(|| track.precise(&track.steps[0]).inverse() * anchor.world_from_rest);
+    anchor.path.extend(track.steps.iter().map(|it| track.precise(it) * from_rest));
+    (anchor.now, anchor.has_teleported) =
+        (track.precise(&track.now) * from_rest, track.has_teleported);
 }
 
 /// Adds each cloth's poses to the ticks' steps, or to the settling step if it sits the ticks out.
@@ -115,6 +136,11 @@ pub(super) fn move_anchors(
     for mut cloth in &mut cloths {
         if cloth.entry.is_held {
             cloth.hold(&builder);
+        } else if can_teleport && !cloth.entry.sits_out() {
+            cloth.catch_up(&builder);
+        }
+        if can_teleport {
+            cloth.commit_jump(&builder);
         }
         let sits_out = cloth.entry.sits_out();
         let first_anchor = builder.steps_mut(sits_out).first().map_or(0, |it| it.anchors.len());
@@ -125,9 +151,6 @@ pub(super) fn move_anchors(
         if sits_out {
             cloth.push_poses(&mut builder.settling.anchors, Zeroable::zeroed());
             continue;
-        }
-        if can_teleport {
-            cloth.catch_up(&builder);
         }
         let time_scale = cloth.entry.params.time_scale;
         let before = cloth.anchors.time_scale.replace(time_scale).unwrap_or(time_scale);
@@ -198,18 +221,33 @@ impl AnchoredItem<'_, '_> {
         anchors.inertia.turn(motion.matrix3);
         anchors.list[wearer.anchor].world_from_rest = to;
 
-        let pivot = old_center.round();
+        let piece_motion = if has_teleported && anchors.takes_pieces { motion } else { default() };
+        let jump = Jump { motion, piece_motion, boost: default() };
+        self.jumps.add(jump, old_center);
+        self.measurement.add_teleport(builder.changes, jump);
+        if resized.is_some() {
+            self.progress.disturb(builder.steps_after());
+        }
+    }
+
+    /// Has the solver move the cloth by all its jumps, before this frame's steps.
+    fn commit_jump(&mut self, builder: &FrameBuilder) {
+        let Some((jump, pivot)) = self.jumps.pending.take() else { return };
+        let pivot = pivot.round();
+        let [motion, piece_motion] = [jump.motion, jump.piece_motion]
+            .map(|it| (it * DAffine3::from_translation(pivot)).into());
         self.entry.teleport = Some(Teleport {
-            motion: (motion * DAffine3::from_translation(pivot)).into(),
+            motion,
+            piece_motion,
             pivot: pivot.as_ivec3(),
             slot: self.cloth.slot(),
+            boost: jump.boost.as_vec3(),
             first_particle: self.cloth.particle_range().start,
             particle_count: self.cloth.particle_count(),
             ..Zeroable::zeroed()
         });
-        self.measurement.add_teleport(builder.changes, motion);
         self.readbacks.latest = None;
-        self.progress.disturb(builder.steps_after());
+        self.progress.note_jump(builder.steps_after());
     }
 
     /// Moves the anchors on to the end of the frame's step `index`, and adds their poses to `step`.
@@ -217,6 +255,7 @@ impl AnchoredItem<'_, '_> {
         let (packed, anchors) = (&self.cloth.packed, &mut *self.anchors);
         let FrameEntry { params, fabric, steps, kicks, .. } = &mut *self.entry;
         let needs = &mut steps[index];
+        needs.space.velocity = anchors.felt_part(needs.space.velocity);
         for anchor in &mut anchors.list {
             anchor.before = std::mem::replace(&mut anchor.world_from_rest, anchor.path[index + 1]);
             needs.anchor_travel = needs.anchor_travel.max(furthest_travel(
@@ -228,11 +267,15 @@ impl AnchoredItem<'_, '_> {
         let mut fields: [Pose; 2] = Zeroable::zeroed();
         if let Some(wearer) = self.rest.sole_wearer() {
             let Anchor { before, world_from_rest, .. } = anchors.list[wearer.anchor];
-            let damping = fabric.damping * params.time_scale;
+            let damping = if params.pulls == 0 { fabric.damping * params.time_scale } else { 0.0 };
+            // What carried a cloth that pulls would give it momentum that no body had lost.
+            let is_free = params.pulls != 0 || (needs.is_launched && !anchors.is_worn);
+            let limits =
+                if is_free { anchors.motion.of_rigging(f32::INFINITY) } else { anchors.motion };
             fields = anchors.inertia.advance(
                 wearer,
                 [before, world_from_rest],
-                &anchors.motion.in_time(params.time_scale),
+                &limits.in_time(params.time_scale),
                 damping,
                 step.seconds,
             );

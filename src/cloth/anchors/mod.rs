@@ -7,11 +7,14 @@ mod inertia;
 mod merging;
 mod repinning;
 mod resizing;
+mod roles;
 mod saving;
 mod ties;
 
 pub(crate) use anchor::{Anchor, Anchors, furthest_travel};
 pub(crate) use inertia::Inertia;
+#[cfg(feature = "avian")]
+pub(crate) use roles::{Figure, is_figure};
 pub(crate) use ties::Ties;
 
 use bevy::prelude::*;
@@ -20,6 +23,7 @@ use guide::guide_cloths;
 use merging::merge_anchors;
 use repinning::{Repinning, repin_cloths, watch_pins};
 use resizing::{Scaling, resize_cloths, restart_outgrown, set_thicknesses};
+use roles::find_roles;
 use saving::{restore_anchors, save_anchors};
 use ties::{create_anchors, tie_cloths};
 
@@ -31,6 +35,7 @@ pub(super) fn plugin(app: &mut App) {
         .add_to_stage(BuildSystems::Start, create_anchors)
         .add_to_stage(BuildSystems::Repin, (repin_cloths, resize_cloths))
         .add_to_stage(BuildSystems::RestoreSubjects, restore_anchors)
+        .add_to_stage(FrameSystems::Begin, find_roles)
         .add_to_stage(FrameSystems::Restarts, trace_anchors)
         .add_to_stage(FrameSystems::Anchors, move_anchors)
         .add_to_stage(FrameSystems::Parameters, (guide_cloths, set_thicknesses))

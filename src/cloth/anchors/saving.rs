@@ -8,6 +8,7 @@ use super::{
 };
 use crate::cloth::{
     rest::RestData,
+    runtime::FrameEntry,
     snapshot::{Restored, SavedAffine, SavedAnchor, SavedAnchors, SavedVelocities, SnapshotDrafts},
 };
 
@@ -34,16 +35,20 @@ pub(super) fn save_anchors(
 
 /// With other pins than were saved, the anchors stay, and the pins glide to them.
 pub(super) fn restore_anchors(
-    mut cloths: Query<(&RestData, &mut Anchors)>,
+    mut cloths: Query<(&RestData, &FrameEntry, &mut Anchors)>,
     restored: Res<Restored>,
 ) {
-    for (entity, saved) in &restored.cloths {
-        let (Ok((rest, mut anchors)), saved) = (cloths.get_mut(*entity), &saved.anchors) else {
+    for (entity, saved, motion) in &restored.cloths {
+        let (Ok((rest, entry, mut anchors)), saved) = (cloths.get_mut(*entity), &saved.anchors)
+        else {
             continue;
         };
         let [felt, carried] = [saved.felt, saved.carried]
             .map(|it| Velocities { linear: it.linear.into(), angular: it.angular.into() });
         anchors.inertia = Inertia { felt, carried };
+        anchors.inertia.turn(motion.matrix3);
+        // A cloth is restored in the world's space.
+        anchors.move_by(entry.space.drawn);
         if saved.pin_checksum != rest.pin_checksum || saved.list.len() != anchors.list.len() {
             continue;
         }
@@ -55,7 +60,7 @@ pub(super) fn restore_anchors(
         };
         for (anchor, saved) in anchors.list.iter_mut().zip(&saved.list) {
             anchor.anchor_from_rest = saved.anchor_from_rest.as_ref().map(from_rest);
-            anchor.world_from_rest = from_rest(&saved.world_from_rest);
+            anchor.world_from_rest = *motion * from_rest(&saved.world_from_rest);
             anchor.before = anchor.world_from_rest;
         }
     }

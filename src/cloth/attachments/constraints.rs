@@ -6,6 +6,7 @@ use bevy::{platform::collections::HashMap, prelude::*};
 use drape_core::{
     abi::{
         AttachmentConstraint, AttachmentTerm, CLOSING_SPEED, MOST_ATTACHMENTS, MOST_TERMS, NONE,
+        PINS,
     },
     bake::SubstepDemand,
 };
@@ -104,7 +105,8 @@ pub(super) fn color_attachments(
     let FrameBuilder { frame, ticks, merged, .. } = &mut *builder;
     for StepBuilder { attachments, .. } in ticks.iter_mut().chain([merged]) {
         last_colors.clear();
-        for attachment in attachments.iter_mut() {
+        // Pins that pull have stages of their own, and any colour serves them.
+        for attachment in attachments.iter_mut().filter(|it| it.kind != PINS) {
             let body = (attachment.body != NONE).then_some([NONE, attachment.body]);
             let keys =
                 attachment.terms(&frame.terms).iter().map(|it| [it.slot, it.particle]).chain(body);

@@ -3,7 +3,7 @@
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use drape_core::{
     abi::{AttachmentConstraint, FORCE},
-    bake::SubstepDemand,
+    bake::{EARTH_GRAVITY, SubstepDemand},
 };
 
 use super::constraints::{Grip, add_attachment, check_room};
@@ -75,6 +75,9 @@ fn apply_force(
     let force =
         if applied.is_force { applied.amount } else { applied.amount / (seconds * time_scale) };
     check_finite("ClothForces", force)?;
+    entry.load += applied
+        .point
+        .map_or(0.0, |_| force.length() / (EARTH_GRAVITY * builder.ticks.len() as f32));
     entry.is_struck |= !applied.is_force;
     let Some(point) = &applied.point else {
         entry.kicks.resize(builder.ticks.len(), Vec3::ZERO);

@@ -55,8 +55,12 @@ impl Grabber<'_, '_> {
         grab.check().and(check_room(ticks, 1))?;
         let slot = self.bodies.slot_under(entity, &self.tracker.parents);
         self.tracker.poses.tumbling.extend(slot.map(|_| entity));
-        let track = self.tracker.track(entity).ok_or(ClothProblem::InvalidTransform)?;
+        let in_world = self.tracker.track(entity).ok_or(ClothProblem::InvalidTransform)?;
+        let places: Vec<Vec3> =
+            slot.iter().flat_map(|_| &in_world.steps).map(|it| it.translation()).collect();
         let Ok((cloth, rest, mut entry)) = self.cloths.get_mut(grab.cloth) else { return Ok(()) };
+        let track =
+            self.tracker.track_in(entry.space.id, entity).ok_or(ClothProblem::InvalidTransform)?;
         let mass_scale = entry.params.mass_scale;
         let grip = Grip::new(cloth, rest, mass_scale, &grab.point, 1.0, &mut frame.terms)?;
 
@@ -68,19 +72,20 @@ impl Grabber<'_, '_> {
             max_force: grab.max_force.unwrap_or(f32::MAX),
             ..AttachmentConstraint::new(GRAB, grip.terms)
         };
-        let is_live = entry.is_live();
-        for ((step, needs), ends) in
-            ticks.iter_mut().zip(&mut entry.steps).zip(track.spans(false)).filter(|_| is_live)
-        {
-            let ends = ends.map(|it| it.translation());
-            let (mut attachment, mut mass) = (held.aimed(ends), cloth.packed.mass * mass_scale);
+        let (is_live, mut load) = (entry.is_live(), 0.0);
+        let spans = ticks.iter_mut().zip(&mut entry.steps).zip(track.spans(false)).enumerate();
+        for (at, ((step, needs), ends)) in spans.filter(|_| is_live) {
+            let mut attachment = held.aimed(ends.map(|it| it.translation()));
+            attachment.origin = attachment.origin.wrapping_add(track.origin);
             if let Some(index) = step.bodies.iter().position(|it| Some(it.slot) == slot) {
                 (attachment.body, attachment.lever) =
-                    (index as u32, ends[0] - step.body_centers[index]);
-                mass += step.bodies[index].mass();
+                    (index as u32, places[at] - step.body_centers[index]);
+                load = step.bodies[index].mass();
             }
-            add_attachment(step, needs, attachment, SubstepDemand::of_weight(mass, grip.hold));
+            let demand = SubstepDemand::of_weight(cloth.packed.mass * mass_scale + load, grip.hold);
+            add_attachment(step, needs, attachment, demand);
         }
+        entry.load += load;
         Ok(())
     }
 }

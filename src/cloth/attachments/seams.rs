@@ -45,7 +45,8 @@ pub(super) fn sew_seams(
             reporter.report(Some(entity), &problem);
             continue;
         }
-        let is_live = pair.iter().all(|(.., entry)| entry.is_live());
+        let is_live =
+            pair.iter().all(|(.., entry)| entry.is_live() && entry.space.id == pair[0].2.space.id);
         let sewn = seam.stitches.iter().try_for_each(|points| {
             let mut grip = |side: usize, sign: f32| {
                 let (cloth, rest, entry) = pair[side];

@@ -1,19 +1,27 @@
 //! Puts the bodies into each step, and has the cloths under them take enough substeps.
 
-use bevy::prelude::*;
+use bevy::{
+    math::bounding::{Aabb3d, IntersectsVolume},
+    prelude::*,
+};
 use drape_core::{
-    abi::{Body, ClothState, MOST_BODIES, NONE, PLANE},
-    bake::SubstepDemand,
+    abi::{Body, MOST_BODIES, PLANE, ROUNDED_BOX, WORLD_SPACE},
+    bake::{EARTH_GRAVITY, SubstepDemand},
+    geometry::grown,
 };
 
-use super::slots::RigidBodies;
+use super::{
+    pins::PullingPins,
+    slots::{RigidBodies, center_of},
+};
 use crate::cloth::{
-    anchors::Anchors,
     colliders::ListedColliders,
     components::{ClothBody, ClothCollider, ClothProblem, ClothPush},
     runtime::{
-        FrameBuilder, FrameEntry, Measurement, PoseTracker, Reporter, SolverCloth, StepBuilder,
+        ClothClock, FrameBuilder, FrameEntry, Measurement, PoseTracker, Reporter, SolverCloth,
+        StepBuilder,
     },
+    solver::StepStamp,
 };
 
 /// In m. A body nearer to a cloth than this, and than four steps take it, may come to rest on it.
@@ -21,6 +29,8 @@ const NEARNESS: f32 = 0.2;
 /// In m a step, and in m/s². A body that moves and is pushed by less stands on something else.
 const LEAST_SWEEP: f32 = 0.003;
 const LEAST_PUSH: f32 = 1.0;
+/// In m: the way in which cloth is taken to stop a body, which gives the load of its speed.
+const BRAKING_DISTANCE: f32 = 0.5;
 
 pub(super) fn mark_tumbling(
     bodies: Res<RigidBodies>,
@@ -43,6 +53,7 @@ pub(super) fn list_bodies(
     mut reporter: Reporter,
     mut members: Local<Vec<[u32; 2]>>,
 ) {
+    let mut levers = Vec::new();
     for (entity, body) in &masses {
         if let Err(problem) = body.check() {
             reporter.report(Some(entity), &problem);
@@ -67,15 +78,10 @@ pub(super) fn list_bodies(
     let steps_before = builder.steps_before;
     for (slot, coupling) in (0..).zip(&bodies.couplings) {
         let Some(coupling) = coupling else { continue };
-        let (Ok((_, mass)), Some(track)) =
-            (masses.get(coupling.entity), tracker.track(coupling.entity))
-        else {
-            continue;
-        };
+        let Ok((_, mass)) = masses.get(coupling.entity) else { continue };
         let members = &members[members.partition_point(|it| it[0] < slot)..];
         let members = members.iter().take_while(|it| it[0] == slot).map(|it| it[1]);
-        for ((step, pose), count) in builder.ticks.iter_mut().zip(&track.steps).zip(steps_before..)
-        {
+        for ((index, step), count) in builder.ticks.iter_mut().enumerate().zip(steps_before..) {
             let ClothPush { acceleration, angular_acceleration, shift, turn } =
                 coupling.push_of(count);
             let mut body = Body {
@@ -87,56 +93,64 @@ pub(super) fn list_bodies(
                 turn,
                 ..Body::new(mass.inverse_mass, mass.inverse_inertia)
             };
-            let center = pose.translation() + pose.rotation().normalize() * mass.center_of_mass;
-            body.attach_colliders(
-                center,
-                members.clone(),
-                &mut step.colliders,
-                &mut step.body_parts,
-            );
+            let mut center_in =
+                |space: u32| center_of(mass, tracker.track_in(space, coupling.entity), index);
+            levers.clear();
+            levers.extend(members.clone().map(|member| {
+                let collider = &mut step.colliders[member as usize];
+                // A body can stretch any cell wider than itself.
+                collider.finest_edge_cell *= f32::from(collider.kind != ROUNDED_BOX);
+                let (origin, center) = center_in(collider.space);
+                (
+                    member,
+                    (collider.origin.wrapping_sub(origin).as_vec3() - center) + collider.offset,
+                )
+            }));
+            body.attach_colliders(&levers, &mut step.colliders, &mut step.body_parts);
+            let (_, center) = center_in(WORLD_SPACE);
             step.bodies.push(body);
             step.body_centers.push(center);
         }
     }
 }
 
-/// Also notes the body that carries each cloth, which does not weigh on it.
+/// A body that carries a cloth, or that its pins pull on, does not weigh on it by its colliders.
 pub(super) fn weigh_bodies_on_cloths(
-    mut cloths: Query<(&SolverCloth, &Anchors, &Measurement, &mut FrameEntry)>,
+    mut cloths: Query<(&SolverCloth, &PullingPins, &Measurement, &mut FrameEntry)>,
     bodies: Res<RigidBodies>,
-    parents: Query<&ChildOf>,
     builder: Res<FrameBuilder>,
+    clock: Res<ClothClock>,
 ) {
-    if bodies.slots.is_empty() {
-        return;
-    }
-    for (cloth, anchors, measurement, mut entry) in &mut cloths {
-        let carrier = anchors
-            .list
-            .iter()
-            .find_map(|it| bodies.slot_under(it.entity?, &parents))
-            .unwrap_or(NONE);
-        entry.params.carrier = carrier;
-        let Some(step) = builder.ticks.last() else { continue };
+    let Some(step) = builder.ticks.last().filter(|_| !bodies.slots.is_empty()) else { return };
+    for (cloth, pins, measurement, mut entry) in &mut cloths {
         let mass = cloth.packed.mass * cloth.packed.mass_scale(entry.fabric.density);
         let particle_mass = mass / cloth.particle_count() as f32;
-        for body in step
-            .bodies
-            .iter()
-            .filter(|it| it.slot != carrier && may_weigh_on(it, step, &measurement.state))
-        {
-            entry.add_demand(SubstepDemand::of_weight(body.mass(), 2.0 * body.arm * particle_mass));
+        let (carrier, space) = (entry.params.carrier, entry.space.id);
+        let bounds = measurement.likely_box(
+            StepStamp { changes: builder.changes, ..clock.now },
+            cloth.particle_count(),
+        );
+        for body in step.bodies.iter().filter(|it| it.slot != carrier && !pins.pull_on(it.slot)) {
+            let Some(stride) = stride_near(body, step, bounds, space) else { continue };
+            let speed = stride / step.seconds;
+            let load =
+                body.mass() * (1.0 + speed * speed / (2.0 * EARTH_GRAVITY * BRAKING_DISTANCE));
+            entry.add_demand(SubstepDemand::of_weight(load, 2.0 * body.arm * particle_mass));
+            entry.load += load;
             entry.steps.iter_mut().for_each(|it| it.has_impulses = true);
         }
     }
 }
 
-/// Whether a body may come to rest on a cloth, by that cloth's last known box.
-fn may_weigh_on(body: &Body, step: &StepBuilder, cloth: &ClothState) -> bool {
-    let [low, high] = [cloth.summary.low, cloth.summary.high].map(|it| it + cloth.origin.as_vec3());
-    let parts = body.parts(&step.body_parts);
-    parts.iter().map(|it| &step.colliders[it.collider as usize]).any(|it| {
+/// In m: how far a body goes in a step, if it may come to rest on a cloth within these `bounds` of a `space`.
+fn stride_near(body: &Body, step: &StepBuilder, bounds: Aabb3d, space: u32) -> Option<f32> {
+    let colliders =
+        body.parts(&step.body_parts).iter().map(|it| &step.colliders[it.collider as usize]);
+    let near = colliders.filter(|it| {
         let is_loose = it.sweep > LEAST_SWEEP || body.acceleration.length() > LEAST_PUSH;
-        is_loose && (it.low - high).max(low - it.high).max_element() <= NEARNESS + 4.0 * it.sweep
-    })
+        it.space == space
+            && is_loose
+            && grown(bounds, NEARNESS + 4.0 * it.sweep).intersects(&it.bounds())
+    });
+    near.map(|it| it.travel.length()).reduce(f32::max)
 }

@@ -6,7 +6,7 @@ use drape_core::abi::MOST_BODIES;
 use super::coupling::Coupling;
 use crate::cloth::{
     components::{ClothBody, ClothPush},
-    runtime::{ClothClock, FrameBuilder},
+    runtime::{ClothClock, FrameBuilder, PoseTrack},
     snapshot::Restored,
     solver::{Backend, Deliveries, ProxyReadback},
 };
@@ -89,4 +89,16 @@ pub(super) fn forget_unmoved_bodies(
     if !builder.has_live_cloths || restored.rewind.is_some() {
         bodies.forget_all();
     }
+}
+
+/// A body's centre of mass as the step `index` begins: the origin of its `track`, and the way from there.
+pub(super) fn center_of(
+    body: &ClothBody,
+    track: Option<&PoseTrack>,
+    index: usize,
+) -> (IVec3, Vec3) {
+    track.map_or_else(default, |it| {
+        let pose = it.steps[index];
+        (it.origin, pose.translation() + pose.rotation().normalize() * body.center_of_mass)
+    })
 }

@@ -6,6 +6,7 @@ mod finding;
 mod following;
 mod roster;
 mod running;
+mod sheltering;
 mod simulating;
 
 use bevy::prelude::*;

@@ -65,4 +65,6 @@ pub(super) struct Motion {
     pub volume: f32,
     /// Whether the chains have yet to take their first step, and so to settle.
     pub is_new: bool,
+    /// In m/s: that of the shelter which the wearer is in.
+    pub shelter_velocity: bevy::math::DVec3,
 }

@@ -6,7 +6,7 @@ use bevy::{
     prelude::*,
 };
 use drape_core::{
-    abi::{CollisionFilter, Pose, SweptCollider},
+    abi::{CollisionFilter, Pose, SweptCollider, WORLD_SPACE},
     bake::Wearer,
     cpu::chains::{ChainParams, ChainSolver, ChainStep, ChainView, ColliderBoxes, Cone},
 };
@@ -14,6 +14,7 @@ use drape_core::{
 use super::{
     bones::BonePoses,
     running::{Motion, Roster, Running, Skeleton, WearerPath},
+    sheltering::advance_inertia,
 };
 use crate::cloth::{
     colliders::ListedColliders,
@@ -73,7 +74,11 @@ impl AuthoredItem<'_, '_> {
         Ok(Settings {
             params,
             motion,
-            filter: CollisionFilter { layers: ClothLayers::record(self.layers), wearer },
+            filter: CollisionFilter {
+                layers: ClothLayers::record(self.layers),
+                wearer,
+                space: WORLD_SPACE,
+            },
         })
     }
 }
@@ -180,6 +185,7 @@ impl Stage<'_, '_> {
             time_scale,
             volume,
             is_new: true,
+            shelter_velocity: default(),
         });
         motion.volume = volume;
         if let Some(turn) = motion.state.carry_to(first) {
@@ -225,7 +231,7 @@ impl Stage<'_, '_> {
             let step = ChainStep {
                 seconds: tick.seconds,
                 wearer: ends[1].into(),
-                fields: motion.inertia.advance(wearer, ends, &limits, 0.0, tick.seconds),
+                fields: advance_inertia(motion, wearer, ends, &limits, tick),
                 goal_share: (tick.seconds / lag).min(1.0),
                 wind: tick.wind,
                 zones: &tick.wind_zones,

@@ -13,7 +13,10 @@ pub(crate) use steps::ListedColliders;
 use bevy::prelude::*;
 use deforming::{deform_meshes, read_deforming_meshes};
 use shapes::{ColliderMeshes, read_collider_meshes};
-use steps::{await_colliders, await_meshes, find_wearers, lift_starting_cloths, list_colliders};
+use steps::{
+    await_colliders, await_meshes, copy_colliders, find_wearers, lift_starting_cloths,
+    list_colliders,
+};
 use untangling::{
     HasStirred, SettlingLimbs, find_tangles, move_settling_limbs, restart_in_first_pose,
 };
@@ -28,14 +31,9 @@ pub(super) fn plugin(app: &mut App) {
         .add_to_stage(BuildSystems::Prepare, await_colliders)
         .add_to_stage(
             FrameSystems::Colliders,
-            (
-                find_wearers,
-                deform_meshes,
-                list_colliders::<false>,
-                await_meshes,
-                restart_in_first_pose,
-            ),
+            (find_wearers, deform_meshes, list_colliders::<false>, restart_in_first_pose),
         )
+        .add_to_stage(FrameSystems::Copies, (copy_colliders, await_meshes))
         .add_to_stage(FrameSystems::Untangle, find_tangles)
         .add_to_stage(FrameSystems::Parameters, lift_starting_cloths)
         .add_to_stage(FrameSystems::Settling, (list_colliders::<true>, move_settling_limbs));

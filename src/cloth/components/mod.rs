@@ -1,11 +1,13 @@
 //! The components, resources and messages that users set and read. Those that scenes hold are plain reflected data,
 //! and their type paths are pinned to the crate root so that moving a module breaks no file.
 
+mod attachment;
 mod backend;
 mod body;
 mod chains;
 mod cloth;
 mod collider;
+mod contact;
 mod cut;
 mod detail;
 mod effort;
@@ -33,11 +35,13 @@ mod templates;
 mod wearer;
 mod wind_zone;
 
+pub use attachment::*;
 pub use backend::*;
 pub use body::*;
 pub use chains::*;
 pub use cloth::*;
 pub use collider::*;
+pub use contact::*;
 pub use cut::*;
 pub use detail::*;
 pub use effort::*;
@@ -79,6 +83,9 @@ pub(super) fn plugin(app: &mut bevy::app::App) {
         .register_type::<ClothSkin>()
         .register_type::<ClothMotion>()
         .register_type::<ClothTeleport>()
+        .register_type::<ClothRole>()
+        .register_type::<ClothAttachment>()
+        .register_type::<ReportClothContacts>()
         .register_type::<ClothDetail>()
         .register_type::<ClothParts>()
         .register_type::<FitClothColliders>()

@@ -9,7 +9,7 @@ use crate::util::builders::builders;
 const LONGEST_SETTLING: f32 = 10.0;
 
 /// How a cloth takes the motion of its wearer: its skin, or the one entity that all its pins follow.
-/// Changes apply at once, and a cloth without one has the defaults.
+/// Changes apply at once. It makes a cloth [worn](ClothRole), and a worn cloth without one has the defaults.
 ///
 /// Whatever motion does not reach the cloth carries it along, with the air around it.
 #[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]
@@ -49,6 +49,20 @@ builders!(ClothMotion {
 });
 
 impl ClothMotion {
+    /// These settings for cloth that is not worn, and so feels all motion but a jolt of over `jolt` m/s².
+    pub(crate) fn of_rigging(self, jolt: f32) -> Self {
+        Self {
+            linear: 1.0,
+            angular: 1.0,
+            max_speed: f32::INFINITY,
+            max_angular_speed: f32::INFINITY,
+            max_acceleration: jolt,
+            // As at half a metre from the axis.
+            max_angular_acceleration: 2.0 * jolt,
+            ..self
+        }
+    }
+
     /// The limits in the world's time, for a cloth whose own passes `scale` times as fast.
     pub(crate) fn in_time(self, scale: f32) -> Self {
         Self {
@@ -87,10 +101,27 @@ impl Default for ClothMotion {
     }
 }
 
+/// Says whether a cloth is a garment, where the plugin would judge wrongly.
+///
+/// Without it, a cloth is worn if it is skinned or has a [`ClothMotion`], or if its pins follow something on or under a bone, a
+/// [`ClothWearer`](crate::ClothWearer) or an upright capsule collider of a figure's proportions.
+#[derive(Component, FromTemplate, Reflect, Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "bevy_drape"]
+#[non_exhaustive]
+pub enum ClothRole {
+    /// A garment. It feels its wearer's motion within the limits of [`ClothMotion`], and never moves its wearer.
+    #[default]
+    Worn,
+    /// A flag, a sail or a hammock. It feels the true airspeed, and its pins pull on rigid bodies.
+    Rigged,
+}
+
 /// Says that an entity and its descendants jumped in this frame, however near. Insert it as you move
 /// the entity, and the plugin removes it.
 ///
-/// Their colliders sweep nothing on the way, and the cloth that they wear gains no speed.
+/// Their colliders sweep nothing on the way. All cloth on and under them goes along, and gains no speed. To shift the world's
+/// origin, put it on every root entity that you move.
 #[derive(Component, FromTemplate, Reflect, Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]

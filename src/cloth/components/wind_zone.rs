@@ -1,6 +1,8 @@
 //! Local wind, and shelter from the global wind.
 
 use bevy::prelude::*;
+use bytemuck::Zeroable;
+use drape_core::abi::{Zone, split_metres};
 
 use super::problem::{ClothProblem, check_finite, check_not_negative, check_positive, check_share};
 use crate::util::builders::builders;
@@ -58,6 +60,28 @@ impl WindZone {
     pub fn cuboid(size: Vec3, wind: Vec3) -> Self {
         let fade = 0.1 * size.min_element();
         Self { shape: WindZoneShape::Cuboid { size }, wind, shelter: 0.0, fade }
+    }
+
+    /// The zone as the solvers see it, standing still in the world.
+    pub(crate) fn record(&self, pose: Transform) -> Zone {
+        let (half_size, radius) = match self.shape {
+            WindZoneShape::Sphere { radius } => {
+                (Vec3::ZERO, radius * pose.scale.abs().max_element())
+            }
+            WindZoneShape::Cuboid { size } => (0.5 * size * pose.scale.abs(), 0.0),
+        };
+        let (origin, offset) = split_metres(pose.translation.as_dvec3());
+        Zone {
+            rotation: pose.rotation.normalize().to_array(),
+            origin,
+            shelter: self.shelter,
+            offset,
+            per_fade: (self.fade * pose.scale.abs().min_element()).max(1e-6).recip(),
+            half_size,
+            radius,
+            wind: pose.rotation * (pose.scale.signum() * self.wind),
+            ..Zeroable::zeroed()
+        }
     }
 
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {

@@ -12,9 +12,10 @@ use crate::cloth::{
     bodies::RigidBodies,
     rest::RestData,
     runtime::{
-        AddToStage, ClothClock, FrameSystems, Measurement, Progress, SolverCloth, StartCause,
+        AddToStage, ClothClock, FrameSystems, Jump, Jumps, Measurement, Progress, SolverCloth,
+        StartCause,
     },
-    solver::{Backend, BackendSystems, Checkpoint},
+    solver::{Backend, BackendSystems, Checkpoint, StepStamp},
     topology::{Editable, EditableItem},
 };
 
@@ -50,10 +51,12 @@ struct Note {
     /// Where the wearer was, if the cloth has one that can carry it.
     worn_at: Option<DAffine3>,
     inertia: Inertia,
+    /// `Jumps::total`.
+    jumps: Jump,
 }
 
 fn request_checkpoint(
-    cloths: Query<(&SolverCloth, &RestData, &Progress, &Anchors), Allow<Disabled>>,
+    cloths: Query<(&SolverCloth, &RestData, &Progress, &Anchors, &Jumps), Allow<Disabled>>,
     mut recovery: ResMut<Recovery>,
     mut backend: ResMut<Backend>,
     clock: Res<ClothClock>,
@@ -68,11 +71,11 @@ fn request_checkpoint(
         return;
     }
     let changes =
-        cloths.iter().map(|(cloth, _, progress, _)| cloth.id + progress.changes + 1).sum();
+        cloths.iter().map(|(cloth, _, progress, ..)| cloth.id + progress.changes + 1).sum();
     if std::mem::replace(&mut recovery.changes, changes) == changes && recovery.awaited.is_none() {
         return;
     }
-    let notes = cloths.iter().map(|(cloth, rest, _, anchors)| {
+    let notes = cloths.iter().map(|(cloth, rest, _, anchors, jumps)| {
         let note = Note {
             serial: cloth.start.serial,
             step: clock.now.step,
@@ -80,6 +83,7 @@ fn request_checkpoint(
             particles: cloth.particle_range(),
             worn_at: rest.sole_wearer().map(|it| anchors.list[it.anchor].world_from_rest),
             inertia: anchors.inertia,
+            jumps: jumps.total,
         };
         (cloth.id, note)
     });
@@ -89,7 +93,7 @@ fn request_checkpoint(
 }
 
 fn recover_cloths(
-    mut cloths: Query<(Editable, &mut Anchors), Allow<Disabled>>,
+    mut cloths: Query<(Editable, &mut Anchors, &mut Jumps), Allow<Disabled>>,
     mut recovery: ResMut<Recovery>,
     mut backend: ResMut<Backend>,
     mut bodies: ResMut<RigidBodies>,
@@ -100,16 +104,26 @@ fn recover_cloths(
     }
     bodies.forget_all();
     (recovery.awaited, recovery.changes) = (None, 0);
-    for (mut target, mut anchors) in &mut cloths {
-        recover(&mut target, &mut anchors, recovery.latest.as_ref());
+    for (mut target, mut anchors, mut jumps) in &mut cloths {
+        let since = recover(&mut target, &mut anchors, jumps.total, recovery.latest.as_ref());
         *target.measurement = Measurement::new(target.cloth.start.state, clock.now);
+        if let Some(since) = since.filter(|it| *it != default()) {
+            jumps.pending = Some((since, target.cloth.start.state.origin.as_dvec3()));
+            target.measurement.add_teleport(clock.now.changes + 1, since);
+        }
         target.progress.disturb(clock.now.step);
         target.tearing.relax_from(clock.now.step);
     }
 }
 
-/// A cloth of which nothing is known goes back to its last start, or to its wearer.
-fn recover(target: &mut EditableItem, anchors: &mut Anchors, latest: Option<&(Notes, Checkpoint)>) {
+/// A cloth of which nothing is known goes back to its last start, or to its wearer. Gives the part of the `total` of its jumps
+/// that the state which it goes on from lacks.
+fn recover(
+    target: &mut EditableItem,
+    anchors: &mut Anchors,
+    total: Jump,
+    latest: Option<&(Notes, Checkpoint)>,
+) -> Option<Jump> {
     let (cloth, rest) = (&mut *target.cloth, &*target.rest);
     let noted = latest.and_then(|(notes, checkpoint)| {
         let note = notes.get(&cloth.id).filter(|it| it.serial == cloth.start.serial)?;
@@ -122,22 +136,40 @@ fn recover(target: &mut EditableItem, anchors: &mut Anchors, latest: Option<&(No
         is_newer && it.cloth.serial == cloth.start.serial && rest.wearer().is_none()
     });
     match (readback, noted) {
-        (Some(readback), _) => go_on_from(cloth, readback.state, &readback.particles),
+        (Some(readback), _) => {
+            go_on_from(cloth, readback.state, &readback.particles);
+            let is_measured = readback.stamp == target.measurement.stamp;
+            target
+                .measurement
+                .jump(StepStamp { changes: u64::MAX, ..readback.stamp })
+                .filter(|_| is_measured)
+        }
         (None, Some((note, (state, particles)))) => {
             go_on_from(cloth, state, &particles);
+            let since = (note.jumps != total).then(|| note.jumps.inverse().followed_by(total));
             // With the anchors put back as a whole, the next frame carries the cloth to where they are.
             if let (Some(wearer), Some(worn_at)) = (rest.sole_wearer(), note.worn_at) {
+                let worn_at = since.unwrap_or_default().motion * worn_at;
                 let back = worn_at * anchors.list[wearer.anchor].world_from_rest.inverse();
                 if back.is_finite() {
                     anchors.move_by(back);
                 }
                 anchors.inertia = note.inertia;
+                anchors.follow_velocity(since.unwrap_or_default());
             }
+            since
         }
         (None, None) if rest.wearer().is_some() => {
-            _ = target.progress.pending_start.get_or_insert(StartCause::Lost)
+            _ = target.progress.pending_start.get_or_insert(StartCause::Lost);
+            None
         }
-        (None, None) => {}
+        (None, None) => {
+            let is_first_start = cloth.start.serial == 0;
+            if !is_first_start && total != default() {
+                target.progress.pending_start.get_or_insert(StartCause::Lost);
+            }
+            Some(Jump { boost: default(), ..total }).filter(|_| is_first_start)
+        }
     }
 }
 

@@ -7,6 +7,8 @@ use bevy::{
     prelude::*,
 };
 
+use drape_core::abi::WORLD_SPACE;
+
 use super::{lag::correction_margin, outputs::Shown};
 use crate::cloth::{
     activity::LevelOfDetail,
@@ -14,7 +16,8 @@ use crate::cloth::{
     components::ClothProblem,
     rest::RestData,
     runtime::{
-        ClothClock, Measurement, Progress, Reporter, SolverCloth, VertexBinding, is_usable, precise,
+        ClothClock, FrameEntry, Measurement, Progress, Reporter, SolverCloth, SpaceView,
+        VertexBinding, is_usable, precise,
     },
     solver::StepStamp,
 };
@@ -27,6 +30,7 @@ pub(super) struct Bounded {
     measurement: &'static Measurement,
     progress: &'static Progress,
     anchors: &'static Anchors,
+    entry: &'static FrameEntry,
     detail: &'static LevelOfDetail,
     binding: Option<&'static VertexBinding>,
 }
@@ -49,7 +53,13 @@ pub(super) fn update_bounds(
         for entity in entities {
             let Ok((pose, mut shown, _)) = drawers.get_mut(entity) else { continue };
             if is_usable(pose) {
-                shown.world_from_local = precise(pose);
+                // An entity that rides with its cloth keeps one pose, so that sleeping cloth is not drawn again.
+                let SpaceView { id, drawn, rounding, .. } = cloth.entry.space;
+                let (last, own) = (shown.world_from_local, drawn.inverse() * precise(pose));
+                let is_still = id != WORLD_SPACE
+                    && last.matrix3 == own.matrix3
+                    && last.translation.abs_diff_eq(own.translation, rounding.into());
+                shown.world_from_local = if is_still { last } else { own };
             } else if !pose.affine().is_finite() {
                 // A zero scale is no fault here: it is how games shrink things away.
                 reporter.report(Some(entity), &ClothProblem::InvalidTransform);

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use drape_core::{abi::SweptCollider, geometry::BoxTree};
 
 use super::{
-    lag::{correction_margin, is_drawn_as_stepped},
+    lag::{correction_margin, is_drawn_as_stepped, lead_among},
     outputs::Shown,
 };
 use crate::cloth::{
@@ -36,6 +36,7 @@ pub(super) fn find_shown_colliders(
     let (has_lag, mut is_indexed) = (listed.shown.iter().any(lags), false);
     for (cloth, rest, anchors, entry, measurement, progress, mut shown) in &mut cloths {
         shown.colliders.clear();
+        shown.lead = Vec3::ZERO;
         let is_plain = is_drawn_as_stepped(rest, anchors);
         // The animated pose is the artist's, and may lie inside the capsules that were fitted to the body.
         if (is_plain && !has_lag) || !entry.is_live() || anchors.simulated_share < 1.0 {
@@ -49,11 +50,18 @@ pub(super) fn find_shown_colliders(
             + summary.largest_size.max(entry.params.thickness);
         let until = progress.moving_until(measurement.stamp, clock.now);
         near.clear();
-        near.extend(index.overlapping(measurement.world_box(until, margin)));
+        near.extend(index.overlapping(measurement.reach(until, margin)));
         near.retain(|&it| listed.shown[it].filter().touches(entry.params.filter()));
         // Those that stand still are met too, or cloth would be pushed into them.
         if !is_plain || near.iter().any(|&it| lags(&listed.shown[it])) {
             near.sort_unstable();
+            if is_plain && !cloth.packed.is_pinned {
+                let velocity = summary.velocity_sum / cloth.particle_count() as f32;
+                shown.lead = lead_among(
+                    near.iter().map(|&it| (&listed.shown[it], listed.velocities[it])),
+                    velocity,
+                );
+            }
             let with_friction = |it: SweptCollider| SweptCollider {
                 friction: it.friction_or(entry.params.friction),
                 ..it

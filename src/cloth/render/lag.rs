@@ -4,12 +4,19 @@ use bevy::{
     math::{DAffine3, DMat3},
     prelude::*,
 };
-use drape_core::{abi::Pose, frame::PackedCloth};
+use drape_core::{
+    abi::{Pose, SweptCollider},
+    frame::PackedCloth,
+};
 
 use crate::cloth::{
     anchors::{Anchor, Anchors, furthest_travel},
     rest::RestData,
 };
+
+/// As shares of a collider's speed: cloth that slips by under the first is carried by it, and by over the second is not.
+const LEAST_SLIP: f32 = 0.2;
+const GREATEST_SLIP: f32 = 0.5;
 
 /// Whether a cloth is drawn just as its steps left it.
 pub(super) fn is_drawn_as_stepped(rest: &RestData, anchors: &Anchors) -> bool {
@@ -62,4 +69,17 @@ pub(super) fn correction_margin(packed: &PackedCloth, rest: &RestData, anchors: 
     });
     // A cloth may hang to the far side of its anchor from its rest shape.
     3.0 * lags.fold(0.0, f32::max)
+}
+
+/// In m: how far to draw a loose cloth of this mean `velocity` ahead of its steps, so that it stays on a deck that carries it.
+/// Each of the `colliders` near it comes with its own velocity.
+pub(super) fn lead_among<'a>(
+    colliders: impl Iterator<Item = (&'a SweptCollider, Vec3)>,
+    velocity: Vec3,
+) -> Vec3 {
+    let leads = colliders.filter(|it| it.1 != Vec3::ZERO).map(|(collider, own)| {
+        let slip = velocity.distance(own) / own.length();
+        (((GREATEST_SLIP - slip) / (GREATEST_SLIP - LEAST_SLIP)).clamp(0.0, 1.0), collider.travel)
+    });
+    leads.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(Vec3::ZERO, |(share, travel)| share * travel)
 }

@@ -44,7 +44,7 @@ pub(super) struct StandIn {
 pub(super) struct Shown {
     /// `None` in an app without mesh assets.
     pub mesh: Option<Handle<Mesh>>,
-    /// The entity's last usable global transform.
+    /// The entity's last usable global transform, in the cloth's space.
     pub world_from_local: DAffine3,
     /// What was last drawn, and in how many frames before that.
     pub written: Option<(VertexInputs, u32)>,
@@ -54,6 +54,8 @@ pub(super) struct Shown {
     pub last_positions: Vec<[f32; 3]>,
     /// `DrawRequest::colliders`. The cloth's own entity has them for all parts.
     pub colliders: Vec<SweptCollider>,
+    /// In m: how far a loose cloth is drawn ahead of its steps, with what it lies on.
+    pub lead: Vec3,
     /// `DrawRequest::anchors`, likewise.
     pub anchors: Vec<DAffine3>,
     /// The drawing as the mesh's own morph targets have it, and their weights.
@@ -208,6 +210,7 @@ fn take_over(mut entity: EntityCommands, mesh: Option<Handle<Mesh>>, world_from_
         morph_target: None,
         last_positions: Vec::new(),
         colliders: Vec::new(),
+        lead: Vec3::ZERO,
         anchors: Vec::new(),
         morphed: None,
     };

@@ -6,16 +6,16 @@ use super::outputs::Shown;
 use crate::cloth::{
     anchors::{Anchors, Ties},
     rest::RestData,
-    runtime::{VertexBinding, precise},
+    runtime::{FrameEntry, VertexBinding, precise},
 };
 
 /// The joints that only such vertices have are no anchors of the cloth, or a waving hand would keep a coat awake.
 pub(super) fn pose_vertices(
-    mut cloths: Query<(&VertexBinding, &RestData, &Ties, &Anchors, &mut Shown)>,
+    mut cloths: Query<(&VertexBinding, &RestData, &Ties, &Anchors, &FrameEntry, &mut Shown)>,
     joints: Query<&GlobalTransform>,
     mut poses: Local<Vec<bevy::math::DAffine3>>,
 ) {
-    for (binding, rest, ties, anchors, mut shown) in &mut cloths {
+    for (binding, rest, ties, anchors, entry, mut shown) in &mut cloths {
         if binding.iter().all(|it| it.drawing.posed_boxes.is_empty()) {
             continue;
         }
@@ -25,7 +25,8 @@ pub(super) fn pose_vertices(
         let of_joints =
             ties.skin_poses(|it| joints.get(it).ok().map(precise).filter(|it| it.is_finite()));
         poses.clear();
-        poses.extend(of_joints.map(|it| it.unwrap_or(of_lost)));
+        let from_world = entry.space.drawn.inverse();
+        poses.extend(of_joints.map(|it| it.map_or(of_lost, |it| from_world * it)));
         poses.extend(groups.iter().map(|it| it.now * rest.rest_from_local()));
         if shown.anchors != *poses {
             std::mem::swap(&mut shown.anchors, &mut poses);

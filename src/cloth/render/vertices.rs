@@ -2,6 +2,7 @@
 
 use bevy::{
     ecs::{entity_disabling::Disabled, query::QueryData},
+    math::DMat3,
     prelude::*,
 };
 use drape_core::abi::{Pose, SweptCollider};
@@ -14,7 +15,7 @@ use crate::cloth::{
     anchors::Anchors,
     rest::RestData,
     runtime::{ClothClock, FrameEntry, Progress, SolverCloth, StartCause, VertexBinding},
-    solver::{Backend, DrawRequest},
+    solver::{Backend, DrawRequest, ShownParticles},
 };
 
 #[derive(QueryData)]
@@ -51,7 +52,7 @@ pub(super) struct SharedLists {
 }
 
 pub(super) fn draw_cloths(
-    cloths: Query<(Entity, Drawable)>,
+    mut cloths: Query<(Entity, Drawable, Option<&mut ShownParticles>)>,
     // `InheritedVisibility` stays hidden in an app that never computes visibility.
     mut drawers: Query<(&mut Shown, Option<&InheritedVisibility>), Allow<Disabled>>,
     mut backend: ResMut<Backend>,
@@ -62,13 +63,18 @@ pub(super) fn draw_cloths(
 ) {
     let (Some(solver), Some(mut meshes)) = (&mut backend.solver, meshes) else { return };
     let (blend, lists) = (clock.blend(&time), &mut *lists);
-    for (entity, DrawableItem { cloth, rest, binding, entry, progress, anchors, is_disabled }) in
-        &cloths
+    for (
+        entity,
+        DrawableItem { cloth, rest, binding, entry, progress, anchors, is_disabled },
+        mut probed,
+    ) in &mut cloths
     {
         let Ok((shown, _)) = drawers.get(entity) else { continue };
         lists.poses.clear();
         if !is_drawn_as_stepped(rest, anchors) {
             push_corrections(&mut lists.poses, &cloth.packed, rest, anchors, blend);
+        } else if shown.lead != Vec3::ZERO && cloth.packed.guides.is_empty() {
+            lists.poses.extend([Pose::field(default(), shown.lead.as_dvec3(), DMat3::ZERO); 2]);
         }
         lists.colliders.clone_from(&shown.colliders);
         lists.anchors.clear();
@@ -102,6 +108,7 @@ pub(super) fn draw_cloths(
                 simulated_share: anchors.simulated_share,
                 morph_target: shown.morph_target,
                 last_positions: &mut shown.last_positions,
+                probed: probed.as_deref_mut().filter(|_| bound.entity == entity),
                 is_due,
                 is_idle: progress.is_idle,
                 may_skip: is_hidden || progress.pending_start == Some(StartCause::Lost),

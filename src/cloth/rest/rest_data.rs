@@ -254,12 +254,20 @@ impl RestData {
     /// The particles that a pull on `point` acts on, with their weights. There are none for a vertex that no triangle
     /// uses.
     pub fn grip(&self, point: &ClothPoint) -> Result<Vec<(u32, f32)>, ClothProblem> {
+        let place = self.corners_of(point)?;
+        Ok(place
+            .map(|(corners, barycentric)| self.baked.grip(corners, barycentric, point.radius))
+            .unwrap_or_default())
+    }
+
+    /// The particles around a point, and its barycentric weights. `None` for a vertex that has no particle.
+    pub fn corners_of(&self, point: &ClothPoint) -> Result<Option<([u32; 3], Vec3)>, ClothProblem> {
         point.check()?;
         let (corners, barycentric) = match point.place {
             ClothPlace::Vertex(vertex) => {
                 check_index("a `ClothPoint`", vertex, self.vertex_particles.len())?;
                 let Some(particle) = self.vertex_particles[vertex as usize] else {
-                    return Ok(Vec::new());
+                    return Ok(None);
                 };
                 ([particle; 3], Vec3::X)
             }
@@ -277,7 +285,7 @@ impl RestData {
                 )
             }
         };
-        Ok(self.baked.grip(corners, barycentric, point.radius))
+        Ok(Some((corners, barycentric)))
     }
 }
 

@@ -9,15 +9,16 @@ mod state;
 
 pub(crate) use frame::{FrameBuilder, StandIn, StepBuilder, Wearers};
 pub(crate) use resources::{
-    AddToStage, BuildSystems, DrawSystems, FrameSystems, MeshSource, PoseTrack, PoseTracker, Poses,
-    Reporter, ResultSystems, TickSystems, ValidSettings, current_pose, is_usable, precise,
+    AddToStage, BuildSystems, DrawSystems, FrameSystems, GREATEST_JOLT, MeshSource, PoseTrack,
+    PoseTracker, Poses, Reporter, ResultSystems, Space, SpaceView, TickSystems, ValidSettings,
+    current_pose, is_usable, precise, rigid_motion,
 };
 pub(crate) use start::{
     Authored, AuthoredItem, BakeSources, BuildStage, BuildState, background_pool,
 };
 pub(crate) use state::{
-    FrameEntry, Measurement, Progress, SolverCloth, StartCause, StateReadbacks, StepNeeds,
-    VertexBinding, Waking, Warnings, WholeMesh, publish_readback,
+    FrameEntry, Jump, Jumps, Measurement, Progress, SolverCloth, StartCause, StateReadbacks,
+    StepNeeds, VertexBinding, Waking, Warnings, WholeMesh, publish_readback,
 };
 
 pub use resources::ClothClock;

@@ -6,11 +6,13 @@
 mod conversion;
 mod format;
 mod handover;
+mod place;
 mod restoring;
 mod saved;
 mod taking;
 mod version_1;
 
+pub(crate) use place::HasTeleported;
 pub(crate) use restoring::Restored;
 pub(crate) use saved::{
     SavedAffine, SavedAnchor, SavedAnchors, SavedSleep, SavedVelocities, SavedWaking, SavedWeather,

@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
-use bevy::prelude::*;
+use bevy::{math::DAffine3, prelude::*};
 use bytemuck::Zeroable;
 use drape_core::{abi::ClothState, frame::ParticleState};
 
-use super::{format::ClothSnapshot, saved::SavedCloth};
+use super::{
+    format::ClothSnapshot,
+    place::{Places, move_state},
+    saved::SavedCloth,
+};
 use crate::cloth::{
     components::{ClothProblem, SnapshotError},
     rest::RestData,
@@ -23,7 +27,8 @@ pub struct RestoreClothSnapshot(pub ClothSnapshot);
 #[derive(Resource, Default)]
 pub(crate) struct Restored {
     /// The cloths that have just been restored, for `BuildSystems::RestoreSubjects`.
-    pub cloths: Vec<(Entity, Arc<SavedCloth>)>,
+    /// Each has the map from its saved positions to the world.
+    pub cloths: Vec<(Entity, Arc<SavedCloth>, DAffine3)>,
     /// The last snapshot restored since steps were queued, for `FrameSystems::Rewind`. This frame's ticks came before
     /// it, so what all cloths share goes back only after their steps.
     pub rewind: Option<Arc<SavedCloth>>,
@@ -50,6 +55,7 @@ pub(super) fn restore_snapshots(
     mut commands: Commands,
     mut cloths: Query<(Editable, &BuildState, &RestoreClothSnapshot)>,
     mut editor: TopologyEditor,
+    places: Places,
     mut restored: ResMut<Restored>,
     mut reporter: Reporter,
 ) {
@@ -60,9 +66,10 @@ pub(super) fn restore_snapshots(
             continue;
         }
         commands.entity(target.entity).try_remove::<RestoreClothSnapshot>();
-        match restore(&mut target, saved, &mut editor) {
+        let motion = places.motion_since(target.entity, saved.place);
+        match restore(&mut target, saved, motion, &mut editor) {
             Ok(()) => {
-                restored.cloths.push((target.entity, saved.clone()));
+                restored.cloths.push((target.entity, saved.clone(), motion));
                 restored.rewind = Some(saved.clone());
             }
             Err(problem) => reporter.report_once(Some(target.entity), &problem),
@@ -80,6 +87,7 @@ pub(super) fn end_rewind(mut restored: ResMut<Restored>, mut poses: ResMut<Poses
 fn restore(
     target: &mut EditableItem,
     saved: &SavedCloth,
+    motion: DAffine3,
     editor: &mut TopologyEditor,
 ) -> Result<(), ClothProblem> {
     let refuse_unless = |is_fit: bool, cause: SnapshotError| {
@@ -92,7 +100,7 @@ fn restore(
         refuse_unless(torn.positions.len() == saved.particles.len(), SnapshotError::Damaged)
     })?;
 
-    let state = ClothState {
+    let mut state = ClothState {
         origin: saved.origin.into(),
         next_origin: saved.next_origin.into(),
         summary: saved.summary.into(),
@@ -100,8 +108,9 @@ fn restore(
         ..Zeroable::zeroed()
     };
     let order = &target.rest.baked.layout.order;
-    let particles: Vec<ParticleState> =
+    let mut particles: Vec<ParticleState> =
         order.iter().map(|&it| saved.particles[it as usize].into()).collect();
+    move_state(&mut state, &mut particles, motion);
     target.cloth.start = target.cloth.start.restored(state, particles[..].into());
     *target.measurement = Measurement::new(state, editor.clock.now);
     target.warnings.forget_blow_up();
@@ -113,6 +122,7 @@ fn restore(
     target.tearing.next_gauging = step + u64::from(saved.is_gauged);
     target.readbacks.ticket += 1;
     let readback = StateReadback {
+        drift: default(),
         cloth: target.cloth.version(target.entity),
         ticket: target.readbacks.ticket,
         stamp: StepStamp { step, ..default() },

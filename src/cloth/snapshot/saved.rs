@@ -31,6 +31,18 @@ pub(crate) struct SavedCloth {
     pub waking: SavedWaking,
     pub anchors: SavedAnchors,
     pub weather: SavedWeather,
+    /// `None` in version 1, whose positions are the world's wherever the cloth's entity has gone.
+    pub place: Option<SavedPlace>,
+}
+
+/// Where a cloth was, so that it can be restored in a room that has moved since.
+#[derive(Serialize, Deserialize, Clone, Copy, PartialEq)]
+pub(crate) struct SavedPlace {
+    /// The poses in the world of the cloth's entity, and of its parent if it had one.
+    pub own: SavedAffine,
+    pub parent: Option<SavedAffine>,
+    /// For a cloth in a vehicle: the map to the world from its positions. Its velocities are then relative to the vehicle.
+    pub space: Option<SavedAffine>,
 }
 
 /// Tells one whole cloth from another.
@@ -152,7 +164,8 @@ impl SavedCloth {
             .list
             .iter()
             .flat_map(|it| it.anchor_from_rest.into_iter().chain([it.world_from_rest]));
-        let mut doubles = (maps.chain([anchors.rest_from_local]).flatten())
+        let places = self.place.iter().flat_map(|it| [Some(it.own), it.parent, it.space]).flatten();
+        let mut doubles = (maps.chain([anchors.rest_from_local]).chain(places).flatten())
             .chain(
                 [anchors.felt, anchors.carried]
                     .into_iter()

@@ -8,10 +8,10 @@ use bevy::{
 };
 use drape_core::frame::PackedCloth;
 
-use super::{format::ClothSnapshot, saved::SavedCloth};
+use super::{format::ClothSnapshot, place::Places, saved::SavedCloth};
 use crate::cloth::{
     rest::RestData,
-    runtime::{ClothClock, SolverCloth, StateReadbacks},
+    runtime::{ClothClock, FrameEntry, SolverCloth, StateReadbacks},
     solver::{ClothVersion, Deliveries, StateReadback},
     topology::Tearing,
 };
@@ -74,6 +74,7 @@ pub(super) struct Drafted {
     entity: Entity,
     rest: &'static RestData,
     tearing: &'static Tearing,
+    entry: &'static FrameEntry,
     readbacks: &'static mut StateReadbacks,
     drafts: &'static mut SnapshotDrafts,
     has_request: Has<TakeClothSnapshot>,
@@ -91,11 +92,13 @@ pub(super) fn draft_snapshots(
     mut commands: Commands,
     mut cloths: Query<Drafted>,
     clock: Res<ClothClock>,
+    places: Places,
 ) {
     for DraftedItem {
         entity,
         rest,
         tearing,
+        entry,
         mut readbacks,
         mut drafts,
         has_request,
@@ -116,6 +119,7 @@ pub(super) fn draft_snapshots(
             mesh: rest.fingerprint.into(),
             slits: rest.baked.tears.slits.clone(),
             is_gauged: tearing.next_gauging > clock.now.step,
+            place: Some(places.save(entity, &entry.space)),
             ..default()
         };
         drafts.drafts.push_back(Draft { ticket: readbacks.next_ticket(), is_asked_for, saved });

@@ -64,6 +64,7 @@ impl From<Version1> for SavedCloth {
             waking: default(),
             anchors: old.anchors,
             weather: old.weather,
+            place: None,
         }
     }
 }

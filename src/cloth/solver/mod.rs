@@ -8,8 +8,8 @@ mod interface;
 
 pub(crate) use interface::{
     Arena, Arenas, Backend, BackendSystems, Checkpoint, ClothVersion, Deliveries, DrawRequest,
-    KernelGroup, Lease, PreparedCloth, Preparer, ProxyReadback, ReadbackRequest, StateReadback,
-    StepContext, StepStamp,
+    Drift, KernelGroup, Lease, MeshPlacement, PreparedCloth, Preparer, ProxyReadback,
+    ReadbackRequest, ShownParticles, StateReadback, StepContext, StepStamp,
 };
 
 use bevy::prelude::*;

@@ -19,8 +19,8 @@ use crate::cloth::{
     components::{ClothBudget, ClothCut, ClothInfo, ClothProblem, ClothReadback, ClothTorn},
     rest::RestData,
     runtime::{
-        ClothClock, Measurement, Progress, SolverCloth, StateReadbacks, VertexBinding, Warnings,
-        WholeMesh, publish_readback,
+        ClothClock, FrameEntry, Measurement, Progress, SolverCloth, StateReadbacks, VertexBinding,
+        Warnings, WholeMesh, publish_readback,
     },
     solver::{Backend, Preparer, StateReadback},
 };
@@ -79,6 +79,7 @@ pub(crate) struct Editable {
     pub measurement: &'static mut Measurement,
     pub readbacks: &'static mut StateReadbacks,
     pub warnings: &'static mut Warnings,
+    pub entry: &'static FrameEntry,
     pub tearing: &'static mut Tearing,
     pub(super) binding: Option<&'static mut VertexBinding>,
     info: &'static mut ClothInfo,

@@ -97,10 +97,13 @@ fn points_of(cut: &ClothCut) -> impl Iterator<Item = Vec3> {
 /// Keeps the cuts that are meant for the cloth and pass through its bounds.
 fn queue_cuts(target: &mut EditableItem, cuts: &[ClothCut], now: StepStamp) {
     for cut in cuts.iter().filter(|it| it.cloth.is_none_or(|it| it == target.entity)) {
-        let bounds = target.measurement.world_box(now, 0.0);
-        let [low, high] = bounding_box(points_of(cut)).map(Vec3A::from);
+        let bounds = target.measurement.reach(now, 0.0);
+        let (mut cut, from_world) = (*cut, target.entry.space.drawn.inverse());
+        [cut.from, cut.to] = [cut.from, cut.to]
+            .map(|it| it.map(|it| from_world.transform_point3(it.as_dvec3()).as_vec3()));
+        let [low, high] = bounding_box(points_of(&cut)).map(Vec3A::from);
         if (low - bounds.max).max(bounds.min - high).max_element() <= 0.0 {
-            target.tearing.pending_cuts.push((target.readbacks.next_ticket(), *cut));
+            target.tearing.pending_cuts.push((target.readbacks.next_ticket(), cut));
         }
     }
 }
@@ -145,8 +148,8 @@ fn find_slits(
     for (index, tear) in tears.into_iter().enumerate() {
         let report = ClothTorn {
             cloth: target.entity,
-            position: readback.state.origin.as_vec3()
-                + positions[baked.particle_on(tear[tear.len() / 2]) as usize],
+            position: readback
+                .in_world(positions[baked.particle_on(tear[tear.len() / 2]) as usize]),
             length: tear.iter().map(length).sum(),
             is_cut: index < cut_count,
         };

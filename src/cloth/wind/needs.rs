@@ -34,7 +34,9 @@ pub(super) fn demand_substeps_for_wind(
     let gust_speed = settings.wind.length() * (1.0 + settings.gusts);
     for (cloth, rest, anchors, mut entry) in &mut cloths {
         if settings.air_density * entry.fabric.drag > 0.0 {
-            let speed = gust_speed + fastest_zone_near(&cloth.packed, anchors, zones);
+            let zones = zones.iter().filter(|it| it.space == entry.space.id);
+            let headwind = entry.steps.last().map_or(0.0, |it| it.space.velocity.length());
+            let speed = gust_speed + headwind + fastest_zone_near(&cloth.packed, anchors, zones);
             entry.add_demand(rest.resolution.demand(speed, None));
             (entry.first_demand, entry.wind_speed) = (rest.resolution.first_demand(speed), speed);
         }
@@ -43,7 +45,11 @@ pub(super) fn demand_substeps_for_wind(
 
 /// In m/s: the fastest wind of the zones near the cloth. That goes by where the pins are: the GPU says too late, and
 /// too irregularly, where the cloth is. A cloth without pins is blown away, and bears little.
-fn fastest_zone_near(packed: &PackedCloth, anchors: &Anchors, zones: &[Zone]) -> f32 {
+fn fastest_zone_near<'a>(
+    packed: &PackedCloth,
+    anchors: &Anchors,
+    zones: impl Iterator<Item = &'a Zone>,
+) -> f32 {
     let Summary { low, high, .. } = packed.at_rest;
     let is_near = |zone: &&Zone| {
         anchors.list.iter().any(|anchor| {
@@ -52,5 +58,7 @@ fn fastest_zone_near(packed: &PackedCloth, anchors: &Anchors, zones: &[Zone]) ->
             gap <= 1.5 * low.distance(high) + zone.half_size.length() + zone.radius
         })
     };
-    zones.iter().filter(is_near).fold(0.0, |most, zone| zone.wind.length().max(most))
+    zones
+        .filter(is_near)
+        .fold(0.0, |most, zone| (zone.wind.length() + zone.velocity.length()).max(most))
 }

@@ -7,8 +7,8 @@ use avian3d::{
 };
 use bevy::{ecs::entity::EntityHashSet, prelude::*};
 
-use super::precision::narrow;
-use crate::{ClothBody, ClothCollider, ClothGrab, ClothPush};
+use super::{precision::narrow, waiting::AwaitsCloth};
+use crate::{Cloth, ClothBody, ClothCollider, ClothGrab, ClothPush, Pins};
 
 /// In m/s², at a body's centre or 0.1 m from there. A weaker push does not wake a body, which can thus sleep
 /// under a light cloth.
@@ -16,21 +16,26 @@ const WAKING_ACCELERATION: f32 = 0.3;
 /// In m and radians. Any shift wakes a body, so less than this is left out.
 const LEAST_SHIFT: f32 = 1e-5;
 
-/// A body takes part while it has a grab or a cloth collider, as it does near a cloth.
+/// A body takes part while it has pins, a grab or a cloth collider, as it does near a cloth.
 pub(super) fn enrol_bodies(
     mut commands: Commands,
     touching: Query<Entity, Or<(With<ClothGrab>, With<ClothCollider>)>>,
+    pins: Query<&Pins, With<Cloth>>,
     parents: Query<&ChildOf>,
-    bodies: Query<(Entity, &RigidBody, Has<RigidBodyDisabled>, Has<ClothBody>)>,
+    bodies: Query<(Entity, &RigidBody, Has<RigidBodyDisabled>, Has<AwaitsCloth>, Has<ClothBody>)>,
     mut wanted: Local<EntityHashSet>,
 ) {
     wanted.clear();
     let body_of = |entity: Entity| {
         [entity].into_iter().chain(parents.iter_ancestors(entity)).find(|&it| bodies.contains(it))
     };
-    wanted.extend(touching.iter().filter_map(body_of));
-    for (entity, kind, is_disabled, is_enrolled) in &bodies {
-        match (kind.is_dynamic() && !is_disabled && wanted.contains(&entity), is_enrolled) {
+    let anchors = pins.iter().flat_map(Pins::groups).filter_map(|it| it.1);
+    wanted.extend(touching.iter().chain(anchors).filter_map(body_of));
+    for (entity, kind, is_disabled, is_waiting, is_enrolled) in &bodies {
+        match (
+            kind.is_dynamic() && (!is_disabled || is_waiting) && wanted.contains(&entity),
+            is_enrolled,
+        ) {
             (true, false) => _ = commands.entity(entity).try_insert(ClothBody::new(f32::INFINITY)),
             (false, true) => _ = commands.entity(entity).try_remove::<(ClothBody, ClothPush)>(),
             _ => {}
@@ -44,13 +49,16 @@ pub(super) fn describe_bodies(
         &mut ClothBody,
         (&ComputedMass, &ComputedAngularInertia, &ComputedCenterOfMass),
         (&Rotation, Option<&LockedAxes>, Option<&RigidBodyColliders>),
+        Has<RigidBodyDisabled>,
     )>,
     contacts: Res<ContactGraph>,
     joints: Res<JointGraph>,
     time: Res<Time<Physics>>,
 ) {
-    for (entity, mut body, (mass, inertia, center), (rotation, locked, colliders)) in &mut bodies {
-        let locked = if time.is_paused() || time.relative_speed() == 0.0 {
+    for (entity, mut body, (mass, inertia, center), (rotation, locked, colliders), is_disabled) in
+        &mut bodies
+    {
+        let locked = if is_disabled || time.is_paused() || time.relative_speed() == 0.0 {
             LockedAxes::ALL_LOCKED
         } else {
             locked.copied().unwrap_or_default()

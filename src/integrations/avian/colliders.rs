@@ -20,17 +20,22 @@ use drape_core::geometry::{box_around, grown};
 
 use super::{
     precision::narrow,
-    shapes::{Piece, add_pieces, is_large_mesh},
+    shapes::{Piece, add_pieces, is_large_mesh, is_made_from_mesh},
 };
 use crate::{
-    Cloth, ClothCollider, ClothColliderShape, ClothLayers,
-    cloth::{activity::UnlistedGround, query::world_bounds},
+    Cloth, ClothCollider, ClothColliderShape, ClothLayers, ClothParts,
+    cloth::{
+        activity::UnlistedGround,
+        anchors::{Figure, is_figure},
+        query::world_bounds,
+        touches::ReportedAs,
+    },
 };
 
 /// In m: how near a collider must be to a cloth, if neither moves.
 const REACH: f32 = 1.0;
 /// In m: how near a collider must be to the entity of a cloth that has no bounds yet.
-const FIRST_REACH: f32 = 5.0;
+pub(super) const FIRST_REACH: f32 = 5.0;
 /// In m: how much further off a large mesh is indexed already, so that it is ready when a cloth arrives.
 const INDEXING_LEAD: f32 = 20.0;
 /// In s: Bevy's longest frame by default.
@@ -110,10 +115,18 @@ pub(super) struct OwnColliders<'w, 's> {
     /// The ancestors of limbs. A character's limbs stand in for the capsule that moves it, which its
     /// clothes are inside.
     characters: Local<'s, EntityHashSet>,
+    cloths: Query<'w, 's, (Entity, Option<&'static ClothParts>), (With<Cloth>, Allow<Disabled>)>,
+    /// The entities that draw cloth.
+    drawers: Local<'s, EntityHashSet>,
 }
 
 impl OwnColliders<'_, '_> {
-    fn find_characters(&mut self) {
+    fn survey(&mut self) {
+        self.drawers.clear();
+        for (cloth, parts) in &self.cloths {
+            self.drawers
+                .extend(parts.iter().flat_map(|it| &it.0).map(|it| it.entity).chain([cloth]));
+        }
         self.characters.clear();
         let limbs = self
             .colliders
@@ -122,9 +135,30 @@ impl OwnColliders<'_, '_> {
         self.characters.extend(limbs.flat_map(|it| self.parents.iter_ancestors(it.0)));
     }
 
-    /// Whether they take the place of Avian's collider on `entity`.
-    fn replace(&self, entity: Entity) -> bool {
-        self.colliders.contains(entity) || self.characters.contains(&entity)
+    /// Whether they take the place of Avian's `collider` on `entity`. A cloth takes that of one which was made from its mesh,
+    /// as `ColliderConstructorHierarchy` does for a whole scene.
+    fn replace(&self, entity: Entity, collider: &Collider) -> bool {
+        self.colliders.contains(entity)
+            || self.characters.contains(&entity)
+            || (self.drawers.contains(&entity) && is_made_from_mesh(collider.shape()))
+    }
+}
+
+/// Tells the cloth which colliders are the capsules of figures.
+pub(super) fn mark_figures(
+    mut commands: Commands,
+    changed: Query<(Entity, &Collider, Has<Figure>), Changed<Collider>>,
+) {
+    for (entity, collider, is_marked) in &changed {
+        let is_one = collider.shape().as_capsule().is_some_and(|it| {
+            let axis = (it.segment.b - it.segment.a).f32();
+            axis.xz() == Vec2::ZERO && is_figure(narrow(it.radius), axis.length())
+        });
+        match (is_one, is_marked) {
+            (true, false) => _ = commands.entity(entity).try_insert(Figure),
+            (false, true) => _ = commands.entity(entity).try_remove::<Figure>(),
+            _ => {}
+        }
     }
 }
 
@@ -189,13 +223,14 @@ pub(super) fn mirror_colliders(
         }
     }
 
-    own.find_characters();
+    own.survey();
     let reaches = cloths.reaches();
     for mut source in &mut sources {
         let (velocity, friction) =
             source.owner.and_then(|it| bodies.get(it.body).ok()).unwrap_or_default();
         let layers = source.layers.map(layers_of).unwrap_or_default();
-        let is_active = !(source.is_sensor || source.is_off || own.replace(source.entity));
+        let is_active =
+            !(source.is_sensor || source.is_off || own.replace(source.entity, &source.collider));
         let bounds = bounds_of(
             &source.collider,
             source.pose,
@@ -282,7 +317,8 @@ impl Mirrored {
             commands.entity(stand_in).queue_silenced(hide);
         }
         let pieces = pieces.into_iter().map(|Piece { collider, place, mesh }| {
-            let mut piece = commands.spawn((collider, place, ChildOf(stand_in)));
+            let mut piece =
+                commands.spawn((collider, place, ReportedAs(entity), ChildOf(stand_in)));
             if let (Some(mesh), Some(meshes)) = (mesh, &mut meshes) {
                 piece.insert(Mesh3d(meshes.add(mesh)));
             }

@@ -4,6 +4,7 @@ mod bodies;
 mod colliders;
 mod precision;
 mod shapes;
+mod waiting;
 
 use avian3d::prelude::*;
 use bevy::prelude::*;
@@ -16,6 +17,7 @@ pub(crate) fn add_systems(app: &mut App) {
     let has_avian = || resource_exists::<Time<Physics>>;
     let mirror = (
         colliders::copy_cloth_layers,
+        colliders::mark_figures,
         colliders::mirror_colliders,
         colliders::measure_ground,
         bodies::enrol_bodies,
@@ -30,7 +32,10 @@ pub(crate) fn add_systems(app: &mut App) {
         )
         .add_systems(
             FixedFirst,
-            bodies::describe_bodies.run_if(has_avian()).before(ClothSystems::Push),
+            (waiting::hold_bodies, bodies::describe_bodies)
+                .chain()
+                .run_if(has_avian())
+                .before(ClothSystems::Push),
         )
         .add_systems(
             PhysicsSchedule,

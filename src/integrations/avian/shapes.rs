@@ -86,3 +86,12 @@ pub(super) fn is_large_mesh(shape: &SharedShape) -> bool {
         _ => false,
     }
 }
+
+/// Whether a shape is one that Avian's constructors make from a mesh: its triangles, its hull, a decomposition or voxels.
+pub(super) fn is_made_from_mesh(shape: &SharedShape) -> bool {
+    match shape.as_typed_shape() {
+        TypedShape::TriMesh(_) | TypedShape::ConvexPolyhedron(_) | TypedShape::Voxels(_) => true,
+        TypedShape::Compound(it) => it.shapes().iter().all(|it| is_made_from_mesh(&it.1)),
+        _ => false,
+    }
+}

@@ -92,7 +92,9 @@ impl SceneEditor<'_, '_> {
             });
         }
         entity.insert((Cloth::from_mesh(simulated[0].mesh.0.clone()), pins));
-        entity.insert((settings.fabric, settings.self_collision, settings.motion));
+        entity.insert((settings.fabric, settings.self_collision));
+        settings.motion.map(|it| entity.insert(it));
+        settings.role.map(|it| entity.insert(it));
         settings.guide.map(|it| entity.insert(it));
         settings.pressure.map(|it| entity.insert(it));
         let parts = parts.iter().map(|it| ClothPart { entity: it.entity, mesh: it.mesh.0.clone() });

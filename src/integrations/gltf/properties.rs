@@ -6,7 +6,8 @@ use bevy::prelude::*;
 use serde_json::Value;
 
 use crate::{
-    ChainJoin, ClothChains, ClothGuide, ClothMotion, ClothTeleport, Fabric, Pressure, SelfCollision,
+    ChainJoin, ClothChains, ClothGuide, ClothMotion, ClothRole, ClothTeleport, Fabric, Pressure,
+    SelfCollision,
 };
 
 /// A name within this edit distance of a known one is taken for a misspelling.
@@ -38,7 +39,8 @@ pub(super) struct NodeSettings {
     pub chain_roots: Option<Vec<String>>,
     pub chains: ClothChains,
     pub guide: Option<ClothGuide>,
-    pub motion: ClothMotion,
+    pub motion: Option<ClothMotion>,
+    pub role: Option<ClothRole>,
     pub subdivisions: Option<u32>,
     pub bone: Option<String>,
     pub proxy: Option<String>,
@@ -111,13 +113,25 @@ const PROPERTIES: &[(&str, Setter)] = &[
     ("cloth_backstop", |it, text| number(text).map(|value| it.guide().backstop = Some(value))),
     ("cloth_pull", |it, text| number(text).map(|value| it.guide().pull = value)),
     ("cloth_blend", |it, text| number(text).map(|value| it.guide().blend = value)),
-    ("cloth_linear_motion", |it, text| number(text).map(|value| it.motion.linear = value)),
-    ("cloth_angular_motion", |it, text| number(text).map(|value| it.motion.angular = value)),
-    ("cloth_max_speed", |it, text| number(text).map(|value| it.motion.max_speed = value)),
-    ("cloth_settle_seconds", |it, text| number(text).map(|value| it.motion.settle_seconds = value)),
+    ("cloth_linear_motion", |it, text| {
+        number(text).map(|value| it.motion.get_or_insert_default().linear = value)
+    }),
+    ("cloth_angular_motion", |it, text| {
+        number(text).map(|value| it.motion.get_or_insert_default().angular = value)
+    }),
+    ("cloth_max_speed", |it, text| {
+        number(text).map(|value| it.motion.get_or_insert_default().max_speed = value)
+    }),
+    ("cloth_settle_seconds", |it, text| {
+        number(text).map(|value| it.motion.get_or_insert_default().settle_seconds = value)
+    }),
     ("cloth_on_teleport", |it, text| {
         let choices = [("keep", ClothTeleport::KeepShape), ("reset", ClothTeleport::ResetShape)];
-        choice(text, &choices).map(|value| it.motion.on_teleport = value)
+        choice(text, &choices).map(|value| it.motion.get_or_insert_default().on_teleport = value)
+    }),
+    ("cloth_role", |it, text| {
+        choice(text, &[("worn", ClothRole::Worn), ("rigged", ClothRole::Rigged)])
+            .map(|value| it.role = Some(value))
     }),
     ("cloth_subdivisions", |it, text| {
         let count = number(text).ok().filter(|count| *count >= 0.0 && count.fract() == 0.0);

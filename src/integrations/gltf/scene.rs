@@ -61,6 +61,10 @@ fn make_chains(
     let Some(names) = &settings.chain_roots else { return Ok(()) };
     let roots = names.iter().map(|it| editor.find_bone(it, nodes)).collect::<Result<_, _>>()?;
     let chains = ClothChains { roots, ..settings.chains.clone() };
-    editor.commands.entity(node).insert((chains, settings.fabric, settings.motion));
+    editor.commands.entity(node).insert((
+        chains,
+        settings.fabric,
+        settings.motion.unwrap_or_default(),
+    ));
     Ok(())
 }

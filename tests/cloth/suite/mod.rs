@@ -35,6 +35,7 @@ mod surface;
 mod tablecloth;
 mod thin_layers;
 mod timing;
+mod vehicles;
 mod wind;
 
 use bevy_drape::ClothBackend;

@@ -1,4 +1,4 @@
-//! Grabs, seams and forces on points, as the solvers see them.
+//! Grabs, seams, forces on points and pins that pull, as the solvers see them.
 
 use bevy_math::prelude::*;
 use bytemuck::Zeroable;
@@ -16,6 +16,9 @@ shared! {
     pub const GRAB: u32 = 1;
     /// The kind of attachment that is an external force on a point.
     pub const FORCE: u32 = 2;
+    /// The kind of attachment whose terms are pins that pull on its body. Its goal is that body's centre of mass, and a
+    /// term's share is the inverse mass that the pin has while the fabric is solved. `pins.wgsl` explains it.
+    pub const PINS: u32 = 3;
     /// In m/s: how fast an attachment draws its ends together. Any faster, and a distant goal would crack the
     /// cloth like a whip.
     pub const CLOSING_SPEED: f32 = 3.0;

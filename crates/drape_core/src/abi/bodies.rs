@@ -78,13 +78,18 @@ shared! {
 const SPEED_UNIT: f32 = 1.0 / 4_194_304.0;
 /// In kg. A lighter body takes the units of this one, or the cloth's own momentum would overflow them.
 const LEAST_UNIT_MASS: f32 = 0.05;
+/// In kg. A heavier body takes the units of this one, or the pull of a sail on a ship would round to nothing.
+const GREATEST_UNIT_MASS: f32 = 16.0;
 
 impl Body {
     /// A body with no parts yet.
     pub fn new(inverse_mass: Vec3, inverse_inertia: Mat3) -> Self {
         let inverse_inertia = [0, 1, 2].map(|it| inverse_inertia.col(it).extend(0.0).to_array());
         let body = Self { inverse_inertia, inverse_mass, ..Zeroable::zeroed() };
-        Self { impulse_unit: SPEED_UNIT * body.mass().max(LEAST_UNIT_MASS), ..body }
+        Self {
+            impulse_unit: SPEED_UNIT * body.mass().clamp(LEAST_UNIT_MASS, GREATEST_UNIT_MASS),
+            ..body
+        }
     }
 
     /// The mass in kg, or zero if the body cannot travel.
@@ -101,30 +106,38 @@ impl Body {
         Mat3::from_cols(x, y, z)
     }
 
-    /// Has the body take the impulses on `members`, which are indices into `colliders`. `center` is its
-    /// centre of mass in the world as the step begins.
+    /// In 1/kg: the most speed that an impulse gives the point at `lever` from the centre of mass, where it acts.
+    pub fn mobility_at(&self, lever: Vec3) -> f32 {
+        let turning =
+            |axis: Vec3| lever.cross(axis).dot(self.inverse_inertia() * lever.cross(axis));
+        self.inverse_mass.max_element() + Vec3::AXES.map(turning).iter().sum::<f32>()
+    }
+
+    /// Lets the body's sums take the moments of impulses that act up to `arm` from its centre.
+    pub fn lengthen_arm(&mut self, arm: f32, colliders: &mut [SweptCollider], parts: &[BodyPart]) {
+        self.arm = self.arm.max(arm);
+        self.parts(parts).iter().for_each(|it| colliders[it.collider as usize].arm = self.arm);
+    }
+
+    /// Has the body take the impulses on `members`: each is an index into `colliders`, and the way from the body's centre of
+    /// mass to that collider's as the step begins.
     pub fn attach_colliders(
         &mut self,
-        center: Vec3,
-        members: impl Iterator<Item = u32> + Clone,
+        members: &[(u32, Vec3)],
         colliders: &mut [SweptCollider],
         parts: &mut Vec<BodyPart>,
     ) {
-        let lever_of = |it: &SweptCollider| (it.origin.as_vec3() - center) + it.offset;
-        let arms = members
-            .clone()
-            .map(|it| &colliders[it as usize])
-            .map(|it| lever_of(it).length() + it.arm);
+        let arms = members.iter().map(|&(it, lever)| lever.length() + colliders[it as usize].arm);
         self.arm = arms.fold(1e-3, f32::max);
         let inertia = self.inverse_inertia();
         let turning = (0..3).map(|it| inertia.col(it).length()).fold(0.0, f32::max);
         self.mobility = self.inverse_mass.max_element() + self.arm * self.arm * turning;
 
         self.first_part = parts.len() as u32;
-        for index in members {
+        for &(index, lever) in members {
             let collider = &mut colliders[index as usize];
             (collider.body, collider.impulse_unit) = (self.slot, self.impulse_unit);
-            (collider.lever, collider.arm) = (lever_of(collider), self.arm);
+            (collider.lever, collider.arm) = (lever, self.arm);
             let [travel, turn, low, high, lever] =
                 [collider.travel, collider.turn, collider.low, collider.high, collider.lever]
                     .map(|it| it.extend(0.0).to_array());

@@ -21,6 +21,9 @@ shared! {
     /// The wearer of a cloth or a collider that is a part of the world, and so meets every character.
     pub const NO_WEARER: u32 = 0;
 
+    /// The space of all that is simulated in the world's own coordinates. Any other travels with a vehicle.
+    pub const WORLD_SPACE: u32 = 0;
+
     /// A block's or a cloth's particles over the last step.
     pub struct Summary {
         pub low: Vec3,
@@ -99,8 +102,8 @@ shared! {
         /// Cloths that are sewn together share a family, and pass each other along their seams.
         pub family: u32,
         pub can_tear: u32,
-        /// The slot of the body that the cloth's pins follow, or `NONE`. Pins do not pull on that body, so contacts
-        /// must not push it either, or the cloth would propel it.
+        /// The slot of a body that carries the cloth and feels none of it, or `NONE`. Pins do not pull on that body, so
+        /// contacts must not push it either, or the cloth would propel it.
         pub carrier: u32,
         /// A pin that the origin stays near once the cloth is torn, or `NONE`. A piece may fall for ever.
         pub home_particle: u32,
@@ -128,7 +131,15 @@ shared! {
         pub chosen: ChosenStep,
         /// The character that the cloth is a part of, or `NO_WEARER`.
         pub wearer: u32,
-        pub padding: [u32; 2] as RUST_ONLY,
+        /// The coordinates that the cloth is simulated in. It meets only what is in the same.
+        pub space: u32,
+        /// Some of the cloth's pins pull on rigid bodies.
+        pub pulls: u32,
+        /// The most of its excess that a tether takes back in a substep.
+        pub tether_share: f32,
+        /// How often each substep solves the rigid links.
+        pub link_sweeps: u32,
+        pub padding: [u32; 3] as RUST_ONLY,
     }
 }
 
@@ -156,11 +167,12 @@ impl Summary {
         self.held_velocity_sum / self.held_count.max(1.0)
     }
 
-    /// The velocity that damping leaves alone: that of what holds the cloth, or else the mean of its `particle_count`.
-    pub fn undamped_velocity(&self, particle_count: u32) -> Vec3 {
-        match self.held_count > 0.0 {
+    /// The velocity that damping leaves alone: that of what holds the `cloth`, or else its own mean. A cloth that pulls
+    /// takes the mean too, since its bodies would not get the momentum that it lost.
+    pub fn undamped_velocity(&self, cloth: &ClothParams) -> Vec3 {
+        match self.held_count > 0.0 && cloth.pulls == 0 {
             true => self.held_velocity(),
-            false => self.velocity_sum / particle_count as f32,
+            false => self.velocity_sum / cloth.particle_count as f32,
         }
     }
 }
@@ -177,6 +189,7 @@ impl ClothParams {
             leader: 0,
             carrier: 0,
             wearer: 0,
+            space: 0,
             ..self
         }
     }
@@ -186,7 +199,7 @@ impl ClothParams {
     }
 
     pub fn filter(&self) -> CollisionFilter {
-        CollisionFilter { layers: self.layers, wearer: self.wearer }
+        CollisionFilter { layers: self.layers, wearer: self.wearer, space: self.space }
     }
 
     /// Whether this cloth collides with `other`.
@@ -210,15 +223,18 @@ pub struct CollisionFilter {
     pub layers: Layers,
     /// The character that it is a part of, or [`NO_WEARER`].
     pub wearer: u32,
+    /// [`WORLD_SPACE`], or a vehicle's.
+    pub space: u32,
 }
 
 impl CollisionFilter {
-    /// Whether each accepts a layer of the other, and the two are not parts of different characters.
+    /// Whether each accepts a layer of the other, and the two are in one space and not parts of different characters.
     pub fn touches(self, other: Self) -> bool {
         let (Layers(own), Layers(others)) = (self.layers, other.layers);
         let wearers = [self.wearer, other.wearer];
         own[0] & others[1] != 0
             && own[1] & others[0] != 0
+            && self.space == other.space
             && (wearers[0] == wearers[1] || wearers.contains(&NO_WEARER))
     }
 }

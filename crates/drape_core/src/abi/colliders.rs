@@ -8,6 +8,7 @@ use super::{
     bvh::BvhEntry,
     cloth::{CollisionFilter, Layers},
     declare::shared,
+    wgsl::RUST_ONLY,
 };
 
 shared! {
@@ -89,6 +90,9 @@ shared! {
     /// The row of a `SweptCollider` that starts with `phases`.
     pub const COLLIDER_PHASES_ROW: usize = offset_of!(SweptCollider, phases) / ROW_BYTES;
 
+    /// The row of a `SweptCollider` that starts with `space`.
+    pub const COLLIDER_SPACE_ROW: usize = offset_of!(SweptCollider, space) / ROW_BYTES;
+
     /// A collider during one step. `colliders/buffer.wgsl` reads it row by row, and takes `rotation` to come first.
     pub struct SweptCollider {
         /// The rotation at the start of the step. `origin` and `offset` give the centre then.
@@ -130,6 +134,13 @@ shared! {
         pub joint_swing: f32,
         /// The character that the collider is a part of, or `NO_WEARER`.
         pub wearer: u32,
+        /// `WORLD_SPACE`, or the space of the cloths that this copy of the collider is for.
+        pub space: u32,
+        /// The collider's part of the frame's `TouchSums`, which is empty if no game listens. A cloth's is at its slot
+        /// modulo the count.
+        pub first_touch: u32,
+        pub touch_count: u32,
+        pub padding: u32 as RUST_ONLY,
     }
 }
 
@@ -143,7 +154,7 @@ impl SweptCollider {
     }
 
     pub fn filter(&self) -> CollisionFilter {
-        CollisionFilter { layers: self.layers, wearer: self.wearer }
+        CollisionFilter { layers: self.layers, wearer: self.wearer, space: self.space }
     }
 
     /// In radians: how far the collider turns in the step, if it is a limb or has some.
@@ -155,6 +166,17 @@ impl SweptCollider {
     /// the cloths of older ones.
     pub fn still_bytes(&self) -> &[u8] {
         &bytemuck::bytes_of(self)[..offset_of!(Self, phases)]
+    }
+
+    /// The same sweep, so many whole `metres` away.
+    pub fn shifted(self, metres: IVec3) -> Self {
+        let (shift, rounding) = (metres.as_vec3(), 1e-6 * metres.abs().max_element() as f32);
+        Self {
+            origin: self.origin.wrapping_add(metres),
+            low: self.low + shift - rounding,
+            high: self.high + shift + rounding,
+            ..self
+        }
     }
 
     /// One sweep through this step and the `next`. Cloth does not push the collider's body in it.

@@ -4,6 +4,7 @@ use super::{
     bodies::{MOST_BODIES, REACTION_WORDS},
     declare::shared,
     spatial_hash::HASH_LEVEL_COUNT,
+    touches::{MOST_TOUCHES, TOUCH_WORDS},
 };
 
 shared! {
@@ -77,6 +78,8 @@ shared! {
         pub levels: [ChainLevels; 2] as "array<ChainLevels, 2>",
         /// The sums of `reactions.wgsl`. They lie here because `finish_and_predict` has no binding to spare.
         pub reactions: [[i32; REACTION_WORDS]; MOST_BODIES] as "array<atomic<i32>, REACTION_WORDS * MOST_BODIES>",
+        /// The sums of `touches.wgsl`, which lie here for the same reason.
+        pub touches: [[u32; TOUCH_WORDS]; MOST_TOUCHES] as "array<atomic<u32>, TOUCH_WORDS * MOST_TOUCHES>",
         pub slots: [u32; 0] as "array<atomic<u32>>",
     }
 }

@@ -1,5 +1,7 @@
 //! What turns particles into a mesh's vertices.
 
+use bevy_math::prelude::*;
+
 use super::{declare::shared, pose::Pose, wgsl::RUST_ONLY};
 
 shared! {
@@ -23,6 +25,25 @@ shared! {
         pub blend: f32,
         pub drawing_count: u32,
         pub block_count: u32,
+    }
+
+    /// A mesh that is attached to a point of a cloth, and whose transform the GPU writes in this frame.
+    pub struct PlacedMesh {
+        /// The map to the world from the cloth's space, as that is drawn.
+        pub world_from_space: Pose,
+        /// The mesh's pose at the point: in the triangle's frame if it `turns`, and otherwise in the space's axes.
+        pub linear: [[f32; 4]; 3] as "mat3x3f",
+        pub offset: Vec3,
+        pub turns: u32,
+        /// The triangle's corners among the particles of all cloths, and the point's barycentric weights.
+        pub corners: UVec3,
+        pub slot: u32,
+        pub weights: Vec3,
+        /// Where the rows of the mesh's transform lie in the renderer's buffer of instances.
+        pub first_row: u32,
+        /// A point of the space that is near the cloth, from which `world_from_space` takes its points.
+        pub pivot: IVec3,
+        pub padding: u32 as RUST_ONLY,
     }
 
     /// One mesh whose vertices the GPU writes in this frame.

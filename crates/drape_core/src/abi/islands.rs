@@ -24,8 +24,12 @@ shared! {
 
     /// What one cloth asks of one step.
     pub struct ClothStep {
+        /// The acceleration of the cloth's space, which it feels as it does gravity.
+        pub space_acceleration: Vec3,
         /// The fewest substeps that the cloth takes. With zero it sits the step out.
         pub least_substeps: u32,
+        /// The velocity of that space through the world's air.
+        pub space_velocity: Vec3,
         /// The most that its plan or a limb may ask for.
         pub most_substeps: u32,
         /// The most by which the step may slow the cloth at rest, and 1 for not at all.
@@ -34,18 +38,23 @@ shared! {
         pub travel: f32,
         /// Further than any anchor takes a pin.
         pub pin_stride: f32,
+        pub padding: u32 as RUST_ONLY,
     }
 
     /// What the solver has given a cloth for the step in hand.
     pub struct ChosenStep {
+        /// This, `space_velocity` and `pin_stride` are the `ClothStep`'s.
+        pub space_acceleration: Vec3,
         /// Zero if the cloth does not take the step.
         pub substeps: u32,
+        pub space_velocity: Vec3,
         pub island: u32,
         /// The least `ClothStep::most_slowing` in the island.
         pub most_slowing: f32,
         /// By how much the cloth is slowed, for being at rest and by its time scale.
         pub slowing: f32,
         pub pin_stride: f32,
+        pub padding: u32 as RUST_ONLY,
     }
 
     /// A cloth, or after all of those a body, while the GPU finds the islands. The atomics are zero between steps.

@@ -22,6 +22,7 @@ mod pose;
 mod spatial_hash;
 mod step;
 mod surface;
+mod touches;
 pub mod wgsl;
 mod wind;
 
@@ -42,6 +43,7 @@ pub use pose::*;
 pub use spatial_hash::*;
 pub use step::*;
 pub use surface::*;
+pub use touches::*;
 pub use wind::*;
 
 /// Everything that the shaders can import from `bevy_drape::abi`.
@@ -61,6 +63,7 @@ pub fn shared_items() -> Vec<wgsl::Item> {
         bodies::items(),
         colliders::items(),
         bvh::items(),
+        touches::items(),
         contacts::items(),
         surface::items(),
         drawing::items(),

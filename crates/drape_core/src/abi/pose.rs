@@ -17,11 +17,15 @@ shared! {
     pub struct Teleport {
         /// The map to the world from points that are measured from `pivot`. Its origin becomes the cloth's.
         pub motion: Pose,
+        /// The same for the pieces that are torn off, which a wearer leaves behind.
+        pub piece_motion: Pose,
         pub pivot: IVec3,
         pub slot: u32,
+        /// What all velocities gain once they have turned, as the cloth enters or leaves a vehicle's space.
+        pub boost: Vec3,
         pub first_particle: u32,
         pub particle_count: u32,
-        pub padding: [u32; 2] as RUST_ONLY,
+        pub padding: [u32; 3] as RUST_ONLY,
     }
 }
 

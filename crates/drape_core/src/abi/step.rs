@@ -2,7 +2,7 @@
 
 use bevy_math::prelude::*;
 
-use super::declare::shared;
+use super::{declare::shared, wgsl::RUST_ONLY};
 
 shared! {
     /// The most substeps that a step can have.
@@ -49,6 +49,9 @@ shared! {
         pub attachment_count: u32,
         pub first_body: u32,
         pub body_count: u32,
+        /// Whether some attachment is of the kind `PINS`.
+        pub has_pulling_pins: u32,
+        pub padding: [u32; 3] as RUST_ONLY,
     }
 
     /// Which substep or round of CCD a dispatch belongs to, or which phase.

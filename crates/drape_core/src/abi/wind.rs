@@ -36,7 +36,13 @@ shared! {
         pub half_size: Vec3,
         pub radius: f32,
         pub wind: Vec3,
-        pub padding: u32 as RUST_ONLY,
+        /// `WORLD_SPACE`, or the space of the cloths that this copy of the zone is for.
+        pub space: u32,
+        /// How a shelter moves in that space, in m/s and rad/s. It takes its air along.
+        pub velocity: Vec3,
+        pub first_padding: u32 as RUST_ONLY,
+        pub spin: Vec3,
+        pub second_padding: u32 as RUST_ONLY,
     }
 }
 
@@ -47,13 +53,29 @@ impl Zone {
         Aabb3d::new(self.origin.as_vec3() + self.offset, half_size + self.radius)
     }
 
-    /// Whether the zone keeps all the global wind out of `bounds`.
-    pub fn shelters(&self, bounds: &Aabb3d) -> bool {
+    /// In m: how far outside its shape the zone acts. All the air within a shelter goes with it, so that part fades
+    /// outwards.
+    pub fn wake(&self) -> f32 {
+        if self.shelter > 0.0 { self.per_fade.recip() } else { 0.0 }
+    }
+
+    /// In m: how far all of `bounds` lie inside the shape. It is negative if some of them are outside.
+    pub fn depth_of(&self, bounds: &Aabb3d) -> f32 {
         let local_from_world = Mat3A::from_quat(Quat::from_array(self.rotation)).transpose();
         let center = local_from_world * (bounds.center() - self.bounds().center());
         let beyond = center.abs() + local_from_world.abs() * bounds.half_size()
             - Vec3A::from(self.half_size);
-        let outside = beyond.max(Vec3A::ZERO).length() + beyond.max_element().min(0.0);
-        self.shelter == 1.0 && (self.radius - outside) * self.per_fade >= 1.0
+        self.radius - (beyond.max(Vec3A::ZERO).length() + beyond.max_element().min(0.0))
+    }
+
+    /// Whether the zone keeps all the global wind out of `bounds`.
+    pub fn shelters(&self, bounds: &Aabb3d) -> bool {
+        self.shelter == 1.0 && self.depth_of(bounds) * self.per_fade >= 1.0
+    }
+
+    /// In m/s: a bound on the speed of the zone's own air.
+    pub fn air_speed(&self) -> f32 {
+        let arm = self.half_size.length() + self.radius;
+        self.wind.length() + self.velocity.length() + self.spin.length() * arm
     }
 }

@@ -4,7 +4,7 @@
 //! proportion to `gravity · span · (substep / cell)²`, so the substep must shrink with the cell.
 //! Wind and gas load a cloth as gravity does, and tethers do not carry those.
 
-use super::baked_cloth::BakedCloth;
+use super::{baked_cloth::BakedCloth, elements::Element};
 use crate::abi::{MAX_SUBSTEPS, SUBSTEP_ALLOWANCE};
 
 /// Substeps a second: 10 at 60 Hz, which is enough for any cloth that hangs from tethers.
@@ -25,6 +25,12 @@ const FACE_ON_FACTOR: f32 = 8.0;
 /// The strain around a point that a load on it should stay under.
 const POINT_STRAIN: f32 = 0.1;
 
+/// The strain that rigid links should stay under, and the most sweeps that a substep spends on that.
+const LINK_STRAIN: f32 = 0.01;
+const MOST_LINK_SWEEPS: f32 = 64.0;
+/// A particle is a weight on its rope by as much as it is over this many times the median mass.
+const WEIGHT_FACTOR: f32 = 4.0;
+
 /// What a cloth's need of substeps depends on, apart from its loads.
 #[derive(Clone, Copy)]
 pub struct Resolution {
@@ -36,6 +42,42 @@ pub struct Resolution {
     per_cell: f32,
     /// In m: for a closed cloth, the radius of a ball with as much volume to its area.
     radius: f32,
+    /// `None` for a cloth without rigid links.
+    pub links: Option<RigidLinks>,
+}
+
+/// What a load on a cloth's rigid links asks for. Masses are the baked ones.
+#[derive(Clone, Copy)]
+pub struct RigidLinks {
+    /// The least product of a link's length and the mass of its lighter end.
+    hold: f32,
+    /// The mass of the particles that weigh on the others.
+    weights: f32,
+}
+
+impl RigidLinks {
+    fn of(baked: &BakedCloth) -> Option<Self> {
+        let holds = baked.elements.iter().filter_map(Element::rigid_link).filter_map(|ends| {
+            let ends = ends.map(|it| it as usize);
+            let free = ends.iter().filter(|&&it| baked.pin_groups[it].is_none());
+            let mass = free.map(|&it| baked.masses[it]).reduce(f32::min)?;
+            Some(mass * baked.positions[ends[0]].distance(baked.positions[ends[1]]))
+        });
+        let hold = holds.reduce(f32::min)?;
+        let mut masses = baked.masses.clone();
+        let median = *masses.select_nth_unstable_by((baked.masses.len() - 1) / 2, f32::total_cmp).1;
+        let weights = masses.iter().map(|it| (it - WEIGHT_FACTOR * median).max(0.0)).sum();
+        Some(Self { hold, weights })
+    }
+
+    /// The substeps, and the sweeps in each, for a `load` of so many kg beside the cloth's own weights. `mass_scale` takes
+    /// the baked masses to kg.
+    pub fn demand(&self, load: f32, mass_scale: f32) -> (SubstepDemand, u32) {
+        let (mass, hold) = (load + self.weights * mass_scale, self.hold * mass_scale);
+        let demand = SubstepDemand::of_weight(mass, hold);
+        let strain = EARTH_GRAVITY * mass / (hold * demand.0 * demand.0).max(f32::MIN_POSITIVE);
+        (demand, (strain / LINK_STRAIN).ceil().clamp(1.0, MOST_LINK_SWEEPS) as u32)
+    }
 }
 
 impl Resolution {
@@ -47,6 +89,7 @@ impl Resolution {
             inflated_rate: untethered_rate(baked, |_| true).unwrap_or(0.0),
             per_cell: if baked.area > 0.0 { cell.recip() } else { 0.0 },
             radius: baked.volume.map_or(0.0, |volume| 3.0 * volume.abs() / baked.area),
+            links: RigidLinks::of(baked),
         }
     }
 

@@ -10,6 +10,7 @@ use super::{
     },
     contacts::{count_contacts, take_corrections},
     guides::follow_goals,
+    pin_pulls::loosen_pins,
     support::{Particles, Rows, Substep},
     tethers::apply_tethers,
     wind_drag::{apply_wind, make_drag_implicit},
@@ -28,7 +29,7 @@ const LEAST_MOTION: f32 = 1e-15;
 
 /// In m/s: what gravity adds to a cloth's velocities in a substep, and the global wind as the cloth feels it.
 fn weather_of(cloth: &CpuCloth, inputs: &StepInputs) -> [Vec3; 2] {
-    [cloth.fall(inputs.gravity, inputs.substep_seconds()), inputs.wind * cloth.params.time_scale]
+    [cloth.fall(inputs.gravity, inputs.substep_seconds()), cloth.felt_wind(inputs.wind)]
 }
 
 /// Applies gravity and the wind to a pack.
@@ -53,7 +54,13 @@ fn columns_to_rows<S: Simd>(simd: S, packs: &mut [Rows]) {
 }
 
 /// Predicts the velocities of a step's first substep.
-pub(super) fn predict_first<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile, inputs: &StepInputs) {
+pub(super) fn predict_first<S: Simd>(
+    simd: S,
+    cloth: &CpuCloth,
+    tile: &Tile,
+    inputs: &StepInputs,
+    buffer: &ColliderBuffer,
+) {
     apart!(simd, {
         let (mut rows, mut drag) = (write(&tile.particles), write(&tile.drag));
         let local_winds = &read(&tile.scratch).local_winds;
@@ -68,12 +75,21 @@ pub(super) fn predict_first<S: Simd>(simd: S, cloth: &CpuCloth, tile: &Tile, inp
             accelerate(&mut particles, weather, drag, local_wind);
             rows.store_columns(particles.fields());
         }
-        apply_tethers(simd, &mut rows, cloth, tile, Substep { inputs, index: 0 });
+        apply_tethers(
+            simd,
+            &mut rows,
+            cloth,
+            tile,
+            Substep { inputs, index: 0 },
+            &buffer.reactions,
+        );
         columns_to_rows(simd, &mut rows);
         let particles: &mut [Particle] = bytemuck::cast_slice_mut(&mut rows);
+        let paths = read(&cloth.pin_paths);
         for pin in tile.pins.clone() {
-            particles[cloth.pins[pin].place].velocity = cloth.pin_paths[pin].velocity;
+            particles[cloth.pins[pin].place].velocity = paths.rows[pin].velocity;
         }
+        loosen_pins(particles, cloth, tile, &paths);
     })
 }
 
@@ -115,7 +131,7 @@ pub(super) fn finish_and_predict<S: Simd>(
                     take_corrections(&mut sums.of_packs[pack], particles.size, &mut fields[3]);
                 particles.velocity = moved.mul_add(seconds.recip(), particles.velocity);
             }
-            apply_limits(simd, pack, &mut particles, found, &buffer.reactions, seconds);
+            apply_limits(simd, pack, &mut particles, found, buffer, seconds);
             if params.is_guided != 0 {
                 let progress = (substep.index + 1) as f32 / inputs.substeps as f32;
                 follow_goals(&mut particles, &scratch.goals[pack], &params, progress, seconds);
@@ -145,7 +161,7 @@ pub(super) fn finish_and_predict<S: Simd>(
         }
         if !is_last {
             let next = Substep { inputs, index: substep.index + 1 };
-            apply_tethers(simd, &mut rows, cloth, tile, next);
+            apply_tethers(simd, &mut rows, cloth, tile, next, &buffer.reactions);
         }
         columns_to_rows(simd, &mut rows);
         if is_last {
@@ -153,11 +169,14 @@ pub(super) fn finish_and_predict<S: Simd>(
                 scratch.on_collider.iter().map(|it| it.count_ones()).sum::<u32>() as f32;
             // One sum in place of one for each substep, which would round a slow anchor's motion away.
             let particles: &mut [Particle] = bytemuck::cast_slice_mut(&mut rows);
+            let paths = read(&cloth.pin_paths);
             for pin in tile.pins.clone() {
-                let path = cloth.pin_paths[pin];
+                let path = paths.rows[pin];
                 particles[cloth.pins[pin].place].position =
                     path.position + path.velocity * inputs.seconds;
             }
+        } else if params.pulls != 0 {
+            loosen_pins(bytemuck::cast_slice_mut(&mut rows), cloth, tile, &read(&cloth.pin_paths));
         }
     })
 }

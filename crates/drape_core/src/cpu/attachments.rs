@@ -91,7 +91,7 @@ impl AttachmentSolver<'_> {
         }
     }
 
-    fn cloth_of(&self, term: &AttachmentTerm) -> &CpuCloth {
+    pub fn cloth_of(&self, term: &AttachmentTerm) -> &CpuCloth {
         &self.cloths[self.cloth_in_slot[term.slot as usize]]
     }
 

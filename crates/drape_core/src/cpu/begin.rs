@@ -84,7 +84,7 @@ pub(super) fn begin_step<S: Simd>(
 
 /// The velocity that damping leaves alone, and the share of the rest that it takes in a step.
 fn damping_of(cloth: &CpuCloth, inputs: &StepInputs) -> (Vec3, f32) {
-    let undamped = cloth.state.summary.undamped_velocity(cloth.params.particle_count);
+    let undamped = cloth.state.summary.undamped_velocity(&cloth.params);
     let rate = cloth.params.damping * inputs.seconds / cloth.params.chosen.slowing;
     let share = 1.0 - (1.0 + rate + 0.5 * rate * rate).recip();
     (if inputs.kind == SETTLING { Vec3::ZERO } else { undamped }, share)

@@ -58,7 +58,8 @@ pub(super) struct Islands {
 fn reach_of(cloth: &CpuCloth, step: &ClothStep, inputs: &StepInputs) -> Aabb3d {
     let (params, summary, origin) =
         (&cloth.params, cloth.state.summary, cloth.state.origin.as_vec3a());
-    let gravity = inputs.gravity.length() * params.gravity_scale.abs() * params.time_scale.powi(2);
+    let weight = inputs.gravity.length() * params.gravity_scale.abs();
+    let gravity = (weight + step.space_acceleration.length()) * params.time_scale.powi(2);
     let speed = summary.top_speed * cloth.state.pace.retiming(params).max(1.0);
     let travel = (speed + gravity * inputs.seconds) * inputs.seconds + step.travel;
     let margin = TRIANGLE_REACH * summary.largest_size.max(params.thickness)
@@ -194,9 +195,17 @@ impl Islands {
             let mut tile_count = 0;
             for node in nodes {
                 let CpuCloth { params, state, tiles, .. } = &mut cloths[node.cloth];
-                let pin_stride = node.step.pin_stride;
-                params.chosen =
-                    ChosenStep { substeps, island, most_slowing, slowing: 1.0, pin_stride };
+                let ClothStep { space_acceleration, space_velocity, pin_stride, .. } = node.step;
+                params.chosen = ChosenStep {
+                    substeps,
+                    island,
+                    most_slowing,
+                    slowing: 1.0,
+                    pin_stride,
+                    space_acceleration,
+                    space_velocity,
+                    padding: 0,
+                };
                 params.chosen.slowing = state.pace.slowing_in(params) / params.time_scale;
                 tile_count += tiles.len();
             }

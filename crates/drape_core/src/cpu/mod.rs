@@ -11,7 +11,7 @@
 //! | `begin`, `advance`, `measure` | The two ends of a step, and those of a substep |
 //! | `patches`, `stretch`, `bending` | The fabric's constraints |
 //! | `wind`, `wind_drag`, `gas` | The wind, its drag and lift, and pressure |
-//! | `pins`, `tethers`, `guides`, `attachments`, `bodies` | What holds cloth, and the rigid bodies that it pushes |
+//! | `pins`, `pin_pulls`, `tethers`, `guides`, `attachments`, `bodies` | What holds cloth, and the rigid bodies that it pushes |
 //! | `surface/` | Self-collision between triangles: contacts, CCD, impact zones and untangling |
 //! | `contacts/` | Self-collision between particles |
 //! | `colliders/` | The colliders' broad phase, convex shapes, meshes and feature edges |
@@ -33,6 +33,7 @@ mod islands;
 mod jobs;
 mod measure;
 mod patches;
+mod pin_pulls;
 mod pins;
 mod solver;
 mod step;

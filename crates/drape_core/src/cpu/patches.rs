@@ -75,11 +75,14 @@ pub(super) fn solve_patch<S: Simd>(
                         rows
                     )
                 ),
-                BatchKind::Links => apart!(simd, solve_links(simd, now, seconds, rows)),
+                BatchKind::Links => apart!(simd, solve_links(simd, now, seconds, rows, false)),
             };
             worst = worst.max(strain);
             is_fetched = plan.kind != BatchKind::Links;
             std::mem::swap(&mut points, &mut next_points);
+        }
+        if cloth.params.link_sweeps > 1 {
+            sweep_rigid_links(simd, patch, cloth.params.link_sweeps - 1, seconds, rows);
         }
         memory.store(patch, &cloth.tiles, |tile| &tile.particles);
         worst.reduce_max()
@@ -225,19 +228,54 @@ fn shared_wings<S: Simd>(simd: S, batch: &Batch) -> [Floats<S>; 3] {
     three!(k => wings[k].simd_eq(wings[(k + 1) % 3]).select(one, zero))
 }
 
+/// Solves a patch's rigid links so many times more. A load then stretches them that much less.
+fn sweep_rigid_links<S: Simd>(
+    simd: S,
+    patch: &CpuPatch,
+    sweeps: u32,
+    seconds: f32,
+    rows: &mut [f32],
+) {
+    apart!(simd, {
+        let nothing = HalfRows([Floats::splat(simd, 0.0); 4]);
+        let mut points = [Point::new([nothing; 2], nothing, seconds); 6];
+        for _ in 0..sweeps {
+            for (batch, _) in
+                patch.batches.iter().zip(&patch.plans).filter(|it| it.1.kind == BatchKind::Links)
+            {
+                let first = bases_of(simd, rows, batch);
+                for (point, offsets) in points.iter_mut().zip(&batch.offsets[..2]) {
+                    *point = Point::new(HalfRows::gather(simd, rows, offsets), first, seconds);
+                }
+                solve_links(
+                    simd,
+                    FetchedBatch { batch, points: &points, stiffness: None },
+                    seconds,
+                    rows,
+                    true,
+                );
+            }
+        }
+    })
+}
+
+/// A further sweep `skips_springs`, which it would stiffen.
 #[inline(always)]
 fn solve_links<S: Simd>(
     simd: S,
     FetchedBatch { batch, points: [first, second, ..], .. }: FetchedBatch<S>,
     seconds: f32,
     rows: &mut [f32],
+    skips_springs: bool,
 ) -> Floats<S> {
     let gap = second.end - first.end;
     let apart = safe_length(gap);
     let weight = batch.shape[1]
         .load(simd)
         .mul_add((seconds * seconds).recip(), first.weight + second.weight);
-    let tension = or_zero(weight.simd_gt(0.0), (apart - batch.shape[0].load(simd)) / weight);
+    let is_solved = weight.simd_gt(0.0)
+        & (Mask::splat(simd, !skips_springs) | batch.shape[1].load(simd).simd_eq(0.0));
+    let tension = or_zero(is_solved, (apart - batch.shape[0].load(simd)) / weight);
     let pull = gap * apart.recip() * tension;
     first.store_moved(pull * first.weight, seconds, rows, &batch.offsets[0]);
     second.store_moved(pull * -second.weight, seconds, rows, &batch.offsets[1]);

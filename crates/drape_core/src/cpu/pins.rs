@@ -2,7 +2,7 @@
 
 use bevy_math::{Affine3A, prelude::*};
 
-use super::cloth::CpuCloth;
+use super::cloth::{CpuCloth, PinPaths};
 use crate::{
     abi::{PIN_HOMING, Particle, Pose, StepInputs},
     sync::own,
@@ -19,7 +19,8 @@ pub(super) fn aim_pins(cloth: &mut CpuCloth, poses: &[Pose], inputs: &StepInputs
     cloth.fields =
         fields.map(|it| it.map(|it| it.field_from(origin))).filter(|it| *it != [Affine3A::ZERO; 3]);
 
-    for (pin, path) in cloth.pins.iter().zip(&mut cloth.pin_paths) {
+    let PinPaths { rows, pulls } = own(&mut cloth.pin_paths);
+    for (index, (pin, path)) in cloth.pins.iter().zip(rows).enumerate() {
         let tile = &mut cloth.tiles[pin.tile];
         let by_anchor = |anchor: usize| cloth.anchors[anchor].transform_point3a(pin.rest.into());
         let goal = match cloth.guides.get(tile.first + pin.place) {
@@ -28,8 +29,14 @@ pub(super) fn aim_pins(cloth: &mut CpuCloth, poses: &[Pose], inputs: &StepInputs
         };
         let particles: &[Particle] = bytemuck::cast_slice(&own(&mut tile.particles)[..]);
         path.position = particles[pin.place].position - shift;
-        let way = Vec3::from(goal) - path.position;
+        let pull = pulls.get_mut(index).and_then(Option::as_mut);
+        let way = Vec3::from(goal) + pull.as_ref().map_or(Vec3::ZERO, |it| it.lead) - path.position;
         let stride = params.chosen.pin_stride + PIN_HOMING * way.length();
         path.velocity = way.clamp_length_max(stride) / inputs.seconds;
+        if let Some(pull) = pull {
+            pull.anchor_velocity = path.velocity;
+            pull.velocity += path.velocity;
+            path.velocity = pull.velocity;
+        }
     }
 }

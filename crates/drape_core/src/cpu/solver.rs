@@ -12,6 +12,7 @@ use super::{
     colliders::{ColliderBuffer, clear_shown},
     islands::{Island, Islands},
     measure::measure_cloth,
+    pin_pulls::attach_pins,
     pins::aim_pins,
     step::{IslandMemory, Scene, WorkerMemory},
     support::{Substep, Worker, WorkerPool},
@@ -20,7 +21,7 @@ use super::{
     wind::Wind,
 };
 use crate::{
-    abi::{ProxyOffset, StepInputs, SweptCollider},
+    abi::{PINS, ProxyOffset, StepInputs, SweptCollider, TouchSums},
     frame::{Bvhs, PackedCloth, ParticleState, SolverFrame, StageTimes, Start},
     simd::lanes::*,
     sync::{lock, own},
@@ -151,6 +152,11 @@ impl CpuSolver {
         self.proxy_offsets.iter().map(|it| *lock(it))
     }
 
+    /// Empties the first `count` sums of what colliders have done to cloths, and gives them.
+    pub fn take_touches(&mut self, count: u32) -> impl Iterator<Item = TouchSums> {
+        own(&mut self.colliders).touches.iter().take(count as usize).map(|it| it.take())
+    }
+
     /// The solver's threads, if it has had a use for any.
     pub fn threads(&self) -> Option<&TaskPool> {
         self.pool.threads.as_ref()
@@ -195,6 +201,18 @@ impl CpuSolver {
         } = self;
         islands.find(cloths, frame, inputs, proxy_offsets);
         let wind = Wind::of_step(frame, inputs);
+        islands.all_cloths().for_each(|it| own(&mut cloths[it].pin_paths).pulls.clear());
+        for attachment in frame.attachments_of(inputs).iter().filter(|it| it.kind == PINS) {
+            let (terms, body) = (
+                attachment.terms(&frame.terms),
+                &frame.bodies_of(inputs)[attachment.body as usize],
+            );
+            let (cloth, offset) = (
+                &mut cloths[cloth_in_slot[terms[0].slot as usize]],
+                lock(&proxy_offsets[body.slot as usize]).of(body),
+            );
+            attach_pins(cloth, attachment, terms, body, &offset, inputs);
+        }
         for index in islands.all_cloths() {
             let cloth = &mut cloths[index];
             aim_pins(cloth, &frame.anchors[inputs.first_anchor as usize..], inputs);

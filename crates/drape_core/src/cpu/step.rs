@@ -18,13 +18,14 @@ use super::{
     jobs::Jobs,
     measure::measure_tile,
     patches::solve_patch,
+    pin_pulls::{follow_body, gather_pulls},
     support::{Substep, Worker},
     surface::{SurfaceIsland, SurfaceMemory, SurfaceStages, Surfaces},
     wind::Wind,
     wind_drag::sum_drag,
 };
 use crate::{
-    abi::{ProxyOffset, StepInputs},
+    abi::{PINS, ProxyOffset, StepInputs},
     frame::{ClothStage, SolverFrame, StageTimes},
     simd::lanes::*,
     sync::{lock, own, read, write},
@@ -147,7 +148,7 @@ impl Step<'_> {
         });
         self.for_each_patch(worker, |cloth, patch| {
             if inputs.air_density > 0.0 && cloth.params.drag > 0.0 {
-                let wind = wind.global * cloth.params.time_scale;
+                let wind = cloth.felt_wind(wind.global);
                 in_lanes!(level, simd => sum_drag(simd, cloth, patch, wind, particles, drag));
             }
         });
@@ -157,7 +158,8 @@ impl Step<'_> {
         });
         stopwatch.lap(ClothStage::Begin);
         self.for_each_tile(worker, &jobs.tiles, |cloth, tile| {
-            in_lanes!(level, simd => predict_first(simd, cloth, tile, inputs));
+            let buffer = &read(self.colliders);
+            in_lanes!(level, simd => predict_first(simd, cloth, tile, inputs, buffer));
         });
         stopwatch.lap(ClothStage::Advance);
 
@@ -253,7 +255,17 @@ impl Step<'_> {
         let Scene { cloths, cloth_in_slot, frame, inputs, proxy_offsets, .. } = self.scene;
         let (bodies, attachments) = (frame.bodies_of(inputs), frame.attachments_of(inputs));
         let solver = AttachmentSolver { cloths, cloth_in_slot, substep };
-        for attachment in self.attachments.iter().map(|it| &attachments[it.index as usize]) {
+        let own = || self.attachments.iter().map(|it| &attachments[it.index as usize]);
+        let pins = || {
+            own().filter(|it| inputs.has_pulling_pins != 0 && it.kind == PINS).map(|it| {
+                let terms = it.terms(&frame.terms);
+                (solver.cloth_of(&terms[0]), terms, &bodies[it.body as usize])
+            })
+        };
+        for (cloth, terms, body) in pins() {
+            gather_pulls(cloth, terms, body, &read(self.colliders).reactions[body.slot as usize]);
+        }
+        for attachment in own().filter(|it| it.kind != PINS) {
             solver.solve(attachment, attachment.terms(&frame.terms), bodies, proxy_offsets);
         }
         if !self.bodies.is_empty() {
@@ -264,6 +276,9 @@ impl Step<'_> {
                 move_body(body, parts, offset, buffer, substep);
             }
             buffer.renew_boxes();
+        }
+        for (cloth, terms, body) in pins() {
+            follow_body(cloth, terms, body, &lock(&proxy_offsets[body.slot as usize]), substep);
         }
     }
 

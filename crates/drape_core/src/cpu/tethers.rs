@@ -6,13 +6,15 @@ use bevy_math::prelude::*;
 use fearless_simd::{prelude::*, u32x16};
 
 use super::{
-    cloth::{CpuCloth, RestPack, RestTethers, Tile},
+    cloth::{CpuCloth, PinPaths, RestPack, RestTethers, Tile, lane_of},
+    colliders::Reaction,
+    pin_pulls::TetherReactions,
     support::{Particles, Rows, Substep, gather, safe_length},
 };
 use crate::{
-    abi::{ClothParams, GREATEST_TETHER_SHARE},
+    abi::{ClothParams, Particle, RUNAWAY_SPEED},
     simd::lanes::*,
-    sync::lock,
+    sync::{lock, read},
 };
 
 /// Lets each tether allow what a hanging strip of the fabric stretches, if that has changed.
@@ -44,15 +46,17 @@ pub(super) fn apply_tethers<S: Simd>(
     cloth: &CpuCloth,
     tile: &Tile,
     substep: Substep,
+    reactions: &[Reaction],
 ) {
     apart!(simd, {
         let (inputs, seconds) = (substep.inputs, substep.seconds());
         let stiffness = cloth.params.tether_stiffness * cloth.mobility();
-        let rate = (stiffness * seconds).min(GREATEST_TETHER_SHARE / seconds);
+        let rate = (stiffness * seconds).min(cloth.params.tether_share / seconds);
         let elapsed = (substep.index + 1) as f32 * seconds;
         if tile.tether_count == 0 {
             return;
         }
+        let (paths, mut reactions) = (&*read(&cloth.pin_paths), TetherReactions::new(reactions));
         let mut pulls = (cloth.params.can_tear != 0).then(|| lock(&tile.pulls));
         for (index, (pack, rest)) in packs.iter_mut().zip(&tile.rests).enumerate() {
             let Particles { position, inverse_mass, velocity, .. } =
@@ -65,7 +69,7 @@ pub(super) fn apply_tethers<S: Simd>(
                     let start = field + tether * size_of::<Column>();
                     tile.next.rests.prefetch_part(simd, index, start..start + size_of::<Column>());
                 }
-                let [start, pin_velocity] = pins_at(simd, cloth, &rest.tether_pins[tether]);
+                let [start, pin_velocity] = pins_at(simd, &paths.rows, &rest.tether_pins[tether]);
                 let gap = (position - start) + velocity.mul_add(seconds, pin_velocity * -elapsed);
                 let allowed = rest.tether_lengths[tether].load(simd);
                 let excess =
@@ -74,6 +78,19 @@ pub(super) fn apply_tethers<S: Simd>(
                     first_gap = gap;
                 }
                 pulled = gap.mul_add(excess * -rate, pulled);
+                if !paths.pulls.is_empty() {
+                    let change = gap * (excess * rate);
+                    let is_tame = change.square().simd_lt(RUNAWAY_SPEED * RUNAWAY_SPEED);
+                    let lanes = (excess.simd_gt(0.0) & is_tame).to_bitmask();
+                    let impulses = (change * inverse_mass.recip()).columns();
+                    pull_on_pins(
+                        &mut reactions,
+                        paths,
+                        &rest.tether_pins[tether],
+                        &impulses,
+                        lanes,
+                    );
+                }
             }
             if let Some(pulls) = &mut pulls {
                 let pull = (velocity - pulled).dot(first_gap)
@@ -84,16 +101,33 @@ pub(super) fn apply_tethers<S: Simd>(
             }
             pack.as_columns_mut()[4..7].copy_from_slice(&pulled.columns());
         }
+        reactions.finish();
     })
+}
+
+/// Passes on the `impulses` of some `lanes` to those of their pins that pull.
+#[inline(never)]
+fn pull_on_pins<'a>(
+    reactions: &mut TetherReactions<'a>,
+    paths: &'a PinPaths,
+    offsets: &[u32; LANES],
+    impulses: &[Column; 3],
+    lanes: u64,
+) {
+    for lane in set_bits(lanes) {
+        if let Some(pull) = &paths.pulls[offsets[lane] as usize / 8] {
+            reactions.add(pull, lane_of(impulses, lane));
+        }
+    }
 }
 
 /// Where some pins start the step, and their velocities. Neighbours often hang from the same one.
 #[inline(always)]
-fn pins_at<S: Simd>(simd: S, cloth: &CpuCloth, offsets: &[u32; LANES]) -> [Vectors<S>; 2] {
+fn pins_at<S: Simd>(simd: S, paths: &[Particle], offsets: &[u32; LANES]) -> [Vectors<S>; 2] {
     if u32x16::load_array_ref(simd, offsets).simd_eq(offsets[0]).all_true() {
-        let path = &cloth.pin_paths[offsets[0] as usize / 8];
+        let path = &paths[offsets[0] as usize / 8];
         return [Vectors::splat(simd, path.position), Vectors::splat(simd, path.velocity)];
     }
-    let paths = Particles::new(gather(simd, bytemuck::cast_slice(&cloth.pin_paths), offsets));
+    let paths = Particles::new(gather(simd, bytemuck::cast_slice(paths), offsets));
     [paths.position, paths.velocity]
 }

@@ -24,10 +24,11 @@ fn center_of(zone: &Zone, origin: IVec3) -> Vec3 {
     zone.offset + zone.origin.wrapping_sub(origin).as_vec3()
 }
 
-fn reaches(zone: &Zone, CpuCloth { state, .. }: &CpuCloth) -> bool {
+fn reaches(zone: &Zone, CpuCloth { state, params, .. }: &CpuCloth) -> bool {
     let center = center_of(zone, state.origin);
     let nearest = center.max(state.summary.low).min(state.summary.high);
-    center.distance(nearest) <= zone.half_size.length() + zone.radius
+    zone.space == params.space
+        && center.distance(nearest) <= zone.half_size.length() + zone.radius + zone.wake()
 }
 
 impl<'a> Wind<'a> {
@@ -52,29 +53,34 @@ impl<'a> Wind<'a> {
         position: Vectors<S>,
     ) -> Vectors<S> {
         let zones = self.zones.iter().filter(|zone| reaches(zone, cloth));
-        self.local_part_among(simd, zones, cloth.state.next_origin, position)
+        let space_velocity = cloth.params.chosen.space_velocity;
+        self.local_part_among(simd, zones, cloth.state.next_origin, space_velocity, position)
     }
 
-    /// The same for particles that count from `origin`, and are in none but these `zones`.
+    /// The same for particles that count from `origin` in a space that has this velocity, and are in none but these `zones`.
     #[inline(always)]
     pub fn local_part_among<S: Simd>(
         &self,
         simd: S,
         zones: impl Iterator<Item = &'a Zone>,
         origin: IVec3,
+        space_velocity: Vec3,
         position: Vectors<S>,
     ) -> Vectors<S> {
         let (mut exposure, mut wind) = (Floats::splat(simd, 1.0), Vectors::splat(simd, Vec3::ZERO));
+        let mut carried = Vectors::splat(simd, -space_velocity);
         for zone in zones {
             let local_from_world = Mat3::from_quat(Quat::from_array(zone.rotation)).transpose();
-            let point = transform(
-                local_from_world,
-                position - Vectors::splat(simd, center_of(zone, origin)),
-            );
+            let arm = position - Vectors::splat(simd, center_of(zone, origin));
+            let point = transform(local_from_world, arm);
             let depth = -nearest_on_rounded_box(zone.half_size, zone.radius, point).distance;
             let share = (depth * zone.per_fade).max(0.0).min(1.0);
             exposure *= share.mul_add(-zone.shelter, 1.0);
             wind = Vectors::splat(simd, zone.wind).mul_add(share, wind);
+            let own =
+                Vectors::splat(simd, zone.velocity) + Vectors::splat(simd, zone.spin).cross(arm);
+            let taken = depth.mul_add(zone.per_fade, 1.0).max(0.0).min(1.0) * zone.shelter;
+            carried = own.mul_add(taken, carried * (1.0 - taken));
         }
         wind = Vectors::splat(simd, self.global).mul_add(exposure, wind);
 
@@ -88,6 +94,6 @@ impl<'a> Wind<'a> {
             wind = Vectors::splat(simd, eddy.share)
                 .mul_add(speed * part * part.abs().mul_add(-16.0, 8.0), wind);
         }
-        wind - Vectors::splat(simd, self.global)
+        (wind + carried) - Vectors::splat(simd, self.global - space_velocity)
     }
 }

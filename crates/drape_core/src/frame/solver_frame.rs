@@ -145,6 +145,8 @@ pub struct SolverFrame {
     pub bodies: Vec<Body>,
     /// The colliders of all `bodies`.
     pub parts: Vec<BodyPart>,
+    /// How many `TouchSums` the colliders have together. They start each frame empty.
+    pub touch_count: u32,
 }
 
 /// The work that a frame's steps are expected to be, in particles that take a substep: all of them, and those of its last tick.
@@ -175,6 +177,7 @@ impl SolverFrame {
         (self.ticks, self.last_tick, self.work) = Default::default();
         self.steps.clear();
         self.teleports.clear();
+        self.touch_count = 0;
     }
 
     pub fn add_tick(&mut self, steps: impl IntoIterator<Item = StepInputs>) {

@@ -82,7 +82,7 @@ fn balloon() -> Rig {
     frame.attachments.push(AttachmentConstraint { longest_pull: f32::MAX, ..grab });
     frame.colliders.push(sphere(Vec3::ZERO, 0.2));
     let mut body = Body { id: 1, ..Body::new(Vec3::splat(0.05), Mat3::IDENTITY) };
-    body.attach_colliders(Vec3::ZERO, 0..1, &mut frame.colliders, &mut frame.parts);
+    body.attach_colliders(&[(0, Vec3::ZERO)], &mut frame.colliders, &mut frame.parts);
     frame.bodies.push(body);
     rig
 }

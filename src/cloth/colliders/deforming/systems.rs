@@ -225,7 +225,7 @@ impl Skeletons<'_, '_> {
 
     /// An entity's pose in each key shape. Without a step, the first two are the moment that the frame shows of cloth.
     fn key_poses(&mut self, entity: Entity) -> Option<[GlobalTransform; KEY_SHAPES]> {
-        let track = self.tracker.track_limb(entity)?;
+        let track = self.tracker.track_limb(drape_core::abi::WORLD_SPACE, entity)?;
         Some(match track.steps[..] {
             [first, .., last] => [first, last, track.now],
             _ => [track.lag()[0], track.lag()[0], track.now],

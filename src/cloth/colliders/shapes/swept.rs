@@ -103,6 +103,7 @@ pub(crate) fn sweep_collider(
         slope,
         layers: filter.layers,
         wearer: filter.wearer,
+        space: filter.space,
         arm: arm + radius + swelling,
         ..Zeroable::zeroed()
     }

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
-use drape_core::abi::{CollisionFilter, MOST_COLLIDERS, NONE, SweptCollider};
+use drape_core::abi::{CollisionFilter, MOST_COLLIDERS, NONE, SweptCollider, WORLD_SPACE};
 
 use crate::cloth::{
     colliders::{
@@ -21,6 +21,12 @@ pub(crate) struct ListedColliders {
     pub entities: Vec<Entity>,
     /// Each one's sweep from the moment at which this frame shows cloth to where it draws the collider.
     pub shown: Vec<SweptCollider>,
+    /// In m/s: the velocity of each one's centre in the last step.
+    pub velocities: Vec<Vec3>,
+    /// The copies for vehicles' spaces, which follow the world's colliders: each one's space and entity.
+    pub(super) copies: Vec<(u32, Entity)>,
+    /// The entities of `FrameBuilder::awaited_colliders` in the world.
+    pub(super) awaited: Vec<Entity>,
 }
 
 /// A new cloth would fall through a collider whose mesh or kernels are still to come.
@@ -43,7 +49,7 @@ pub(crate) fn await_colliders(
 }
 
 #[derive(SystemParam)]
-pub(crate) struct Colliders<'w, 's> {
+pub(crate) struct ColliderLister<'w, 's> {
     colliders: Query<
         'w,
         's,
@@ -52,6 +58,12 @@ pub(crate) struct Colliders<'w, 's> {
     wearers: Wearers<'w, 's>,
     transforms: Query<'w, 's, &'static Transform>,
     deforming: ResMut<'w, DeformingMeshes>,
+    meshes: Res<'w, ColliderMeshes>,
+    time: Res<'w, Time<Fixed>>,
+    pub(super) tracker: PoseTracker<'w, 's>,
+    pub(super) builder: ResMut<'w, FrameBuilder>,
+    pub(super) listed: ResMut<'w, ListedColliders>,
+    reporter: Reporter<'w, 's>,
 }
 
 /// For an entity without a usable pose: whether that is because an ancestor is scaled to nothing, as games do to hide a
@@ -63,71 +75,97 @@ fn is_shrunk_away(entity: Entity, wearers: &Wearers, transforms: &Query<&Transfo
     is_own_usable && pose.is_finite()
 }
 
-/// Sweeps the colliders through the ticks' steps, or stands them in the step that settles cloths.
+/// Sweeps the colliders through the ticks' steps, or stands them and their copies in the step that settles cloths.
 pub(crate) fn list_colliders<const IS_SETTLING: bool>(
-    Colliders { colliders, wearers, transforms, mut deforming }: Colliders,
-    meshes: Res<ColliderMeshes>,
-    mut tracker: PoseTracker,
-    mut builder: ResMut<FrameBuilder>,
-    mut listed: ResMut<ListedColliders>,
-    mut reporter: Reporter,
+    mut lister: ColliderLister,
     mut in_order: Local<Vec<(bool, Entity)>>,
 ) {
-    builder.frame.bvhs = deforming.bvhs_with(&meshes.bvhs);
+    lister.builder.frame.bvhs = lister.deforming.bvhs_with(&lister.meshes.bvhs);
     if !IS_SETTLING {
-        listed.entities.clear();
-        listed.shown.clear();
+        let ListedColliders { entities, shown, velocities, copies, awaited } = &mut *lister.listed;
+        entities.clear();
+        shown.clear();
+        velocities.clear();
+        copies.clear();
+        awaited.clear();
+        lister.builder.awaited_colliders.clear();
     }
     // The order of a query changes with the components present, and that of contacts shows in the result's last bits.
     // Meshes go last: cloth that another collider pushed through one might not come back.
-    in_order.extend(colliders.iter().map(|(entity, it, ..)| (it.shape.is_mesh(), entity)));
+    in_order.extend(lister.colliders.iter().map(|(entity, it, ..)| (it.shape.is_mesh(), entity)));
     in_order.sort_unstable_by_key(|&(is_mesh, entity)| (is_mesh, entity.index_u32()));
-    let (steps, mut awaited) = (builder.steps_mut(IS_SETTLING), Vec::new());
-    for (index, (entity, collider, layers, mesh)) in
-        colliders.iter_many(in_order.drain(..).map(|it| it.1)).enumerate()
-    {
-        let mut list = || {
-            if index >= MOST_COLLIDERS {
-                return Err(ClothProblem::TooManyObstacles {
-                    what: "members",
-                    limit: MOST_COLLIDERS as u64,
-                });
-            }
-            collider.check()?;
-            let body = deforming.bodies.get(&entity);
-            // A skinned mesh goes with its skeleton, wherever its own entity is.
-            let frame = body.map_or(entity, |it| it.frame);
-            let Some(track) = tracker.track_limb(frame) else {
-                let is_hidden = is_shrunk_away(entity, &wearers, &transforms);
-                return if is_hidden { Ok(()) } else { Err(ClothProblem::InvalidTransform) };
-            };
-            let filter = CollisionFilter {
-                layers: ClothLayers::record(layers),
-                wearer: wearers.id_of(frame),
-            };
-            let bvh = meshes.bvh_of(collider, mesh.map(|it| it.id()))?;
-            let Some(bvh) = bvh.or(body.map(|it| it.placed())) else { return Ok(()) };
-            let sweep = |ends: [GlobalTransform; 2]| {
-                sweep_collider(collider, &bvh, filter, ends.map(|it| it.compute_transform()))
-            };
-            if bvh.first_entry == NONE {
-                awaited.push(sweep(track.lag()));
-                return Ok(());
-            }
-            if !IS_SETTLING {
-                listed.entities.push(entity);
-                let rigid = sweep(track.lag());
-                listed.shown.push(body.map_or(rigid, |it| it.as_shown(rigid)));
-            }
-            for (index, rigid) in track.spans(IS_SETTLING).map(sweep).enumerate().take(steps.len())
-            {
-                steps[index]
-                    .colliders
-                    .push(body.map_or(rigid, |it| it.in_step(rigid, index, IS_SETTLING)));
-            }
-            Ok(())
-        };
-        list().unwrap_or_else(|problem| reporter.report(Some(entity), &problem));
+    in_order.drain(..).for_each(|(_, entity)| lister.list(entity, WORLD_SPACE, IS_SETTLING));
+    for index in 0..lister.listed.copies.len() {
+        let (space, entity) = lister.listed.copies[index];
+        lister.list(entity, space, IS_SETTLING);
     }
-    builder.awaited_colliders = awaited;
+}
+
+impl ColliderLister<'_, '_> {
+    /// Adds a collider as it is in a `space`, or reports why it cannot be.
+    pub(super) fn list(&mut self, entity: Entity, space: u32, is_settling: bool) {
+        if let Err(problem) = self.try_list(entity, space, is_settling) {
+            self.reporter.report(Some(entity), &problem);
+        }
+    }
+
+    fn try_list(
+        &mut self,
+        entity: Entity,
+        space: u32,
+        is_settling: bool,
+    ) -> Result<(), ClothProblem> {
+        let Ok((_, collider, layers, mesh)) = self.colliders.get(entity) else { return Ok(()) };
+        let count = if is_settling {
+            self.builder.settling.colliders.len()
+        } else {
+            self.listed.entities.len()
+        };
+        if count >= MOST_COLLIDERS {
+            return Err(ClothProblem::TooManyObstacles {
+                what: "members",
+                limit: MOST_COLLIDERS as u64,
+            });
+        }
+        collider.check()?;
+        let body = self.deforming.bodies.get(&entity);
+        // A skinned mesh goes with its skeleton, wherever its own entity is.
+        let frame = body.map_or(entity, |it| it.frame);
+        let Some(track) = self.tracker.track_limb(space, frame) else {
+            let is_hidden = is_shrunk_away(entity, &self.wearers, &self.transforms);
+            return if is_hidden { Ok(()) } else { Err(ClothProblem::InvalidTransform) };
+        };
+        let filter = CollisionFilter {
+            layers: ClothLayers::record(layers),
+            wearer: self.wearers.id_of(frame),
+            space,
+        };
+        let bvh = self.meshes.bvh_of(collider, mesh.map(|it| it.id()))?;
+        let Some(bvh) = bvh.or(body.map(|it| it.placed())) else { return Ok(()) };
+        let sweep = |ends: [GlobalTransform; 2]| {
+            sweep_collider(collider, &bvh, filter, ends.map(|it| it.compute_transform()))
+                .shifted(track.origin)
+        };
+        if bvh.first_entry == NONE {
+            if !is_settling {
+                self.builder.awaited_colliders.push(sweep(track.lag()));
+                self.listed.awaited.extend((space == WORLD_SPACE).then_some(entity));
+            }
+            return Ok(());
+        }
+        if !is_settling {
+            let (rigid, [start, end]) =
+                (sweep(track.lag()), track.last_span().map(|it| it.translation()));
+            self.listed.entities.push(entity);
+            self.listed.shown.push(body.map_or(rigid, |it| it.as_shown(rigid)));
+            self.listed.velocities.push((end - start) / self.time.timestep().as_secs_f32());
+        }
+        let steps = self.builder.steps_mut(is_settling);
+        for (index, rigid) in track.spans(is_settling).map(sweep).enumerate().take(steps.len()) {
+            steps[index]
+                .colliders
+                .push(body.map_or(rigid, |it| it.in_step(rigid, index, is_settling)));
+        }
+        Ok(())
+    }
 }

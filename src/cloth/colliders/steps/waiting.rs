@@ -19,8 +19,8 @@ pub(crate) fn await_meshes(
     }
     for (cloth, measurement, mut entry, mut progress) in &mut cloths {
         let at_rest = cloth.packed.at_rest;
-        let reach = measurement
-            .world_box(builder.end_of_ticks(clock.now), at_rest.low.distance(at_rest.high));
+        let reach =
+            measurement.reach(builder.end_of_ticks(clock.now), at_rest.low.distance(at_rest.high));
         let is_new = !progress.has_moved && entry.start != Some(StartCause::Restored);
         let mut near = awaited.iter().filter(|it| it.bounds().intersects(&reach));
         let must_wait = is_new && near.any(|it| it.filter().touches(entry.params.filter()));

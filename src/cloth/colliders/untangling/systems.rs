@@ -1,9 +1,6 @@
 //! Has tangled garments settle, and moves their wearers' limbs in those steps.
 
-use bevy::{
-    ecs::{entity::EntityHashMap, query::QueryData},
-    prelude::*,
-};
+use bevy::{ecs::query::QueryData, platform::collections::HashMap, prelude::*};
 use drape_core::abi::{NO_WEARER, Teleport};
 
 use super::{
@@ -95,16 +92,17 @@ pub(crate) fn move_settling_limbs(
     listed: Res<ListedColliders>,
     mut builder: ResMut<FrameBuilder>,
 ) {
-    let mut indices = EntityHashMap::default();
+    let mut indices = HashMap::new();
     // Each with the step of the limb's entrance, less the step that ends it.
     let mut stand_ins: Vec<(StandIn, f32)> = Vec::new();
     for (entry, mut settling) in cloths.iter_mut().filter(|it| it.0.settles) {
         let SettlingLimbs { limbs, steps } = &mut *settling;
         if indices.is_empty() && !limbs.is_empty() {
-            indices.extend(listed.entities.iter().copied().zip(0..));
+            let spaces = listed.shown.iter().map(|it| it.space);
+            indices.extend(listed.entities.iter().copied().zip(spaces).zip(0..));
         }
         for SettlingLimb { entity, pose, entrance } in limbs {
-            let Some(&index) = indices.get(entity) else { continue };
+            let Some(&index) = indices.get(&(*entity, entry.space.id)) else { continue };
             let Some(whole) = builder.settling.colliders.get(index) else { continue };
             let Some(limb) = Limb::new(whole) else { continue };
             let last = std::mem::replace(pose, limb.pose);

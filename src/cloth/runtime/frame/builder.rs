@@ -3,8 +3,8 @@
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use drape_core::{
     abi::{
-        AttachmentConstraint, Body, BodyPart, ClothStep, Eddy, Pose, StepInputs, SweptCollider,
-        Zone,
+        AttachmentConstraint, Body, BodyPart, ClothStep, Eddy, PINS, Pose, StepInputs,
+        SweptCollider, Zone,
     },
     frame::SolverFrame,
 };
@@ -196,6 +196,8 @@ impl StepBuilder {
             attachment_count: self.attachments.len() as u32,
             first_body: frame.bodies.len() as u32,
             body_count: self.bodies.len() as u32,
+            has_pulling_pins: self.attachments.iter().any(|it| it.kind == PINS).into(),
+            padding: default(),
         };
         let parts_before = frame.parts.len() as u32;
         frame.bodies.extend(

@@ -41,6 +41,7 @@ pub(super) fn begin_entries(
         entry.fabric = fabric.copied().unwrap_or_default();
         entry.is_running = !is_disabled && entry.fabric.check().is_ok();
         entry.params = idle_params(cloth);
+        (entry.params.space, entry.shelter, entry.load) = (entry.space.id, None, 0.0);
         entry.params.layers = ClothLayers::record(layers);
         (entry.start, entry.teleport) = (progress.pending_start.take(), None);
         entry.activity = ClothActivity::Awake;

@@ -19,15 +19,20 @@ use entries::{assign_roles, begin_entries};
 use needs::gather_needs;
 use params::apply_scales;
 use settling::{commit_settling, plan_settling};
-use status::{report_problems, update_statuses};
+use status::{await_new_cloth, report_problems, update_statuses};
 
-use crate::cloth::runtime::resources::{AddToStage, FrameSchedule, FrameSystems};
+use crate::cloth::runtime::{
+    resources::{AddToStage, FrameSchedule, FrameSystems},
+    state::{Jumps, SolverCloth},
+};
 
 pub(super) fn plugin(app: &mut App) {
     let has_settlers = |builder: Res<FrameBuilder>| builder.has_settlers;
     app.init_resource::<FrameBuilder>()
         .configure_sets(FrameSchedule, FrameSystems::Settling.run_if(has_settlers))
-        .add_to_stage(FrameSystems::Begin, (begin_frame, begin_entries, report_problems))
+        .add_observer(await_new_cloth)
+        .register_required_components::<SolverCloth, Jumps>();
+    app.add_to_stage(FrameSystems::Begin, (begin_frame, begin_entries, report_problems))
         .add_to_stage(FrameSystems::Roles, (assign_roles, apply_scales))
         .add_to_stage(FrameSystems::Gather, gather_needs)
         .add_to_stage(FrameSystems::Settling, plan_settling)

@@ -106,6 +106,10 @@ impl NeedyItem<'_, '_> {
     /// Adds the cloth to a `step` that lasts `seconds` for it, and is at most the `ahead`th since it was measured.
     pub fn ask_of(&mut self, step: &mut StepBuilder, needs: StepNeeds, seconds: f32, ahead: u64) {
         let (entry, pace) = (&mut *self.entry, &self.measurement.state.pace);
+        if let Some(links) = self.rest.resolution.links {
+            let (demand, sweeps) = links.demand(entry.load, entry.params.mass_scale);
+            (entry.demand, entry.params.link_sweeps) = (entry.demand.max(demand), sweeps);
+        }
         let (weight, own_seconds) =
             (self.rest.resolution.weight_demand(), entry.demanding_seconds(seconds));
         let params = &mut entry.params;
@@ -121,6 +125,9 @@ impl NeedyItem<'_, '_> {
         let least_substeps =
             fixed.unwrap_or(demand.substeps(own_seconds)).div_ceil(params.plan_divisor);
         let asked = ClothStep {
+            space_acceleration: needs.space.acceleration,
+            space_velocity: needs.space.velocity,
+            padding: 0,
             least_substeps,
             most_substeps: if fixed.is_some() { least_substeps } else { MAX_SUBSTEPS },
             most_slowing: if fixed.is_some() || needs.has_impulses {

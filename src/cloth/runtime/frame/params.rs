@@ -3,7 +3,7 @@
 use bevy::{ecs::query::QueryData, prelude::*};
 use bytemuck::Zeroable;
 use drape_core::{
-    abi::{ClothParams, NONE},
+    abi::{ClothParams, GREATEST_TETHER_SHARE, NONE},
     bake::EARTH_GRAVITY,
     frame::PackedCloth,
 };
@@ -45,6 +45,8 @@ pub(super) fn idle_params(cloth: &SolverCloth) -> ClothParams {
         family: placement.slot,
         leader: placement.slot,
         plan_divisor: 1,
+        link_sweeps: 1,
+        tether_share: GREATEST_TETHER_SHARE,
         gravity_scale: 1.0,
         time_scale: 1.0,
         first_field: NONE,
@@ -103,6 +105,9 @@ pub(super) fn apply_scales(
         let (params, pull) = (&mut entry.params, settings.gravity.length() * gravity.0.abs());
         (params.gravity_scale, params.time_scale) = (gravity.0, time.0.max(LEAST_TIME_SCALE));
         params.strain_per_metre *= pull;
-        measurement.gravity = pull * params.time_scale * params.time_scale;
+        let pace = params.time_scale * params.time_scale;
+        let jolt =
+            entry.steps.iter().fold(0.0, |most, it| it.space.acceleration.length().max(most));
+        measurement.gravity = (pull + jolt) * pace;
     }
 }

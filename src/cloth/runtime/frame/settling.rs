@@ -27,7 +27,7 @@ const LEAST_SUBSTEP_WORK: f32 = 250.0;
 fn share_durations(settlers: &mut [NeedyItem]) {
     let reach = |it: &NeedyItem| {
         let at_rest = it.cloth.packed.at_rest;
-        it.measurement.world_box(it.measurement.stamp, at_rest.low.distance(at_rest.high))
+        it.measurement.reach(it.measurement.stamp, at_rest.low.distance(at_rest.high))
     };
     let starting = || settlers.iter().zip(0..).filter(|(it, _)| it.entry.start.is_some());
     let (mut tree, mut groups) = (BoxTree::default(), DisjointSets::default());

@@ -6,12 +6,13 @@ use bevy::{
 };
 
 use crate::cloth::{
-    components::{ClothProblem, ClothStatus, Fabric},
+    components::{Cloth, ClothProblem, ClothStatus, Fabric},
     runtime::{
-        resources::Reporter,
+        resources::{ClothClock, Reporter},
         start::{BuildStage, BuildState},
         state::{FrameEntry, Progress, Warnings},
     },
+    solver::Backend,
 };
 
 /// All that can keep a cloth from running.
@@ -48,9 +49,15 @@ pub(super) fn report_problems(
 }
 
 pub(super) fn update_statuses(
-    mut cloths: Query<(&mut ClothStatus, Health, Option<&Progress>), Allow<Disabled>>,
+    mut cloths: Query<
+        (&mut ClothStatus, Health, Option<&Progress>, Has<Disabled>),
+        Allow<Disabled>,
+    >,
+    mut clock: ResMut<ClothClock>,
+    backend: Res<Backend>,
 ) {
-    for (mut status, health, progress) in &mut cloths {
+    clock.awaits_cloth = false;
+    for (mut status, health, progress, is_disabled) in &mut cloths {
         let is_settled = progress.is_some_and(|it| it.settling_steps == 0 && !it.awaits_collider);
         status.set_if_neq(match (health.failure(), &health.state.stage) {
             (Some(problem), _) => ClothStatus::Failed(problem),
@@ -58,5 +65,12 @@ pub(super) fn update_statuses(
             (None, _) if is_settled => ClothStatus::Running,
             (None, _) => ClothStatus::Building,
         });
+        let is_stalled = *status == ClothStatus::Running && !backend.is_ready();
+        clock.awaits_cloth |= !is_disabled && (is_stalled || health.state.is_coming(Some(&status)));
     }
+}
+
+/// A physics engine must not take even one tick before the cloth's first frame.
+pub(super) fn await_new_cloth(_: On<Add, Cloth>, mut clock: ResMut<ClothClock>) {
+    clock.awaits_cloth = true;
 }

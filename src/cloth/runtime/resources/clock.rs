@@ -21,6 +21,8 @@ pub struct ClothClock {
     pub(crate) room: Option<usize>,
     /// This frame has had ticks beyond that.
     pub(crate) has_dropped_ticks: bool,
+    /// Some cloth is on its way to running, or the GPU is not ready.
+    pub(crate) awaits_cloth: bool,
 }
 
 impl ClothClock {
@@ -35,14 +37,19 @@ impl ClothClock {
         self.single_steps += 1;
     }
 
-    /// Whether the clock is not paused, or has a single step to take. Pause your physics engine with it.
+    /// Whether all cloth takes the next tick: the clock is not paused or has a single step to take, and no cloth is still
+    /// loading or being built. Pause your physics engine with it. The cloths that do run are not held up by those that wait.
     pub fn is_running(&self) -> bool {
+        self.is_ticking() && !self.awaits_cloth
+    }
+
+    fn is_ticking(&self) -> bool {
         !self.paused || self.single_steps > 0
     }
 
     /// Whether this tick takes a step.
     pub(crate) fn will_step(&self, backend: &Backend) -> bool {
-        backend.is_ready() && self.pending.len() < self.most_steps() && self.is_running()
+        backend.is_ready() && self.pending.len() < self.most_steps() && self.is_ticking()
     }
 
     pub(crate) fn most_steps(&self) -> usize {
@@ -64,6 +71,6 @@ pub(super) fn tick_clock(
         clock.single_steps = clock.single_steps.saturating_sub(1);
         clock.pending.push(time.timestep().as_secs_f32());
     } else {
-        clock.has_dropped_ticks |= backend.is_ready() && clock.is_running();
+        clock.has_dropped_ticks |= backend.is_ready() && clock.is_ticking();
     }
 }

@@ -2,17 +2,21 @@
 
 mod clock;
 mod meshes;
+mod pose_track;
 mod poses;
 mod report;
 mod schedule;
 mod settings;
+mod spaces;
 mod stages;
 
 pub(crate) use meshes::MeshSource;
-pub(crate) use poses::{PoseTrack, PoseTracker, Poses, current_pose, is_usable, precise};
+pub(crate) use pose_track::{PoseTrack, precise, rigid_motion};
+pub(crate) use poses::{PoseTracker, Poses, current_pose, is_usable};
 pub(crate) use report::Reporter;
 pub(crate) use schedule::{BuildSystems, DrawSystems, FrameSystems, ResultSystems, TickSystems};
 pub(crate) use settings::ValidSettings;
+pub(crate) use spaces::{GREATEST_JOLT, Space, SpaceMotion, SpaceView};
 pub(crate) use stages::AddToStage;
 
 pub(super) use schedule::FrameSchedule;

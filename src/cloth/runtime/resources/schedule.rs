@@ -78,6 +78,10 @@ pub(crate) enum FrameSystems {
     Begin,
     /// Colliders go into each step.
     Colliders,
+    /// Cloths go along with a teleport of their entity, and into or out of a vehicle's space.
+    Spaces,
+    /// Colliders are copied into those spaces.
+    Copies,
     /// Rigid bodies and the wind go into each step.
     Surroundings,
     /// Bone chains take those steps, and their bones are written before any cloth follows them.
@@ -146,6 +150,8 @@ pub(crate) enum DrawSystems {
     Prepare,
     /// The backend writes the vertices.
     Draw,
+    /// Entities go to the points of cloth that they are attached to.
+    Attach,
     /// Forgets the problems that were not reported again.
     Finish,
 }

@@ -21,6 +21,7 @@ const RECOVERY_SECONDS: f64 = 5.0;
 
 pub(super) fn collect_deliveries(mut backend: ResMut<Backend>, mut deliveries: ResMut<Deliveries>) {
     deliveries.bodies.clear();
+    deliveries.touches.clear();
     if let Some(solver) = &mut backend.solver {
         solver.receive(&mut deliveries);
     }
@@ -71,7 +72,7 @@ impl RecipientItem<'_, '_> {
 
         let has_particles = self.cloth.is_shown_by(&readback);
         if let Some(public) = &mut self.public {
-            if self.progress.rests_as_in(public) {
+            if self.progress.rests_as_in(public) && readback.drift == default() {
                 // The readback of a sleeping cloth still holds, and its new date is no change.
                 public.bypass_change_detection().step = Some(stamp.step);
             } else if has_particles {

@@ -26,15 +26,18 @@ pub(super) fn request_readbacks(
     for (entity, cloth, entry, progress, mut readbacks, public) in &mut cloths {
         let is_awaited = std::mem::take(&mut readbacks.is_awaited);
         readbacks.ticket += u64::from(is_awaited);
+        // A cloth that sleeps in a vehicle still moves through the world.
+        let drift = entry.drift();
+        readbacks.drift = drift;
         let is_known = !is_awaited
-            && readbacks
-                .latest
-                .as_ref()
-                .is_some_and(|it| cloth.is_shown_by(it) && it.stamp == clock.now)
+            && readbacks.latest.as_ref().is_some_and(|it| {
+                cloth.is_shown_by(it) && it.stamp == clock.now && it.drift == drift
+            })
             && public.is_none_or(|it| it.step == Some(clock.now.step));
         let can_tear = entry.params.can_tear != 0 && progress.activity.takes_steps();
-        let wants_contacts =
-            !is_known && (can_tear || public.is_some_and(|it| !progress.rests_as_in(it)));
+        let wants_contacts = !is_known
+            && (can_tear
+                || public.is_some_and(|it| !progress.rests_as_in(it) || drift != default()));
 
         let memory_bytes = size_of::<ParticleScratch>() as u64 * u64::from(cloth.particle_count());
         let wants_memory = std::mem::take(&mut readbacks.is_saved) && memory_bytes <= memory_room;

@@ -4,7 +4,7 @@ use bevy::{math::DAffine3, prelude::*, tasks::Task};
 
 use super::bake_job::BakeOutput;
 use crate::cloth::{
-    components::{ClothProblem, Pins},
+    components::{ClothProblem, ClothStatus, Pins},
     solver::{Backend, KernelGroup},
 };
 
@@ -82,6 +82,13 @@ impl BuildState {
     /// Whether the cloth may start in this frame.
     pub fn is_pending(&self) -> bool {
         self.must_restart || matches!(self.stage, BuildStage::Baking(_))
+    }
+
+    /// Whether a cloth of this `status` will run by itself. One that is scaled to nothing waits for the game.
+    pub fn is_coming(&self, status: Option<&ClothStatus>) -> bool {
+        let is_waiting =
+            matches!(status, None | Some(ClothStatus::Loading | ClothStatus::Building));
+        is_waiting && !self.conditions.is_shrunk && self.speck.is_none()
     }
 
     /// Whether the last attempt found the cloth too small to build, and so its poses too coarse to tie it by.

@@ -11,11 +11,21 @@ use drape_core::{
 };
 
 use super::progress::StartCause;
-use crate::cloth::components::{ClothActivity, Fabric};
+use crate::cloth::{
+    components::{ClothActivity, Fabric},
+    runtime::resources::{SpaceMotion, SpaceView},
+    solver::Drift,
+};
 
 #[derive(Component)]
 pub(crate) struct FrameEntry {
     pub params: ClothParams,
+    /// Where the coordinates that the cloth is simulated in are. It lasts from frame to frame.
+    pub space: SpaceView,
+    /// The cloth is wholly inside the shelter that its space travels with, which is this entity.
+    pub shelter: Option<Entity>,
+    /// In kg: the rigid bodies that may weigh on the cloth, with what their speed adds.
+    pub load: f32,
     /// The cloth's fabric, known to be valid only if the cloth is running.
     pub fabric: Fabric,
     /// The cloth is enabled, and its fabric is valid.
@@ -64,6 +74,10 @@ pub(crate) struct StepNeeds {
     pub pulled_travel: f32,
     /// Something gives the cloth an impulse or weighs on it, and must meet its true inertia.
     pub has_impulses: bool,
+    /// The motion of its space that the cloth feels.
+    pub space: SpaceMotion,
+    /// The cloth is new, and is given the velocity of what it is on.
+    pub is_launched: bool,
 }
 
 impl StepNeeds {
@@ -78,6 +92,7 @@ impl StepNeeds {
             anchor_travel: self.anchor_travel + next.anchor_travel,
             pulled_travel: self.pulled_travel + next.pulled_travel,
             has_impulses: self.has_impulses || next.has_impulses,
+            ..next
         }
     }
 }
@@ -86,6 +101,9 @@ impl Default for FrameEntry {
     fn default() -> Self {
         Self {
             params: Zeroable::zeroed(),
+            space: default(),
+            shelter: None,
+            load: 0.0,
             fabric: default(),
             is_running: false,
             start: None,
@@ -110,6 +128,10 @@ impl Default for FrameEntry {
 }
 
 impl FrameEntry {
+    pub fn drift(&self) -> Drift {
+        Drift { offset: self.space.offset, velocity: self.space.velocity }
+    }
+
     /// Whether the cloth is put in place after this frame's ticks, and so takes none of their steps.
     pub fn sits_out(&self) -> bool {
         self.start.is_some() || self.is_held

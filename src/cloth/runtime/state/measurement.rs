@@ -1,4 +1,5 @@
-//! Bounds for a cloth whose positions the main world may learn a few frames late.
+//! Bounds for a cloth whose positions the main world may learn a few frames late. All are in the cloth's space, which is the
+//! world unless it rides in a vehicle.
 
 use bevy::{
     camera::primitives::Aabb,
@@ -7,6 +8,7 @@ use bevy::{
 };
 use drape_core::abi::{ClothState, REACH_SAFETY};
 
+use super::jumps::Jump;
 use crate::cloth::solver::StepStamp;
 
 /// In m. A distance beyond all reason counts as this, or it would spoil the bounds.
@@ -33,7 +35,7 @@ struct Unmeasured {
     /// The `StepStamp::changes` after the frame.
     changes: u64,
     /// How the cloth teleported, and in m how far anything else took it.
-    teleport: DAffine3,
+    teleport: Jump,
     travel: f32,
 }
 
@@ -49,14 +51,10 @@ impl Measurement {
 
     /// Notes that the frame which ends with so many `changes` takes the cloth up to so many `metres`.
     pub fn add_travel(&mut self, changes: u64, metres: f32) {
-        self.add(Unmeasured {
-            changes,
-            teleport: DAffine3::IDENTITY,
-            travel: metres.min(FURTHEST_TRAVEL),
-        });
+        self.add(Unmeasured { changes, teleport: default(), travel: metres.min(FURTHEST_TRAVEL) });
     }
 
-    pub fn add_teleport(&mut self, changes: u64, teleport: DAffine3) {
+    pub fn add_teleport(&mut self, changes: u64, teleport: Jump) {
         self.add(Unmeasured { changes, teleport, travel: 0.0 });
     }
 
@@ -65,7 +63,7 @@ impl Measurement {
         match self.unmeasured.last_mut().filter(|it| it.changes == latest.changes || is_full) {
             Some(last) => {
                 let (teleport, travel) =
-                    (latest.teleport * last.teleport, last.travel + latest.travel);
+                    (last.teleport.followed_by(latest.teleport), last.travel + latest.travel);
                 *last = Unmeasured { teleport, travel, ..latest };
             }
             None => self.unmeasured.push(latest),
@@ -80,17 +78,44 @@ impl Measurement {
     pub fn travel(&self, now: StepStamp, speed: f32) -> f32 {
         let late = (now.seconds - self.stamp.seconds) as f32;
         let driven: f32 = self.until(now).map(|it| it.travel).sum();
+        let speed = speed + self.jump(now).map_or(0.0, |it| it.boost.length() as f32);
         REACH_SAFETY * ((speed + 0.5 * self.gravity * late) * late + driven)
     }
 
-    /// A box around where the teleports up to `now` have taken one that was measured.
-    pub fn teleported(&self, now: StepStamp, [low, high]: [DVec3; 2]) -> [DVec3; 2] {
-        let Some(motion) = self.until(now).map(|it| it.teleport).reduce(|all, it| it * all) else {
-            return [low, high];
-        };
+    /// All teleports since the measurement, up to `now`.
+    pub fn jump(&self, now: StepStamp) -> Option<Jump> {
+        self.until(now).map(|it| it.teleport).reduce(Jump::followed_by)
+    }
+
+    /// A box around where those have taken one that was measured: of the cloth, or of a piece that `is_torn_off`.
+    pub fn teleported(
+        &self,
+        now: StepStamp,
+        [low, high]: [DVec3; 2],
+        is_torn_off: bool,
+    ) -> [DVec3; 2] {
+        let Some(jump) = self.jump(now) else { return [low, high] };
+        let motion = if is_torn_off { jump.piece_motion } else { jump.motion };
         let center = motion.transform_point3(low.midpoint(high));
         let half_size = motion.matrix3.abs() * (0.5 * (high - low));
         [center - half_size, center + half_size]
+    }
+
+    /// The measured origin, where those teleports have taken it.
+    pub fn origin(&self, now: StepStamp) -> DVec3 {
+        self.teleported(now, [self.state.origin.as_dvec3(); 2], false)[0]
+    }
+
+    /// The box that the cloth of so many particles is likely to be in by `now`, if it has kept its mean velocity.
+    pub fn likely_box(&self, now: StepStamp, particle_count: u32) -> Aabb3d {
+        let (summary, late) = (self.state.summary, (now.seconds - self.stamp.seconds) as f32);
+        let measured =
+            [summary.low, summary.high].map(|it| self.state.origin.as_dvec3() + it.as_dvec3());
+        let boost = self.jump(now).unwrap_or_default().boost.as_vec3();
+        let travel = (summary.velocity_sum / particle_count as f32 + boost) * late;
+        let [min, max] =
+            self.teleported(now, measured, false).map(|it| (it.as_vec3() + travel).into());
+        Aabb3d { min, max }
     }
 
     /// The measured box, grown by how far the cloth can have gone by `now` and by `margin` metres, in
@@ -99,10 +124,9 @@ impl Measurement {
         let summary = self.state.summary;
         let measured =
             [summary.low, summary.high].map(|it| self.state.origin.as_dvec3() + it.as_dvec3());
-        let [mut low, mut high] = self.teleported(now, measured);
+        let [mut low, mut high] = self.teleported(now, measured, false);
         if let Some(pieces) = self.pieces.map(|it| [it.min.as_dvec3(), it.max.as_dvec3()]) {
-            // A teleport leaves behind the pieces that are torn off.
-            for [least, greatest] in [pieces, self.teleported(now, pieces)] {
+            for [least, greatest] in [false, true].map(|it| self.teleported(now, pieces, it)) {
                 (low, high) = (low.min(least), high.max(greatest));
             }
         }
@@ -114,8 +138,8 @@ impl Measurement {
         }
     }
 
-    /// Those bounds in the world.
-    pub fn world_box(&self, now: StepStamp, margin: f32) -> Aabb3d {
+    /// Those bounds in the cloth's own space.
+    pub fn reach(&self, now: StepStamp, margin: f32) -> Aabb3d {
         let bounds = self.bounds(now, margin, DAffine3::IDENTITY);
         Aabb3d { min: bounds.min(), max: bounds.max() }
     }

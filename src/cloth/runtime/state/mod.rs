@@ -4,6 +4,7 @@
 //! default with every restart.
 
 mod entry;
+mod jumps;
 mod measurement;
 mod progress;
 mod readbacks;
@@ -11,6 +12,7 @@ mod solver_cloth;
 mod warnings;
 
 pub(crate) use entry::{FrameEntry, StepNeeds};
+pub(crate) use jumps::{Jump, Jumps};
 pub(crate) use measurement::Measurement;
 pub(crate) use progress::{Progress, SETTLING_STEP, StartCause, Waking};
 pub(crate) use readbacks::{StateReadbacks, publish_readback};

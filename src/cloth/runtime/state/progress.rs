@@ -49,6 +49,8 @@ pub(crate) struct Progress {
     /// The count of steps since which the cloth has been slow and left alone. A restored cloth can have been so from
     /// before the first.
     pub calm_since: i64,
+    /// The cloth has been moved as a whole since its surroundings were last compared.
+    pub has_jumped: bool,
     pub waking: Waking,
     /// The steps that the cloth must still hang for before it runs.
     pub settling_steps: u32,
@@ -69,8 +71,15 @@ impl Progress {
         }
     }
 
+    /// For when the cloth was moved as a whole, in the frame that ends after `steps` steps. It sleeps on if its surroundings
+    /// came along.
+    pub fn note_jump(&mut self, steps: u64) {
+        // A readback of this very step may be from before the jump.
+        (self.changes, self.last_step, self.has_jumped) = (self.changes + 1, steps + 1, true);
+    }
+
     /// Whether the cloth sleeps, and has not moved since `steps` steps.
-    fn rests_since(&self, steps: u64) -> bool {
+    pub fn rests_since(&self, steps: u64) -> bool {
         self.activity == ClothActivity::Asleep && steps >= self.last_step
     }
 

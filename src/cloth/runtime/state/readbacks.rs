@@ -9,7 +9,7 @@ use drape_core::frame::PackedCloth;
 use super::solver_cloth::SolverCloth;
 use crate::cloth::{
     components::ClothReadback,
-    solver::{Backend, ReadbackRequest, StateReadback, StepStamp},
+    solver::{Backend, Drift, ReadbackRequest, StateReadback, StepStamp},
 };
 
 #[derive(Component, Default)]
@@ -18,6 +18,8 @@ pub(crate) struct StateReadbacks {
     pub latest: Option<StateReadback>,
     /// The ticket of the last request.
     pub ticket: u64,
+    /// The drift of the last request.
+    pub drift: Drift,
     /// Something waits for the particles in this frame.
     pub is_awaited: bool,
     /// The particles are wanted in every frame, but nothing waits for them.
@@ -57,6 +59,7 @@ impl StateReadbacks {
     pub fn request(&self, entity: Entity, cloth: &SolverCloth) -> ReadbackRequest {
         ReadbackRequest {
             cloth: cloth.version(entity),
+            drift: self.drift,
             ticket: self.ticket,
             slot: cloth.slot(),
             particles: cloth.particle_range(),
@@ -78,11 +81,10 @@ pub(crate) fn publish_readback(
     public.positions.resize(count, Vec3::ZERO);
     public.velocities.resize(count, Vec3::ZERO);
     public.touching.resize(count, false);
-    let origin = state.origin.as_vec3();
     for (index, &place) in packed.solver_index_of.iter().enumerate() {
         let source = packed.source_of(place as usize, particles.len());
-        public.positions[index] = origin + particles[source].position;
-        public.velocities[index] = particles[source].velocity;
+        public.positions[index] = readback.in_world(particles[source].position);
+        public.velocities[index] = particles[source].velocity + readback.drift.velocity;
         public.touching[index] = touching.get(source) == Some(&true);
     }
     (public.step, public.substeps) = (Some(stamp.step), state.substeps);

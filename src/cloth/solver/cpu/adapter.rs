@@ -14,8 +14,8 @@ use super::mesh::attributes_of;
 use crate::cloth::{
     components::{ClothBackend, ClothThreads},
     solver::interface::{
-        Deliveries, DrawRequest, PreparedCloth, Preparer, ReadbackRequest, Solver, StateReadback,
-        StepContext, StepStamp,
+        Deliveries, DrawRequest, PreparedCloth, Preparer, ReadbackRequest, ShownParticles, Solver,
+        StateReadback, StepContext, StepStamp, TouchReadback,
     },
 };
 
@@ -67,7 +67,15 @@ impl CpuAdapter {
             false => touching.clear(),
         }
         let (cloth, state) = (request.cloth, cloth.state);
-        Some(StateReadback { cloth, ticket: u64::MAX, stamp, state, particles, touching })
+        Some(StateReadback {
+            drift: request.drift,
+            cloth,
+            ticket: u64::MAX,
+            stamp,
+            state,
+            particles,
+            touching,
+        })
     }
 }
 
@@ -123,6 +131,10 @@ impl Solver for CpuAdapter {
         }
         stats.cpu_bytes = self.solver.bytes();
         self.ready.add_bodies(stamp.step, self.solver.proxy_offsets());
+        if frame.touch_count > 0 {
+            let sums = self.solver.take_touches(frame.touch_count).collect();
+            self.ready.touches.push(TouchReadback { step: stamp.step, sums });
+        }
     }
 
     fn take_cost(&mut self) -> Option<f32> {
@@ -147,7 +159,11 @@ impl Solver for CpuAdapter {
         self.read(request, now, None)
     }
 
-    fn draw(&mut self, request: DrawRequest, mut meshes: Mut<Assets<Mesh>>) -> bool {
+    fn draw(&mut self, mut request: DrawRequest, mut meshes: Mut<Assets<Mesh>>) -> bool {
+        if let Some(probed) = request.probed.as_mut().filter(|_| request.may_skip || request.is_due)
+        {
+            probed.positions.clear();
+        }
         if request.may_skip || !request.is_due {
             return !request.may_skip;
         }
@@ -161,6 +177,10 @@ impl Solver for CpuAdapter {
         let particles =
             self.interpolator.show(cloth, &packed.guides, poses, blend, simulated_share);
         self.solver.clear_of_colliders(cloth, blend, request.colliders, &self.bvhs, particles);
+        if let Some(ShownParticles { places, positions, .. }) = request.probed {
+            let origin = cloth.state.origin.as_dvec3();
+            positions.extend(places.iter().map(|&it| origin + particles[it as usize].as_dvec3()));
+        }
         CpuVertexWriter::new(
             &drawing.words,
             drawing.first_embedding,

@@ -73,7 +73,13 @@ impl Solver for GpuAdapter {
         frame.device = self.0.known_devices.load(Relaxed);
         let StepContext { blend, stamp, .. } = context;
         let mut outbox = lock(&self.0.outbox);
-        outbox.draw = DrawFrame { blend, stamp, body_slots: frame.body_slots(), ..default() };
+        outbox.draw = DrawFrame {
+            blend,
+            stamp,
+            body_slots: frame.body_slots(),
+            touch_count: frame.touch_count,
+            ..default()
+        };
         std::mem::swap(frame, &mut outbox.steps);
     }
 
@@ -95,6 +101,10 @@ impl Solver for GpuAdapter {
 
     /// Even a hidden cloth is listed, or its drawing would leave the device.
     fn draw(&mut self, request: DrawRequest, _: Mut<Assets<Mesh>>) -> bool {
+        if let Some(probed) = request.probed {
+            probed.positions.clear();
+            probed.are_on_device = request.is_due;
+        }
         let can_clear = request.is_first
             && !request.colliders.is_empty()
             && self.request_kernels(KernelGroup::Clearing);
@@ -131,6 +141,13 @@ impl Solver for GpuAdapter {
             is_idle: request.is_idle,
         });
         true
+    }
+
+    #[cfg(feature = "pbr")]
+    fn place_mesh(&mut self, placement: crate::cloth::solver::interface::MeshPlacement) {
+        if self.request_kernels(KernelGroup::Placing) {
+            lock(&self.0.outbox).draw.placements.push(placement);
+        }
     }
 
     fn checkpoints(&mut self) -> Option<&mut dyn Checkpoints> {

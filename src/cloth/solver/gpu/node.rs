@@ -81,6 +81,15 @@ pub(super) fn add_node(app: &mut App, link: GpuLink) {
                 .chain()
                 .in_set(ClothSystems::Simulate),
         );
+    #[cfg(feature = "pbr")]
+    {
+        use super::draw::{MeshPlacer, place_meshes, upload_placements};
+        let place = place_meshes.run_if(has_work).after(simulate).before(read_back);
+        app.sub_app_mut(RenderApp)
+            .init_gpu_resource::<MeshPlacer>()
+            .add_systems(Render, upload_placements.in_set(RenderSystems::PrepareResources))
+            .add_systems(RenderGraph, place.in_set(ClothSystems::Simulate));
+    }
 }
 
 /// Runs again for each device that replaces a lost one.
@@ -132,6 +141,7 @@ fn compile_kernels(
         match group {
             KernelGroup::Base => members.extend([&vertex_kernels.show, &vertex_kernels.write]),
             KernelGroup::Clearing => members.push(&vertex_kernels.clear),
+            KernelGroup::Placing => members.push(&vertex_kernels.place),
             KernelGroup::Contacts => members.extend(hash.kernels()),
             _ => {}
         }
@@ -229,6 +239,14 @@ fn simulate(
     let submissions = if link.takes_steps() { frame.submissions() } else { vec![Vec::new()] };
     let mut dispatches = 0;
     let mut encode = |encoder: &mut CommandEncoder, index: usize, parts: &[StepPart]| {
+        if index == 0 && frame.touch_count > 0 {
+            let bytes = solver.storage.touch_bytes(frame.touch_count);
+            encoder.clear_buffer(
+                &solver.storage.chains.buffer,
+                bytes.start,
+                Some(bytes.end - bytes.start),
+            );
+        }
         let mut pass = encoder
             .begin_compute_pass(&ComputePassDescriptor { label: Some("cloth"), ..default() });
         let mut pass = CountedPass::new(&mut pass);

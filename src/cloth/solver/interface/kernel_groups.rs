@@ -16,10 +16,14 @@ pub(crate) enum KernelGroup {
     FeatureEdges,
     /// Draws cloth clear of colliders that have moved on since its last step.
     Clearing,
+    /// Pins that pull on rigid bodies.
+    Pins,
+    /// Places the meshes that are attached to points of cloth.
+    Placing,
 }
 
 impl KernelGroup {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
         Self::Base,
         Self::Contacts,
         Self::Surface,
@@ -27,6 +31,8 @@ impl KernelGroup {
         Self::Wind,
         Self::FeatureEdges,
         Self::Clearing,
+        Self::Pins,
+        Self::Placing,
     ];
 
     /// The group's bit in a set of groups.

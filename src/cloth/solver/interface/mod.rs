@@ -16,6 +16,9 @@ pub(crate) use kernel_groups::KernelGroup;
 #[cfg(feature = "gpu")]
 pub(crate) use readback::take_records;
 pub(crate) use readback::{
-    ClothVersion, Deliveries, ProxyReadback, ReadbackRequest, StateReadback, StepStamp,
+    ClothVersion, Deliveries, Drift, ProxyReadback, ReadbackRequest, StateReadback, StepStamp,
+    TouchReadback,
 };
-pub(crate) use solver::{DrawRequest, PreparedCloth, Preparer, Solver, StepContext};
+pub(crate) use solver::{
+    DrawRequest, MeshPlacement, PreparedCloth, Preparer, ShownParticles, Solver, StepContext,
+};

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use bevy::prelude::*;
+use bevy::{math::DVec3, prelude::*};
 use bytemuck::Pod;
 use drape_core::{
-    abi::{ClothState, ProxyOffset},
+    abi::{ClothState, ProxyOffset, TouchSums},
     frame::{PackedCloth, ParticleState},
 };
 
@@ -30,8 +30,17 @@ pub(crate) struct ClothVersion {
     pub serial: u32,
 }
 
+/// What takes a cloth's positions and velocities from its space to the world.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Drift {
+    pub offset: DVec3,
+    pub velocity: Vec3,
+}
+
 #[derive(Clone, PartialEq)]
 pub(crate) struct ReadbackRequest {
+    /// The answer repeats this.
+    pub drift: Drift,
     pub cloth: ClothVersion,
     /// Rises in each frame that something waits for the particles, so that an older answer is not taken for the one
     /// awaited.
@@ -48,6 +57,7 @@ pub(crate) struct ReadbackRequest {
 }
 
 pub(crate) struct StateReadback {
+    pub drift: Drift,
     pub cloth: ClothVersion,
     /// The latest request that this answers. A state that was read at once answers any.
     pub ticket: u64,
@@ -60,6 +70,11 @@ pub(crate) struct StateReadback {
 }
 
 impl StateReadback {
+    /// Where in the world a `position` of one of the particles is.
+    pub fn in_world(&self, position: Vec3) -> Vec3 {
+        (self.state.origin.as_dvec3() + self.drift.offset + position.as_dvec3()).as_vec3()
+    }
+
     /// The particles' positions in the authored order, from the cloth's origin.
     pub fn positions(&self, packed: &PackedCloth) -> Vec<Vec3> {
         packed
@@ -77,11 +92,18 @@ pub(crate) struct ProxyReadback {
     pub offset: ProxyOffset,
 }
 
+/// What colliders did to cloths in the frame that ended after `step` steps.
+pub(crate) struct TouchReadback {
+    pub step: u64,
+    pub sums: Vec<TouchSums>,
+}
+
 /// What has come back from the solver, oldest first.
 #[derive(Resource, Default)]
 pub(crate) struct Deliveries {
     pub cloths: Vec<StateReadback>,
     pub bodies: Vec<ProxyReadback>,
+    pub touches: Vec<TouchReadback>,
 }
 
 impl Deliveries {
@@ -97,6 +119,7 @@ impl Deliveries {
     pub fn append(&mut self, later: &mut Self) {
         self.cloths.append(&mut later.cloths);
         self.bodies.append(&mut later.bodies);
+        self.touches.append(&mut later.touches);
     }
 }
 

@@ -2,9 +2,12 @@
 
 use std::{any::Any, ops::Range, sync::Arc};
 
-use bevy::{math::DAffine3, prelude::*};
+use bevy::{
+    math::{DAffine3, DVec3},
+    prelude::*,
+};
 use drape_core::{
-    abi::{Pose, SweptCollider},
+    abi::{PlacedMesh, Pose, SweptCollider},
     frame::{PackedCloth, Placement, SolverFrame, StageTimes, Start},
 };
 
@@ -76,6 +79,9 @@ pub(crate) trait Solver: Send + Sync {
     /// Keeps a mesh on its cloth. Gives false if it passed the cloth by, whose vertices are then still due.
     fn draw(&mut self, request: DrawRequest, meshes: Mut<Assets<Mesh>>) -> bool;
 
+    /// Has this frame draw a mesh on the particles that it shows, if the backend alone knows where those are.
+    fn place_mesh(&mut self, _placement: MeshPlacement) {}
+
     /// `None` for a backend that cannot lose its state.
     fn checkpoints(&mut self) -> Option<&mut dyn Checkpoints> {
         None
@@ -135,10 +141,30 @@ pub(crate) struct DrawRequest<'a> {
     pub morph_target: Option<u32>,
     /// For motion vectors: where the last frame drew each vertex, unless the backend keeps that itself.
     pub last_positions: &'a mut Vec<[f32; 3]>,
+    /// The particles whose drawn places are wanted.
+    pub probed: Option<&'a mut ShownParticles>,
     /// The vertices have changed since they were last drawn.
     pub is_due: bool,
     /// The cloth takes none of the ticks' own steps, and so is drawn as its last step left it.
     pub is_idle: bool,
     /// The cloth is hidden, or has blown up, so its vertices may be left as they are.
     pub may_skip: bool,
+}
+
+/// On a cloth that entities are attached to: where some of its particles are drawn.
+#[derive(Component, Default)]
+pub(crate) struct ShownParticles {
+    /// The particles, by their indices in the solver order.
+    pub places: Vec<u32>,
+    /// Their positions in the cloth's space. Empty unless the backend has drawn them, and can tell at once.
+    pub positions: Vec<DVec3>,
+    /// This frame draws them on a device, which takes a [`MeshPlacement`].
+    pub are_on_device: bool,
+}
+
+/// A mesh's entity, and its record but for the instance, which the renderer knows.
+#[derive(Clone, Copy)]
+pub(crate) struct MeshPlacement {
+    pub entity: Entity,
+    pub record: PlacedMesh,
 }

@@ -13,6 +13,7 @@ use super::{
     layout::ChainLayout,
     state::{Candidate, ChainState},
 };
+use crate::{abi::WORLD_SPACE, geometry::grown};
 use crate::{
     abi::{SHELL, TINY},
     cpu::{
@@ -215,8 +216,9 @@ impl Stepper {
     fn sample_wind<S: Simd>(&mut self, simd: S, job: &Job, [low, high]: [Vec3; 2]) {
         let ChainStep { wind: global, zones, eddies, .. } = *job.step;
         let near = zones.iter().filter(|zone| {
-            let bounds = zone.bounds();
-            (bounds.min.cmple(high.into()) & bounds.max.cmpge(low.into())).all()
+            let bounds = grown(zone.bounds(), zone.wake());
+            zone.space == WORLD_SPACE
+                && (bounds.min.cmple(high.into()) & bounds.max.cmpge(low.into())).all()
         });
         self.winds.clear();
         if eddies.is_empty() && near.clone().next().is_none() {
@@ -231,7 +233,7 @@ impl Stepper {
                 let (wind, positions) =
                     (Wind { global, zones, eddies }, Vectors::load(simd, &positions));
                 let local = wind
-                    .local_part_among(simd, near.clone(), job.state.origin, positions)
+                    .local_part_among(simd, near.clone(), job.state.origin, Vec3::ZERO, positions)
                     .columns();
                 self.winds.extend((0..particles.len()).map(|it| Vec3A::from(lane_of(&local, it))));
             }

@@ -1,6 +1,6 @@
 //! One cloth as the CPU solver holds it: its particles by tile, and its elements by patch.
 
-use std::sync::{Arc, atomic::AtomicU32};
+use std::sync::{Arc, RwLock, atomic::AtomicU32};
 
 use bevy_math::{Affine3A, prelude::*};
 use bytemuck::Zeroable;
@@ -30,6 +30,26 @@ pub(crate) struct Pin {
     pub rest: Vec3,
 }
 
+/// The ways of a cloth's pins through one step.
+pub(crate) struct PinPaths {
+    /// Where each pin starts the step, and its mean velocity from there to the end of the coming substep.
+    pub rows: Vec<Particle>,
+    /// For each pin, what it pulls on. Empty if none pulls.
+    pub pulls: Vec<Option<PinPull>>,
+}
+
+/// A pin that pulls on a rigid body. The fields are those of `PinPull` in `pin_pulls.wgsl`.
+#[derive(Clone, Copy)]
+pub(crate) struct PinPull {
+    pub body_slot: u32,
+    pub impulse_unit: f32,
+    pub inverse_mass: f32,
+    pub lever_share: Vec3,
+    pub anchor_velocity: Vec3,
+    pub velocity: Vec3,
+    pub lead: Vec3,
+}
+
 /// A cloth's rest data and state, arranged for the CPU's kernels.
 pub struct CpuCloth {
     pub(crate) id: u64,
@@ -40,8 +60,7 @@ pub struct CpuCloth {
     pub(crate) tiles: Vec<Tile>,
     pub(crate) phases: Vec<Vec<CpuPatch>>,
     pub(crate) pins: Vec<Pin>,
-    /// Where each pin starts the step, and its velocity.
-    pub(crate) pin_paths: Vec<Particle>,
+    pub(crate) pin_paths: RwLock<PinPaths>,
     /// The `strain_per_metre` that the tethers' lengths allow for.
     pub(crate) tether_strain: Option<Vec2>,
     pub(crate) has_uneven_wind: bool,
@@ -86,9 +105,20 @@ impl CpuCloth {
         self.params.chosen.slowing.powi(2).recip()
     }
 
-    /// In m/s: what `gravity` adds to the cloth's velocities in `seconds`.
+    /// In m/s: what `gravity`, and the acceleration of its space, add to the cloth's velocities in `seconds`.
     pub(crate) fn fall(&self, gravity: Vec3, seconds: f32) -> Vec3 {
-        gravity * self.params.gravity_scale * (seconds * self.mobility())
+        (gravity * self.params.gravity_scale - self.params.chosen.space_acceleration)
+            * (seconds * self.mobility())
+    }
+
+    /// In m/s: the `global` wind as the cloth feels it, in its own space and time.
+    pub(crate) fn felt_wind(&self, global: Vec3) -> Vec3 {
+        (global - self.params.chosen.space_velocity) * self.params.time_scale
+    }
+
+    /// The index among `pins` of a pinned particle in the solver order.
+    pub(crate) fn pin_of(&self, particle: usize) -> usize {
+        self.pins.partition_point(|it| self.tiles[it.tile].first + it.place < particle)
     }
 
     /// Takes the records out of `packed`. The cloth has no state until a solver admits it.
@@ -140,7 +170,10 @@ impl CpuCloth {
             state: Zeroable::zeroed(),
             tiles,
             phases,
-            pin_paths: vec![Zeroable::zeroed(); pins.len()],
+            pin_paths: RwLock::new(PinPaths {
+                rows: vec![Zeroable::zeroed(); pins.len()],
+                pulls: Vec::new(),
+            }),
             pins,
             tether_strain: None,
             has_uneven_wind: false,

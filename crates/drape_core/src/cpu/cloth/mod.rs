@@ -17,7 +17,7 @@ pub(super) use batches::{Batch, BatchKind, CpuPatch};
 pub(super) use boxes::{GROUPS, MovingBox};
 pub(super) use corners::CornerReader;
 pub use cpu_cloth::CpuCloth;
-pub(super) use cpu_cloth::PartId;
+pub(super) use cpu_cloth::{PartId, PinPaths, PinPull};
 pub(super) use facets::Facet;
 pub(super) use fragments::Fragment;
 pub(super) use lookahead::BATCHES_AHEAD;

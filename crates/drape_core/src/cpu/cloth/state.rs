@@ -73,17 +73,20 @@ impl CpuCloth {
         let (state, origin) = (&mut self.state, teleport.motion.origin());
         let from_pivot =
             Affine3A::from_translation(state.origin.wrapping_sub(teleport.pivot).as_vec3());
-        let motion = teleport.motion.seen_from(origin) * from_pivot;
-        let staying = Affine3A::from_translation(state.origin.wrapping_sub(origin).as_vec3());
+        let [motion, piece_motion] =
+            [teleport.motion, teleport.piece_motion].map(|it| it.seen_from(origin) * from_pivot);
         (state.origin, state.next_origin, state.summary) =
             (origin, origin, state.summary.moved_by(motion));
+        state.summary.velocity_sum += teleport.boost * teleport.particle_count as f32;
+        state.summary.held_velocity_sum += teleport.boost * state.summary.held_count;
+        state.summary.top_speed += teleport.boost.length();
         // A box around the turned box would grow with each teleport of a cloth that takes no steps.
         let (mut low, mut high) = (Vec3::MAX, Vec3::MIN);
         self.change_particles(|info, particle, began| {
-            let motion = if info.is_torn_off { staying } else { motion };
+            let motion = if info.is_torn_off { piece_motion } else { motion };
             [particle.position, *began] =
                 [particle.position, *began].map(|it| motion.transform_point3(it));
-            particle.velocity = motion.transform_vector3(particle.velocity);
+            particle.velocity = motion.transform_vector3(particle.velocity) + teleport.boost;
             (low, high) =
                 (low.min(particle.position).min(*began), high.max(particle.position).max(*began));
         });

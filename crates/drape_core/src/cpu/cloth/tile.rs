@@ -108,7 +108,7 @@ pub(crate) struct RestPack {
     pub size: Column,
     /// In m, with the stretch that the fabric allows.
     pub tether_lengths: [Column; 2],
-    /// The offsets of rows in `CpuCloth::pin_paths`.
+    /// The offsets of rows in `PinPaths::rows`.
     pub tether_pins: [[u32; LANES]; 2],
 }
 
@@ -158,7 +158,7 @@ impl Tile {
             && self.fragments.are_scattered(&read(&self.particles), self.count)
     }
 
-    /// `pin_offsets` has, for each pinned particle of the cloth, the offset of its row in `CpuCloth::pin_paths`.
+    /// `pin_offsets` has, for each pinned particle of the cloth, the offset of its row in `PinPaths::rows`.
     pub fn new(
         rests: &[Rest],
         pin_offsets: &[u32],

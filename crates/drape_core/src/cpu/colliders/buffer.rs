@@ -5,9 +5,9 @@ use std::sync::Arc;
 use bevy_math::prelude::*;
 use fearless_simd::prelude::*;
 
-use super::reactions::Reaction;
+use super::{reactions::Reaction, touches::TouchCounter};
 use crate::{
-    abi::{Body, BodyPart, MOST_BODIES, StepInputs, SweptCollider},
+    abi::{Body, BodyPart, MOST_BODIES, MOST_TOUCHES, StepInputs, SweptCollider},
     frame::{Bvhs, SolverFrame},
     simd::lanes::*,
 };
@@ -23,6 +23,8 @@ pub(crate) struct ColliderBuffer {
     pub finest_edge_cell: f32,
     /// What cloth does to each rigid body in this substep, by the body's slot. All buffers share them.
     pub reactions: Arc<[Reaction]>,
+    /// The frame's `TouchSums`, which they share too.
+    pub touches: Arc<[TouchCounter]>,
 }
 
 impl ColliderBuffer {
@@ -37,6 +39,9 @@ impl ColliderBuffer {
         if inputs.body_count > 0 && self.reactions.is_empty() {
             self.reactions = (0..MOST_BODIES).map(|_| Reaction::default()).collect();
         }
+        if frame.touch_count > 0 && self.touches.is_empty() {
+            self.touches = (0..MOST_TOUCHES).map(|_| TouchCounter::default()).collect();
+        }
     }
 
     /// Becomes a copy of `shared` in which cloth pushes these `bodies`. `parts` has those of all bodies.
@@ -49,6 +54,7 @@ impl ColliderBuffer {
         self.colliders.clone_from(&shared.colliders);
         self.boxes.clone_from(&shared.boxes);
         (self.bvhs, self.reactions) = (shared.bvhs.clone(), shared.reactions.clone());
+        self.touches = shared.touches.clone();
         for body in bodies {
             for part in body.parts(parts) {
                 self.colliders[part.collider as usize].impulse_unit = body.impulse_unit;

@@ -3,7 +3,7 @@
 use bevy_math::prelude::*;
 use fearless_simd::prelude::*;
 
-use super::{candidates::TileColliders, reactions::Reaction};
+use super::{buffer::ColliderBuffer, candidates::TileColliders};
 use crate::{cpu::support::Particles, simd::lanes::*};
 
 /// Applies a pack's limits to its velocities.
@@ -13,12 +13,12 @@ pub(crate) fn apply_limits<S: Simd>(
     pack: usize,
     particles: &mut Particles<S>,
     found: &TileColliders,
-    reactions: &[Reaction],
+    buffer: &ColliderBuffer,
     seconds: f32,
 ) {
     if !found.limits.is_empty() {
         let mut velocities = particles.velocity.columns();
-        limit_velocities(found, reactions, pack, &mut velocities, seconds);
+        limit_velocities(found, buffer, pack, &mut velocities, seconds);
         particles.velocity = Vectors::load(simd, &velocities);
     }
 }
@@ -26,7 +26,7 @@ pub(crate) fn apply_limits<S: Simd>(
 #[inline(never)]
 fn limit_velocities(
     TileColliders { candidates, limits }: &TileColliders,
-    reactions: &[Reaction],
+    buffer: &ColliderBuffer,
     pack: usize,
     velocities: &mut [Column; 3],
     seconds: f32,
@@ -53,8 +53,8 @@ fn limit_velocities(
             }
         }
         // A body takes less of an impulse the more mass touches it, so a particle's must count once.
-        if posed.recoils && pushes[lane] != before {
-            posed.recoil_once(&chunk[0].particle, (pushes[lane] - before) / seconds, reactions);
+        if posed.is_felt() && pushes[lane] != before {
+            posed.pass_on_once(&chunk[0].particle, (pushes[lane] - before) / seconds, buffer);
         }
     }
 }

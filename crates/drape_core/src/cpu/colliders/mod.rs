@@ -15,6 +15,7 @@ mod limits;
 mod posed;
 mod reactions;
 mod response;
+mod touches;
 
 pub(super) use broad_phase::find_collider_candidates;
 pub(super) use buffer::{BoxColumns, ColliderBuffer};
@@ -25,4 +26,5 @@ pub(super) use faces::avoid_faces;
 pub(super) use feature_edges::meet_feature_edges;
 pub(super) use limits::apply_limits;
 pub(super) use posed::PosedCollider;
+pub(super) use reactions::Reaction;
 pub(super) use response::avoid_colliders;

@@ -3,7 +3,7 @@
 use bevy_math::prelude::*;
 use fearless_simd::prelude::*;
 
-use super::reactions::Reaction;
+use super::buffer::ColliderBuffer;
 use crate::{
     abi::{Particle, RUNAWAY_SPEED, SweptCollider},
     cpu::{
@@ -17,7 +17,9 @@ pub(crate) struct PosedCollider {
     pub collider: SweptCollider,
     pub friction: f32,
     /// The collider is on a rigid body that this cloth pushes.
-    pub recoils: bool,
+    recoils: bool,
+    /// The index of the `TouchSums` of the collider and this cloth, if a game listens.
+    touch: Option<u32>,
     pub world_from_local: Mat3,
     /// `SweptCollider::phases`, for the substep.
     pub phases: Vec2,
@@ -34,6 +36,7 @@ impl PosedCollider {
     pub fn new(collider: &SweptCollider, cloth: &CpuCloth, substep: Substep) -> Self {
         Self {
             recoils: collider.impulse_unit > 0.0 && collider.body != cloth.params.carrier,
+            touch: cloth.slot.checked_rem(collider.touch_count).map(|it| collider.first_touch + it),
             ..Self::seen_from(collider, cloth.state.next_origin, cloth.params.friction, substep)
         }
     }
@@ -62,6 +65,7 @@ impl PosedCollider {
         Self {
             collider: *collider,
             recoils: false,
+            touch: None,
             phases: collider.phases.x
                 + (collider.phases.y - collider.phases.x) * Vec2::new(elapsed, elapsed + share),
             friction: collider.friction_or(friction),
@@ -85,37 +89,64 @@ impl PosedCollider {
         ]
     }
 
-    /// Passes on to the collider's body the impulse that changed some particles' velocities from `before`.
+    /// Whether a body or the game is to learn of the collider's impulses.
     #[inline(always)]
-    pub fn recoil<S: Simd>(&self, particles: &Particles<S>, before: Vectors<S>, sums: &[Reaction]) {
+    pub fn is_felt(&self) -> bool {
+        self.recoils || self.touch.is_some()
+    }
+
+    /// Passes on the impulse that changed some particles' velocities from `before`.
+    #[inline(always)]
+    pub fn pass_on<S: Simd>(
+        &self,
+        particles: &Particles<S>,
+        before: Vectors<S>,
+        buffer: &ColliderBuffer,
+    ) {
         let change = before - particles.velocity;
         let is_tame = (before.square() + change.square()).simd_lt(RUNAWAY_SPEED * RUNAWAY_SPEED);
         let touches = is_tame & change.square().simd_gt(0.0) & particles.inverse_mass.simd_ne(0.0);
-        if touches.any_true() {
-            let mass = or_zero(touches, particles.inverse_mass.recip());
+        if !touches.any_true() {
+            return;
+        }
+        let mass = or_zero(touches, particles.inverse_mass.recip());
+        let arm = particles.position - Vectors::splat(mass.simd, self.center);
+        if self.recoils {
             let impulse = change * mass;
-            let moment =
-                (particles.position - Vectors::splat(mass.simd, self.center)).cross(impulse);
+            let moment = arm.cross(impulse);
             let [impulse, moment] =
                 two!(k => Vec3::from(three!(axis => [impulse, moment][k].0[axis].reduce_sum())));
-            sums[self.collider.body as usize].add(
-                &self.collider,
+            let reaction = &buffer.reactions[self.collider.body as usize];
+            reaction.add_on(&self.collider, impulse, moment, mass.reduce_sum());
+        }
+        if let Some(touch) = self.touch {
+            let (speed, far) =
+                (or_zero(touches, change.square().sqrt()), Floats::splat(mass.simd, f32::MAX));
+            let low = three!(axis => touches.select(arm.0[axis], far).reduce_min());
+            let high = three!(axis => touches.select(arm.0[axis], -far).reduce_max());
+            let impulse = (speed * mass).reduce_sum();
+            buffer.touches[touch as usize].add(
                 impulse,
-                moment,
-                mass.reduce_sum(),
+                speed.reduce_max(),
+                [low.into(), high.into()],
             );
         }
     }
 
-    /// As [`recoil`](Self::recoil), for one particle whose velocity grew by `change`.
-    pub fn recoil_once(&self, particle: &Particle, change: Vec3, sums: &[Reaction]) {
+    /// As [`pass_on`](Self::pass_on), for one particle whose velocity grew by `change`.
+    pub fn pass_on_once(&self, particle: &Particle, change: Vec3, buffer: &ColliderBuffer) {
         if !(change.abs() + particle.velocity.abs()).cmplt(Vec3::splat(RUNAWAY_SPEED)).all() {
             return;
         }
-        let mass = particle.inverse_mass.recip();
+        let (mass, arm) = (particle.inverse_mass.recip(), particle.position - self.center);
         let impulse = change * -mass;
-        let moment = (particle.position - self.center).cross(impulse);
-        sums[self.collider.body as usize].add(&self.collider, impulse, moment, mass);
+        if self.recoils {
+            let reaction = &buffer.reactions[self.collider.body as usize];
+            reaction.add_on(&self.collider, impulse, arm.cross(impulse), mass);
+        }
+        if let Some(touch) = self.touch {
+            buffer.touches[touch as usize].add(impulse.length(), change.length(), [arm; 2]);
+        }
     }
 
     /// How far the substep moves the point of the collider that is at `position`.

@@ -34,9 +34,9 @@ pub(crate) fn avoid_colliders<S: Simd>(
             particles.velocity =
                 avoid_faces(simd, *particles, posed, &buffer.bvhs, clearance, seconds);
         }
-        if posed.recoils {
+        if posed.is_felt() {
             let pushed = *particles;
-            apart!(simd, posed.recoil(&pushed, before, &buffer.reactions));
+            apart!(simd, posed.pass_on(&pushed, before, buffer));
         }
     }
 }

@@ -62,6 +62,7 @@ impl Rig {
             most_slowing: 1.0,
             travel: 0.0,
             pin_stride: 1.0,
+            ..Zeroable::zeroed()
         };
         let mut frame = SolverFrame { cloth_steps: vec![step], ..Default::default() };
         add_bvhs(&mut frame, ColliderMesh::rod());
@@ -97,6 +98,8 @@ impl Rig {
         let cell = baked.sizes.iter().sum::<f32>() / baked.sizes.len() as f32;
         let mut params = ClothParams {
             bending_compliance: 1e5,
+            tether_share: drape_core::abi::GREATEST_TETHER_SHARE,
+            link_sweeps: 1,
             layers: ALL_LAYERS,
             particle_count: positions.len() as u32,
             first_anchor: self.frame.anchors.len() as u32,

@@ -48,6 +48,9 @@ pub(crate) struct DrawFrame {
     pub poses: Vec<Pose>,
     /// The `DrawRequest::colliders` of all drawings, end to end.
     pub colliders: Vec<SweptCollider>,
+    /// The meshes that are attached to points of those.
+    #[cfg(feature = "pbr")]
+    pub placements: Vec<crate::cloth::solver::interface::MeshPlacement>,
     /// How far through the last step to draw, from 0 to 1.
     pub blend: f32,
     /// The moment after this frame's steps.
@@ -55,6 +58,8 @@ pub(crate) struct DrawFrame {
     pub requests: Vec<ReadbackRequest>,
     /// One past the last slot that a rigid body has.
     pub body_slots: u32,
+    /// `SolverFrame::touch_count`.
+    pub touch_count: u32,
     /// The ticket of the checkpoint to take after this frame.
     pub checkpoint: Option<u64>,
 }

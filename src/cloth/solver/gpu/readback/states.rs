@@ -21,7 +21,9 @@ use crate::{
             link::{DrawFrame, GpuLink},
             step::Storage,
         },
-        interface::{Deliveries, ReadbackRequest, StateReadback, StepStamp, take_records},
+        interface::{
+            Deliveries, ReadbackRequest, StateReadback, StepStamp, TouchReadback, take_records,
+        },
     },
     gpu_util::staging::Staging,
 };
@@ -51,6 +53,7 @@ impl StateReader {
             stamp,
             state_count: storage.states.capacity(),
             body_count: body_slots.min(storage.proxy_offsets.capacity()),
+            touch_count: if self.last_stamp.step == stamp.step { 0 } else { frame.touch_count },
             requests: requests.clone(),
         };
         let of_cloths = requests.iter().flat_map(|it| {
@@ -65,16 +68,28 @@ impl StateReader {
             (&storage.proxy_offsets, 0..contents.body_count),
         ];
         let spans = shared.into_iter().chain(of_cloths).filter(|it| !it.1.is_empty());
-        let bytes = spans.clone().map(|(pool, range)| pool.bytes(range.len() as u32)).sum();
+        let touches = storage.touch_bytes(contents.touch_count);
+        let bytes = spans.clone().map(|(pool, range)| pool.bytes(range.len() as u32)).sum::<u64>();
         let fill = |encoder: &mut CommandEncoder, buffer: &Buffer| {
             spans.fold(0, |end, (pool, range)| pool.copy_out(encoder, range, buffer, end));
+            if !touches.is_empty() {
+                let length = touches.end - touches.start;
+                encoder.copy_buffer_to_buffer(
+                    &storage.chains.buffer,
+                    touches.start,
+                    buffer,
+                    bytes,
+                    length,
+                );
+            }
         };
         let link = link.clone();
         let deliver = move |bytes: &[u8]| {
             let mut arrived = contents.parse(bytes);
             lock(&link.deliveries).append(&mut arrived);
         };
-        if self.staging.read(device, encoder, bytes, fill, deliver) {
+        if self.staging.read(device, encoder, bytes + (touches.end - touches.start), fill, deliver)
+        {
             self.last_stamp = stamp;
             self.last_requests.clone_from(requests);
         }
@@ -90,6 +105,7 @@ struct Contents {
     stamp: StepStamp,
     state_count: u32,
     body_count: u32,
+    touch_count: u32,
     requests: Vec<ReadbackRequest>,
 }
 
@@ -120,6 +136,7 @@ impl Contents {
                 (particle.memory, particle.disc) = (scratch.memory(), scratch.disc);
             }
             deliveries.cloths.push(StateReadback {
+                drift: request.drift,
                 cloth: request.cloth,
                 ticket: request.ticket,
                 stamp: self.stamp,
@@ -127,6 +144,10 @@ impl Contents {
                 particles,
                 touching,
             });
+        }
+        if self.touch_count > 0 {
+            let sums = take_records(&mut bytes, self.touch_count as usize).collect();
+            deliveries.touches.push(TouchReadback { step: self.stamp.step, sums });
         }
         deliveries
     }

@@ -5,7 +5,7 @@
     SETTLING, SHELL, TORN_OFF,
 }
 #import bevy_drape::bindings::{
-    LISTED, add_marks, cloth_of, current_round, drift_of, enter_cloth, gravity_of, has_mark, inputs, is_in_substep,
+    LISTED, PULLING, add_marks, cloth_of, cloths, current_round, drift_of, enter_cloth, gravity_of, has_mark, inputs, is_in_substep,
     is_last_substep, is_simulated, particles, points, rest_size, rests, scratches, states, substep_seconds,
     unlisted,
 }
@@ -18,10 +18,12 @@
 #import bevy_drape::guides::follow_goal
 #import bevy_drape::outliers::{SLACK, chain_particle}
 #import bevy_drape::pace::{braking_of, retiming_of, slowed_cloth}
+#import bevy_drape::pin_pulls::pull_of
 #import bevy_drape::posed_collider::{clearance_of, pose_collider}
 #import bevy_drape::reactions::add_reaction
 #import bevy_drape::records::is_tame
 #import bevy_drape::tethers::apply_tethers
+#import bevy_drape::touches::add_touch
 #import bevy_drape::wind_drag::apply_wind
 
 // The mean velocity of the particles that are held, or zero.
@@ -29,9 +31,10 @@ fn held_velocity(slot: u32) -> vec3f {
     return states[slot].summary.held_velocity_sum / max(states[slot].summary.held_count, 1.0);
 }
 
-// The velocity that damping leaves alone: that of what holds the cloth, or else the cloth's own mean.
+// The velocity that damping leaves alone: that of what holds the cloth, or else the cloth's own mean. A cloth
+// that pulls takes the mean too, since its bodies would not get the momentum that it lost.
 fn undamped_velocity(slot: u32) -> vec3f {
-    let is_held = states[slot].summary.held_count > 0.0;
+    let is_held = states[slot].summary.held_count > 0.0 && cloths[slot].pulls == 0u;
     return select(select(drift_of(slot), held_velocity(slot), is_held), vec3f(), inputs.kind == SETTLING);
 }
 
@@ -50,6 +53,10 @@ fn predict(id: u32, start: Particle, cloth: ClothParams, substep: u32) {
     let elapsed = f32(substep + 1u) * seconds;
     if particle.inverse_mass == 0.0 {
         particle.velocity = scratches[id].driving_velocity;
+        if has_mark(id, PULLING) {
+            particle.inverse_mass = pull_of(id).inverse_mass;
+            particle.velocity = pull_of(id).velocity;
+        }
     } else {
         particle.velocity += gravity_of(cloth_of(id)) * seconds;
         particle.velocity = apply_wind(id, particle.velocity);
@@ -89,6 +96,7 @@ fn avoid_colliders(id: u32, start: Particle, cloth: ClothParams, reach: Reach) -
             particle.velocity = avoid_faces(particle, collider, posed, clearance);
         }
         add_reaction(collider, posed.center, cloth.carrier, particle, particle.velocity - before);
+        add_touch(collider, posed.center, id, particle, particle.velocity - before);
     }
     return particle;
 }
@@ -166,7 +174,7 @@ fn finish_and_predict(@builtin(workgroup_id) group: vec3u, @builtin(local_invoca
     }
     if particle.inverse_mass == 0.0 {
         // One sum in place of one for each substep, which would round a slow anchor's motion away.
-        particle.position = points[id].position + particle.velocity * inputs.seconds;
+        particle.position = points[id].position + scratches[id].driving_velocity * inputs.seconds;
     }
     particles[id] = particle;
 }

@@ -1,7 +1,7 @@
 // Once a substep: grabs, seams and forces on points. They are few, so one workgroup takes them all,
 // colour by colour.
 #import bevy_drape::abi::{
-    AttachmentConstraint, AttachmentTerm, BLOCK, Body, CLOSING_SPEED, FORCE, GRAB, NONE, ProxyOffset, SEAM, TINY,
+    AttachmentConstraint, AttachmentTerm, BLOCK, Body, CLOSING_SPEED, FORCE, GRAB, NONE, PINS, ProxyOffset, SEAM, TINY,
 }
 #import bevy_drape::bindings::{
     ATTACHED, ON_SEAM, add_marks, attachments, bodies, cloths, current_round, enter_cloth, inputs, is_surplus,
@@ -26,7 +26,7 @@ fn push(attachment: AttachmentConstraint, impulse: vec3f) {
 
 fn solve_attachment(attachment: AttachmentConstraint) {
     let slot = terms[attachment.first_term].slot;
-    if !takes_substep(slot) {
+    if !takes_substep(slot) || attachment.kind == PINS {
         return;
     }
     enter_cloth(slot);

@@ -8,6 +8,7 @@
 #import bevy_drape::guides::find_goal
 #import bevy_drape::maths::shortened
 #import bevy_drape::pace::slowed_cloth
+#import bevy_drape::pin_pulls::set_pin_goal
 #import bevy_drape::portable::metres_between
 #import bevy_drape::records::apply_pose
 #import bevy_drape::wind_drag::prepare_wind_drag
@@ -53,5 +54,6 @@ fn begin_step(@builtin(global_invocation_id) thread: vec3u) {
     } else {
         let stride = cloth.chosen.pin_stride + PIN_HOMING * distance(goal, position);
         scratches[id].driving_velocity = shortened(goal - position, stride) / inputs.seconds;
+        set_pin_goal(id, goal);
     }
 }

@@ -1,7 +1,7 @@
 // Before each step: finds the islands, and gives each cloth its `ChosenStep`. `abi/islands.rs` explains them. All
 // islands share the step's dispatches, and each passes by those for substeps beyond its own.
 #import bevy_drape::abi::{
-    BLOCK, ChosenStep, GREATEST_SWING_RATE, LIST_RANGE, LONE_BODY_SUBSTEPS, NONE, REACH_ROUNDING, REACH_SAFETY,
+    BLOCK, ChosenStep, ClothStep, GREATEST_SWING_RATE, LIST_RANGE, LONE_BODY_SUBSTEPS, NONE, REACH_ROUNDING, REACH_SAFETY,
     SUBSTEPS_PER_SWING, SUBSTEP_ALLOWANCE, TAPERED, TRIANGLE_REACH,
 }
 #import bevy_drape::bindings::{
@@ -53,12 +53,13 @@ fn join(first: u32, second: u32) {
 }
 
 // All that can touch a cloth within the step lies in this box, but for what a collider pushes it towards.
-fn reach_of(slot: u32, driven: f32) -> mat2x3f {
+fn reach_of(slot: u32, asked: ClothStep) -> mat2x3f {
     let summary = states[slot].summary;
     let time_scale = cloths[slot].time_scale;
-    let gravity = length(inputs.gravity) * abs(cloths[slot].gravity_scale) * time_scale * time_scale;
+    let weight = length(inputs.gravity) * abs(cloths[slot].gravity_scale);
+    let gravity = (weight + length(asked.space_acceleration)) * time_scale * time_scale;
     let speed = summary.top_speed * max(retiming_of(slot), 1.0);
-    let travel = (speed + gravity * inputs.seconds) * inputs.seconds + driven;
+    let travel = (speed + gravity * inputs.seconds) * inputs.seconds + asked.travel;
     let origin = vec3f(states[slot].origin);
     let margin = TRIANGLE_REACH * max(summary.largest_size, cloths[slot].thickness) + REACH_SAFETY * travel
         + REACH_ROUNDING * length(origin);
@@ -86,7 +87,7 @@ fn reach_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
     }
     workgroupBarrier();
     let asked = cloth_steps[inputs.first_cloth_step + cloths[slot].step_index];
-    let reach = reach_of(slot, asked.travel);
+    let reach = reach_of(slot, asked);
     for (var index = lane; index < inputs.collider_count; index += BLOCK) {
         let collider = collider_at(index);
         var lead = 0.0;
@@ -94,7 +95,9 @@ fn reach_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
             lead = lead_of(collider.body, collider.arm);
         }
         let is_near = all(collider.low - lead <= reach[1]) && all(reach[0] <= collider.high + lead);
-        if is_near && filters_touch(collider.layers, cloths[slot].layers, vec2u(collider.wearer, cloths[slot].wearer)) {
+        let wearers = vec2u(collider.wearer, cloths[slot].wearer);
+        let spaces = vec2u(collider.space, cloths[slot].space);
+        if is_near && filters_touch(collider.layers, cloths[slot].layers, wearers, spaces) {
             atomicMax(&furthest_push, bitcast<u32>(collider.sweep));
             atomicMax(&widest_swing, bitcast<u32>(select(collider.joint_swing, length(collider.turn), collider.kind == TAPERED)));
             if collider.impulse_unit > 0.0 {
@@ -163,7 +166,8 @@ fn meet(first: u32, second: u32) {
     let overlap = all(island_nodes[first].low <= island_nodes[second].high)
         && all(island_nodes[second].low <= island_nodes[first].high);
     let wearers = vec2u(open_cloths[first].wearer, open_cloths[second].wearer);
-    if !overlap || !filters_touch(open_cloths[first].layers, open_cloths[second].layers, wearers) {
+    let spaces = vec2u(open_cloths[first].space, open_cloths[second].space);
+    if !overlap || !filters_touch(open_cloths[first].layers, open_cloths[second].layers, wearers, spaces) {
         return;
     }
     if (open_cloths[first].is_in_pieces | open_cloths[second].is_in_pieces) == 0u {
@@ -224,8 +228,15 @@ fn choose_step(slot: u32) {
     let substeps = min(atomicLoad(&island_nodes[root].most_substeps), open_inputs.substeps);
     let most_slowing = select(asked.most_slowing, 1.0, atomicLoad(&island_nodes[root].is_unslowed) != 0u);
     let slowing = resting_slowing(slot, substeps * open_cloths[slot].plan_divisor, most_slowing);
-    open_cloths[slot].chosen =
-        ChosenStep(substeps, root, most_slowing, slowing / open_cloths[slot].time_scale, asked.pin_stride);
+    open_cloths[slot].chosen = ChosenStep(
+        asked.space_acceleration,
+        substeps,
+        asked.space_velocity,
+        root,
+        most_slowing,
+        slowing / open_cloths[slot].time_scale,
+        asked.pin_stride,
+    );
     states[slot].approach = bitcast<f32>(atomicLoad(&island_nodes[slot].approach));
     atomicMax(&most_substeps, substeps);
 }

@@ -4,7 +4,7 @@ use bevy::{asset::load_embedded_asset, prelude::*};
 
 use super::{buffers::bindings::*, surface::GpuSurfaces};
 use crate::{
-    cloth::solver::interface::KernelGroup::{self, Base, Contacts, FeatureEdges, Gas, Wind},
+    cloth::solver::interface::KernelGroup::{self, Base, Contacts, FeatureEdges, Gas, Pins, Wind},
     gpu_util::{Binding, Kernel, embed_shaders},
 };
 
@@ -27,11 +27,14 @@ pub(super) enum Stage {
     SolveAttachments,
     MoveBodies,
     JoinIslands,
+    AttachPins,
+    GatherPulls,
+    FollowBodies,
 }
 
 /// Each [`Stage`]'s kernel, and the group that it is compiled with.
 #[derive(Resource)]
-pub(crate) struct SolverKernels(pub(super) [(KernelGroup, Kernel); 16]);
+pub(crate) struct SolverKernels(pub(super) [(KernelGroup, Kernel); 19]);
 
 impl SolverKernels {
     pub fn embed_shaders(app: &mut App) {
@@ -64,12 +67,15 @@ impl SolverKernels {
             "outliers.wgsl",
             "pace.wgsl",
             "patches.wgsl",
+            "pin_pulls.wgsl",
+            "pins.wgsl",
             "proxy_offsets.wgsl",
             "reactions.wgsl",
             "records.wgsl",
             "stretch.wgsl",
             "teleports.wgsl",
             "tethers.wgsl",
+            "touches.wgsl",
             "wind.wgsl",
             "wind_drag.wgsl"
         );
@@ -98,6 +104,8 @@ impl FromWorld for SolverKernels {
         let attachments = load_embedded_asset!(assets, "attachments.wgsl");
         let bodies = load_embedded_asset!(assets, "bodies.wgsl");
         let islands = load_embedded_asset!(assets, "islands.wgsl");
+        let pins = load_embedded_asset!(assets, "pins.wgsl");
+        let per_pin = |more: &[Binding]| [&[SCRATCHES, ATTACHMENTS, TERMS], more].concat();
 
         let per_particle =
             |more: &[Binding]| [&[PARTICLES, RESTS, SCRATCHES, POINTS], more].concat();
@@ -203,6 +211,9 @@ impl FromWorld for SolverKernels {
                     ],
                 ),
             ),
+            kernel(Pins, &pins, "attach_pins", &per_pin(&[POINTS, BODIES, PROXY_OFFSETS])),
+            kernel(Pins, &pins, "gather_pulls", &per_pin(&[PARTICLES, CHAINS])),
+            kernel(Pins, &pins, "follow_bodies", &per_pin(&[PARTICLES, BODIES, PROXY_OFFSETS])),
         ])
     }
 }

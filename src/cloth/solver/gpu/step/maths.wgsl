@@ -102,3 +102,8 @@ fn from_segment(point: vec3f, start: vec3f, end: vec3f) -> vec3f {
     let edge = end - start;
     return point - start - edge * saturate(dot(point - start, edge) / max(dot(edge, edge), TINY));
 }
+
+// From 0 to under 1, and spread evenly over either number. Added before `floor`, it rounds without bias.
+fn dither(first: u32, second: u32) -> f32 {
+    return f32((first * 0x9e3779b9u + second * 0xc13fa9a9u) >> 16u) / 65536.0;
+}

@@ -93,14 +93,18 @@ fn solve_patches(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
     workgroupBarrier();
 
     var strain = 0.0;
-    for (var color = 0u; color < job.color_count; color++) {
+    // Sweeps after the first solve only the rigid links, which a load then stretches that much less.
+    for (var turn = 0u; turn < job.color_count * cloth.link_sweeps; turn++) {
+        let color = turn % job.color_count;
         let index = words[colors + color] + lane;
         if index < words[colors + color + 1u] {
             let element = elements[cloth.first_element + index];
-            if is_link(element) {
-                strain = max(strain, solve_link(element, seconds));
-            } else {
-                strain = max(strain, solve_triangle(element, cloth, seconds));
+            if !is_link(element) {
+                if turn == color {
+                    strain = max(strain, solve_triangle(element, cloth, seconds));
+                }
+            } else if turn == color || element.shape.y == 0.0 {
+                strain = max(strain, select(0.0, solve_link(element, seconds), turn == color));
             }
         }
         workgroupBarrier();

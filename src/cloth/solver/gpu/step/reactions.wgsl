@@ -2,7 +2,9 @@
 #define_import_path bevy_drape::reactions
 
 #import bevy_drape::abi::{Particle, REACTION_WORDS, SweptCollider}
-#import bevy_drape::bindings::chains
+#import bevy_drape::bindings::{chains, current_round}
+#import bevy_drape::maths::dither
+#import bevy_drape::pin_pulls::PinPull
 #import bevy_drape::records::is_tame
 
 // A collider with its centre at `center` has added `change` to a particle's velocity.
@@ -22,6 +24,18 @@ fn add_reaction(collider: SweptCollider, center: vec3f, carrier: u32, particle: 
         atomicAdd(&chains.reactions[first + 3u + axis], i32(round(moment[axis])));
     }
     atomicAdd(&chains.reactions[first + 6u], i32(round(mass)));
+}
+
+// A pin has taken this `impulse`. It may be under one unit, so `serial` varies its rounding.
+fn add_pull(pull: PinPull, impulse: vec3f, serial: u32) {
+    let units = impulse / pull.impulse_unit;
+    let rounding = dither(serial, current_round.index);
+    let sums = array(floor(units + rounding), floor(cross(pull.lever_share, units) + rounding));
+    let first = REACTION_WORDS * pull.body_slot;
+    for (var axis = 0u; axis < 3u; axis++) {
+        atomicAdd(&chains.reactions[first + axis], i32(sums[0][axis]));
+        atomicAdd(&chains.reactions[first + 3u + axis], i32(sums[1][axis]));
+    }
 }
 
 // Empties one of a body's sums.

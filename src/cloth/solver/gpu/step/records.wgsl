@@ -9,9 +9,11 @@ fn is_tame(velocity: vec3f) -> bool {
     return all_below(velocity, RUNAWAY_SPEED);
 }
 
-// Whether each of two sets of layers accepts the other, and their owners are not parts of different characters.
-fn filters_touch(first: vec2u, second: vec2u, wearers: vec2u) -> bool {
-    return all((first & second.yx) != vec2u()) && (wearers.x == wearers.y || any(wearers == vec2u(NO_WEARER)));
+// Whether each of two sets of layers accepts the other, and their owners are in one space and not parts of different
+// characters.
+fn filters_touch(first: vec2u, second: vec2u, wearers: vec2u, spaces: vec2u) -> bool {
+    return all((first & second.yx) != vec2u()) && spaces.x == spaces.y
+        && (wearers.x == wearers.y || any(wearers == vec2u(NO_WEARER)));
 }
 
 // Where a pose takes a point, measured from `origin`.

@@ -184,6 +184,7 @@ impl GpuSolver {
             bound.dispatch(pass, stage, workgroups);
         };
 
+        let pin_groups = step.has_pulling_pins * step.attachment_count;
         pass.records[0] = part.step as u32;
         if part.substeps.start == 0 {
             if frame.is_profiled && part.step == frame.last_tick {
@@ -195,6 +196,9 @@ impl GpuSolver {
                 run(pass, Stage::SampleWind, 0, blocks);
             }
             run(pass, Stage::BeginStep, 0, blocks);
+            if pin_groups > 0 {
+                run(pass, Stage::AttachPins, 0, pin_groups);
+            }
             stopwatch.lap(pass, ClothStage::Begin);
             if let Some(hash) = bound.hash.as_ref().filter(|_| self_collides) {
                 hash.encode_counted(pass);
@@ -213,8 +217,10 @@ impl GpuSolver {
             self.encode_fabric(pass, bound);
             stopwatch.lap(pass, ClothStage::Patches);
             for (stage, workgroups) in [
+                (Stage::GatherPulls, pin_groups),
                 (Stage::SolveAttachments, step.attachment_count.min(1)),
                 (Stage::MoveBodies, step.body_count.div_ceil(BLOCK)),
+                (Stage::FollowBodies, pin_groups),
             ] {
                 if workgroups > 0 {
                     run(pass, stage, substep, workgroups);

@@ -2,6 +2,7 @@
 #import bevy_drape::abi::{BLOCK, TORN_OFF}
 #import bevy_drape::bindings::{particles, points, rests, states, teleports}
 #import bevy_drape::portable::metres_between
+#import bevy_drape::records::apply_pose
 
 // Each lane's box. One around the turned box would grow with each teleport of a cloth that takes no steps.
 var<workgroup> boxes: array<mat2x3f, BLOCK>;
@@ -10,21 +11,24 @@ var<workgroup> boxes: array<mat2x3f, BLOCK>;
 fn teleport_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let teleport = teleports[group.x];
     let turn = teleport.motion.linear;
-    let shift = turn * metres_between(teleport.pivot, states[teleport.slot].origin) + teleport.motion.offset;
-    let staying = metres_between(teleport.motion.origin, states[teleport.slot].origin);
+    let from_pivot = metres_between(teleport.pivot, states[teleport.slot].origin);
+    let shift = turn * from_pivot + teleport.motion.offset;
+    let piece_turn = teleport.piece_motion.linear;
+    let piece_shift = apply_pose(teleport.piece_motion, from_pivot, teleport.motion.origin);
     storageBarrier();
     var low = vec3f(1e30);
     var high = vec3f(-1e30);
     for (var index = lane; index < teleport.particle_count; index += BLOCK) {
         let id = teleport.first_particle + index;
+        var own_turn = turn;
+        var own_shift = shift;
         if rests[id].tether_pins.y == TORN_OFF {
-            particles[id].position += staying;
-            points[id].position += staying;
-        } else {
-            particles[id].position = turn * particles[id].position + shift;
-            particles[id].velocity = turn * particles[id].velocity;
-            points[id].position = turn * points[id].position + shift;
+            own_turn = piece_turn;
+            own_shift = piece_shift;
         }
+        particles[id].position = own_turn * particles[id].position + own_shift;
+        particles[id].velocity = own_turn * particles[id].velocity + teleport.boost;
+        points[id].position = own_turn * points[id].position + own_shift;
         low = min(low, min(particles[id].position, points[id].position));
         high = max(high, max(particles[id].position, points[id].position));
     }
@@ -39,7 +43,11 @@ fn teleport_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocatio
         states[teleport.slot].next_origin = teleport.motion.origin;
         states[teleport.slot].summary.low = low;
         states[teleport.slot].summary.high = high;
-        states[teleport.slot].summary.velocity_sum = turn * states[teleport.slot].summary.velocity_sum;
-        states[teleport.slot].summary.held_velocity_sum = turn * states[teleport.slot].summary.held_velocity_sum;
+        let summary = states[teleport.slot].summary;
+        states[teleport.slot].summary.velocity_sum =
+            turn * summary.velocity_sum + teleport.boost * f32(teleport.particle_count);
+        states[teleport.slot].summary.held_velocity_sum =
+            turn * summary.held_velocity_sum + teleport.boost * summary.held_count;
+        states[teleport.slot].summary.top_speed = summary.top_speed + length(teleport.boost);
     }
 }

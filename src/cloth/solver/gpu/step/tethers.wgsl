@@ -1,16 +1,19 @@
 // Tethers: long-range attachments, which keep each particle within reach of two pins.
 #define_import_path bevy_drape::tethers
 
-#import bevy_drape::abi::{ClothParams, GREATEST_TETHER_SHARE, NONE, PIN_BITS, Particle}
-#import bevy_drape::bindings::{inputs, points, rests, scratches, substep_seconds}
+#import bevy_drape::abi::{ClothParams, NONE, PIN_BITS, Particle}
+#import bevy_drape::bindings::{PULLING, has_mark, inputs, points, rests, scratches, substep_seconds}
 #import bevy_drape::maths::safe_length
+#import bevy_drape::pin_pulls::pull_of
 #import bevy_drape::portable::grouped
+#import bevy_drape::reactions::add_pull
+#import bevy_drape::records::is_tame
 
 // The velocity that ends the substep, `elapsed` s into the step, near the reach of both tethers.
 // They pull at once: one after the other, they feed energy to the edge between two pins.
 fn apply_tethers(id: u32, particle: Particle, cloth: ClothParams, elapsed: f32) -> vec3f {
     var velocity = particle.velocity;
-    let rate = min(cloth.tether_stiffness * substep_seconds(), GREATEST_TETHER_SHARE / substep_seconds());
+    let rate = min(cloth.tether_stiffness * substep_seconds(), cloth.tether_share / substep_seconds());
     let weft_share = f32(rests[id].tether_pins.x >> PIN_BITS) / 255.0;
     // The second tether runs aslant, and must not hold back the first.
     let strains = vec2f(
@@ -29,7 +32,11 @@ fn apply_tethers(id: u32, particle: Particle, cloth: ClothParams, elapsed: f32) 
         let rest_length = rests[id].tether_lengths[tether];
         let load_length = max(cloth.longest_tether, rest_length) - 0.5 * rest_length;
         let allowed = rest_length * (1.0 + strains[tether] * load_length);
-        velocity -= gap * (max(1.0 - allowed / safe_length(gap), 0.0) * rate);
+        let change = gap * (max(1.0 - allowed / safe_length(gap), 0.0) * rate);
+        velocity -= change;
+        if cloth.pulls != 0u && has_mark(pin, PULLING) && any(change != vec3f()) && is_tame(change) {
+            add_pull(pull_of(pin), change / particle.inverse_mass, id - cloth.first_particle);
+        }
         first_direction = select(first_direction, gap / safe_length(gap), tether == 0u);
     }
     if cloth.can_tear != 0u {

@@ -3,13 +3,14 @@
 
 #import bevy_drape::abi::{ClothParams, NONE, SKIN_FRICTION, TINY, TORN_OFF}
 #import bevy_drape::bindings::{
-    anchors, cloth_of, inputs, particles, rests, scratches, states, substep_seconds, words,
+    anchors, cloth_of, cloths, inputs, particles, rests, scratches, states, substep_seconds, words,
 }
 #import bevy_drape::maths::{Symmetric, multiply, safe_length, solve}
 #import bevy_drape::records::field_at
 
 fn wind_at(id: u32) -> vec3f {
-    return select(inputs.wind, scratches[id].handover, inputs.zone_count + inputs.eddy_count > 0u);
+    let global = inputs.wind - cloths[cloth_of(id)].chosen.space_velocity;
+    return select(global, scratches[id].handover, inputs.zone_count + inputs.eddy_count > 0u);
 }
 
 // The part of its wearer's motion that a cloth does not feel, as two fields of velocity: that which

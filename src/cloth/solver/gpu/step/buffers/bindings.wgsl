@@ -60,11 +60,12 @@
 var<private> island_substeps: u32;
 
 // The bits of a particle's *marks*, which hold for one step: it has a neighbour list, it is grabbed or sewn, it is sewn,
-// and its cloth is new.
+// its cloth is new, and it is a pin that pulls on a body.
 const LISTED: u32 = 1u;
 const ATTACHED: u32 = 2u;
 const ON_SEAM: u32 = 4u;
 const NEW_CLOTH: u32 = 8u;
+const PULLING: u32 = 16u;
 
 fn enter_island(substeps: u32) {
     island_substeps = substeps;
@@ -114,10 +115,11 @@ fn is_simulated(id: u32) -> bool {
     return is_in_substep(id) && rests[id].anchor != STOPPED;
 }
 
-// The acceleration that gravity gives a cloth, slowed as it is.
+// The acceleration that gravity and the motion of its space give a cloth, slowed as it is.
 fn gravity_of(slot: u32) -> vec3f {
     let slowing = cloths[slot].chosen.slowing;
-    return inputs.gravity * (cloths[slot].gravity_scale / (slowing * slowing));
+    return inputs.gravity * (cloths[slot].gravity_scale / (slowing * slowing))
+        - cloths[slot].chosen.space_acceleration / (slowing * slowing);
 }
 
 fn cloth_of(id: u32) -> u32 {
@@ -135,8 +137,10 @@ fn is_on_tear_lip(id: u32) -> bool {
 }
 
 fn cloths_touch(first: u32, second: u32) -> bool {
+    let wearers = vec2u(cloths[first].wearer, cloths[second].wearer);
+    let spaces = vec2u(cloths[first].space, cloths[second].space);
     return cloths[first].chosen.island == cloths[second].chosen.island
-        && filters_touch(cloths[first].layers, cloths[second].layers, vec2u(cloths[first].wearer, cloths[second].wearer));
+        && filters_touch(cloths[first].layers, cloths[second].layers, wearers, spaces);
 }
 
 fn are_one_family(first: u32, second: u32) -> bool {

@@ -16,7 +16,7 @@ use drape_core::{
         AttachmentConstraint, AttachmentTerm, BLOCK, Body, BodyPart, CHAIN_SLOTS, COLLIDER_ROWS,
         Chains, ClothParams, ClothState, ClothStep, Eddy, HashPoint, IslandNode, MOST_BODIES,
         PackedElement, Particle, ParticleScratch, Pose, ProxyOffset, Rest, STOPPED, StepInputs,
-        Summary, Teleport, TetherPull, Zone,
+        Summary, Teleport, TetherPull, TouchSums, Zone,
     },
     frame::{FrameCloth, ParticleState, Placement, SolverFrame},
 };
@@ -31,7 +31,7 @@ use crate::gpu_util::{
 
 /// Each particle's part of `Chains::slots`: its slots in two tables, of two words each.
 const CHAIN_BYTES: u64 = 2 * CHAIN_SLOTS as u64 * size_of::<[u32; 2]>() as u64;
-/// The levels and the reactions at the head of `Chains`, in those same units.
+/// The levels and the sums at the head of `Chains`, in those same units.
 const CHAIN_HEADER: u32 = (size_of::<Chains>() as u64).div_ceil(CHAIN_BYTES) as u32;
 
 /// The most particles that all cloths together can have.
@@ -49,7 +49,7 @@ pub(crate) struct Storage {
     pub scratches: Pool,
     pub words: Pool,
     elements: Pool,
-    chains: Pool,
+    pub chains: Pool,
     block_summaries: Pool,
     cloths: Pool,
     pub table: PatchTable,
@@ -122,6 +122,12 @@ impl Storage {
 
     pub fn bindings(&self) -> [(Binding, &Buffer); 32] {
         self.bound_pools().map(|(binding, pool)| (binding, &pool.buffer))
+    }
+
+    /// Where the first `count` of the frame's `TouchSums` lie in `chains`, in bytes.
+    pub fn touch_bytes(&self, count: u32) -> std::ops::Range<u64> {
+        let first = std::mem::offset_of!(Chains, touches) as u64;
+        first..first + u64::from(count) * size_of::<TouchSums>() as u64
     }
 
     pub fn pools(&self) -> impl Iterator<Item = &Pool> {

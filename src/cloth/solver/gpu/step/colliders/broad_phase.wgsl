@@ -73,7 +73,9 @@ fn next_candidate(id: u32, reach: Reach, first: u32) -> u32 {
         }
         let collider = collider_at(index);
         let wearers = vec2u(collider.wearer, cloths[cloth_of(id)].wearer);
-        if overlaps_reach(collider, reach) && filters_touch(collider.layers, cloths[cloth_of(id)].layers, wearers) {
+        let spaces = vec2u(collider.space, cloths[cloth_of(id)].space);
+        let layers = cloths[cloth_of(id)].layers;
+        if overlaps_reach(collider, reach) && filters_touch(collider.layers, layers, wearers, spaces) {
             return index;
         }
     }

@@ -4,7 +4,7 @@
 
 #import bevy_drape::abi::{
     COLLIDER_HIGH_ROW, COLLIDER_LAYERS_ROW, COLLIDER_LEVER_ROW, COLLIDER_LOW_ROW, COLLIDER_OFFSET_ROW,
-    COLLIDER_ORIGIN_ROW, COLLIDER_PHASES_ROW, COLLIDER_ROWS, COLLIDER_SCALE_ROW, COLLIDER_TRAVEL_ROW,
+    COLLIDER_ORIGIN_ROW, COLLIDER_PHASES_ROW, COLLIDER_ROWS, COLLIDER_SCALE_ROW, COLLIDER_SPACE_ROW, COLLIDER_TRAVEL_ROW,
     COLLIDER_TURN_ROW, SweptCollider,
 }
 #import bevy_drape::bindings::{collider_buffer, inputs}
@@ -39,5 +39,8 @@ fn collider_at(index: u32) -> SweptCollider {
         floats_at(at + COLLIDER_PHASES_ROW).xy,
         floats_at(at + COLLIDER_PHASES_ROW).z,
         collider_buffer[at + COLLIDER_PHASES_ROW].w,
+        collider_buffer[at + COLLIDER_SPACE_ROW].x,
+        collider_buffer[at + COLLIDER_SPACE_ROW].y,
+        collider_buffer[at + COLLIDER_SPACE_ROW].z,
     );
 }

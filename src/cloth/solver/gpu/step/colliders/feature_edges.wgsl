@@ -17,6 +17,7 @@
 #import bevy_drape::maths::{contact_correction, safe_normalize}
 #import bevy_drape::posed_collider::{PosedCollider, clearance_of, path_of, pose_collider}
 #import bevy_drape::reactions::add_reaction
+#import bevy_drape::touches::add_touch
 
 // A box and a slab, each of which holds all that a facet comes near in the substep.
 struct SweptFacet {
@@ -149,6 +150,7 @@ fn collide_feature_edges(@builtin(workgroup_id) group: vec3u, @builtin(local_inv
         pushed = posed.world_from_local * sum;
         let change = posed.world_from_local * (sum - before) / substep_seconds();
         add_reaction(collider, posed.center, cloth.carrier, particles[id], change);
+        add_touch(collider, posed.center, id, particles[id], change);
     }
     scratches[id].handover = (by_cloth + pushed) / substep_seconds();
 }
