@@ -1,36 +1,14 @@
-//! Puts the bodies into each step, and has the cloths under them take enough substeps.
+//! Puts the bodies into each step.
 
-use bevy::{
-    math::bounding::{Aabb3d, IntersectsVolume},
-    prelude::*,
-};
-use drape_core::{
-    abi::{Body, MOST_BODIES, PLANE, ROUNDED_BOX, WORLD_SPACE},
-    bake::{EARTH_GRAVITY, SubstepDemand},
-    geometry::grown,
-};
+use bevy::prelude::*;
+use drape_core::abi::{Body, MOST_BODIES, PLANE, ROUNDED_BOX, WORLD_SPACE};
 
-use super::{
-    pins::PullingPins,
-    slots::{RigidBodies, center_of},
-};
+use super::slots::{RigidBodies, center_of};
 use crate::cloth::{
     colliders::ListedColliders,
     components::{ClothBody, ClothCollider, ClothProblem, ClothPush},
-    runtime::{
-        ClothClock, FrameBuilder, FrameEntry, Measurement, PoseTracker, Reporter, SolverCloth,
-        StepBuilder,
-    },
-    solver::StepStamp,
+    runtime::{FrameBuilder, PoseTracker, Reporter},
 };
-
-/// In m. A body nearer to a cloth than this, and than four steps take it, may come to rest on it.
-const NEARNESS: f32 = 0.2;
-/// In m a step, and in m/s². A body that moves and is pushed by less stands on something else.
-const LEAST_SWEEP: f32 = 0.003;
-const LEAST_PUSH: f32 = 1.0;
-/// In m: the way in which cloth is taken to stop a body, which gives the load of its speed.
-const BRAKING_DISTANCE: f32 = 0.5;
 
 pub(super) fn mark_tumbling(
     bodies: Res<RigidBodies>,
@@ -112,45 +90,4 @@ pub(super) fn list_bodies(
             step.body_centers.push(center);
         }
     }
-}
-
-/// A body that carries a cloth, or that its pins pull on, does not weigh on it by its colliders.
-pub(super) fn weigh_bodies_on_cloths(
-    mut cloths: Query<(&SolverCloth, &PullingPins, &Measurement, &mut FrameEntry)>,
-    bodies: Res<RigidBodies>,
-    builder: Res<FrameBuilder>,
-    clock: Res<ClothClock>,
-) {
-    let Some(step) = builder.ticks.last().filter(|_| !bodies.slots.is_empty()) else { return };
-    for (cloth, pins, measurement, mut entry) in &mut cloths {
-        let mass = cloth.packed.mass * cloth.packed.mass_scale(entry.fabric.density);
-        let particle_mass = mass / cloth.particle_count() as f32;
-        let (carrier, space) = (entry.params.carrier, entry.space.id);
-        let bounds = measurement.likely_box(
-            StepStamp { changes: builder.changes, ..clock.now },
-            cloth.particle_count(),
-        );
-        for body in step.bodies.iter().filter(|it| it.slot != carrier && !pins.pull_on(it.slot)) {
-            let Some(stride) = stride_near(body, step, bounds, space) else { continue };
-            let speed = stride / step.seconds;
-            let load =
-                body.mass() * (1.0 + speed * speed / (2.0 * EARTH_GRAVITY * BRAKING_DISTANCE));
-            entry.add_demand(SubstepDemand::of_weight(load, 2.0 * body.arm * particle_mass));
-            entry.load += load;
-            entry.steps.iter_mut().for_each(|it| it.has_impulses = true);
-        }
-    }
-}
-
-/// In m: how far a body goes in a step, if it may come to rest on a cloth within these `bounds` of a `space`.
-fn stride_near(body: &Body, step: &StepBuilder, bounds: Aabb3d, space: u32) -> Option<f32> {
-    let colliders =
-        body.parts(&step.body_parts).iter().map(|it| &step.colliders[it.collider as usize]);
-    let near = colliders.filter(|it| {
-        let is_loose = it.sweep > LEAST_SWEEP || body.acceleration.length() > LEAST_PUSH;
-        it.space == space
-            && is_loose
-            && grown(bounds, NEARNESS + 4.0 * it.sweep).intersects(&it.bounds())
-    });
-    near.map(|it| it.travel.length()).reduce(f32::max)
 }

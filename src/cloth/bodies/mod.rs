@@ -2,13 +2,15 @@
 
 mod coupling;
 mod listing;
+mod loads;
 mod pins;
 mod slots;
 
 pub(crate) use slots::RigidBodies;
 
 use bevy::prelude::*;
-use listing::{list_bodies, mark_tumbling, weigh_bodies_on_cloths};
+use listing::{list_bodies, mark_tumbling};
+use loads::{Ballast, weigh_bodies_on_cloths};
 use pins::{PullingPins, await_pin_kernels, find_pulled_bodies, pull_bodies};
 use slots::{forget_unmoved_bodies, measure_proxy_offsets, plan_pushes};
 
@@ -23,9 +25,10 @@ pub(super) fn plugin(app: &mut App) {
         .add_to_stage(BuildSystems::Prepare, await_pin_kernels)
         .add_to_stage(FrameSystems::Begin, mark_tumbling)
         .add_to_stage(FrameSystems::Surroundings, list_bodies)
-        .add_to_stage(FrameSystems::Forces, find_pulled_bodies)
-        .add_to_stage(FrameSystems::Parameters, (weigh_bodies_on_cloths, pull_bodies))
+        .add_to_stage(FrameSystems::Loads, (find_pulled_bodies, weigh_bodies_on_cloths))
+        .add_to_stage(FrameSystems::Parameters, pull_bodies)
         .add_to_stage(FrameSystems::Rewind, forget_unmoved_bodies)
         .add_to_stage(ResultSystems::Read, measure_proxy_offsets)
-        .register_required_components::<SolverCloth, PullingPins>();
+        .register_required_components::<SolverCloth, PullingPins>()
+        .register_required_components::<SolverCloth, Ballast>();
 }

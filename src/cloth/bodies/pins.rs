@@ -1,12 +1,9 @@
 //! Has the pins of cloth that is not worn pull on the rigid bodies that they follow. `pins.wgsl` explains the method.
 
 use bevy::{platform::collections::HashMap, prelude::*};
-use drape_core::{
-    abi::{
-        AttachmentConstraint, AttachmentTerm, BODY_GIVE, GREATEST_TETHER_SHARE, MOST_ATTACHMENTS,
-        MOST_TERMS, NONE, PINS, split_metres,
-    },
-    bake::SubstepDemand,
+use drape_core::abi::{
+    AttachmentConstraint, AttachmentTerm, BODY_GIVE, GREATEST_TETHER_SHARE, MOST_ATTACHMENTS,
+    MOST_TERMS, NONE, PINS, split_metres,
 };
 
 use super::slots::{RigidBodies, center_of};
@@ -42,6 +39,13 @@ struct PinGroup {
 impl PullingPins {
     pub fn pull_on(&self, slot: u32) -> bool {
         self.groups.iter().any(|it| it.body == Some(slot))
+    }
+
+    /// How many pins the body in `slot` hangs by, if something else holds others. It is then sure to load the cloth, whereas
+    /// the wind's pull on a sail shows as strain.
+    pub fn hanging_from(&self, slot: u32) -> Option<usize> {
+        let own = self.groups.iter().filter(|it| it.body == Some(slot)).map(|it| it.pins.len());
+        own.reduce(|a, b| a + b).filter(|_| self.groups.iter().any(|it| it.body != Some(slot)))
     }
 
     fn find_groups(&mut self, cloth: &SolverCloth, rest: &RestData) {
@@ -113,6 +117,11 @@ pub(super) fn find_pulled_bodies(
     }
 }
 
+/// In kg: a cloth's mass as its time scale makes it.
+fn inertia_of(cloth: &SolverCloth, entry: &FrameEntry) -> f32 {
+    cloth.packed.mass * entry.params.mass_scale / entry.params.time_scale.powi(2)
+}
+
 pub(super) fn pull_bodies(
     mut cloths: Query<(Entity, &SolverCloth, &Anchors, &PullingPins, &mut FrameEntry)>,
     masses: Query<&ClothBody>,
@@ -134,17 +143,13 @@ pub(super) fn pull_bodies(
             pins.groups.iter().filter_map(|it| Some((it.body?, it.pins.len() as f32)))
         {
             let burden = burdens.entry(slot).or_default();
-            *burden = (
-                burden.0 + count,
-                burden.1 + cloth.packed.mass * entry.params.mass_scale * count / all as f32,
-            );
+            *burden = (burden.0 + count, burden.1 + inertia_of(cloth, entry) * count / all as f32);
         }
     }
 
     let FrameBuilder { frame, ticks, .. } = &mut *builder;
     for (entity, cloth, anchors, pins, mut entry) in cloths {
-        let particle_mass =
-            cloth.packed.mass * entry.params.mass_scale / cloth.particle_count() as f32;
+        let particle_mass = inertia_of(cloth, &entry) / cloth.particle_count() as f32;
         for (group, slot) in pins.groups.iter().filter_map(|it| Some((it, it.body?))) {
             let Some(owner) = bodies.couplings[slot as usize].as_ref().map(|it| it.entity) else {
                 continue;
@@ -185,13 +190,6 @@ pub(super) fn pull_bodies(
             let share = GREATEST_TETHER_SHARE / (1.0 + TETHER_YIELDING * burden * most_mobility);
             entry.params.tether_share = entry.params.tether_share.min(share);
 
-            // Only a body that hangs from the cloth's other pins is sure to load it. The wind's pull shows as strain.
-            if pins.groups.iter().any(|it| it.body != group.body) {
-                let hold =
-                    particle_mass * cloth.packed.at_rest.largest_size * group.pins.len() as f32;
-                entry.add_demand(SubstepDemand::of_weight(body.mass(), hold));
-                entry.load += body.mass();
-            }
             let attachment = AttachmentConstraint::new(PINS, first..frame.terms.len());
             for (at, (step, needs)) in ticks.iter_mut().zip(&mut entry.steps).enumerate() {
                 let (origin, offset) = split_metres(center_at(at));

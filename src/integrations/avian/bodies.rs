@@ -1,13 +1,16 @@
 //! Describes Avian's dynamic bodies to the cloth, and applies its pushes to them.
 
 use avian3d::{
-    dynamics::solver::joint_graph::JointGraph,
     math::{AdjustPrecision, AsF32, Quaternion},
     prelude::*,
 };
 use bevy::{ecs::entity::EntityHashSet, prelude::*};
 
-use super::{precision::narrow, waiting::AwaitsCloth};
+use super::{
+    precision::narrow,
+    stacks::{Neighbors, Stack},
+    waiting::AwaitsCloth,
+};
 use crate::{Cloth, ClothBody, ClothCollider, ClothGrab, ClothPush, Pins};
 
 /// In m/s², at a body's centre or 0.1 m from there. A weaker push does not wake a body, which can thus sleep
@@ -36,8 +39,14 @@ pub(super) fn enrol_bodies(
             kind.is_dynamic() && (!is_disabled || is_waiting) && wanted.contains(&entity),
             is_enrolled,
         ) {
-            (true, false) => _ = commands.entity(entity).try_insert(ClothBody::new(f32::INFINITY)),
-            (false, true) => _ = commands.entity(entity).try_remove::<(ClothBody, ClothPush)>(),
+            (true, false) => {
+                _ = commands
+                    .entity(entity)
+                    .try_insert((ClothBody::new(f32::INFINITY), Stack::default()))
+            }
+            (false, true) => {
+                _ = commands.entity(entity).try_remove::<(ClothBody, ClothPush, Stack)>()
+            }
             _ => {}
         }
     }
@@ -48,14 +57,13 @@ pub(super) fn describe_bodies(
         Entity,
         &mut ClothBody,
         (&ComputedMass, &ComputedAngularInertia, &ComputedCenterOfMass),
-        (&Rotation, Option<&LockedAxes>, Option<&RigidBodyColliders>),
+        (&Rotation, Option<&LockedAxes>, Option<&Stack>),
         Has<RigidBodyDisabled>,
     )>,
-    contacts: Res<ContactGraph>,
-    joints: Res<JointGraph>,
+    neighbors: Neighbors,
     time: Res<Time<Physics>>,
 ) {
-    for (entity, mut body, (mass, inertia, center), (rotation, locked, colliders), is_disabled) in
+    for (entity, mut body, (mass, inertia, center), (rotation, locked, stack), is_disabled) in
         &mut bodies
     {
         let locked = if is_disabled || time.is_paused() || time.relative_speed() == 0.0 {
@@ -74,47 +82,62 @@ pub(super) fn describe_bodies(
             locked.is_rotation_y_locked(),
             locked.is_rotation_z_locked(),
         ]));
-        let mut pairs = colliders
-            .into_iter()
-            .flat_map(RelationshipTarget::iter)
-            .flat_map(|it| contacts.contact_pairs_with(it));
-        body.inverse_mass = travel * narrow(mass.inverse());
-        body.inverse_inertia =
-            turning * inertia.rotated(rotation.0).inverse().to_mat3().f32() * turning;
+        let (mut inverse_mass, mut inverse_inertia) =
+            (narrow(mass.inverse()), inertia.rotated(rotation.0).inverse().to_mat3().f32());
         body.center_of_mass = center.0.f32();
-        body.is_hindered = joints.joints_of(entity).next().is_some()
-            || pairs.any(|it| it.is_touching() && it.generates_constraints());
+        let stack = stack.filter(|it| !it.members.is_empty());
+        if let Some(stack) = stack {
+            (inverse_mass, inverse_inertia) = (stack.mass().recip(), stack.inertia().inverse());
+            body.center_of_mass -= rotation.0.f32().inverse() * stack.members[0].arm;
+        }
+        body.inverse_mass = travel * inverse_mass;
+        body.inverse_inertia = turning * inverse_inertia * turning;
+        body.is_hindered = stack.is_none() && neighbors.of(entity).next().is_some();
     }
 }
 
-pub(super) fn accelerate_bodies(mut bodies: Query<(&ClothPush, Forces)>) {
-    for (push, mut forces) in &mut bodies {
-        let [linear, angular] =
-            [push.acceleration, push.angular_acceleration].map(|it| it.adjust_precision());
-        if push.acceleration.length().max(0.1 * push.angular_acceleration.length())
-            > WAKING_ACCELERATION
-        {
-            forces.apply_linear_acceleration(linear);
-            forces.apply_angular_acceleration(angular);
-        } else {
-            forces.non_waking().apply_linear_acceleration(linear);
-            forces.non_waking().apply_angular_acceleration(angular);
+pub(super) fn accelerate_bodies(
+    mut pushed: Query<(Entity, &ClothPush, Option<&mut Stack>)>,
+    mut forces: Query<Forces>,
+) {
+    for (body, push, stack) in &mut pushed {
+        let wakes = push.acceleration.length().max(0.1 * push.angular_acceleration.length())
+            > WAKING_ACCELERATION;
+        let shares = stack.map_or_else(Vec::new, |mut it| it.divide(push));
+        let alone =
+            shares.is_empty().then_some((body, [push.acceleration, push.angular_acceleration]));
+        for (entity, accelerations) in shares.into_iter().chain(alone) {
+            let (Ok(mut forces), [linear, angular]) =
+                (forces.get_mut(entity), accelerations.map(|it| it.adjust_precision()))
+            else {
+                continue;
+            };
+            if wakes {
+                forces.apply_linear_acceleration(linear);
+                forces.apply_angular_acceleration(angular);
+            } else {
+                forces.non_waking().apply_linear_acceleration(linear);
+                forces.non_waking().apply_angular_acceleration(angular);
+            }
         }
     }
 }
 
 pub(super) fn shift_bodies(
-    mut bodies: Query<
-        (&ClothPush, &mut Position, &mut Rotation, &ComputedCenterOfMass),
-        Without<Sleeping>,
-    >,
+    pushed: Query<(Entity, &ClothPush, Option<&Stack>)>,
+    mut bodies: Query<(&mut Position, &mut Rotation, &ComputedCenterOfMass), Without<Sleeping>>,
 ) {
-    for (push, mut position, mut rotation, center) in &mut bodies {
-        if push.shift.length().max(push.turn.length()) > LEAST_SHIFT {
-            let before = rotation.0 * center.0;
+    for (body, push, stack) in
+        pushed.iter().filter(|it| it.1.shift.length().max(it.1.turn.length()) > LEAST_SHIFT)
+    {
+        let members = stack.map_or(&[][..], |it| &it.members);
+        let alone = members.is_empty().then_some((body, Vec3::ZERO));
+        for (entity, arm) in members.iter().map(|it| (it.entity, it.arm)).chain(alone) {
+            let Ok((mut position, mut rotation, center)) = bodies.get_mut(entity) else { continue };
+            let (before, shift) = (rotation.0 * center.0, push.shift + push.turn.cross(arm));
             rotation.0 = (Quaternion::from_scaled_axis(push.turn.adjust_precision()) * rotation.0)
                 .normalize();
-            position.0 += push.shift.adjust_precision() + before - rotation.0 * center.0;
+            position.0 += shift.adjust_precision() + before - rotation.0 * center.0;
         }
     }
 }

@@ -4,6 +4,7 @@ mod bodies;
 mod colliders;
 mod precision;
 mod shapes;
+mod stacks;
 mod waiting;
 
 use avian3d::prelude::*;
@@ -32,7 +33,7 @@ pub(crate) fn add_systems(app: &mut App) {
         )
         .add_systems(
             FixedFirst,
-            (waiting::hold_bodies, bodies::describe_bodies)
+            (waiting::hold_bodies, stacks::find_stacks, bodies::describe_bodies)
                 .chain()
                 .run_if(has_avian())
                 .before(ClothSystems::Push),

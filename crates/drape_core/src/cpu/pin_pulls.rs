@@ -40,7 +40,7 @@ pub(super) fn attach_pins(
         own(&mut cloth.pin_paths).pulls[pin] = Some(PinPull {
             body_slot: body.slot,
             impulse_unit: body.impulse_unit,
-            inverse_mass: term.share * cloth.mobility(),
+            inverse_mass: term.share,
             lever_share: lever / body.arm,
             anchor_velocity: Vec3::ZERO,
             velocity: (travel + turn.cross(lever)) / inputs.seconds,

@@ -92,6 +92,8 @@ pub(crate) enum FrameSystems {
     Untangle,
     /// Decides which cloths are live, settle or sit the frame out, and gives them their fabric.
     Roles,
+    /// Cloths find the rigid bodies that they pull on or bear, which can change their time scale.
+    Loads,
     /// External forces go into their steps.
     Forces,
     /// Anchors' poses go into each step.

@@ -206,12 +206,13 @@ fn a_box_falls_freely_once_its_hammock_is_gone() {
 }
 
 #[test]
-fn a_cloth_does_not_propel_the_body_that_it_is_pinned_to_and_a_spinning_ball_is_still_caught() {
+fn a_worn_cloth_does_not_propel_the_body_that_it_is_pinned_to_and_a_spinning_ball_is_still_caught()
+{
     let mut rig = avian_rig();
     rig.insert_resource(Gravity::ZERO);
     let boat =
         rig.spawn((RigidBody::Dynamic, Collider::sphere(0.3), Mass(0.5), Transform::IDENTITY));
-    rig.cloth((sheet(0.8, 9), Pins::above(0.4).attached_to(boat), level(0.32)));
+    rig.cloth((sheet(0.8, 9), Pins::above(0.4).attached_to(boat), ClothRole::Worn, level(0.32)));
     rig.cloth((sheet(1.0, 9), border(9), Fabric::CANVAS, Transform::from_xyz(9.0, 0.0, 0.0)));
     let flight = (LinearVelocity(Vec3::Z * -15.0), AngularVelocity(Vec3::X * 170.0));
     let ball = rig.spawn((

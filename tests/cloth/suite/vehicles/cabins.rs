@@ -167,9 +167,17 @@ fn cloth_feels_braking_and_turning_as_a_tilt_of_gravity() {
     let [braking, turning, skidding] =
         [0.0, 200.0, -200.0].map(|z| cabin(&mut rig, z, 20.0, Drive::FixedUpdate));
     for cabin in [braking, turning, skidding] {
+        // It would swing out through the front, into the headwind.
+        let shelter = rig.get::<Children>(cabin.vehicle)[0];
+        rig.insert(shelter, at(0.5, 1.25, 0.0));
         rig.insert(cabin.curtain, Fabric::COTTON.with_damping(5.0));
         rig.insert(cabin.tablecloth, sheet(0.3, 5));
     }
+    rig.spawn((
+        ClothCollider::cuboid(Vec3::new(4.0, 0.1, 2.0)),
+        at(0.5, 0.05, 0.0),
+        ChildOf(skidding.vehicle),
+    ));
     // This one heads along -Z in its own frame, so that its turn is across the curtain too.
     turning.course(&mut rig).velocity = Vec3::NEG_Z * 20.0;
     rig.run(12);
@@ -205,7 +213,7 @@ fn cloth_sleeps_in_a_steady_cabin_over_passing_ground_and_wakes_when_that_brakes
         rig.world_mut().get_mut::<Transform>(cabin.vehicle).unwrap().translation.x = 3000.0;
         rig.insert(cabin.tablecloth, sheet(0.4, 7));
         let middle = at(0.8, 1.5, 0.0).looking_to(Vec3::X, Vec3::Y);
-        rig.insert(cabin.curtain, (sheet(1.0, 7), middle));
+        rig.insert(cabin.curtain, (sheet(0.6, 7), middle));
     }
     let cloths = cabins.map(Cabin::cloths).concat();
     put_to_sleep(&mut rig, &cloths);

@@ -88,8 +88,11 @@ fn a_body_that_a_net_throws_back_is_named_and_the_impulse_is_what_it_lost() {
         [(started[0].cloth, started[0].collider), (ended[0].cloth, ended[0].collider)]
             == [(net, ball); 2]
     );
+    // The place is as of the frame's end, by when the ball has gone up to 10 cm a step into the net.
+    let miss = started[0].position - Vec3::new(0.1, -0.1, 0.0);
     assert!(
-        started[0].position.distance(Vec3::new(0.1, -0.1, 0.0)) < 0.12
+        miss.xy().length() < 0.05
+            && miss.z.abs() < 0.1 * USUAL as f32
             && (4.0..12.0).contains(&started[0].speed)
     );
     assert!((0.95..1.25).contains(&(ended[0].impulse / lost)));

@@ -63,6 +63,7 @@ fn cloth_and_a_ropes_loop_bear_bodies_of_hundreds_of_times_their_weight() {
         (Fabric::CANVAS, Collider::sphere(0.15), 200.0),
         (Fabric::CANVAS, Collider::cuboid(0.3, 0.3, 0.3), 200.0),
         (Fabric::SILK, Collider::sphere(0.15), 20.0),
+        (Fabric::CANVAS, Collider::sphere(0.3), 2000.0),
     ] {
         let middle = Vec3::X * 10.0 * loads.len() as f32;
         let cloth = rig.cloth((
@@ -71,7 +72,8 @@ fn cloth_and_a_ropes_loop_bear_bodies_of_hundreds_of_times_their_weight() {
             fabric,
             level(0.0).with_translation(middle),
         ));
-        let place = Transform::from_translation(middle + Vec3::new(0.02, 0.16, 0.01));
+        let height = 0.01 + shape.aabb(Vec3::ZERO, Quat::IDENTITY).max.y;
+        let place = Transform::from_translation(middle + Vec3::new(0.02, height, 0.01));
         loads.push((cloth, rig.spawn((RigidBody::Dynamic, shape, Mass(mass), place))));
     }
     // A log in a sling, which weighs 100 g.
@@ -93,7 +95,7 @@ fn cloth_and_a_ropes_loop_bear_bodies_of_hundreds_of_times_their_weight() {
     let rest_length = length_of(&rig.positions(sling));
     play(&mut rig, sized(180, 90), USUAL);
     let heights: Vec<f32> = loads.iter().map(|it| rig.get::<Position>(it.1).y).collect();
-    let stretches: Vec<f32> = loads[..3].iter().map(|it| rig.strain(it.0).worst).collect();
+    let stretches: Vec<f32> = loads[..4].iter().map(|it| rig.strain(it.0).worst).collect();
     let lengthening = length_of(&rig.positions(sling)) / rest_length - 1.0;
     println!("at {heights:?} m, stretched by {stretches:?}; the sling is {lengthening} longer");
     assert!(heights.iter().all(|&it| it > -0.35) && lengthening < 0.03);
@@ -176,4 +178,55 @@ fn a_collider_that_avian_makes_from_a_cloths_mesh_leaves_it_alone() {
             "{heights:?}"
         );
     }
+}
+
+#[test]
+fn a_light_body_under_a_heavy_one_and_a_heavy_one_on_a_joint_are_borne() {
+    let mut rig = avian_rig();
+    let side = sized(21, 11);
+    let cases = [(1.0, false), (10.0, false), (60.0, false), (1.0, true), (60.0, true)];
+    let bodies: Vec<[Entity; 2]> = (0..)
+        .zip(cases)
+        .map(|(index, (mass, is_jointed))| {
+            let x = 10.0 * index as f32;
+            rig.cloth((
+                sheet(1.5, side),
+                border(side),
+                Fabric::CANVAS,
+                level(0.0).with_translation(Vec3::X * x),
+            ));
+            let pallet = rig.spawn((
+                RigidBody::Dynamic,
+                Collider::cuboid(0.6, 0.1, 0.6),
+                Mass(1.0),
+                at(x, 0.055, 0.0),
+            ));
+            let load = rig.spawn((
+                RigidBody::Dynamic,
+                Collider::cuboid(0.3, 0.2, 0.3),
+                Mass(mass),
+                at(x, 0.206, 0.0),
+            ));
+            if is_jointed {
+                rig.spawn((
+                    FixedJoint::new(pallet, load).with_local_anchor1(Vec3::Y * 0.151),
+                    JointCollisionDisabled,
+                ));
+            }
+            [pallet, load]
+        })
+        .collect();
+    let mut lowest = [0.0_f32; 5];
+    rig.run(0);
+    for _ in 0..sized(240, 120) / USUAL {
+        rig.frame_of(USUAL);
+        (0..5).for_each(|it| lowest[it] = lowest[it].min(rig.get::<Position>(bodies[it][0]).y));
+    }
+    let heights: Vec<[f32; 2]> =
+        bodies.iter().map(|it| it.map(|it| rig.get::<Position>(it).y)).collect();
+    println!("down to {lowest:?}, and at last at {heights:?}");
+    assert!(
+        lowest.iter().all(|&it| it > -0.3)
+            && heights.iter().all(|it| (it[1] - it[0] - 0.15).abs() < 0.03)
+    );
 }

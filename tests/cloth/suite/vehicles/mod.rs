@@ -59,7 +59,7 @@ fn put_to_sleep(rig: &mut Rig, cloths: &[Entity]) {
     }
     panic!(
         "still awake, at {:?} m/s",
-        cloths.iter().map(|&it| rig.top_speed(it)).collect::<Vec<_>>()
+        cloths.iter().map(|&it| (is_asleep(rig, it), rig.top_speed(it))).collect::<Vec<_>>()
     );
 }
 

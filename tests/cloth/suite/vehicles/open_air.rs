@@ -25,7 +25,7 @@ fn travel(
 fn a_flag_feels_the_true_airspeed_and_worn_cloth_no_more_than_its_limit() {
     let mut rig = Rig::new(BACKEND);
     // So heavy a cloth leans by the airspeed, and does not flutter.
-    let fabric = Fabric::CANVAS.with_density(12.0).with_damping(4.0);
+    let fabric = Fabric::CANVAS.with_density(12.0).with_damping(9.0);
     let mut hang = |z: f32, dress: &dyn Fn(&mut Rig, Entity, Entity)| {
         let holder = rig.spawn((at(0.0, 0.0, z), Visibility::default()));
         let place = Transform::IDENTITY.looking_to(Vec3::X, Vec3::Y);

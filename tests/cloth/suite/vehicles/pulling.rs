@@ -213,7 +213,7 @@ fn the_gallerys_boat_sails_with_its_tablecloth_in_place() {
     rig.run(0);
     let (speed, place) = (
         velocity_of(&rig, boat.hull).x,
-        center(&seen_by(&rig, boat.hull, rig.positions(boat.tablecloth))),
+        center(&seen_by(&rig, boat.hull, rig.drawn_positions(boat.tablecloth))),
     );
     println!(
         "{speed} m/s after {furthest} m; the tablecloth is at {place}, and the sail is stretched by {}",

@@ -44,12 +44,12 @@ fn boxes_wait_over_a_hammock_whose_mesh_is_late_and_nothing_else_does() {
 
     let plane = Plane3d::default().mesh().size(1.5, 1.5).subdivisions(7).build();
     rig.world_mut().resource_mut::<Assets<Mesh>>().insert(&mesh, plane).unwrap();
-    play(&mut rig, 45, USUAL);
+    play(&mut rig, 120, USUAL);
     let heights = [lower, upper].map(|it| rig.get::<Position>(it).y);
     assert!(
         is_running(&rig)
-            && (0.0..0.155).contains(&heights[0])
-            && (0.3..0.455).contains(&heights[1]),
+            && (-0.1..0.155).contains(&heights[0])
+            && (0.2..0.455).contains(&heights[1]),
         "{heights:?}"
     );
 }

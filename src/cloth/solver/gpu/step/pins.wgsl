@@ -48,7 +48,7 @@ fn attach_pins(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_in
         let anchor_velocity = shortened(way, chosen.pin_stride + PIN_HOMING * length(way)) / inputs.seconds;
         let motion = proxy_motion(body, offset);
         let velocity = anchor_velocity + (motion[0] + cross(motion[1], lever)) / inputs.seconds;
-        let inverse_mass = terms[attachment.first_term + index].share / (chosen.slowing * chosen.slowing);
+        let inverse_mass = terms[attachment.first_term + index].share;
         set_pull(
             pin,
             PinPull(body.slot, body.impulse_unit, inverse_mass, lever / body.arm, anchor_velocity, velocity, lead),
