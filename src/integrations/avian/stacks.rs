@@ -9,6 +9,7 @@ use bevy::{
     ecs::{entity::EntityHashSet, system::SystemParam},
     prelude::*,
 };
+use drape_core::bake::EARTH_GRAVITY;
 
 use super::precision::narrow;
 use crate::ClothPush;
@@ -21,6 +22,8 @@ const UPWARD_COSINE: f32 = 0.5;
 const STEADYING: f32 = 0.05;
 /// In the body's own mass: the most of its riders that weighs on it. Avian's contacts and joints give way under more.
 const GREATEST_PASSED_LOAD: f32 = 2.0;
+/// In 1/s for each m/s² of steady push: the rolling resistance of a stack, which would rock for longer than loose bodies do.
+const ROLLING_RESISTANCE: f32 = 0.15;
 /// A larger heap is left to the coupling's care for hindered bodies.
 const MOST_RIDERS: usize = 64;
 
@@ -41,6 +44,7 @@ pub(super) struct Member {
     inertia: Mat3,
     /// In m: its centre of mass, from that of the whole.
     pub arm: Vec3,
+    spin: Vec3,
 }
 
 impl Stack {
@@ -64,10 +68,12 @@ impl Stack {
         let passed = self.steady * (GREATEST_PASSED_LOAD / load).min(1.0);
         let lever: Vec3 = riders.iter().map(|it| it.mass * (it.arm - body.arm)).sum();
         let own = (body, [load * passed, body.inertia.inverse() * lever.cross(passed)]);
+        let resistance = ROLLING_RESISTANCE * self.steady.length().min(EARTH_GRAVITY);
+        let turning = push.angular_acceleration - resistance * body.spin;
         let all = riders.iter().map(|it| (it, [-passed, Vec3::ZERO])).chain([own]);
         all.map(|(it, [linear, angular])| {
-            let rigid = push.acceleration + push.angular_acceleration.cross(it.arm);
-            (it.entity, [rigid + linear, push.angular_acceleration + angular])
+            let rigid = push.acceleration + turning.cross(it.arm);
+            (it.entity, [rigid + linear, turning + angular])
         })
         .collect()
     }
@@ -86,7 +92,7 @@ pub(super) struct Neighbors<'w, 's> {
         's,
         (
             (&'static ComputedMass, &'static ComputedAngularInertia, &'static ComputedCenterOfMass),
-            (&'static Position, &'static Rotation),
+            (&'static Position, &'static Rotation, &'static AngularVelocity),
         ),
     >,
     contacts: Res<'w, ContactGraph>,
@@ -123,10 +129,11 @@ impl Neighbors<'_, '_> {
     fn weigh(&self, bodies: &[Entity]) -> Option<Vec<Member>> {
         let origin = self.masses.get(bodies[0]).ok()?.1.0.0;
         let member = |&entity: &Entity| {
-            let ((mass, inertia, center), (position, rotation)) = self.masses.get(entity).ok()?;
+            let ((mass, inertia, center), (position, rotation, spin)) =
+                self.masses.get(entity).ok()?;
             let (mass, arm) = (narrow(mass.value()), position.0 - origin + rotation.0 * center.0);
             let inertia = inertia.rotated(rotation.0).inverse().to_mat3().f32().inverse();
-            let member = Member { entity, mass, inertia, arm: arm.f32() };
+            let member = Member { entity, mass, inertia, arm: arm.f32(), spin: spin.0.f32() };
             (mass.is_normal() && inertia.is_finite()).then_some(member)
         };
         let mut members: Vec<Member> = bodies.iter().map(member).collect::<Option<_>>()?;

@@ -74,11 +74,10 @@ fn whatever_touches_moves_or_changes_it_wakes_it_at_once_and_wakes_no_other() {
         ("its anchor", |rig, [_, anchor], at| {
             rig.insert(anchor, Transform::from_translation(at + Vec3::Z * 0.02))
         }),
-        ("a teleport", |rig, [_, anchor], at| {
-            rig.insert(
-                anchor,
-                (Transform::from_translation(at + Vec3::Y * 9.0), ClothTeleport::KeepShape),
-            )
+        ("a teleport that tilts it", |rig, [_, anchor], at| {
+            let place = Transform::from_translation(at + Vec3::Y * 9.0);
+            let place = place.with_rotation(Quat::from_rotation_x(0.3));
+            rig.insert(anchor, (place, ClothTeleport::KeepShape))
         }),
         ("an impulse", |rig, [cloth, _], _| {
             rig.world_mut().get_mut::<ClothForces>(cloth).unwrap().apply_impulse(Vec3::Z * 0.01)
