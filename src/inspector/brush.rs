@@ -68,7 +68,8 @@ pub(super) fn draw_brush(
     if let Some(stroke) = &brush.stroke
         && let Ok((anatomy, readback)) = cloths.get(stroke.cloth)
     {
-        let particles = readback.positions().iter().zip(anatomy.sizes()).zip(&stroke.covered);
+        let positions = readback.carried_positions();
+        let particles = positions.iter().zip(anatomy.sizes()).zip(&stroke.covered);
         for ((&position, size), _) in particles.filter(|it| *it.1) {
             pen.cross(position, 0.4 * size, css::WHITE);
         }

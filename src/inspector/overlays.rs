@@ -66,7 +66,7 @@ pub(super) fn draw_overlays(
 }
 
 fn draw(overlay: Overlay, cloth: &SubjectItem, anatomy: &AnatomyItem, pen: &mut Pen) {
-    let (positions, sizes) = (cloth.readback.positions(), anatomy.sizes());
+    let (positions, sizes) = (&*cloth.readback.carried_positions(), anatomy.sizes());
     let guide = cloth.guide.copied().unwrap_or_default();
     let mut mark = |share: f32, color_of: &dyn Fn(usize) -> Option<Srgba>| {
         for (particle, color) in (0..sizes.len()).filter_map(|it| Some((it, color_of(it)?))) {

@@ -50,8 +50,8 @@ fn follow_readbacks(
 ) {
     for (entity, info, readback, pose, simplified) in &cloths {
         let local_from_world = pose.affine().inverse();
-        let positions =
-            readback.positions().iter().map(|&it| local_from_world.transform_point3(it));
+        let positions = readback.carried_positions();
+        let positions = positions.iter().map(|&it| local_from_world.transform_point3(it));
         // Nothing draws it, so no event need tell of the change.
         if let Some(mesh) = simplified.and_then(|it| meshes.get_mut_untracked(&it.0))
             && let Some(VertexAttributeValues::Float32x3(known)) =

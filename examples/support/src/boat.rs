@@ -60,7 +60,7 @@ pub fn boat(world: &mut World, cell: f32) -> Boat {
         AngularInertia::new(Vec3::new(60.0, 160.0, 160.0)),
         CenterOfMass(Vec3::NEG_Y * 0.2),
     );
-    let afloat = (GravityScale(0.0), SleepingDisabled, TransformInterpolation);
+    let afloat = (GravityScale(0.0), TransformInterpolation);
     let place = (Transform::from_xyz(0.0, FREEBOARD, 0.0), Visibility::default());
     let hull = world.spawn((InScene, Hull, Followed, RigidBody::Dynamic, mass, afloat, place)).id();
     world.spawn((shape, Painted(WOOD), ChildOf(hull)));

@@ -1,6 +1,11 @@
 //! A cloth's particles as the game reads them.
 
-use bevy::prelude::*;
+use std::borrow::Cow;
+
+use bevy::{
+    math::{DAffine3, DVec3},
+    prelude::*,
+};
 
 /// Add this to a cloth to learn where its particles are.
 ///
@@ -21,12 +26,28 @@ pub struct ClothReadback {
     pub(crate) step: Option<u64>,
     #[reflect(ignore)]
     pub(crate) substeps: u32,
+    /// The id of the space that the positions are from, and its offset then.
+    #[reflect(ignore)]
+    pub(crate) space: (u32, DVec3),
+    /// How that space has moved since, as of the last frame that was drawn.
+    #[reflect(ignore)]
+    pub(crate) carriage: Option<DAffine3>,
 }
 
 impl ClothReadback {
     /// World positions in m. Empty until the first copy arrives.
     pub fn positions(&self) -> &[Vec3] {
         &self.positions
+    }
+
+    /// The positions, carried on to where the cloth's vehicle is drawn.
+    pub(crate) fn carried_positions(&self) -> Cow<'_, [Vec3]> {
+        self.carriage.map_or(Cow::Borrowed(&self.positions), |carriage| {
+            self.positions
+                .iter()
+                .map(|it| carriage.transform_point3(it.as_dvec3()).as_vec3())
+                .collect()
+        })
     }
 
     /// World velocities in m/s. Empty until the first copy arrives.

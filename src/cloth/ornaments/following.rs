@@ -12,7 +12,7 @@ use drape_core::abi::{PlacedMesh, Pose};
 
 use super::seats::{Seat, Triangle, frame_of};
 use crate::cloth::{
-    anchors::Anchors,
+    anchors::{Anchor, Anchors},
     components::ClothAttachment,
     rest::RestData,
     runtime::{
@@ -45,15 +45,15 @@ pub(super) struct Hierarchy<'w, 's> {
 }
 
 pub(super) fn follow_cloths(
-    attached: Query<(Entity, &ClothAttachment, &Seat)>,
+    mut attached: Query<(Entity, &ClothAttachment, &mut Seat)>,
     cloths: Query<Bearer>,
     mut hierarchy: Hierarchy,
     mut backend: ResMut<Backend>,
     clock: Res<ClothClock>,
     time: Res<Time<Fixed>>,
 ) {
-    for (entity, attachment, seat) in &attached {
-        let (Some(triangle), Ok(bearer)) = (&seat.0, cloths.get(attachment.cloth)) else {
+    for (entity, attachment, mut seat) in &mut attached {
+        let (Some(triangle), Ok(bearer)) = (&mut seat.0, cloths.get(attachment.cloth)) else {
             continue;
         };
         let corners =
@@ -61,6 +61,10 @@ pub(super) fn follow_cloths(
                 Some(&corners) => corners,
                 None => bearer.foretell(triangle, &clock, &time),
             };
+        let anchor_from_space = bearer.main_anchor().now.inverse();
+        if anchor_from_space.is_finite() {
+            triangle.last_drawn = corners.map(|it| anchor_from_space.transform_point3(it));
+        }
         let point: DVec3 =
             (0..3).map(|it| corners[it] * f64::from(triangle.weights[it])).sum::<DVec3>()
                 / triangle.weights.as_dvec3().element_sum();
@@ -103,15 +107,17 @@ pub(super) fn follow_cloths(
 }
 
 impl BearerItem<'_, '_> {
-    /// Where a triangle's corners are likely to be drawn, in the cloth's space. Before any readback, the cloth's first anchor has
-    /// them.
+    fn main_anchor(&self) -> &Anchor {
+        &self.anchors.list[self.rest.wearer().map_or(0, |it| it.anchor)]
+    }
+
+    /// Where a triangle's corners are likely to be drawn, in the cloth's space. With no readback, as after a jump, they go with
+    /// the main anchor.
     fn foretell(&self, triangle: &Triangle, clock: &ClothClock, time: &Time<Fixed>) -> [DVec3; 3] {
-        let (packed, baked) = (&self.cloth.packed, &self.rest.baked);
-        let main = &self.anchors.list[self.rest.wearer().map_or(0, |it| it.anchor)];
+        let (packed, main) = (&self.cloth.packed, self.main_anchor());
         let Some(readback) = self.readbacks.latest.as_ref().filter(|it| !it.particles.is_empty())
         else {
-            let at_rest = triangle.places.map(|it| baked.pose_of(baked.layout.order[it as usize]));
-            return at_rest.map(|it| main.now.transform_point3(it.as_dvec3()));
+            return triangle.last_drawn.map(|it| main.now.transform_point3(it));
         };
         let blend = if self.progress.is_idle { 1.0 } else { f64::from(clock.blend(time)) };
         let until = self.progress.moving_until(readback.stamp, clock.now);

@@ -2,6 +2,7 @@
 
 use bevy::{
     ecs::{entity::EntityHashMap, entity_disabling::Disabled},
+    math::DVec3,
     prelude::*,
 };
 
@@ -26,6 +27,8 @@ pub(super) struct Triangle {
     pub weights: Vec3,
     /// The triangle's frame in the mesh at rest. A link has none.
     pub rest_frame: Option<Mat3>,
+    /// Where the corners were last drawn, in the frame of the cloth's main anchor.
+    pub last_drawn: [DVec3; 3],
 }
 
 /// The axes along a triangle's first edge, across that, and along its normal. `placing.wgsl` has the same.
@@ -56,6 +59,7 @@ impl Triangle {
             source: (cloth.packed.revision, point),
             places: corners.map(|it| cloth.packed.solver_index_of[it as usize]),
             first_shown: 0,
+            last_drawn: corners.map(|it| rest.baked.pose_of(it).as_dvec3()),
             weights: weights / weights.element_sum(),
             rest_frame: frame_of(at_rest.map(|it| (it - at_rest[0]).as_vec3())),
         })

@@ -13,7 +13,7 @@ const HIT_RADIUS: f32 = 0.05;
 const OVERLAP: f32 = 1e-5;
 
 /// Casts rays at both sides of each cloth that has a [`ClothReadback`], where that says it is. On the GPU
-/// that is a few frames ago.
+/// that is a few frames ago. Cloth in a vehicle is met in its place there.
 #[derive(SystemParam)]
 pub struct ClothRayCast<'w, 's> {
     cloths: Query<
@@ -62,7 +62,7 @@ impl ClothRayCast<'_, '_> {
             if readback.is_none() {
                 warn_once!("A ray cannot hit cloth {cloth}; add `ClothReadback::default()` to it");
             }
-            let positions = readback.map_or(&[][..], ClothReadback::positions);
+            let positions = readback.map(ClothReadback::carried_positions).unwrap_or_default();
             (0..).zip(info.triangles()).filter_map(move |(index, corners)| {
                 let [a, b, c] = corners.map(|it| positions.get(it as usize).copied());
                 hit(ray, [a?, b?, c?], cloth, index)

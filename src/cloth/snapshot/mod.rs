@@ -12,7 +12,6 @@ mod saved;
 mod taking;
 mod version_1;
 
-pub(crate) use place::HasTeleported;
 pub(crate) use restoring::Restored;
 pub(crate) use saved::{
     SavedAffine, SavedAnchor, SavedAnchors, SavedSleep, SavedVelocities, SavedWaking, SavedWeather,
@@ -36,6 +35,7 @@ use crate::cloth::{
 pub(super) fn plugin(app: &mut App) {
     app.add_message::<ClothSnapshotTaken>()
         .init_resource::<Restored>()
+        .add_observer(place::note_teleport)
         .add_systems(PreUpdate, hand_over_cloths.in_set(BackendSystems::HandOver))
         .add_to_stage(BuildSystems::RequestRestarts, make_room_for_snapshots)
         .add_to_stage(BuildSystems::Restore, (restore_snapshots, hurry_cuts))

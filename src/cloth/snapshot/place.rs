@@ -11,11 +11,24 @@ use drape_core::{
 };
 
 use super::saved::SavedPlace;
-use crate::cloth::runtime::{SpaceView, is_usable, precise, rigid_motion};
+use crate::cloth::{
+    components::{Cloth, ClothTeleport},
+    runtime::{SpaceView, is_usable, precise, rigid_motion},
+};
 
 /// On a cloth whose own entity has teleported. The `Transform` of any other says only where it started.
 #[derive(Component)]
-pub(crate) struct HasTeleported;
+pub(super) struct HasTeleported;
+
+pub(super) fn note_teleport(
+    insert: On<Insert, ClothTeleport>,
+    cloths: Query<(), With<Cloth>>,
+    mut commands: Commands,
+) {
+    if cloths.contains(insert.entity) {
+        commands.entity(insert.entity).try_insert(HasTeleported);
+    }
+}
 
 #[derive(SystemParam)]
 pub(super) struct Places<'w, 's> {

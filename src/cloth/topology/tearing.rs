@@ -33,6 +33,7 @@ pub(super) fn tear_cloths(
     mut editor: TopologyEditor,
     mut stats: ResMut<ClothStats>,
     mut reporter: Reporter,
+    mut last_cuts: Local<Vec<ClothCut>>,
 ) {
     let is_valid = |cut: &&ClothCut| {
         let checked = points_of(cut).try_for_each(|it| check_finite("ClothCut", it));
@@ -51,8 +52,8 @@ pub(super) fn tear_cloths(
         if target.progress.pending_start == Some(StartCause::Lost) {
             continue;
         }
-        queue_cuts(&mut target, &std::mem::take(&mut inherited.0), editor.clock.now);
-        queue_cuts(&mut target, &cuts, editor.clock.now);
+        queue_cuts(&mut target, &std::mem::take(&mut inherited.0), &[], editor.clock.now);
+        queue_cuts(&mut target, &cuts, &last_cuts, editor.clock.now);
         // Each edit would outdate the snapshot that the next backend waits for.
         if editor.awaits_handover() {
             continue;
@@ -79,6 +80,7 @@ pub(super) fn tear_cloths(
         target.readbacks.is_awaited |= target.tearing.has_unmade_cuts();
         stats.background_jobs += u32::from(target.tearing.first_cut.is_some());
     }
+    *last_cuts = cuts;
 }
 
 pub(super) fn relax_posed_cloths(
@@ -95,10 +97,22 @@ fn points_of(cut: &ClothCut) -> impl Iterator<Item = Vec3> {
 }
 
 /// Keeps the cuts that are meant for the cloth and pass through its bounds.
-fn queue_cuts(target: &mut EditableItem, cuts: &[ClothCut], now: StepStamp) {
+fn queue_cuts(
+    target: &mut EditableItem,
+    cuts: &[ClothCut],
+    last_cuts: &[ClothCut],
+    now: StepStamp,
+) {
     for cut in cuts.iter().filter(|it| it.cloth.is_none_or(|it| it == target.entity)) {
         let bounds = target.measurement.reach(now, 0.0);
         let (mut cut, from_world) = (*cut, target.entry.space.drawn.inverse());
+        // A stroke that began in the last frame includes the way of the cloth's vehicle. It did so if it goes on from another,
+        // or is shorter without that way.
+        let carried = cut.from.map(|it| it + target.entry.space.travel);
+        let length = |from: [Vec3; 2]| from[0].distance(cut.to[0]) + from[1].distance(cut.to[1]);
+        if last_cuts.iter().any(|it| it.to == cut.from) || length(carried) < length(cut.from) {
+            cut.from = carried;
+        }
         [cut.from, cut.to] = [cut.from, cut.to]
             .map(|it| it.map(|it| from_world.transform_point3(it.as_dvec3()).as_vec3()));
         let [low, high] = bounding_box(points_of(&cut)).map(Vec3A::from);

@@ -9,7 +9,7 @@ use bevy::{
     prelude::*,
 };
 use drape_core::{
-    abi::WORLD_SPACE,
+    abi::{PLANE, SweptCollider, WORLD_SPACE},
     geometry::{BoxTree, box_around, grown},
 };
 
@@ -30,6 +30,10 @@ const NEARNESS: f32 = 0.25;
 const DROP: f32 = 1.0;
 /// In m/s: how much worse than the ground's a vehicle's velocity may match that of a rider, such as one who walks aft.
 const WALKING_SPEED: f32 = 3.0;
+/// In m/s: a vehicle that is no faster than this has only just begun to take its loose cloth along.
+const STARTING_SPEED: f32 = 0.5;
+/// In m: how near a collider a cloth lies on it.
+const TOUCH: f32 = 0.02;
 
 #[derive(SystemParam)]
 pub(super) struct Vehicles<'w, 's> {
@@ -115,6 +119,18 @@ fn keep_seams_whole(candidates: &mut [Candidate], seams: &Query<&ClothSeam>) {
     }
 }
 
+/// Whether a cloth within these `bounds` touches a plane, or the outside of any other collider's box.
+fn lies_on(bounds: Aabb3d, collider: &SweptCollider) -> bool {
+    if collider.kind == PLANE {
+        let normal = Quat::from_array(collider.rotation) * Vec3A::Y;
+        let point = Vec3A::from(collider.origin.as_vec3() + collider.offset);
+        return normal.dot(bounds.center() - point) - normal.abs().dot(bounds.half_size()) < TOUCH;
+    }
+    let own = collider.bounds();
+    grown(bounds, TOUCH).intersects(&own)
+        && !grown(own, -TOUCH).contains(&Aabb3d::new(bounds.center(), Vec3A::ZERO))
+}
+
 impl Candidate<'_, '_> {
     fn is_in(&self, shelter: &Shelter) -> bool {
         self.cloth.entry.space.id == shelter.space
@@ -139,7 +155,8 @@ impl Vehicles<'_, '_> {
         })
     }
 
-    /// Whether something that holds a cloth moves more as a shelter does than as the ground does.
+    /// Whether something that holds a cloth moves more as a shelter does than as the ground does. Colliders take aboard no cloth
+    /// that lies on still ground, or that they only pass.
     fn goes_along(&mut self, candidate: &Candidate, shelter: usize) -> bool {
         let (cloth, shelter) = (&candidate.cloth, &self.shelters.0[shelter]);
         let is_known =
@@ -153,14 +170,32 @@ impl Vehicles<'_, '_> {
         }
         let slack =
             if candidate.is_in(shelter) { WALKING_SPEED * self.time.delta_secs() } else { 0.0 };
+        let speeds =
+            [Vec3::ZERO, self.velocity_of(shelter)].map(|it| cloth.velocity().distance(it));
+        let may_board = is_fresh || speeds[1] <= speeds[0] + STARTING_SPEED;
+        let mut listed = self.listed.entities.iter().zip(&self.listed.shown);
+        let is_carried = cloth.is_loose()
+            && (candidate.is_in(shelter)
+                || (may_board
+                    && !listed.any(|(&entity, collider)| {
+                        lies_on(candidate.bounds, collider)
+                            && self
+                                .tracker
+                                .track(entity)
+                                .is_none_or(|it| it.displacement() == Vec3::ZERO)
+                    })));
         let below = grown(candidate.bounds, DROP + shelter.displacement.length());
         let colliders = (self.listed.entities.iter().zip(&self.listed.shown))
-            .filter(|(_, it)| cloth.is_loose() && it.bounds().intersects(&below))
+            .filter(|(_, it)| is_carried && it.bounds().intersects(&below))
             .map(|it| *it.0);
         cloth.holder().into_iter().chain(colliders).any(|holder| {
             let way = self.tracker.track(holder).map_or(Vec3::ZERO, |it| it.displacement());
             way.distance(shelter.displacement) < way.length() + slack
         })
+    }
+
+    fn velocity_of(&self, shelter: &Shelter) -> Vec3 {
+        self.tracker.poses.space(shelter.space).map_or(Vec3::ZERO, |it| it.before.velocity)
     }
 
     /// Puts a cloth into the space that it was given, and takes it through the steps from `start` to `end` there.

@@ -74,6 +74,12 @@ impl PassengerItem<'_, '_> {
         self.measurement.likely_box(start, self.cloth.particle_count())
     }
 
+    /// The mean velocity in the world, as last measured.
+    pub fn velocity(&self) -> Vec3 {
+        let own = self.measurement.state.summary.velocity_sum / self.cloth.particle_count() as f32;
+        own + self.entry.space.velocity
+    }
+
     /// All that the cloth can reach in its own space by the `end` of this frame's steps.
     pub fn reach(&self, end: StepStamp) -> Aabb3d {
         let moving_until = self.progress.moving_until(self.measurement.stamp, end);

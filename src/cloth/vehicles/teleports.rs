@@ -9,7 +9,6 @@ use bevy::{
 use super::passenger::{Passenger, PassengerItem};
 use crate::cloth::{
     runtime::{ClothClock, FrameBuilder, Jump, PoseTrack, PoseTracker, precise, rigid_motion},
-    snapshot::HasTeleported,
     solver::StepStamp,
 };
 
@@ -17,7 +16,6 @@ use crate::cloth::{
 const AGREEMENT: f64 = 0.01;
 
 pub(super) fn follow_entities(
-    mut commands: Commands,
     mut cloths: Query<(Passenger, &Transform), Allow<Disabled>>,
     mut tracker: PoseTracker,
     builder: Res<FrameBuilder>,
@@ -27,9 +25,6 @@ pub(super) fn follow_entities(
     for (mut cloth, &transform) in &mut cloths {
         let last = cloth.passage.transform.replace(transform).unwrap_or(transform);
         let is_moved = last != transform && tracker.poses.teleports.contains_key(&cloth.entity);
-        if is_moved {
-            commands.entity(cloth.entity).try_insert(HasTeleported);
-        }
         // The parent must be tracked in every frame, or its teleport would be missed.
         let own_move = is_moved.then_some([last, transform]);
         let jumped =
@@ -44,10 +39,14 @@ pub(super) fn follow_entities(
             (cloth.entry.space, cloth.entry.params.space) = default();
             continue;
         }
+        // A pause is a jump of the space too, and must not swallow the cloth's own.
+        let vehicle = tracker.poses.space(cloth.entry.space.id).map(|it| it.vehicle);
+        let leaves = is_moved
+            && vehicle.and_then(|it| tracker.track(it)).is_some_and(|it| !it.has_teleported);
         match tracker.poses.space(cloth.entry.space.id) {
             Some(space) => {
                 cloth.entry.space = space.before;
-                if let Some(turn) = space.jump {
+                if let Some(turn) = space.jump.filter(|_| !leaves) {
                     cloth.jump(Jump::of_all(turn), start);
                     continue;
                 }

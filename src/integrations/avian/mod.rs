@@ -22,6 +22,7 @@ pub(crate) fn add_systems(app: &mut App) {
         colliders::mirror_colliders,
         colliders::measure_ground,
         bodies::enrol_bodies,
+        waiting::note_running_cloths,
     );
     let push = (bodies::accelerate_bodies, bodies::shift_bodies);
     app.register_type::<AvianStandIn>()
@@ -40,6 +41,10 @@ pub(crate) fn add_systems(app: &mut App) {
         )
         .add_systems(
             PhysicsSchedule,
-            push.chain().before(PhysicsStepSystems::First).ambiguous_with_all(),
+            (
+                push.chain().before(PhysicsStepSystems::First),
+                waiting::carry_held_bodies.after(PhysicsStepSystems::Last),
+            )
+                .ambiguous_with_all(),
         );
 }

@@ -14,10 +14,10 @@ use drape_core::bake::EARTH_GRAVITY;
 use super::precision::narrow;
 use crate::ClothPush;
 
-/// In m/s²: a body that cloth pushes by this much is no rider.
-const LEAST_BEARING: f32 = 1.0;
+/// In m/s²: a body that cloth pushes by this much rests on it, and is no rider.
+pub(super) const LEAST_BEARING: f32 = 1.0;
 /// A contact bears a rider if its normal is within this cosine of straight up.
-const UPWARD_COSINE: f32 = 0.5;
+pub(super) const UPWARD_COSINE: f32 = 0.5;
 /// The share of the push that passes to the body alone in each tick.
 const STEADYING: f32 = 0.05;
 /// In the body's own mass: the most of its riders that weighs on it. Avian's contacts and joints give way under more.

@@ -102,3 +102,34 @@ fn on_a_smaller_device_what_no_longer_fits_is_refused() {
     assert!(matches!(rig.get(large), ClothStatus::Failed(ClothProblem::TooLarge { .. })));
     assert!((rig.velocity(small).y + 0.981).abs() < 1e-3);
 }
+
+#[test]
+fn cloth_in_a_moving_cabin_carries_on_in_there() {
+    let mut rig = recovering_rig();
+    let cabin = rig.spawn((
+        WindZone::cuboid(Vec3::splat(3.0), Vec3::ZERO).with_shelter(1.0),
+        Visibility::default(),
+    ));
+    rig.spawn((
+        ClothCollider::cuboid(Vec3::new(0.3, 0.1, 0.3)),
+        Transform::from_xyz(0.0, -0.06, 0.0),
+        ChildOf(cabin),
+    ));
+    let cloth =
+        rig.cloth((sheet(0.5, 7), Fabric::default().with_damping(5.0), level(0.0), ChildOf(cabin)));
+    let drive = |rig: &mut Rig, steps: u32| {
+        for _ in 0..steps {
+            rig.world_mut().get_mut::<Transform>(cabin).unwrap().translation.x += 0.5;
+            rig.frame_of(1);
+        }
+        let place = rig.get::<Transform>(cabin).translation;
+        rig.drawn_positions(cloth).iter().map(|&it| it - place).collect::<Vec<_>>()
+    };
+    drive(&mut rig, 80);
+    // This comes after the last checkpoint.
+    rig.insert(cabin, (Transform::from_xyz(-700.0, 0.0, 30.0), ClothTeleport::KeepShape));
+    let before = drive(&mut rig, 3);
+    lose_device(&mut rig, 0);
+    let gap = furthest_apart(&drive(&mut rig, 10), &before);
+    assert!(gap < 0.02, "{gap}");
+}

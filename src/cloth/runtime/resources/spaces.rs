@@ -30,6 +30,8 @@ pub(crate) struct SpaceView {
     pub velocity: Vec3,
     /// The map to the world as this frame is drawn.
     pub drawn: DAffine3,
+    /// In m: how far the vehicle has gone since the frame before.
+    pub travel: Vec3,
     /// In m: how far rounding can move that map against an entity in the vehicle.
     pub rounding: f32,
     /// The vehicle has turned in the last step, and so moves in the space.
@@ -43,6 +45,7 @@ impl Default for SpaceView {
             offset: default(),
             velocity: default(),
             drawn: default(),
+            travel: default(),
             rounding: 0.0,
             is_turning: false,
         }
@@ -182,6 +185,7 @@ impl Space {
             offset: last,
             velocity,
             drawn: DAffine3::from_translation(now) * lag,
+            travel: track.now.translation() - track.last_now.translation(),
             rounding: ROUNDING * furthest.max_element(),
             is_turning: turn_between(track.last_span()) != bevy::math::DMat3::IDENTITY,
             ..self.after

@@ -2,16 +2,19 @@
 
 use bevy::{
     ecs::{entity_disabling::Disabled, query::QueryData},
+    math::DAffine3,
     prelude::*,
 };
 use drape_core::abi::{
     SHORTFALL_CROWDED, SHORTFALL_FAST, SHORTFALL_HELD, SHORTFALL_INTERSECTING, WORK_LIMIT,
+    WORLD_SPACE,
 };
 
 use crate::cloth::{
     components::{ClothProblem, ClothReadback},
     runtime::state::{
-        Measurement, Progress, SolverCloth, StartCause, StateReadbacks, Warnings, publish_readback,
+        FrameEntry, Measurement, Progress, SolverCloth, StartCause, StateReadbacks, Warnings,
+        publish_readback,
     },
     solver::{Backend, Deliveries, StateReadback},
 };
@@ -81,6 +84,18 @@ impl RecipientItem<'_, '_> {
         }
         if has_particles {
             self.readbacks.latest = Some(readback);
+        }
+    }
+}
+
+/// A readback is late by steps, in which a vehicle goes metres.
+pub(super) fn carry_readbacks(mut cloths: Query<(&FrameEntry, &mut ClothReadback)>) {
+    for (entry, mut public) in &mut cloths {
+        let (space, offset) = public.space;
+        let carriage = (space != WORLD_SPACE && space == entry.space.id)
+            .then(|| entry.space.drawn * DAffine3::from_translation(-offset));
+        if public.carriage != carriage {
+            public.carriage = carriage;
         }
     }
 }

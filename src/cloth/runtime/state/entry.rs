@@ -129,7 +129,7 @@ impl Default for FrameEntry {
 
 impl FrameEntry {
     pub fn drift(&self) -> Drift {
-        Drift { offset: self.space.offset, velocity: self.space.velocity }
+        Drift { space: self.space.id, offset: self.space.offset, velocity: self.space.velocity }
     }
 
     /// Whether the cloth is put in place after this frame's ticks, and so takes none of their steps.

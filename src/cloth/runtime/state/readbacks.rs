@@ -87,5 +87,6 @@ pub(crate) fn publish_readback(
         public.velocities[index] = particles[source].velocity + readback.drift.velocity;
         public.touching[index] = touching.get(source) == Some(&true);
     }
+    public.space = (readback.drift.space, readback.drift.offset);
     (public.step, public.substeps) = (Some(stamp.step), state.substeps);
 }

@@ -33,6 +33,7 @@ pub(crate) struct ClothVersion {
 /// What takes a cloth's positions and velocities from its space to the world.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Drift {
+    pub space: u32,
     pub offset: DVec3,
     pub velocity: Vec3,
 }

@@ -397,6 +397,72 @@ fn grabs_cuts_rays_and_bodies_work_in_a_moving_cabin() {
 }
 
 #[test]
+fn a_ray_across_a_fast_cabin_hits_what_is_drawn_and_a_blade_cuts_only_where_it_moves_in_there() {
+    let mut rig = rig();
+    let cabin = cabin(&mut rig, 0.0, 80.0, Drive::Update);
+    rig.run(6);
+    let count = rig.positions(cabin.curtain).len();
+    let in_world = |rig: &Rig, point: Vec3| *rig.get::<GlobalTransform>(cabin.vehicle) * point;
+    // It is held 30 cm before the curtain, and then thrust through it.
+    let blade = |rig: &Rig, x: f32| [-0.2, 0.2].map(|z| in_world(rig, Vec3::new(x, 1.3, z)));
+    let mut last = blade(&rig, 1.8);
+    for frame in 0..16 {
+        rig.frame(Duration::from_secs(1) / 75);
+        let ray = Ray3d::new(in_world(&rig, Vec3::new(-0.5, 2.0, 0.0)), Dir3::NEG_Y);
+        let cast = move |cloths: ClothRayCast| cloths.cast(ray);
+        let hit = bevy::ecs::system::RunSystemOnce::run_system_once(rig.world_mut(), cast).unwrap();
+        let middle = sized(17 * 17, 9 * 9) / 2;
+        let Some(ClothHit {
+            point: ClothPoint { place: bevy_drape::ClothPlace::Triangle(index, _), .. },
+            ..
+        }) = hit
+        else {
+            panic!("a miss in frame {frame}")
+        };
+        assert!(
+            rig.get::<ClothInfo>(cabin.tablecloth).triangles()[index as usize].contains(&middle)
+        );
+        assert!(frame > 10 || rig.get::<ClothReadback>(cabin.curtain).positions().len() == count);
+        let now = blade(&rig, if frame < 10 { 1.8 } else { 1.2 });
+        rig.world_mut().write_message(ClothCut::stroke(std::mem::replace(&mut last, now), now));
+    }
+    rig.run(2);
+    assert!(rig.positions(cabin.curtain).len() > count);
+}
+
+#[test]
+fn a_cart_leaves_the_rug_that_it_drives_over_and_its_own_cloth_flies_on_once_it_is_gone() {
+    let mut rig = rig();
+    rig.spawn(ClothCollider::plane());
+    let cabin = cabin(&mut rig, 0.0, 0.0, Drive::Update);
+    let hem = sized(17 * 17, 9 * 9) - 1;
+    let tassel = rig.cloth((sheet(0.1, 3), at(1.5, 0.95, 0.5), ChildOf(cabin.vehicle)));
+    rig.spawn(ClothSeam::new(cabin.curtain, tassel, [[hem, 1]]));
+    // It starts over one and stops dead over the other.
+    let rugs = [-0.5, 2.0]
+        .map(|x| rig.cloth((sheet(0.5, 5), level(0.0).with_translation(Vec3::new(x, 0.003, 0.0)))));
+    rig.run(6);
+    let before = rugs.map(|it| rig.positions(it)).concat();
+    for (speed, steps) in [(5.0, 30), (0.0, 12)] {
+        cabin.course(&mut rig).velocity = Vec3::X * speed;
+        rig.run(steps);
+    }
+    assert!(furthest_apart(&rugs.map(|it| rig.positions(it)).concat(), &before) < 0.01);
+
+    cabin.course(&mut rig).velocity = Vec3::X * 20.0;
+    rig.run(12);
+    assert!(rig.positions(tassel)[1].distance(rig.positions(cabin.curtain)[hem as usize]) < 0.01);
+    rig.insert(cabin.tablecloth, Fabric::COTTON.with_drag(0.0).with_lift(0.0));
+    let from = center(&rig.positions(cabin.tablecloth));
+    rig.world_mut().entity_mut(cabin.tablecloth).remove::<ChildOf>();
+    rig.world_mut().despawn(cabin.vehicle);
+    rig.run(6);
+    let way = center(&rig.positions(cabin.tablecloth)) - from;
+    assert!(way.distance(Vec3::new(2.0, -0.05, 0.0)) < 0.1, "{way}");
+    assert_eq!(rig.errors(), []);
+}
+
+#[test]
 fn a_cabin_at_speed_keeps_its_cloth_through_a_shift_of_origin_and_a_snapshot() {
     let mut rig = rig();
     let [still, moving] =

@@ -6,14 +6,7 @@ use super::*;
 
 fn afloat(rig: &mut Rig, mass: f32, z: f32) -> Entity {
     let inertia = AngularInertia::new(Vec3::splat(0.3 * mass));
-    rig.spawn((
-        RigidBody::Dynamic,
-        Mass(mass),
-        inertia,
-        GravityScale(0.0),
-        SleepingDisabled,
-        at(0.0, 0.0, z),
-    ))
+    rig.spawn((RigidBody::Dynamic, Mass(mass), inertia, GravityScale(0.0), at(0.0, 0.0, z)))
 }
 
 fn velocity_of(rig: &Rig, body: Entity) -> Vec3 {
@@ -194,6 +187,38 @@ fn a_cape_does_not_move_a_capsule_of_avians_and_a_flag_sleeps_on_a_parked_car() 
     let flag = rig.cloth(flag);
     put_to_sleep(&mut rig, &[flag]);
     assert_eq!(velocity_of(&rig, hero), Vec3::ZERO);
+}
+
+#[test]
+fn a_wind_wakes_a_ship_and_its_upright_sailor_stays_upright() {
+    let mut rig = avian_rig();
+    let (ship, raft) = (afloat(&mut rig, 5000.0, 0.0), afloat(&mut rig, 30.0, 20.0));
+    rig.insert(ship, LockedAxes::ROTATION_LOCKED.lock_translation_y());
+    rig.insert(
+        raft,
+        (Collider::cuboid(2.0, 0.2, 2.0), LockedAxes::TRANSLATION_LOCKED, AngularDamping(20.0)),
+    );
+    let sailor =
+        (RigidBody::Dynamic, Collider::sphere(0.2), Mass(5.0), LockedAxes::ROTATION_LOCKED);
+    let sailor = rig.spawn((sailor, at(0.0, 0.3, 20.0)));
+    for (body, z) in [(ship, 0.0), (raft, 20.0)] {
+        let place = at(0.0, 1.7, z).looking_to(Vec3::X, Vec3::Y);
+        rig.cloth((
+            sheet(1.0, 5),
+            Pins::vertices([0, 4, 20, 24]).attached_to(body),
+            Fabric::CANVAS,
+            place,
+        ));
+    }
+    play(&mut rig, 60, USUAL);
+    assert!(rig.world().get::<Sleeping>(ship).is_some());
+    rig.settings().wind = Vec3::X * 8.0;
+    play(&mut rig, 60, USUAL);
+    // A square metre in this wind bears about 45 N.
+    let (speed, heel) =
+        (velocity_of(&rig, ship).x, rig.get::<Rotation>(raft).0.to_scaled_axis().length());
+    assert!((0.006..0.011).contains(&speed) && heel > 0.02, "{speed} m/s, {heel} rad");
+    assert_eq!(rig.get::<Rotation>(sailor).0, Quat::IDENTITY);
 }
 
 #[test]

@@ -168,3 +168,46 @@ fn a_flag_at_speed_does_not_notice_a_shift_of_origin() {
         );
     }
 }
+
+#[test]
+fn a_banner_that_is_spawned_again_after_a_shift_takes_its_snapshot_there_if_it_says_so() {
+    let mut rig = Rig::new(BACKEND);
+    let banner = || (sheet(0.4, 5), Pins::edge(Vec3::Y));
+    let first = rig.cloth((banner(), level(0.0)));
+    rig.run(10);
+    let (snapshot, before) = (snapshot_of(&mut rig, first), center(&rig.positions(first)));
+    rig.world_mut().despawn(first);
+    let (shift, restore) = (Vec3::X * 500.0, RestoreClothSnapshot(snapshot));
+    let place = level(0.0).with_translation(shift);
+    let shifted = rig.cloth((banner(), place, restore.clone(), ClothTeleport::KeepShape));
+    let plain = rig.cloth((banner(), place, restore));
+    rig.run(0);
+    let [shifted, plain] = [shifted, plain].map(|it| center(&rig.positions(it)));
+    assert!(
+        shifted.distance(before + shift) < 1e-3 && plain.distance(before) < 1e-3,
+        "{shifted} {plain}"
+    );
+}
+
+#[test]
+fn a_lantern_stays_on_its_sagging_line_through_a_shift() {
+    let mut rig = Rig::new(BACKEND);
+    let cloth = rig.cloth((
+        sheet(0.6, 5),
+        Pins::edge(Vec3::Y),
+        Fabric::COTTON.with_damping(8.0),
+        level(0.0),
+    ));
+    let lantern = rig.spawn(ClothAttachment::new(cloth, ClothPoint::vertex(22)));
+    put_to_sleep(&mut rig, &[cloth]);
+    let (before, shift) = (rig.get::<Transform>(lantern).translation, Vec3::X * 100.0);
+    rig.insert(cloth, (level(0.0).with_translation(shift), ClothTeleport::KeepShape));
+    for frame in 0..5 {
+        rig.frame_of(1);
+        let place = rig.get::<Transform>(lantern).translation;
+        assert!(
+            before.y < -0.5 && place.distance(before + shift) < 0.005,
+            "{place} in frame {frame}"
+        );
+    }
+}

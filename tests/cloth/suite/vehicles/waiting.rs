@@ -55,6 +55,43 @@ fn boxes_wait_over_a_hammock_whose_mesh_is_late_and_nothing_else_does() {
 }
 
 #[test]
+fn what_is_spawned_on_the_ground_or_on_a_deck_goes_on_and_what_waits_rides_along() {
+    let mut rig = avian_rig();
+    let ice = Friction::ZERO.with_combine_rule(CoefficientCombine::Min);
+    let mesh = rig.world().resource::<Assets<Mesh>>().reserve_handle();
+    rig.spawn((RigidBody::Static, Collider::cuboid(9.0, 0.2, 9.0), ice, at(0.0, -0.1, 0.0)));
+    rig.spawn((Cloth::from_mesh(mesh.clone()), border(9), at(0.0, 1.0, 2.0)));
+    let [player, parcel] = [0.18, 0.49].map(|y| cargo(&mut rig, at(0.0, y, 0.0)));
+    [player, parcel].into_iter().for_each(|it| rig.insert(it, LinearVelocity(Vec3::X)));
+
+    let pace = LinearVelocity(Vec3::X * 12.0);
+    let cart = rig.spawn((
+        RigidBody::Kinematic,
+        Collider::cuboid(4.0, 0.2, 2.0),
+        pace,
+        at(0.0, -0.1, 50.0),
+    ));
+    let hammock = (
+        Cloth::from_mesh(mesh.clone()),
+        border(9).attached_to(cart),
+        Fabric::CANVAS.with_drag(0.0).with_lift(0.0),
+    );
+    rig.spawn((hammock, at(0.0, 1.1, 0.0), ChildOf(cart)));
+    let [load, on_deck] = [at(0.0, 1.16, 50.0), at(1.5, 0.15, 50.0)].map(|it| cargo(&mut rig, it));
+    [load, on_deck].into_iter().for_each(|it| rig.insert(it, pace));
+    (0..30).for_each(|_| rig.frame_of(1));
+    let is_held = |it: Entity| rig.world().get::<RigidBodyDisabled>(it).is_some();
+    assert!(is_held(load) && ![player, parcel, on_deck].into_iter().any(is_held));
+    assert!([player, parcel].iter().all(|&it| rig.get::<Position>(it).x > 0.45));
+
+    let plane = Plane3d::default().mesh().size(1.5, 1.5).subdivisions(7).build();
+    rig.world_mut().resource_mut::<Assets<Mesh>>().insert(&mesh, plane).unwrap();
+    play(&mut rig, 45, USUAL);
+    let place = rig.get::<Position>(load).0 - rig.get::<Position>(cart).0;
+    assert!(place.distance(Vec3::Y * 1.2) < 0.15, "{place}");
+}
+
+#[test]
 fn a_box_and_a_shot_wait_while_shaders_compile_and_a_cloth_is_built_and_again_when_it_restarts() {
     let options = HeadlessOptions { compiles_in_background: true, ..options_for(BACKEND) };
     let mut rig = Rig::with(options, |app| _ = app.add_plugins(PhysicsPlugins::default()));

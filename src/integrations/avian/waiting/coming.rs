@@ -1,0 +1,110 @@
+//! Finds the cloths that are on their way to running, and where they will be.
+
+use avian3d::prelude::*;
+use bevy::{
+    camera::primitives::{Aabb, MeshAabb},
+    ecs::{query::QueryData, system::SystemParam},
+    math::bounding::Aabb3d,
+    mesh::skinning::SkinnedMesh,
+    prelude::*,
+};
+use drape_core::geometry::bounding_box;
+
+use crate::{
+    Cloth, ClothGrab, ClothParticles, ClothStatus, Pins,
+    cloth::{
+        query::world_bounds,
+        runtime::{BuildState, current_pose},
+    },
+    integrations::avian::colliders::FIRST_REACH,
+};
+
+/// In m: how near a cloth's shape at rest a body is held. The cloth may have sagged under it.
+const NEARNESS: f32 = 0.5;
+
+/// On a cloth that has been `Running`.
+#[derive(Component)]
+pub(in crate::integrations::avian) struct HasRun;
+
+pub(super) struct Coming {
+    pub bounds: Aabb3d,
+    /// The bodies that hang from it, and those that it is on.
+    pub loads: Vec<Entity>,
+    pub carriers: Vec<Entity>,
+    pub is_restarting: bool,
+}
+
+#[derive(QueryData)]
+struct AwaitedCloth {
+    entity: Entity,
+    cloth: &'static Cloth,
+    state: Option<&'static BuildState>,
+    status: Option<&'static ClothStatus>,
+    particles: Option<&'static ClothParticles>,
+    pins: Option<&'static Pins>,
+    has_run: Has<HasRun>,
+}
+
+/// No body is spawned to lie on a skinned garment.
+#[derive(SystemParam)]
+pub(in crate::integrations::avian) struct ComingCloths<'w, 's> {
+    cloths: Query<'w, 's, AwaitedCloth, Without<SkinnedMesh>>,
+    grabs: Query<'w, 's, (Entity, &'static ClothGrab)>,
+    bodies: Query<'w, 's, (), With<RigidBody>>,
+    parents: Query<'w, 's, &'static ChildOf>,
+    transforms: TransformHelper<'w, 's>,
+    meshes: Option<Res<'w, Assets<Mesh>>>,
+}
+
+pub(in crate::integrations::avian) fn note_running_cloths(
+    mut commands: Commands,
+    cloths: Query<(Entity, &ClothStatus), (Changed<ClothStatus>, Without<HasRun>)>,
+) {
+    for (cloth, _) in cloths.iter().filter(|it| *it.1 == ClothStatus::Running) {
+        commands.entity(cloth).try_insert(HasRun);
+    }
+}
+
+impl ComingCloths<'_, '_> {
+    fn body_of(&self, entity: Entity) -> Option<Entity> {
+        [entity]
+            .into_iter()
+            .chain(self.parents.iter_ancestors(entity))
+            .find(|&it| self.bodies.contains(it))
+    }
+
+    pub(super) fn list(&self) -> Vec<Coming> {
+        let coming =
+            self.cloths.iter().filter(|it| it.state.is_none_or(|state| state.is_coming(it.status)));
+        coming.filter_map(|it| self.describe(&it)).collect()
+    }
+
+    fn describe(&self, cloth: &AwaitedClothItem) -> Option<Coming> {
+        let local = match cloth.cloth {
+            Cloth::Mesh(mesh) => self.meshes.as_ref().and_then(|it| it.get(mesh)?.compute_aabb()),
+            Cloth::Sheet { size, .. } => {
+                Some(Aabb::from_min_max(-0.5 * size.extend(0.0), 0.5 * size.extend(0.0)))
+            }
+            Cloth::ByHand => cloth
+                .particles
+                .map(|it| bounding_box(it.positions.iter().copied()))
+                .map(|[low, high]| Aabb::from_min_max(low, high)),
+        };
+        let local = local.unwrap_or(Aabb { half_extents: Vec3A::splat(FIRST_REACH), ..default() });
+        let bounds = world_bounds(&local, &current_pose(&self.transforms, cloth.entity)?, NEARNESS);
+
+        let groups = cloth.pins.into_iter().flat_map(Pins::groups).filter(|it| !it.0.is_empty());
+        let holders: Vec<Option<Entity>> = groups.map(|it| self.body_of(it.1?)).collect();
+        let grabbers = self
+            .grabs
+            .iter()
+            .filter(|it| it.1.cloth == cloth.entity)
+            .filter_map(|it| self.body_of(it.0));
+        let mut loads: Vec<Entity> = grabbers.collect();
+        let mut carriers = Vec::from_iter(self.body_of(cloth.entity));
+        // A cloth on one body starts wherever that has got to.
+        let is_between = holders.iter().any(|it| *it != holders[0]);
+        (if is_between { &mut loads } else { &mut carriers }).extend(holders.iter().flatten());
+        Some(Coming { bounds, loads, carriers, is_restarting: cloth.has_run })
+    }
+}
