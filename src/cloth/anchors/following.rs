@@ -232,7 +232,7 @@ impl AnchoredItem<'_, '_> {
 
     /// Has the solver move the cloth by all its jumps, before this frame's steps.
     fn commit_jump(&mut self, builder: &FrameBuilder) {
-        let Some((jump, pivot)) = self.jumps.pending.take() else { return };
+        let Some((jump, pivot)) = self.jumps.pending.take().map(|it| *it) else { return };
         let pivot = pivot.round();
         let [motion, piece_motion] = [jump.motion, jump.piece_motion]
             .map(|it| (it * DAffine3::from_translation(pivot)).into());

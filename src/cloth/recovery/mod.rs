@@ -108,7 +108,7 @@ fn recover_cloths(
         let since = recover(&mut target, &mut anchors, jumps.total, recovery.latest.as_ref());
         *target.measurement = Measurement::new(target.cloth.start.state, clock.now);
         if let Some(since) = since.filter(|it| *it != default()) {
-            jumps.pending = Some((since, target.cloth.start.state.origin.as_dvec3()));
+            jumps.pending = Some(Box::new((since, target.cloth.start.state.origin.as_dvec3())));
             target.measurement.add_teleport(clock.now.changes + 1, since);
         }
         target.progress.disturb(clock.now.step);

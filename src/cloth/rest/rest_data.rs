@@ -22,7 +22,8 @@ use crate::cloth::components::{
 
 #[derive(Component, Clone)]
 pub(crate) struct RestData {
-    pub baked: BakedCloth,
+    /// Boxed, since every table that a cloth passes through keeps room for its components.
+    pub baked: Box<BakedCloth>,
     pub anchor_bindings: AnchorBindings,
     /// Measured on the whole cloth, so that a piece which comes off costs no more substeps.
     pub resolution: Resolution,
@@ -121,7 +122,7 @@ impl RestData {
             vertex_particles: vertex_particles[..].into(),
             triangles: constraints.triangles[..].into(),
             links: constraints.links.iter().map(|it| it.ends).collect(),
-            baked,
+            baked: Box::new(baked),
         })
     }
 

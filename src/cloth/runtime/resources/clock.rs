@@ -38,7 +38,7 @@ impl ClothClock {
     }
 
     /// Whether all cloth takes the next tick: the clock is not paused or has a single step to take, and no cloth is still
-    /// loading or being built. Pause your physics engine with it. The cloths that do run are not held up by those that wait.
+    /// loading or being built. A physics engine that is paused with it drops nothing through cloth. The cloths that do run are not held up by those that wait.
     pub fn is_running(&self) -> bool {
         self.is_ticking() && !self.awaits_cloth
     }

@@ -16,7 +16,7 @@ pub(crate) struct Jump {
 #[derive(Component, Default)]
 pub(crate) struct Jumps {
     /// What the solver has yet to take, and a point near the cloth before that.
-    pub pending: Option<(Jump, DVec3)>,
+    pub pending: Option<Box<(Jump, DVec3)>>,
     /// All jumps since the cloth was built.
     pub total: Jump,
 }
@@ -48,8 +48,8 @@ impl Jump {
 impl Jumps {
     /// `pivot` is a point near the cloth before the `jump`.
     pub fn add(&mut self, jump: Jump, pivot: DVec3) {
-        let (earlier, pivot) = self.pending.unwrap_or((default(), pivot));
+        let (earlier, pivot) = self.pending.take().map_or((default(), pivot), |it| *it);
         (self.pending, self.total) =
-            (Some((earlier.followed_by(jump), pivot)), self.total.followed_by(jump));
+            (Some(Box::new((earlier.followed_by(jump), pivot))), self.total.followed_by(jump));
     }
 }

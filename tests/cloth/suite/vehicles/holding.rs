@@ -128,7 +128,7 @@ fn a_rope_over_a_bar_keeps_its_length_under_200_times_its_weight_and_runs_as_atw
                 }
             });
             let mass_of = move |it: usize| {
-                if it % links == 0 { weights[it / links] } else { 0.2 / links as f32 }
+                if it.is_multiple_of(links) { weights[it / links] } else { 0.2 / links as f32 }
             };
             rig.cloth((rope(points, mass_of), UNDAMPED, place))
         })

@@ -146,6 +146,7 @@ impl CpuCloth {
             let (place, anchor) = (place.into(), rest.anchor as usize);
             pins.push(Pin { tile, place, anchor, rest: rest.position });
         }
+        pins.shrink_to_fit();
         let pins_before = |tile: usize| pins.partition_point(|pin: &Pin| pin.tile < tile);
         let facets = facets_by_tile(&records.tiles, facets);
         let tiles = records.tiles.iter().zip(facets).enumerate().map(|(index, (tile, facets))| {

@@ -188,7 +188,10 @@ impl Tile {
             rests: rests.chunks(LANES).map(|pack| RestPack::new(pack, pin_offsets)).collect(),
             pins,
             tether_count,
-            tethers: rests.iter().filter(|_| tether_count > 0).map(RestTethers::new).collect(),
+            tethers: match tether_count {
+                0 => Vec::new(),
+                _ => rests.iter().map(RestTethers::new).collect(),
+            },
             facets,
             particles: RwLock::new(vec![Rows::zeroed(); pack_count]),
             drag: RwLock::new(vec![Rows::zeroed(); pack_count]),
