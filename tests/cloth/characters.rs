@@ -102,11 +102,11 @@ fn last_child(rig: &mut Rig, name: &str) -> Entity {
 fn properties_make_cloth_and_colliders_however_they_are_typed() {
     let tuned = json!({
         "cloth": 1, "cloth_fabric": "canvas", "cloth_density": 0.5, "cloth_max_distance": 0.25, "cloth_self_collision": false,
-        "cloth_linear_motion": 0.5, "cloth_on_teleport": "reset", "cloth_strength": 900, "color": "red", "slot": [1, 2],
+        "cloth_linear_motion": 0.5, "cloth_on_teleport": "reset", "cloth_role": "rigged", "cloth_strength": 900, "color": "red", "slot": [1, 2],
     });
     let sloppy = json!({
         "Cloth": "TRUE", "CLOTH_FABRIC": " Canvas ", "Cloth Density": "0,5", "cloth-max-distance": "0.25", "cloth_self_collision": "Off",
-        "cloth_linear_motion": ".5", "cloth_on_teleport": "Reset", "Cloth Strength": " 900",
+        "cloth_linear_motion": ".5", "cloth_on_teleport": "Reset", "Cloth Role": " Rigged", "Cloth Strength": " 900",
     });
     let nodes = [
         ("Tuned", Some(0), tuned),
@@ -133,7 +133,9 @@ fn properties_make_cloth_and_colliders_however_they_are_typed() {
         nodes.map(|it| last_child(&mut rig, it.0));
     rig.settings().wind = Vec3::Z * 3.0;
     rig.run(30);
+    assert!(rig.world().get::<ClothMotion>(coded).is_none());
     for cloth in [tuned, sloppy] {
+        assert_eq!(*rig.get::<ClothRole>(cloth), ClothRole::Rigged);
         assert_eq!(
             *rig.get::<Fabric>(cloth),
             Fabric::CANVAS.with_density(0.5).with_strength(900.0)

@@ -2,9 +2,11 @@
 
 mod bodies;
 mod colliders;
+mod coming;
 mod precision;
 mod shapes;
 mod stacks;
+mod supports;
 mod waiting;
 
 use avian3d::prelude::*;
@@ -22,7 +24,7 @@ pub(crate) fn add_systems(app: &mut App) {
         colliders::mirror_colliders,
         colliders::measure_ground,
         bodies::enrol_bodies,
-        waiting::note_running_cloths,
+        coming::note_running_cloths,
     );
     let push = (bodies::accelerate_bodies, bodies::shift_bodies);
     app.register_type::<AvianStandIn>()

@@ -13,7 +13,7 @@ fn spell_seconds() -> u32 {
     sized(15, 2)
 }
 
-/// A place for one cloth, with its wearer and a ball.
+/// A place for one cloth, with its wearer and a ball. Every other wearer is a vehicle.
 struct Stand {
     home: Vec3,
     wearer: Entity,
@@ -21,6 +21,7 @@ struct Stand {
     cloth: Option<Entity>,
     /// A grab or a seam.
     tie: Entity,
+    brooch: Entity,
     snapshot: Option<ClothSnapshot>,
 }
 
@@ -48,6 +49,10 @@ impl Soak {
             ClothMotion::default().with_settle_seconds(if rng.u8(..8) == 0 { 0.2 } else { 0.0 });
         stand.cloth =
             Some(rig.cloth((sheet(0.6, side), pins[rng.usize(..3)].clone(), place, motion)));
+        if index > 2 {
+            rig.insert(stand.cloth.unwrap(), ClothRole::Rigged);
+        }
+        rig.insert(stand.brooch, ClothAttachment::new(stand.cloth.unwrap(), ClothPoint::vertex(9)));
         stand.snapshot = None;
     }
 
@@ -156,6 +161,7 @@ impl Soak {
             let bounds = self.rig.world().get::<bevy::camera::primitives::Aabb>(cloth);
             assert!(
                 is_finite(&self.rig, cloth)
+                    && self.rig.get::<Transform>(stand.brooch).is_finite()
                     && bounds.is_none_or(|it| (it.center + it.half_extents).is_finite())
             );
         }
@@ -196,10 +202,13 @@ fn nothing_panics_turns_to_nan_or_leaks() {
         let home = Vec3::new(0.5 * index as f32, 0.7, 0.2 * index as f32);
         let collider =
             [ClothCollider::sphere(0.2), ClothCollider::cuboid(Vec3::splat(0.2))][index % 2];
-        let [wearer, ball, tie] =
-            [home, home.with_y(0.1), home].map(|it| rig.spawn(Transform::from_translation(it)));
-        rig.insert(ball, collider);
-        Stand { home, wearer, ball, cloth: None, tie, snapshot: None }
+        let [wearer, ball, tie, brooch] = [home, home.with_y(0.1), home, home]
+            .map(|it| rig.spawn(Transform::from_translation(it)));
+        rig.insert(ball, (collider, ReportClothContacts));
+        if index % 2 == 1 {
+            rig.insert(wearer, WindZone::sphere(1.0, Vec3::ZERO).with_shelter(1.0));
+        }
+        Stand { home, wearer, ball, cloth: None, tie, brooch, snapshot: None }
     };
     let stands = (0..STANDS).map(stand).collect();
     let mut soak =

@@ -10,13 +10,13 @@ use bevy::{
 };
 use drape_core::geometry::bounding_box;
 
+use super::colliders::FIRST_REACH;
 use crate::{
     Cloth, ClothGrab, ClothParticles, ClothStatus, Pins,
     cloth::{
         query::world_bounds,
         runtime::{BuildState, current_pose},
     },
-    integrations::avian::colliders::FIRST_REACH,
 };
 
 /// In m: how near a cloth's shape at rest a body is held. The cloth may have sagged under it.
@@ -24,7 +24,7 @@ const NEARNESS: f32 = 0.5;
 
 /// On a cloth that has been `Running`.
 #[derive(Component)]
-pub(in crate::integrations::avian) struct HasRun;
+pub(super) struct HasRun;
 
 pub(super) struct Coming {
     pub bounds: Aabb3d,
@@ -47,7 +47,7 @@ struct AwaitedCloth {
 
 /// No body is spawned to lie on a skinned garment.
 #[derive(SystemParam)]
-pub(in crate::integrations::avian) struct ComingCloths<'w, 's> {
+pub(super) struct ComingCloths<'w, 's> {
     cloths: Query<'w, 's, AwaitedCloth, Without<SkinnedMesh>>,
     grabs: Query<'w, 's, (Entity, &'static ClothGrab)>,
     bodies: Query<'w, 's, (), With<RigidBody>>,
@@ -56,7 +56,7 @@ pub(in crate::integrations::avian) struct ComingCloths<'w, 's> {
     meshes: Option<Res<'w, Assets<Mesh>>>,
 }
 
-pub(in crate::integrations::avian) fn note_running_cloths(
+pub(super) fn note_running_cloths(
     mut commands: Commands,
     cloths: Query<(Entity, &ClothStatus), (Changed<ClothStatus>, Without<HasRun>)>,
 ) {

@@ -12,7 +12,8 @@ use bevy::{
 };
 use drape_core::geometry::grown;
 
-use crate::{cloth::runtime::current_pose, integrations::avian::stacks::UPWARD_COSINE};
+use super::stacks::UPWARD_COSINE;
+use crate::cloth::runtime::current_pose;
 
 /// In m: a body that is spawned no higher than this above another stands on it.
 const FOOTING: f32 = 0.1;
@@ -27,7 +28,7 @@ pub(super) struct Solid<'a> {
 }
 
 #[derive(SystemParam)]
-pub(in crate::integrations::avian) struct Solids<'w, 's> {
+pub(super) struct Solids<'w, 's> {
     colliders:
         Query<'w, 's, (Entity, &'static Collider), (Without<Sensor>, Without<ColliderDisabled>)>,
     bodies: Query<'w, 's, (), With<RigidBody>>,

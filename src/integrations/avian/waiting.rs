@@ -3,9 +3,6 @@
 //! Only a body that is new, or that cloth bore before it restarted, is held, and only while nothing else bears it. So no
 //! player is stopped by a curtain that is streamed in.
 
-mod coming;
-mod supports;
-
 use avian3d::{
     dynamics::solver::joint_graph::JointGraph,
     math::{AsF32, Quaternion, Vector},
@@ -21,11 +18,11 @@ use bevy::{
 };
 use drape_core::geometry::grown;
 
-pub(super) use coming::note_running_cloths;
-use coming::{Coming, ComingCloths};
-use supports::{Solid, Solids};
-
-use super::stacks::LEAST_BEARING;
+use super::{
+    coming::{Coming, ComingCloths},
+    stacks::LEAST_BEARING,
+    supports::{Solid, Solids},
+};
 use crate::ClothPush;
 
 /// In s: how long after its spawning a body counts as new, and the longest that it is held. A file may never come.
