@@ -203,7 +203,7 @@ pub(super) fn measure_ground(
 pub(super) fn mirror_colliders(
     mut commands: Commands,
     mut sources: Query<Source>,
-    bodies: Query<(Option<&LinearVelocity>, Option<&Friction>)>,
+    bodies: Query<(Option<&LinearVelocity>, Option<&Friction>, Has<RigidBodyDisabled>)>,
     stand_ins: Query<(Entity, &ChildOf), With<AvianStandIn>>,
     mut cloths: Cloths,
     mut own: OwnColliders,
@@ -226,7 +226,7 @@ pub(super) fn mirror_colliders(
     own.survey();
     let reaches = cloths.reaches();
     for mut source in &mut sources {
-        let (velocity, friction) =
+        let (velocity, friction, is_disabled) =
             source.owner.and_then(|it| bodies.get(it.body).ok()).unwrap_or_default();
         let layers = source.layers.map(layers_of).unwrap_or_default();
         let is_active =
@@ -234,7 +234,8 @@ pub(super) fn mirror_colliders(
         let bounds = bounds_of(
             &source.collider,
             source.pose,
-            source.bounds,
+            // Avian leaves the boxes of a disabled body behind when it is moved.
+            source.bounds.filter(|_| !is_disabled),
             velocity.map_or(0.0, |it| narrow(it.length()) * LONGEST_FRAME),
         );
         let is_within = |lead: f32| {

@@ -86,7 +86,7 @@ fn what_is_spawned_on_the_ground_or_on_a_deck_goes_on_and_what_waits_rides_along
 
     let plane = Plane3d::default().mesh().size(1.5, 1.5).subdivisions(7).build();
     rig.world_mut().resource_mut::<Assets<Mesh>>().insert(&mesh, plane).unwrap();
-    play(&mut rig, 45, USUAL);
+    play(&mut rig, 45, 3);
     let place = rig.get::<Position>(load).0 - rig.get::<Position>(cart).0;
     assert!(place.distance(Vec3::Y * 1.2) < 0.15, "{place}");
 }
