@@ -164,6 +164,7 @@ pub(crate) struct ShownParticles {
 
 /// A mesh's entity, and its record but for the instance, which the renderer knows.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "pbr"), allow(dead_code, reason = "only that feature places meshes"))]
 pub(crate) struct MeshPlacement {
     pub entity: Entity,
     pub record: PlacedMesh,
