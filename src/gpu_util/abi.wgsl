@@ -661,7 +661,6 @@ const REACTION_WORDS: u32 = 8u;
 const BODY_GIVE: f32 = 1.5;
 
 // In radians: a proxy offset's turn is a vector, which serves only while it is small.
-const GREATEST_PROXY_TURN: f32 = 1.0;
 
 // How long a proxy offset's `recent` remembers. Swings with periods from this to `USUAL_SECONDS` are damped most.
 const RECENT_SECONDS: f32 = 0.02;

@@ -13,8 +13,6 @@ shared! {
     /// Tethers are springs, on which a body would bounce for ever. So it gives like a sandbag: for a moment it
     /// moves with this much more than the velocity that contacts give it. That takes energy and no momentum.
     pub const BODY_GIVE: f32 = 1.5;
-    /// In radians: a proxy offset's turn is a vector, which serves only while it is small.
-    pub const GREATEST_PROXY_TURN: f32 = 1.0;
     /// How long a proxy offset's `recent` remembers. Swings with periods from this to `USUAL_SECONDS` are damped most.
     pub const RECENT_SECONDS: f32 = 0.02;
     /// How long a proxy offset's `usual` remembers.

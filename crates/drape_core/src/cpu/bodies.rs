@@ -7,8 +7,7 @@ use super::{
     support::{Substep, rotation_of},
 };
 use crate::abi::{
-    BODY_GIVE, Body, BodyPart, GREATEST_PROXY_TURN, ProxyOffset, RECENT_SECONDS, StepInputs,
-    USUAL_SECONDS,
+    BODY_GIVE, Body, BodyPart, ProxyOffset, RECENT_SECONDS, StepInputs, USUAL_SECONDS,
 };
 
 /// Gives a body's proxy the last substep's reaction, and moves these `parts` of it in `buffer`.
@@ -54,7 +53,9 @@ pub(super) fn move_body(
         (collider.low, collider.high) = (low + shift - margin, high + shift + margin);
     }
     proxy_offset.shift += share * travel;
-    proxy_offset.turn = (proxy_offset.turn + share * turn).clamp_length_max(GREATEST_PROXY_TURN);
+    let own_turn = parts.first().map_or(Vec3::ZERO, |it| Vec3::from_slice(&it.turn));
+    let next = rotation_of(share * (own_turn + turn)) * turned * rotation_of(-share * own_turn);
+    proxy_offset.turn = (if next.w < 0.0 { -next } else { next }).to_scaled_axis();
 }
 
 /// How far a whole step would move and turn a body, beyond what its engine does.

@@ -7,7 +7,9 @@ fn no_shot_of_up_to_40_metres_a_second_passes_through_canvas() {
     let mut rng = fastrand::Rng::with_seed(21);
     let (rounds, per_round) = (sized(10, 1), sized(10, 3));
     let (mut passed, mut deepest, mut fastest) = (Vec::new(), 0.0_f32, 0.0_f32);
-    for _ in 0..rounds {
+    for round in 0..rounds {
+        // A push that is late leaves a tumbling body's proxy whole turns ahead of it.
+        let per_frame = [3, USUAL][round % 2];
         let mut rig = avian_rig();
         let shots: Vec<_> = (0..per_round)
             .map(|index| {
@@ -39,8 +41,8 @@ fn no_shot_of_up_to_40_metres_a_second_passes_through_canvas() {
             })
             .collect();
         rig.run(0);
-        for _ in 0..sized(60, 30) / USUAL {
-            rig.frame_of(USUAL);
+        for _ in 0..sized(60, 30) / per_frame {
+            rig.frame_of(per_frame);
             deepest = deepest.max(greatest(shots.iter().map(|it| -rig.get::<Position>(it.0).z)));
         }
         for (body, speed, mass) in shots {

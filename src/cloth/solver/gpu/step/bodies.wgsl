@@ -6,13 +6,13 @@
 // handed of them. The proxy thus moves as it should, however late that is.
 #import bevy_drape::abi::{
     BLOCK, BODY_GIVE, Body, BodyPart, COLLIDER_HIGH_ROW, COLLIDER_LOW_ROW, COLLIDER_OFFSET_ROW, COLLIDER_ROWS,
-    COLLIDER_TRAVEL_ROW, COLLIDER_TURN_ROW, GREATEST_PROXY_TURN, ProxyOffset, RECENT_SECONDS, USUAL_SECONDS,
+    COLLIDER_TRAVEL_ROW, COLLIDER_TURN_ROW, ProxyOffset, RECENT_SECONDS, USUAL_SECONDS,
 }
 #import bevy_drape::bindings::{
     bodies, current_round, enter_island, inputs, is_surplus, island_nodes, moved_collider_buffer, parts,
     proxy_offsets, states, substep_count, substep_seconds,
 }
-#import bevy_drape::maths::{compose, rotation_of, shortened, turning}
+#import bevy_drape::maths::{angle_of, compose, rotation_of, safe_normalize, turning}
 #import bevy_drape::proxy_offsets::{proxy_motion, proxy_offset_of}
 #import bevy_drape::reactions::take_reaction
 
@@ -39,6 +39,14 @@ fn move_part(part: BodyPart, body: Body, offset: ProxyOffset) {
     set_vector(at + COLLIDER_TURN_ROW, turn);
     set_vector(at + COLLIDER_LOW_ROW, part.low + shift - margin);
     set_vector(at + COLLIDER_HIGH_ROW, part.high + shift + margin);
+}
+
+// The offset's turn that leaves the proxy just where this substep has taken it. Sums of vectors would not, and a
+// tumbling box would jump through the cloth.
+fn turn_after(turn: vec3f, own_turn: vec3f, further: vec3f) -> vec3f {
+    let next = compose(rotation_of(own_turn + further), compose(rotation_of(turn), rotation_of(-own_turn)));
+    let angle = 2.0 * angle_of(length(next.xyz), abs(next.w));
+    return safe_normalize(next.xyz) * select(angle, -angle, next.w < 0.0);
 }
 
 @compute @workgroup_size(BLOCK)
@@ -71,6 +79,10 @@ fn move_bodies(@builtin(global_invocation_id) thread: vec3u) {
     }
     let motion = proxy_motion(body, offset) * (1.0 / f32(substep_count()));
     offset.shift += motion[0];
-    offset.turn = shortened(offset.turn + motion[1], GREATEST_PROXY_TURN);
+    var own_turn = vec3f();
+    if body.part_count > 0u {
+        own_turn = parts[body.first_part].turn / f32(substep_count());
+    }
+    offset.turn = turn_after(offset.turn, own_turn, motion[1]);
     proxy_offsets[slot] = offset;
 }
