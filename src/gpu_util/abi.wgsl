@@ -660,8 +660,6 @@ const REACTION_WORDS: u32 = 8u;
 // moves with this much more than the velocity that contacts give it. That takes energy and no momentum.
 const BODY_GIVE: f32 = 1.5;
 
-// In radians: a proxy offset's turn is a vector, which serves only while it is small.
-
 // How long a proxy offset's `recent` remembers. Swings with periods from this to `USUAL_SECONDS` are damped most.
 const RECENT_SECONDS: f32 = 0.02;
 
