@@ -14,9 +14,8 @@ use drape_core::{
 };
 
 use super::{pins::PullingPins, slots::RigidBodies};
-use crate::cloth::{
-    runtime::{ClothClock, FrameBuilder, FrameEntry, Measurement, SolverCloth, StepBuilder},
-    solver::StepStamp,
+use crate::cloth::runtime::{
+    ClothClock, FrameBuilder, FrameEntry, Measurement, SolverCloth, StepBuilder,
 };
 
 /// In m. A body nearer to a cloth than this, and than four steps take it, may come to rest on it.
@@ -44,7 +43,7 @@ pub(super) fn weigh_bodies_on_cloths(
     builder: Res<FrameBuilder>,
     clock: Res<ClothClock>,
 ) {
-    let start = StepStamp { changes: builder.changes, ..clock.now };
+    let start = builder.start_of_ticks(clock.now);
     let busy = cloths.iter_mut().filter(|it| !bodies.slots.is_empty() || it.4.0 > 0.0);
     for (cloth, pins, measurement, mut entry, mut ballast) in busy {
         if let Some(step) = builder.ticks.last() {

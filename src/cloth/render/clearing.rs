@@ -56,7 +56,7 @@ pub(super) fn find_shown_colliders(
         if !is_plain || near.iter().any(|&it| lags(&listed.shown[it])) {
             near.sort_unstable();
             if is_plain && !cloth.packed.is_pinned {
-                let velocity = summary.velocity_sum / cloth.particle_count() as f32;
+                let velocity = measurement.mean_velocity(cloth.particle_count());
                 shown.lead = lead_among(
                     near.iter().map(|&it| (&listed.shown[it], listed.velocities[it])),
                     velocity,

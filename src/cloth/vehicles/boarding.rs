@@ -62,7 +62,7 @@ pub(super) fn board_vehicles(
     if vehicles.shelters.0.is_empty() {
         return;
     }
-    let start = StepStamp { changes: builder.changes, ..clock.now };
+    let start = builder.start_of_ticks(clock.now);
     let mut candidates: Vec<Candidate> = (cloths.iter_mut().filter(|it| !it.starts_in_world()))
         .map(|cloth| {
             let bounds = cloth.own_box(start).translated_by(cloth.entry.space.offset.as_vec3());

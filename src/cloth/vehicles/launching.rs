@@ -41,7 +41,7 @@ pub(super) fn launch_cloths(
     builder: Res<FrameBuilder>,
     clock: Res<ClothClock>,
 ) {
-    let start = StepStamp { changes: builder.changes, ..clock.now };
+    let start = builder.start_of_ticks(clock.now);
     for mut cloth in cloths.iter_mut().filter(|it| it.passage.launch.is_some() || it.entry.is_held)
     {
         if cloth.entry.is_live() {

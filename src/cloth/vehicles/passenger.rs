@@ -76,8 +76,7 @@ impl PassengerItem<'_, '_> {
 
     /// The mean velocity in the world, as last measured.
     pub fn velocity(&self) -> Vec3 {
-        let own = self.measurement.state.summary.velocity_sum / self.cloth.particle_count() as f32;
-        own + self.entry.space.velocity
+        self.measurement.mean_velocity(self.cloth.particle_count()) + self.entry.space.velocity
     }
 
     /// All that the cloth can reach in its own space by the `end` of this frame's steps.

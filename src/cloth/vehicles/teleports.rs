@@ -21,7 +21,7 @@ pub(super) fn follow_entities(
     builder: Res<FrameBuilder>,
     clock: Res<ClothClock>,
 ) {
-    let start = StepStamp { changes: builder.changes, ..clock.now };
+    let start = builder.start_of_ticks(clock.now);
     for (mut cloth, &transform) in &mut cloths {
         let last = cloth.passage.transform.replace(transform).unwrap_or(transform);
         let is_moved = last != transform && tracker.poses.teleports.contains_key(&cloth.entity);

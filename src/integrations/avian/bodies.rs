@@ -7,6 +7,7 @@ use avian3d::{
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
 use super::{
+    owners::Owners,
     precision::narrow,
     stacks::{Neighbors, Stack},
     waiting::AwaitsCloth,
@@ -30,7 +31,7 @@ pub(super) fn enrol_bodies(
     mut commands: Commands,
     touching: Query<(Entity, Has<ClothGrab>), Or<(With<ClothGrab>, With<ClothCollider>)>>,
     pins: Query<&Pins, With<Cloth>>,
-    parents: Query<&ChildOf>,
+    owners: Owners,
     bodies: Query<(
         Entity,
         &RigidBody,
@@ -42,12 +43,9 @@ pub(super) fn enrol_bodies(
     mut wanted: Local<EntityHashMap<bool>>,
 ) {
     wanted.clear();
-    let body_of = |entity: Entity| {
-        [entity].into_iter().chain(parents.iter_ancestors(entity)).find(|&it| bodies.contains(it))
-    };
     let anchors = pins.iter().flat_map(Pins::groups).filter_map(|it| it.1);
     for (entity, tows) in touching.iter().chain(anchors.map(|it| (it, true))) {
-        if let Some(body) = body_of(entity) {
+        if let Some(body) = owners.body_of(entity) {
             *wanted.entry(body).or_default() |= tows;
         }
     }

@@ -1,6 +1,5 @@
 //! Finds the cloths that are on their way to running, and where they will be.
 
-use avian3d::prelude::*;
 use bevy::{
     camera::primitives::{Aabb, MeshAabb},
     ecs::{query::QueryData, system::SystemParam},
@@ -10,7 +9,7 @@ use bevy::{
 };
 use drape_core::geometry::bounding_box;
 
-use super::colliders::FIRST_REACH;
+use super::{colliders::FIRST_REACH, owners::Owners};
 use crate::{
     Cloth, ClothGrab, ClothParticles, ClothStatus, Pins,
     cloth::{
@@ -50,8 +49,7 @@ struct AwaitedCloth {
 pub(super) struct ComingCloths<'w, 's> {
     cloths: Query<'w, 's, AwaitedCloth, Without<SkinnedMesh>>,
     grabs: Query<'w, 's, (Entity, &'static ClothGrab)>,
-    bodies: Query<'w, 's, (), With<RigidBody>>,
-    parents: Query<'w, 's, &'static ChildOf>,
+    owners: Owners<'w, 's>,
     transforms: TransformHelper<'w, 's>,
     meshes: Option<Res<'w, Assets<Mesh>>>,
 }
@@ -66,13 +64,6 @@ pub(super) fn note_running_cloths(
 }
 
 impl ComingCloths<'_, '_> {
-    fn body_of(&self, entity: Entity) -> Option<Entity> {
-        [entity]
-            .into_iter()
-            .chain(self.parents.iter_ancestors(entity))
-            .find(|&it| self.bodies.contains(it))
-    }
-
     pub(super) fn list(&self) -> Vec<Coming> {
         let coming =
             self.cloths.iter().filter(|it| it.state.is_none_or(|state| state.is_coming(it.status)));
@@ -94,14 +85,14 @@ impl ComingCloths<'_, '_> {
         let bounds = world_bounds(&local, &current_pose(&self.transforms, cloth.entity)?, NEARNESS);
 
         let groups = cloth.pins.into_iter().flat_map(Pins::groups).filter(|it| !it.0.is_empty());
-        let holders: Vec<Option<Entity>> = groups.map(|it| self.body_of(it.1?)).collect();
+        let holders: Vec<Option<Entity>> = groups.map(|it| self.owners.body_of(it.1?)).collect();
         let grabbers = self
             .grabs
             .iter()
             .filter(|it| it.1.cloth == cloth.entity)
-            .filter_map(|it| self.body_of(it.0));
+            .filter_map(|it| self.owners.body_of(it.0));
         let mut loads: Vec<Entity> = grabbers.collect();
-        let mut carriers = Vec::from_iter(self.body_of(cloth.entity));
+        let mut carriers = Vec::from_iter(self.owners.body_of(cloth.entity));
         // A cloth on one body starts wherever that has got to.
         let is_between = holders.iter().any(|it| *it != holders[0]);
         (if is_between { &mut loads } else { &mut carriers }).extend(holders.iter().flatten());

@@ -3,6 +3,7 @@
 mod bodies;
 mod colliders;
 mod coming;
+mod owners;
 mod precision;
 mod shapes;
 mod stacks;

@@ -12,7 +12,7 @@ use bevy::{
 };
 use drape_core::geometry::grown;
 
-use super::stacks::UPWARD_COSINE;
+use super::{owners::Owners, stacks::UPWARD_COSINE};
 use crate::cloth::runtime::current_pose;
 
 /// In m: a body that is spawned no higher than this above another stands on it.
@@ -31,8 +31,7 @@ pub(super) struct Solid<'a> {
 pub(super) struct Solids<'w, 's> {
     colliders:
         Query<'w, 's, (Entity, &'static Collider), (Without<Sensor>, Without<ColliderDisabled>)>,
-    bodies: Query<'w, 's, (), With<RigidBody>>,
-    parents: Query<'w, 's, &'static ChildOf>,
+    owners: Owners<'w, 's>,
     transforms: TransformHelper<'w, 's>,
     gravity: Res<'w, Gravity>,
 }
@@ -42,9 +41,8 @@ impl Solids<'_, '_> {
         let solid = |(entity, collider)| {
             let pose = current_pose(&self.transforms, entity)?.compute_transform();
             let own = Collider::aabb(collider, pose.translation.adjust_precision(), pose.rotation);
-            let mut lineage = [entity].into_iter().chain(self.parents.iter_ancestors(entity));
             Some(Solid {
-                owner: lineage.find(|&it| self.bodies.contains(it)).unwrap_or(entity),
+                owner: self.owners.body_of(entity).unwrap_or(entity),
                 bounds: Aabb3d { min: own.min.f32().into(), max: own.max.f32().into() },
                 collider,
                 pose,

@@ -91,6 +91,11 @@ impl FrameBuilder {
         self.steps_before + self.ticks.len() as u64
     }
 
+    /// The start of the ticks that follow `now`, with all that the frame does to any cloth before them.
+    pub fn start_of_ticks(&self, now: StepStamp) -> StepStamp {
+        StepStamp { changes: self.changes, ..now }
+    }
+
     /// The end of the ticks that follow `now`, with all that the frame does to any cloth.
     pub fn end_of_ticks(&self, now: StepStamp) -> StepStamp {
         let seconds = self.ticks.iter().fold(now.seconds, |sum, it| sum + f64::from(it.seconds));

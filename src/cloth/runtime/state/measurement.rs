@@ -106,13 +106,18 @@ impl Measurement {
         self.teleported(now, [self.state.origin.as_dvec3(); 2], false)[0]
     }
 
+    /// The measured mean velocity of a cloth of so many particles.
+    pub fn mean_velocity(&self, particle_count: u32) -> Vec3 {
+        self.state.summary.velocity_sum / particle_count as f32
+    }
+
     /// The box that the cloth of so many particles is likely to be in by `now`, if it has kept its mean velocity.
     pub fn likely_box(&self, now: StepStamp, particle_count: u32) -> Aabb3d {
         let (summary, late) = (self.state.summary, (now.seconds - self.stamp.seconds) as f32);
         let measured =
             [summary.low, summary.high].map(|it| self.state.origin.as_dvec3() + it.as_dvec3());
         let boost = self.jump(now).unwrap_or_default().boost.as_vec3();
-        let travel = (summary.velocity_sum / particle_count as f32 + boost) * late;
+        let travel = (self.mean_velocity(particle_count) + boost) * late;
         let [min, max] =
             self.teleported(now, measured, false).map(|it| (it.as_vec3() + travel).into());
         Aabb3d { min, max }

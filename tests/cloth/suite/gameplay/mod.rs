@@ -67,8 +67,8 @@ fn avian_rig() -> Rig {
     rig_with(options_for(BACKEND), |app| _ = app.add_plugins(GamesPlugin))
 }
 
-/// Takes `steps` steps, `per_frame` at a time.
-fn play(rig: &mut Rig, steps: u32, per_frame: u32) {
+/// Takes `steps` steps, `per_frame` at a time, and brings readbacks up to date.
+pub(super) fn play(rig: &mut Rig, steps: u32, per_frame: u32) {
     rig.run(0);
     (0..steps / per_frame).for_each(|_| rig.frame_of(per_frame));
     rig.run(0);

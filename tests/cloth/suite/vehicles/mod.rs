@@ -16,7 +16,7 @@ use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use drape_support::scenes::level;
 
-use super::{BACKEND, ON_GPU, sized};
+use super::{BACKEND, ON_GPU, gameplay::play, sized};
 use crate::rig::*;
 
 /// The steps in a frame that give this backend its delay in a game.
@@ -29,13 +29,6 @@ fn avian_rig() -> Rig {
 
 fn at(x: f32, y: f32, z: f32) -> Transform {
     Transform::from_xyz(x, y, z)
-}
-
-/// Takes `steps` steps, `per_frame` at a time, and brings readbacks up to date.
-fn play(rig: &mut Rig, steps: u32, per_frame: u32) {
-    rig.run(0);
-    (0..steps / per_frame).for_each(|_| rig.frame_of(per_frame));
-    rig.run(0);
 }
 
 /// The `points` of the world, as an entity sees them.
