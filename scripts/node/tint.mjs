@@ -43,7 +43,7 @@ async function checkKernel(name) {
  */
 async function checkSyntax(name) {
   const text = readFileSync(join(sources, name), 'utf8');
-  const bare = text.replace(/^#\w+ [\w:]+(\{[^}]*\})?/gm, (directive) => directive.replace(/[^\n]/g, ''));
+  const bare = text.replace(/^#\w+( [\w:]+(\{[^}]*\})?)?/gm, (directive) => directive.replace(/[^\n]/g, ''));
   const lastLine = bare.split('\n').length + 1;
   const { errors } = await compile(`${bare}\nconst;`);
   if (errors.length === 0) return [`${name}: Tint accepted a line that is not WGSL`];

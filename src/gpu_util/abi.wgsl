@@ -30,6 +30,9 @@ const ATAN_11TH: f32 = -0.0117212;
 // Particles in a workgroup. Each cloth takes whole blocks, so a workgroup serves one cloth.
 const BLOCK: u32 = 64u;
 
+// This many consecutive particles of a tile lie close together, so one box bounds them well.
+const PACK: u32 = 16u;
+
 // A missing index, such as that of a tether's pin or of an anchor.
 const NONE: u32 = 4294967295u;
 
@@ -46,9 +49,6 @@ const PIN_BITS: u32 = 24u;
 // The bit of a `TetherPull` that marks a particle in contact. It is the sign bit, which no pull needs.
 const TOUCHING_BIT: u32 = 2147483648u;
 
-// A bit of `ParticleScratch::flags` in a surface: a collider pushed the particle in this substep.
-const ON_COLLIDER: u32 = 2147483648u;
-
 // What the constraints read and change of a particle.
 struct Particle {
     position: vec3f,
@@ -61,7 +61,7 @@ struct Particle {
     size: f32,
 }
 
-// What no step changes of a particle.
+// What no step changes of a particle. The GPU splits it by stage: see `RestBlock`.
 struct Rest {
     position: vec3f,
     // The cloth's slot plus one, so that cleared memory is vacant.
@@ -79,46 +79,102 @@ struct Rest {
     mass: f32,
 }
 
-// What one stage of a step on the GPU leaves for another, for each particle.
-struct ParticleScratch {
-    // With `air_coupling`, a symmetric matrix: the share of the wind's relative velocity that a substep
-    // takes on.
-    air_diagonal: vec3f,
-    // The normal of the disc that the particle collides as, and its curvature, as `pack4x8snorm` gives them.
-    disc: u32,
-    air_coupling: vec3f,
-    // The particle's recent number of contacts.
-    crowding: f32,
-    // A pin's velocity, or for a free particle that of the air.
-    driving_velocity: vec3f,
-    // The `SHORTFALL_` bits that the particle has ever met, and `ON_COLLIDER`.
-    flags: u32,
-    // Where the substep would end without constraints. Before the first, the wearer's kick.
-    predicted: vec3f,
-    // The next particle in its hash chain plus one, and the `OUTLIER` bit.
-    link: u32,
+// A vector in 12 bytes. WGSL gives a `vec3f` in an array 16.
+struct Triple {
+    x: f32,
+    y: f32,
+    z: f32,
+}
+
+// What contacts read of a `Rest`.
+struct RestPlace {
+    position: vec3f,
+    size: f32,
+}
+
+// What the ends of a step read of a `Rest`.
+struct RestTraits {
+    fan: u32,
+    anchor: u32,
+    mass: f32,
+    // Whether the second tether is `TORN_OFF`.
+    is_torn_off: u32,
+}
+
+// A block's `Rest`s. Their tethers lie with the elements.
+struct RestBlock {
+    places: array<RestPlace, BLOCK>,
+    traits: array<RestTraits, BLOCK>,
+    // The slot of the block's cloth.
+    cloth: u32,
+    // The particles that are there. Cleared memory has none.
+    count: u32,
+}
+
+// What friction and mass splitting remember between steps, and so what snapshots keep.
+struct ContactMemory {
     // The particle's motion in the last few dozen substeps, each counting less than the next.
     recent_motion: vec3f,
-    // How far from `predicted` the particle's contacts can lie.
-    search: f32,
-    // What one dispatch leaves for the next: the local wind, the volume's gradient, or the change
-    // of velocity from contacts and feature edges.
-    handover: vec3f,
-    // The contacts' corrections in fixed point, whose sum has the same bits in any order; then
-    // their number.
-    contact_sums: array<atomic<i32>, 4>,
-    // In the step's last substep: half of those contacts, and one more if a collider pushed the particle.
-    contacts: f32,
-    // In a guided cloth: the particle's animated place as the step begins.
-    goal: vec3f,
-    // In a guided cloth: one less the particle's paint.
+    // The particle's recent number of contacts.
+    crowding: f32,
+}
+
+// What one dispatch leaves for a later one.
+struct Handover {
+    // In turn: the local wind, the volume's gradient, the place at which the particle is hashed, and the change of
+    // velocity from contacts and feature edges.
+    vector: vec3f,
+    // While the particle is hashed, the range of its search. After the step's last contacts, half their number, and one
+    // more if a collider pushed it.
+    number: f32,
+}
+
+// What the air does to a particle in each substep of a step.
+struct Drag {
+    // With `coupling`, a symmetric matrix: the share of the air's relative velocity that a substep takes on.
+    diagonal: Triple,
+    coupling: Triple,
+    // The velocity of the air, or a pin's own.
+    driving_velocity: Triple,
+}
+
+// A guided particle's animated place through a step.
+struct Goal {
+    start: Triple,
+    travel: Triple,
+    normal: Triple,
+    // One less the particle's paint.
     freedom: f32,
-    goal_travel: vec3f,
-    // In a guided cloth: how far the particle may leave its goal, in m.
+    // In m: how far the particle may leave its goal.
     max_distance: f32,
-    goal_normal: vec3f,
+}
+
+// What the stages of a step leave each other of a block's particles.
+struct ScratchBlock {
+    memories: array<ContactMemory, BLOCK>,
+    handovers: array<Handover, BLOCK>,
+    drags: array<Drag, BLOCK>,
+    goals: array<Goal, BLOCK>,
+    // Where a pin starts the step, and where any other particle made its neighbour list.
+    course_starts: array<Triple, BLOCK>,
+    // The contacts' corrections in fixed point, whose sum has the same bits in any order.
+    contact_sums: array<atomic<i32>, 3u * BLOCK>,
+    contact_counts: array<atomic<i32>, BLOCK>,
+    // The next particle in the hash chain plus one, and the `OUTLIER` bit.
+    links: array<u32, BLOCK>,
+    // The normal of the disc that the particle collides as, and its curvature, as `pack4x8snorm` gives them.
+    discs: array<u32, BLOCK>,
+    // The `SHORTFALL_` bits that the particle has ever met, and its marks: see `buffers/scratch.wgsl`.
+    flags: array<atomic<u32>, BLOCK>,
     // The particle's mean acceleration by tethers in this step, towards its first pin.
-    tether_pull: f32,
+    tether_pulls: array<f32, BLOCK>,
+    // The origin that the block's cloth has in this step.
+    origin: vec3i,
+    // In a cloth's first block: the bits of the greatest strain that the last substep left for want of more.
+    slack_strain: atomic<u32>,
+    // This and `search_bytes` are the `Summary`'s, for the tiles that begin in the block.
+    searches: atomic<u32>,
+    search_bytes: atomic<u32>,
 }
 
 // How many steps ahead substeps are planned.
@@ -264,6 +320,9 @@ const SHORTFALL_INTERSECTING: u32 = 4u;
 // A bit of `Summary::shortfalls`: CCD held a surface still for a substep.
 const SHORTFALL_HELD: u32 = 8u;
 
+// All of those bits.
+const SHORTFALLS: u32 = 15u;
+
 // In m/s: cloth this fast has blown up, and must touch no other until it is reset.
 const RUNAWAY_SPEED: f32 = 1000000.0;
 
@@ -289,6 +348,9 @@ struct Summary {
     held_velocity_sum: vec3f,
     held_count: f32,
     contacts: f32,
+    // On the GPU: how often a particle searched the hash, and the bytes that self-collision read beyond each tile's own.
+    searches: f32,
+    search_bytes: f32,
 }
 
 // What the steps change of a cloth as a whole.
@@ -317,7 +379,8 @@ struct ClothParams {
     layers: vec2u,
     first_particle: u32,
     particle_count: u32,
-    first_element: u32,
+    // Where the cloth's tethers and elements begin, in rows.
+    first_row: u32,
     first_word: u32,
     first_anchor: u32,
     // The kind of step that the cloth takes, or zero for none.
@@ -444,16 +507,19 @@ struct StepInputs {
     body_count: u32,
     // Whether some attachment is of the kind `PINS`.
     has_pulling_pins: u32,
+    // On the GPU: whether `solve_patches` also ends one substep and begins the next.
+    is_fused: u32,
 }
 
 // Which substep or round of CCD a dispatch belongs to, or which phase.
 struct Round {
     index: u32,
-    // Where the patches of the phase `index` begin.
+    // Where the patches of the phase `index` begin, and their number.
     first_patch: u32,
+    patch_count: u32,
 }
 
-// The most particles in a patch, which at 32 bytes each fill WebGPU's 16 KiB of workgroup memory.
+// The most particles in a patch. Their motions take 6 KiB of workgroup memory, so many patches run side by side.
 const PATCH_CAPACITY: u32 = 512u;
 
 // A particle's index within its patch takes ten bits; all ones is a missing wing.
@@ -511,9 +577,46 @@ struct PackedPatch {
     color_count: u32,
 }
 
+// The rows of two elements.
+const PAIR_ROWS: u32 = 5u;
+
+// The bits of a rest angle.
+const ANGLE_BITS: u32 = 21u;
+
+// In radians: the unit of a rest angle, which is the error of `angle_of`. Its range is a little over half a turn.
+const ANGLE_UNIT: f32 = 2.9990524e-6;
+
+// A *factor* is stored as 16 bits of its logarithm, with so many steps to an octave. It is right to 0.04%.
+const FACTOR_STEPS: f32 = 1024.0;
+
+// The code of a factor of one.
+const UNIT_FACTOR: f32 = 32768.0;
+
+// A `PackedElement` in 40 bytes. The hinges' compliance follows from the shape and a factor for each.
+struct CompactElement {
+    shape: vec4f,
+    corners: u32,
+    wings: u32,
+    // Three signed numbers of `ANGLE_BITS`. The first two lie in the top of a word, and the third in what is left.
+    rest_angles: vec2u,
+    // The three hinges' factors, and the painted one on stiffness.
+    factors: vec2u,
+}
+
+// The elements that one workgroup solves, colour by colour. In the first phase it is a whole tile, with or without any.
+struct PatchJob {
+    cloth: u32,
+    // A tile's first place in its cloth. For a later patch, where its members are listed in the cloth's words.
+    first_member: u32,
+    member_count: u32,
+    // Where each colour's first element lies in the cloth's words, and then the end of the last.
+    first_color: u32,
+    color_count: u32,
+}
+
 // An element of the benchmark's baseline, which has no patches. Ids count among the particles of all cloths.
 struct ColoredElement {
-    element: PackedElement,
+    element: CompactElement,
     corners: vec3u,
     cloth: u32,
     wings: vec3u,
@@ -907,12 +1010,6 @@ const FURTHEST_TOUCH: f32 = 1000000.0;
 // The most particles in one slot of the hash that self-collision takes on.
 const WORK_LIMIT: u32 = 512u;
 
-// The range of the GPU's neighbour lists, in particle sizes.
-const LIST_RANGE: f32 = 1.5;
-
-// The slots for each particle in one hash table of `outliers.wgsl`.
-const CHAIN_SLOTS: u32 = 2u;
-
 // Parts of one cloth touch at this share of their distance at rest, if that is less than their size.
 // Otherwise close ones would push each other apart for ever.
 const REST_SHARE: f32 = 0.85;
@@ -982,7 +1079,84 @@ const LONGEST_CORRECTION: f32 = 4.0;
 // and go change its share of mass fast enough to shake a heap.
 const CROWDING_MEMORY: f32 = 0.995;
 
-// What one of the hash tables of `outliers.wgsl` holds at each level.
+// The most packs in a tile: one for each bit of a word.
+const TILE_PACKS: u32 = 32u;
+
+// The range of the GPU's neighbour lists, in particle sizes.
+const LIST_RANGE: f32 = 1.5;
+
+// The words of a particle's neighbour list: its length, and then the neighbours. A heap has about 10. A particle that
+// has more loses no contact, but is an outlier in every substep.
+const LIST_WORDS: u32 = 24u;
+
+// The slots that each block adds to one hash table of particles.
+const BLOCK_SLOTS: u32 = 128u;
+
+// The packs that each block has room for. It is twice its own, since a tear's tiles begin anywhere.
+const BLOCK_PACKS: u32 = 8u;
+
+// The blocks whose slots each workgroup of `solve_contacts` clears.
+const CLEARED_BLOCKS: u32 = 8u;
+
+// The tiles that each block has room for: a small cloth's own, and one that a tear has added.
+const BLOCK_TILES: u32 = 2u;
+
+// For `Summary::search_bytes`: the bytes of a slot of the hash.
+const SLOT_BYTES: u32 = 8u;
+
+// The bytes of a tile that a search visits.
+const TILE_BYTES: u32 = 112u;
+
+// The bytes of a pack's box.
+const PACK_BYTES: u32 = 48u;
+
+// The bytes of a particle in a hash chain: its link, and its place in the hash.
+const CHAINED_BYTES: u32 = 20u;
+
+// The bytes of a particle that may touch another.
+const PAIRED_BYTES: u32 = 48u;
+
+// The further bytes of two that do: their memories, discs and flags, and their sums both ways.
+const TOUCHING_BYTES: u32 = 112u;
+
+// A pack's particles during one substep.
+struct PackBox {
+    // With `high`, the box in which they start.
+    low: vec3f,
+    // The largest of their sizes, or zero if none collides.
+    size: f32,
+    high: vec3f,
+    // In m: the furthest that the motion of any is from `motion`.
+    spread: f32,
+    motion: vec3f,
+}
+
+// A tile during one step.
+struct TileState {
+    // With `high`, a box that meets that of every tile which this one can touch.
+    low: vec3f,
+    // The tile's level in the hash, or `NONE` while it is not in the table.
+    level: u32,
+    high: vec3f,
+    // The next tile in its hash chain plus one.
+    link: u32,
+    cell: vec3i,
+    cloth: u32,
+    origin: vec3i,
+    first_particle: u32,
+    particle_count: u32,
+    first_pack: u32,
+    is_crowded: u32,
+    // The velocity of the course that the tile's neighbour lists hold for.
+    drift: vec3f,
+    // Half the speed at which the course of any nearby tile passes that one, as the bits of a positive float.
+    approach: atomic<u32>,
+    // The mean velocity of the tile's cloth, and its `ClothState::approach`.
+    cloth_drift: vec3f,
+    cloth_approach: f32,
+}
+
+// What one of the hash tables of particles holds at each level.
 struct ChainLevels {
     // One bit for each level that has particles.
     occupied: atomic<u32>,
@@ -992,14 +1166,28 @@ struct ChainLevels {
     widest_search: array<atomic<u32>, HASH_LEVEL_COUNT>,
 }
 
-// The head of the buffer with the two hash tables of `outliers.wgsl`.
+// What each block of particles adds to `Chains`. A slot is two words: its first entry plus one, and their number.
+struct ChainBlock {
+    // For each of the two tables of particles.
+    particle_slots: array<atomic<u32>, 4u * BLOCK_SLOTS>,
+    // One slot for each of the four tables of tiles.
+    tile_slots: array<atomic<u32>, 8>,
+    packs: array<PackBox, BLOCK_PACKS>,
+    tiles: array<TileState, BLOCK_TILES>,
+}
+
+// The head of the buffer with self-collision's hash tables.
 struct Chains {
     levels: array<ChainLevels, 2>,
-    // The sums of `reactions.wgsl`. They lie here because `finish_and_predict` has no binding to spare.
+    // For each table of tiles, one bit for each level that has some.
+    tile_levels: array<atomic<u32>, 4>,
+    // Whether any tile is crowded in this step. If not, the tables of particles stay empty.
+    has_crowds: atomic<u32>,
+    // The sums of `reactions.wgsl`. They lie here because `solve_patches` has no binding to spare.
     reactions: array<atomic<i32>, REACTION_WORDS * MOST_BODIES>,
     // The sums of `touches.wgsl`, which lie here for the same reason.
     touches: array<atomic<u32>, TOUCH_WORDS * MOST_TOUCHES>,
-    slots: array<atomic<u32>>,
+    blocks: array<ChainBlock>,
 }
 
 // In m. Pairs nearer than this at rest are one place, as at a seam that was not welded.
@@ -1042,6 +1230,9 @@ const CCD_FLOOR: f32 = 0.1;
 // Without it a heap's weight presses its layers down to the floor, and impact zones freeze it. Pushing them
 // back out as well would keep the heap shaking.
 const CCD_SOFT_FLOOR: f32 = 0.4;
+
+// The rounds of CCD in a substep: `CCD_PUSH_ROUNDS` that push, and the rest for impact zones to grow in.
+const CCD_ROUNDS: u32 = 16u;
 
 // The rounds of CCD that push impacts apart. Later ones form impact zones.
 const CCD_PUSH_ROUNDS: u32 = 6u;
@@ -1134,12 +1325,14 @@ struct CcdState {
     intersection_count: atomic<u32>,
     // Whether the last round found an impact.
     is_unsettled: u32,
+    // The last round with more to check than one workgroup takes at once, since this word was read back.
+    last_busy_round: atomic<u32>,
     // A bit for each island in which this round has found an impact.
     unsettled_islands: array<atomic<u32>, MOST_CLOTHS / 32u>,
     // A bit for each island in which some search gave up.
     unsure_islands: array<atomic<u32>, MOST_CLOTHS / 32u>,
-    // For each of the table's slots, its first triangle plus one and their number. Then the members:
-    // the particles that have been in an impact in this substep.
+    // For each of the table's slots, its first triangle plus one and their number. Then room to queue every triangle.
+    // Then the members: the particles that have been in an impact in this substep.
     words: array<atomic<u32>>,
 }
 
@@ -1166,6 +1359,13 @@ struct DrawInputs {
     blend: f32,
     drawing_count: u32,
     block_count: u32,
+}
+
+// Words that one workgroup copies into one of the renderer's buffers.
+struct WordCopy {
+    first_read: u32,
+    first_written: u32,
+    count: u32,
 }
 
 // A mesh that is attached to a point of a cloth, and whose transform the GPU writes in this frame.

@@ -18,10 +18,11 @@ use bevy::{
         },
         renderer::{RenderAdapter, RenderDevice},
     },
+    shader::ShaderDefVal,
     tasks::{AsyncComputeTaskPool, block_on},
 };
 use drape_core::sync::lock;
-use wgpu::ErrorFilter;
+use wgpu::{Backend, ErrorFilter, Features};
 
 use super::{
     kernel::{Compilation, Kernel},
@@ -81,7 +82,11 @@ impl Compiler {
         let take_on = |kernel: &Kernel| {
             let mut new = None;
             kernel.compilation.get_or_init(|| new.insert(Arc::<Compilation>::default()).clone());
-            new.map(|it| (kernel.descriptor.clone(), it))
+            let descriptor = || ComputePipelineDescriptor {
+                shader_defs: self.shader_defs(),
+                ..kernel.descriptor.clone()
+            };
+            new.map(|it| (descriptor(), it))
         };
         let new: Vec<_> = kernels.iter().copied().filter_map(take_on).collect();
         if !new.is_empty() {
@@ -95,6 +100,20 @@ impl Compiler {
             Some(Err(refusal)) => Err(refusal.clone()),
             _ => Ok(has_all && outcome.is_some()),
         })
+    }
+
+    /// What the device has beyond WebGPU's defaults. `tests/shaders` checks the kernels with all of these and with none.
+    fn shader_defs(&self) -> Vec<ShaderDefVal> {
+        let limits = self.device.limits();
+        let threads =
+            limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+        // Metal lowers that limit for a kernel with many registers, and wgpu does not tell.
+        let is_metal = self.adapter.get_info().backend == Backend::Metal;
+        let defs = [
+            ("SUBGROUPS", self.device.features().contains(Features::SUBGROUP)),
+            ("LARGE_WORKGROUPS", threads >= 512 && !is_metal),
+        ];
+        defs.into_iter().filter(|it| it.1).map(|it| it.0.into()).collect()
     }
 
     async fn run_job(

@@ -89,19 +89,27 @@ impl Kernel {
         cache: &PipelineCache,
         buffers: &[(Binding, &Buffer)],
     ) -> Option<BoundKernel> {
+        let own = buffers.iter().filter(|(binding, _)| self.bindings.contains(binding));
+        let parts = own.map(|&(binding, buffer)| {
+            let size = BufferSize::new(RECORD_BYTES.into()).filter(|_| binding.1.is_record());
+            (binding, BufferBinding { buffer, offset: 0, size })
+        });
+        self.bind_parts(device, cache, parts)
+    }
+
+    /// Binds a part of a buffer to each of the kernel's bindings. `None` without a pipeline.
+    pub fn bind_parts<'a>(
+        &self,
+        device: &RenderDevice,
+        cache: &PipelineCache,
+        parts: impl IntoIterator<Item = (Binding, BufferBinding<'a>)>,
+    ) -> Option<BoundKernel> {
         let pipeline = self.outcome()?.as_ref().ok()?.clone();
-        let entries: Vec<BindGroupEntry> = buffers
-            .iter()
-            .filter(|(binding, _)| self.bindings.contains(binding))
-            .map(|&(Binding(binding, access), buffer)| BindGroupEntry {
-                binding,
-                resource: BindingResource::Buffer(BufferBinding {
-                    buffer,
-                    offset: 0,
-                    size: BufferSize::new(RECORD_BYTES.into()).filter(|_| access.is_record()),
-                }),
-            })
-            .collect();
+        let entry = |(Binding(binding, _), part)| BindGroupEntry {
+            binding,
+            resource: BindingResource::Buffer(part),
+        };
+        let entries: Vec<BindGroupEntry> = parts.into_iter().map(entry).collect();
         let layout = &self.descriptor.layout[0];
         let bind_group = device.create_bind_group(
             &*layout.label,

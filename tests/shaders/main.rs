@@ -23,19 +23,28 @@ fn every_kernel_translates() {
     let (kernels, folder) = (kernels(), std::env::var_os("DRAPE_TRANSLATIONS"));
     assert!(kernels.len() > 30);
     for kernel in &kernels {
-        let translations = [
+        let mut translations = vec![
             ("spv", kernel.spirv()),
             ("metal", kernel.msl().into()),
-            ("fxc.hlsl", kernel.hlsl(ShaderModel::V5_1).into()),
             ("dxc.hlsl", kernel.hlsl(ShaderModel::V6_0).into()),
-            ("wgsl", kernel.wgsl().into()),
         ];
+        // wgpu has subgroups neither with FXC nor in a browser.
+        if !kernel.uses_subgroups() {
+            translations.push(("fxc.hlsl", kernel.hlsl(ShaderModel::V5_1).into()));
+        }
+        if !kernel.is_extended {
+            translations.push(("wgsl", kernel.wgsl().into()));
+        }
+        let variant = if kernel.is_extended { ".extended" } else { "" };
         for (extension, bytes) in translations {
             let name = kernel.name.as_bytes();
             assert!(bytes.windows(name.len()).any(|it| it == name), "{}", kernel.name);
             if let Some(folder) = &folder {
-                fs::write(Path::new(folder).join(format!("{}.{extension}", kernel.name)), bytes)
-                    .unwrap();
+                fs::write(
+                    Path::new(folder).join(format!("{}{variant}.{extension}", kernel.name)),
+                    bytes,
+                )
+                .unwrap();
             }
         }
     }

@@ -60,6 +60,10 @@ impl Kernel {
         text
     }
 
+    pub fn uses_subgroups(&self) -> bool {
+        self.msl().contains("simd_")
+    }
+
     /// What a browser is given.
     pub fn wgsl(&self) -> String {
         wgsl::write_string(&self.module, &self.info, wgsl::WriterFlags::empty()).unwrap()

@@ -128,7 +128,7 @@ pub struct ClothStats {
     /// What is under way off the main thread: the meshes of colliders with over 2,048 triangles, and the first cuts of
     /// cloths with over 2,048 particles.
     pub background_jobs: u32,
-    /// Dispatches in the GPU's last step. Drawing takes two more each frame.
+    /// Dispatches in the GPU's last step. Drawing takes three more each frame.
     pub dispatches_per_step: u32,
     /// Submissions to the GPU's queue in its last frame with steps. Over one, they were too much work for one.
     pub submissions: u32,
@@ -139,6 +139,10 @@ pub struct ClothStats {
     /// With a [`ClothProfile`](crate::ClothProfile): the bytes that the GPU's last step read and wrote. They are
     /// counted from the records that each dispatch takes up, and not measured.
     pub bytes_moved_per_step: u64,
+    /// How often a particle searched the GPU's spatial hash in the last step that has come back. Smooth cloth needs no search.
+    pub searches: u64,
+    /// The bytes that self-collision read and wrote in that step, beyond `bytes_moved_per_step`. The shaders count them.
+    pub search_bytes: u64,
     /// Threads in the CPU's last step.
     pub threads: usize,
     /// Bytes that the CPU solver holds.

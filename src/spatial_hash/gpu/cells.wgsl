@@ -12,6 +12,11 @@ fn level_of(range: f32) -> u32 {
     return u32(clamp(exponent + METRE_LEVEL, 0, i32(HASH_LEVEL_COUNT) - 1));
 }
 
+// In m.
+fn cell_width(level: u32) -> f32 {
+    return bitcast<f32>(u32(127 + i32(level) - METRE_LEVEL) << 23u);
+}
+
 // The origin is added as an integer, so a far point's cell is as exact as a near one's.
 fn cell_of(position: vec3f, origin: vec3i, level: u32) -> vec3i {
     let exponent = i32(level) - METRE_LEVEL;

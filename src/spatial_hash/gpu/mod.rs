@@ -113,7 +113,7 @@ impl HashPipelines {
         self.compiler.compile(&Vec::from_iter(self.kernels())) == Ok(true)
     }
 
-    pub(crate) fn kernels(&self) -> impl Iterator<Item = &Kernel> + Clone {
+    fn kernels(&self) -> impl Iterator<Item = &Kernel> + Clone {
         self.stages.iter().chain(self.scan.kernels())
     }
 }
@@ -147,7 +147,6 @@ pub struct GpuSpatialHash {
     first_adjacent: Buffer,
     adjacent_ids: Buffer,
     unlisted: Buffer,
-    bytes: u64,
 }
 
 impl GpuSpatialHash {
@@ -215,7 +214,6 @@ impl GpuSpatialHash {
             stages: stages.collect::<Option<_>>().ok_or(SpatialHashError::NotReady)?,
             scan_slots: scan(&slots, sizes.slots)?,
             scan_lists: scan(&first_adjacent, sizes.points)?,
-            bytes: buffers[1..].iter().map(|(_, buffer)| buffer.size()).sum(),
             first_adjacent,
             adjacent_ids,
             unlisted,
@@ -224,10 +222,7 @@ impl GpuSpatialHash {
 
     /// Records the dispatches that rebuild the table and the lists.
     pub fn encode(&self, pass: &mut ComputePass) {
-        self.encode_counted(&mut CountedPass::new(pass));
-    }
-
-    pub(crate) fn encode_counted(&self, pass: &mut CountedPass) {
+        let pass = &mut CountedPass::new(pass);
         // One thread more than there are items, for the entry that ends the last range.
         let slot_groups = (self.sizes.slots + 1).div_ceil(HASH_THREADS);
         let point_groups = (self.sizes.points + 1).div_ceil(HASH_THREADS);
@@ -255,9 +250,5 @@ impl GpuSpatialHash {
     /// point's list must not be read; all other lists are complete.
     pub fn unlisted(&self) -> &Buffer {
         &self.unlisted
-    }
-
-    pub(crate) fn bytes(&self) -> u64 {
-        self.bytes
     }
 }

@@ -14,6 +14,8 @@ shared! {
     pub const SHORTFALL_INTERSECTING: u32 = 4;
     /// A bit of `Summary::shortfalls`: CCD held a surface still for a substep.
     pub const SHORTFALL_HELD: u32 = 8;
+    /// All of those bits.
+    pub const SHORTFALLS: u32 = SHORTFALL_CROWDED | SHORTFALL_FAST | SHORTFALL_INTERSECTING | SHORTFALL_HELD;
     /// In m/s: cloth this fast has blown up, and must touch no other until it is reset.
     pub const RUNAWAY_SPEED: f32 = 1e6;
     /// In m. A cloth whose centre is further than this from its origin takes a new origin.
@@ -37,7 +39,10 @@ shared! {
         pub held_velocity_sum: Vec3,
         pub held_count: f32,
         pub contacts: f32,
-        pub padding: [u32; 3] as RUST_ONLY,
+        /// On the GPU: how often a particle searched the hash, and the bytes that self-collision read beyond each tile's own.
+        pub searches: f32,
+        pub search_bytes: f32,
+        pub padding: u32 as RUST_ONLY,
     }
 
     /// What the steps change of a cloth as a whole.
@@ -67,7 +72,8 @@ shared! {
         pub layers: Layers as "vec2u",
         pub first_particle: u32,
         pub particle_count: u32,
-        pub first_element: u32,
+        /// Where the cloth's tethers and elements begin, in rows.
+        pub first_row: u32,
         pub first_word: u32,
         pub first_anchor: u32,
         /// The kind of step that the cloth takes, or zero for none.
@@ -182,7 +188,7 @@ impl ClothParams {
     pub fn without_offsets(self) -> Self {
         Self {
             first_particle: 0,
-            first_element: 0,
+            first_row: 0,
             first_word: 0,
             first_anchor: 0,
             family: 0,

@@ -1,19 +1,10 @@
 //! Contacts between particles, and the friction and sums that contacts between triangles share with them.
 
-use super::{
-    bodies::{MOST_BODIES, REACTION_WORDS},
-    declare::shared,
-    spatial_hash::HASH_LEVEL_COUNT,
-    touches::{MOST_TOUCHES, TOUCH_WORDS},
-};
+use super::declare::shared;
 
 shared! {
     /// The most particles in one slot of the hash that self-collision takes on.
     pub const WORK_LIMIT: u32 = 512;
-    /// The range of the GPU's neighbour lists, in particle sizes.
-    pub const LIST_RANGE: f32 = 1.5;
-    /// The slots for each particle in one hash table of `outliers.wgsl`.
-    pub const CHAIN_SLOTS: u32 = 2;
     /// Parts of one cloth touch at this share of their distance at rest, if that is less than their size.
     /// Otherwise close ones would push each other apart for ever.
     pub const REST_SHARE: f32 = 0.85;
@@ -62,24 +53,4 @@ shared! {
     /// The share of its crowding that a particle keeps each substep. Any less, and contacts that come
     /// and go change its share of mass fast enough to shake a heap.
     pub const CROWDING_MEMORY: f32 = 0.995;
-
-    /// What one of the hash tables of `outliers.wgsl` holds at each level.
-    pub struct ChainLevels {
-        /// One bit for each level that has particles.
-        pub occupied: u32 as "atomic<u32>",
-        /// One bit for each level that has outliers.
-        pub with_outliers: u32 as "atomic<u32>",
-        /// Each level's widest search, as the bits of a positive float, which order as it does.
-        pub widest_search: [u32; HASH_LEVEL_COUNT as usize] as "array<atomic<u32>, HASH_LEVEL_COUNT>",
-    }
-
-    /// The head of the buffer with the two hash tables of `outliers.wgsl`.
-    pub struct Chains {
-        pub levels: [ChainLevels; 2] as "array<ChainLevels, 2>",
-        /// The sums of `reactions.wgsl`. They lie here because `finish_and_predict` has no binding to spare.
-        pub reactions: [[i32; REACTION_WORDS]; MOST_BODIES] as "array<atomic<i32>, REACTION_WORDS * MOST_BODIES>",
-        /// The sums of `touches.wgsl`, which lie here for the same reason.
-        pub touches: [[u32; TOUCH_WORDS]; MOST_TOUCHES] as "array<atomic<u32>, TOUCH_WORDS * MOST_TOUCHES>",
-        pub slots: [u32; 0] as "array<atomic<u32>>",
-    }
 }

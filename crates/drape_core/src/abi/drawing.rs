@@ -27,6 +27,13 @@ shared! {
         pub block_count: u32,
     }
 
+    /// Words that one workgroup copies into one of the renderer's buffers.
+    pub struct WordCopy {
+        pub first_read: u32,
+        pub first_written: u32,
+        pub count: u32,
+    }
+
     /// A mesh that is attached to a point of a cloth, and whose transform the GPU writes in this frame.
     pub struct PlacedMesh {
         /// The map to the world from the cloth's space, as that is drawn.

@@ -2,10 +2,10 @@
 
 use bevy_math::prelude::*;
 
-use super::{declare::shared, wgsl::RUST_ONLY};
+use super::declare::shared;
 
 shared! {
-    /// The most particles in a patch, which at 32 bytes each fill WebGPU's 16 KiB of workgroup memory.
+    /// The most particles in a patch. Their motions take 6 KiB of workgroup memory, so many patches run side by side.
     pub const PATCH_CAPACITY: usize = 512;
     /// A particle's index within its patch takes ten bits; all ones is a missing wing.
     pub const NO_WING: u32 = 0x3ff;
@@ -51,15 +51,6 @@ shared! {
         pub first_member: u32,
         pub member_count: u32,
         pub color_count: u32,
-    }
-
-    /// An element of the benchmark's baseline, which has no patches. Ids count among the particles of all cloths.
-    pub struct ColoredElement {
-        pub element: PackedElement,
-        pub corners: UVec3,
-        pub cloth: u32,
-        pub wings: UVec3,
-        pub padding: u32 as RUST_ONLY,
     }
 }
 

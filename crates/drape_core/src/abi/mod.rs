@@ -5,10 +5,12 @@
 //! generated from those. After a change here, run `DRAPE_WRITE_ABI=1 cargo test --test shaders abi`.
 
 mod attachments;
+mod blocks;
 mod bodies;
 mod bvh;
 mod cloth;
 mod colliders;
+mod constraints;
 mod contacts;
 mod declare;
 mod drawing;
@@ -22,15 +24,18 @@ mod pose;
 mod spatial_hash;
 mod step;
 mod surface;
+mod tiles;
 mod touches;
 pub mod wgsl;
 mod wind;
 
 pub use attachments::*;
+pub use blocks::*;
 pub use bodies::*;
 pub use bvh::*;
 pub use cloth::*;
 pub use colliders::*;
+pub use constraints::*;
 pub use contacts::*;
 pub use drawing::*;
 pub use fabric::*;
@@ -43,6 +48,7 @@ pub use pose::*;
 pub use spatial_hash::*;
 pub use step::*;
 pub use surface::*;
+pub use tiles::*;
 pub use touches::*;
 pub use wind::*;
 
@@ -51,11 +57,13 @@ pub fn shared_items() -> Vec<wgsl::Item> {
     let subjects = [
         maths::items(),
         particles::items(),
+        blocks::items(),
         pace::items(),
         islands::items(),
         cloth::items(),
         step::items(),
         fabric::items(),
+        constraints::items(),
         pose::items(),
         guide::items(),
         wind::items(),
@@ -65,6 +73,7 @@ pub fn shared_items() -> Vec<wgsl::Item> {
         bvh::items(),
         touches::items(),
         contacts::items(),
+        tiles::items(),
         surface::items(),
         drawing::items(),
         spatial_hash::items(),

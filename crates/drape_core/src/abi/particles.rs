@@ -8,6 +8,8 @@ use super::declare::shared;
 shared! {
     /// Particles in a workgroup. Each cloth takes whole blocks, so a workgroup serves one cloth.
     pub const BLOCK: u32 = 64;
+    /// This many consecutive particles of a tile lie close together, so one box bounds them well.
+    pub const PACK: usize = 16;
     /// A missing index, such as that of a tether's pin or of an anchor.
     pub const NONE: u32 = u32::MAX;
     /// In place of the second tether of a particle that a tear has parted from every pin. Its cloth's wearer
@@ -19,8 +21,6 @@ shared! {
     pub const PIN_BITS: u32 = 24;
     /// The bit of a `TetherPull` that marks a particle in contact. It is the sign bit, which no pull needs.
     pub const TOUCHING_BIT: u32 = 1 << 31;
-    /// A bit of `ParticleScratch::flags` in a surface: a collider pushed the particle in this substep.
-    pub const ON_COLLIDER: u32 = 1 << 31;
 
     /// What the constraints read and change of a particle.
     pub struct Particle {
@@ -34,7 +34,7 @@ shared! {
         pub size: f32,
     }
 
-    /// What no step changes of a particle.
+    /// What no step changes of a particle. The GPU splits it by stage: see `RestBlock`.
     pub struct Rest {
         pub position: Vec3,
         /// The cloth's slot plus one, so that cleared memory is vacant.
@@ -51,48 +51,6 @@ shared! {
         /// The particle's mass before the cloth's `mass_scale`.
         pub mass: f32,
     }
-
-    /// What one stage of a step on the GPU leaves for another, for each particle.
-    pub struct ParticleScratch {
-        /// With `air_coupling`, a symmetric matrix: the share of the wind's relative velocity that a substep
-        /// takes on.
-        pub air_diagonal: Vec3,
-        /// The normal of the disc that the particle collides as, and its curvature, as `pack4x8snorm` gives them.
-        pub disc: u32,
-        pub air_coupling: Vec3,
-        /// The particle's recent number of contacts.
-        pub crowding: f32,
-        /// A pin's velocity, or for a free particle that of the air.
-        pub driving_velocity: Vec3,
-        /// The `SHORTFALL_` bits that the particle has ever met, and `ON_COLLIDER`.
-        pub flags: u32,
-        /// Where the substep would end without constraints. Before the first, the wearer's kick.
-        pub predicted: Vec3,
-        /// The next particle in its hash chain plus one, and the `OUTLIER` bit.
-        pub link: u32,
-        /// The particle's motion in the last few dozen substeps, each counting less than the next.
-        pub recent_motion: Vec3,
-        /// How far from `predicted` the particle's contacts can lie.
-        pub search: f32,
-        /// What one dispatch leaves for the next: the local wind, the volume's gradient, or the change
-        /// of velocity from contacts and feature edges.
-        pub handover: Vec3,
-        /// The contacts' corrections in fixed point, whose sum has the same bits in any order; then
-        /// their number.
-        pub contact_sums: [i32; 4] as "array<atomic<i32>, 4>",
-        /// In the step's last substep: half of those contacts, and one more if a collider pushed the particle.
-        pub contacts: f32,
-        /// In a guided cloth: the particle's animated place as the step begins.
-        pub goal: Vec3,
-        /// In a guided cloth: one less the particle's paint.
-        pub freedom: f32,
-        pub goal_travel: Vec3,
-        /// In a guided cloth: how far the particle may leave its goal, in m.
-        pub max_distance: f32,
-        pub goal_normal: Vec3,
-        /// The particle's mean acceleration by tethers in this step, towards its first pin.
-        pub tether_pull: f32,
-    }
 }
 
 impl Rest {
@@ -104,24 +62,6 @@ impl Rest {
     /// Two such particles of one cloth pass each other, or the tear's lips would lock like a zip.
     pub fn is_on_tear_lip(&self) -> bool {
         self.size < 0.0
-    }
-}
-
-impl ParticleScratch {
-    /// What friction and mass splitting remember between steps, and so what snapshots keep: `recent_motion`,
-    /// then `crowding`.
-    pub fn memory(&self) -> [f32; 4] {
-        self.recent_motion.extend(self.crowding).to_array()
-    }
-
-    /// The scratch of a particle that is restored with this [`memory`](Self::memory) and disc.
-    pub fn restored(memory: [f32; 4], disc: u32) -> Self {
-        Self {
-            recent_motion: Vec3::from_slice(&memory),
-            crowding: memory[3],
-            disc,
-            ..Self::zeroed()
-        }
     }
 }
 

@@ -51,14 +51,17 @@ shared! {
         pub body_count: u32,
         /// Whether some attachment is of the kind `PINS`.
         pub has_pulling_pins: u32,
-        pub padding: [u32; 3] as RUST_ONLY,
+        /// On the GPU: whether `solve_patches` also ends one substep and begins the next.
+        pub is_fused: u32,
+        pub padding: [u32; 2] as RUST_ONLY,
     }
 
     /// Which substep or round of CCD a dispatch belongs to, or which phase.
     pub struct Round {
         pub index: u32,
-        /// Where the patches of the phase `index` begin.
+        /// Where the patches of the phase `index` begin, and their number.
         pub first_patch: u32,
+        pub patch_count: u32,
     }
 }
 

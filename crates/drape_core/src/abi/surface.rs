@@ -4,9 +4,6 @@ use bevy_math::prelude::*;
 
 use super::{declare::shared, islands::MOST_CLOTHS, spatial_hash::HASH_LEVEL_COUNT};
 
-/// The rounds of CCD in a substep: [`CCD_PUSH_ROUNDS`] that push, and the rest for impact zones to grow in.
-pub const CCD_ROUNDS: u32 = 16;
-
 shared! {
     /// In m. Pairs nearer than this at rest are one place, as at a seam that was not welded.
     pub const SEAM_DISTANCE: f32 = 5e-5;
@@ -36,6 +33,8 @@ shared! {
     /// Without it a heap's weight presses its layers down to the floor, and impact zones freeze it. Pushing them
     /// back out as well would keep the heap shaking.
     pub const CCD_SOFT_FLOOR: f32 = 0.4;
+    /// The rounds of CCD in a substep: `CCD_PUSH_ROUNDS` that push, and the rest for impact zones to grow in.
+    pub const CCD_ROUNDS: u32 = 16;
     /// The rounds of CCD that push impacts apart. Later ones form impact zones.
     pub const CCD_PUSH_ROUNDS: u32 = 6;
     /// In kg: what a pin weighs in an impact.
@@ -121,12 +120,14 @@ shared! {
         pub intersection_count: u32 as "atomic<u32>",
         /// Whether the last round found an impact.
         pub is_unsettled: u32,
+        /// The last round with more to check than one workgroup takes at once, since this word was read back.
+        pub last_busy_round: u32 as "atomic<u32>",
         /// A bit for each island in which this round has found an impact.
         pub unsettled_islands: [u32; MOST_CLOTHS / 32] as "array<atomic<u32>, MOST_CLOTHS / 32u>",
         /// A bit for each island in which some search gave up.
         pub unsure_islands: [u32; MOST_CLOTHS / 32] as "array<atomic<u32>, MOST_CLOTHS / 32u>",
-        /// For each of the table's slots, its first triangle plus one and their number. Then the members:
-        /// the particles that have been in an impact in this substep.
+        /// For each of the table's slots, its first triangle plus one and their number. Then room to queue every triangle.
+        /// Then the members: the particles that have been in an impact in this substep.
         pub words: [u32; 0] as "array<atomic<u32>>",
     }
 }

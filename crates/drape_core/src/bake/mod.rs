@@ -23,7 +23,7 @@ pub(crate) use elements::{Element, Neighborhood, Triangle};
 pub use gather::{GREATEST_GATHER, NoEdge};
 pub use influences::Influences;
 pub use paint::UNPAINTED;
-pub use patches::{PACK, Patch, PatchLayout};
+pub use patches::{Patch, PatchLayout};
 pub use substeps::{EARTH_GRAVITY, Resolution, SubstepDemand};
 pub(crate) use tears::Untorn;
 pub use tears::{Slit, Tears};

@@ -11,13 +11,10 @@ use bevy_math::prelude::*;
 
 use super::elements::Element;
 use crate::{
-    abi::{BLOCK, PATCH_CAPACITY},
+    abi::{BLOCK, PACK, PATCH_CAPACITY},
     geometry::Csr,
 };
 
-/// This many consecutive particles of the solver order lie close together, so the CPU can bound them
-/// by one box.
-pub const PACK: usize = 16;
 /// The most elements in a colour: one for each thread of a workgroup.
 const COLOR_CAPACITY: usize = BLOCK as usize;
 const UNCLAIMED: u32 = u32::MAX;

@@ -53,7 +53,7 @@ pub(super) fn measure_tile<S: Simd>(simd: S, tile: &Tile) {
             held_velocity_sum: three!(axis => held_velocity_sum.0[axis].reduce_sum()).into(),
             held_count: held_count as f32,
             contacts: sums.contacts,
-            padding: Default::default(),
+            ..bytemuck::Zeroable::zeroed()
         };
     })
 }

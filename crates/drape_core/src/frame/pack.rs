@@ -13,7 +13,7 @@ use bytemuck::Zeroable;
 use crate::{
     abi::{
         GUIDE_WORDS, Guide, NO_WING, NONE, PIN_BITS, PackedElement, PackedPatch, Rest, Summary,
-        TORN_OFF,
+        TORN_OFF, constraint_row_count,
     },
     bake::{BakedCloth, Element, Patch, Triangle},
     geometry::{DisjointSets, bounding_box},
@@ -68,6 +68,13 @@ pub struct Records {
     pub phases: Vec<Vec<PackedPatch>>,
     /// The parts of `rests` that the first phase's patches cover.
     pub tiles: Vec<Range<u32>>,
+}
+
+impl Records {
+    /// The rows that the GPU holds the tethers and the elements in.
+    pub fn constraint_rows(&self) -> usize {
+        constraint_row_count(self.rests.len(), self.elements.len())
+    }
 }
 
 impl PackedCloth {

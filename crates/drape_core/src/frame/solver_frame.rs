@@ -19,6 +19,7 @@ use crate::{
 pub struct Placement {
     pub slot: u32,
     pub particles: Range<u32>,
+    /// In rows of constraints.
     pub elements: Range<u32>,
     pub words: Range<u32>,
 }
@@ -29,11 +30,11 @@ pub struct Placement {
 pub struct ParticleState {
     pub position: Vec3,
     pub velocity: Vec3,
-    /// `recent_motion` and `crowding`, as in `ParticleScratch`.
+    /// `recent_motion` and `crowding`, as in `ContactMemory`.
     pub memory: [f32; 4],
-    /// `ParticleScratch::tether_pull`.
+    /// As in `ScratchBlock::tether_pulls`.
     pub pull: f32,
-    /// `ParticleScratch::disc`.
+    /// As in `ScratchBlock::discs`.
     pub disc: u32,
 }
 

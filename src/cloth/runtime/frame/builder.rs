@@ -202,6 +202,7 @@ impl StepBuilder {
             first_body: frame.bodies.len() as u32,
             body_count: self.bodies.len() as u32,
             has_pulling_pins: self.attachments.iter().any(|it| it.kind == PINS).into(),
+            is_fused: 0,
             padding: default(),
         };
         let parts_before = frame.parts.len() as u32;

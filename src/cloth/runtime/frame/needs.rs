@@ -37,6 +37,7 @@ pub(super) fn gather_needs(
     mut stats: ResMut<ClothStats>,
 ) {
     let (mut awake_particles, mut contacts) = (0, 0.0);
+    (stats.searches, stats.search_bytes) = (0, 0);
     for (mut it, mut shown_activity) in cloths.iter_mut().filter(|(it, _)| it.entry.is_live()) {
         let activity = it.entry.activity;
         shown_activity.set_if_neq(activity);
@@ -61,7 +62,10 @@ pub(super) fn gather_needs(
                 (builder.steps_after(), it.progress.changes + 1);
         }
         awake_particles += it.cloth.particle_count().saturating_sub(it.entry.stopped_particles);
-        contacts += it.measurement.state.summary.contacts;
+        let summary = &it.measurement.state.summary;
+        contacts += summary.contacts;
+        stats.searches += summary.searches as u64;
+        stats.search_bytes += summary.search_bytes as u64;
     }
     (stats.awake_particles, stats.contacts) = (awake_particles, contacts.round() as u32);
     if builder.has_lagging_cloths {

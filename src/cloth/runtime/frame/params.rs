@@ -36,7 +36,7 @@ pub(super) fn idle_params(cloth: &SolverCloth) -> ClothParams {
     ClothParams {
         first_particle: placement.particles.start,
         particle_count: cloth.particle_count(),
-        first_element: placement.elements.start,
+        first_row: placement.elements.start,
         first_word: placement.words.start,
         longest_tether: packed.longest_tether,
         rest_volume: packed.volume.unwrap_or(0.0),

@@ -1,7 +1,7 @@
 //! Decides how much of each cloth to read back.
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
-use drape_core::abi::ParticleScratch;
+use drape_core::abi::{BLOCK, ScratchBlock};
 
 use crate::cloth::{
     components::ClothReadback,
@@ -39,7 +39,8 @@ pub(super) fn request_readbacks(
             && (can_tear
                 || public.is_some_and(|it| !progress.rests_as_in(it) || drift != default()));
 
-        let memory_bytes = size_of::<ParticleScratch>() as u64 * u64::from(cloth.particle_count());
+        let memory_bytes =
+            size_of::<ScratchBlock>() as u64 * u64::from(cloth.particle_count().div_ceil(BLOCK));
         let wants_memory = std::mem::take(&mut readbacks.is_saved) && memory_bytes <= memory_room;
         memory_room -= if wants_memory { memory_bytes } else { 0 };
         let wants_particles = wants_contacts || is_awaited || (readbacks.is_watched && !is_known);

@@ -100,7 +100,7 @@ impl SolverCloth {
             particles: arenas
                 .particles
                 .lease(packed.solver_index_of.len().next_multiple_of(BLOCK as usize))?,
-            elements: arenas.elements.lease(packed.records.elements.len())?,
+            elements: arenas.elements.lease(packed.records.constraint_rows())?,
             words: arenas.words.lease(packed.records.words.len())?,
             slot,
             id: NEXT_ID.fetch_add(1, Relaxed),
@@ -118,7 +118,7 @@ impl SolverCloth {
     ) -> Result<(), ClothProblem> {
         let mut needs = vec![
             (&arenas.particles, &mut self.particles, packed.solver_index_of.len()),
-            (&arenas.elements, &mut self.elements, packed.records.elements.len()),
+            (&arenas.elements, &mut self.elements, packed.records.constraint_rows()),
             (&arenas.words, &mut self.words, packed.records.words.len()),
         ];
         for (binding, drawing) in meshes {

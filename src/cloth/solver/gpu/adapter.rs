@@ -9,6 +9,7 @@ use drape_core::{
 };
 
 use super::link::{DrawFrame, FrameDrawing, GpuLink};
+use super::step::NeededStages;
 use crate::cloth::{
     components::ClothBackend,
     rest::Drawing,
@@ -68,6 +69,9 @@ impl Solver for GpuAdapter {
 
     fn step(&mut self, frame: &mut SolverFrame, context: StepContext) {
         self.drop_uncompiled_stages(frame);
+        if frame.steps.iter().any(|it| !NeededStages::of(frame, it).can_fuse()) {
+            self.request_kernels(KernelGroup::Unfused);
+        }
         (frame.is_queued, frame.is_profiled) =
             (true, context.profile.is_some() || context.is_budgeted);
         frame.device = self.0.known_devices.load(Relaxed);

@@ -11,7 +11,7 @@ use bevy::{
         Extract, GpuResourceAppExt, Render, RenderApp, RenderStartup, RenderSystems,
         mesh::{RenderMesh, allocator::MeshAllocator},
         render_asset::{ExtractedAssets, RenderAssets},
-        render_resource::{CommandEncoder, ComputePassDescriptor, PipelineCache},
+        render_resource::{BufferUsages, CommandEncoder, ComputePassDescriptor, PipelineCache},
         renderer::{RenderContext, RenderDevice, RenderGraph, RenderGraphSystems, RenderQueue},
     },
 };
@@ -32,7 +32,6 @@ use crate::{
         solver::interface::{Backend, KernelGroup},
     },
     gpu_util::{Compiler, CountedPass},
-    spatial_hash::gpu::HashPipelines,
 };
 
 /// The steps that the render world is to take.
@@ -77,7 +76,7 @@ pub(super) fn add_node(app: &mut App, link: GpuLink) {
         )
         .add_systems(
             RenderGraph,
-            ((simulate, copy_into_meshes).chain().run_if(has_work), read_back)
+            ((simulate, plan_copies, copy_into_meshes).chain().run_if(has_work), read_back)
                 .chain()
                 .in_set(ClothSystems::Simulate),
         );
@@ -104,7 +103,12 @@ fn extract_frames(
     link: Res<GpuLink>,
     mut steps: ResMut<QueuedSteps>,
     mut draw: ResMut<DrawFrame>,
+    allocator: Option<ResMut<MeshAllocator>>,
 ) {
+    // `copy_words` writes the renderer's vertex buffers. Here it comes before any is made, on every device.
+    if let Some(mut allocator) = allocator {
+        allocator.extra_buffer_usages |= BufferUsages::STORAGE;
+    }
     let mut outbox = lock(&link.outbox);
     // The cloths of a frame that was meant for a lost device would go back to their starts.
     let device = if outbox.steps.is_queued { outbox.steps.device } else { steps.device };
@@ -128,7 +132,6 @@ fn compile_kernels(
     link: Res<GpuLink>,
     solver: Res<GpuSolver>,
     kernels: Res<SolverKernels>,
-    hash: Res<HashPipelines>,
     vertex_kernels: Res<VertexKernels>,
 ) {
     if link.refusal.get().is_some() {
@@ -139,10 +142,15 @@ fn compile_kernels(
     for group in KernelGroup::ALL.into_iter().filter(|it| missing & it.bit() != 0) {
         let mut members = solver.kernels_of(group, &kernels);
         match group {
-            KernelGroup::Base => members.extend([&vertex_kernels.show, &vertex_kernels.write]),
+            KernelGroup::Base => {
+                members.extend([&vertex_kernels.show, &vertex_kernels.write, &vertex_kernels.copy]);
+                // A mesh must stop cloth from its first frame, so these kernels can wait only where a frame waits for them.
+                if !link.compiles_at_once {
+                    members.extend(solver.kernels_of(KernelGroup::Unfused, &kernels));
+                }
+            }
             KernelGroup::Clearing => members.push(&vertex_kernels.clear),
             KernelGroup::Placing => members.push(&vertex_kernels.place),
-            KernelGroup::Contacts => members.extend(hash.kernels()),
             _ => {}
         }
         match compiler.compile(&members) {
@@ -182,10 +190,9 @@ fn bind_solver(
     cache: Res<PipelineCache>,
     link: Res<GpuLink>,
     kernels: Res<SolverKernels>,
-    hash: Res<HashPipelines>,
     mut solver: ResMut<GpuSolver>,
 ) {
-    solver.bind(&device, &cache, &kernels, &hash, link.compiled.load(Relaxed));
+    solver.bind(&device, &cache, &kernels, link.compiled.load(Relaxed));
 }
 
 fn bind_writer(
@@ -272,6 +279,7 @@ fn simulate(
         link.dispatches_per_step.store(per_step, Relaxed);
         link.submissions.store(submissions.len() as u32, Relaxed);
     }
+    solver.read_back(&device, encoder, &frame);
     let (link, work) = (link.clone(), frame.work.last_tick);
     stopwatch.stop(&device, &queue, encoder, move |profile| {
         *lock(&link.cost) = Some(profile.total().as_secs_f32() / work).filter(|it| it.is_normal());
@@ -281,13 +289,24 @@ fn simulate(
 
 fn copy_into_meshes(
     mut context: RenderContext,
+    queue: Res<RenderQueue>,
+    cache: Res<PipelineCache>,
+    kernels: Res<VertexKernels>,
+    mut writer: ResMut<VertexWriter>,
+) {
+    let device = context.render_device().clone();
+    writer.copier.encode(&device, &queue, &cache, &kernels.copy, context.command_encoder());
+}
+
+fn plan_copies(
+    device: Res<RenderDevice>,
     frame: Res<DrawFrame>,
     meshes: Res<RenderAssets<RenderMesh>>,
     fresh: Res<ExtractedAssets<RenderMesh>>,
     allocator: Res<MeshAllocator>,
     mut writer: ResMut<VertexWriter>,
 ) {
-    writer.copy_into_meshes(context.command_encoder(), &frame, &meshes, &fresh, &allocator);
+    writer.plan_copies(&device, &frame, &meshes, &fresh, &allocator);
 }
 
 fn read_back(

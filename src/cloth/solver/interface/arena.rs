@@ -8,7 +8,7 @@ use std::{
 
 use bevy::prelude::*;
 use drape_core::{
-    abi::{BvhEntry, MOST_CLOTHS, PackedElement},
+    abi::{BvhEntry, ConstraintRow, MOST_CLOTHS},
     sync::lock,
 };
 use range_alloc::RangeAllocator;
@@ -53,7 +53,7 @@ impl Arenas {
         Self {
             slots: Arena::new("place among the cloths", MOST_CLOTHS as u64),
             particles: Arena::new("particles", particles.into()),
-            elements: Arena::new("triangles and links", bytes / size_of::<PackedElement>() as u64),
+            elements: Arena::new("rows of constraints", bytes / size_of::<ConstraintRow>() as u64),
             words: Arena::new("words of topology", bytes / 4),
             drawing_words: Arena::new("words of vertex bindings", bytes / 4),
             vertex_words: Arena::new("words of vertex data", bytes / 4),

@@ -6,7 +6,9 @@ pub(crate) enum KernelGroup {
     /// What every cloth needs, and the three small kernels that cannot come late: a teleport, an
     /// impulse or a body's landing happens in one frame, without notice.
     Base,
-    /// The spatial hash, and contacts between particles.
+    /// Ends substeps in a dispatch of its own, for meshes, gas and `Surface`.
+    Unfused,
+    /// Contacts between particles.
     Contacts,
     Surface,
     Gas,
@@ -23,8 +25,9 @@ pub(crate) enum KernelGroup {
 }
 
 impl KernelGroup {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Base,
+        Self::Unfused,
         Self::Contacts,
         Self::Surface,
         Self::Gas,

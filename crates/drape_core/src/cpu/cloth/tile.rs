@@ -17,8 +17,8 @@ use super::{
     margins::Margins,
 };
 use crate::{
+    abi::PACK,
     abi::{NONE, PATCH_CAPACITY, PIN_BITS, Rest, Summary, TORN_OFF},
-    bake::PACK,
     cpu::support::Rows,
     simd::{lanes::*, prefetch::Address},
     sync::read,
@@ -54,13 +54,13 @@ pub(crate) struct Tile {
     pub particles: RwLock<Vec<Rows>>,
     /// Each particle's drag, a symmetric matrix: in rows while patches sum it, and then in columns.
     pub drag: RwLock<Vec<Rows>>,
-    /// Each particle's `ParticleScratch::disc`.
+    /// Each particle's disc, as in `ScratchBlock::discs`.
     pub discs: RwLock<Vec<[u32; LANES]>>,
     pub scratch: RwLock<TileScratch>,
     pub sums: Mutex<ContactSums>,
     pub margins: Mutex<Margins>,
     pub gas: RwLock<Gas>,
-    /// For each pack, `ParticleScratch::tether_pull`.
+    /// For each pack, `ScratchBlock::tether_pulls`.
     pub pulls: Mutex<Vec<Column>>,
     /// Where the next tile's arrays lie, for prefetching.
     pub next: TileAddresses,

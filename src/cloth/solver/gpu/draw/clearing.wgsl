@@ -5,7 +5,7 @@
 #import bevy_drape::abi::{BLOCK, DEFORMING, Drawn, SHELL, SweptCollider}
 #import bevy_drape::convex::avoid_convex
 #import bevy_drape::deforming::avoid_deforming
-#import bevy_drape::drawn::{drawing_of, frame, particles, points, shown, states}
+#import bevy_drape::drawn::{drawing_of, frame, particles, shown, starts, states}
 #import bevy_drape::faces::avoid_faces
 #import bevy_drape::posed_collider::{clearance_of, pose_for_part}
 
@@ -17,7 +17,7 @@ fn clear(drawn: Drawn, id: u32) {
         return;
     }
     let origin = states[drawn.slot].origin;
-    let start = mix(points[id].position, particle.position, select(frame.blend, 1.0, drawn.is_idle != 0u));
+    let start = mix(starts[id].position, particle.position, select(frame.blend, 1.0, drawn.is_idle != 0u));
     let carried = shown[id] - start;
     particle.position = start;
     particle.velocity = carried;

@@ -1,12 +1,12 @@
 // What the dispatches that draw cloth share.
 #define_import_path bevy_drape::drawn
 
-#import bevy_drape::abi::{ClothState, DrawInputs, Drawn, HashPoint, Particle, Pose}
+#import bevy_drape::abi::{ClothState, DrawInputs, Drawn, Particle, Pose}
 
 @group(0) @binding(0) var<uniform> frame: DrawInputs;
 @group(0) @binding(1) var<storage, read> drawings: array<Drawn>;
 @group(0) @binding(3) var<storage, read> particles: array<Particle>;
-@group(0) @binding(4) var<storage, read> points: array<HashPoint>;
+@group(0) @binding(4) var<storage, read> starts: array<Particle>;
 @group(0) @binding(5) var<storage, read> states: array<ClothState>;
 // Each particle as this frame shows it, from its cloth's origin.
 @group(0) @binding(7) var<storage, read_write> shown: array<vec3f>;

@@ -1,5 +1,6 @@
 //! Draws cloth on the GPU, and the meshes that are attached to it.
 
+mod copier;
 #[cfg(feature = "pbr")]
 mod placing;
 mod writer;

@@ -4,19 +4,20 @@
 // start and end to where its wearer is by now. Then with guides come two for each anchor: what the
 // fields leave of its own way, and its pose now.
 #import bevy_drape::abi::{
-    BLOCK, Drawn, GUIDE_ANCHORS_WORD, GUIDE_WEIGHTS_WORD, GUIDE_WORDS, NONE, Rest, TORN_OFF,
+    BLOCK, Drawn, GUIDE_ANCHORS_WORD, GUIDE_WEIGHTS_WORD, GUIDE_WORDS, NONE, RestBlock,
 }
-#import bevy_drape::drawn::{drawing_of, frame, particles, points, poses, shown, states}
+#import bevy_drape::drawn::{drawing_of, frame, particles, poses, shown, starts, states}
 #import bevy_drape::records::{apply_pose, field_at, unpack_anchors}
 
 @group(0) @binding(8) var<storage, read> solver_words: array<u32>;
-@group(0) @binding(11) var<storage, read> rests: array<Rest>;
+@group(0) @binding(11) var<storage, read> rests: array<RestBlock>;
 
 fn show(drawn: Drawn, index: u32) -> vec3f {
-    var start = points[drawn.first_particle + index].position;
-    var end = particles[drawn.first_particle + index].position;
+    let id = drawn.first_particle + index;
+    var start = starts[id].position;
+    var end = particles[id].position;
     let origin = states[drawn.slot].origin;
-    let follows = drawn.first_pose != NONE && rests[drawn.first_particle + index].tether_pins.y != TORN_OFF;
+    let follows = drawn.first_pose != NONE && rests[id / BLOCK].traits[id % BLOCK].is_torn_off == 0u;
     if follows {
         start += field_at(poses[drawn.first_pose], start, origin);
         end += field_at(poses[drawn.first_pose + 1u], end, origin);

@@ -1,7 +1,4 @@
-//! Writes every cloth's vertices in two dispatches, or three beside colliders that move, and copies them into the meshes.
-//!
-//! The renderer's vertex buffers can be larger than a shader may bind, and need not allow storage
-//! access. They always accept copies.
+//! Writes every cloth's vertices in two dispatches, or three beside colliders that move, and lists their copies into the meshes.
 
 use bevy::{
     asset::load_embedded_asset,
@@ -11,12 +8,13 @@ use bevy::{
     render::{
         mesh::{RenderMesh, allocator::MeshAllocator},
         render_asset::{ExtractedAssets, RenderAssets},
-        render_resource::{BufferId, CommandEncoder, PipelineCache},
+        render_resource::{BufferId, PipelineCache},
         renderer::{RenderDevice, RenderQueue},
     },
 };
 use drape_core::abi::{BLOCK, DrawInputs, Drawn, NONE, Pose, SweptCollider};
 
+use super::copier::{COPIED, COPIES, MeshCopier, SLAB};
 use crate::{
     cloth::solver::gpu::{
         link::{DrawFrame, FrameDrawing},
@@ -33,7 +31,7 @@ const FRAME: Binding = Binding(0, Access::Uniform);
 const DRAWINGS: Binding = Binding(1, Access::Read);
 const WORDS: Binding = Binding(2, Access::Read);
 const PARTICLES: Binding = Binding(3, Access::Read);
-const POINTS: Binding = Binding(4, Access::Read);
+const STARTS: Binding = Binding(4, Access::Read);
 pub(super) const STATES: Binding = Binding(5, Access::Read);
 const VERTICES: Binding = Binding(6, Access::Write);
 pub(super) const SHOWN: Binding = Binding(7, Access::Write);
@@ -45,13 +43,14 @@ const SHOWN_COLLIDERS: Binding = Binding(13, Access::Read);
 pub(super) const PLACED_MESHES: Binding = Binding(14, Access::Read);
 pub(super) const INSTANCE_ROWS: Binding = Binding(15, Access::Write);
 
-/// The kernels that place the particles between two steps, clear them of colliders, write the vertices, and place the meshes
-/// that are attached to them.
+/// The kernels that place the particles between two steps, clear them of colliders, write the vertices, copy them, and place the
+/// meshes that are attached to them.
 #[derive(Resource)]
 pub(crate) struct VertexKernels {
     pub show: Kernel,
     pub clear: Kernel,
     pub write: Kernel,
+    pub copy: Kernel,
     pub place: Kernel,
 }
 
@@ -60,6 +59,7 @@ impl VertexKernels {
         embed_shaders!(
             app,
             "clearing.wgsl",
+            "copying.wgsl",
             "drawn.wgsl",
             "placing.wgsl",
             "showing.wgsl",
@@ -74,6 +74,7 @@ impl FromWorld for VertexKernels {
         let clearing = load_embedded_asset!(world.resource::<AssetServer>(), "clearing.wgsl");
         let vertices = load_embedded_asset!(world.resource::<AssetServer>(), "vertices.wgsl");
         let placing = load_embedded_asset!(world.resource::<AssetServer>(), "placing.wgsl");
+        let copying = load_embedded_asset!(world.resource::<AssetServer>(), "copying.wgsl");
         let kernel = |shader: &Handle<Shader>, name: &'static str, more: &[Binding]| {
             Kernel::new(shader, name, &[&[FRAME, DRAWINGS, STATES, SHOWN], more].concat())
         };
@@ -81,14 +82,15 @@ impl FromWorld for VertexKernels {
             show: kernel(
                 &showing,
                 "show_particles",
-                &[PARTICLES, POINTS, RESTS, SOLVER_WORDS, POSES],
+                &[PARTICLES, STARTS, RESTS, SOLVER_WORDS, POSES],
             ),
             clear: kernel(
                 &clearing,
                 "clear_particles",
-                &[PARTICLES, POINTS, SHOWN_COLLIDERS, COLLIDER_BUFFER],
+                &[PARTICLES, STARTS, SHOWN_COLLIDERS, COLLIDER_BUFFER],
             ),
             write: kernel(&vertices, "write_vertices", &[WORDS, VERTICES, MORPHS, POSES]),
+            copy: Kernel::new(&copying, "copy_words", &[COPIES, COPIED, SLAB]),
             place: Kernel::new(
                 &placing,
                 "place_meshes",
@@ -109,6 +111,7 @@ pub(crate) struct VertexWriter {
     poses: Pool,
     colliders: Pool,
     morphs: Pool,
+    pub copier: MeshCopier,
     /// For each drawing, where its two morph targets lie, if it has them and they fit.
     first_morphs: Vec<Option<u32>>,
     /// The drawings in the buffers, by revision. Each has where it was last copied to, unless it was written since.
@@ -134,6 +137,7 @@ impl FromWorld for VertexWriter {
             poses: Pool::of::<Pose>(device, "cloth showing poses"),
             colliders: Pool::of::<SweptCollider>(device, "cloth shown colliders"),
             morphs: Pool::of::<MorphAttributes>(device, "cloth morph targets"),
+            copier: default(),
             first_morphs: Vec::new(),
             residents: default(),
             morphings: default(),
@@ -166,6 +170,9 @@ impl VertexWriter {
             let residents =
                 frame.drawings.iter().map(|it| (it.revision, copied_to(it.revision))).collect();
             former = Some(std::mem::replace(&mut self.residents, residents));
+            if frame.drawings.is_empty() {
+                self.copier = default();
+            }
             self.morphings.retain(|revision, _| self.residents.contains_key(revision));
         }
 
@@ -254,7 +261,7 @@ impl VertexWriter {
             (DRAWINGS, &self.drawings.buffer),
             (WORDS, &self.words.buffer),
             (PARTICLES, &storage.particles.buffer),
-            (POINTS, &storage.points.buffer),
+            (STARTS, &storage.starts.buffer),
             (RESTS, &storage.rests.buffer),
             (STATES, &storage.states.buffer),
             (VERTICES, &self.vertices.buffer),
@@ -278,9 +285,10 @@ impl VertexWriter {
         }
     }
 
-    pub fn copy_into_meshes(
+    /// Lists the copies of all that was written, or that the renderer has moved or replaced.
+    pub fn plan_copies(
         &mut self,
-        encoder: &mut CommandEncoder,
+        device: &RenderDevice,
         frame: &DrawFrame,
         meshes: &RenderAssets<RenderMesh>,
         fresh: &ExtractedAssets<RenderMesh>,
@@ -291,14 +299,14 @@ impl VertexWriter {
         {
             let copied_to = self.residents.entry(*revision).or_default();
             let (is_written, is_fresh) = (copied_to.is_none(), fresh.added.contains(mesh));
-            let targets = allocator.mesh_morph_target_slice(mesh).filter(|_| is_written);
-            if let (Some(first), Some(targets)) = (
-                first_morph,
-                targets.filter(|it| it.range.len() as u32 == 2 * drawing.vertex_count),
-            ) {
-                let [from, to, bytes] = [*first, targets.range.start, 2 * drawing.vertex_count]
-                    .map(|it| self.morphs.bytes(it));
-                encoder.copy_buffer_to_buffer(&self.morphs.buffer, from, targets.buffer, to, bytes);
+            let (count, targets) = (drawing.vertex_count, allocator.mesh_morph_target_slice(mesh));
+            if let (Some(first), Some(targets)) =
+                (first_morph, targets.filter(|it| it.range.len() as u32 == 2 * count))
+            {
+                let [from, to, bytes] =
+                    [*first, targets.range.start, 2 * count].map(|it| self.morphs.bytes(it));
+                let written = to..to + bytes * u64::from(is_written);
+                self.copier.add(device, &self.morphs.buffer, from, targets.buffer, written);
             }
             // The allocator may move a mesh in any frame, and a user may have edited ours.
             let (Some(slice), Some(mesh)) = (allocator.mesh_vertex_slice(mesh), meshes.get(*mesh))
@@ -308,15 +316,13 @@ impl VertexWriter {
             };
             let (stride, place) =
                 (4 * u64::from(drawing.stride), (slice.buffer.id(), slice.range.start));
-            if (copied_to.replace(place) != Some(place) || is_fresh)
-                && mesh.vertex_count == drawing.vertex_count
-                && mesh.layout.0.layout().array_stride == stride
-            {
-                let (from, to) =
-                    (self.vertices.bytes(vertices.start), u64::from(slice.range.start) * stride);
-                let bytes = u64::from(drawing.vertex_count) * stride;
-                encoder.copy_buffer_to_buffer(&self.vertices.buffer, from, slice.buffer, to, bytes);
-            }
+            let is_due = (copied_to.replace(place) != Some(place) || is_fresh)
+                && mesh.vertex_count == count
+                && mesh.layout.0.layout().array_stride == stride;
+            let (from, to) =
+                (self.vertices.bytes(vertices.start), u64::from(slice.range.start) * stride);
+            let written = to..to + u64::from(count) * stride * u64::from(is_due);
+            self.copier.add(device, &self.vertices.buffer, from, slice.buffer, written);
         }
     }
 

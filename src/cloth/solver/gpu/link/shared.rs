@@ -20,7 +20,7 @@ pub(crate) struct GpuLink(Arc<SharedState>);
 #[derive(Default)]
 pub(crate) struct SharedState {
     /// Whether the renderer compiles a kernel within the frame that first needs it.
-    compiles_at_once: bool,
+    pub compiles_at_once: bool,
     /// The number of devices that there have been, and that number as the main world last saw it.
     pub devices: AtomicU32,
     pub known_devices: AtomicU32,

@@ -10,7 +10,7 @@ use bevy::{
     },
 };
 use drape_core::{
-    abi::{ClothState, Particle, ParticleScratch, TetherPull},
+    abi::{BLOCK, ClothState, Particle, ScratchBlock, TetherPull},
     frame::ParticleState,
     sync::lock,
 };
@@ -60,7 +60,7 @@ impl StateReader {
             [
                 (&storage.particles, particles_if(it.wants_particles, it)),
                 (&storage.pulls, particles_if(it.wants_contacts, it)),
-                (&storage.scratches, particles_if(it.wants_memory, it)),
+                (&storage.scratches, remembered_blocks(it)),
             ]
         });
         let shared = [
@@ -100,6 +100,11 @@ fn particles_if(is_wanted: bool, request: &ReadbackRequest) -> Range<u32> {
     if is_wanted { request.particles.clone() } else { 0..0 }
 }
 
+fn remembered_blocks(request: &ReadbackRequest) -> Range<u32> {
+    let particles = particles_if(request.wants_memory, request);
+    particles.start / BLOCK..particles.end.div_ceil(BLOCK)
+}
+
 /// What one staging buffer holds, in order.
 struct Contents {
     stamp: StepStamp,
@@ -130,10 +135,10 @@ impl Contents {
                 particle.pull = pull.pull();
                 touching.push(pull.is_touching());
             }
-            let scratches =
-                take_records::<ParticleScratch>(&mut bytes, count(request.wants_memory));
-            for (particle, scratch) in particles.iter_mut().zip(scratches) {
-                (particle.memory, particle.disc) = (scratch.memory(), scratch.disc);
+            let blocks = take_records::<ScratchBlock>(&mut bytes, remembered_blocks(request).len());
+            let memories = blocks.flat_map(|it| it.memories.into_iter().zip(it.discs));
+            for (particle, (memory, disc)) in particles.iter_mut().zip(memories) {
+                (particle.memory, particle.disc) = (bytemuck::cast(memory), disc);
             }
             deliveries.cloths.push(StateReadback {
                 drift: request.drift,

@@ -4,13 +4,14 @@
     AttachmentConstraint, AttachmentTerm, BLOCK, Body, CLOSING_SPEED, FORCE, GRAB, NONE, PINS, ProxyOffset, SEAM, TINY,
 }
 #import bevy_drape::bindings::{
-    ATTACHED, ON_SEAM, add_marks, attachments, bodies, cloths, current_round, enter_cloth, inputs, is_surplus,
-    particles, points, proxy_offsets, substep_count, substep_seconds, takes_substep, terms,
+    attachments, bodies, cloths, current_round, enter_cloth, inputs, is_surplus, particles, proxy_offsets, substep_count,
+    substep_seconds, takes_substep, terms,
 }
 #import bevy_drape::maths::{rotation_of, safe_normalize, shortened, turning}
 #import bevy_drape::portable::metres_between
 #import bevy_drape::proxy_offsets::{proxy_motion, proxy_offset_of}
 #import bevy_drape::records::is_tame
+#import bevy_drape::scratch::{ATTACHED, ON_SEAM, add_flags, origin_of}
 
 fn particle_of(term: AttachmentTerm) -> u32 {
     return cloths[term.slot].first_particle + term.particle;
@@ -37,15 +38,15 @@ fn solve_attachment(attachment: AttachmentConstraint) {
         return;
     }
     // From the goal to the sum as the substep begins, and how that changes.
-    let base = points[particle_of(terms[attachment.first_term])].origin;
+    let base = origin_of(particle_of(terms[attachment.first_term]));
     var gap = vec3f();
     var motion = vec3f();
     var weight = 0.0;
     for (var index = 0u; index < attachment.term_count; index++) {
         let term = terms[attachment.first_term + index];
         let particle = particles[particle_of(term)];
-        add_marks(particle_of(term), select(ATTACHED, ATTACHED | ON_SEAM, attachment.kind == SEAM));
-        let shift = metres_between(base, points[particle_of(term)].origin);
+        add_flags(particle_of(term), select(ATTACHED, ATTACHED | ON_SEAM, attachment.kind == SEAM));
+        let shift = metres_between(base, origin_of(particle_of(term)));
         gap += term.share * (particle.position + shift);
         motion += term.share * seconds * particle.velocity;
         weight += term.share * term.share * particle.inverse_mass;

@@ -1,8 +1,9 @@
 // The constraints of one element: a triangle's bending and stretch, or a link's length.
 #define_import_path bevy_drape::fabric
 
-#import bevy_drape::abi::{ClothParams, NO_WING, PackedElement, TINY}
+#import bevy_drape::abi::{ClothParams, CompactElement, NO_WING, TINY}
 #import bevy_drape::bending::{Moves, Wings, bend}
+#import bevy_drape::elements::unpack_element
 #import bevy_drape::maths::{Symmetric, safe_length}
 #import bevy_drape::stretch::{rest_shape_of, stretch}
 
@@ -12,7 +13,7 @@ struct Solution {
     slack_strain: f32,
 }
 
-fn is_link(element: PackedElement) -> bool {
+fn is_link(element: CompactElement) -> bool {
     return (element.corners >> 20u) == NO_WING;
 }
 
@@ -22,7 +23,7 @@ fn shortening(edge: vec3f, change: vec3f) -> f32 {
 
 // Bending, and then stretch. The corners end the substep at `corners`, by `motions`.
 fn move_triangle(
-    element: PackedElement,
+    compact: CompactElement,
     cloth: ClothParams,
     seconds: f32,
     corners: mat3x3f,
@@ -30,6 +31,7 @@ fn move_triangle(
     weights: vec3f,
     wings: Wings,
 ) -> Solution {
+    let element = unpack_element(compact);
     let shape = rest_shape_of(element.shape, element.stiffness, cloth);
     let softness = 1.0 / (seconds * seconds * shape.rigidity);
     let compliance = Symmetric(softness * element.hinge_diagonal, softness * element.hinge_coupling);
@@ -45,7 +47,7 @@ fn move_triangle(
 }
 
 // How far a link moves its first end for each unit of inverse mass. `gap` is the way to the second.
-fn pull_link(element: PackedElement, per_square_substep: f32, gap: vec3f, weights: vec2f) -> vec3f {
+fn pull_link(element: CompactElement, per_square_substep: f32, gap: vec3f, weights: vec2f) -> vec3f {
     let apart = safe_length(gap);
     let weight = weights.x + weights.y + element.shape.y * per_square_substep;
     return select(vec3f(), gap / apart * ((apart - element.shape.x) / weight), weight > 0.0);

@@ -2,8 +2,9 @@
 // the volume, and the next adds the blocks and pushes.
 #import bevy_drape::abi::{BLOCK, LEAST_VOLUME_SHARE, LONGEST_GAS_PUSH, TINY}
 #import bevy_drape::bindings::{
-    block_gas, cloth_of, cloths, enter_cloth, is_simulated, particles, rests, scratches, substep_seconds, words,
+    block_gas, cloth_of, cloths, enter_cloth, fan_of, is_simulated, particles, substep_seconds, words,
 }
+#import bevy_drape::scratch::{hand_vector_over, handed_vector}
 
 var<workgroup> partial: array<vec3f, BLOCK>;
 
@@ -31,14 +32,14 @@ fn measure_gas(@builtin(global_invocation_id) thread: vec3u) {
         enter_cloth(cloth_of(id));
         let cloth = cloths[cloth_of(id)];
         let particle = particles[id];
-        let fan = cloth.first_word + rests[id].fan;
+        let fan = fan_of(id);
         var gradient = vec3f();
         for (var triangle = 0u; triangle < words[fan]; triangle++) {
             let second = particles[cloth.first_particle + words[fan + 1u + 2u * triangle]].position;
             let third = particles[cloth.first_particle + words[fan + 2u + 2u * triangle]].position;
             gradient += cross(second - particle.position, third - particle.position) / 6.0;
         }
-        scratches[id].handover = gradient;
+        hand_vector_over(id, gradient);
         // Measured from the origin, a small cloth's volume would be lost in rounding.
         let arm = particle.position - particles[cloth.first_particle].position;
         let volume = dot(gradient, arm / 3.0 + particle.velocity * substep_seconds());
@@ -78,5 +79,5 @@ fn inflate(@builtin(global_invocation_id) thread: vec3u) {
     let limit = LONGEST_GAS_PUSH * sqrt(sums.z / f32(cloth.particle_count)) * sums.z / compliance;
     let pressure = clamp((inside - cloth.ambient_pressure) / (1.0 + stiffness * compliance), -limit, limit);
     let impulse = pressure * seconds * sign(cloth.rest_volume);
-    particles[id].velocity += scratches[id].handover * (particles[id].inverse_mass * impulse);
+    particles[id].velocity += handed_vector(id) * (particles[id].inverse_mass * impulse);
 }

@@ -4,7 +4,9 @@ use bevy::{asset::load_embedded_asset, prelude::*};
 
 use super::{buffers::bindings::*, surface::GpuSurfaces};
 use crate::{
-    cloth::solver::interface::KernelGroup::{self, Base, Contacts, FeatureEdges, Gas, Pins, Wind},
+    cloth::solver::interface::KernelGroup::{
+        self, Base, Contacts, FeatureEdges, Gas, Pins, Unfused, Wind,
+    },
     gpu_util::{Binding, Kernel, embed_shaders},
 };
 
@@ -30,11 +32,12 @@ pub(super) enum Stage {
     AttachPins,
     GatherPulls,
     FollowBodies,
+    FindCrowds,
 }
 
 /// Each [`Stage`]'s kernel, and the group that it is compiled with.
 #[derive(Resource)]
-pub(crate) struct SolverKernels(pub(super) [(KernelGroup, Kernel); 19]);
+pub(crate) struct SolverKernels(pub(super) [(KernelGroup, Kernel); 20]);
 
 impl SolverKernels {
     pub fn embed_shaders(app: &mut App) {
@@ -46,6 +49,7 @@ impl SolverKernels {
             "bending.wgsl",
             "bodies.wgsl",
             "buffers/bindings.wgsl",
+            "buffers/scratch.wgsl",
             "colliders/broad_phase.wgsl",
             "colliders/buffer.wgsl",
             "colliders/bvh.wgsl",
@@ -55,23 +59,35 @@ impl SolverKernels {
             "colliders/feature_edge_contact.wgsl",
             "colliders/feature_edges.wgsl",
             "colliders/posed.wgsl",
-            "contact_sums.wgsl",
-            "contacts.wgsl",
-            "discs.wgsl",
+            "colliders/response.wgsl",
+            "contacts/contacts.wgsl",
+            "contacts/crowds.wgsl",
+            "contacts/discs.wgsl",
+            "contacts/hash_tables.wgsl",
+            "contacts/lists.wgsl",
+            "contacts/narrow_phase.wgsl",
+            "contacts/outliers.wgsl",
+            "contacts/sums.wgsl",
+            "contacts/tile_search.wgsl",
+            "contacts/tiles.wgsl",
+            "elements.wgsl",
             "fabric.wgsl",
+            "finish.wgsl",
+            "first_substep.wgsl",
             "gas.wgsl",
             "guides.wgsl",
             "islands.wgsl",
             "maths.wgsl",
             "measure.wgsl",
-            "outliers.wgsl",
             "pace.wgsl",
             "patches.wgsl",
             "pin_pulls.wgsl",
             "pins.wgsl",
+            "predict.wgsl",
             "proxy_offsets.wgsl",
             "reactions.wgsl",
             "records.wgsl",
+            "shared_box.wgsl",
             "stretch.wgsl",
             "teleports.wgsl",
             "tethers.wgsl",
@@ -95,7 +111,9 @@ impl FromWorld for SolverKernels {
         let begin = load_embedded_asset!(assets, "begin.wgsl");
         let advance = load_embedded_asset!(assets, "advance.wgsl");
         let patches = load_embedded_asset!(assets, "patches.wgsl");
-        let contacts = load_embedded_asset!(assets, "contacts.wgsl");
+        let contacts = load_embedded_asset!(assets, "contacts/contacts.wgsl");
+        let crowds = load_embedded_asset!(assets, "contacts/crowds.wgsl");
+        let first_substep = load_embedded_asset!(assets, "first_substep.wgsl");
         let measure = load_embedded_asset!(assets, "measure.wgsl");
         let teleports = load_embedded_asset!(assets, "teleports.wgsl");
         let wind = load_embedded_asset!(assets, "wind.wgsl");
@@ -107,8 +125,7 @@ impl FromWorld for SolverKernels {
         let pins = load_embedded_asset!(assets, "pins.wgsl");
         let per_pin = |more: &[Binding]| [&[SCRATCHES, ATTACHMENTS, TERMS], more].concat();
 
-        let per_particle =
-            |more: &[Binding]| [&[PARTICLES, RESTS, SCRATCHES, POINTS], more].concat();
+        let per_particle = |more: &[Binding]| [&[PARTICLES, SCRATCHES], more].concat();
         let kernel = |group: KernelGroup,
                       shader: &Handle<Shader>,
                       name: &'static str,
@@ -122,38 +139,50 @@ impl FromWorld for SolverKernels {
                 "reach_cloths",
                 &[STATES, COLLIDER_BUFFER, PROXY_OFFSETS, CLOTH_STEPS, ISLAND_NODES],
             ),
-            kernel(Base, &begin, "begin_step", &per_particle(&[STATES, WORDS, ANCHORS])),
-            kernel(Base, &advance, "predict_first", &per_particle(&[STATES, CHAINS, UNLISTED])),
+            kernel(
+                Base,
+                &begin,
+                "begin_step",
+                &per_particle(&[RESTS, STARTS, STATES, WORDS, ANCHORS]),
+            ),
+            kernel(
+                Base,
+                &first_substep,
+                "predict_first",
+                &per_particle(&[STARTS, STATES, CONSTRAINTS, PATCHES, CHAINS]),
+            ),
             kernel(
                 Base,
                 &patches,
                 "solve_patches",
-                &[CURRENT_PHASE, PARTICLES, WORDS, ELEMENTS, PATCHES, SLACK_STRAINS],
+                &per_particle(&[
+                    WORDS,
+                    CONSTRAINTS,
+                    PATCHES,
+                    COLLIDER_BUFFER,
+                    CHAINS,
+                    CURRENT_PHASE,
+                ]),
             ),
             kernel(
                 Contacts,
                 &contacts,
                 "solve_contacts",
-                &per_particle(&[CHAINS, FIRST_ADJACENT, ADJACENT_IDS]),
+                &per_particle(&[RESTS, PATCHES, CHAINS, NEIGHBOR_LISTS, CURRENT_PHASE]),
             ),
             kernel(
-                Base,
+                Unfused,
                 &advance,
                 "finish_and_predict",
-                &per_particle(&[STATES, CHAINS, COLLIDER_BUFFER]),
+                &per_particle(&[RESTS, CONSTRAINTS, COLLIDER_BUFFER, CHAINS]),
             ),
             kernel(
                 Base,
                 &measure,
                 "measure_blocks",
-                &per_particle(&[CHAINS, BLOCK_SUMMARIES, PULLS]),
+                &per_particle(&[RESTS, STARTS, CHAINS, BLOCK_SUMMARIES, PULLS]),
             ),
-            kernel(
-                Base,
-                &measure,
-                "measure_cloths",
-                &[PARTICLES, STATES, BLOCK_SUMMARIES, SLACK_STRAINS],
-            ),
+            kernel(Base, &measure, "measure_cloths", &per_particle(&[STATES, BLOCK_SUMMARIES])),
             kernel(
                 Wind,
                 &wind,
@@ -166,19 +195,19 @@ impl FromWorld for SolverKernels {
                 FeatureEdges,
                 &feature_edges,
                 "collide_feature_edges",
-                &per_particle(&[WORDS, COLLIDER_BUFFER, CHAINS]),
+                &per_particle(&[RESTS, WORDS, COLLIDER_BUFFER, CHAINS]),
             ),
             kernel(
                 Base,
                 &teleports,
                 "teleport_cloths",
-                &[PARTICLES, POINTS, RESTS, STATES, TELEPORTS],
+                &[PARTICLES, STARTS, RESTS, STATES, TELEPORTS],
             ),
             kernel(
                 Base,
                 &attachments,
                 "solve_attachments",
-                &[PARTICLES, POINTS, ATTACHMENTS, TERMS, BODIES, PROXY_OFFSETS],
+                &[PARTICLES, SCRATCHES, ATTACHMENTS, TERMS, BODIES, PROXY_OFFSETS],
             ),
             kernel(
                 Base,
@@ -211,9 +240,10 @@ impl FromWorld for SolverKernels {
                     ],
                 ),
             ),
-            kernel(Pins, &pins, "attach_pins", &per_pin(&[POINTS, BODIES, PROXY_OFFSETS])),
+            kernel(Pins, &pins, "attach_pins", &per_pin(&[BODIES, PROXY_OFFSETS])),
             kernel(Pins, &pins, "gather_pulls", &per_pin(&[PARTICLES, CHAINS])),
             kernel(Pins, &pins, "follow_bodies", &per_pin(&[PARTICLES, BODIES, PROXY_OFFSETS])),
+            kernel(Contacts, &crowds, "find_crowds", &[SCRATCHES, PATCHES, CHAINS]),
         ])
     }
 }

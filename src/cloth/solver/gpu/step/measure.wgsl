@@ -1,17 +1,15 @@
 // Once a step: sums up each block of particles, then each cloth, and plans its substeps. The order of the sums is fixed.
-#import bevy_drape::abi::{BLOCK, NONE, ON_COLLIDER, ORIGIN_REACH, Summary}
-#import bevy_drape::bindings::{
-    ATTACHED, block_summaries, cloth_of, cloths, has_mark, is_simulated, particles, points, pulls, scratches,
-    slack_strains, states,
-}
-#import bevy_drape::outliers::clear_chains
+#import bevy_drape::abi::{BLOCK, NONE, ORIGIN_REACH, SHORTFALLS, Summary}
+#import bevy_drape::bindings::{block_summaries, cloth_of, cloths, is_simulated, particles, pulls, scratches, starts, states}
+#import bevy_drape::hash_tables::clear_tables
 #import bevy_drape::pace::plan_substeps
 #import bevy_drape::records::pack_tether_pull
+#import bevy_drape::scratch::{ATTACHED, flags_of, handed_number, has_flag}
 
 var<workgroup> partial: array<Summary, BLOCK>;
 
 fn nothing() -> Summary {
-    return Summary(vec3f(1e30), 0.0, vec3f(-1e30), 0.0, vec3f(), 0u, vec3f(), 0.0, 0.0);
+    return Summary(vec3f(1e30), 0.0, vec3f(-1e30), 0.0, vec3f(), 0u, vec3f(), 0.0, 0.0, 0.0, 0.0);
 }
 
 fn merge(a: Summary, b: Summary) -> Summary {
@@ -25,6 +23,8 @@ fn merge(a: Summary, b: Summary) -> Summary {
         a.held_velocity_sum + b.held_velocity_sum,
         a.held_count + b.held_count,
         a.contacts + b.contacts,
+        a.searches + b.searches,
+        a.search_bytes + b.search_bytes,
     );
 }
 
@@ -49,31 +49,36 @@ fn measure_blocks(
     @builtin(local_invocation_index) lane: u32,
 ) {
     let id = thread.x;
-    clear_chains(id, 0u);
+    clear_tables(0u, vec2u(id / BLOCK, 1u), vec2u(lane, BLOCK));
+    clear_tables(1u, vec2u(id / BLOCK, 1u), vec2u(lane, BLOCK));
     var own = nothing();
     if is_simulated(id) {
         let slowing = cloths[cloth_of(id)].chosen.slowing;
-        let pull = scratches[id].tether_pull * slowing * slowing;
-        pulls[id] = pack_tether_pull(pull, scratches[id].contacts > 0.0);
+        let pull = scratches[id / BLOCK].tether_pulls[lane] * slowing * slowing;
+        pulls[id] = pack_tether_pull(pull, handed_number(id) > 0.0);
         // Both ends of the step, since the cloth is drawn anywhere between them.
         let particle = particles[id];
-        let low = min(particle.position, points[id].position);
-        let high = max(particle.position, points[id].position);
-        let held = f32(particle.inverse_mass == 0.0 || has_mark(id, ATTACHED));
+        let low = min(particle.position, starts[id].position);
+        let high = max(particle.position, starts[id].position);
+        let held = f32(particle.inverse_mass == 0.0 || has_flag(id, ATTACHED));
         own = Summary(
             low,
             length(particle.velocity),
             high,
             particle.size,
             particle.velocity,
-            scratches[id].flags & ~ON_COLLIDER,
+            flags_of(id) & SHORTFALLS,
             held * particle.velocity,
             held,
-            scratches[id].contacts,
+            handed_number(id),
+            0.0,
+            0.0,
         );
     }
-    let merged = merge_lanes(lane, own);
+    var merged = merge_lanes(lane, own);
     if lane == 0u {
+        merged.searches = f32(atomicExchange(&scratches[id / BLOCK].searches, 0u));
+        merged.search_bytes = f32(atomicExchange(&scratches[id / BLOCK].search_bytes, 0u));
         block_summaries[id / BLOCK] = merged;
     }
 }
@@ -100,6 +105,7 @@ fn measure_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
             origin + select(vec3i(), vec3i(round(center)), abs(center) > vec3f(ORIGIN_REACH));
         states[group.x].summary = merged;
         states[group.x].substeps = cloth.chosen.substeps;
-        plan_substeps(group.x, merged, bitcast<f32>(atomicExchange(&slack_strains[group.x], 0u)));
+        let strain = atomicExchange(&scratches[cloth.first_particle / BLOCK].slack_strain, 0u);
+        plan_substeps(group.x, merged, bitcast<f32>(strain));
     }
 }

@@ -2,11 +2,12 @@
 //!
 //! | Where | What |
 //! |---|---|
-//! | `begin`, `advance`, `measure`, `teleports` | The ends of a step and of a substep |
-//! | `pace`, `choose` | The substeps that follow the load |
-//! | `patches`, `fabric`, `stretch`, `bending`, `tethers`, `guides`, `attachments` | Constraints |
+//! | `begin`, `first_substep`, `measure`, `teleports` | The ends of a step |
+//! | `predict`, `finish`, `advance` | The ends of a substep |
+//! | `pace`, `islands` | The substeps that follow the load |
+//! | `patches`, `elements`, `fabric`, `stretch`, `bending`, `tethers`, `guides`, `attachments` | Constraints |
 //! | `wind`, `wind_drag`, `gas` | Air outside and inside |
-//! | `contacts`, `discs`, `outliers`, `contact_sums` | Self-collision between particles |
+//! | `contacts/` | Self-collision between particles |
 //! | `surface/` | Self-collision between triangles, with CCD |
 //! | `colliders/` | Colliders: their broad phase, BVHs and shapes |
 //! | `bodies`, `proxy_offsets`, `reactions` | Rigid bodies that cloth pushes |
@@ -16,6 +17,7 @@
 mod benchmark;
 mod buffers;
 mod kernels;
+mod needs;
 mod solver;
 mod stopwatch;
 mod surface;
@@ -24,5 +26,6 @@ mod surface;
 pub use benchmark::baseline::ClothBaseline;
 pub(crate) use buffers::{Storage, bindings::COLLIDER_BUFFER, particle_limit};
 pub(crate) use kernels::SolverKernels;
+pub(crate) use needs::NeededStages;
 pub(crate) use solver::GpuSolver;
 pub(crate) use stopwatch::Stopwatch;

@@ -2,7 +2,7 @@
 #define_import_path bevy_drape::pace
 
 #import bevy_drape::abi::{
-    ClothParams, MOVING_STRAIN, NEED_DEAD_BAND, NEED_DECAY, PLANNED_STEPS, RESTING_STRAIN, SLOWING_GROWTH,
+    MOVING_STRAIN, NEED_DEAD_BAND, NEED_DECAY, PLANNED_STEPS, RESTING_STRAIN, SLOWING_GROWTH,
     SLOWING_SPEED, STIRRING_SPEED, STRAIN_EASING, STRAIN_PER_SPEED, STRIKING_SPEED, Summary, UNMET_NEED_SHARE,
 }
 #import bevy_drape::bindings::{cloths, inputs, states}
@@ -35,19 +35,6 @@ fn retiming_of(slot: u32) -> f32 {
 // The share of their velocities that a cloth's particles keep as this step begins.
 fn braking_of(slot: u32) -> f32 {
     return min(max(states[slot].pace.slowed, 1.0) / slowing_of(slot), 1.0);
-}
-
-// A cloth's parameters with the inertia that this step gives it. All that is an acceleration shrinks to match.
-fn slowed_cloth(slot: u32) -> ClothParams {
-    var cloth = cloths[slot];
-    let slowing = cloth.chosen.slowing;
-    cloth.mass_scale *= slowing * slowing;
-    cloth.tether_stiffness /= slowing * slowing;
-    cloth.pull /= slowing * slowing;
-    cloth.damping /= slowing;
-    // A time scale slows the air as it does the cloth, and so makes it denser.
-    cloth.drag /= cloth.time_scale * cloth.time_scale;
-    return cloth;
 }
 
 // Plans after a step that left this `summary`, and this `strain` for want of substeps.

@@ -1,7 +1,9 @@
 // What a pin that pulls on a rigid body knows of it during one step. `pins.wgsl` explains the method.
 #define_import_path bevy_drape::pin_pulls
 
+#import bevy_drape::abi::{BLOCK, Goal}
 #import bevy_drape::bindings::scratches
+#import bevy_drape::scratch::{triple_of, vector_of}
 
 struct PinPull {
     // The body's slot and its `impulse_unit`.
@@ -18,32 +20,33 @@ struct PinPull {
     lead: vec3f,
 }
 
-// A pin feels no air and follows no guide, so its pull lies in those fields of its scratch.
+// A pin feels no air and follows no guide, so its pull lies in its `Drag` and its `Goal`.
 fn pull_of(pin: u32) -> PinPull {
+    let goal = scratches[pin / BLOCK].goals[pin % BLOCK];
+    let drag = scratches[pin / BLOCK].drags[pin % BLOCK];
     return PinPull(
-        u32(scratches[pin].goal.x),
-        scratches[pin].goal.y,
-        scratches[pin].goal.z,
-        scratches[pin].air_diagonal,
-        scratches[pin].air_coupling,
-        scratches[pin].goal_travel,
-        scratches[pin].goal_normal,
+        u32(goal.start.x),
+        goal.start.y,
+        goal.start.z,
+        vector_of(drag.diagonal),
+        vector_of(drag.coupling),
+        vector_of(goal.travel),
+        vector_of(goal.normal),
     );
 }
 
 fn set_pull(pin: u32, pull: PinPull) {
-    scratches[pin].goal = vec3f(f32(pull.body_slot), pull.impulse_unit, pull.inverse_mass);
-    scratches[pin].air_diagonal = pull.lever_share;
-    scratches[pin].air_coupling = pull.anchor_velocity;
-    scratches[pin].goal_travel = pull.velocity;
-    scratches[pin].goal_normal = pull.lead;
+    let numbers = triple_of(vec3f(f32(pull.body_slot), pull.impulse_unit, pull.inverse_mass));
+    scratches[pin / BLOCK].goals[pin % BLOCK] = Goal(numbers, triple_of(pull.velocity), triple_of(pull.lead), 0.0, 0.0);
+    scratches[pin / BLOCK].drags[pin % BLOCK].diagonal = triple_of(pull.lever_share);
+    scratches[pin / BLOCK].drags[pin % BLOCK].coupling = triple_of(pull.anchor_velocity);
 }
 
 // Leaves the place where a pin's anchors will have it, for `attach_pins`.
 fn set_pin_goal(pin: u32, goal: vec3f) {
-    scratches[pin].air_coupling = goal;
+    scratches[pin / BLOCK].drags[pin % BLOCK].coupling = triple_of(goal);
 }
 
 fn pin_goal(pin: u32) -> vec3f {
-    return scratches[pin].air_coupling;
+    return vector_of(scratches[pin / BLOCK].drags[pin % BLOCK].coupling);
 }

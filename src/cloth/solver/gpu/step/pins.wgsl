@@ -4,8 +4,8 @@
 // and is never more than the body can take in one substep. For the rest of the substep it is a pin like any other.
 #import bevy_drape::abi::{AttachmentConstraint, BLOCK, PINS, PIN_HOMING, ProxyOffset}
 #import bevy_drape::bindings::{
-    PULLING, add_marks, attachments, bodies, cloths, current_round, enter_cloth, inputs, is_last_substep, particles,
-    points, scratches, substep_seconds, takes_substep, terms,
+    attachments, bodies, cloths, current_round, enter_cloth, inputs, is_last_substep, particles, substep_seconds,
+    takes_substep, terms,
 }
 #import bevy_drape::maths::{rotate, rotation_of, shortened, turning}
 #import bevy_drape::pin_pulls::{PinPull, pin_goal, pull_of, set_pull}
@@ -13,6 +13,7 @@
 #import bevy_drape::proxy_offsets::{proxy_motion, proxy_offset_of}
 #import bevy_drape::reactions::add_pull
 #import bevy_drape::records::is_tame
+#import bevy_drape::scratch::{PULLING, add_flags, course_start_of, driving_velocity_of, origin_of, set_driving_velocity}
 
 fn slot_of(attachment: AttachmentConstraint) -> u32 {
     return terms[attachment.first_term].slot;
@@ -41,10 +42,10 @@ fn attach_pins(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_in
         let chosen = cloths[slot_of(attachment)].chosen;
         let body = bodies[inputs.first_body + attachment.body];
         let offset = proxy_offset_of(body);
-        let center = attachment.offset + metres_between(points[pin].origin, attachment.origin);
-        let lever = rotate(rotation_of(-offset.turn), points[pin].position - center - offset.shift);
+        let center = attachment.offset + metres_between(origin_of(pin), attachment.origin);
+        let lever = rotate(rotation_of(-offset.turn), course_start_of(pin) - center - offset.shift);
         let lead = lead_at(offset, lever);
-        let way = pin_goal(pin) + lead - points[pin].position;
+        let way = pin_goal(pin) + lead - course_start_of(pin);
         let anchor_velocity = shortened(way, chosen.pin_stride + PIN_HOMING * length(way)) / inputs.seconds;
         let motion = proxy_motion(body, offset);
         let velocity = anchor_velocity + (motion[0] + cross(motion[1], lever)) / inputs.seconds;
@@ -53,8 +54,8 @@ fn attach_pins(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_in
             pin,
             PinPull(body.slot, body.impulse_unit, inverse_mass, lever / body.arm, anchor_velocity, velocity, lead),
         );
-        scratches[pin].driving_velocity = velocity;
-        add_marks(pin, PULLING);
+        set_driving_velocity(pin, velocity);
+        add_flags(pin, PULLING);
     }
 }
 
@@ -62,6 +63,7 @@ fn attach_pins(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_in
 @compute @workgroup_size(BLOCK)
 fn gather_pulls(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let attachment = attachments[inputs.first_attachment + group.x];
+    enter_cloth(slot_of(attachment));
     for (var index = lane; index < pin_count(attachment); index += BLOCK) {
         let pin = pin_at(attachment, index);
         let pull = pull_of(pin);
@@ -88,8 +90,8 @@ fn follow_bodies(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
         // Tethers take a pin's mean velocity from the step's start to the end of the coming substep.
         let done = f32(current_round.index + 1u);
         let ahead = select(1.0, 0.0, is_last_substep());
-        let sum = scratches[pin].driving_velocity * done + (velocity - pull.velocity) + velocity * ahead;
-        scratches[pin].driving_velocity = sum / (done + ahead);
+        let sum = driving_velocity_of(pin) * done + (velocity - pull.velocity) + velocity * ahead;
+        set_driving_velocity(pin, sum / (done + ahead));
         pull.lead = lead;
         pull.velocity = velocity;
         set_pull(pin, pull);

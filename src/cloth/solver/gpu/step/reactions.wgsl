@@ -2,17 +2,13 @@
 #define_import_path bevy_drape::reactions
 
 #import bevy_drape::abi::{Particle, REACTION_WORDS, SweptCollider}
-#import bevy_drape::bindings::{chains, current_round}
+#import bevy_drape::bindings::{chains, substep_index}
 #import bevy_drape::maths::dither
 #import bevy_drape::pin_pulls::PinPull
-#import bevy_drape::records::is_tame
 
 // A collider with its centre at `center` has added `change` to a particle's velocity.
 fn add_reaction(collider: SweptCollider, center: vec3f, carrier: u32, particle: Particle, change: vec3f) {
-    if collider.impulse_unit == 0.0 || collider.body == carrier || all(change == vec3f()) {
-        return;
-    }
-    if !is_tame(abs(change) + abs(particle.velocity)) {
+    if collider.impulse_unit == 0.0 || collider.body == carrier {
         return;
     }
     let mass = 1.0 / (particle.inverse_mass * collider.impulse_unit);
@@ -29,7 +25,7 @@ fn add_reaction(collider: SweptCollider, center: vec3f, carrier: u32, particle: 
 // A pin has taken this `impulse`. It may be under one unit, so `serial` varies its rounding.
 fn add_pull(pull: PinPull, impulse: vec3f, serial: u32) {
     let units = impulse / pull.impulse_unit;
-    let rounding = dither(serial, current_round.index);
+    let rounding = dither(serial, substep_index());
     let sums = array(floor(units + rounding), floor(cross(pull.lever_share, units) + rounding));
     let first = REACTION_WORDS * pull.body_slot;
     for (var axis = 0u; axis < 3u; axis++) {

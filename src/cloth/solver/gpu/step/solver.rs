@@ -3,37 +3,30 @@
 use bevy::{
     prelude::*,
     render::{
-        render_resource::PipelineCache,
+        render_resource::{CommandEncoder, PipelineCache},
         renderer::{RenderDevice, RenderQueue},
     },
 };
 use drape_core::{
-    abi::{BLOCK, ClothParams, StepInputs, WORK_LIMIT},
+    abi::{BLOCK, CLEARED_BLOCKS, StepInputs},
     frame::{ClothStage, SolverFrame, StepPart},
 };
 
 use super::{
     benchmark::traffic,
-    buffers::{
-        Storage,
-        bindings::{ADJACENT_IDS, FIRST_ADJACENT, UNLISTED},
-    },
+    buffers::Storage,
     kernels::{SolverKernels, Stage},
+    needs::NeededStages,
     stopwatch::Stopwatch,
     surface::GpuSurfaces,
 };
 use crate::{
     cloth::solver::interface::KernelGroup,
     gpu_util::{BoundKernel, CountedPass, Kernel, pool::Pool},
-    spatial_hash::gpu::{GpuSpatialHash, HashPipelines, HashSizes},
 };
 
 #[cfg(feature = "baseline")]
 use super::benchmark::baseline::Baseline;
-
-/// Room in each neighbour list, on average. A flat grid needs 4 and a heap about 10; a particle
-/// that finds no room loses no contact, but is an outlier in every substep.
-const PAIRS_PER_PARTICLE: u32 = 16;
 
 #[derive(Resource)]
 pub(crate) struct GpuSolver {
@@ -49,7 +42,6 @@ struct BoundKernels {
     generation: u64,
     /// The bits of the `KernelGroup`s that were compiled. Only their kernels are here.
     groups: u32,
-    hash: Option<GpuSpatialHash>,
     stages: Vec<Option<BoundKernel>>,
 }
 
@@ -58,26 +50,6 @@ impl BoundKernels {
     fn dispatch(&self, pass: &mut CountedPass, stage: Stage, workgroups: u32) {
         if let Some(kernel) = &self.stages[stage as usize] {
             pass.dispatch(kernel, workgroups);
-        }
-    }
-}
-
-/// The stages that some cloth of a step needs.
-#[derive(Clone, Copy)]
-struct NeededStages {
-    self_collides: bool,
-    has_gas: bool,
-    has_surface: bool,
-}
-
-impl NeededStages {
-    fn of(frame: &SolverFrame, step: &StepInputs) -> Self {
-        let any =
-            |needs: fn(&ClothParams) -> bool| frame.cloths_of(step).any(|it| needs(&it.params));
-        Self {
-            self_collides: any(|it| it.self_collides != 0),
-            has_gas: any(ClothParams::is_inflated),
-            has_surface: any(ClothParams::has_surface),
         }
     }
 }
@@ -96,9 +68,11 @@ impl FromWorld for GpuSolver {
 
 impl GpuSolver {
     pub fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue, frame: &SolverFrame) {
-        self.storage.upload(device, queue, frame);
         #[cfg(feature = "baseline")]
         self.baseline.iter_mut().for_each(|it| it.upload(device, queue, &frame.cloths));
+        let has_patches = self.baseline_bytes().is_none();
+        let is_fused = |step: &StepInputs| has_patches && NeededStages::of(frame, step).can_fuse();
+        self.storage.upload(device, queue, frame, is_fused);
         self.bound.take_if(|bound| bound.generation != self.storage.generation);
         self.surfaces.upload(device, queue, &frame.cloths);
         if self.bound.is_none() {
@@ -106,16 +80,16 @@ impl GpuSolver {
         }
     }
 
-    /// The solver's kernels in a group, which may have the hash's and the drawing's too.
+    /// The solver's kernels in a group, which may have the drawing's too.
     pub fn kernels_of<'a>(&'a self, group: KernelGroup, all: &'a SolverKernels) -> Vec<&'a Kernel> {
         let mut kernels: Vec<&Kernel> = all.of(group).collect();
         if group == KernelGroup::Surface {
             kernels.extend(&self.surfaces.kernels);
         }
         #[cfg(feature = "baseline")]
-        kernels.extend(
-            self.baseline.iter().filter(|_| group == KernelGroup::Base).map(|it| &it.kernel),
-        );
+        if let Some(baseline) = self.baseline.as_ref().filter(|_| group == KernelGroup::Base) {
+            kernels.extend(baseline.kernels.iter().chain(all.of(KernelGroup::Unfused)));
+        }
         kernels
     }
 
@@ -125,7 +99,6 @@ impl GpuSolver {
         device: &RenderDevice,
         cache: &PipelineCache,
         kernels: &SolverKernels,
-        hash: &HashPipelines,
         groups: u32,
     ) {
         if groups & KernelGroup::Surface.bit() != 0 {
@@ -137,25 +110,9 @@ impl GpuSolver {
         if self.bound.is_some() {
             return;
         }
-        let points = self.storage.points.capacity();
-        let sizes = HashSizes {
-            points,
-            slots: 2 * points,
-            pairs: PAIRS_PER_PARTICLE * points,
-            work_limit: WORK_LIMIT,
-        };
-        let hash = (groups & KernelGroup::Contacts.bit() != 0)
-            .then(|| GpuSpatialHash::new(device, cache, hash, &self.storage.points.buffer, sizes));
-        let Ok(hash) = hash.transpose() else { return };
-        // Without a hash no list is read, and any read-only buffer fills their bindings.
-        let lists = hash.as_ref().map_or([&self.storage.words.buffer; 3], |it| {
-            [it.first_adjacent(), it.adjacent_ids(), it.unlisted()]
-        });
-        let lists = [FIRST_ADJACENT, ADJACENT_IDS, UNLISTED].into_iter().zip(lists);
-        let buffers: Vec<_> = self.storage.bindings().into_iter().chain(lists).collect();
+        let buffers = self.storage.bindings();
         let stages = kernels.0.iter().map(|(_, it)| it.bind(device, cache, &buffers)).collect();
-        self.bound =
-            Some(BoundKernels { generation: self.storage.generation, groups, hash, stages });
+        self.bound = Some(BoundKernels { generation: self.storage.generation, groups, stages });
     }
 
     /// Records the teleports that come before a frame's steps.
@@ -175,7 +132,10 @@ impl GpuSolver {
     ) {
         let Some(bound) = &self.bound else { return };
         let step = &frame.steps[part.step];
-        let NeededStages { self_collides, has_gas, has_surface } = NeededStages::of(frame, step);
+        let needs = NeededStages::of(frame, step);
+        let NeededStages { self_collides, has_gas, has_surface, .. } = needs;
+        let is_fused = needs.can_fuse() && self.baseline_bytes().is_none();
+        let tiles = self.storage.table.tile_count();
         let blocks = self.storage.particles.capacity() / BLOCK;
         let slots = self.storage.states.capacity();
         let surfaces = has_surface.then_some(&self.surfaces);
@@ -185,7 +145,7 @@ impl GpuSolver {
         };
 
         let pin_groups = step.has_pulling_pins * step.attachment_count;
-        pass.records[0] = part.step as u32;
+        pass.records = [part.step as u32, 0, 0];
         if part.substeps.start == 0 {
             if frame.is_profiled && part.step == frame.last_tick {
                 stopwatch.start(pass);
@@ -200,12 +160,12 @@ impl GpuSolver {
                 run(pass, Stage::AttachPins, 0, pin_groups);
             }
             stopwatch.lap(pass, ClothStage::Begin);
-            if let Some(hash) = bound.hash.as_ref().filter(|_| self_collides) {
-                hash.encode_counted(pass);
+            run(pass, Stage::PredictFirst, 0, tiles);
+            stopwatch.lap(pass, ClothStage::Advance);
+            if self_collides {
+                run(pass, Stage::FindCrowds, 0, tiles);
                 stopwatch.lap(pass, ClothStage::Hash);
             }
-            run(pass, Stage::PredictFirst, 0, blocks);
-            stopwatch.lap(pass, ClothStage::Advance);
         }
         for substep in part.substeps.clone() {
             if has_gas {
@@ -215,6 +175,7 @@ impl GpuSolver {
             }
             pass.records[1] = substep;
             self.encode_fabric(pass, bound);
+            pass.records[2] = 0;
             stopwatch.lap(pass, ClothStage::Patches);
             for (stage, workgroups) in [
                 (Stage::GatherPulls, pin_groups),
@@ -228,7 +189,8 @@ impl GpuSolver {
                 }
             }
             if self_collides {
-                run(pass, Stage::SolveContacts, substep, blocks);
+                let workgroups = tiles.max(blocks.div_ceil(CLEARED_BLOCKS as u32));
+                run(pass, Stage::SolveContacts, substep, workgroups);
                 stopwatch.lap(pass, ClothStage::Contacts);
             }
             if let Some(surfaces) = surfaces {
@@ -239,14 +201,20 @@ impl GpuSolver {
                 run(pass, Stage::CollideFeatureEdges, substep, blocks);
                 stopwatch.lap(pass, ClothStage::Ridges);
             }
-            run(pass, Stage::FinishAndPredict, substep, blocks);
-            stopwatch.lap(pass, ClothStage::Advance);
+            if !is_fused {
+                run(pass, Stage::FinishAndPredict, substep, blocks);
+                stopwatch.lap(pass, ClothStage::Advance);
+            }
             if let Some(surfaces) = surfaces {
                 surfaces.encode_ccd(pass, substep);
                 stopwatch.lap(pass, ClothStage::Guard);
             }
         }
         if part.substeps.end == step.substeps {
+            if is_fused {
+                run(pass, Stage::SolvePatches, step.substeps, tiles);
+                stopwatch.lap(pass, ClothStage::Advance);
+            }
             run(pass, Stage::MeasureBlocks, 0, blocks);
             run(pass, Stage::MeasureCloths, 0, slots);
             stopwatch.lap(pass, ClothStage::Measure);
@@ -255,12 +223,25 @@ impl GpuSolver {
 
     fn encode_fabric(&self, pass: &mut CountedPass, bound: &BoundKernels) {
         #[cfg(feature = "baseline")]
-        if self.baseline.as_ref().is_some_and(|it| it.encode(pass)) {
+        if self.baseline.as_ref().is_some_and(|it| it.encode(pass, self.storage.table.tile_count()))
+        {
             return;
         }
         for (phase, patches) in (0..).zip(self.storage.table.counts()) {
             pass.records[2] = phase;
             bound.dispatch(pass, Stage::SolvePatches, patches);
+        }
+    }
+
+    /// Records what the solver itself needs back from a frame's steps.
+    pub fn read_back(
+        &self,
+        device: &RenderDevice,
+        encoder: &mut CommandEncoder,
+        frame: &SolverFrame,
+    ) {
+        if frame.steps.iter().any(|it| NeededStages::of(frame, it).has_surface) {
+            self.surfaces.read_back(device, encoder);
         }
     }
 
@@ -275,8 +256,10 @@ impl GpuSolver {
     /// The bytes that the steps of the frame's last tick read and write.
     pub fn bytes_moved(&self, frame: &SolverFrame) -> u64 {
         let by_color = self.baseline_bytes().is_some();
-        let of_step =
-            |step| frame.cloths_of(step).map(move |it| traffic::bytes_moved(it, step, by_color));
+        let of_step = |step| {
+            let is_fused = NeededStages::of(frame, step).can_fuse() && !by_color;
+            frame.cloths_of(step).map(move |it| traffic::bytes_moved(it, step, by_color, is_fused))
+        };
         frame.steps.iter().skip(frame.last_tick).flat_map(of_step).sum()
     }
 
@@ -287,7 +270,6 @@ impl GpuSolver {
 
     pub fn bytes(&self) -> u64 {
         self.storage.pools().map(|it| it.buffer.size()).sum::<u64>()
-            + self.bound.iter().flat_map(|it| &it.hash).map(GpuSpatialHash::bytes).sum::<u64>()
             + self.surfaces.bytes()
             + self.baseline_bytes().unwrap_or(0)
     }

@@ -1,6 +1,6 @@
 // Before a frame's steps: a workgroup moves each cloth that has teleported.
-#import bevy_drape::abi::{BLOCK, TORN_OFF}
-#import bevy_drape::bindings::{particles, points, rests, states, teleports}
+#import bevy_drape::abi::BLOCK
+#import bevy_drape::bindings::{particles, starts, states, teleports, traits_of}
 #import bevy_drape::portable::metres_between
 #import bevy_drape::records::apply_pose
 
@@ -22,15 +22,15 @@ fn teleport_cloths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocatio
         let id = teleport.first_particle + index;
         var own_turn = turn;
         var own_shift = shift;
-        if rests[id].tether_pins.y == TORN_OFF {
+        if traits_of(id).is_torn_off != 0u {
             own_turn = piece_turn;
             own_shift = piece_shift;
         }
         particles[id].position = own_turn * particles[id].position + own_shift;
         particles[id].velocity = own_turn * particles[id].velocity + teleport.boost;
-        points[id].position = own_turn * points[id].position + own_shift;
-        low = min(low, min(particles[id].position, points[id].position));
-        high = max(high, max(particles[id].position, points[id].position));
+        starts[id].position = own_turn * starts[id].position + own_shift;
+        low = min(low, min(particles[id].position, starts[id].position));
+        high = max(high, max(particles[id].position, starts[id].position));
     }
     boxes[lane] = mat2x3f(low, high);
     workgroupBarrier();

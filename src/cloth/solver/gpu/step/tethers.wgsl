@@ -1,46 +1,55 @@
 // Tethers: long-range attachments, which keep each particle within reach of two pins.
 #define_import_path bevy_drape::tethers
 
-#import bevy_drape::abi::{ClothParams, NONE, PIN_BITS, Particle}
-#import bevy_drape::bindings::{PULLING, has_mark, inputs, points, rests, scratches, substep_seconds}
+#import bevy_drape::abi::{BLOCK, NONE, PIN_BITS, Particle}
+#import bevy_drape::bindings::{
+    cloths, constraints, inertia_of, inputs, own_cloth, scratches, substep_index, substep_seconds,
+}
 #import bevy_drape::maths::safe_length
 #import bevy_drape::pin_pulls::pull_of
 #import bevy_drape::portable::grouped
 #import bevy_drape::reactions::add_pull
 #import bevy_drape::records::is_tame
+#import bevy_drape::scratch::{PULLING, course_start_of, driving_velocity_of, has_flag}
 
-// The velocity that ends the substep, `elapsed` s into the step, near the reach of both tethers.
+// The velocity that ends the substep near the reach of both tethers.
 // They pull at once: one after the other, they feed energy to the edge between two pins.
-fn apply_tethers(id: u32, particle: Particle, cloth: ClothParams, elapsed: f32) -> vec3f {
+fn apply_tethers(id: u32, particle: Particle) -> vec3f {
+    let cloth = &cloths[own_cloth()];
+    // The two pins, and then the two lengths.
+    let row = constraints[(*cloth).first_row + id - (*cloth).first_particle];
+    let elapsed = f32(substep_index() + 1u) * substep_seconds();
     var velocity = particle.velocity;
-    let rate = min(cloth.tether_stiffness * substep_seconds(), cloth.tether_share / substep_seconds());
-    let weft_share = f32(rests[id].tether_pins.x >> PIN_BITS) / 255.0;
+    let stiffness = (*cloth).tether_stiffness / inertia_of(own_cloth());
+    let rate = min(stiffness * substep_seconds(), (*cloth).tether_share / substep_seconds());
+    let weft_share = f32(row.x >> PIN_BITS) / 255.0;
     // The second tether runs aslant, and must not hold back the first.
     let strains = vec2f(
-        dot(cloth.strain_per_metre, vec2f(weft_share, 1.0 - weft_share)),
-        max(cloth.strain_per_metre.x, cloth.strain_per_metre.y),
+        dot((*cloth).strain_per_metre, vec2f(weft_share, 1.0 - weft_share)),
+        max((*cloth).strain_per_metre.x, (*cloth).strain_per_metre.y),
     );
     var first_direction = vec3f();
     for (var tether = 0u; tether < 2u; tether++) {
-        if rests[id].tether_pins[tether] == NONE {
+        if row[tether] == NONE {
             break;
         }
-        let pin = cloth.first_particle + rests[id].tether_pins[tether] % (1u << PIN_BITS);
-        let gap = grouped(particle.position - points[pin].position)
-            + (particle.velocity * substep_seconds() - scratches[pin].driving_velocity * elapsed);
+        let pin = (*cloth).first_particle + row[tether] % (1u << PIN_BITS);
+        let gap = grouped(particle.position - course_start_of(pin))
+            + (particle.velocity * substep_seconds() - driving_velocity_of(pin) * elapsed);
         // A tether allows what a hanging strip of this fabric stretches.
-        let rest_length = rests[id].tether_lengths[tether];
-        let load_length = max(cloth.longest_tether, rest_length) - 0.5 * rest_length;
+        let rest_length = bitcast<f32>(row[tether + 2u]);
+        let load_length = max((*cloth).longest_tether, rest_length) - 0.5 * rest_length;
         let allowed = rest_length * (1.0 + strains[tether] * load_length);
         let change = gap * (max(1.0 - allowed / safe_length(gap), 0.0) * rate);
         velocity -= change;
-        if cloth.pulls != 0u && has_mark(pin, PULLING) && any(change != vec3f()) && is_tame(change) {
-            add_pull(pull_of(pin), change / particle.inverse_mass, id - cloth.first_particle);
+        if (*cloth).pulls != 0u && has_flag(pin, PULLING) && any(change != vec3f()) && is_tame(change) {
+            add_pull(pull_of(pin), change / particle.inverse_mass, id - (*cloth).first_particle);
         }
         first_direction = select(first_direction, gap / safe_length(gap), tether == 0u);
     }
-    if cloth.can_tear != 0u {
-        scratches[id].tether_pull += max(dot(particle.velocity - velocity, first_direction), 0.0) / inputs.seconds;
+    if (*cloth).can_tear != 0u {
+        scratches[id / BLOCK].tether_pulls[id % BLOCK] +=
+            max(dot(particle.velocity - velocity, first_direction), 0.0) / inputs.seconds;
     }
     return velocity;
 }

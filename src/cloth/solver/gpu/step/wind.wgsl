@@ -1,9 +1,10 @@
 // Once a step, where the wind is uneven: finds it at each particle. `wind_drag.wgsl` applies it.
 #import bevy_drape::abi::{BLOCK, EDDY_PERIOD}
-#import bevy_drape::bindings::{cloth_of, cloths, eddies, inputs, is_simulated, particles, scratches, states, zones}
+#import bevy_drape::bindings::{cloth_of, cloths, eddies, inputs, is_simulated, particles, states, zones}
 #import bevy_drape::convex::nearest_on_rounded_box
 #import bevy_drape::maths::{inverse, rotate}
 #import bevy_drape::portable::metres_between
+#import bevy_drape::scratch::hand_vector_over
 
 // Nearly the sine of so many whole cycles, and unlike `sin` the same on every platform.
 fn wave(cycles: f32) -> f32 {
@@ -46,5 +47,5 @@ fn sample_wind(@builtin(global_invocation_id) thread: vec3u) {
         let cycles = dot(eddy.cycles_per_metre, position) + at_origin + eddy.phase;
         wind += speed * wave(cycles) * eddy.share;
     }
-    scratches[id].handover = wind + carried;
+    hand_vector_over(id, wind + carried);
 }

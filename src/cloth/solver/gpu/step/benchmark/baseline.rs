@@ -15,7 +15,9 @@ use drape_core::{
 
 use super::super::buffers::{
     Storage,
-    bindings::{CLOTHS, CURRENT_PHASE, CURRENT_ROUND, INPUTS, PARTICLES},
+    bindings::{
+        CHAINS, CLOTHS, CURRENT_PHASE, CURRENT_ROUND, INPUTS, PARTICLES, PATCHES, SCRATCHES,
+    },
 };
 use crate::gpu_util::{
     Access::Read,
@@ -32,9 +34,10 @@ const COLORED: Binding = Binding(33, Read);
 pub struct ClothBaseline;
 
 pub(crate) struct Baseline {
-    pub kernel: Kernel,
-    /// The bound kernel, with the generation of the storage that it refers to.
-    bound: Option<(u64, BoundKernel)>,
+    /// One solves a colour, and the other hashes the tiles.
+    pub kernels: [Kernel; 2],
+    /// The bound kernels, with the generation of the storage that they refer to.
+    bound: Option<(u64, Vec<BoundKernel>)>,
     /// The revisions of the cloths whose elements are coloured.
     listed: Vec<u64>,
     /// The number of elements in each colour.
@@ -52,9 +55,18 @@ impl Baseline {
     pub fn new(world: &World) -> Option<Self> {
         world.get_resource::<ClothBaseline>()?;
         let shader = load_embedded_asset!(world.resource::<AssetServer>(), "baseline.wgsl");
-        let bindings = [INPUTS, CURRENT_ROUND, CURRENT_PHASE, CLOTHS, PARTICLES, COLORED];
+        let kernel = |name: &'static str, more: &[Binding]| {
+            Kernel::new(
+                &shader,
+                name,
+                &[&[INPUTS, CURRENT_ROUND, CLOTHS, PARTICLES], more].concat(),
+            )
+        };
         Some(Self {
-            kernel: Kernel::new(&shader, "solve_color", &bindings),
+            kernels: [
+                kernel("solve_color", &[CURRENT_PHASE, COLORED]),
+                kernel("hash_tiles", &[SCRATCHES, PATCHES, CHAINS]),
+            ],
             bound: None,
             listed: Vec::new(),
             colors: Vec::new(),
@@ -79,7 +91,7 @@ impl Baseline {
         self.colors = colors.iter().map(|it| it.len() as u32).collect();
         let rounds = self.colors.iter().scan(0, |end, &count| {
             *end += count;
-            Some(uniform_record(&Round { index: count, first_patch: *end - count }))
+            Some(uniform_record(&Round { index: 0, first_patch: *end - count, patch_count: count }))
         });
         self.rounds.refill(device, queue, &rounds.collect::<Vec<_>>());
         self.colored.refill(device, queue, &all);
@@ -91,19 +103,22 @@ impl Baseline {
                 if it.0 == CURRENT_PHASE { (CURRENT_PHASE, &self.rounds.buffer) } else { it }
             });
             let buffers = [&shared[..], &[(COLORED, &self.colored.buffer)]].concat();
-            self.bound =
-                self.kernel.bind(device, cache, &buffers).map(|it| (storage.generation, it));
+            let bound = self.kernels.iter().map(|it| it.bind(device, cache, &buffers));
+            self.bound = bound.collect::<Option<_>>().map(|it| (storage.generation, it));
         }
     }
 
     /// Records one substep, and says whether it could.
-    pub fn encode(&self, pass: &mut CountedPass) -> bool {
-        let Some((_, kernel)) = &self.bound else { return false };
+    pub fn encode(&self, pass: &mut CountedPass, tiles: u32) -> bool {
+        let Some((_, kernels)) = self.bound.as_ref().filter(|_| !self.colors.is_empty()) else {
+            return false;
+        };
         for (color, count) in (0..).zip(&self.colors) {
             pass.records[2] = color;
-            pass.dispatch(kernel, count.div_ceil(BLOCK));
+            pass.dispatch(&kernels[0], count.div_ceil(BLOCK));
         }
-        !self.colors.is_empty()
+        pass.dispatch(&kernels[1], tiles);
+        true
     }
 
     pub fn bytes(&self) -> u64 {
@@ -122,7 +137,7 @@ fn color_greedily(
         let (members, starts) =
             records.words[patch.first_member as usize..].split_at(patch.member_count as usize);
         let elements = starts[0] as usize..starts[patch.color_count as usize] as usize;
-        for &element in &records.elements[elements] {
+        for element in &records.elements[elements] {
             let places = element.members().map(|it| (it != NO_WING).then(|| members[it as usize]));
             let used = || places.iter().flatten().map(|&it| it as usize);
             let is_free = |color: &usize| used().all(|it| !taken[it].contains(color));
@@ -134,7 +149,7 @@ fn color_greedily(
             );
             colors.resize_with(colors.len().max(color + 1), Vec::new);
             colors[color].push(ColoredElement {
-                element,
+                element: element.into(),
                 corners,
                 cloth: placement.slot,
                 wings,

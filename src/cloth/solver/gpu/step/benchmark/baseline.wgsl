@@ -2,10 +2,11 @@
 #import bevy_drape::abi::{BLOCK, ColoredElement, NONE}
 #import bevy_drape::bending::Wings
 #import bevy_drape::bindings::{
-    cloths, current_phase, enter_cloth, is_surplus, particles, substep_seconds, takes_substep,
+    cloths, current_phase, enter_cloth, is_surplus, particles, patches, substep_seconds, takes_substep,
 }
 #import bevy_drape::fabric::{is_link, move_triangle, pull_link}
 #import bevy_drape::portable::grouped
+#import bevy_drape::tiles::hash_tile
 
 @group(0) @binding(33) var<storage, read> colored: array<ColoredElement>;
 
@@ -26,10 +27,10 @@ fn add_motion(id: u32, motion: vec3f) {
     particles[id].velocity += motion / substep_seconds();
 }
 
-// Here a phase's `index` is the number of elements in the colour, and `first_patch` the first.
+// Here a phase's patches are the elements of the colour.
 @compute @workgroup_size(BLOCK)
 fn solve_color(@builtin(global_invocation_id) thread: vec3u) {
-    if thread.x >= current_phase.index || is_surplus() {
+    if thread.x >= current_phase.patch_count || is_surplus() {
         return;
     }
     let job = colored[current_phase.first_patch + thread.x];
@@ -60,4 +61,14 @@ fn solve_color(@builtin(global_invocation_id) thread: vec3u) {
     add_motion(far.x, moves.wings[0]);
     add_motion(far.y, moves.wings[1]);
     add_motion(far.z, moves.wings[2]);
+}
+
+// After the colours: what `solve_patches` does for self-collision.
+@compute @workgroup_size(BLOCK)
+fn hash_tiles(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let job = patches[group.x];
+    if takes_substep(job.cloth) && cloths[job.cloth].self_collides != 0u {
+        enter_cloth(job.cloth);
+        hash_tile(group.x, job, lane);
+    }
 }

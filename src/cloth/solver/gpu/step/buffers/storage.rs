@@ -13,10 +13,10 @@ use bevy::{
 use bytemuck::Zeroable;
 use drape_core::{
     abi::{
-        AttachmentConstraint, AttachmentTerm, BLOCK, Body, BodyPart, CHAIN_SLOTS, COLLIDER_ROWS,
-        Chains, ClothParams, ClothState, ClothStep, Eddy, HashPoint, IslandNode, MOST_BODIES,
-        PackedElement, Particle, ParticleScratch, Pose, ProxyOffset, Rest, STOPPED, StepInputs,
-        Summary, Teleport, TetherPull, TouchSums, Zone,
+        AttachmentConstraint, AttachmentTerm, BLOCK, Body, BodyPart, COLLIDER_ROWS, COLUMN,
+        ChainBlock, Chains, ClothParams, ClothState, ClothStep, ConstraintRow, ContactMemory, Eddy,
+        IslandNode, LIST_WORDS, MOST_BODIES, Particle, Pose, ProxyOffset, Rest, RestBlock, STOPPED,
+        ScratchBlock, StepInputs, Summary, Teleport, TetherPull, TouchSums, Zone, constraint_rows,
     },
     frame::{FrameCloth, ParticleState, Placement, SolverFrame},
 };
@@ -29,27 +29,26 @@ use crate::gpu_util::{
     pool::{Pool, next_capacity, uniform_record},
 };
 
-/// Each particle's part of `Chains::slots`: its slots in two tables, of two words each.
-const CHAIN_BYTES: u64 = 2 * CHAIN_SLOTS as u64 * size_of::<[u32; 2]>() as u64;
-/// The levels and the sums at the head of `Chains`, in those same units.
-const CHAIN_HEADER: u32 = (size_of::<Chains>() as u64).div_ceil(CHAIN_BYTES) as u32;
+/// The head of `Chains`, in the size of its blocks.
+const CHAIN_HEADER: u32 = size_of::<Chains>().div_ceil(size_of::<ChainBlock>()) as u32;
 
 /// The most particles that all cloths together can have.
 pub(crate) fn particle_limit(limits: &WgpuLimits) -> u32 {
-    let blocks = max_storage_bytes(limits) / size_of::<ParticleScratch>() as u64 / u64::from(BLOCK);
+    let blocks = max_storage_bytes(limits) / size_of::<ScratchBlock>() as u64;
     blocks.min(MAX_WORKGROUPS.into()) as u32 * BLOCK
 }
 
 /// The pools that hold all cloths. `bindings.wgsl` gives the record of each.
 pub(crate) struct Storage {
     pub particles: Pool,
-    pub points: Pool,
+    pub starts: Pool,
     pub states: Pool,
     pub rests: Pool,
     pub scratches: Pool,
     pub words: Pool,
-    elements: Pool,
+    constraints: Pool,
     pub chains: Pool,
+    neighbor_lists: Pool,
     block_summaries: Pool,
     cloths: Pool,
     pub table: PatchTable,
@@ -66,7 +65,6 @@ pub(crate) struct Storage {
     parts: Pool,
     pub proxy_offsets: Pool,
     pub pulls: Pool,
-    slack_strains: Pool,
     cloth_steps: Pool,
     island_nodes: Pool,
     /// How many times a buffer was replaced, which outdates every bind group made before.
@@ -89,13 +87,14 @@ impl Storage {
     pub fn new(device: &RenderDevice) -> Self {
         Self {
             particles: Pool::of::<Particle>(device, "cloth particles"),
-            points: Pool::of::<HashPoint>(device, "cloth points"),
+            starts: Pool::of::<Particle>(device, "cloth starts"),
             states: Pool::of::<ClothState>(device, "cloth states"),
-            rests: Pool::of::<Rest>(device, "cloth rests"),
-            scratches: Pool::of::<ParticleScratch>(device, "cloth particle scratch"),
+            rests: Pool::of::<RestBlock>(device, "cloth rests"),
+            scratches: Pool::of::<ScratchBlock>(device, "cloth particle scratch"),
             words: Pool::of::<u32>(device, "cloth words"),
-            elements: Pool::of::<PackedElement>(device, "cloth elements"),
-            chains: Pool::of_bytes(device, "cloth chains", CHAIN_BYTES),
+            constraints: Pool::of::<ConstraintRow>(device, "cloth constraints"),
+            chains: Pool::of::<ChainBlock>(device, "cloth chains"),
+            neighbor_lists: Pool::of::<[u32; LIST_WORDS as usize]>(device, "cloth neighbour lists"),
             block_summaries: Pool::of::<Summary>(device, "cloth block summaries"),
             cloths: Pool::of::<ClothParams>(device, "cloth params"),
             table: PatchTable::new(device),
@@ -112,7 +111,6 @@ impl Storage {
             parts: Pool::of::<BodyPart>(device, "cloth body parts"),
             proxy_offsets: Pool::of::<ProxyOffset>(device, "cloth proxy offsets"),
             pulls: Pool::of::<TetherPull>(device, "cloth tether pulls"),
-            slack_strains: Pool::of::<f32>(device, "cloth slack strains"),
             cloth_steps: Pool::of::<ClothStep>(device, "cloth steps"),
             island_nodes: Pool::of::<IslandNode>(device, "cloth island nodes"),
             generation: 0,
@@ -144,11 +142,11 @@ impl Storage {
             (PARTICLES, &self.particles),
             (RESTS, &self.rests),
             (SCRATCHES, &self.scratches),
-            (POINTS, &self.points),
+            (STARTS, &self.starts),
             (CLOTHS, &self.cloths),
             (STATES, &self.states),
             (WORDS, &self.words),
-            (ELEMENTS, &self.elements),
+            (CONSTRAINTS, &self.constraints),
             (PATCHES, &self.table.patches),
             (ANCHORS, &self.anchors),
             (COLLIDER_BUFFER, &self.colliders.pool),
@@ -167,7 +165,7 @@ impl Storage {
             (BLOCK_SUMMARIES, &self.block_summaries),
             (CURRENT_PHASE, &self.table.rounds),
             (OPEN_INPUTS, &self.inputs),
-            (SLACK_STRAINS, &self.slack_strains),
+            (NEIGHBOR_LISTS, &self.neighbor_lists),
             (OPEN_CLOTHS, &self.cloths),
             (CLOTH_STEPS, &self.cloth_steps),
             (ISLAND_NODES, &self.island_nodes),
@@ -175,7 +173,13 @@ impl Storage {
     }
 
     /// Uploads the cloths that are new, and the inputs of the frame's steps.
-    pub fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue, frame: &SolverFrame) {
+    pub fn upload(
+        &mut self,
+        device: &RenderDevice,
+        queue: &RenderQueue,
+        frame: &SolverFrame,
+        is_fused: impl Fn(&StepInputs) -> bool,
+    ) {
         let is_unchanged = frame.cloths.len() == self.residents.len()
             && frame.cloths.iter().all(|cloth| self.holds(cloth));
         if !is_unchanged {
@@ -218,10 +222,12 @@ impl Storage {
         let (bvhs_end, nodes) = (frame.bvhs.end(), self.states.capacity() + frame.body_slots());
         let in_collider_buffer = |step: &StepInputs| StepInputs {
             first_collider: bvhs_end + COLLIDER_ROWS * step.first_collider,
+            is_fused: is_fused(step).into(),
             ..*step
         };
         let inputs: Vec<_> =
             frame.steps.iter().map(|it| uniform_record(&in_collider_buffer(it))).collect();
+        let collides = frame.cloths.iter().any(|it| it.params.self_collides != 0);
         let is_replaced = self.inputs.refill(device, queue, &inputs)
             | self.anchors.refresh(device, queue, &frame.anchors)
             | self.cloth_steps.refresh(device, queue, &frame.cloth_steps)
@@ -232,6 +238,7 @@ impl Storage {
             | self.terms.refresh(device, queue, &frame.terms)
             | self.bodies.refill(device, queue, &frame.bodies)
             | self.parts.refill(device, queue, &frame.parts)
+            | (collides && self.neighbor_lists.resize(device, None, self.particles.capacity()))
             | (!frame.bodies.is_empty()
                 && self.proxy_offsets.resize(device, None, MOST_BODIES as u32));
         self.generation += u64::from(is_replaced);
@@ -243,7 +250,7 @@ impl Storage {
 
     /// The pools with what a particle takes from one step into the next.
     fn lasting_pools(&self) -> [&Pool; 3] {
-        [&self.particles, &self.points, &self.scratches]
+        [&self.particles, &self.starts, &self.scratches]
     }
 
     /// Vacates the places of the cloths that are gone, moves those that are packed anew, and sizes the
@@ -266,8 +273,9 @@ impl Storage {
         }
         let staying: HashSet<u64> = cloths.iter().map(|cloth| cloth.packed.revision).collect();
         for gone in self.residents.values().filter(|it| !staying.contains(&it.revision)) {
+            let places = &gone.placement.particles;
             for pool in [&self.rests, &self.scratches] {
-                pool.clear(&mut encoder, gone.placement.particles.clone());
+                pool.clear(&mut encoder, places.start / BLOCK..places.end / BLOCK);
             }
         }
         self.table.retain(|it| staying.contains(&it));
@@ -280,29 +288,29 @@ impl Storage {
         let limit = particle_limit(&device.limits());
         let capacity = next_capacity(self.particles.capacity(), end(|it| it.particles.end), limit)
             .next_multiple_of(BLOCK);
-        let mut is_replaced = self.chains.resize(device, None, capacity + CHAIN_HEADER)
-            | self.block_summaries.resize(device, None, capacity / BLOCK)
+        let blocks = capacity / BLOCK;
+        let listed = self.neighbor_lists.capacity().min(capacity);
+        let is_replaced = self.chains.resize(device, None, blocks + CHAIN_HEADER)
+            | self.neighbor_lists.resize(device, None, listed)
+            | self.block_summaries.resize(device, None, blocks)
             | self.pulls.resize(device, None, capacity)
-            | self.block_gas.resize(device, None, capacity / BLOCK)
+            | self.block_gas.resize(device, None, blocks)
             | self.words.fit(device, Some(&mut encoder), end(|it| it.words.end))
-            | self.elements.fit(device, Some(&mut encoder), end(|it| it.elements.end))
+            | self.constraints.fit(device, Some(&mut encoder), end(|it| it.elements.end))
             // Shaders count the slots by this buffer's length, so it stays above the least size.
             | self.states.fit(device, Some(&mut encoder), end(|it| it.slot + 1).max(4))
             | self.cloths.resize(device, None, self.states.capacity())
-            | self.slack_strains.resize(device, None, self.states.capacity());
-        for pool in [&mut self.particles, &mut self.points, &mut self.rests, &mut self.scratches] {
-            is_replaced |= pool.resize(device, Some(&mut encoder), capacity);
-        }
+            | self.particles.resize(device, Some(&mut encoder), capacity)
+            | self.starts.resize(device, Some(&mut encoder), capacity)
+            | self.rests.resize(device, Some(&mut encoder), blocks)
+            | self.scratches.resize(device, Some(&mut encoder), blocks);
         relocations.into_iter().for_each(|it| it.finish(self.lasting_pools(), &mut encoder));
         self.generation += u64::from(is_replaced);
         queue.submit([encoder.finish()]);
     }
 
-    fn upload_cloth(
-        &mut self,
-        queue: &RenderQueue,
-        FrameCloth { id, packed, placement, .. }: &FrameCloth,
-    ) {
+    fn upload_cloth(&mut self, queue: &RenderQueue, cloth: &FrameCloth) {
+        let FrameCloth { id, packed, placement, .. } = cloth;
         let resident = Resident {
             placement: placement.clone(),
             particle_count: packed.solver_index_of.len() as u32,
@@ -311,9 +319,10 @@ impl Storage {
             stopped: default(),
         };
         self.residents.insert(*id, resident);
-        self.table.add(packed);
-        self.rests.write(queue, placement.particles.start, &packed.records.rests);
-        self.elements.write(queue, placement.elements.start, &packed.records.elements);
+        self.table.add(cloth);
+        self.write_rests(queue, placement, &packed.records.rests);
+        let rows = constraint_rows(&packed.records.rests, &packed.records.elements);
+        self.constraints.write(queue, placement.elements.start, &rows);
         self.words.write(queue, placement.words.start, &packed.records.words);
     }
 
@@ -327,7 +336,13 @@ impl Storage {
             false => rest,
         };
         let rests: Vec<Rest> = packed.records.rests.iter().enumerate().map(marked).collect();
-        self.rests.write(queue, placement.particles.start, &rests);
+        self.write_rests(queue, placement, &rests);
+    }
+
+    fn write_rests(&self, queue: &RenderQueue, placement: &Placement, rests: &[Rest]) {
+        let blocks: Vec<_> =
+            rests.chunks(COLUMN).map(|it| RestBlock::new(placement.slot, it)).collect();
+        self.rests.write(queue, placement.particles.start / BLOCK, &blocks);
     }
 
     fn place_cloth(
@@ -335,27 +350,25 @@ impl Storage {
         queue: &RenderQueue,
         FrameCloth { packed, placement, start, .. }: &FrameCloth,
     ) {
-        let (records, origin) = (&packed.records, start.state.origin);
-        let (particles, points): (Vec<Particle>, Vec<HashPoint>) =
-            (records.rests.iter().enumerate())
-                .map(|(index, rest)| start.particle(index, rest.position))
-                .map(|ParticleState { position, velocity, .. }| {
-                    (
-                        Particle { position, velocity, ..Zeroable::zeroed() },
-                        HashPoint { position, origin, ..default() },
-                    )
-                })
-                .unzip();
+        let rests = packed.records.rests.iter().enumerate();
+        let states = rests.map(|(place, rest)| start.particle(place, rest.position));
         if start.serial > 0 {
-            let scratch_of = |(index, rest): (usize, &Rest)| {
-                let ParticleState { memory, disc, .. } = start.particle(index, rest.position);
-                ParticleScratch::restored(memory, disc)
-            };
-            let scratches: Vec<_> = records.rests.iter().enumerate().map(scratch_of).collect();
-            self.scratches.write(queue, placement.particles.start, &scratches);
+            let mut blocks = vec![ScratchBlock::zeroed(); states.len().div_ceil(COLUMN)];
+            for (place, ParticleState { memory, disc, .. }) in states.clone().enumerate() {
+                let block = &mut blocks[place / COLUMN];
+                block.memories[place % COLUMN] = bytemuck::cast::<_, ContactMemory>(memory);
+                block.discs[place % COLUMN] = disc;
+            }
+            self.scratches.write(queue, placement.particles.start / BLOCK, &blocks);
         }
+        let particle = |ParticleState { position, velocity, .. }| Particle {
+            position,
+            velocity,
+            ..Zeroable::zeroed()
+        };
+        let particles: Vec<Particle> = states.map(particle).collect();
         self.particles.write(queue, placement.particles.start, &particles);
-        self.points.write(queue, placement.particles.start, &points);
+        self.starts.write(queue, placement.particles.start, &particles);
         self.states.write(queue, placement.slot, &[start.state]);
     }
 }

@@ -1,5 +1,5 @@
 // Reads the collider buffer: first the BVHs, then each step's colliders. They share one buffer, since
-// `finish_and_predict` has no binding to spare.
+// `solve_patches` has no binding to spare.
 #define_import_path bevy_drape::collider_buffer
 
 #import bevy_drape::abi::{

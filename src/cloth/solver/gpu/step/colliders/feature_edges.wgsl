@@ -4,20 +4,19 @@
 // Each particle works out the triangles around it and takes only its own correction, so no particle is
 // written here. A limit that another triangle has met already adds nothing, which lets triangles share a
 // corner.
-#import bevy_drape::abi::{BLOCK, ClothParams, DEFORMING, LEAST_LENGTH, LEAVING_SPEED, PLANE, SweptCollider}
+#import bevy_drape::abi::{BLOCK, DEFORMING, LEAST_LENGTH, LEAVING_SPEED, PLANE, SweptCollider}
 #import bevy_drape::bindings::{
-    cloth_of, cloths, enter_cloth, inputs, is_in_substep, is_simulated, particles, points, rests, scratches,
-    substep_seconds, words,
+    cloth_of, cloths, enter_cloth, fan_of, inputs, is_in_substep, own_cloth, particles, substep_seconds, words,
 }
 #import bevy_drape::bvh::{BvhNode, bvh_leaf_point, bvh_node_at, bvh_subtree_end, next_bvh_node}
 #import bevy_drape::collider_broad_phase::{next_candidate, run_broad_phase}
 #import bevy_drape::collider_buffer::collider_at
+#import bevy_drape::collider_response::add_response
 #import bevy_drape::contact_sums::take_corrections
 #import bevy_drape::feature_edge_contact::{Facet, feature_edge_contact}
 #import bevy_drape::maths::{contact_correction, safe_normalize}
-#import bevy_drape::posed_collider::{PosedCollider, clearance_of, path_of, pose_collider}
-#import bevy_drape::reactions::add_reaction
-#import bevy_drape::touches::add_touch
+#import bevy_drape::posed_collider::{PosedCollider, own_clearance, path_of, pose_collider}
+#import bevy_drape::scratch::{hand_vector_over, origin_of}
 
 // A box and a slab, each of which holds all that a facet comes near in the substep.
 struct SweptFacet {
@@ -71,7 +70,6 @@ fn limit_facet(
     ids: vec3u,
     collider: SweptCollider,
     posed: PosedCollider,
-    cloth: ClothParams,
     by_cloth: vec3f,
     pushed: vec3f,
 ) -> vec3f {
@@ -88,7 +86,7 @@ fn limit_facet(
         mat3x3f(paths[0].motion, paths[1].motion, paths[2].motion),
         vec3f(corners[0].inverse_mass, corners[1].inverse_mass, corners[2].inverse_mass),
     );
-    let clearance = clearance_of(size, cloth.thickness);
+    let clearance = own_clearance(size);
     let leaving = LEAVING_SPEED * substep_seconds();
     let swept = sweep(facet, collider.radius + clearance);
     var sum = pushed;
@@ -125,32 +123,29 @@ fn collide_feature_edges(@builtin(workgroup_id) group: vec3u, @builtin(local_inv
     enter_cloth(cloth_of(first));
     let id = first + lane;
     let reach = run_broad_phase(id);
-    if !is_simulated(id) {
+    if !is_in_substep(id) {
         return;
     }
-    let cloth = cloths[cloth_of(id)];
-    let fan = cloth.first_word + rests[id].fan;
+    let fan = fan_of(id);
     // Other cloth pushes first, so that it cannot undo the limits.
     let by_cloth = take_corrections(id, particles[id].size);
     var pushed = vec3f();
-    var index = next_candidate(id, reach, 0u);
-    for (; index < inputs.collider_count; index = next_candidate(id, reach, index + 1u)) {
+    let end = select(inputs.collider_count, 0u, particles[id].inverse_mass == 0.0);
+    for (var index = next_candidate(reach, 0u, end); index < end; index = next_candidate(reach, index + 1u, end)) {
         let collider = collider_at(index);
-        if collider.kind == PLANE || collider.kind == DEFORMING || particles[id].inverse_mass == 0.0 {
+        if collider.kind == PLANE || collider.kind == DEFORMING {
             continue;
         }
-        let posed = pose_collider(collider, points[id].origin, cloth);
+        let posed = pose_collider(collider, origin_of(id));
         let before = pushed * posed.world_from_local;
         var sum = before;
         for (var triangle = 0u; triangle < words[fan]; triangle++) {
             let others = vec2u(words[fan + 1u + 2u * triangle], words[fan + 2u + 2u * triangle]);
-            let ids = vec3u(id, cloth.first_particle + others);
-            sum = limit_facet(ids, collider, posed, cloth, by_cloth * posed.world_from_local, sum);
+            let ids = vec3u(id, cloths[own_cloth()].first_particle + others);
+            sum = limit_facet(ids, collider, posed, by_cloth * posed.world_from_local, sum);
         }
         pushed = posed.world_from_local * sum;
-        let change = posed.world_from_local * (sum - before) / substep_seconds();
-        add_reaction(collider, posed.center, cloth.carrier, particles[id], change);
-        add_touch(collider, posed.center, id, particles[id], change);
+        add_response(index, posed.center, id, particles[id], posed.world_from_local * (sum - before) / substep_seconds());
     }
-    scratches[id].handover = (by_cloth + pushed) / substep_seconds();
+    hand_vector_over(id, (by_cloth + pushed) / substep_seconds());
 }

@@ -1,8 +1,8 @@
 // A collider during one substep, as one cloth sees it.
 #define_import_path bevy_drape::posed_collider
 
-#import bevy_drape::abi::{AMPLE_CLEARANCE, CLEARANCE_SHARE, ClothParams, Particle, SweptCollider}
-#import bevy_drape::bindings::{current_round, substep_count, substep_seconds}
+#import bevy_drape::abi::{AMPLE_CLEARANCE, CLEARANCE_SHARE, Particle, SweptCollider}
+#import bevy_drape::bindings::{cloths, own_cloth, substep_count, substep_index, substep_seconds}
 #import bevy_drape::maths::{rotate, rotation_of, turning}
 #import bevy_drape::portable::metres_between
 #import bevy_drape::records::friction_or
@@ -26,10 +26,10 @@ struct Path {
     motion: vec3f,
 }
 
-fn pose_collider(collider: SweptCollider, origin: vec3i, cloth: ClothParams) -> PosedCollider {
+fn pose_collider(collider: SweptCollider, origin: vec3i) -> PosedCollider {
     let share = 1.0 / f32(substep_count());
-    let part = vec2f(f32(current_round.index) * share, share);
-    return pose_for_part(collider, origin, friction_or(collider, cloth.friction), part, substep_seconds());
+    let part = vec2f(f32(substep_index()) * share, share);
+    return pose_for_part(collider, origin, friction_or(collider, cloths[own_cloth()].friction), part, substep_seconds());
 }
 
 // `part` has the shares of the collider's sweep that are over, and that the substep takes.
@@ -62,4 +62,9 @@ fn path_of(posed: PosedCollider, particle: Particle) -> Path {
 // In m: the distance that a particle keeps from colliders.
 fn clearance_of(size: f32, thickness: f32) -> f32 {
     return max(min(CLEARANCE_SHARE * size, AMPLE_CLEARANCE), thickness);
+}
+
+// The same for the cloth that this thread has entered.
+fn own_clearance(size: f32) -> f32 {
+    return clearance_of(size, cloths[own_cloth()].thickness);
 }

@@ -3,17 +3,18 @@
 #import bevy_drape::abi::{
     BLOCK, NONE, SURFACE_PARTING_SPEED, SurfaceHit, TINY, TOUCHING_DISTANCE, UNTANGLING_SPEED,
 }
-#import bevy_drape::bindings::{cloth_of, cloths, enter_cloth, is_in_substep, scratches, substep_seconds}
+#import bevy_drape::bindings::{cloth_of, cloths, enter_cloth, is_in_substep, substep_seconds}
 #import bevy_drape::contact_sums::add_correction
 #import bevy_drape::maths::{along_surface, contact_correction, safe_length, shortened}
 #import bevy_drape::portable::is_finite
+#import bevy_drape::scratch::memory_of
 #import bevy_drape::surface_broad_phase::{levels_from, start_search}
 #import bevy_drape::surface_closest_points::{ClosestPoints, closest_points, separation}
 #import bevy_drape::surface_pairs::{Pair, has_pair, reach_of, start_walk, take_pair}
 #import bevy_drape::surface_state::{NEAR, ccd, hit_capacity, hits, trajectories, triangles, usable_hits}
 
 fn shared_inverse_mass(id: u32, weight: f32) -> f32 {
-    return abs(weight) * trajectories[id].inverse_mass * max(scratches[id].crowding, 1.0);
+    return abs(weight) * trajectories[id].inverse_mass * max(memory_of(id).crowding, 1.0);
 }
 
 fn push(id: u32, weight: f32, impulse: vec3f) {
@@ -39,7 +40,7 @@ fn collide(pair: Pair, closest: ClosestPoints, reach: f32, friction: f32) {
     var recent = vec3f();
     for (var k = 0u; k < 4u; k++) {
         weight += shared_inverse_mass(pair.ids[k], closest.weights[k]);
-        recent += closest.weights[k] * scratches[pair.ids[k]].recent_motion;
+        recent += closest.weights[k] * memory_of(pair.ids[k]).recent_motion;
     }
     let slipped = shortened(along_surface(recent, closest.normal), friction * depth);
     let correction = contact_correction(motion + slipped, closest.normal, depth, friction);

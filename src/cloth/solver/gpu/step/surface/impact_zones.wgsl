@@ -7,10 +7,10 @@
 #define_import_path bevy_drape::surface_impact_zones
 
 #import bevy_drape::abi::{CCD_PUSH_ROUNDS, IMPACT_ZONE_UNITS, LEAST_LENGTH, MOST_CLOTHS, SurfaceHit}
-#import bevy_drape::bindings::{cloth_of, current_round}
+#import bevy_drape::bindings::cloth_of
 #import bevy_drape::surface_state::{
-    IN_IMPACT, WIDE_BLOCK, add_to_sums, ccd, clear_sums, hits, is_unsettled, member_at, record_deviation, root_of,
-    sums_of, trajectories, usable_hits,
+    IN_IMPACT, WIDE_BLOCK, add_to_sums, ccd, ccd_round, clear_sums, hits, is_unsettled, member_at, record_deviation,
+    root_of, sums_of, trajectories, usable_hits,
 }
 
 // Units of the sums of pushes in a metre.
@@ -64,7 +64,7 @@ fn reroute(id: u32, motion: vec3f) {
     let has_changed = trajectories[id].inverse_mass != 0.0 && any(motion != trajectories[id].motion);
     // An impact that changed nothing must be looked at again too.
     if is_in_impact || has_changed {
-        trajectories[id].rerouted_for = current_round.index + 1u;
+        trajectories[id].rerouted_for = ccd_round() + 1u;
     }
     if has_changed {
         trajectories[id].motion = motion;
@@ -72,11 +72,11 @@ fn reroute(id: u32, motion: vec3f) {
     }
 }
 
-@compute @workgroup_size(WIDE_BLOCK)
-fn resolve_impacts(@builtin(local_invocation_index) lane: u32) {
+// All threads of one workgroup must call it. It gives the number of impacts.
+fn resolve_round(lane: u32) -> u32 {
     let impacts = atomicLoad(&ccd.impact_count);
     let members = select(0u, atomicLoad(&ccd.member_count), impacts != 0u);
-    let is_pushed = current_round.index < CCD_PUSH_ROUNDS;
+    let is_pushed = ccd_round() < CCD_PUSH_ROUNDS;
     let zoned = select(members, 0u, is_pushed);
     for (var index = lane; index < select(0u, usable_hits(impacts), is_pushed); index += WIDE_BLOCK) {
         push_apart(hits[index]);
@@ -119,4 +119,5 @@ fn resolve_impacts(@builtin(local_invocation_index) lane: u32) {
         ccd.is_unsettled = u32(impacts != 0u);
         atomicStore(&ccd.impact_count, 0u);
     }
+    return impacts;
 }

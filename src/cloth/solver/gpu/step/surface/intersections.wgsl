@@ -9,7 +9,7 @@
     BLOCK, INTERSECTING, NONE, PARALLEL_SINE_SQUARED, SEAM_DISTANCE, SEWN, STEEPEST_UNTANGLING, SurfaceHit,
     UNTANGLING_HOMING,
 }
-#import bevy_drape::bindings::{are_one_family, cloths, rests, states, words}
+#import bevy_drape::bindings::{are_one_family, cloth_of, cloths, fan_of, states, words}
 #import bevy_drape::maths::{safe_normalize, shortened}
 #import bevy_drape::portable::metres_between
 #import bevy_drape::surface_broad_phase::{levels_from, next_triangle, start_search}
@@ -24,8 +24,8 @@ const PULL_UNITS: f32 = 1024.0;
 
 // How fast the contour shortens as an edge moves against a triangle with this normal.
 fn contour_gradient(ends: vec2u, normal: vec3f) -> vec3f {
-    let cloth = rests[ends.x].cloth_tag - 1u;
-    let fan = cloths[cloth].first_word + rests[ends.x].fan;
+    let cloth = cloth_of(ends.x);
+    let fan = fan_of(ends.x);
     let edge = gap_between(ends.x, ends.y);
     var pull = vec3f();
     for (var triangle = 0u; triangle < words[fan]; triangle++) {
@@ -44,7 +44,7 @@ fn contour_gradient(ends: vec2u, normal: vec3f) -> vec3f {
 // A pull towards the side of a triangle on which the middle of the edge's cloth lies. It decides where no
 // direction shortens the contour, as when a straight hem dips through another cloth.
 fn homing(end: u32, normal: vec3f) -> vec3f {
-    let state = states[rests[end].cloth_tag - 1u];
+    let state = states[cloth_of(end)];
     let way = 0.5 * (state.summary.low + state.summary.high) - trajectories[end].start
         + metres_between(state.next_origin, state.origin);
     return normal * (UNTANGLING_HOMING * dot(normal, way) / distance(state.summary.low, state.summary.high));
@@ -66,10 +66,10 @@ fn find_intersection(ends: vec2u, ids: vec3u) {
     let edge_flags = step_flags_of(ends.x) | step_flags_of(ends.y);
     let triangle_flags = step_flags_of(ids.x) | step_flags_of(ids.y) | step_flags_of(ids.z);
     if (edge_flags & triangle_flags & SEWN) != 0u
-        && are_one_family(rests[ends.x].cloth_tag - 1u, rests[ids.x].cloth_tag - 1u) {
+        && are_one_family(cloth_of(ends.x), cloth_of(ids.x)) {
         return;
     }
-    let is_one_cloth = rests[ends.x].cloth_tag == rests[ids.x].cloth_tag;
+    let is_one_cloth = cloth_of(ends.x) == cloth_of(ids.x);
     for (var k = 0u; k < 2u && is_one_cloth; k++) {
         if distance_at_rest(vec4u(ends[k], ids), false) <= SEAM_DISTANCE {
             return;

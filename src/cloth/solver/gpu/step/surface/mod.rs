@@ -1,13 +1,14 @@
 //! The stages and buffers of `SelfCollision::Surface`. The buffers stay at their least size until a
 //! cloth asks for that mode.
 
+mod rounds;
 mod triangles;
 
 use bevy::{
     asset::load_embedded_asset,
     prelude::*,
     render::{
-        render_resource::{Buffer, PipelineCache},
+        render_resource::{Buffer, CommandEncoder, PipelineCache},
         renderer::{RenderDevice, RenderQueue},
     },
 };
@@ -15,6 +16,7 @@ use drape_core::{
     abi::{BLOCK, CCD_ROUNDS, CcdState, SurfaceHit, Trajectory},
     frame::FrameCloth,
 };
+use rounds::RoundPlanner;
 use triangles::Triangles;
 
 use super::buffers::bindings::*;
@@ -49,6 +51,7 @@ pub(super) struct GpuSurfaces {
     triangles: Triangles,
     ccd: Pool,
     hits: Pool,
+    rounds: RoundPlanner,
 }
 
 impl GpuSurfaces {
@@ -59,6 +62,7 @@ impl GpuSurfaces {
             "closest_points.wgsl",
             "broad_phase.wgsl",
             "pairs.wgsl",
+            "impacts.wgsl",
             "impact_zones.wgsl",
             "trajectories.wgsl",
             "intersections.wgsl",
@@ -72,7 +76,6 @@ impl GpuSurfaces {
         let intersections = load_embedded_asset!(assets, "intersections.wgsl");
         let contacts = load_embedded_asset!(assets, "contacts.wgsl");
         let ccd = load_embedded_asset!(assets, "ccd.wgsl");
-        let impact_zones = load_embedded_asset!(assets, "impact_zones.wgsl");
         let kernel = |shader: &Handle<Shader>, name: &'static str, more: &[Binding]| {
             Kernel::new(
                 shader,
@@ -85,7 +88,7 @@ impl GpuSurfaces {
                 kernel(
                     &trajectories,
                     "plan_trajectories",
-                    &[PARTICLES, RESTS, POINTS, WORDS, TRIANGLES],
+                    &[PARTICLES, RESTS, SCRATCHES, WORDS, TRIANGLES],
                 ),
                 kernel(
                     &intersections,
@@ -96,7 +99,7 @@ impl GpuSurfaces {
                 kernel(&contacts, "solve_surface_contacts", &[RESTS, SCRATCHES, TRIANGLES, HITS]),
                 kernel(&trajectories, "begin_ccd", &[PARTICLES, RESTS, SCRATCHES]),
                 kernel(&ccd, "find_impacts", &[TRIANGLES, HITS]),
-                kernel(&impact_zones, "resolve_impacts", &[RESTS, HITS]),
+                kernel(&ccd, "resolve_impacts", &[CURRENT_PHASE, RESTS, TRIANGLES, HITS]),
                 kernel(&trajectories, "commit_trajectories", &[PARTICLES, RESTS, SCRATCHES]),
             ],
             stages: None,
@@ -104,6 +107,7 @@ impl GpuSurfaces {
             triangles: Triangles::new(device),
             ccd: Pool::of::<u32>(device, "cloth ccd"),
             hits: Pool::of::<SurfaceHit>(device, "cloth surface hits"),
+            rounds: default(),
         }
     }
 
@@ -122,7 +126,7 @@ impl GpuSurfaces {
             | self.hits.resize(device, None, 2 * particles)
         {
             self.ccd = Pool::of::<u32>(device, "cloth ccd");
-            self.ccd.resize(device, None, CCD_STATE_WORDS + 4 * count + particles);
+            self.ccd.resize(device, None, CCD_STATE_WORDS + 5 * count + particles);
             self.unbind();
         }
     }
@@ -179,12 +183,22 @@ impl GpuSurfaces {
     /// Records continuous collision detection (CCD). Rounds after one that finds no impact return at once.
     pub fn encode_ccd(&self, pass: &mut CountedPass, substep: u32) {
         self.run(pass, Stage::BeginCcd, substep);
-        for round in 0..CCD_ROUNDS {
+        let last = self.rounds.last_dispatched(self.triangles.pool.capacity());
+        for round in 0..=last {
             self.run(pass, Stage::FindImpacts, round);
-            self.run(pass, Stage::ResolveImpacts, round);
+            if round < CCD_ROUNDS {
+                pass.records[2] = if round == last { CCD_ROUNDS } else { round };
+                self.run(pass, Stage::ResolveImpacts, round);
+            }
         }
-        self.run(pass, Stage::FindImpacts, CCD_ROUNDS);
         self.run(pass, Stage::CommitTrajectories, substep);
+    }
+
+    /// After a frame's steps.
+    pub fn read_back(&self, device: &RenderDevice, encoder: &mut CommandEncoder) {
+        if self.stages.is_some() {
+            self.rounds.read_back(device, encoder, &self.ccd.buffer);
+        }
     }
 
     pub fn uploaded(&self) -> u64 {

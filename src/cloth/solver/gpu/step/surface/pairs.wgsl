@@ -3,10 +3,10 @@
 #define_import_path bevy_drape::surface_pairs
 
 #import bevy_drape::abi::{INTERSECTING, NONE, REST_SHARE, SEAM_DISTANCE, SEWN, SurfaceTriangle, TORN_LOOSE}
-#import bevy_drape::bindings::{are_one_family, cloths, cloths_touch, current_round}
+#import bevy_drape::bindings::{are_one_family, cloths, cloths_touch}
 #import bevy_drape::surface_broad_phase::{NEAR_LEVELS, Search, next_triangle}
 #import bevy_drape::surface_closest_points::closest_points
-#import bevy_drape::surface_state::{gap_between, trajectories, triangles}
+#import bevy_drape::surface_state::{ccd_round, gap_between, trajectories, triangles}
 
 // For each axis, the least and the greatest on the path of each corner.
 struct Spans {
@@ -44,7 +44,7 @@ fn is_rerouted(corners: vec3u) -> bool {
         trajectories[corners.y].rerouted_for,
         trajectories[corners.z].rerouted_for,
     );
-    return any(rounds == vec3u(current_round.index));
+    return any(rounds == vec3u(ccd_round()));
 }
 
 fn least(first: mat3x3f, second: mat3x3f) -> mat3x3f {

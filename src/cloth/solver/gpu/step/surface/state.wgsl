@@ -22,8 +22,24 @@ const WIDE_BLOCK: u32 = 256u;
 // Impacts from the start, and intersections from the middle.
 @group(0) @binding(25) var<storage, read_write> hits: array<SurfaceHit>;
 
+// The round of CCD that this thread works on.
+var<private> entered_round: u32;
+
+fn enter_round(round: u32) {
+    entered_round = round;
+}
+
+fn ccd_round() -> u32 {
+    return entered_round;
+}
+
+// Before the members, each triangle has two slots of two words, and a place in the queue.
 fn slot_count() -> u32 {
-    return first_member() / 2u;
+    return first_member() / 5u * 2u;
+}
+
+fn first_queued() -> u32 {
+    return 2u * slot_count();
 }
 
 fn first_member() -> u32 {

@@ -1,14 +1,15 @@
 // The three moments of a substep at which the surfaces' trajectories and the particles meet.
 #import bevy_drape::abi::{
-    BLOCK, GREATEST_STRETCH, HAD_IMPACT, HASH_LEVEL_COUNT, INTERSECTING, MOST_CLOTHS, NONE, ON_COLLIDER,
-    ON_COLLIDER_WEIGHT, PIN_MASS, SEWN, SHORTFALL_HELD, SHORTFALL_INTERSECTING, TORN_LOOSE,
+    BLOCK, GREATEST_STRETCH, HAD_IMPACT, HASH_LEVEL_COUNT, INTERSECTING, MOST_CLOTHS, NONE, ON_COLLIDER_WEIGHT,
+    PIN_MASS, SEWN, SHORTFALL_HELD, SHORTFALL_INTERSECTING, TORN_LOOSE,
 }
 #import bevy_drape::bindings::{
-    ON_SEAM, cloth_of, cloths, current_round, enter_cloth, gravity_of, has_mark, is_last_substep, is_simulated,
-    particles, points, rests, scratches, substep_seconds, words,
+    cloth_of, cloths, current_round, enter_cloth, fan_of, gravity_of, is_last_substep, is_simulated, particles, rest_of,
+    rests, substep_seconds, words,
 }
 #import bevy_drape::cells::{level_of, slot_of}
 #import bevy_drape::portable::all_below
+#import bevy_drape::scratch::{ON_COLLIDER, ON_SEAM, add_flags, has_flag, origin_of}
 #import bevy_drape::surface_broad_phase::cell_of_triangle
 #import bevy_drape::surface_state::{
     FURTHEST, MEMBER, ccd, is_unsettled, island_bit, record_deviation, slot_count, trajectories, triangles,
@@ -18,19 +19,19 @@
 const REROUTING_SLACK: f32 = 0.29;
 
 fn has_trajectory(id: u32) -> bool {
-    return id < arrayLength(&rests) && is_simulated(id) && cloths[cloth_of(id)].surface_thickness > 0.0;
+    return id / BLOCK < arrayLength(&rests) && is_simulated(id) && cloths[cloth_of(id)].surface_thickness > 0.0;
 }
 
 fn is_overstretched(id: u32) -> bool {
     let cloth = cloths[cloth_of(id)];
-    let fan = cloth.first_word + rests[id].fan;
+    let fan = fan_of(id);
     var is_too_long = false;
     for (var corner = 0u; corner < 2u * words[fan] && cloth.longest_tether > 0.0; corner++) {
         let other = cloth.first_particle + words[fan + 1u + corner];
         let first = fan + 1u + corner / 2u * 2u;
         let is_link = words[first] == words[first + 1u];
         let size = max(particles[id].size, particles[other].size);
-        let at_rest = max(distance(rests[id].position, rests[other].position), size);
+        let at_rest = max(distance(rest_of(id).position, rest_of(other).position), size);
         is_too_long |= !is_link
             && distance(particles[id].position, particles[other].position) > GREATEST_STRETCH * at_rest;
     }
@@ -46,12 +47,12 @@ fn start_trajectory(id: u32) {
     trajectories[id].zone = id;
     atomicStore(&trajectories[id].substep_flags, 0u);
     if current_round.index == 0u {
-        trajectories[id].rest = rests[id].position;
+        trajectories[id].rest = rest_of(id).position;
         trajectories[id].size = particle.size;
-        trajectories[id].origin = points[id].origin;
+        trajectories[id].origin = origin_of(id);
         let had_impact = (atomicLoad(&trajectories[id].step_flags) & (HAD_IMPACT | TORN_LOOSE)) != 0u;
         let loose = select(0u, TORN_LOOSE, had_impact && is_overstretched(id));
-        atomicStore(&trajectories[id].step_flags, loose | select(0u, SEWN, has_mark(id, ON_SEAM)));
+        atomicStore(&trajectories[id].step_flags, loose | select(0u, SEWN, has_flag(id, ON_SEAM)));
         atomicStore(&trajectories[id].parent, id);
     }
 }
@@ -79,7 +80,7 @@ fn hash_triangle(index: u32) {
     let sides = triangle.high - triangle.low;
     let longest = max(sides.x, max(sides.y, sides.z));
     triangle.level = level_of(longest);
-    triangle.origin = points[triangle.corners.x].origin;
+    triangle.origin = origin_of(triangle.corners.x);
     let slot = slot_of(cell_of_triangle(triangle), triangle.level, slot_count());
     triangle.link = atomicExchange(&ccd.words[2u * slot], index + 1u);
     atomicAdd(&ccd.words[2u * slot + 1u], 1u);
@@ -122,7 +123,7 @@ fn begin_ccd(@builtin(global_invocation_id) thread: vec3u) {
         let planned = trajectories[id].motion;
         let motion = particles[id].position - trajectories[id].start;
         let deviation = distance(motion, planned);
-        let weight = select(1.0, ON_COLLIDER_WEIGHT, (scratches[id].flags & ON_COLLIDER) != 0u);
+        let weight = select(1.0, ON_COLLIDER_WEIGHT, has_flag(id, ON_COLLIDER));
         trajectories[id].planned = planned;
         trajectories[id].motion = motion;
         trajectories[id].mass = weight / max(trajectories[id].inverse_mass, weight / PIN_MASS);
@@ -164,9 +165,9 @@ fn commit_trajectories(@builtin(global_invocation_id) thread: vec3u) {
         if trajectories[id].inverse_mass != 0.0 {
             particles[id].velocity = trajectories[id].motion / substep_seconds();
         }
-        scratches[id].flags |= SHORTFALL_HELD;
+        add_flags(id, SHORTFALL_HELD);
     }
     if (atomicLoad(&trajectories[id].step_flags) & (INTERSECTING | TORN_LOOSE)) != 0u {
-        scratches[id].flags |= SHORTFALL_INTERSECTING;
+        add_flags(id, SHORTFALL_INTERSECTING);
     }
 }

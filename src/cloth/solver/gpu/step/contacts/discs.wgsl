@@ -5,19 +5,25 @@
 #define_import_path bevy_drape::discs
 
 #import bevy_drape::abi::{
-    CURVATURE_PLAY_SHARE, ClothParams, DISC_SWELLING, DISC_THICKNESS, GREATEST_NORMAL_PLAY, LEAST_NORMAL_PLAY, TINY,
+    BLOCK, CURVATURE_PLAY_SHARE, DISC_SWELLING, DISC_THICKNESS, GREATEST_NORMAL_PLAY, LEAST_NORMAL_PLAY, TINY,
 }
-#import bevy_drape::bindings::{particles, rests, scratches, words}
+#import bevy_drape::bindings::{cloths, fan_of, own_cloth, particles, scratches, words}
 #import bevy_drape::maths::{along_surface, safe_length, safe_normalize, shortened}
+
+// A disc's normal and curvature.
+fn disc_of(id: u32) -> vec4f {
+    return unpack4x8snorm(scratches[id / BLOCK].discs[id % BLOCK]);
+}
 
 // Once a step: has a particle's disc follow the triangles around it. It does so with some play, or each small motion
 // would change the contacts and cause the next, and a heap would never rest.
-fn shape_disc(id: u32, cloth: ClothParams) {
-    let fan = cloth.first_word + rests[id].fan;
+fn shape_disc(id: u32) {
+    let fan = fan_of(id);
+    let first = cloths[own_cloth()].first_particle;
     var sum = vec4f();
     for (var triangle = 0u; triangle < words[fan]; triangle++) {
-        let second = particles[cloth.first_particle + words[fan + 1u + 2u * triangle]].position;
-        let third = particles[cloth.first_particle + words[fan + 2u + 2u * triangle]].position;
+        let second = particles[first + words[fan + 1u + 2u * triangle]].position;
+        let third = particles[first + words[fan + 2u + 2u * triangle]].position;
         let normal = cross(second - particles[id].position, third - particles[id].position);
         // A link has its far end twice, and a fused product need not cancel.
         sum += select(vec4f(normal, length(normal)), vec4f(), all(second == third));
@@ -26,9 +32,9 @@ fn shape_disc(id: u32, cloth: ClothParams) {
     let normal = safe_normalize(sum.xyz);
     let curvature = sqrt(saturate(1.0 - length(sum.xyz) / max(sum.w, TINY)));
     let play = min(LEAST_NORMAL_PLAY + curvature, GREATEST_NORMAL_PLAY);
-    let last = unpack4x8snorm(scratches[id].disc);
+    let last = disc_of(id);
     let lag = CURVATURE_PLAY_SHARE * play;
-    scratches[id].disc =
+    scratches[id / BLOCK].discs[id % BLOCK] =
         pack4x8snorm(vec4f(normal + shortened(last.xyz - normal, play), clamp(last.w, curvature - lag, curvature + lag)));
 }
 
@@ -41,8 +47,8 @@ struct DiscGap {
 
 // The discs' centres are `between` apart. They keep `size` from each other edge on, and at least `least_reach` face on.
 fn gap_between_discs(ids: vec2u, sizes: vec2f, between: vec3f, size: f32, least_reach: f32) -> DiscGap {
-    let first = unpack4x8snorm(scratches[ids.x].disc);
-    let second = unpack4x8snorm(scratches[ids.y].disc);
+    let first = disc_of(ids.x);
+    let second = disc_of(ids.y);
     let product = dot(first.xyz, second.xyz);
     // The finer disc has little say, or each wrinkle of it would swell the coarse one and fling it off.
     let shares = sizes / max(sizes.x, sizes.y);

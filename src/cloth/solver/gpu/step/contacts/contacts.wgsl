@@ -1,0 +1,114 @@
+// Once a substep: a workgroup finds and solves the contacts of one tile's particles. `tiles.wgsl` explains how.
+#import bevy_drape::abi::{
+    BLOCK, CLEARED_BLOCKS, PACK, PACK_BYTES, PAIRED_BYTES, SHORTFALL_CROWDED, TILE_PACKS, WORK_LIMIT,
+}
+#import bevy_drape::bindings::{
+    cloths, current_phase, current_round, enter_cloth, is_surplus, particles, patches, scratches, takes_substep,
+}
+#import bevy_drape::hash_tables::{clear_tables, count_bytes, counted_bytes, tile_table}
+#import bevy_drape::narrow_phase::collide
+#import bevy_drape::neighbor_lists::collide_in_crowd
+#import bevy_drape::portable::{is_below, metres_between}
+#import bevy_drape::scratch::add_flags
+#import bevy_drape::shared_box::Box
+#import bevy_drape::tile_search::{Tile, find_tiles, found_tile, is_near, near_packs, square_range, tile_at}
+#import bevy_drape::tiles::{pack_at, pack_count_of}
+
+// A device that has workgroups of a tile's size gives each particle a thread.
+#ifdef LARGE_WORKGROUPS
+const TILE_THREADS: u32 = 512u;
+#else
+const TILE_THREADS: u32 = 128u;
+#endif
+// The tiles whose near packs the workgroup works out together. In any further ones, each particle tries every pack.
+const SHARED_TILES: u32 = 32u;
+
+// For each tile that was found and each own pack, the result of `near_packs`.
+var<workgroup> near_bits: array<u32, SHARED_TILES * TILE_PACKS>;
+
+// The bits of `near_bits`, for any tile that was found.
+fn near_bits_of(found: u32, pack: u32, other: Tile) -> u32 {
+    if found < SHARED_TILES {
+        return near_bits[found * TILE_PACKS + pack];
+    }
+    return 0xffffffffu >> (TILE_PACKS - pack_count_of(other.particle_count));
+}
+
+// Collides a particle with the packs of the `other` tile that `packs` has bits for. Within a tile, the lower id takes a pair.
+fn collide_with_packs(own: Tile, member: u32, other: Tile, packs: u32) {
+    let id = own.first_particle + member;
+    let is_own = other.first_particle == own.first_particle;
+    let position = particles[id].position + metres_between(other.origin, own.origin);
+    for (var left = packs & (0xffffffffu << select(0u, member / PACK, is_own)); left != 0u; left &= left - 1u) {
+        let pack = pack_at(other.first_pack + firstTrailingBit(left));
+        let square = square_range(pack_at(own.first_pack + member / PACK), pack);
+        let first = other.first_particle + PACK * firstTrailingBit(left);
+        let end = min(first + PACK, other.first_particle + other.particle_count);
+        // All are tested before any is collided, so that the threads do each together.
+        var near = 0u;
+        let start = select(end, max(first, select(0u, id + 1u, is_own)), is_near(Box(position, position), pack, square));
+        for (var second = start; second < end; second++) {
+            let gap = position - particles[second].position;
+            near |= u32(is_below(dot(gap, gap), square)) << (second - first);
+        }
+        for (; near != 0u; near &= near - 1u) {
+            collide(id, first + firstTrailingBit(near));
+        }
+    }
+}
+
+// Counts the boxes of a tile that was found, and the particles of it that any thread reads.
+fn count_tile(own: Tile, found: u32) {
+    let other = tile_at(found_tile(found));
+    var packs = 0u;
+    for (var pack = 0u; pack < pack_count_of(own.particle_count) && other.first_particle != own.first_particle; pack++) {
+        packs |= near_bits_of(found, pack, other);
+    }
+    count_bytes(PACK_BYTES * pack_count_of(other.particle_count) + PACK * PAIRED_BYTES * countOneBits(packs));
+}
+
+@compute @workgroup_size(TILE_THREADS)
+fn solve_contacts(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    if is_surplus() {
+        return;
+    }
+    clear_tables(current_round.index + 1u, vec2u(group.x, 1u) * CLEARED_BLOCKS, vec2u(lane, TILE_THREADS));
+    let slot = patches[min(group.x, current_phase.patch_count - 1u)].cloth;
+    if group.x >= current_phase.patch_count || !takes_substep(slot) || cloths[slot].self_collides == 0u {
+        return;
+    }
+    enter_cloth(slot);
+    let own = tile_at(group.x);
+    // Two crowded tiles meet by their particles' lists.
+    let count = find_tiles(own, lane, tile_table(current_round.index, false), select(2u, 1u, own.is_crowded), false);
+    // Which tiles fit the list varies between runs, so too many are skipped whole.
+    let found_count = select(count, 0u, count > WORK_LIMIT);
+    if count > WORK_LIMIT {
+        add_flags(own.first_particle, SHORTFALL_CROWDED);
+    }
+    let packs = pack_count_of(own.particle_count);
+    for (var item = lane; item < min(found_count, SHARED_TILES) * packs; item += TILE_THREADS) {
+        near_bits[item / packs * TILE_PACKS + item % packs] = near_packs(own, item % packs, tile_at(found_tile(item / packs)));
+    }
+    workgroupBarrier();
+
+    for (var found = lane; found < found_count; found += TILE_THREADS) {
+        count_tile(own, found);
+    }
+    var searches = 0u;
+    for (var member = lane; member < own.particle_count; member += TILE_THREADS) {
+        for (var found = 0u; found < found_count; found++) {
+            let other = tile_at(found_tile(found));
+            collide_with_packs(own, member, other, near_bits_of(found, member / PACK, other));
+        }
+    }
+    for (var member = lane; member < select(0u, own.particle_count, own.is_crowded); member += TILE_THREADS) {
+        searches += u32(collide_in_crowd(own.first_particle + member));
+    }
+    if counted_bytes() > 0u {
+        atomicAdd(&scratches[own.first_particle / BLOCK].search_bytes, counted_bytes());
+    }
+    if searches > 0u {
+        atomicAdd(&scratches[own.first_particle / BLOCK].searches, searches);
+    }
+}
