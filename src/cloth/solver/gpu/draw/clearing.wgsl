@@ -33,9 +33,9 @@ fn clear(drawn: Drawn, id: u32) {
         if collider.kind < SHELL {
             particle = avoid_convex(particle, collider, posed, clearance);
         } else if collider.kind == DEFORMING {
-            particle.velocity = avoid_deforming(particle, collider, posed, clearance);
+            particle.velocity += avoid_deforming(particle, collider, posed, clearance);
         } else {
-            particle.velocity = avoid_faces(particle, collider, posed, clearance);
+            particle.velocity += avoid_faces(particle, collider, posed, clearance);
         }
     }
     shown[id] += (particle.position - start) + (particle.velocity - carried);

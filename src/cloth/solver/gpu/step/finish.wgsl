@@ -6,7 +6,7 @@
 #import bevy_drape::bindings::{
     cloths, enter_substep, inputs, is_last_substep, own_cloth, particles, scratches, substep_index, substep_seconds,
 }
-#import bevy_drape::collider_broad_phase::next_candidate
+#import bevy_drape::collider_broad_phase::{box_of, next_candidate, reach_of}
 #import bevy_drape::collider_buffer::collider_at
 #import bevy_drape::collider_response::add_response
 #import bevy_drape::contact_sums::take_corrections
@@ -18,11 +18,18 @@
     ON_COLLIDER, course_start_of, driving_velocity_of, flags_of, hand_number_over, handed_number, handed_vector, memory_of,
     origin_of, set_flags,
 }
-#import bevy_drape::shared_box::Box
 
-// The particle as it comes to the colliders.
-fn apply_contacts_and_guide(id: u32) -> Particle {
+// A particle on its way through the colliders.
+struct Finishing {
+    particle: Particle,
+    // As `reach_of` gave it before any contact.
+    reach: f32,
+    is_on_collider: bool,
+}
+
+fn apply_contacts_and_guide(id: u32) -> Finishing {
     var particle = particles[id];
+    let reach = reach_of(particle);
     var change = vec3f();
     if inputs.has_feature_edges != 0u {
         change = handed_vector(id);
@@ -35,30 +42,31 @@ fn apply_contacts_and_guide(id: u32) -> Particle {
             particle.velocity = follow_goal(id, particle);
         }
     }
-    return particle;
+    return Finishing(particle, reach, false);
 }
 
-fn avoid_convex_colliders(id: u32, start: Particle, reach: Box) -> Particle {
-    var particle = start;
-    let end = select(inputs.collider_count, 0u, particle.inverse_mass == 0.0);
-    for (var index = next_candidate(reach, 0u, end); index < end; index = next_candidate(reach, index + 1u, end)) {
-        let collider = collider_at(index);
-        if collider.kind < SHELL {
-            let posed = pose_collider(collider, origin_of(id));
-            let before = particle.velocity;
-            particle = avoid_convex(particle, collider, posed, own_clearance(particle.size));
-            add_response(index, posed.center, id, particle, particle.velocity - before);
+fn avoid_convex_colliders(id: u32, start: Finishing) -> Finishing {
+    var state = start;
+    let origin = origin_of(id);
+    for (var index = 0u; index < inputs.collider_count; index++) {
+        index = next_candidate(box_of(state.particle, origin, state.reach), index);
+        if index < inputs.collider_count && collider_at(index).kind < SHELL {
+            let collider = collider_at(index);
+            let posed = pose_collider(collider, origin);
+            let before = state.particle.velocity;
+            state.particle = avoid_convex(state.particle, collider, posed, own_clearance(state.particle.size));
+            state.is_on_collider |= add_response(collider, posed.center, id, state.particle, state.particle.velocity - before);
         }
     }
-    return particle;
+    return state;
 }
 
 // Moves the particle, predicts its next substep if it has one, and stores it.
-fn move_and_predict(id: u32, start: Particle, is_on_collider: bool) {
+fn move_and_predict(id: u32, state: Finishing) {
     if cloths[own_cloth()].surface_thickness > 0.0 {
-        set_flags(id, (flags_of(id) & ~ON_COLLIDER) | select(0u, ON_COLLIDER, is_on_collider));
+        set_flags(id, (flags_of(id) & ~ON_COLLIDER) | select(0u, ON_COLLIDER, state.is_on_collider));
     }
-    var particle = start;
+    var particle = state.particle;
     let motion = particle.velocity * substep_seconds();
     particle.position += motion;
     let recent = memory_of(id).recent_motion + motion;
@@ -72,7 +80,7 @@ fn move_and_predict(id: u32, start: Particle, is_on_collider: bool) {
     } else if particle.inverse_mass == 0.0 {
         // One sum in place of one for each substep, which would round a slow anchor's motion away.
         particle.position = course_start_of(id) + driving_velocity_of(id) * inputs.seconds;
-    } else if is_on_collider {
+    } else if state.is_on_collider {
         hand_number_over(id, handed_number(id) + 1.0);
     }
     particles[id] = particle;

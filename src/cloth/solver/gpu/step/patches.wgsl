@@ -8,13 +8,12 @@
     cloths, current_phase, current_round, enter_cloth, enter_substep, inputs, is_last_substep, particles, patches,
     scratches, substep_seconds, takes_substep, words,
 }
-#import bevy_drape::collider_broad_phase::{has_broad_phase, mark_candidates, reach_of}
+#import bevy_drape::collider_broad_phase::run_broad_phase
 #import bevy_drape::elements::{element_at, unpack_ids}
 #import bevy_drape::fabric::{is_link, move_triangle, pull_link, shortening}
 #import bevy_drape::finish::{apply_contacts_and_guide, avoid_convex_colliders, move_and_predict}
 #import bevy_drape::portable::grouped
 #import bevy_drape::scratch::{triple_of, vector_of}
-#import bevy_drape::shared_box::{empty_box, join_boxes}
 #import bevy_drape::tiles::hash_tile
 
 // Each member's motion in the substep. Where it starts stays in `particles`, which no colour changes: with that in here too,
@@ -139,18 +138,10 @@ fn solve_colors(job: PatchJob, lane: u32) {
 // Ends the last substep for a tile's particles, and begins this one.
 fn advance_tile(job: PatchJob, lane: u32) {
     let first = cloths[job.cloth].first_particle + job.first_member;
-    if has_broad_phase() {
-        var reach = empty_box();
-        for (var id = first + lane; id < first + job.member_count; id += BLOCK) {
-            reach = join_boxes(reach, reach_of(id));
-        }
-        mark_candidates(lane, reach);
-    }
+    run_broad_phase(first, first + job.member_count, lane);
     enter_substep(current_round.index - 1u);
     for (var id = first + lane; id < first + job.member_count; id += BLOCK) {
-        let free = apply_contacts_and_guide(id);
-        let particle = avoid_convex_colliders(id, free, reach_of(id));
-        move_and_predict(id, particle, any(particle.velocity != free.velocity));
+        move_and_predict(id, avoid_convex_colliders(id, apply_contacts_and_guide(id)));
     }
     enter_substep(current_round.index);
     storageBarrier();

@@ -55,12 +55,13 @@ fn solve_color(@builtin(global_invocation_id) thread: vec3u) {
         mat3x3f(particles[ids.x].velocity, particles[ids.y].velocity, particles[ids.z].velocity) * substep_seconds();
     let corners = positions_from(ids.x, ids);
     let moves = move_triangle(job.element, cloth, substep_seconds(), corners, motions, weights_of(ids), wings).moves;
-    add_motion(ids.x, moves.corners[0]);
-    add_motion(ids.y, moves.corners[1]);
-    add_motion(ids.z, moves.corners[2]);
-    add_motion(far.x, moves.wings[0]);
-    add_motion(far.y, moves.wings[1]);
-    add_motion(far.z, moves.wings[2]);
+    // Written out, the six particles' addresses would stay in registers throughout, and spill on Apple's GPUs.
+    for (var part = 0u; part <= u32(any(present)); part++) {
+        let moved = select(far, ids, part == 0u);
+        add_motion(moved.x, select(moves.wings[0], moves.corners[0], part == 0u));
+        add_motion(moved.y, select(moves.wings[1], moves.corners[1], part == 0u));
+        add_motion(moved.z, select(moves.wings[2], moves.corners[2], part == 0u));
+    }
 }
 
 // After the colours: what `solve_patches` does for self-collision.

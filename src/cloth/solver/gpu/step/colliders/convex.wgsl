@@ -3,7 +3,7 @@
 
 #import bevy_drape::abi::{EXIT_SPEED, LEAST_LENGTH, PLANE, Particle, SweptCollider, TAPERED}
 #import bevy_drape::maths::{contact_correction, safe_length}
-#import bevy_drape::posed_collider::{PosedCollider, path_of}
+#import bevy_drape::posed_collider::{PosedCollider, path_of, to_world}
 
 // The point of a collider's surface that is nearest to some other point.
 struct SurfacePoint {
@@ -16,17 +16,12 @@ fn nearest_on_rounded_box(half_size: vec3f, radius: f32, point: vec3f) -> Surfac
     let side = select(vec3f(1.0), vec3f(-1.0), point < vec3f());
     let beyond = abs(point) - half_size;
     let furthest = max(beyond.x, max(beyond.y, beyond.z));
-    if furthest > LEAST_LENGTH {
-        let outside = max(beyond, vec3f());
-        return SurfacePoint(side * normalize(outside), length(outside) - radius);
-    }
-    var face = vec3f(0.0, 0.0, 1.0);
-    if beyond.y == furthest {
-        face = vec3f(0.0, 1.0, 0.0);
-    } else if beyond.x == furthest {
-        face = vec3f(1.0, 0.0, 0.0);
-    }
-    return SurfacePoint(side * face, furthest - radius);
+    let outside = max(beyond, vec3f());
+    let later_face = select(vec3f(0.0, 0.0, 1.0), vec3f(1.0, 0.0, 0.0), beyond.x == furthest);
+    let face = select(later_face, vec3f(0.0, 1.0, 0.0), beyond.y == furthest);
+    let is_outside = furthest > LEAST_LENGTH;
+    let apart = select(furthest, length(outside), is_outside);
+    return SurfacePoint(side * select(face, outside / max(apart, LEAST_LENGTH), is_outside), apart - radius);
 }
 
 // A tapered capsule is a row of balls. The nearest is the one that the surface's normal runs back to.
@@ -42,13 +37,13 @@ fn nearest_on_tapered(collider: SweptCollider, point: vec3f) -> SurfacePoint {
 }
 
 fn nearest_surface(collider: SweptCollider, point: vec3f) -> SurfacePoint {
-    if collider.kind == PLANE {
-        return SurfacePoint(vec3f(0.0, 1.0, 0.0), point.y);
-    }
+    var surface = SurfacePoint(vec3f(0.0, 1.0, 0.0), point.y);
     if collider.kind == TAPERED {
-        return nearest_on_tapered(collider, point);
+        surface = nearest_on_tapered(collider, point);
+    } else if collider.kind != PLANE {
+        surface = nearest_on_rounded_box(collider.scale, collider.radius, point);
     }
-    return nearest_on_rounded_box(collider.scale, collider.radius, point);
+    return surface;
 }
 
 fn avoid_convex(
@@ -67,28 +62,24 @@ fn avoid_convex(
     let path = path_of(posed, particle);
     var surface = nearest_surface(collider, path.start);
     let lift = clamp(clearance - surface.distance, 0.0, EXIT_SPEED * posed.seconds);
-    if surface.distance - clearance > safe_length(path.motion) {
-        return particle;
-    }
-
-    // A convex shape lies behind each of its tangent planes, so walking from plane to plane closes
-    // in on the first touch and never passes it.
-    var walked = 0.0;
-    for (var walk = 0u; walk < 2u; walk++) {
-        let room = surface.distance - clearance;
-        let closing = -dot(path.motion, surface.normal);
-        if room <= 0.0 || closing * (1.0 - walked) <= room {
-            break;
+    if surface.distance - clearance <= safe_length(path.motion) {
+        // A convex shape lies behind each of its tangent planes, so walking from plane to plane closes
+        // in on the first touch and never passes it.
+        var walked = 0.0;
+        for (var walk = 0u; walk < 2u; walk++) {
+            let room = surface.distance - clearance;
+            let closing = -dot(path.motion, surface.normal);
+            if room <= 0.0 || closing * (1.0 - walked) <= room {
+                break;
+            }
+            walked += room / closing;
+            surface = nearest_surface(collider, path.start + walked * path.motion);
         }
-        walked += room / closing;
-        surface = nearest_surface(collider, path.start + walked * path.motion);
-    }
 
-    let depth =
-        -dot(path.motion, surface.normal) * (1.0 - walked) - max(surface.distance - clearance, 0.0);
-    let correction =
-        contact_correction(path.motion, surface.normal, max(depth, 0.0), posed.friction);
-    particle.position += lift * (posed.world_from_local * surface.normal);
-    particle.velocity += posed.world_from_local * correction / posed.seconds;
+        let depth = -dot(path.motion, surface.normal) * (1.0 - walked) - max(surface.distance - clearance, 0.0);
+        let correction = contact_correction(path.motion, surface.normal, max(depth, 0.0), posed.friction);
+        particle.position += lift * to_world(posed, surface.normal);
+        particle.velocity += to_world(posed, correction) / posed.seconds;
+    }
     return particle;
 }

@@ -12,8 +12,8 @@
 #import bevy_drape::bvh::{bvh_leaf_point, bvh_node_at, bvh_subtree_end, next_bvh_node}
 #import bevy_drape::collider_buffer::floats_at
 #import bevy_drape::faces::{from_border, is_over}
-#import bevy_drape::maths::{contact_correction, safe_length}
-#import bevy_drape::posed_collider::{Path, PosedCollider, path_of}
+#import bevy_drape::maths::{contact_correction, safe_length, safe_normalize}
+#import bevy_drape::posed_collider::{Path, PosedCollider, path_of, to_world}
 
 // In m: the height over a face that asks for nothing.
 const UNTOUCHED: f32 = 1e15;
@@ -42,10 +42,7 @@ fn key_weights(phase: f32) -> vec3f {
 // `corners` are where the face starts the substep, and `motions` how far they go.
 fn touch_face(corners: mat3x3f, motions: mat3x3f, path: Path) -> Touch {
     let area = cross(corners[1] - corners[0], corners[2] - corners[1]);
-    if dot(area, area) <= TINY {
-        return Touch(vec3f(), UNTOUCHED, path.motion, UNTOUCHED);
-    }
-    let normal = normalize(area);
+    let normal = safe_normalize(area);
     let depths = vec3f(
         dot(cross(normal, corners[2] - corners[1]), path.start - corners[1]),
         dot(cross(normal, corners[0] - corners[2]), path.start - corners[2]),
@@ -55,32 +52,32 @@ fn touch_face(corners: mat3x3f, motions: mat3x3f, path: Path) -> Touch {
     let motion = path.motion - motions * (weights / max(weights.x + weights.y + weights.z, TINY));
     let height = dot(normal, path.start - corners[0]);
     let end_height = height + dot(normal, motion);
-    if height >= 0.0 && end_height < 0.0 {
-        let share = height / (height - end_height);
-        // Neighbouring faces see different paths, and must overlap by as much.
-        let spread = max(
-            max(distance(motions[0], motions[1]), distance(motions[1], motions[2])),
-            distance(motions[2], motions[0]),
-        );
-        if is_over(corners, normal, path.start + share * motion, SEAM_OVERLAP + spread) {
-            return Touch(normal, height, motion, share - 2.0);
-        }
-    }
-
+    let share = height / (height - end_height);
+    // Neighbouring faces see different paths, and must overlap by as much.
+    let spread = max(
+        max(distance(motions[0], motions[1]), distance(motions[1], motions[2])),
+        distance(motions[2], motions[0]),
+    );
     // Of the faces at the nearest edge, the one that looks most nearly along the way to the particle tells its side.
     // Of two that lie back to back, the one that looks at it wins.
     let bonus = ALIGNMENT_BONUS * max(end_height, -0.5 * end_height);
-    if is_over(corners, normal, path.start + motion, 0.0) {
-        return Touch(normal, height, motion, abs(end_height) - bonus);
+    var touch = Touch(normal, height, motion, abs(end_height) - bonus);
+    if dot(area, area) <= TINY {
+        touch.rank = UNTOUCHED;
+    } else if height >= 0.0 && end_height < 0.0
+        && is_over(corners, normal, path.start + share * motion, SEAM_OVERLAP + spread) {
+        touch.rank = share - 2.0;
+    } else if !is_over(corners, normal, path.start + motion, 0.0) {
+        let gap = from_border(corners, path.start + motion);
+        let apart = safe_length(gap);
+        touch.rank = apart - bonus;
+        if apart >= SEAM_OVERLAP && end_height >= -BEHIND_COSINE * apart {
+            // A particle behind a face and beside it may be outside, past an open border.
+            touch.normal = gap / apart;
+            touch.height = select(UNTOUCHED, max(apart - dot(touch.normal, motion), 0.0), end_height >= 0.0);
+        }
     }
-    let gap = from_border(corners, path.start + motion);
-    let apart = safe_length(gap);
-    if apart < SEAM_OVERLAP || end_height < -BEHIND_COSINE * apart {
-        return Touch(normal, height, motion, apart - bonus);
-    }
-    // A particle behind a face and beside it may be outside, past an open border.
-    let edge_height = max(apart - dot(gap / apart, motion), 0.0);
-    return Touch(gap / apart, select(UNTOUCHED, edge_height, end_height >= 0.0), motion, apart - bonus);
+    return touch;
 }
 
 fn first_touch(first_entry: u32, phases: vec2f, path: Path, reach: f32) -> Touch {
@@ -109,7 +106,7 @@ fn first_touch(first_entry: u32, phases: vec2f, path: Path, reach: f32) -> Touch
     return best;
 }
 
-// The particle's velocity once its path keeps in front of the mesh.
+// The change of a particle's velocity that keeps its path in front of the mesh.
 fn avoid_deforming(particle: Particle, collider: SweptCollider, posed: PosedCollider, least_clearance: f32) -> vec3f {
     // The mesh has no feature edges, so triangles cut in between their corners, which therefore keep further off.
     let clearance = max(min(CLEARANCE_SHARE * particle.size, RECOVERY_DEPTH), least_clearance);
@@ -132,5 +129,5 @@ fn avoid_deforming(particle: Particle, collider: SweptCollider, posed: PosedColl
             break;
         }
     }
-    return particle.velocity + posed.world_from_local * moved / posed.seconds;
+    return to_world(posed, moved) / posed.seconds;
 }

@@ -9,7 +9,7 @@
 }
 #import bevy_drape::bvh::{bvh_leaf_point, bvh_node_at, bvh_subtree_end, next_bvh_node}
 #import bevy_drape::maths::{contact_correction, from_segment, safe_length, safe_normalize}
-#import bevy_drape::posed_collider::{Path, PosedCollider, path_of}
+#import bevy_drape::posed_collider::{Path, PosedCollider, path_of, to_world}
 
 struct FaceHit {
     normal: vec3f,
@@ -49,23 +49,20 @@ fn hit_face(collider: SweptCollider, corners: mat3x3f, path: Path) -> FaceHit {
         height = -height;
     }
     let end_height = height + dot(normal, path.motion);
-    if height >= 0.0 && end_height < 0.0 {
-        let share = height / (height - end_height);
-        if is_over(corners, facing, path.start + share * path.motion, SEAM_OVERLAP) {
-            return FaceHit(normal, height, share - 2.0);
+    let share = height / (height - end_height);
+    let end = path.start + path.motion;
+    var hit = FaceHit(normal, height, abs(end_height));
+    if height >= 0.0 && end_height < 0.0 && is_over(corners, facing, path.start + share * path.motion, SEAM_OVERLAP) {
+        hit.rank = share - 2.0;
+    } else if !is_over(corners, facing, end, 0.0) {
+        let gap = from_border(corners, end);
+        hit.rank = safe_length(gap);
+        if hit.rank >= SEAM_OVERLAP {
+            hit.normal = gap / hit.rank;
+            hit.height = hit.rank - dot(hit.normal, path.motion);
         }
     }
-
-    let end = path.start + path.motion;
-    if is_over(corners, facing, end, 0.0) {
-        return FaceHit(normal, height, abs(end_height));
-    }
-    let gap = from_border(corners, end);
-    let apart = safe_length(gap);
-    if apart < SEAM_OVERLAP {
-        return FaceHit(normal, height, apart);
-    }
-    return FaceHit(gap / apart, apart - dot(gap / apart, path.motion), apart);
+    return hit;
 }
 
 fn first_hit_in_bvh(collider: SweptCollider, path: Path, clearance: f32) -> FaceHit {
@@ -92,7 +89,7 @@ fn first_hit_in_bvh(collider: SweptCollider, path: Path, clearance: f32) -> Face
     return best;
 }
 
-// The particle's velocity once its path keeps clear of a mesh's faces.
+// The change of a particle's velocity that keeps its path clear of a mesh's faces.
 fn avoid_faces(
     particle: Particle,
     collider: SweptCollider,
@@ -118,5 +115,5 @@ fn avoid_faces(
             break;
         }
     }
-    return particle.velocity + posed.world_from_local * moved / posed.seconds;
+    return to_world(posed, moved) / posed.seconds;
 }

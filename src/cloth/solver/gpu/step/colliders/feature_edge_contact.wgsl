@@ -9,9 +9,10 @@
 
 #import bevy_drape::abi::{
     GREATEST_LEVERAGE, HARD_LIMIT_SHARE, LEAST_LENGTH, LEAST_OUTWARD_SHARE, ON_EDGE_DISTANCE,
-    PARALLEL_SINE_SQUARED, TINY,
+    PARALLEL_SINE_SQUARED, SweptCollider, TINY,
 }
-#import bevy_drape::maths::{along_surface, safe_normalize}
+#import bevy_drape::bvh::bvh_leaf_point
+#import bevy_drape::maths::{along_surface, from_segment, safe_normalize}
 
 // A triangle during one substep, in a collider's frame. A link has its far end twice.
 struct Facet {
@@ -36,10 +37,8 @@ struct ClosestPoints {
 }
 
 fn closer(first: ClosestPoints, second: ClosestPoints) -> ClosestPoints {
-    if dot(second.gap, second.gap) < dot(first.gap, first.gap) {
-        return second;
-    }
-    return first;
+    let is_closer = dot(second.gap, second.gap) < dot(first.gap, first.gap);
+    return ClosestPoints(select(first.barycentric, second.barycentric, is_closer), select(first.gap, second.gap, is_closer));
 }
 
 // The barycentric weights of the point of the triangle's plane under `tip`, and the tip's height in lengths
@@ -69,33 +68,35 @@ fn closest_on_edge(corners: mat3x3f, first: vec3f, second: vec3f, start: vec3f, 
     return ClosestPoints(mix(first, second, on_edge), arm + on_edge * edge - on_feature * feature_edge);
 }
 
-// The closest points to each of the triangle's edges, and under each end of the feature edge.
-fn closest_candidates(corners: mat3x3f, start: vec3f, end: vec3f) -> array<ClosestPoints, 5> {
-    let axes = mat3x3f(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0);
-    var under_start = ClosestPoints(axes[0], vec3f(1e15));
-    var under_end = under_start;
+// The closest points under the end `tip` of a feature edge, whose other end is `tail`. They are far apart if the triangle is
+// not there.
+fn closest_under(corners: mat3x3f, tip: vec3f, tail: vec3f) -> ClosestPoints {
+    var points = ClosestPoints(vec3f(1.0, 0.0, 0.0), vec3f(1e15));
     let normal = cross(corners[1] - corners[0], corners[2] - corners[1]);
     if dot(normal, normal) > TINY {
-        let first = project(corners, normal, start);
-        let last = project(corners, normal, end);
-        if all(first.xyz >= vec3f()) {
-            under_start = ClosestPoints(first.xyz, -first.w * normal);
+        let near = project(corners, normal, tip);
+        let far = project(corners, normal, tail);
+        if all(near.xyz >= vec3f()) {
+            points = ClosestPoints(near.xyz, -near.w * normal);
         }
-        if all(last.xyz >= vec3f()) {
-            under_end = ClosestPoints(last.xyz, -last.w * normal);
-        }
-        if (first.w > 0.0) != (last.w > 0.0)
-            && all(mix(first.xyz, last.xyz, first.w / (first.w - last.w)) >= vec3f()) {
-            under_end = ClosestPoints();
+        if (near.w > 0.0) != (far.w > 0.0) && all(mix(near.xyz, far.xyz, near.w / (near.w - far.w)) >= vec3f()) {
+            points = ClosestPoints();
         }
     }
-    return array(
-        closest_on_edge(corners, axes[0], axes[1], start, end),
-        closest_on_edge(corners, axes[1], axes[2], start, end),
-        closest_on_edge(corners, axes[2], axes[0], start, end),
-        under_start,
-        under_end,
-    );
+    return points;
+}
+
+// The closest points to one of the triangle's three edges, and then under either end of the feature edge. All five at once
+// would take 30 registers.
+fn candidate(corners: mat3x3f, ends: mat2x3f, index: u32) -> ClosestPoints {
+    var points = ClosestPoints();
+    if index < 3u {
+        let first = vec3f(vec3u(index) == vec3u(0u, 1u, 2u));
+        points = closest_on_edge(corners, first, first.zxy, ends[0], ends[1]);
+    } else {
+        points = closest_under(corners, select(ends[1], ends[0], index == 3u), select(ends[0], ends[1], index == 3u));
+    }
+    return points;
 }
 
 fn side_towards(wing: vec3f, along: vec3f) -> vec3f {
@@ -113,49 +114,50 @@ fn outward_of(feature_edge: mat4x3f, direction: vec3f) -> vec3f {
     let is_between = dot(cross(first, direction), along) * dot(cross(direction, second), along) > 0.0;
     var outward = direction - first * max(dot(direction, first), 0.0);
     outward -= second * max(dot(outward, second), 0.0);
-    if (is_between && dot(direction, first + second) > 0.0) || length(outward) <= LEAST_OUTWARD_SHARE {
-        return vec3f();
-    }
-    return normalize(outward);
+    let leads_in = (is_between && dot(direction, first + second) > 0.0) || length(outward) <= LEAST_OUTWARD_SHARE;
+    return select(safe_normalize(outward), vec3f(), leads_in);
 }
 
-// `leaving` is the furthest that the substep takes a triangle that starts too near.
+// The feature edge is the leaf at `entry` of the collider's BVH. `leaving` is the furthest that the substep takes a triangle
+// that starts too near.
 fn feature_edge_contact(
     facet: Facet,
-    feature_edge: mat4x3f,
-    radius: f32,
+    entry: u32,
+    collider: SweptCollider,
     clearance: f32,
     leaving: f32,
 ) -> FeatureEdgeContact {
-    var points = closest_candidates(facet.starts, feature_edge[0], feature_edge[1]);
-    let found = closer(closer(closer(closer(points[0], points[1]), points[2]), points[3]), points[4]);
+    let radius = collider.radius;
+    let ends = mat2x3f(bvh_leaf_point(entry, 0u, collider.scale), bvh_leaf_point(entry, 1u, collider.scale));
+    // A link has no face. With a count that varies, no compiler unrolls the loops and keeps all candidates after all.
+    let count = select(5u, 3u, all(facet.starts[1] == facet.starts[2]));
+    var found = ClosestPoints(vec3f(), vec3f(1e16));
+    for (var index = 0u; index < count; index++) {
+        found = closer(found, candidate(facet.starts, ends, index));
+    }
     let apart = length(found.gap);
     let motions = facet.motions;
     let stride = max(max(length(motions[0]), length(motions[1])), length(motions[2]));
-    if apart <= ON_EDGE_DISTANCE || apart > radius + clearance + stride {
-        return FeatureEdgeContact();
-    }
+    var is_near = apart > ON_EDGE_DISTANCE && apart <= radius + clearance + stride;
     // A triangle that a pin holds inside could never clear the collider, and would stretch in trying.
     for (var k = 0u; k < 3u; k++) {
-        let arm = facet.starts[k] - feature_edge[0];
-        let edge = feature_edge[1] - feature_edge[0];
-        let gap = arm - edge * saturate(dot(arm, edge) / max(dot(edge, edge), TINY));
-        if facet.inverse_masses[k] == 0.0 && length(gap) < radius {
-            return FeatureEdgeContact();
+        is_near &= facet.inverse_masses[k] != 0.0 || length(from_segment(facet.starts[k], ends[0], ends[1])) >= radius;
+    }
+    var contact = FeatureEdgeContact();
+    if is_near {
+        let wings = mat2x3f(bvh_leaf_point(entry, 2u, collider.scale), bvh_leaf_point(entry, 3u, collider.scale));
+        contact.normal = outward_of(mat4x3f(ends[0], ends[1], wings[0], wings[1]), found.gap / apart);
+        let rises = contact.normal * facet.motions;
+        let levels = contact.normal * facet.starts;
+        let height = max(levels.x - dot(found.barycentric, levels) + dot(found.gap, contact.normal), apart);
+        contact.least = min(radius + HARD_LIMIT_SHARE * clearance - height, 0.0);
+        for (var index = 0u; index < count; index++) {
+            let point = candidate(facet.starts, ends, index);
+            let need = min(radius + clearance - length(point.gap), leaving) - dot(point.barycentric, rises);
+            let weights = point.barycentric * facet.inverse_masses;
+            let leverage = min(weights.x / max(dot(weights, point.barycentric), TINY), GREATEST_LEVERAGE);
+            contact.push = max(contact.push, need * leverage);
         }
     }
-    let normal = outward_of(feature_edge, found.gap / apart);
-    let rises = normal * facet.motions;
-    let levels = normal * facet.starts;
-
-    let height = max(levels.x - dot(found.barycentric, levels) + dot(found.gap, normal), apart);
-    var push = 0.0;
-    for (var index = 0u; index < 5u; index++) {
-        let point = points[index];
-        let need = min(radius + clearance - length(point.gap), leaving) - dot(point.barycentric, rises);
-        let weights = point.barycentric * facet.inverse_masses;
-        let leverage = min(weights.x / max(dot(weights, point.barycentric), TINY), GREATEST_LEVERAGE);
-        push = max(push, need * leverage);
-    }
-    return FeatureEdgeContact(normal, min(radius + HARD_LIMIT_SHARE * clearance - height, 0.0), push);
+    return contact;
 }

@@ -4,19 +4,29 @@
 // Each particle works out the triangles around it and takes only its own correction, so no particle is
 // written here. A limit that another triangle has met already adds nothing, which lets triangles share a
 // corner.
-#import bevy_drape::abi::{BLOCK, DEFORMING, LEAST_LENGTH, LEAVING_SPEED, PLANE, SweptCollider}
+#import bevy_drape::abi::{BLOCK, DEFORMING, LEAST_LENGTH, LEAVING_SPEED, PLANE, Particle, SweptCollider}
 #import bevy_drape::bindings::{
-    cloth_of, cloths, enter_cloth, fan_of, inputs, is_in_substep, own_cloth, particles, substep_seconds, words,
+    cloth_of, cloths, enter_cloth, fan_of, inputs, is_in_substep, own_cloth, particles, rests, substep_seconds, words,
 }
-#import bevy_drape::bvh::{BvhNode, bvh_leaf_point, bvh_node_at, bvh_subtree_end, next_bvh_node}
-#import bevy_drape::collider_broad_phase::{next_candidate, run_broad_phase}
+#import bevy_drape::bvh::{BvhNode, bvh_node_at, bvh_subtree_end, next_bvh_node}
+#import bevy_drape::collider_broad_phase::{box_of, next_candidate, reach_of, run_broad_phase}
 #import bevy_drape::collider_buffer::collider_at
 #import bevy_drape::collider_response::add_response
 #import bevy_drape::contact_sums::take_corrections
 #import bevy_drape::feature_edge_contact::{Facet, feature_edge_contact}
 #import bevy_drape::maths::{contact_correction, safe_normalize}
-#import bevy_drape::posed_collider::{PosedCollider, own_clearance, path_of, pose_collider}
+#import bevy_drape::posed_collider::{PosedCollider, own_clearance, path_of, pose_collider, to_local, to_world}
 #import bevy_drape::scratch::{hand_vector_over, origin_of}
+
+// A thread's particle, and how far other cloth and the feature edges have pushed it. The contacts leave no registers for it.
+struct Corner {
+    particle: Particle,
+    by_cloth: vec3f,
+    id: u32,
+    pushed: vec3f,
+}
+
+var<workgroup> corners: array<Corner, BLOCK>;
 
 // A box and a slab, each of which holds all that a facet comes near in the substep.
 struct SweptFacet {
@@ -64,54 +74,65 @@ fn stands_out(node: BvhNode, collider: SweptCollider, size: f32, clearance: f32)
     return 0.25 * size * turn > clearance || collider.radius > 0.0;
 }
 
-// How far feature edges move corner 0 of a triangle, in the collider's frame. Other cloth has moved it
-// `by_cloth`, and earlier feature edges by `pushed`, which the result includes.
-fn limit_facet(
-    ids: vec3u,
-    collider: SweptCollider,
-    posed: PosedCollider,
-    by_cloth: vec3f,
-    pushed: vec3f,
-) -> vec3f {
-    let corners = array(particles[ids.x], particles[ids.y], particles[ids.z]);
-    let size = max(max(corners[0].size, corners[1].size), corners[2].size);
-    if size <= collider.finest_edge_cell {
-        return pushed;
+// The next leaf from `entry` on whose feature edge a facet may touch, or else `end`.
+fn next_leaf(facet: Facet, size: f32, index: u32, entry: u32, end: u32) -> u32 {
+    let collider = collider_at(index);
+    let swept = sweep(facet, collider.radius + own_clearance(size));
+    var at = entry;
+    while at < end {
+        let node = bvh_node_at(at, collider.scale);
+        let enters = overlaps(swept, node) && stands_out(node, collider, size, own_clearance(size));
+        if enters && node.is_leaf {
+            break;
+        }
+        at = next_bvh_node(at, enters);
     }
-    let paths = array(
-        path_of(posed, corners[0]), path_of(posed, corners[1]), path_of(posed, corners[2]),
-    );
-    let facet = Facet(
+    return at;
+}
+
+// A triangle in a collider's frame.
+fn facet_of(first: Particle, second: Particle, third: Particle, posed: PosedCollider) -> Facet {
+    let paths = array(path_of(posed, first), path_of(posed, second), path_of(posed, third));
+    return Facet(
         mat3x3f(paths[0].start, paths[1].start, paths[2].start),
         mat3x3f(paths[0].motion, paths[1].motion, paths[2].motion),
-        vec3f(corners[0].inverse_mass, corners[1].inverse_mass, corners[2].inverse_mass),
+        vec3f(first.inverse_mass, second.inverse_mass, third.inverse_mass),
     );
-    let clearance = own_clearance(size);
-    let leaving = LEAVING_SPEED * substep_seconds();
-    let swept = sweep(facet, collider.radius + clearance);
-    var sum = pushed;
-    var entry = collider.first_entry;
-    for (let end = bvh_subtree_end(entry); entry < end;) {
-        let node = bvh_node_at(entry, collider.scale);
-        let enters = overlaps(swept, node) && stands_out(node, collider, size, clearance);
-        if enters && node.is_leaf {
-            let edge = mat4x3f(
-                bvh_leaf_point(entry, 0u, collider.scale),
-                bvh_leaf_point(entry, 1u, collider.scale),
-                bvh_leaf_point(entry, 2u, collider.scale),
-                bvh_leaf_point(entry, 3u, collider.scale),
-            );
-            let contact = feature_edge_contact(facet, edge, collider.radius, clearance, leaving);
-            let motion = paths[0].motion + by_cloth + sum;
+}
+
+// How much further the feature edges of the collider `index` push a thread's particle.
+fn limit_fan(lane: u32, index: u32, posed: PosedCollider) -> vec3f {
+    let root = collider_at(index).first_entry;
+    var further = vec3f();
+    var entry = root;
+    // One loop takes the triangles and their leaves. Compilers hoist work out of nested ones, until no register is left.
+    let fan = fan_of(corners[lane].id);
+    for (var word = fan + 1u; word < fan + 1u + 2u * words[fan];) {
+        let own = corners[lane].particle;
+        let second = particles[cloths[own_cloth()].first_particle + words[word]];
+        let third = particles[cloths[own_cloth()].first_particle + words[word + 1u]];
+        let size = max(max(own.size, second.size), third.size);
+        let facet = facet_of(own, second, third, posed);
+        let end = select(bvh_subtree_end(root), 0u, size <= collider_at(index).finest_edge_cell);
+        entry = next_leaf(facet, size, index, entry, end);
+        if entry < end {
+            let leaving = LEAVING_SPEED * substep_seconds();
+            let contact = feature_edge_contact(facet, entry, collider_at(index), own_clearance(size), leaving);
+            let sum = to_local(posed, corners[lane].pushed) + further;
+            let motion = facet.motions[0] + to_local(posed, corners[lane].by_cloth) + sum;
             let owed = contact.push - max(dot(sum, contact.normal), 0.0);
             let depth = max(max(owed, contact.least - dot(motion, contact.normal)), 0.0);
             if any(contact.normal != vec3f()) {
-                sum += contact_correction(motion, contact.normal, depth, posed.friction);
+                further += contact_correction(motion, contact.normal, depth, posed.friction);
             }
+            entry = bvh_subtree_end(entry);
         }
-        entry = next_bvh_node(entry, enters && !node.is_leaf);
+        if entry >= end {
+            entry = root;
+            word += 2u;
+        }
     }
-    return sum;
+    return to_world(posed, further);
 }
 
 @compute @workgroup_size(BLOCK)
@@ -121,31 +142,24 @@ fn collide_feature_edges(@builtin(workgroup_id) group: vec3u, @builtin(local_inv
         return;
     }
     enter_cloth(cloth_of(first));
+    run_broad_phase(first, first + rests[group.x].count, lane);
     let id = first + lane;
-    let reach = run_broad_phase(id);
     if !is_in_substep(id) {
         return;
     }
-    let fan = fan_of(id);
     // Other cloth pushes first, so that it cannot undo the limits.
-    let by_cloth = take_corrections(id, particles[id].size);
-    var pushed = vec3f();
-    let end = select(inputs.collider_count, 0u, particles[id].inverse_mass == 0.0);
-    for (var index = next_candidate(reach, 0u, end); index < end; index = next_candidate(reach, index + 1u, end)) {
-        let collider = collider_at(index);
-        if collider.kind == PLANE || collider.kind == DEFORMING {
-            continue;
+    corners[lane] = Corner(particles[id], take_corrections(id, particles[id].size), id, vec3f());
+    for (var index = 0u; index < inputs.collider_count; index++) {
+        let origin = origin_of(first);
+        index = next_candidate(box_of(corners[lane].particle, origin, reach_of(corners[lane].particle)), index);
+        if index < inputs.collider_count && collider_at(index).kind != PLANE && collider_at(index).kind != DEFORMING {
+            let posed = pose_collider(collider_at(index), origin);
+            let further = limit_fan(lane, index, posed);
+            var corner = corners[lane];
+            corner.pushed += further;
+            corners[lane] = corner;
+            add_response(collider_at(index), posed.center, corner.id, corner.particle, further / substep_seconds());
         }
-        let posed = pose_collider(collider, origin_of(id));
-        let before = pushed * posed.world_from_local;
-        var sum = before;
-        for (var triangle = 0u; triangle < words[fan]; triangle++) {
-            let others = vec2u(words[fan + 1u + 2u * triangle], words[fan + 2u + 2u * triangle]);
-            let ids = vec3u(id, cloths[own_cloth()].first_particle + others);
-            sum = limit_facet(ids, collider, posed, by_cloth * posed.world_from_local, sum);
-        }
-        pushed = posed.world_from_local * sum;
-        add_response(index, posed.center, id, particles[id], posed.world_from_local * (sum - before) / substep_seconds());
     }
-    hand_vector_over(id, (by_cloth + pushed) / substep_seconds());
+    hand_vector_over(corners[lane].id, (corners[lane].by_cloth + corners[lane].pushed) / substep_seconds());
 }

@@ -3,12 +3,13 @@
 
 #import bevy_drape::abi::{AMPLE_CLEARANCE, CLEARANCE_SHARE, Particle, SweptCollider}
 #import bevy_drape::bindings::{cloths, own_cloth, substep_count, substep_index, substep_seconds}
-#import bevy_drape::maths::{rotate, rotation_of, turning}
+#import bevy_drape::maths::{compose, inverse, rotate, rotation_of, turning}
 #import bevy_drape::portable::metres_between
 #import bevy_drape::records::friction_or
 
 struct PosedCollider {
-    world_from_local: mat3x3f,
+    // From the collider's frame to the world's axes. A matrix would take five registers more.
+    rotation: vec4f,
     // The centre as the substep begins, from the cloth's origin.
     center: vec3f,
     friction: f32,
@@ -36,13 +37,8 @@ fn pose_collider(collider: SweptCollider, origin: vec3i) -> PosedCollider {
 fn pose_for_part(collider: SweptCollider, origin: vec3i, friction: f32, part: vec2f, seconds: f32) -> PosedCollider {
     let elapsed = part.x;
     let share = part.y;
-    let turned = rotation_of(elapsed * collider.turn);
     return PosedCollider(
-        mat3x3f(
-            rotate(turned, rotate(collider.rotation, vec3f(1.0, 0.0, 0.0))),
-            rotate(turned, rotate(collider.rotation, vec3f(0.0, 1.0, 0.0))),
-            rotate(turned, rotate(collider.rotation, vec3f(0.0, 0.0, 1.0))),
-        ),
+        compose(rotation_of(elapsed * collider.turn), collider.rotation),
         collider.offset + metres_between(origin, collider.origin) + elapsed * collider.travel,
         friction,
         share * collider.travel,
@@ -52,11 +48,19 @@ fn pose_for_part(collider: SweptCollider, origin: vec3i, friction: f32, part: ve
     );
 }
 
+fn to_local(posed: PosedCollider, vector: vec3f) -> vec3f {
+    return rotate(inverse(posed.rotation), vector);
+}
+
+fn to_world(posed: PosedCollider, vector: vec3f) -> vec3f {
+    return rotate(posed.rotation, vector);
+}
+
 fn path_of(posed: PosedCollider, particle: Particle) -> Path {
     let arm = particle.position - posed.center;
     let carried = posed.travel + turning(posed.turn, arm);
     let relative = particle.velocity * posed.seconds - carried;
-    return Path(arm * posed.world_from_local, relative * posed.world_from_local);
+    return Path(to_local(posed, arm), to_local(posed, relative));
 }
 
 // In m: the distance that a particle keeps from colliders.

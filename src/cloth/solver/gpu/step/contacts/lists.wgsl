@@ -36,7 +36,9 @@ fn collide_listed(id: u32) {
 // Collides the pairs that have an outlier in them, and in the first substep lists them. The finer particle of a pair does the
 // search; within a level the outlier does, and of two outliers the lower id. It says whether there was anything to search.
 fn search_hash(id: u32) -> bool {
-    let own_level = level_of_size(particles[id].size);
+    let size = particles[id].size;
+    let origin = origin_of(id);
+    let own_level = level_of_size(size);
     let own_is_outlier = is_outlier(id);
     let predicted = handed_vector(id);
     let search = handed_number(id);
@@ -53,7 +55,7 @@ fn search_hash(id: u32) -> bool {
     for (; remaining != 0u; remaining &= remaining - 1u) {
         let level = firstTrailingBit(remaining);
         let radius = max(search, bitcast<f32>(atomicLoad(&(*levels).widest_search[level])));
-        let cells = cells_around(predicted, origin_of(id), radius, level);
+        let cells = cells_around(predicted, origin, radius, level);
         count_bytes(cells.count * SLOT_BYTES);
         var cell = cells.first;
         for (var visited = 0u; visited < cells.count; visited++) {
@@ -72,7 +74,9 @@ fn search_hash(id: u32) -> bool {
                 count_bytes(CHAINED_BYTES);
                 let other_is_outlier = link != next;
                 let is_first_outlier = !other_is_outlier || other > id;
-                let gap = predicted - handed_vector(other) + metres_between(origin_of(other), origin_of(id));
+                let place = handed_vector(other);
+                let other_origin = origin_of(other);
+                let gap = predicted - place + metres_between(other_origin, origin);
                 let range = max(search, handed_number(other));
                 if !select(is_first_outlier, own_is_outlier || other_is_outlier, level > own_level)
                     || dot(gap, gap) >= range * range {
@@ -80,11 +84,11 @@ fn search_hash(id: u32) -> bool {
                 }
                 count_bytes(PAIRED_BYTES);
                 // Cells share slots.
-                if level_of_size(particles[other].size) != level
-                    || any(cell_of(handed_vector(other), origin_of(other), level) != cell) {
+                let other_size = particles[other].size;
+                if level_of_size(other_size) != level || any(cell_of(place, other_origin, level) != cell) {
                     continue;
                 }
-                let listed_range = LIST_RANGE * max(particles[id].size, particles[other].size);
+                let listed_range = LIST_RANGE * max(size, other_size);
                 if length < LIST_WORDS && dot(gap, gap) < listed_range * listed_range {
                     length++;
                     neighbor_lists[list_word(id, length % LIST_WORDS)] = other;

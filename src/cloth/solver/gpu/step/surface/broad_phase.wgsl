@@ -64,17 +64,20 @@ fn enter_level(search: ptr<function, Search>) {
     (*search).is_scan = is_scan;
 }
 
+fn is_over(search: ptr<function, Search>) -> bool {
+    return ((*search).next | (*search).cells.count | (*search).levels) == 0u;
+}
+
 // The search's next triangle, or `NONE` after the last.
 fn next_triangle(search: ptr<function, Search>) -> u32 {
-    while (*search).visits < MOST_VISITS {
+    var found = NONE;
+    while found == NONE && (*search).visits < MOST_VISITS && !is_over(search) {
         (*search).visits++;
         if (*search).next == 0u {
             if (*search).cells.count != 0u {
                 (*search).cell = next_cell((*search).cells, (*search).cell);
-            } else if (*search).levels != 0u {
-                enter_level(search);
             } else {
-                return NONE;
+                enter_level(search);
             }
             (*search).cells.count--;
             let slot = slot_of((*search).cell, (*search).level, slot_count());
@@ -99,10 +102,12 @@ fn next_triangle(search: ptr<function, Search>) -> u32 {
             && all(own.low <= other.high + shift)
             // Cells share slots.
             && ((*search).is_scan || all(cell_of_triangle(other) == (*search).cell)) {
-            return index;
+            found = index;
         }
     }
-    let island = island_bit((*search).own.cloth_tag - 1u);
-    atomicOr(&ccd.unsure_islands[island.x], island.y);
-    return NONE;
+    if found == NONE && (*search).visits >= MOST_VISITS {
+        let island = island_bit((*search).own.cloth_tag - 1u);
+        atomicOr(&ccd.unsure_islands[island.x], island.y);
+    }
+    return found;
 }

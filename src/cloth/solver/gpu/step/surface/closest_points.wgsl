@@ -82,7 +82,7 @@ fn time_of_impact(start: mat3x3f, motion: mat3x3f, has_edges: bool, least_gap: f
         let has_room = apart > CCD_LEAST_ROOM * least;
         let has_sides = nearest.distance > TOUCHING_DISTANCE && is_finite(nearest.distance);
         if (has_room && apart_at_end >= least) || (is_first && !has_sides) {
-            return 2.0;
+            time = 2.0;
         }
         if !has_room || time >= 1.0 {
             break;

@@ -4,6 +4,7 @@
 
 #import bevy_drape::abi::{INTERSECTING, NONE, REST_SHARE, SEAM_DISTANCE, SEWN, SurfaceTriangle, TORN_LOOSE}
 #import bevy_drape::bindings::{are_one_family, cloths, cloths_touch}
+#import bevy_drape::portable::{grouped, metres_between}
 #import bevy_drape::surface_broad_phase::{NEAR_LEVELS, Search, next_triangle}
 #import bevy_drape::surface_closest_points::closest_points
 #import bevy_drape::surface_state::{ccd_round, gap_between, trajectories, triangles}
@@ -12,6 +13,13 @@
 struct Spans {
     low: mat3x3f,
     high: mat3x3f,
+}
+
+// The particle that a walk measures from, and moves with.
+struct Base {
+    start: vec3f,
+    motion: vec3f,
+    origin: vec3i,
 }
 
 // A vertex and a triangle, or two edges.
@@ -25,6 +33,7 @@ struct Pair {
 
 struct Walk {
     search: Search,
+    base: Base,
     spans: Spans,
     // The share of the thickness within which pairs are wanted.
     range: f32,
@@ -47,14 +56,6 @@ fn is_rerouted(corners: vec3u) -> bool {
     return any(rounds == vec3u(ccd_round()));
 }
 
-fn least(first: mat3x3f, second: mat3x3f) -> mat3x3f {
-    return mat3x3f(min(first[0], second[0]), min(first[1], second[1]), min(first[2], second[2]));
-}
-
-fn greatest(first: mat3x3f, second: mat3x3f) -> mat3x3f {
-    return mat3x3f(max(first[0], second[0]), max(first[1], second[1]), max(first[2], second[2]));
-}
-
 fn starts_from(base: u32, ids: vec3u) -> mat3x3f {
     return mat3x3f(gap_between(base, ids.x), gap_between(base, ids.y), gap_between(base, ids.z));
 }
@@ -66,32 +67,45 @@ fn motions_from(base: u32, ids: vec3u) -> mat3x3f {
     );
 }
 
-// A triangle's spans, as seen from the particle `base`.
-fn spans_of(base: u32, corners: vec3u) -> Spans {
-    let start = transpose(starts_from(base, corners));
-    let end = start + transpose(motions_from(base, corners));
-    return Spans(least(start, end), greatest(start, end));
+// Where a particle starts and ends the substep, as seen from the `base`.
+fn path_from(base: Base, id: u32) -> mat2x3f {
+    let start = grouped(trajectories[id].start - base.start) + metres_between(base.origin, trajectories[id].origin);
+    return mat2x3f(start, start + (trajectories[id].motion - base.motion));
 }
 
-fn turned(values: mat3x3f) -> mat3x3f {
-    return mat3x3f(values[0].yzx, values[1].yzx, values[2].yzx);
-}
-
-// From corners to the edges that start at them, and from those to the whole triangle.
-fn widened(spans: Spans) -> Spans {
-    return Spans(least(spans.low, turned(spans.low)), greatest(spans.high, turned(spans.high)));
+fn spans_of(base: Base, corners: vec3u) -> Spans {
+    let a = path_from(base, corners.x);
+    let b = path_from(base, corners.y);
+    let c = path_from(base, corners.z);
+    return Spans(
+        transpose(mat3x3f(min(a[0], a[1]), min(b[0], b[1]), min(c[0], c[1]))),
+        transpose(mat3x3f(max(a[0], a[1]), max(b[0], b[1]), max(c[0], c[1]))),
+    );
 }
 
 fn bits_of(flags: vec3<bool>) -> u32 {
     return u32(flags.x) | (u32(flags.y) << 1u) | (u32(flags.z) << 2u);
 }
 
-// Which of `all_of` come within `range` of entry `k` of `one_of`.
-fn near_bits(all_of: Spans, one_of: Spans, k: u32, range: f32) -> u32 {
-    let x = max(all_of.low[0] - one_of.high[0][k], one_of.low[0][k] - all_of.high[0]);
-    let y = max(all_of.low[1] - one_of.high[1][k], one_of.low[1][k] - all_of.high[1]);
-    let z = max(all_of.low[2] - one_of.high[2][k], one_of.low[2][k] - all_of.high[2]);
-    return bits_of(max(x, max(y, z)) <= vec3f(range));
+// From corners' spans along one axis to those of the edges that start at them, and from those to the whole triangle's.
+fn widened(spans: mat2x3f) -> mat2x3f {
+    return mat2x3f(min(spans[0], spans[0].yzx), max(spans[1], spans[1].yzx));
+}
+
+// Which of three spans come within `range` of the span from `low` to `high`.
+fn near_bits(spans: mat2x3f, low: f32, high: f32, range: f32) -> u32 {
+    return bits_of(max(spans[0] - high, low - spans[1]) <= vec3f(range));
+}
+
+// The bits of `Walk::pairs` for the pairs that come within `range` along one axis.
+fn near_pairs(own: mat2x3f, other: mat2x3f, range: f32) -> u32 {
+    let edges = widened(own);
+    let other_edges = widened(other);
+    return near_bits(own, widened(other_edges)[0].x, widened(other_edges)[1].x, range)
+        | (near_bits(other, widened(edges)[0].x, widened(edges)[1].x, range) << 3u)
+        | (near_bits(other_edges, edges[0].x, edges[1].x, range) << 6u)
+        | (near_bits(other_edges, edges[0].y, edges[1].y, range) << 9u)
+        | (near_bits(other_edges, edges[0].z, edges[1].z, range) << 12u);
 }
 
 // The edges that have one of these corners.
@@ -104,21 +118,21 @@ fn shared_corners(own: vec3u, other: vec3u) -> vec3u {
     return vec3u(bits_of(other == own.xxx), bits_of(other == own.yyy), bits_of(other == own.zzz));
 }
 
-fn pairs_between(own: SurfaceTriangle, spans: Spans, other: SurfaceTriangle, range: f32) -> u32 {
-    let others = spans_of(own.corners.x, other.corners);
-    let edges = widened(spans);
-    let other_edges = widened(others);
+// The bits of `Walk::pairs` for the pairs that two triangles stand for, and that share no particle.
+fn owned_pairs(own: SurfaceTriangle, other: SurfaceTriangle) -> u32 {
     let same = shared_corners(own.corners, other.corners);
-    let vertices = near_bits(spans, widened(other_edges), 0u, range) & bits_of(same == vec3u());
-    let other_vertices = near_bits(others, widened(edges), 0u, range) & ~(same.x | same.y | same.z);
-    let met = vec3u(
-        near_bits(other_edges, edges, 0u, range) & ~edges_at(same.x | same.y),
-        near_bits(other_edges, edges, 1u, range) & ~edges_at(same.y | same.z),
-        near_bits(other_edges, edges, 2u, range) & ~edges_at(same.z | same.x),
-    );
+    let vertices = own.owned & bits_of(same == vec3u());
+    let other_vertices = other.owned & 7u & ~(same.x | same.y | same.z);
+    let apart = ~vec3u(edges_at(same.x | same.y), edges_at(same.y | same.z), edges_at(same.z | same.x));
     let owned = ((vec3u(own.owned) >> vec3u(3u, 4u, 5u)) & vec3u(1u)) * (other.owned >> 3u);
-    let placed = (met & owned) << vec3u(6u, 9u, 12u);
-    return (vertices & own.owned) | ((other_vertices & other.owned) << 3u) | placed.x | placed.y | placed.z;
+    let placed = (apart & owned) << vec3u(6u, 9u, 12u);
+    return vertices | (other_vertices << 3u) | placed.x | placed.y | placed.z;
+}
+
+fn pairs_within(own: Spans, other: Spans, range: f32) -> u32 {
+    return near_pairs(mat2x3f(own.low[0], own.high[0]), mat2x3f(other.low[0], other.high[0]), range)
+        & near_pairs(mat2x3f(own.low[1], own.high[1]), mat2x3f(other.low[1], other.high[1]), range)
+        & near_pairs(mat2x3f(own.low[2], own.high[2]), mat2x3f(other.low[2], other.high[2]), range);
 }
 
 fn may_touch(own: SurfaceTriangle, other: SurfaceTriangle) -> bool {
@@ -128,7 +142,8 @@ fn may_touch(own: SurfaceTriangle, other: SurfaceTriangle) -> bool {
 
 fn start_walk(search: Search, range: f32, yields: bool) -> Walk {
     let corners = search.own.corners;
-    return Walk(search, spans_of(corners.x, corners), range, yields, vec3u(), 0u, 0.0, 0u);
+    let base = Base(trajectories[corners.x].start, trajectories[corners.x].motion, trajectories[corners.x].origin);
+    return Walk(search, base, spans_of(base, corners), range, yields, vec3u(), 0u, 0.0, 0u);
 }
 
 // Says whether there is another pair to take. Threads leave this together, and so share the work
@@ -153,7 +168,8 @@ fn has_pair(walk: ptr<function, Walk>) -> bool {
             (*walk).other = other.corners;
             (*walk).other_tag = other.cloth_tag;
             (*walk).thickness = thickness;
-            (*walk).pairs = pairs_between(search.own, (*walk).spans, other, (*walk).range * thickness);
+            (*walk).pairs = owned_pairs(search.own, other)
+                & pairs_within((*walk).spans, spans_of((*walk).base, other.corners), (*walk).range * thickness);
         }
     }
     (*walk).search = search;
@@ -197,16 +213,14 @@ fn reach_of(walk: ptr<function, Walk>, pair: Pair) -> f32 {
     let second = step_flags_of(ids.y);
     let own_flags = step_flags_of(ids.x) | select(0u, second, pair.has_edges);
     let other_flags = step_flags_of(ids.z) | step_flags_of(ids.w) | select(second, 0u, pair.has_edges);
-    if ((own_flags & other_flags & INTERSECTING) | ((own_flags | other_flags) & TORN_LOOSE)) != 0u {
-        return 0.0;
+    let are_sewn = (own_flags & other_flags & SEWN) != 0u
+        && are_one_family((*walk).other_tag - 1u, (*walk).search.own.cloth_tag - 1u);
+    var reach = (*walk).thickness;
+    if are_sewn || ((own_flags & other_flags & INTERSECTING) | ((own_flags | other_flags) & TORN_LOOSE)) != 0u {
+        reach = 0.0;
+    } else if (*walk).other_tag == (*walk).search.own.cloth_tag {
+        let at_rest = distance_at_rest(ids, pair.has_edges);
+        reach = select(0.0, min(REST_SHARE * at_rest, reach), at_rest > SEAM_DISTANCE);
     }
-    if (own_flags & other_flags & SEWN) != 0u
-        && are_one_family((*walk).other_tag - 1u, (*walk).search.own.cloth_tag - 1u) {
-        return 0.0;
-    }
-    if (*walk).other_tag != (*walk).search.own.cloth_tag {
-        return (*walk).thickness;
-    }
-    let at_rest = distance_at_rest(ids, pair.has_edges);
-    return select(0.0, min(REST_SHARE * at_rest, (*walk).thickness), at_rest > SEAM_DISTANCE);
+    return reach;
 }
