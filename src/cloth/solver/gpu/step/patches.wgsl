@@ -2,7 +2,7 @@
 //
 // The first phase's patches are tiles, which have every particle once. So in a *fused* step that phase also ends the last
 // substep and begins this one, and one more dispatch of it ends the step.
-#import bevy_drape::abi::{BLOCK, CompactElement, NO_WING, PATCH_CAPACITY, PatchJob, Triple}
+#import bevy_drape::abi::{BLOCK, ClothParams, CompactElement, NO_WING, PATCH_CAPACITY, PatchJob, Triple}
 #import bevy_drape::bending::Wings
 #import bevy_drape::bindings::{
     cloths, current_phase, current_round, enter_cloth, enter_substep, inputs, is_last_substep, particles, patches,
@@ -20,22 +20,33 @@
 // workgroup memory would hold half as many patches.
 var<workgroup> motions: array<Triple, PATCH_CAPACITY>;
 
-fn particle_of(job: PatchJob, member: u32) -> u32 {
-    var place = job.first_member + member;
+// Where a patch's members are: from the particle `first` on, either in a row or as `words` lists them from `first_word` on.
+struct Members {
+    first: u32,
+    first_word: u32,
+}
+
+fn members_of(job: PatchJob) -> Members {
+    let first = cloths[job.cloth].first_particle + select(0u, job.first_member, current_phase.index == 0u);
+    return Members(first, cloths[job.cloth].first_word + job.first_member);
+}
+
+fn particle_of(members: Members, member: u32) -> u32 {
+    var place = member;
     if current_phase.index != 0u {
-        place = words[cloths[job.cloth].first_word + place];
+        place = words[members.first_word + member];
     }
-    return cloths[job.cloth].first_particle + place;
+    return members.first + place;
 }
 
 // A member's position as the substep began, with its inverse mass.
-fn start_of(job: PatchJob, member: u32) -> vec4f {
-    let id = particle_of(job, member);
+fn start_of(members: Members, member: u32) -> vec4f {
+    let id = particle_of(members, member);
     return vec4f(particles[id].position, particles[id].inverse_mass);
 }
 
-fn starts_of(job: PatchJob, members: vec3u) -> mat3x4f {
-    return mat3x4f(start_of(job, members.x), start_of(job, members.y), start_of(job, members.z));
+fn starts_of(members: Members, ids: vec3u) -> mat3x4f {
+    return mat3x4f(start_of(members, ids.x), start_of(members, ids.y), start_of(members, ids.z));
 }
 
 fn motions_of(members: vec3u) -> mat3x3f {
@@ -63,14 +74,14 @@ fn add_motions(members: vec3u, moves: mat3x3f) {
 }
 
 // This and `solve_link` give the strain that is left for want of substeps.
-fn solve_triangle(job: PatchJob, element: CompactElement) -> f32 {
+fn solve_triangle(members: Members, element: CompactElement, cloth: ClothParams) -> f32 {
     let ids = unpack_ids(element.corners);
     // A missing wing stands on corner 0, and moves it by nothing.
     let packed_wings = unpack_ids(element.wings);
     let present = packed_wings != vec3u(NO_WING);
     let wing_ids = select(vec3u(ids.x), packed_wings, present);
-    let starts = starts_of(job, ids);
-    let wing_starts = starts_of(job, wing_ids);
+    let starts = starts_of(members, ids);
+    let wing_starts = starts_of(members, wing_ids);
     let weights = transpose(starts)[3];
     let wing_weights = transpose(wing_starts)[3];
     // The triangle is in a piece of the cloth that has stopped.
@@ -82,16 +93,16 @@ fn solve_triangle(job: PatchJob, element: CompactElement) -> f32 {
     let tips = measured_from(base, wing_starts, motions_of(wing_ids));
     let wings = Wings(tips, wing_weights, present, wing_ids == wing_ids.yzx);
     let corners = measured_from(base, starts, moved);
-    let solution = move_triangle(element, cloths[job.cloth], substep_seconds(), corners, moved, weights, wings);
+    let solution = move_triangle(element, cloth, substep_seconds(), corners, moved, weights, wings);
     add_motions(ids, solution.moves.corners);
     add_motions(wing_ids, solution.moves.wings);
     return solution.slack_strain;
 }
 
-fn solve_link(job: PatchJob, element: CompactElement) -> f32 {
+fn solve_link(members: Members, element: CompactElement) -> f32 {
     let ids = unpack_ids(element.corners);
-    let first = start_of(job, ids.x);
-    let second = start_of(job, ids.y);
+    let first = start_of(members, ids.x);
+    let second = start_of(members, ids.y);
     let gap = grouped(second.xyz - first.xyz) + (vector_of(motions[ids.y]) - vector_of(motions[ids.x]));
     let pull = pull_link(element, 1.0 / (substep_seconds() * substep_seconds()), gap, vec2f(first.w, second.w));
     add_motion(ids.x, first.w * pull);
@@ -100,36 +111,38 @@ fn solve_link(job: PatchJob, element: CompactElement) -> f32 {
 }
 
 fn solve_colors(job: PatchJob, lane: u32) {
+    let cloth = cloths[job.cloth];
+    let members = members_of(job);
     for (var member = lane; member < job.member_count; member += BLOCK) {
-        motions[member] = triple_of(particles[particle_of(job, member)].velocity * substep_seconds());
+        motions[member] = triple_of(particles[particle_of(members, member)].velocity * substep_seconds());
     }
     workgroupBarrier();
 
-    let colors = cloths[job.cloth].first_word + job.first_color;
-    let first_row = cloths[job.cloth].first_row + cloths[job.cloth].particle_count;
+    let colors = cloth.first_word + job.first_color;
+    let first_row = cloth.first_row + cloth.particle_count;
     var strain = 0.0;
     // Sweeps after the first solve only the rigid links, which a load then stretches that much less.
-    for (var turn = 0u; turn < job.color_count * cloths[job.cloth].link_sweeps; turn++) {
+    for (var turn = 0u; turn < job.color_count * cloth.link_sweeps; turn++) {
         let color = turn % job.color_count;
         let index = words[colors + color] + lane;
         if index < words[colors + color + 1u] {
             let element = element_at(first_row, index);
             if !is_link(element) {
                 if turn == color {
-                    strain = max(strain, solve_triangle(job, element));
+                    strain = max(strain, solve_triangle(members, element, cloth));
                 }
             } else if turn == color || element.shape.y == 0.0 {
-                strain = max(strain, select(0.0, solve_link(job, element), turn == color));
+                strain = max(strain, select(0.0, solve_link(members, element), turn == color));
             }
         }
         workgroupBarrier();
     }
 
     for (var member = lane; member < job.member_count; member += BLOCK) {
-        particles[particle_of(job, member)].velocity = vector_of(motions[member]) / substep_seconds();
+        particles[particle_of(members, member)].velocity = vector_of(motions[member]) / substep_seconds();
     }
     // The bits of positive floats order as they do. Reading first keeps the threads from queueing on one word.
-    let greatest = &scratches[cloths[job.cloth].first_particle / BLOCK].slack_strain;
+    let greatest = &scratches[cloth.first_particle / BLOCK].slack_strain;
     if is_last_substep() && strain > bitcast<f32>(atomicLoad(greatest)) {
         atomicMax(greatest, bitcast<u32>(strain));
     }

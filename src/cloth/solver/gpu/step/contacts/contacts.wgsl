@@ -1,12 +1,13 @@
 // Once a substep: a workgroup finds and solves the contacts of one tile's particles. `tiles.wgsl` explains how.
 #import bevy_drape::abi::{
-    BLOCK, CLEARED_BLOCKS, PACK, PACK_BYTES, PAIRED_BYTES, SHORTFALL_CROWDED, TILE_PACKS, WORK_LIMIT,
+    BLOCK, CLEARED_BLOCKS, PACK, PACK_BYTES, PAIRED_BYTES, Particle, SHORTFALL_CROWDED, TILE_PACKS, WORK_LIMIT,
 }
 #import bevy_drape::bindings::{
-    cloths, current_phase, current_round, enter_cloth, is_surplus, particles, patches, scratches, takes_substep,
+    cloths, current_phase, current_round, enter_cloth, is_surplus, own_cloth, particles, patches, rest_of, scratches,
+    takes_substep,
 }
 #import bevy_drape::hash_tables::{clear_tables, count_bytes, counted_bytes, tile_table}
-#import bevy_drape::narrow_phase::collide
+#import bevy_drape::narrow_phase::{FAR_APART, collide, may_collide}
 #import bevy_drape::neighbor_lists::collide_in_crowd
 #import bevy_drape::portable::{is_below, metres_between}
 #import bevy_drape::scratch::add_flags
@@ -34,25 +35,48 @@ fn near_bits_of(found: u32, pack: u32, other: Tile) -> u32 {
     return 0xffffffffu >> (TILE_PACKS - pack_count_of(other.particle_count));
 }
 
-// Collides a particle with the packs of the `other` tile that `packs` has bits for. Within a tile, the lower id takes a pair.
+// One bit for each particle of a pack that a particle may collide with. `shift` is as for `collide`, and `square` is
+// the packs' range. Within a tile, the lower id takes a pair.
+fn near_particles(id: u32, own: Particle, shift: vec3f, other: Tile, pack: u32, square: f32) -> u32 {
+    let first = other.first_particle + PACK * pack;
+    let end = min(first + PACK, other.first_particle + other.particle_count);
+    let is_own_tile = id - other.first_particle < other.particle_count;
+    var near = 0u;
+    for (var second = max(first, select(0u, id + 1u, is_own_tile)); second < end; second++) {
+        let gap = own.position - particles[second].position + shift;
+        near |= u32(is_below(dot(gap, gap), square)) << (second - first);
+    }
+    for (var left = near; left != 0u; left &= left - 1u) {
+        let second = first + firstTrailingBit(left);
+        let at_rest = select(FAR_APART, distance(rest_of(id).position, rest_of(second).position), other.cloth == own_cloth());
+        let particle = particles[second];
+        near ^= u32(!may_collide(own, particle, own.position - particle.position + shift, at_rest)) << firstTrailingBit(left);
+    }
+    return near;
+}
+
+// Collides a particle with the packs of the `other` tile that `packs` has bits for.
 fn collide_with_packs(own: Tile, member: u32, other: Tile, packs: u32) {
     let id = own.first_particle + member;
-    let is_own = other.first_particle == own.first_particle;
-    let position = particles[id].position + metres_between(other.origin, own.origin);
-    for (var left = packs & (0xffffffffu << select(0u, member / PACK, is_own)); left != 0u; left &= left - 1u) {
-        let pack = pack_at(other.first_pack + firstTrailingBit(left));
-        let square = square_range(pack_at(own.first_pack + member / PACK), pack);
-        let first = other.first_particle + PACK * firstTrailingBit(left);
-        let end = min(first + PACK, other.first_particle + other.particle_count);
-        // All are tested before any is collided, so that the threads do each together.
+    let own_pack = pack_at(own.first_pack + member / PACK);
+    let particle = particles[id];
+    let shift = metres_between(other.origin, own.origin);
+    var left = packs & (0xffffffffu << select(0u, member / PACK, other.first_particle == own.first_particle));
+    // Each thread goes on to its next pack with a contact, and then all collide together.
+    while left != 0u {
         var near = 0u;
-        let start = select(end, max(first, select(0u, id + 1u, is_own)), is_near(Box(position, position), pack, square));
-        for (var second = start; second < end; second++) {
-            let gap = position - particles[second].position;
-            near |= u32(is_below(dot(gap, gap), square)) << (second - first);
+        var pack = 0u;
+        while near == 0u && left != 0u {
+            pack = firstTrailingBit(left);
+            left &= left - 1u;
+            let bounds = pack_at(other.first_pack + pack);
+            let square = square_range(own_pack, bounds);
+            if is_near(Box(particle.position + shift, particle.position + shift), bounds, square) {
+                near = near_particles(id, particle, shift, other, pack, square);
+            }
         }
         for (; near != 0u; near &= near - 1u) {
-            collide(id, first + firstTrailingBit(near));
+            collide(id, particle, other.first_particle + PACK * pack + firstTrailingBit(near), shift);
         }
     }
 }
@@ -103,7 +127,7 @@ fn solve_contacts(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
         }
     }
     for (var member = lane; member < select(0u, own.particle_count, own.is_crowded); member += TILE_THREADS) {
-        searches += u32(collide_in_crowd(own.first_particle + member));
+        searches += u32(collide_in_crowd(own.first_particle + member, own.origin));
     }
     if counted_bytes() > 0u {
         atomicAdd(&scratches[own.first_particle / BLOCK].search_bytes, counted_bytes());

@@ -3,7 +3,7 @@
 #define_import_path bevy_drape::neighbor_lists
 
 #import bevy_drape::abi::{
-    BLOCK, CHAINED_BYTES, LIST_RANGE, LIST_WORDS, PAIRED_BYTES, SHORTFALL_CROWDED, SLOT_BYTES, WORK_LIMIT,
+    BLOCK, CHAINED_BYTES, LIST_RANGE, LIST_WORDS, PAIRED_BYTES, Particle, SHORTFALL_CROWDED, SLOT_BYTES, WORK_LIMIT,
 }
 #import bevy_drape::bindings::{chains, neighbor_lists, particles, substep_index}
 #import bevy_drape::cells::{cell_of, cells_around, next_cell}
@@ -22,12 +22,12 @@ fn list_word(id: u32, word: u32) -> u32 {
     return (id / BLOCK * LIST_WORDS + word) * BLOCK + id % BLOCK;
 }
 
-fn collide_listed(id: u32) {
+fn collide_listed(id: u32, own: Particle, origin: vec3i) {
     let length = neighbor_lists[list_word(id, 0u)];
     for (var word = 1u; word <= length; word++) {
         let other = neighbor_lists[list_word(id, word)];
         if !is_outlier(other) {
-            collide(id, other);
+            collide(id, own, other, metres_between(origin_of(other), origin));
         }
     }
     count_bytes(4u + length * (8u + PAIRED_BYTES));
@@ -35,13 +35,9 @@ fn collide_listed(id: u32) {
 
 // Collides the pairs that have an outlier in them, and in the first substep lists them. The finer particle of a pair does the
 // search; within a level the outlier does, and of two outliers the lower id. It says whether there was anything to search.
-fn search_hash(id: u32) -> bool {
-    let size = particles[id].size;
-    let origin = origin_of(id);
-    let own_level = level_of_size(size);
+fn search_hash(id: u32, own: Particle, origin: vec3i, predicted: vec3f, search: f32) -> bool {
+    let own_level = level_of_size(own.size);
     let own_is_outlier = is_outlier(id);
-    let predicted = handed_vector(id);
-    let search = handed_number(id);
     let levels = &chains.levels[substep_index() & 1u];
     var remaining = select(
         atomicLoad(&(*levels).with_outliers) & ~(1u << own_level),
@@ -76,7 +72,8 @@ fn search_hash(id: u32) -> bool {
                 let is_first_outlier = !other_is_outlier || other > id;
                 let place = handed_vector(other);
                 let other_origin = origin_of(other);
-                let gap = predicted - place + metres_between(other_origin, origin);
+                let shift = metres_between(other_origin, origin);
+                let gap = predicted - place + shift;
                 let range = max(search, handed_number(other));
                 if !select(is_first_outlier, own_is_outlier || other_is_outlier, level > own_level)
                     || dot(gap, gap) >= range * range {
@@ -88,13 +85,13 @@ fn search_hash(id: u32) -> bool {
                 if level_of_size(other_size) != level || any(cell_of(place, other_origin, level) != cell) {
                     continue;
                 }
-                let listed_range = LIST_RANGE * max(size, other_size);
+                let listed_range = LIST_RANGE * max(own.size, other_size);
                 if length < LIST_WORDS && dot(gap, gap) < listed_range * listed_range {
                     length++;
                     neighbor_lists[list_word(id, length % LIST_WORDS)] = other;
                     count_bytes(4u);
                 }
-                collide(id, other);
+                collide(id, own, other, shift);
             }
             cell = next_cell(cells, cell);
         }
@@ -107,13 +104,17 @@ fn search_hash(id: u32) -> bool {
 }
 
 // Says whether the particle searched the hash.
-fn collide_in_crowd(id: u32) -> bool {
-    if handed_number(id) == 0.0 {
-        return false;
+fn collide_in_crowd(id: u32, origin: vec3i) -> bool {
+    let predicted = handed_vector(id);
+    let search = handed_number(id);
+    var has_searched = false;
+    if search > 0.0 {
+        count_bytes(HASHING_BYTES);
+        let own = particles[id];
+        has_searched = search_hash(id, own, origin, predicted, search);
+        if !is_outlier(id) {
+            collide_listed(id, own, origin);
+        }
     }
-    count_bytes(HASHING_BYTES);
-    if !is_outlier(id) {
-        collide_listed(id);
-    }
-    return search_hash(id);
+    return has_searched;
 }

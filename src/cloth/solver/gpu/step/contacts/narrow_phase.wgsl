@@ -5,53 +5,59 @@
 
 #import bevy_drape::abi::{
     COPLANAR_GAP, CUSHIONED_SPEED, CUSHION_SECONDS, FIRST_PARTING_SPEED, LEAST_LENGTH, LONGEST_CORRECTION,
-    PARTICLE_PARTING_SPEED, PARTING_REACH, REST_SHARE, SEAM_REACH, SHORTFALL_FAST, TIGHT_FOLD, TINY, TOUCHING_BYTES,
+    PARTICLE_PARTING_SPEED, PARTING_REACH, Particle, REST_SHARE, SEAM_REACH, SHORTFALL_FAST, TIGHT_FOLD, TINY, TOUCHING_BYTES,
 }
 #import bevy_drape::bindings::{are_one_family, cloth_of, cloths, cloths_touch, particles, rest_of, substep_seconds}
 #import bevy_drape::contact_sums::add_correction
 #import bevy_drape::discs::gap_between_discs
 #import bevy_drape::hash_tables::count_bytes
 #import bevy_drape::maths::{along_surface, contact_correction, safe_length, shortened}
-#import bevy_drape::portable::{all_below, is_below, metres_between}
+#import bevy_drape::portable::{all_below, is_below}
 #import bevy_drape::records::is_tame
-#import bevy_drape::scratch::{NEW_CLOTH, ON_SEAM, add_flags, flags_of, has_flag, memory_of, origin_of}
+#import bevy_drape::scratch::{NEW_CLOTH, ON_SEAM, add_flags, flags_of, has_flag, memory_of}
 
-fn collide(id: u32, other_id: u32) {
-    let own = particles[id];
-    let other = particles[other_id];
-    let between = own.position - other.position + metres_between(origin_of(other_id), origin_of(id));
-    let motion = (own.velocity - other.velocity) * substep_seconds();
+// In m: the distance at rest of two particles that are not of one cloth.
+const FAR_APART: f32 = 1e15;
+
+// The square of the least distance between two particles in the substep. They start it `between` apart.
+fn nearest_square(between: vec3f, motion: vec3f) -> f32 {
     let nearest = between + motion * saturate(-dot(between, motion) / max(dot(motion, motion), TINY));
-    var size = max(own.size, other.size);
-    if !is_below(dot(nearest, nearest), size * size) || !is_tame(own.velocity - other.velocity)
+    return dot(nearest, nearest);
+}
+
+// Whether two particles come into touch in the substep, as far as their sizes and their distance at rest tell. It is a short
+// test that turns away the neighbours in smooth cloth.
+fn may_collide(own: Particle, other: Particle, between: vec3f, at_rest: f32) -> bool {
+    let size = min(max(own.size, other.size), REST_SHARE * at_rest);
+    return is_below(nearest_square(between, (own.velocity - other.velocity) * substep_seconds()), size * size);
+}
+
+// `shift` leads from the other particle's origin to the first's.
+fn collide(id: u32, own: Particle, other_id: u32, shift: vec3f) {
+    let other = particles[other_id];
+    let between = own.position - other.position + shift;
+    let is_one_cloth = cloth_of(id) == cloth_of(other_id);
+    let at_rest = select(FAR_APART, distance(rest_of(id).position, rest_of(other_id).position), is_one_cloth);
+    if !may_collide(own, other, between, at_rest) || !is_tame(own.velocity - other.velocity)
         || min(own.size, other.size) == 0.0 {
         return;
     }
-    if min(cloths[cloth_of(id)].surface_thickness, cloths[cloth_of(other_id)].surface_thickness) > 0.0 {
-        return;
-    }
-    var least_reach = max(cloths[cloth_of(id)].thickness, cloths[cloth_of(other_id)].thickness);
-    if cloth_of(id) == cloth_of(other_id) {
-        // Two particles on the lips of a tear pass each other, or the lips would lock like a zip.
-        if max(rest_of(id).size, rest_of(other_id).size) < 0.0 {
-            return;
-        }
-        let at_rest = distance(rest_of(id).position, rest_of(other_id).position);
-        least_reach = max(least_reach, 2.0 * size - at_rest / TIGHT_FOLD);
-        size = min(size, REST_SHARE * at_rest);
-    } else if !cloths_touch(cloth_of(id), cloth_of(other_id)) {
-        return;
-    }
-    // Neighbours in smooth cloth end here.
-    if dot(nearest, nearest) >= size * size {
-        return;
-    }
     count_bytes(TOUCHING_BYTES);
+    // Two particles on the lips of a tear pass each other, or the lips would lock like a zip.
+    let are_lips = max(rest_of(id).size, rest_of(other_id).size) < 0.0;
+    if min(cloths[cloth_of(id)].surface_thickness, cloths[cloth_of(other_id)].surface_thickness) > 0.0
+        || select(!cloths_touch(cloth_of(id), cloth_of(other_id)), are_lips, is_one_cloth) {
+        return;
+    }
+    let motion = (own.velocity - other.velocity) * substep_seconds();
+    let thickness = max(cloths[cloth_of(id)].thickness, cloths[cloth_of(other_id)].thickness);
+    let least_reach = max(thickness, 2.0 * max(own.size, other.size) - at_rest / TIGHT_FOLD);
+    var size = min(max(own.size, other.size), REST_SHARE * at_rest);
     let are_sewn = vec2(has_flag(id, ON_SEAM), has_flag(other_id, ON_SEAM));
     if any(are_sewn) && are_one_family(cloth_of(id), cloth_of(other_id)) {
         size = select(min(size, SEAM_REACH * min(own.size, other.size)), 0.0, all(are_sewn));
     }
-    if dot(nearest, nearest) >= size * size {
+    if nearest_square(between, motion) >= size * size {
         return;
     }
 
