@@ -2,7 +2,7 @@
 
 use std::{
     ops::Range,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
 };
 
 use bevy::render::{
@@ -41,15 +41,13 @@ pub(crate) struct Pool {
     /// What [`refresh`](Self::refresh) has put in the buffer. The rest is zero.
     mirror: Vec<u8>,
     uploaded: AtomicU64,
+    /// The uploads, copies and clears since [`take_copies`](Self::take_copies).
+    copies: AtomicU32,
 }
 
 impl Pool {
     pub fn of<T>(device: &RenderDevice, label: &'static str) -> Self {
-        Self::of_bytes(device, label, size_of::<T>() as u64)
-    }
-
-    pub fn of_bytes(device: &RenderDevice, label: &'static str, record_bytes: u64) -> Self {
-        Self::new(device, label, record_bytes, BufferUsages::STORAGE)
+        Self::new(device, label, size_of::<T>() as u64, BufferUsages::STORAGE)
     }
 
     /// A pool for an `Access::Record` binding.
@@ -77,6 +75,7 @@ impl Pool {
             buffer,
             mirror: Vec::new(),
             uploaded: 0.into(),
+            copies: 0.into(),
         }
     }
 
@@ -166,12 +165,17 @@ impl Pool {
         if !records.is_empty() {
             queue.write_buffer(&self.buffer, self.bytes(first), bytemuck::cast_slice(records));
             self.uploaded.fetch_add(size_of_val(records) as u64, Relaxed);
+            self.copies.fetch_add(1, Relaxed);
         }
     }
 
     pub fn clear(&self, encoder: &mut CommandEncoder, records: Range<u32>) {
-        let length = self.bytes(records.len() as u32);
-        encoder.clear_buffer(&self.buffer, self.bytes(records.start), Some(length));
+        self.clear_bytes(encoder, self.bytes(records.start)..self.bytes(records.end));
+    }
+
+    pub fn clear_bytes(&self, encoder: &mut CommandEncoder, bytes: Range<u64>) {
+        encoder.clear_buffer(&self.buffer, bytes.start, Some(bytes.end - bytes.start));
+        self.copies.fetch_add(1, Relaxed);
     }
 
     /// Records a copy of `records` to `offset` in `target`, and gives the offset after it.
@@ -182,15 +186,27 @@ impl Pool {
         target: &Buffer,
         offset: u64,
     ) -> u64 {
-        let length = self.bytes(records.len() as u32);
-        encoder.copy_buffer_to_buffer(
-            &self.buffer,
-            self.bytes(records.start),
-            target,
-            offset,
-            length,
-        );
+        let bytes = self.bytes(records.start)..self.bytes(records.end);
+        self.copy_bytes_out(encoder, bytes, target, offset)
+    }
+
+    /// The same for a range of bytes.
+    pub fn copy_bytes_out(
+        &self,
+        encoder: &mut CommandEncoder,
+        bytes: Range<u64>,
+        target: &Buffer,
+        offset: u64,
+    ) -> u64 {
+        let length = bytes.end - bytes.start;
+        encoder.copy_buffer_to_buffer(&self.buffer, bytes.start, target, offset, length);
+        self.copies.fetch_add(1, Relaxed);
         offset + length
+    }
+
+    /// The uploads, copies and clears since the last call.
+    pub fn take_copies(&self) -> u32 {
+        self.copies.swap(0, Relaxed)
     }
 
     /// The bytes that have ever been written to the pool.

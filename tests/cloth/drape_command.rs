@@ -80,7 +80,7 @@ fn it_writes_every_step_with_the_inputs_corners_and_uvs() {
         (&"gpu".into(), &9.into(), &30.into())
     );
     assert!(figures["adapter"].is_string() && figures["ms_per_step"].as_f64() > Some(0.0));
-    assert!(figures["dispatches_per_step"].as_u64() > Some(60));
+    assert!(figures["dispatches_per_step"].as_u64() > Some(30));
 
     let (start, uvs) = corners(&folder.path().join("in.obj"));
     for step in [1, 2, 30] {

@@ -17,6 +17,7 @@ impl Kernel {
         let options = spv::Options {
             zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
             force_loop_bounding: false,
+            lang_version: if self.uses_subgroups() { (1, 3) } else { (1, 0) },
             ..Default::default()
         };
         let pipeline = spv::PipelineOptions {

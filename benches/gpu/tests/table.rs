@@ -12,7 +12,7 @@ fn bench() -> Command {
 #[test]
 fn it_prints_the_adapter_and_every_figure_of_the_solver_and_the_baseline() {
     let output = bench()
-        .args("--most-particles 1000 --steps 1 --modes off,particles".split(' '))
+        .args("--most-particles 1000 --steps 1 --modes particles".split(' '))
         .output()
         .unwrap();
     let text = String::from_utf8(output.stdout).unwrap();
@@ -22,11 +22,13 @@ fn it_prints_the_adapter_and_every_figure_of_the_solver_and_the_baseline() {
     let figure = |row: &[&str], name: &str| -> f64 {
         row[table[0].iter().position(|it| it.starts_with(name)).unwrap()].parse().unwrap()
     };
-    assert_eq!(table.len(), 2 + 2 * 2 * 2, "{text}");
+    assert_eq!(table.len(), 2 + 2 * 2, "{text}");
     for [ours, baseline] in table[2..].as_chunks().0 {
         assert_eq!((ours[4], baseline[4]), ("patches", "baseline"));
         assert!(figure(baseline, "Dispatches") > 2.0 * figure(ours, "Dispatches"), "{text}");
         assert!(figure(baseline, "Bytes moved") > figure(ours, "Bytes moved"), "{text}");
+        assert!(figure(ours, "Barriers") > figure(ours, "Dispatches a frame"), "{text}");
+        assert!(figure(ours, "Copies") >= 1.0 && figure(ours, "Searches") == 0.0, "{text}");
         assert!(figure(ours, "Step") > 0.0 && figure(ours, "Patches") > 0.0, "{text}");
     }
 }

@@ -166,6 +166,11 @@ impl Props {
     }
 }
 
+/// Spawns the level, in which nothing then happens.
+pub fn spawn_level(world: &mut World) {
+    Props::spawn(world);
+}
+
 fn sorted(mut times: Vec<f64>) -> Vec<f64> {
     times.sort_by(f64::total_cmp);
     times

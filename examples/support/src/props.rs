@@ -38,6 +38,17 @@ pub fn flag(size: Vec2, cell: f32) -> (Cloth, Pins, Transform) {
     (Cloth::sheet(size, vertices), hoist, Transform::from_xyz(0.5 * size.x, 0.0, 0.0))
 }
 
+/// A row of flags of 1,000 particles, 2 m apart in a gusty wind, which touch nothing.
+pub fn row_of_flags(world: &mut World, count: u32) {
+    let mut settings = world.resource_mut::<ClothSettings>();
+    *settings = settings.with_wind(Vec3::new(8.0, 0.0, 1.0)).with_gusts(0.3).with_turbulence(0.2);
+    for index in 0..count {
+        let (cloth, hoist, mut place) = flag(Vec2::new(39.0, 24.0) * 0.032, 0.032);
+        place.translation += Vec3::new(0.0, 5.0, 2.0 * index as f32);
+        world.spawn((InScene, cloth, hoist, place));
+    }
+}
+
 /// Two flags and a square sail.
 pub fn flags_and_sail(world: &mut World) {
     for (x, height, size, fabric) in [

@@ -128,8 +128,12 @@ pub struct ClothStats {
     /// What is under way off the main thread: the meshes of colliders with over 2,048 triangles, and the first cuts of
     /// cloths with over 2,048 particles.
     pub background_jobs: u32,
-    /// Dispatches in the GPU's last step. Drawing takes three more each frame.
+    /// Dispatches in the GPU's last step.
     pub dispatches_per_step: u32,
+    /// Dispatches in the GPU's last frame: its steps', and those that write the cloths' meshes.
+    pub dispatches: u32,
+    /// Uploads, readbacks and clears in that frame. Each of these and each dispatch waits at one barrier.
+    pub copies: u32,
     /// Submissions to the GPU's queue in its last frame with steps. Over one, they were too much work for one.
     pub submissions: u32,
     /// Bytes in the GPU's buffers that simulate and draw cloth.

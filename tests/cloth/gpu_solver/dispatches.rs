@@ -4,13 +4,14 @@ use bevy::prelude::*;
 use bevy_drape::{ClothBaseline, prelude::*};
 use drape_support::{
     crowd,
+    props::row_of_flags,
     scenes::{self, level},
 };
 
 use crate::rig::*;
 
 #[test]
-fn one_cloth_or_a_thousand_take_at_most_80_dispatches() {
+fn one_cloth_or_a_thousand_take_at_most_50_dispatches() {
     let mut rig = Rig::new(ClothBackend::Gpu);
     rig.settings().substeps = Some(10);
     let mut cloths = vec![rig.scene(|world| scenes::hanging_sheet(world, 64))];
@@ -23,7 +24,7 @@ fn one_cloth_or_a_thousand_take_at_most_80_dispatches() {
     rig.run(1);
     let for_many = rig.stats().dispatches_per_step;
     println!("{for_one} dispatches for one cloth, {for_many} for 1,000");
-    assert!((31..=80).contains(&for_one) && for_many <= 80);
+    assert!((31..=50).contains(&for_one) && for_many <= 50);
     assert!(cloths.iter().all(|&cloth| rig.velocity(cloth).y < -0.1));
 }
 
@@ -58,12 +59,13 @@ fn a_feature_adds_its_dispatches_only_while_it_is_in_use() {
         rig.stats().dispatches_per_step
     };
     let plain = dispatches(&mut rig);
-    assert_eq!(plain, 6 + 2 * 10);
+    assert_eq!(plain, 7 + 10);
     let ball = rig.mesh(Sphere::new(0.1).mesh().ico(2).unwrap());
     let extras: [(&dyn Fn(&mut Rig) -> Entity, u32); 3] = [
         (&|rig| rig.spawn(WindZone::default()), 1),
         (&|rig| rig.spawn(ClothCollider::cuboid(Vec3::ONE)), 10),
-        (&|rig| rig.spawn((ball.clone(), Pressure::new(1.0), SelfCollision::Off)), 20),
+        // With gas, each substep ends in a dispatch of its own, and the step needs none more.
+        (&|rig| rig.spawn((ball.clone(), Pressure::new(1.0), SelfCollision::Off)), 30 - 1),
     ];
     for (spawn, more) in extras {
         let extra = spawn(&mut rig);
@@ -71,6 +73,40 @@ fn a_feature_adds_its_dispatches_only_while_it_is_in_use() {
         rig.world_mut().despawn(extra);
         assert_eq!(dispatches(&mut rig), plain);
     }
+}
+
+#[test]
+fn a_surface_takes_at_most_12_dispatches_more_in_each_substep() {
+    let mut rig = Rig::new(ClothBackend::Gpu);
+    let sheet = rig.scene(|world| scenes::hanging_sheet(world, 8));
+    let [particles, surface] = [SelfCollision::Particles, SelfCollision::Surface].map(|mode| {
+        rig.insert(sheet, mode);
+        let [few, more] = [4, 5].map(|substeps| {
+            rig.settings().substeps = Some(substeps);
+            rig.run(2);
+            rig.stats().dispatches_per_step
+        });
+        more - few
+    });
+    // The contacts between particles are left out, which is not to count in its favour.
+    assert!(particles == 2 && (4..=12).contains(&(surface - (particles - 1))), "{surface}");
+}
+
+#[test]
+fn twenty_flags_take_at_most_50_dispatches_and_55_barriers_a_frame() {
+    let mut rig = Rig::new(ClothBackend::Gpu);
+    rig.settings().substeps = Some(10);
+    row_of_flags(rig.world_mut(), 20);
+    rig.run(1);
+    let flags = rig.cloths();
+    let tips = |rig: &Rig| [flags[0], flags[19]].map(|it| center(&rig.drawn_positions(it)));
+    let before = tips(&rig);
+    (0..2).for_each(|_| rig.frame_of(1));
+    let ClothStats { dispatches, copies, dispatches_per_step, .. } = *rig.stats();
+    println!("{dispatches} dispatches and {copies} copies");
+    assert!((dispatches_per_step + 1..=50).contains(&dispatches));
+    assert!(copies > 0 && dispatches + copies <= 55);
+    assert!(tips(&rig).iter().zip(before).all(|(now, before)| now.y < before.y));
 }
 
 #[test]

@@ -2,4 +2,6 @@
 
 mod dispatches;
 mod lost_device;
+mod searches;
 mod uploads;
+mod variants;

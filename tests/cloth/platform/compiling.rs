@@ -25,11 +25,15 @@ fn nothing_is_compiled_without_cloth_or_for_the_cpu() {
 
 #[test]
 fn a_features_kernels_are_compiled_when_it_comes_into_use() {
-    let features: [(&str, fn(&mut Rig, Entity)); 6] = [
-        ("hash.wgsl", |rig, cloth| rig.insert(cloth, SelfCollision::Particles)),
-        ("step/contacts.wgsl", |rig, cloth| rig.insert(cloth, SelfCollision::Particles)),
+    let features: [(&str, fn(&mut Rig, Entity)); 7] = [
+        ("crowds.wgsl", |rig, cloth| rig.insert(cloth, SelfCollision::Particles)),
+        ("contacts/contacts.wgsl", |rig, cloth| rig.insert(cloth, SelfCollision::Particles)),
         ("ccd.wgsl", |rig, cloth| rig.insert(cloth, SelfCollision::Surface)),
         ("gas.wgsl", |rig, cloth| rig.insert(cloth, Pressure::new(1.0))),
+        ("advance.wgsl", |rig, _| {
+            let mesh = rig.mesh_collider(Tetrahedron::default());
+            rig.spawn(mesh);
+        }),
         ("wind.wgsl", |rig, _| _ = rig.spawn(WindZone::default())),
         ("feature_edges.wgsl", |rig, _| _ = rig.spawn(ClothCollider::cuboid(Vec3::ONE))),
     ];
@@ -76,8 +80,8 @@ fn in_the_background_running_cloth_goes_on_while_a_new_feature_compiles() {
     rig.spawn(WindZone::sphere(1.0, Vec3::ZERO));
     rig.insert(cloth, SelfCollision::Particles);
     let mut frames = 1;
-    // Wind and ridges take a dispatch each, and contacts twelve.
-    while rig.stats().dispatches_per_step != plain + 14 {
+    // Wind and ridges take a dispatch each, and contacts two.
+    while rig.stats().dispatches_per_step != plain + 4 {
         rig.frame_of(1);
         std::thread::sleep(std::time::Duration::from_millis(20));
         frames += 1;

@@ -1,4 +1,7 @@
-//! Real garments on a second implementation of Vulkan. `scripts/test-swiftshader` runs these.
+//! Real garments and a million particles on a second implementation of Vulkan. `scripts/test-swiftshader` runs these.
+
+use bevy::render::settings::{WgpuSettings, WgpuSettingsPriority};
+use drape_support::scenes::level;
 
 use super::*;
 use crate::cpu::real_meshes::drape_part;
@@ -30,4 +33,26 @@ fn the_skirt_hangs_as_on_the_cpu() {
 #[ignore = "needs DRAPE_MESHES and SwiftShader"]
 fn the_shirt_hangs_as_on_the_cpu() {
     check_hang("unisex_shirt.obj", 0.01, 1.47);
+}
+
+#[test]
+#[ignore = "needs SwiftShader, and takes minutes"]
+fn a_million_particles_swing_as_on_the_cpu() {
+    let [on_cpu, on_gpu] = [ClothBackend::Cpu, ClothBackend::Gpu].map(|backend| {
+        // WebGPU's default limits hold 850,000.
+        let gpu = WgpuSettings { priority: WgpuSettingsPriority::Functionality, ..default() };
+        let mut rig = Rig::with(HeadlessOptions { gpu, ..options_for(backend) }, |_| ());
+        rig.settings().substeps = Some(10);
+        rig.spawn((ClothCollider::sphere(2.0), Transform::from_xyz(0.0, -2.003, 0.0)));
+        let cloth = rig.cloth((sheet(9.99, 1000), Pins::edge(Vec3::Y), level(0.0)));
+        rig.run(6);
+        assert!(rig.stats().backend == Some(backend) && rig.stats().contacts > 1000);
+        assert_eq!(rig.errors(), []);
+        rig.positions(cloth)
+    });
+    let (gap, fall) = (furthest_apart(&on_cpu, &on_gpu), -greatest(on_cpu.iter().map(|it| -it.y)));
+    let mean =
+        on_cpu.iter().zip(&on_gpu).map(|(a, b)| f64::from(a.distance(*b))).sum::<f64>() / 1e6;
+    println!("at most {gap} m apart and {mean} m on average, at a lowest height of {fall} m");
+    assert!(on_cpu.len() == 1_000_000 && fall < -0.03 && gap < 0.002 && mean < 1e-4);
 }

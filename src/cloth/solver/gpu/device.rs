@@ -79,6 +79,8 @@ pub(super) fn receive_figures(
     profile: Option<ResMut<ClothProfile>>,
 ) {
     stats.dispatches_per_step = link.dispatches_per_step.load(Relaxed);
+    stats.dispatches = link.dispatches.load(Relaxed);
+    stats.copies = link.copies.load(Relaxed);
     stats.submissions = link.submissions.load(Relaxed);
     stats.gpu_bytes = link.gpu_bytes.load(Relaxed);
     stats.uploaded_bytes = link.uploaded_bytes.load(Relaxed);

@@ -3,6 +3,7 @@
 mod adapter;
 mod device;
 mod draw;
+mod figures;
 mod link;
 mod node;
 mod readback;

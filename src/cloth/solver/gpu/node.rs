@@ -15,14 +15,12 @@ use bevy::{
         renderer::{RenderContext, RenderDevice, RenderGraph, RenderGraphSystems, RenderQueue},
     },
 };
-use drape_core::{
-    frame::{SolverFrame, StepPart},
-    sync::lock,
-};
+use drape_core::{frame::StepPart, sync::lock};
 
 use super::{
     draw::{VertexKernels, VertexWriter},
-    link::{DrawFrame, GpuLink},
+    figures::{count_bytes, count_commands},
+    link::{DrawFrame, GpuLink, QueuedSteps},
     readback::{CheckpointReader, StateReader},
     step::{GpuSolver, SolverKernels, Stopwatch},
 };
@@ -31,12 +29,8 @@ use crate::{
         components::{ClothBackend, ClothSystems},
         solver::interface::{Backend, KernelGroup},
     },
-    gpu_util::{Compiler, CountedPass},
+    gpu_util::{Compiler, CountedPass, pool::Pool},
 };
-
-/// The steps that the render world is to take.
-#[derive(Resource, Default, Deref, DerefMut)]
-struct QueuedSteps(SolverFrame);
 
 pub(super) fn add_node(app: &mut App, link: GpuLink) {
     SolverKernels::embed_shaders(app);
@@ -76,7 +70,11 @@ pub(super) fn add_node(app: &mut App, link: GpuLink) {
         )
         .add_systems(
             RenderGraph,
-            ((simulate, plan_copies, copy_into_meshes).chain().run_if(has_work), read_back)
+            (
+                (simulate, plan_copies, copy_into_meshes).chain().run_if(has_work),
+                read_back,
+                count_commands,
+            )
                 .chain()
                 .in_set(ClothSystems::Simulate),
         );
@@ -174,10 +172,14 @@ fn upload_frames(
     mut solver: ResMut<GpuSolver>,
     mut writer: ResMut<VertexWriter>,
 ) {
-    let uploaded = solver.uploaded() + writer.uploaded();
+    let uploaded = |solver: &GpuSolver, writer: &VertexWriter| {
+        solver.pools().chain(writer.pools()).map(Pool::uploaded).sum::<u64>()
+    };
+    let before = uploaded(&solver, &writer);
     solver.upload(&device, &queue, &frame);
     writer.upload(&device, &queue, &draw);
-    link.uploaded_bytes.store(solver.uploaded() + writer.uploaded() - uploaded, Relaxed);
+    // A pool that is replaced takes its count along.
+    link.uploaded_bytes.store(uploaded(&solver, &writer).saturating_sub(before), Relaxed);
 }
 
 /// Whether there is cloth, and the device has the kernels for it.
@@ -213,24 +215,6 @@ fn fit_checkpoints(
     checkpoints.fit(&device, &solver.storage);
 }
 
-fn count_bytes(
-    link: Res<GpuLink>,
-    frame: Res<QueuedSteps>,
-    solver: Res<GpuSolver>,
-    writer: Res<VertexWriter>,
-    checkpoints: Res<CheckpointReader>,
-) {
-    link.gpu_bytes.store(solver.bytes() + writer.bytes() + checkpoints.bytes(), Relaxed);
-    if frame.ticks > 0 {
-        let moved = frame.is_profiled.then(|| solver.bytes_moved(&frame));
-        link.bytes_moved_per_step.store(moved.unwrap_or(0), Relaxed);
-        if frame.steps.is_empty() {
-            link.dispatches_per_step.store(0, Relaxed);
-            *lock(&link.profile) = Some(default());
-        }
-    }
-}
-
 /// Takes the frame's steps, and writes the vertices.
 fn simulate(
     mut context: RenderContext,
@@ -247,12 +231,10 @@ fn simulate(
     let mut dispatches = 0;
     let mut encode = |encoder: &mut CommandEncoder, index: usize, parts: &[StepPart]| {
         if index == 0 && frame.touch_count > 0 {
-            let bytes = solver.storage.touch_bytes(frame.touch_count);
-            encoder.clear_buffer(
-                &solver.storage.chains.buffer,
-                bytes.start,
-                Some(bytes.end - bytes.start),
-            );
+            solver
+                .storage
+                .chains
+                .clear_bytes(encoder, solver.storage.touch_bytes(frame.touch_count));
         }
         let mut pass = encoder
             .begin_compute_pass(&ComputePassDescriptor { label: Some("cloth"), ..default() });
@@ -265,6 +247,7 @@ fn simulate(
         if index + 1 == submissions.len() {
             writer.encode(&mut pass);
         }
+        link.recorded_dispatches.fetch_add(pass.dispatches, Relaxed);
     };
     // The last goes with the renderer's own commands, which are submitted after these.
     let last = submissions.len() - 1;
@@ -293,9 +276,12 @@ fn copy_into_meshes(
     cache: Res<PipelineCache>,
     kernels: Res<VertexKernels>,
     mut writer: ResMut<VertexWriter>,
+    link: Res<GpuLink>,
 ) {
     let device = context.render_device().clone();
-    writer.copier.encode(&device, &queue, &cache, &kernels.copy, context.command_encoder());
+    let dispatches =
+        writer.copier.encode(&device, &queue, &cache, &kernels.copy, context.command_encoder());
+    link.recorded_dispatches.fetch_add(dispatches, Relaxed);
 }
 
 fn plan_copies(

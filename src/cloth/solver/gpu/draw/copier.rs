@@ -98,6 +98,10 @@ impl MeshCopier {
         &mut self.windows[index]
     }
 
+    pub(super) fn pools(&self) -> impl Iterator<Item = &Pool> {
+        self.windows.iter().map(|it| &it.pool)
+    }
+
     /// Records the copies that were listed, and forgets them. It gives the number of dispatches.
     pub fn encode(
         &mut self,

@@ -326,7 +326,7 @@ impl VertexWriter {
         }
     }
 
-    fn pools(&self) -> impl Iterator<Item = &Pool> {
+    pub fn pools(&self) -> impl Iterator<Item = &Pool> {
         [
             &self.frame,
             &self.drawings,
@@ -338,14 +338,6 @@ impl VertexWriter {
             &self.morphs,
         ]
         .into_iter()
-    }
-
-    /// The bytes that have ever gone up to the writer's buffers.
-    pub fn uploaded(&self) -> u64 {
-        self.pools().map(Pool::uploaded).sum()
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.pools().map(|it| it.buffer.size()).sum()
+        .chain(self.copier.pools())
     }
 }

@@ -4,4 +4,4 @@ mod draw_frame;
 mod shared;
 
 pub(crate) use draw_frame::{DrawFrame, FrameDrawing};
-pub(crate) use shared::GpuLink;
+pub(crate) use shared::{GpuLink, QueuedSteps};

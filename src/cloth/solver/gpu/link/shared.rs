@@ -37,6 +37,10 @@ pub(crate) struct SharedState {
     pub checkpoint: Mutex<Option<Checkpoint>>,
     /// The figures of `ClothStats` and `ClothProfile`.
     pub dispatches_per_step: AtomicU32,
+    pub dispatches: AtomicU32,
+    /// Those of this frame so far.
+    pub recorded_dispatches: AtomicU32,
+    pub copies: AtomicU32,
     pub submissions: AtomicU32,
     pub gpu_bytes: AtomicU64,
     pub uploaded_bytes: AtomicU64,
@@ -45,6 +49,10 @@ pub(crate) struct SharedState {
     /// For `Solver::take_cost`.
     pub cost: Mutex<Option<f32>>,
 }
+
+/// The steps that the render world is to take.
+#[derive(Resource, Default, Deref, DerefMut)]
+pub(crate) struct QueuedSteps(pub SolverFrame);
 
 /// The main world's frame, until the render world extracts it.
 #[derive(Default)]

@@ -86,7 +86,7 @@ impl CheckpointReader {
         let (length, arriving, link) =
             (SLICE_BYTES.min(end - start), self.arriving.clone(), link.clone());
         let fill = |encoder: &mut CommandEncoder, to: &Buffer| {
-            encoder.copy_buffer_to_buffer(&self.aside.buffer, start, to, 0, length)
+            self.aside.copy_bytes_out(encoder, start..start + length, to, 0);
         };
         let deliver = move |bytes: &[u8]| {
             let mut arriving = lock(&arriving);
@@ -101,7 +101,7 @@ impl CheckpointReader {
         }
     }
 
-    pub fn bytes(&self) -> u64 {
-        self.aside.buffer.size()
+    pub fn pool(&self) -> &Pool {
+        &self.aside
     }
 }

@@ -73,14 +73,7 @@ impl StateReader {
         let fill = |encoder: &mut CommandEncoder, buffer: &Buffer| {
             spans.fold(0, |end, (pool, range)| pool.copy_out(encoder, range, buffer, end));
             if !touches.is_empty() {
-                let length = touches.end - touches.start;
-                encoder.copy_buffer_to_buffer(
-                    &storage.chains.buffer,
-                    touches.start,
-                    buffer,
-                    bytes,
-                    length,
-                );
+                storage.chains.copy_bytes_out(encoder, touches.clone(), buffer, bytes);
             }
         };
         let link = link.clone();

@@ -70,7 +70,7 @@ impl GpuSolver {
     pub fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue, frame: &SolverFrame) {
         #[cfg(feature = "baseline")]
         self.baseline.iter_mut().for_each(|it| it.upload(device, queue, &frame.cloths));
-        let has_patches = self.baseline_bytes().is_none();
+        let has_patches = !self.has_baseline();
         let is_fused = |step: &StepInputs| has_patches && NeededStages::of(frame, step).can_fuse();
         self.storage.upload(device, queue, frame, is_fused);
         self.bound.take_if(|bound| bound.generation != self.storage.generation);
@@ -134,7 +134,7 @@ impl GpuSolver {
         let step = &frame.steps[part.step];
         let needs = NeededStages::of(frame, step);
         let NeededStages { self_collides, has_gas, has_surface, .. } = needs;
-        let is_fused = needs.can_fuse() && self.baseline_bytes().is_none();
+        let is_fused = needs.can_fuse() && !self.has_baseline();
         let tiles = self.storage.table.tile_count();
         let blocks = self.storage.particles.capacity() / BLOCK;
         let slots = self.storage.states.capacity();
@@ -245,17 +245,16 @@ impl GpuSolver {
         }
     }
 
-    /// The size of the baseline's buffers, if it runs.
-    fn baseline_bytes(&self) -> Option<u64> {
+    fn has_baseline(&self) -> bool {
         #[cfg(feature = "baseline")]
-        return self.baseline.as_ref().map(Baseline::bytes);
+        return self.baseline.is_some();
         #[cfg(not(feature = "baseline"))]
-        None
+        false
     }
 
     /// The bytes that the steps of the frame's last tick read and write.
     pub fn bytes_moved(&self, frame: &SolverFrame) -> u64 {
-        let by_color = self.baseline_bytes().is_some();
+        let by_color = self.has_baseline();
         let of_step = |step| {
             let is_fused = NeededStages::of(frame, step).can_fuse() && !by_color;
             frame.cloths_of(step).map(move |it| traffic::bytes_moved(it, step, by_color, is_fused))
@@ -263,14 +262,10 @@ impl GpuSolver {
         frame.steps.iter().skip(frame.last_tick).flat_map(of_step).sum()
     }
 
-    /// The bytes that have ever gone up to the solver's buffers.
-    pub fn uploaded(&self) -> u64 {
-        self.storage.pools().map(Pool::uploaded).sum::<u64>() + self.surfaces.uploaded()
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.storage.pools().map(|it| it.buffer.size()).sum::<u64>()
-            + self.surfaces.bytes()
-            + self.baseline_bytes().unwrap_or(0)
+    pub fn pools(&self) -> impl Iterator<Item = &Pool> {
+        let pools = self.storage.pools().chain(self.surfaces.pools());
+        #[cfg(feature = "baseline")]
+        let pools = pools.chain(self.baseline.iter().flat_map(Baseline::pools));
+        pools
     }
 }

@@ -121,8 +121,8 @@ impl Baseline {
         true
     }
 
-    pub fn bytes(&self) -> u64 {
-        self.colored.buffer.size() + self.rounds.buffer.size()
+    pub fn pools(&self) -> [&Pool; 2] {
+        [&self.colored, &self.rounds]
     }
 }
 

@@ -131,14 +131,8 @@ impl GpuSurfaces {
         }
     }
 
-    fn bindings(&self) -> [(Binding, &Buffer); 4] {
-        [
-            (TRAJECTORIES, &self.trajectories),
-            (TRIANGLES, &self.triangles.pool),
-            (CCD, &self.ccd),
-            (HITS, &self.hits),
-        ]
-        .map(|(binding, pool)| (binding, &pool.buffer))
+    pub fn pools(&self) -> [&Pool; 4] {
+        [&self.trajectories, &self.triangles.pool, &self.ccd, &self.hits]
     }
 
     pub fn unbind(&mut self) {
@@ -152,7 +146,10 @@ impl GpuSurfaces {
         shared: &[(Binding, &Buffer)],
     ) {
         if self.stages.is_none() && self.triangles.pool.capacity() > 0 {
-            let buffers = [shared, &self.bindings()].concat();
+            let own = [TRAJECTORIES, TRIANGLES, CCD, HITS]
+                .into_iter()
+                .zip(self.pools().map(|it| &it.buffer));
+            let buffers: Vec<_> = shared.iter().copied().chain(own).collect();
             self.stages = self.kernels.iter().map(|it| it.bind(device, cache, &buffers)).collect();
         }
     }
@@ -197,15 +194,7 @@ impl GpuSurfaces {
     /// After a frame's steps.
     pub fn read_back(&self, device: &RenderDevice, encoder: &mut CommandEncoder) {
         if self.stages.is_some() {
-            self.rounds.read_back(device, encoder, &self.ccd.buffer);
+            self.rounds.read_back(device, encoder, &self.ccd);
         }
-    }
-
-    pub fn uploaded(&self) -> u64 {
-        self.triangles.pool.uploaded()
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.bindings().iter().map(|(_, buffer)| buffer.size()).sum()
     }
 }

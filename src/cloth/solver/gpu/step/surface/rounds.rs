@@ -14,7 +14,7 @@ use drape_core::{
     sync::lock,
 };
 
-use crate::gpu_util::staging::Staging;
+use crate::gpu_util::{pool::Pool, staging::Staging};
 
 /// The last round that always has a dispatch.
 const LAST_USUAL_ROUND: u32 = 2;
@@ -42,11 +42,11 @@ impl RoundPlanner {
     }
 
     /// Takes `CcdState::last_busy_round` out of `ccd`, to plan by in a few frames.
-    pub fn read_back(&self, device: &RenderDevice, encoder: &mut CommandEncoder, ccd: &Buffer) {
+    pub fn read_back(&self, device: &RenderDevice, encoder: &mut CommandEncoder, ccd: &Pool) {
         let (at, bytes) = (offset_of!(CcdState, last_busy_round) as u64, size_of::<u32>() as u64);
         let fill = |encoder: &mut CommandEncoder, to: &Buffer| {
-            encoder.copy_buffer_to_buffer(ccd, at, to, 0, bytes);
-            encoder.clear_buffer(ccd, at, Some(bytes));
+            ccd.copy_bytes_out(encoder, at..at + bytes, to, 0);
+            ccd.clear_bytes(encoder, at..at + bytes);
         };
         let busy = self.busy.clone();
         self.staging.read(device, encoder, bytes, fill, move |word| {
