@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_drape::{ClothProfile, prelude::*};
-use drape_support::props::row_of_flags;
+use drape_support::{grid::Grid, props::row_of_flags};
 
 use crate::rig::*;
 
@@ -16,13 +16,14 @@ struct Cloud {
 }
 
 /// Clouds that share a place, and whether any is so dense that its particles must search the hash.
-const MIXTURES: [([Cloud; 2], bool); 4] = [
+const MIXTURES: [([Cloud; 2], bool); 5] = [
     ([Cloud { count: 150, side: 0.25, thickness: 0.02 }; 2], false),
     ([Cloud { count: 1100, side: 0.25, thickness: 0.02 }; 2], true),
-    // The coarser tile is open, and then the finer.
+    // Open tiles beside crowded ones: of one size, and coarser. Then crowded ones of two sizes.
+    ([Cloud { count: 1100, side: 0.31, thickness: 0.02 }; 2], true),
     (
         [
-            Cloud { count: 1100, side: 0.1, thickness: 0.01 },
+            Cloud { count: 1100, side: 0.06, thickness: 0.01 },
             Cloud { count: 30, side: 0.4, thickness: 0.09 },
         ],
         true,
@@ -30,7 +31,7 @@ const MIXTURES: [([Cloud; 2], bool); 4] = [
     (
         [
             Cloud { count: 30, side: 0.1, thickness: 0.01 },
-            Cloud { count: 1100, side: 0.6, thickness: 0.07 },
+            Cloud { count: 1100, side: 0.4, thickness: 0.07 },
         ],
         true,
     ),
@@ -88,7 +89,7 @@ fn open_and_crowded_tiles_find_the_pairs_that_brute_force_does() {
 fn clouds_that_pass_through_each_other_are_struck_as_on_the_cpu() {
     let mut rigs = [ClothBackend::Cpu, ClothBackend::Gpu].map(|it| weightless(it, 8));
     // At the lower speed the lists last for most of a step, and at the higher for one substep.
-    for ((clouds, _), speed) in MIXTURES.into_iter().zip([3.0, 0.3, 2.0, 2.0]) {
+    for ((clouds, _), speed) in MIXTURES.into_iter().zip([3.0, 0.3, 1.0, 2.0, 2.0]) {
         let [on_cpu, on_gpu] = rigs.each_mut().map(|rig| {
             let [(thrown, start), (struck, _)] = spawn_clouds(rig, clouds);
             rig.run(0);
@@ -130,23 +131,29 @@ fn a_flag_in_the_wind_searches_nothing_and_moves_under_400_bytes() {
 }
 
 #[test]
-fn a_crowd_keeps_its_lists_while_the_rest_of_its_cloth_flies() {
+fn a_heap_keeps_its_lists_while_the_rest_of_one_of_its_cloths_flies() {
     let mut rig = weightless(ClothBackend::Gpu, 10);
-    // Six layers of 16×16 beads in one half of the cloth, and as many loose ones far off in the other.
-    let at = |it: u32| UVec3::new(it % 16, it / 256, it / 16 % 16).as_vec3();
-    let crowd = (0..1536).map(|it| at(it) * Vec3::new(0.02, 0.012, 0.02));
-    let loose =
-        (0..1536).map(|it| Vec3::new(5.0 + 0.1 * (it / 16) as f32, 0.0, 0.1 * (it % 16) as f32));
-    let beads = ClothParticles::new(crowd.chain(loose).collect::<Vec<_>>()).with_mass_each(1.0);
-    let cloth = rig.cloth((beads, UNDAMPED.with_thickness(0.02)));
+    // Five layers of one tile each. The last has a second tile of loose beads, far off.
+    let layers = [0, 1, 2, 3, 4].map(|layer| {
+        let mut grid = Grid::new(Vec2::new(0.62, 0.3), UVec2::new(32, 16));
+        let loose: Vec<Vec3> = grid.positions.iter().map(|it| 5.0 * (it + Vec3::X)).collect();
+        grid.positions.extend(loose.iter().filter(|_| layer == 4));
+        rig.cloth((
+            ClothParticles::new(grid.positions).with_mass_each(1.0),
+            ClothConstraints::from_triangles(grid.triangles),
+            UNDAMPED,
+            Transform::from_xyz(0.0, 0.0, 0.005 * layer as f32),
+        ))
+    });
     rig.run(0);
-    let mut forces = rig.world_mut().get_mut::<ClothForces>(cloth).unwrap();
-    (1536..3072)
-        .step_by(8)
-        .for_each(|it| forces.apply_impulse_at(ClothPoint::vertex(it), Vec3::Y * 20.0));
+    let mut forces = rig.world_mut().get_mut::<ClothForces>(layers[4]).unwrap();
+    for bead in (512..1024).step_by(8) {
+        forces.apply_impulse_at(ClothPoint::vertex(bead), Vec3::Y * 20.0);
+    }
     rig.run(2);
     rig.frame_of(0);
-    println!("{} searches at {}", rig.stats().searches, rig.velocity(cloth));
-    assert!(rig.velocity(cloth).y > 1.0, "the cloth's mean motion is not the crowd's");
-    assert!((512..=1536).contains(&rig.stats().searches));
+    println!("{} searches at {}", rig.stats().searches, rig.velocity(layers[4]));
+    assert!(rig.velocity(layers[4]).y > 1.0, "the cloth's mean motion is not the heap's");
+    // Each crowded particle searches once, to make its list. The outer layers may be open.
+    assert!((3 * 512..=5 * 512).contains(&rig.stats().searches));
 }

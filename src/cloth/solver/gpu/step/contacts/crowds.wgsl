@@ -5,8 +5,8 @@
 #import bevy_drape::tile_search::{find_tiles, found_tile, near_packs, tile_at}
 #import bevy_drape::tiles::pack_count_of
 
-// A tile is crowded if each of its packs has more near it than this, on average. A flat sheet has about 10.
-const MOST_NEAR_PACKS: u32 = 24u;
+// A tile is crowded if each of its packs has more near it than this, on average. Each layer of smooth cloth brings 5 to 9.
+const MOST_NEAR_PACKS: u32 = 16u;
 
 var<workgroup> pack_pairs: atomic<u32>;
 

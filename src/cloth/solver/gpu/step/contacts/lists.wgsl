@@ -22,6 +22,11 @@ fn list_word(id: u32, word: u32) -> u32 {
     return (id / BLOCK * LIST_WORDS + word) * BLOCK + id % BLOCK;
 }
 
+// Just one of two particles does. By the lower id alone, a heap's first layer would have to list all its pairs.
+fn takes_pair(id: u32, other: u32) -> bool {
+    return select(id > other, id < other, ((id ^ other) & 1u) == 0u);
+}
+
 fn collide_listed(id: u32, own: Particle, origin: vec3i) {
     let length = neighbor_lists[list_word(id, 0u)];
     for (var word = 1u; word <= length; word++) {
@@ -34,7 +39,7 @@ fn collide_listed(id: u32, own: Particle, origin: vec3i) {
 }
 
 // Collides the pairs that have an outlier in them, and in the first substep lists them. The finer particle of a pair does the
-// search; within a level the outlier does, and of two outliers the lower id. It says whether there was anything to search.
+// search; within a level the outlier does, and of two outliers the one that `takes_pair`. It says whether there was anything to search.
 fn search_hash(id: u32, own: Particle, origin: vec3i, predicted: vec3f, search: f32) -> bool {
     let own_level = level_of_size(own.size);
     let own_is_outlier = is_outlier(id);
@@ -69,7 +74,7 @@ fn search_hash(id: u32, own: Particle, origin: vec3i, predicted: vec3f, search: 
                 next = link & ~OUTLIER;
                 count_bytes(CHAINED_BYTES);
                 let other_is_outlier = link != next;
-                let is_first_outlier = !other_is_outlier || other > id;
+                let is_first_outlier = !other_is_outlier || takes_pair(id, other);
                 let place = handed_vector(other);
                 let other_origin = origin_of(other);
                 let shift = metres_between(other_origin, origin);
