@@ -145,7 +145,8 @@ pub struct ClothStats {
     pub bytes_moved_per_step: u64,
     /// How often a particle searched the GPU's spatial hash in the last step that has come back. Smooth cloth needs no search.
     pub searches: u64,
-    /// The bytes that self-collision read and wrote in that step, beyond `bytes_moved_per_step`. The shaders count them.
+    /// The bytes that self-collision read and wrote in that step, beyond `bytes_moved_per_step`. The shaders count them,
+    /// and in a heap the count varies a little between runs.
     pub search_bytes: u64,
     /// Threads in the CPU's last step.
     pub threads: usize,

@@ -20,7 +20,7 @@ const MIXTURES: [([Cloud; 2], bool); 5] = [
     ([Cloud { count: 150, side: 0.25, thickness: 0.02 }; 2], false),
     ([Cloud { count: 1100, side: 0.25, thickness: 0.02 }; 2], true),
     // Open tiles beside crowded ones: of one size, and coarser. Then crowded ones of two sizes.
-    ([Cloud { count: 1100, side: 0.31, thickness: 0.02 }; 2], true),
+    ([Cloud { count: 1100, side: 0.45, thickness: 0.02 }; 2], true),
     (
         [
             Cloud { count: 1100, side: 0.06, thickness: 0.01 },
@@ -156,4 +156,21 @@ fn a_heap_keeps_its_lists_while_the_rest_of_one_of_its_cloths_flies() {
     assert!(rig.velocity(layers[4]).y > 1.0, "the cloth's mean motion is not the heap's");
     // Each crowded particle searches once, to make its list. The outer layers may be open.
     assert!((3 * 512..=5 * 512).contains(&rig.stats().searches));
+}
+
+#[test]
+fn a_grab_that_darts_through_other_cloth_strikes_it_as_on_the_cpu() {
+    let [on_cpu, on_gpu] = [ClothBackend::Cpu, ClothBackend::Gpu].map(|backend| {
+        let mut rig = weightless(backend, 1);
+        let bead = |x: f32| {
+            (ClothParticles::new([Vec3::X * x]).with_mass_each(0.01), UNDAMPED.with_thickness(0.02))
+        };
+        let [held, struck] = [0.0, 0.05].map(|x| rig.cloth(bead(x)));
+        let hand = rig.spawn((ClothGrab::new(held, ClothPoint::vertex(0)), Transform::default()));
+        rig.run(2);
+        rig.insert(hand, Transform::from_xyz(0.06, 0.0, 0.0));
+        rig.run(1);
+        rig.velocity(struck).x
+    });
+    assert!(on_cpu > 0.5 && (on_gpu - on_cpu).abs() < 0.01, "{on_cpu} and {on_gpu} m/s");
 }

@@ -21,8 +21,9 @@ fn on_device(gpu: WgpuSettings) -> Rig {
     Rig::with(HeadlessOptions { gpu, ..options_for(ClothBackend::Gpu) }, |_| ())
 }
 
-/// Drops a sheet of two tiles on a smaller one, among enough balls for the colliders' broad phase.
-fn drop_sheets(mut rig: Rig) -> Vec<Vec3> {
+/// Drops a sheet of two tiles on a smaller one, among enough balls for the colliders' broad phase. It gives the
+/// particles, and the dispatches of a step.
+fn drop_sheets(mut rig: Rig) -> (Vec<Vec3>, u32) {
     rig.settings().substeps = Some(4);
     for index in 0..6 {
         rig.spawn((
@@ -34,24 +35,26 @@ fn drop_sheets(mut rig: Rig) -> Vec<Vec3> {
     let upper = rig.cloth((sheet(0.5, 24), Pins::vertices([0]), level(0.02)));
     rig.run(8);
     assert!(rig.stats().contacts > 10 && rig.errors().is_empty());
-    [lower, upper].map(|it| rig.positions(it)).concat()
+    ([lower, upper].map(|it| rig.positions(it)).concat(), rig.stats().dispatches_per_step)
 }
 
 #[test]
 fn fusing_subgroups_and_large_workgroups_change_no_result() {
     let with = |priority| on_device(WgpuSettings { priority, ..default() });
-    let plain = drop_sheets(with(WgpuSettingsPriority::WebGPU));
+    let (plain, dispatches) = drop_sheets(with(WgpuSettingsPriority::WebGPU));
 
     let extended = with(WgpuSettingsPriority::Functionality);
     let device = extended.world().resource::<RenderDevice>();
     assert!(device.limits().max_compute_invocations_per_workgroup >= 512);
-    println!("subgroups: {}", device.features().contains(WgpuFeatures::SUBGROUP));
-    assert!(furthest_apart(&drop_sheets(extended), &plain) < 1e-6);
+    assert!(device.features().contains(WgpuFeatures::SUBGROUP));
+    assert!(furthest_apart(&drop_sheets(extended).0, &plain) < 1e-6);
 
     let mut unfused = with(WgpuSettingsPriority::WebGPU);
     let mesh = unfused.mesh_collider(Tetrahedron::default());
     unfused.spawn((mesh, Transform::from_xyz(50.0, 0.0, 0.0)));
-    assert!(furthest_apart(&drop_sheets(unfused), &plain) < 1e-6);
+    let (apart, more) = drop_sheets(unfused);
+    // A mesh brings feature edges too.
+    assert!(furthest_apart(&apart, &plain) < 1e-6 && more == dispatches + 2 * 4 - 1);
 }
 
 #[test]

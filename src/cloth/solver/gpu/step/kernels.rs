@@ -33,11 +33,12 @@ pub(super) enum Stage {
     GatherPulls,
     FollowBodies,
     FindCrowds,
+    HashTiles,
 }
 
 /// Each [`Stage`]'s kernel, and the group that it is compiled with.
 #[derive(Resource)]
-pub(crate) struct SolverKernels(pub(super) [(KernelGroup, Kernel); 20]);
+pub(crate) struct SolverKernels(pub(super) [(KernelGroup, Kernel); 21]);
 
 impl SolverKernels {
     pub fn embed_shaders(app: &mut App) {
@@ -244,6 +245,7 @@ impl FromWorld for SolverKernels {
             kernel(Pins, &pins, "gather_pulls", &per_pin(&[PARTICLES, CHAINS])),
             kernel(Pins, &pins, "follow_bodies", &per_pin(&[PARTICLES, BODIES, PROXY_OFFSETS])),
             kernel(Contacts, &crowds, "find_crowds", &[SCRATCHES, PATCHES, CHAINS]),
+            kernel(Contacts, &crowds, "hash_tiles", &per_particle(&[PATCHES, CHAINS])),
         ])
     }
 }

@@ -1,7 +1,7 @@
 // Once a step: sums up each block of particles, then each cloth, and plans its substeps. The order of the sums is fixed.
 #import bevy_drape::abi::{BLOCK, NONE, ORIGIN_REACH, SHORTFALLS, Summary}
 #import bevy_drape::bindings::{block_summaries, cloth_of, cloths, is_simulated, particles, pulls, scratches, starts, states}
-#import bevy_drape::hash_tables::clear_tables
+#import bevy_drape::hash_tables::{clear_tables, counted_bytes}
 #import bevy_drape::pace::plan_substeps
 #import bevy_drape::records::pack_tether_pull
 #import bevy_drape::scratch::{ATTACHED, flags_of, handed_number, has_flag}
@@ -72,13 +72,13 @@ fn measure_blocks(
             held,
             handed_number(id),
             0.0,
-            0.0,
+            f32(counted_bytes()),
         );
     }
     var merged = merge_lanes(lane, own);
     if lane == 0u {
         merged.searches = f32(atomicExchange(&scratches[id / BLOCK].searches, 0u));
-        merged.search_bytes = f32(atomicExchange(&scratches[id / BLOCK].search_bytes, 0u));
+        merged.search_bytes += f32(atomicExchange(&scratches[id / BLOCK].search_bytes, 0u));
         block_summaries[id / BLOCK] = merged;
     }
 }

@@ -175,7 +175,7 @@ fn solve_patches(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
     if job.color_count > 0u {
         solve_colors(job, lane);
     }
-    if is_tile && cloths[job.cloth].self_collides != 0u {
+    if is_tile && cloths[job.cloth].self_collides != 0u && inputs.attachment_count == 0u {
         hash_tile(group.x, job, lane);
     }
 }

@@ -88,7 +88,7 @@ impl GpuSolver {
         }
         #[cfg(feature = "baseline")]
         if let Some(baseline) = self.baseline.as_ref().filter(|_| group == KernelGroup::Base) {
-            kernels.extend(baseline.kernels.iter().chain(all.of(KernelGroup::Unfused)));
+            kernels.extend(all.of(KernelGroup::Unfused).chain([&baseline.kernel]));
         }
         kernels
     }
@@ -174,7 +174,7 @@ impl GpuSolver {
                 stopwatch.lap(pass, ClothStage::Gas);
             }
             pass.records[1] = substep;
-            self.encode_fabric(pass, bound);
+            let has_patches = self.encode_fabric(pass, bound);
             pass.records[2] = 0;
             stopwatch.lap(pass, ClothStage::Patches);
             for (stage, workgroups) in [
@@ -187,6 +187,10 @@ impl GpuSolver {
                     run(pass, stage, substep, workgroups);
                     stopwatch.lap(pass, ClothStage::Stitches);
                 }
+            }
+            if self_collides && (step.attachment_count > 0 || !has_patches) {
+                run(pass, Stage::HashTiles, substep, tiles);
+                stopwatch.lap(pass, ClothStage::Hash);
             }
             if self_collides {
                 let workgroups = tiles.max(blocks.div_ceil(CLEARED_BLOCKS as u32));
@@ -221,16 +225,17 @@ impl GpuSolver {
         }
     }
 
-    fn encode_fabric(&self, pass: &mut CountedPass, bound: &BoundKernels) {
+    /// Says whether it took the patches, and not the baseline.
+    fn encode_fabric(&self, pass: &mut CountedPass, bound: &BoundKernels) -> bool {
         #[cfg(feature = "baseline")]
-        if self.baseline.as_ref().is_some_and(|it| it.encode(pass, self.storage.table.tile_count()))
-        {
-            return;
+        if self.baseline.as_ref().is_some_and(|it| it.encode(pass)) {
+            return false;
         }
         for (phase, patches) in (0..).zip(self.storage.table.counts()) {
             pass.records[2] = phase;
             bound.dispatch(pass, Stage::SolvePatches, patches);
         }
+        true
     }
 
     /// Records what the solver itself needs back from a frame's steps.

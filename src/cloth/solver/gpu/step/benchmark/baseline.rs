@@ -15,9 +15,7 @@ use drape_core::{
 
 use super::super::buffers::{
     Storage,
-    bindings::{
-        CHAINS, CLOTHS, CURRENT_PHASE, CURRENT_ROUND, INPUTS, PARTICLES, PATCHES, SCRATCHES,
-    },
+    bindings::{CLOTHS, CURRENT_PHASE, CURRENT_ROUND, INPUTS, PARTICLES},
 };
 use crate::gpu_util::{
     Access::Read,
@@ -34,10 +32,9 @@ const COLORED: Binding = Binding(33, Read);
 pub struct ClothBaseline;
 
 pub(crate) struct Baseline {
-    /// One solves a colour, and the other hashes the tiles.
-    pub kernels: [Kernel; 2],
-    /// The bound kernels, with the generation of the storage that they refer to.
-    bound: Option<(u64, Vec<BoundKernel>)>,
+    pub kernel: Kernel,
+    /// The bound kernel, with the generation of the storage that it refers to.
+    bound: Option<(u64, BoundKernel)>,
     /// The revisions of the cloths whose elements are coloured.
     listed: Vec<u64>,
     /// The number of elements in each colour.
@@ -55,18 +52,9 @@ impl Baseline {
     pub fn new(world: &World) -> Option<Self> {
         world.get_resource::<ClothBaseline>()?;
         let shader = load_embedded_asset!(world.resource::<AssetServer>(), "baseline.wgsl");
-        let kernel = |name: &'static str, more: &[Binding]| {
-            Kernel::new(
-                &shader,
-                name,
-                &[&[INPUTS, CURRENT_ROUND, CLOTHS, PARTICLES], more].concat(),
-            )
-        };
+        let bindings = [INPUTS, CURRENT_ROUND, CURRENT_PHASE, CLOTHS, PARTICLES, COLORED];
         Some(Self {
-            kernels: [
-                kernel("solve_color", &[CURRENT_PHASE, COLORED]),
-                kernel("hash_tiles", &[SCRATCHES, PATCHES, CHAINS]),
-            ],
+            kernel: Kernel::new(&shader, "solve_color", &bindings),
             bound: None,
             listed: Vec::new(),
             colors: Vec::new(),
@@ -103,22 +91,19 @@ impl Baseline {
                 if it.0 == CURRENT_PHASE { (CURRENT_PHASE, &self.rounds.buffer) } else { it }
             });
             let buffers = [&shared[..], &[(COLORED, &self.colored.buffer)]].concat();
-            let bound = self.kernels.iter().map(|it| it.bind(device, cache, &buffers));
-            self.bound = bound.collect::<Option<_>>().map(|it| (storage.generation, it));
+            self.bound =
+                self.kernel.bind(device, cache, &buffers).map(|it| (storage.generation, it));
         }
     }
 
     /// Records one substep, and says whether it could.
-    pub fn encode(&self, pass: &mut CountedPass, tiles: u32) -> bool {
-        let Some((_, kernels)) = self.bound.as_ref().filter(|_| !self.colors.is_empty()) else {
-            return false;
-        };
+    pub fn encode(&self, pass: &mut CountedPass) -> bool {
+        let Some((_, kernel)) = &self.bound else { return false };
         for (color, count) in (0..).zip(&self.colors) {
             pass.records[2] = color;
-            pass.dispatch(&kernels[0], count.div_ceil(BLOCK));
+            pass.dispatch(kernel, count.div_ceil(BLOCK));
         }
-        pass.dispatch(&kernels[1], tiles);
-        true
+        !self.colors.is_empty()
     }
 
     pub fn pools(&self) -> [&Pool; 2] {

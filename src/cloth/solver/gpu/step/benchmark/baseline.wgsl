@@ -2,11 +2,10 @@
 #import bevy_drape::abi::{BLOCK, ColoredElement, NONE}
 #import bevy_drape::bending::Wings
 #import bevy_drape::bindings::{
-    cloths, current_phase, enter_cloth, is_surplus, particles, patches, substep_seconds, takes_substep,
+    cloths, current_phase, enter_cloth, is_surplus, particles, substep_seconds, takes_substep,
 }
 #import bevy_drape::fabric::{is_link, move_triangle, pull_link}
 #import bevy_drape::portable::grouped
-#import bevy_drape::tiles::hash_tile
 
 @group(0) @binding(33) var<storage, read> colored: array<ColoredElement>;
 
@@ -61,15 +60,5 @@ fn solve_color(@builtin(global_invocation_id) thread: vec3u) {
         add_motion(moved.x, select(moves.wings[0], moves.corners[0], part == 0u));
         add_motion(moved.y, select(moves.wings[1], moves.corners[1], part == 0u));
         add_motion(moved.z, select(moves.wings[2], moves.corners[2], part == 0u));
-    }
-}
-
-// After the colours: what `solve_patches` does for self-collision.
-@compute @workgroup_size(BLOCK)
-fn hash_tiles(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let job = patches[group.x];
-    if takes_substep(job.cloth) && cloths[job.cloth].self_collides != 0u {
-        enter_cloth(job.cloth);
-        hash_tile(group.x, job, lane);
     }
 }

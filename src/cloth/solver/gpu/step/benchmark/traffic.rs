@@ -59,11 +59,12 @@ pub(crate) fn bytes_moved(
     let later_members: usize = later_patches.map(|it| it.member_count as usize).sum();
     let solving = (records.constraint_rows() - particles) * ROW
         + match by_color {
-            true => elements * (10 * WORD + 6 * 2 * PARTICLE) + each(collides, PARTICLE),
+            true => elements * (10 * WORD + 6 * 2 * PARTICLE),
             false => each(true, 2 * PARTICLE) + later_members * (WORD + 2 * PARTICLE),
         };
     let substep = solving
         + boxes
+        + each(collides && (by_color || step.attachment_count > 0), PARTICLE)
         + predicting
         + finishing
         + each(!is_fused, 2 * PARTICLE)

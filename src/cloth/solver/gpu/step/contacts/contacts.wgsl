@@ -1,6 +1,7 @@
 // Once a substep: a workgroup finds and solves the contacts of one tile's particles. `tiles.wgsl` explains how.
 #import bevy_drape::abi::{
-    BLOCK, CLEARED_BLOCKS, PACK, PACK_BYTES, PAIRED_BYTES, Particle, SHORTFALL_CROWDED, TILE_PACKS, WORK_LIMIT,
+    BLOCK, CLEARED_BLOCKS, PACK, PACK_BYTES, PAIRED_BYTES, Particle, SHORTFALL_CROWDED, SHORTFALL_FAST, TILE_PACKS,
+    WORK_LIMIT,
 }
 #import bevy_drape::bindings::{
     cloths, current_phase, current_round, enter_cloth, is_surplus, own_cloth, particles, patches, rest_of, scratches,
@@ -23,7 +24,10 @@ const TILE_THREADS: u32 = 128u;
 #endif
 // The tiles whose near packs the workgroup works out together. In any further ones, each particle tries every pack.
 const SHARED_TILES: u32 = 32u;
+// The most packs that a tile's own try, on average. It bounds the time of a dispatch in which cloth blows up.
+const MOST_TRIED_PACKS: u32 = 128u;
 
+var<workgroup> pack_pairs: atomic<u32>;
 // For each tile that was found and each own pack, the result of `near_packs`.
 var<workgroup> near_bits: array<u32, SHARED_TILES * TILE_PACKS>;
 
@@ -102,19 +106,29 @@ fn solve_contacts(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation
         return;
     }
     enter_cloth(slot);
+    if lane == 0u {
+        atomicStore(&pack_pairs, 0u);
+    }
     let own = tile_at(group.x);
     // Two crowded tiles meet by their particles' lists.
     let count = find_tiles(own, lane, tile_table(current_round.index, false), select(2u, 1u, own.is_crowded), false);
     // Which tiles fit the list varies between runs, so too many are skipped whole.
-    let found_count = select(count, 0u, count > WORK_LIMIT);
-    if count > WORK_LIMIT {
-        add_flags(own.first_particle, SHORTFALL_CROWDED);
-    }
+    let listed = select(count, 0u, count > WORK_LIMIT);
     let packs = pack_count_of(own.particle_count);
-    for (var item = lane; item < min(found_count, SHARED_TILES) * packs; item += TILE_THREADS) {
-        near_bits[item / packs * TILE_PACKS + item % packs] = near_packs(own, item % packs, tile_at(found_tile(item / packs)));
+    for (var item = lane; item < listed * packs; item += TILE_THREADS) {
+        let bits = near_packs(own, item % packs, tile_at(found_tile(item / packs)));
+        atomicAdd(&pack_pairs, countOneBits(bits));
+        if item / packs < SHARED_TILES {
+            near_bits[item / packs * TILE_PACKS + item % packs] = bits;
+        }
     }
     workgroupBarrier();
+    // A tile that was open as the step began has so many near it only at great speed.
+    let is_cut = count > WORK_LIMIT || atomicLoad(&pack_pairs) > MOST_TRIED_PACKS * packs;
+    let found_count = select(count, 0u, is_cut);
+    for (var member = lane; member < select(0u, own.particle_count, is_cut); member += TILE_THREADS) {
+        add_flags(own.first_particle + member, select(SHORTFALL_FAST, SHORTFALL_CROWDED, own.is_crowded));
+    }
 
     for (var found = lane; found < found_count; found += TILE_THREADS) {
         count_tile(own, found);

@@ -1,9 +1,9 @@
-// Once a step: a workgroup tells whether its tile is crowded, and how fast the tiles near it pass.
+// The kernels that prepare the tiles for `solve_contacts`. A workgroup takes one tile.
 #import bevy_drape::abi::{BLOCK, BLOCK_TILES, PACK_BYTES, RUNAWAY_SPEED, WORK_LIMIT}
-#import bevy_drape::bindings::{chains, cloths, patches, scratches, takes_substep}
+#import bevy_drape::bindings::{chains, cloths, enter_cloth, patches, scratches, takes_substep}
 #import bevy_drape::hash_tables::{STEP_TABLE, count_bytes, counted_bytes}
 #import bevy_drape::tile_search::{find_tiles, found_tile, near_packs, tile_at}
-#import bevy_drape::tiles::pack_count_of
+#import bevy_drape::tiles::{hash_tile, pack_count_of}
 
 // A tile is crowded if each of its packs has more near it than this, on average. Each layer of smooth cloth brings 5 to 9.
 const MOST_NEAR_PACKS: u32 = 16u;
@@ -18,6 +18,7 @@ fn raise_approach(index: u32, speed: f32) {
     atomicMax(&chains.blocks[index / BLOCK_TILES].tiles[index % BLOCK_TILES].approach, bitcast<u32>(speed));
 }
 
+// Once a step: tells whether a tile is crowded, and how fast the tiles near it pass.
 @compute @workgroup_size(BLOCK)
 fn find_crowds(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let slot = patches[group.x].cloth;
@@ -55,5 +56,15 @@ fn find_crowds(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_in
         }
         // A tile that does not know all its neighbours can trust no list.
         raise_approach(group.x, select(0.0, RUNAWAY_SPEED, is_cut));
+    }
+}
+
+// Once a substep, where `solve_patches` cannot hash the tiles: a grab or a seam comes after it, and can move a particle far.
+@compute @workgroup_size(BLOCK)
+fn hash_tiles(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let job = patches[group.x];
+    if takes_substep(job.cloth) && cloths[job.cloth].self_collides != 0u {
+        enter_cloth(job.cloth);
+        hash_tile(group.x, job, lane);
     }
 }

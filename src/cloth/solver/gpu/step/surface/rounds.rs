@@ -20,7 +20,7 @@ use crate::gpu_util::{pool::Pool, staging::Staging};
 const LAST_USUAL_ROUND: u32 = 2;
 /// With more triangles than this, every round has one. A single workgroup could then take long enough to stall a frame, before
 /// the news of it had come back; and idle dispatches cost little beside the rest of the substep.
-const MOST_TRIANGLES_FOR_ONE_WORKGROUP: u32 = 1 << 15;
+const MOST_TRIANGLES_FOR_ONE_WORKGROUP: u32 = 1 << 13;
 /// The readbacks for which a busy round keeps its dispatch.
 const BUSY_READBACKS: u32 = 60;
 
@@ -38,7 +38,8 @@ impl RoundPlanner {
             return CCD_ROUNDS;
         }
         let last_busy = lock(&self.busy).iter().rposition(|&left| left > 0);
-        (last_busy.unwrap_or(0) as u32).max(LAST_USUAL_ROUND)
+        // Impacts spread, so the rounds after a busy one may be busy next.
+        (2 * last_busy.unwrap_or(0) as u32).clamp(LAST_USUAL_ROUND, CCD_ROUNDS)
     }
 
     /// Takes `CcdState::last_busy_round` out of `ccd`, to plan by in a few frames.
