@@ -1,8 +1,10 @@
 //! Prints the tables of `docs/performance.md`. Run it with `scripts/peers`, whose arguments pick
-//! among `hang`, `strip`, `threads`, `sizes`, `surface`, `build`, `obstacles`, `crowd`, `tearing`, `sleep`,
+//! among `hang`, `stretch`, `strip`, `threads`, `sizes`, `surface`, `build`, `obstacles`, `crowd`, `tearing`, `sleep`,
 //! `leaves`, `level` and `overload`.
 
+mod driver;
 mod jolt;
+mod nvcloth;
 mod ours;
 mod rapier;
 mod scene;
@@ -20,7 +22,7 @@ use drape_support::{
 };
 use jolt::Bending;
 use ours::Ours;
-use scene::Scene;
+use scene::{SUBSTEPS, Scene};
 
 /// A name, and a run to time.
 type Entrant<'a> = (&'a str, &'a dyn Fn() -> Result<Timing, String>);
@@ -29,10 +31,13 @@ type Table = fn() -> Result<(), String>;
 const MOST_ROUNDS: u32 = 20;
 /// An entrant that has run this long takes no more turns.
 const ALLOWANCE: Duration = Duration::from_secs(15);
+/// No solver is asked to stretch less than this, which nobody sees.
+const UNSEEN_STRETCH: f32 = 0.01;
 
 fn main() -> Result<(), String> {
-    let tables: [(&str, Table); 13] = [
+    let tables: [(&str, Table); 14] = [
         ("hang", hang),
+        ("stretch", equal_stretch),
         ("strip", strip),
         ("threads", threads),
         ("sizes", sizes),
@@ -51,6 +56,7 @@ fn main() -> Result<(), String> {
     if let Some(unknown) = wanted.iter().find(|it| !names.contains(&it.as_str())) {
         return Err(format!("there is no table {unknown}; choose among {}", names.join(", ")));
     }
+    println!("bevy_drape runs with {}.", ours::instruction_set());
     let chosen =
         tables.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name));
     chosen.map(|(_, table)| table).try_for_each(|table| table())
@@ -87,13 +93,13 @@ fn compare(title: &str, entrants: &[Entrant]) -> Result<(), String> {
     for ((name, _), timing) in entrants.iter().zip(&timings) {
         let (time, stretch) = (timing.mean(), 100.0 * timing.worst_stretch);
         let ratio = time / timings[0].mean();
-        println!("| {name} | {time:.2} | {ratio:.2} | {stretch:.1}% | {:.3} |", timing.top_speed);
+        println!("| {name} | {time:.3} | {ratio:.2} | {stretch:.1}% | {:.3} |", timing.top_speed);
     }
     Ok(())
 }
 
 fn hang() -> Result<(), String> {
-    for vertices in [64, 128] {
+    for vertices in [32, 64, 128] {
         let spawn = |world: &mut World| scenes::hanging_sheet(world, vertices);
         let scene = Scene { piles_up: false, ..Scene::of(spawn, 600)? };
         let entrants: &[Entrant] = &[
@@ -103,10 +109,46 @@ fn hang() -> Result<(), String> {
             ("Jolt, dihedral bending and tethers", &|| jolt::run(&scene, Bending::Dihedral, true)),
             ("Jolt, distance bending and tethers", &|| jolt::run(&scene, Bending::Distance, true)),
             ("rapier3d", &|| rapier::run(&scene)),
+            ("NvCloth", &|| nvcloth::run(&scene, SUBSTEPS)),
         ];
-        compare(&format!("{vertices}×{vertices} hang"), entrants)?;
+        let count = entrants.len() - usize::from(!nvcloth::is_built());
+        compare(&format!("{vertices}×{vertices} hang"), &entrants[..count])?;
     }
     Ok(())
+}
+
+/// The hanging sheet again, with the fewest substeps that stretch it no more than NvCloth does with the usual number.
+fn equal_stretch() -> Result<(), String> {
+    if !nvcloth::is_built() {
+        println!("\nThe tables at equal stretch need NvCloth.");
+        return Ok(());
+    }
+    for vertices in [20, 32, 64, 128] {
+        let spawn = |world: &mut World| scenes::hanging_sheet(world, vertices);
+        let scene = Scene { piles_up: false, ..Scene::of(spawn, 600)? };
+        let ours = |it: u32| Ours { substeps: Some(it), ..Ours::PLAIN }.run(spawn, scene.steps);
+        let theirs = |it: u32| nvcloth::run(&scene, it);
+        let limit = theirs(SUBSTEPS)?.worst_stretch.max(UNSEEN_STRETCH);
+        let (our_count, their_count) = (fewest_within(limit, ours)?, fewest_within(limit, theirs)?);
+        let entrants: &[Entrant] = &[
+            (&format!("bevy_drape, {our_count} substeps"), &|| ours(our_count)),
+            (&format!("NvCloth, {SUBSTEPS} substeps"), &|| theirs(SUBSTEPS)),
+            (&format!("NvCloth, {their_count} substeps"), &|| theirs(their_count)),
+        ];
+        let title = format!("{vertices}×{vertices} hang within {:.1}%", 100.0 * limit);
+        compare(&title, &entrants[..entrants.len() - usize::from(their_count == SUBSTEPS)])?;
+    }
+    Ok(())
+}
+
+/// The fewest substeps with which a `run` ends stretched by no more than `limit`.
+fn fewest_within(limit: f32, run: impl Fn(u32) -> Result<Timing, String>) -> Result<u32, String> {
+    for substeps in 1..=4 * SUBSTEPS {
+        if run(substeps)?.worst_stretch <= limit {
+            return Ok(substeps);
+        }
+    }
+    Err(format!("no count of substeps stretches by under {limit}"))
 }
 
 fn strip() -> Result<(), String> {

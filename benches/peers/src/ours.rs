@@ -54,3 +54,13 @@ pub fn time_build(vertices: u32) -> Result<[f64; 2], String> {
     }
     Ok([start.elapsed(), longest].map(milliseconds))
 }
+
+/// The widest instructions that the solver was compiled for and that this processor has.
+pub fn instruction_set() -> &'static str {
+    let has_avx512 = !cfg!(disable_dispatch_avx512) && is_x86_feature_detected!("avx512vbmi2");
+    match (has_avx512, is_x86_feature_detected!("avx2")) {
+        (true, _) => "AVX-512",
+        (false, true) => "AVX2",
+        (false, false) => "SSE2",
+    }
+}
