@@ -6,6 +6,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`abi`] | The records and constants that both backends read |
+//! | [`sharing`] | Holds equal rest data once |
 //! | [`spatial_hash`] | Finds the points near a point |
 //! | [`geometry`] | Welding, subdivision, BVHs and closest points |
 //! | [`bake`] | From particles and pins to rest data: masses, elements, tethers and patches |
@@ -20,6 +21,7 @@ pub mod bake;
 pub mod cpu;
 pub mod frame;
 pub mod geometry;
+pub mod sharing;
 mod simd;
 pub mod spatial_hash;
 pub mod sync;

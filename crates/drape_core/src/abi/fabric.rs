@@ -28,6 +28,9 @@ shared! {
     pub const CRUSHED_FIRMNESS: f32 = 0.3;
     /// The share of a strain's change within a substep that a sweep takes back. It stills buckled cloth sooner.
     pub const STRAIN_RATE_DAMPING: f32 = 0.1;
+    /// How much more of its excess a tether takes back where it is square to the particle's other one, or has none. Only
+    /// two in line add up to an overshoot.
+    pub const CROSSED_TETHER_GAIN: f32 = 0.3;
 
     /// A triangle or a link; `bake/elements.rs` explains the fields. Ids count within the patch.
     pub struct PackedElement {

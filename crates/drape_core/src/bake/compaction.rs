@@ -2,11 +2,13 @@
 
 use std::sync::OnceLock;
 
+use bytemuck::cast_slice;
+
 use super::{
     baked_cloth::{BakedCloth, Compaction},
     elements::Element,
 };
-use crate::geometry::Csr;
+use crate::{geometry::Csr, sharing::ContentKey};
 
 impl BakedCloth {
     /// Whether [`Self::compact`] has anything to free.
@@ -48,6 +50,30 @@ impl BakedCloth {
             }
             _ => &self.fans,
         }
+    }
+
+    /// Equal for two cloths that have just been baked from the same input.
+    pub fn content_key(&self) -> ContentKey {
+        let Self { positions, gathered, masses, warps, paint, .. } = self;
+        let numbers: [&[u8]; 5] = [
+            cast_slice(positions),
+            cast_slice(gathered),
+            cast_slice(masses),
+            cast_slice(warps),
+            cast_slice(&paint.factors),
+        ];
+        let compliances = self.elements.iter().filter_map(|it| match it {
+            Element::Link { compliance, .. } => Some(compliance.to_bits()),
+            Element::Triangle(_) => None,
+        });
+        let topology = (&self.facets, &self.facet_of, &self.pin_groups);
+        ContentKey::of((
+            self.origin,
+            self.mass_is_area,
+            numbers,
+            topology,
+            compliances.collect::<Vec<_>>(),
+        ))
     }
 
     /// An estimate of the cloth's heap memory, which leaves out the record of its tears.

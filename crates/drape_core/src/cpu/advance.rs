@@ -10,6 +10,7 @@ use super::{
     },
     contacts::{count_contacts, take_corrections},
     guides::follow_goals,
+    held_bending::{HeldRows, apply_bending, look_ahead, look_ahead_of_pin},
     pin_pulls::loosen_pins,
     support::{Particles, Rows, Substep},
     tethers::apply_tethers,
@@ -60,16 +61,23 @@ pub(super) fn predict_first<S: Simd>(
     tile: &Tile,
     inputs: &StepInputs,
     buffer: &ColliderBuffer,
+    held: Option<&HeldRows>,
 ) {
     apart!(simd, {
         let (mut rows, mut drag) = (write(&tile.particles), write(&tile.drag));
         let local_winds = &read(&tile.scratch).local_winds;
         let weather = weather_of(cloth, inputs);
+        let mut held = held
+            .map(write)
+            .zip(cloth.hold.and_then(|it| it.lookahead(Substep { inputs, index: 0 })));
         for (pack, (rows, drag)) in rows.iter_mut().zip(drag.iter_mut()).enumerate() {
             let (mut particles, local_wind) =
                 (Particles::new(rows.load(simd)), local_winds.get(pack));
             if let Some(local_wind) = local_wind {
                 particles.velocity = particles.velocity + Vectors::load(simd, local_wind);
+            }
+            if let Some((held, ahead)) = &mut held {
+                look_ahead(&particles, *ahead, &mut held[pack]);
             }
             make_drag_implicit(drag, particles.inverse_mass, &cloth.params, inputs);
             accelerate(&mut particles, weather, drag, local_wind);
@@ -87,7 +95,15 @@ pub(super) fn predict_first<S: Simd>(
         let particles: &mut [Particle] = bytemuck::cast_slice_mut(&mut rows);
         let paths = read(&cloth.pin_paths);
         for pin in tile.pins.clone() {
-            particles[cloth.pins[pin].place].velocity = paths.rows[pin].velocity;
+            let place = cloth.pins[pin].place;
+            particles[place].velocity = paths.rows[pin].velocity;
+            if let Some((held, ahead)) = &mut held {
+                look_ahead_of_pin(
+                    &particles[place],
+                    *ahead,
+                    &mut held[place / LANES].0[place % LANES],
+                );
+            }
         }
         loosen_pins(particles, cloth, tile, &paths);
     })
@@ -102,6 +118,7 @@ pub(super) fn finish_and_predict<S: Simd>(
     substep: Substep,
     buffer: &ColliderBuffer,
     found: &mut TileColliders,
+    held: Option<&HeldRows>,
 ) {
     apart!(simd, {
         // Copies, which the compiler knows that no store can change.
@@ -110,6 +127,8 @@ pub(super) fn finish_and_predict<S: Simd>(
         let (seconds, is_last) = (inputs.substep_seconds(), substep.is_last());
         let (mut rows, drag) = (write(&tile.particles), read(&tile.drag));
         let (mut scratch, mut sums) = (write(&tile.scratch), lock(&tile.sums));
+        let next = Substep { inputs, index: substep.index + 1 };
+        let (mut held, ahead) = (held.map(write), cloth.hold.and_then(|it| it.lookahead(next)));
         if inputs.has_feature_edges == 0 {
             find_collider_candidates(simd, cloth, tile, &rows, substep, buffer, found);
         }
@@ -153,6 +172,9 @@ pub(super) fn finish_and_predict<S: Simd>(
                 }
                 scratch.histories[pack].store(fields);
             }
+            if let (Some(held), Some(ahead)) = (&mut held, ahead) {
+                look_ahead(&particles, ahead, &mut held[pack]);
+            }
             if !is_last {
                 let local_wind = scratch.local_winds.get(pack);
                 accelerate(&mut particles, weather, &drag[pack], local_wind);
@@ -160,7 +182,6 @@ pub(super) fn finish_and_predict<S: Simd>(
             rows.store_columns(particles.fields());
         }
         if !is_last {
-            let next = Substep { inputs, index: substep.index + 1 };
             apply_tethers(simd, &mut rows, cloth, tile, next, &buffer.reactions);
         }
         columns_to_rows(simd, &mut rows);
@@ -175,6 +196,8 @@ pub(super) fn finish_and_predict<S: Simd>(
                 particles[cloth.pins[pin].place].position =
                     path.position + path.velocity * inputs.seconds;
             }
+        } else if let Some(held) = held.filter(|_| ahead.is_none()) {
+            apply_bending(simd, &mut rows, &held);
         } else if params.pulls != 0 {
             loosen_pins(bytemuck::cast_slice_mut(&mut rows), cloth, tile, &read(&cloth.pin_paths));
         }

@@ -1,7 +1,7 @@
 //! Lists the tiles and patches that a step's stages share out among the workers.
 
 use super::{
-    cloth::{CpuCloth, PartId},
+    cloth::{CpuCloth, Hold, PartId},
     islands::Member,
 };
 
@@ -13,6 +13,8 @@ pub(super) struct Jobs {
     pub tiles: Vec<PartId>,
     pub colliding_tiles: Vec<PartId>,
     pub inflated_tiles: Vec<PartId>,
+    /// One of each kind of hold among the cloths.
+    pub holds: Vec<Hold>,
     /// The patches of each phase.
     pub phases: Vec<Vec<PartId>>,
 }
@@ -23,6 +25,7 @@ impl Jobs {
         self.tiles.clear();
         self.colliding_tiles.clear();
         self.inflated_tiles.clear();
+        self.holds.clear();
         self.phases.iter_mut().for_each(Vec::clear);
         // A surface's particles collide only with those of a cloth that has none.
         let mut all = members.iter().map(|it| &cloths[it.index as usize].params);
@@ -42,6 +45,8 @@ impl Jobs {
             if cloth.params.is_inflated() {
                 self.inflated_tiles.extend(tiles);
             }
+            self.holds
+                .extend(cloth.hold.filter(|new| self.holds.iter().all(|it| it.count != new.count)));
             self.phases.resize_with(self.phases.len().max(cloth.phases.len()), Vec::new);
             for (all, patches) in self.phases.iter_mut().zip(&cloth.phases) {
                 all.extend(jobs(patches.len()).filter(|it| !patches[it.part as usize].is_stopped));

@@ -9,7 +9,7 @@
 //! | `solver`, `step`, `jobs`, `islands` | Keeps the cloths, finds their islands, and runs the stages of a step in order |
 //! | `chains/` | Bone chains, which have a solver of their own |
 //! | `begin`, `advance`, `measure` | The two ends of a step, and those of a substep |
-//! | `patches`, `stretch`, `bending` | The fabric's constraints |
+//! | `patches`, `stretch`, `bending`, `held_bending`, `links` | The fabric's constraints |
 //! | `wind`, `wind_drag`, `gas` | The wind, its drag and lift, and pressure |
 //! | `pins`, `pin_pulls`, `tethers`, `guides`, `attachments`, `bodies` | What holds cloth, and the rigid bodies that it pushes |
 //! | `surface/` | Self-collision between triangles: contacts, CCD, impact zones and untangling |
@@ -29,8 +29,10 @@ mod colliders;
 mod contacts;
 mod gas;
 mod guides;
+mod held_bending;
 mod islands;
 mod jobs;
+mod links;
 mod measure;
 mod patches;
 mod pin_pulls;

@@ -10,6 +10,7 @@ use super::{
     bodies::move_body,
     cloth::{CpuCloth, PatchMemory},
     colliders::{ColliderBuffer, clear_shown},
+    held_bending::{held_tiles_of, plan_holds},
     islands::{Island, Islands},
     measure::measure_cloth,
     pin_pulls::attach_pins,
@@ -23,6 +24,7 @@ use super::{
 use crate::{
     abi::{PINS, ProxyOffset, StepInputs, SweptCollider, TouchSums},
     frame::{Bvhs, PackedCloth, ParticleState, SolverFrame, StageTimes, Start},
+    sharing::SharedBytes,
     simd::lanes::*,
     sync::{lock, own},
 };
@@ -36,8 +38,8 @@ pub struct CpuSolver {
     level: Level,
     /// In rising order of id.
     cloths: Vec<CpuCloth>,
-    /// The sum of the cloths' `bytes`.
-    cloth_bytes: usize,
+    /// An estimate of the cloths' memory. `None` once one has come, gone or changed.
+    cloth_bytes: Option<usize>,
     /// For each cloth, whether the frame in hand lists it.
     is_listed: Vec<bool>,
     /// For each slot, the index of its cloth. Only a frame with attachments brings it up to date.
@@ -67,7 +69,7 @@ impl CpuSolver {
         Self {
             level,
             cloths: Vec::new(),
-            cloth_bytes: 0,
+            cloth_bytes: None,
             is_listed: Vec::new(),
             cloth_in_slot: Vec::new(),
             islands: Default::default(),
@@ -84,7 +86,7 @@ impl CpuSolver {
     pub fn admit(&mut self, id: u64, mut cloth: CpuCloth, start: &Start) {
         cloth.place(id, start);
         let index = self.cloths.partition_point(|it| it.id < id);
-        self.cloth_bytes += cloth.bytes();
+        self.cloth_bytes = None;
         self.cloths.insert(index, cloth);
         self.surfaces.insert_cloth(index);
     }
@@ -108,12 +110,10 @@ impl CpuSolver {
     ) {
         let Some(index) = self.index_of(id) else { return };
         let cloth = &mut self.cloths[index];
-        self.cloth_bytes -= cloth.bytes();
-        let mut repacked =
-            prepared.unwrap_or_else(|| CpuCloth::reusing(packed, facets, &mut cloth.phases));
+        let mut repacked = prepared.unwrap_or_else(|| CpuCloth::new(packed, facets));
         repacked.take_over(cloth, packed);
         *cloth = repacked;
-        self.cloth_bytes += cloth.bytes();
+        self.cloth_bytes = None;
         self.surfaces.discard(index);
     }
 
@@ -219,6 +219,7 @@ impl CpuSolver {
             cloth.has_uneven_wind = wind.is_uneven_at(cloth);
             surfaces.begin_step(index, cloth);
         }
+        plan_holds(cloths, islands, inputs.seconds);
         let buffer = own(colliders);
         buffer.begin_step(frame, inputs);
         let (lone_bodies, lone_inputs) = islands.lone_bodies(inputs);
@@ -253,7 +254,14 @@ impl CpuSolver {
         let Self { memories, shared_memories, pool, .. } = self;
         memories.resize_with(memories.len().max(threads), Default::default);
         shared_memories.resize_with(shared_memories.len().max(shared.len()), Default::default);
-        shared.iter().zip(&mut *shared_memories).for_each(|(it, memory)| memory.prepare(scene, it));
+        let held_tiles = |island: &Island| held_tiles_of(cloths, islands.cloths_of(island));
+        for (island, memory) in shared.iter().zip(&mut *shared_memories) {
+            memory.reserve_held_rows(held_tiles(island));
+            memory.prepare(scene, island);
+        }
+        // Any worker may take the largest.
+        let most_held = lone.iter().map(held_tiles).max().unwrap_or(0);
+        memories[..threads].iter_mut().for_each(|it| it.1.reserve_held_rows(most_held));
         pool.run(&mut memories[..threads], |mut worker, (memory, island_memory)| {
             for (island, island_memory) in shared.iter().zip(&*shared_memories) {
                 island_memory.step(scene, island).run(&mut worker, memory);
@@ -293,9 +301,11 @@ impl CpuSolver {
         if self.is_listed.contains(&false) {
             self.surfaces.retain_cloths(&self.is_listed);
             let mut is_listed = self.is_listed.iter();
-            for gone in self.cloths.extract_if(.., |_| is_listed.next() != Some(&true)) {
-                self.cloth_bytes -= gone.bytes();
-            }
+            self.cloths.retain(|_| is_listed.next() == Some(&true));
+            self.cloth_bytes = None;
+            let memories =
+                self.memories.iter_mut().map(|it| &mut it.1).chain(&mut self.shared_memories);
+            memories.for_each(IslandMemory::free_held_rows);
         }
         for listed in frame.cloths.iter().filter(|_| !frame.attachments.is_empty()) {
             let slot = listed.placement.slot as usize;
@@ -305,10 +315,20 @@ impl CpuSolver {
     }
 
     /// An estimate of the solver's memory, without the lists of contacts, which come and go.
-    pub fn bytes(&self) -> u64 {
+    pub fn bytes(&mut self) -> u64 {
+        let cloths = *self.cloth_bytes.get_or_insert_with(|| {
+            let mut shared = SharedBytes::default();
+            self.cloths.iter().map(|it| it.count_bytes(&mut shared)).sum::<usize>() + shared.total()
+        });
         let patches = self.memories.iter().flat_map(|it| &it.0.patches).map(PatchMemory::bytes);
-        let workers = size_of_val(&self.memories[..]) + patches.sum::<usize>();
-        (self.cloth_bytes + self.surfaces.bytes() + workers) as u64
+        let islands = self
+            .memories
+            .iter()
+            .map(|it| &it.1)
+            .chain(&self.shared_memories)
+            .map(IslandMemory::bytes);
+        let workers = size_of_val(&self.memories[..]) + patches.chain(islands).sum::<usize>();
+        (cloths + self.surfaces.bytes() + workers) as u64
     }
 }
 

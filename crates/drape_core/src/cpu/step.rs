@@ -14,6 +14,7 @@ use super::{
     colliders::{ColliderBuffer, TileColliders, meet_feature_edges},
     contacts::{ContactMemory, ContactSearch, ContactStages, shape_discs},
     gas::{inflate, measure_gas},
+    held_bending::{HeldRows, apply_new_bending, new_held_rows, sum_bending},
     islands::{Island, Islands, Member},
     jobs::Jobs,
     measure::measure_tile,
@@ -51,6 +52,8 @@ pub(super) struct IslandMemory {
     colliders: RwLock<ColliderBuffer>,
     /// For each job of `Jobs::tiles`, what the colliders' broad phase found.
     tile_colliders: Vec<Mutex<TileColliders>>,
+    /// For each tile of the cloths whose bending is held.
+    held_rows: Vec<HeldRows>,
     contact_search: RwLock<ContactSearch>,
     surfaces: SurfaceIsland,
 }
@@ -105,6 +108,20 @@ impl IslandMemory {
         self.inputs = Some(StepInputs { substeps: island.substeps, has_feature_edges, ..*inputs });
     }
 
+    /// Makes room for so many tiles whose bending is held.
+    pub fn reserve_held_rows(&mut self, tiles: usize) {
+        self.held_rows.resize_with(self.held_rows.len().max(tiles), new_held_rows);
+    }
+
+    pub fn free_held_rows(&mut self) {
+        self.held_rows = Vec::new();
+    }
+
+    /// Without the lists of contacts.
+    pub fn bytes(&self) -> usize {
+        self.held_rows.iter().map(|it| size_of_val(&read(it)[..])).sum()
+    }
+
     /// The step of the `island` that this was prepared for.
     pub fn step<'a>(&'a self, scene: Scene<'a>, island: &Island) -> Step<'a> {
         let bodies = scene.islands.bodies_of(island);
@@ -139,7 +156,7 @@ impl Step<'_> {
     pub fn run(&self, worker: &mut Worker, memory: &mut WorkerMemory) {
         let Self { scene: Scene { level, cloths, frame, .. }, jobs, inputs, shared, .. } = *self;
         let WorkerMemory { patches: [particles, drag], contacts, surface, profile } = memory;
-        let (surfaces, seconds) = (&shared.surfaces, inputs.substep_seconds());
+        let surfaces = &shared.surfaces;
         let mut stopwatch = Stopwatch { profile: profile.as_mut(), lap_start: Instant::now() };
 
         let wind = Wind::of_step(frame, inputs);
@@ -157,22 +174,28 @@ impl Step<'_> {
             in_lanes!(level, simd => shape_discs(simd, &cloths[cloth as usize], part as usize));
         });
         stopwatch.lap(ClothStage::Begin);
-        self.for_each_tile(worker, &jobs.tiles, |cloth, tile| {
+        worker.share(jobs.tiles.len(), |job| {
+            let ((cloth, tile), held) =
+                (jobs.tiles[job].tile(cloths), self.held_rows_of(jobs.tiles[job]));
             let buffer = &read(self.colliders);
-            in_lanes!(level, simd => predict_first(simd, cloth, tile, inputs, buffer));
+            in_lanes!(level, simd => predict_first(simd, cloth, tile, inputs, buffer, held));
         });
         stopwatch.lap(ClothStage::Advance);
 
         for substep in (0..inputs.substeps).map(|index| Substep { inputs, index }) {
+            if jobs.holds.iter().any(|it| it.length_from(substep).is_some()) {
+                self.begin_holds(worker, substep, particles);
+                stopwatch.lap(ClothStage::Patches);
+            }
             if !jobs.inflated_tiles.is_empty() {
                 self.inflate(worker);
                 stopwatch.lap(ClothStage::Gas);
             }
             self.for_each_patch(worker, |cloth, patch| {
                 let strain =
-                    in_lanes!(level, simd => solve_patch(simd, cloth, patch, seconds, particles));
+                    in_lanes!(level, simd => solve_patch(simd, cloth, patch, substep, particles));
                 // The bits of positive floats order as they do.
-                if substep.is_last() && strain > 0.0 {
+                if strain > 0.0 {
                     cloth.slack_strain.fetch_max(strain.to_bits(), Relaxed);
                 }
             });
@@ -238,6 +261,31 @@ impl Step<'_> {
         }
     }
 
+    fn held_rows_of(&self, tile: PartId) -> Option<&HeldRows> {
+        let hold = self.scene.cloths[tile.cloth as usize].hold?;
+        Some(&self.shared.held_rows[hold.first_tile + tile.part as usize])
+    }
+
+    /// Finds the bending forces of the cloths whose hold begins with `substep`, and applies them for the first time.
+    fn begin_holds(&self, worker: &mut Worker, substep: Substep, memory: &mut PatchMemory) {
+        let (Scene { level, cloths, .. }, tiles) = (self.scene, &self.jobs.tiles);
+        let begun = |cloth: &CpuCloth| {
+            cloth.hold.and_then(|it| Some((it.first_tile, it.length_from(substep)?)))
+        };
+        self.for_each_patch(worker, |cloth, patch| {
+            if let Some((first_tile, length)) = begun(cloth) {
+                let (held, seconds) = (&self.shared.held_rows[first_tile..], substep.seconds());
+                in_lanes!(level, simd => sum_bending(simd, cloth, patch, held, length, seconds, memory));
+            }
+        });
+        worker.share(tiles.len(), |job| {
+            let (cloth, tile) = tiles[job].tile(cloths);
+            if let Some(held) = begun(cloth).and(self.held_rows_of(tiles[job])) {
+                in_lanes!(level, simd => apply_new_bending(simd, &tile.particles, held));
+            }
+        });
+    }
+
     fn inflate(&self, worker: &mut Worker) {
         let (tiles, seconds) = (&self.jobs.inflated_tiles, self.inputs.substep_seconds());
         for stage in [measure_gas, inflate] {
@@ -297,8 +345,9 @@ impl Step<'_> {
             let (cloth, tile) = self.jobs.tiles[job].tile(self.scene.cloths);
             let buffer = &read(self.colliders);
             let found = &mut lock(&self.shared.tile_colliders[job]);
+            let held = self.held_rows_of(self.jobs.tiles[job]);
             in_lanes!(self.scene.level, simd =>
-                finish_and_predict(simd, cloth, tile, substep, buffer, found));
+                finish_and_predict(simd, cloth, tile, substep, buffer, found, held));
         });
     }
 }

@@ -6,13 +6,13 @@ use bevy_math::prelude::*;
 use fearless_simd::{prelude::*, u32x16};
 
 use super::{
-    cloth::{CpuCloth, PinPaths, RestPack, RestTethers, Tile, lane_of},
+    cloth::{CpuCloth, PinPaths, RestPack, RestTethers, SLACK_TETHER, Tile, lane_of},
     colliders::Reaction,
     pin_pulls::TetherReactions,
     support::{Particles, Rows, Substep, gather, safe_length},
 };
 use crate::{
-    abi::{ClothParams, Particle, RUNAWAY_SPEED},
+    abi::{CROSSED_TETHER_GAIN, ClothParams, Particle, RUNAWAY_SPEED},
     simd::lanes::*,
     sync::{lock, read},
 };
@@ -24,13 +24,13 @@ pub(super) fn let_out_tethers(cloth: &mut CpuCloth) {
         return;
     }
     for tile in &mut cloth.tiles {
-        for (place, &RestTethers { lengths, weft_share }) in tile.tethers.iter().enumerate() {
+        for (place, &RestTethers { lengths, weft_share }) in tile.rest.tethers.iter().enumerate() {
             let along_first = strain_per_metre.dot(Vec2::new(weft_share, 1.0 - weft_share));
             for (tether, strain) in
                 [along_first, strain_per_metre.max_element()].into_iter().enumerate()
             {
                 let load_length = lengths[tether].max(longest_tether) - 0.5 * lengths[tether];
-                tile.rests[place / LANES].tether_lengths[tether].0[place % LANES] =
+                tile.tether_lengths[place / LANES][tether].0[place % LANES] =
                     lengths[tether] * (1.0 + strain * load_length);
             }
         }
@@ -51,9 +51,11 @@ pub(super) fn apply_tethers<S: Simd>(
     apart!(simd, {
         let (inputs, seconds) = (substep.inputs, substep.seconds());
         let stiffness = cloth.params.tether_stiffness * cloth.mobility();
-        let rate = (stiffness * seconds).min(cloth.params.tether_share / seconds);
+        // A body that pins pull on yields to the tethers, and the share allows for just that.
+        let share = cloth.params.tether_share / seconds;
+        let gain = if cloth.params.pulls == 0 { CROSSED_TETHER_GAIN * share } else { 0.0 };
         let elapsed = (substep.index + 1) as f32 * seconds;
-        if tile.tether_count == 0 {
+        if tile.tethers.is_empty() {
             return;
         }
         let (paths, mut reactions) = (&*read(&cloth.pin_paths), TetherReactions::new(reactions));
@@ -61,22 +63,25 @@ pub(super) fn apply_tethers<S: Simd>(
         for (index, (pack, rest)) in packs.iter_mut().zip(&tile.rests).enumerate() {
             let Particles { position, inverse_mass, velocity, .. } =
                 Particles::new(pack.load_columns(simd));
-            let (mut pulled, mut first_gap) = (velocity, velocity);
-            for tether in 0..tile.tether_count.min(2) {
-                for field in
-                    [offset_of!(RestPack, tether_lengths), offset_of!(RestPack, tether_pins)]
-                {
-                    let start = field + tether * size_of::<Column>();
-                    tile.next.rests.prefetch_part(simd, index, start..start + size_of::<Column>());
-                }
+            let pins = offset_of!(RestPack, tether_pins);
+            tile.next.rests.prefetch_part(simd, index, pins..pins + size_of::<[Column; 2]>());
+            tile.next.tether_lengths.prefetch(simd, index);
+            let gaps = two!(tether => {
                 let [start, pin_velocity] = pins_at(simd, &paths.rows, &rest.tether_pins[tether]);
-                let gap = (position - start) + velocity.mul_add(seconds, pin_velocity * -elapsed);
-                let allowed = rest.tether_lengths[tether].load(simd);
-                let excess =
-                    or_zero(inverse_mass.simd_ne(0.0), (1.0 - allowed / safe_length(gap)).max(0.0));
-                if tether == 0 {
-                    first_gap = gap;
-                }
+                (position - start) + velocity.mul_add(seconds, pin_velocity * -elapsed)
+            });
+            let per_length = two!(tether => safe_length(gaps[tether]).recip());
+            let cosine = (gaps[0].dot(gaps[1]) * per_length[0] * per_length[1]).abs();
+            let has_second = tile.tether_lengths[index][1].load(simd).simd_lt(SLACK_TETHER);
+            let rate =
+                or_zero(has_second, cosine).mul_add(-gain, share + gain).min(stiffness * seconds);
+            let (mut pulled, first_gap) = (velocity, gaps[0]);
+            for tether in 0..2 {
+                let (gap, allowed) = (gaps[tether], tile.tether_lengths[index][tether].load(simd));
+                let excess = or_zero(
+                    inverse_mass.simd_ne(0.0),
+                    (1.0 - allowed * per_length[tether]).max(0.0),
+                );
                 pulled = gap.mul_add(excess * -rate, pulled);
                 if !paths.pulls.is_empty() {
                     let change = gap * (excess * rate);

@@ -7,12 +7,15 @@ use bevy_math::prelude::*;
 use fearless_simd::prelude::*;
 
 use super::{
-    cloth::{BATCHES_AHEAD, BatchKind, CpuCloth, CpuPatch, PatchMemory},
-    support::{HalfRows, Particles, Rows, Symmetric, gather, safe_length},
+    cloth::{Chunk, CpuCloth, CpuPatch, PatchMemory, WaveKind, stage},
+    support::{ChunkRows, Half, RowTable, Rows, Symmetric, safe_length},
 };
 use crate::{
     abi::{ClothParams, SKIN_FRICTION, StepInputs, TINY},
-    simd::{lanes::*, prefetch::Address},
+    simd::{
+        lanes::*,
+        native::{Native, NativeVectors},
+    },
 };
 
 /// Sums the part of the air's force that differs between triangles.
@@ -25,43 +28,62 @@ pub(super) fn sum_drag<S: Simd>(
     sums: &mut PatchMemory,
 ) {
     apart!(simd, {
-        particles.load(patch, &cloth.tiles, |tile| &tile.particles);
-        sums.load(patch, &cloth.tiles, |tile| &tile.drag);
+        particles.load(patch, |tile| &cloth.tiles[tile].particles);
+        sums.load(patch, |tile| &cloth.tiles[tile].drag);
         let (rows, air) = (particles.numbers(), sums.numbers());
         let lift_ratio = cloth.params.lift_ratio;
-        for (index, (batch, plan)) in patch.batches.iter().zip(&patch.plans).enumerate() {
-            Address::of(&patch.batches).prefetch_part(
-                simd,
-                index + 2 * BATCHES_AHEAD,
-                0..size_of_val(&batch.offsets[..3]),
-            );
-            if plan.kind == BatchKind::Links {
-                continue;
-            }
-            let [a, b, c] = three!(k => Particles::new(gather(simd, rows, &batch.offsets[k])));
-            let area_normal = (b.position - a.position).cross(c.position - a.position);
-            let double_area = safe_length(area_normal);
-            let mut facing = area_normal * double_area.recip();
-            let relative = (a.velocity + b.velocity + c.velocity)
-                .mul_add(-1.0 / 3.0, Vectors::splat(simd, wind));
-            let flow = relative.square().sqrt() * double_area * (1.0 / 6.0);
-            if lift_ratio != 1.0 {
-                let along = facing.dot(relative) / relative.square().max(TINY) * (1.0 - lift_ratio);
-                facing = relative.mul_add(along, facing * lift_ratio);
-            }
-            let Vectors(facing) = facing;
-            let across = three!(k => flow * (1.0 - SKIN_FRICTION) * facing[k]);
-            let diagonal = Vectors(three!(k => across[k].mul_add(facing[k], flow * SKIN_FRICTION)));
-            let coupling = Vectors(three!(k => across[k] * facing[(k + 1) % 3]));
-            let halves =
-                [HalfRows::new(diagonal.extend(flow)), HalfRows::new(coupling.extend(flow))];
-            for corner in &batch.offsets[..3] {
-                halves[0].scatter_add(air, corner);
-                halves[1].scatter_add(&mut air[4..], corner);
+        for wave in patch.waves().filter(|it| it.kind != WaveKind::Links) {
+            patch.prefetch_after(simd, wave, size_of::<[[u16; LANES]; 3]>());
+            stage!(flows = for it in wave => Flow::gather(wave.chunk(simd, it), rows, wind));
+            stage!(drags = for it in wave => flows[it].drag(lift_ratio));
+            for (it, drag) in drags.iter().enumerate() {
+                let (chunk, halves) = (wave.chunk(simd, it), [drag.diagonal, drag.coupling]);
+                let halves = two!(k => ChunkRows::new(Vectors(halves[k])));
+                three!(k => ChunkRows::add_whole(halves, air, chunk.offsets(k)));
             }
         }
-        sums.store(patch, &cloth.tiles, |tile| &tile.drag);
+        sums.store(patch, |tile| &cloth.tiles[tile].drag);
     })
+}
+
+/// The air that meets a chunk of triangles.
+struct Flow<S: Simd> {
+    /// Its length is twice the triangle's area.
+    area_normal: NativeVectors<S>,
+    /// The wind's velocity, seen from the triangle.
+    relative: NativeVectors<S>,
+}
+
+impl<S: Simd> Flow<S> {
+    #[inline(always)]
+    fn gather(chunk: Chunk<S>, rows: &RowTable, wind: Vec3) -> Self {
+        let [a, b, c] =
+            three!(k => ChunkRows::gather(chunk.simd, rows, chunk.offsets(k), Half::Position));
+        let area_normal = (b - a).vectors().cross((c - a).vectors());
+        let [a, b, c] =
+            three!(k => ChunkRows::gather(chunk.simd, rows, chunk.offsets(k), Half::Velocity));
+        let wind = Vectors(three!(axis => chunk.splat(wind[axis])));
+        Self { area_normal, relative: (a + b + c).vectors().mul_add(-1.0 / 3.0, wind) }
+    }
+
+    /// Each corner's part of the drag.
+    #[inline(always)]
+    fn drag(&self, lift_ratio: f32) -> Symmetric<S, Native<S>> {
+        let Self { area_normal, relative } = *self;
+        let double_area = safe_length(area_normal);
+        let mut facing = area_normal * double_area.recip();
+        let flow = relative.square().sqrt() * double_area * (1.0 / 6.0);
+        if lift_ratio != 1.0 {
+            let along = facing.dot(relative) / relative.square().max(TINY) * (1.0 - lift_ratio);
+            facing = relative.mul_add(along, facing * lift_ratio);
+        }
+        let Vectors(facing) = facing;
+        let across = three!(k => flow * (1.0 - SKIN_FRICTION) * facing[k]);
+        Symmetric {
+            diagonal: three!(k => across[k].mul_add(facing[k], flow * SKIN_FRICTION)),
+            coupling: three!(k => across[k] * facing[(k + 1) % 3]),
+        }
+    }
 }
 
 /// Turns a pack's summed drag into the share of the wind's relative velocity that a substep takes

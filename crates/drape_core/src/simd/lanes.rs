@@ -15,6 +15,11 @@ pub(crate) const LANES: usize = 16;
 pub(crate) type Floats<S> = f32x16<S>;
 pub(crate) type Mask<S> = mask32x16<S>;
 
+/// Numbers side by side: [`Floats`], or a register of them.
+pub(crate) trait Lanes<S: Simd>: SimdFloat<S, Element = f32> {}
+
+impl<S: Simd, F: SimdFloat<S, Element = f32>> Lanes<S> for F {}
+
 /// One number for each lane, in one cache line.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -68,8 +73,8 @@ impl<S: Simd> From<Floats<S>> for Column {
 }
 
 #[inline(always)]
-pub(crate) fn or_zero<S: Simd>(mask: Mask<S>, value: Floats<S>) -> Floats<S> {
-    mask.select(value, Floats::splat(value.simd, 0.0))
+pub(crate) fn or_zero<S: Simd, F: Lanes<S>>(mask: F::Mask, value: F) -> F {
+    mask.select(value, F::splat(value.token(), 0.0))
 }
 
 /// The lanes whose bits are set, lowest first.
@@ -84,7 +89,7 @@ pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
 
 /// One vector for each lane, by axis.
 #[derive(Clone, Copy)]
-pub(crate) struct Vectors<S: Simd>(pub [Floats<S>; 3]);
+pub(crate) struct Vectors<S: Simd, F: ExtractToken<S = S> = Floats<S>>(pub [F; 3]);
 
 impl<S: Simd> Vectors<S> {
     #[inline(always)]
@@ -101,28 +106,30 @@ impl<S: Simd> Vectors<S> {
     pub fn columns(self) -> [Column; 3] {
         three!(axis => self.0[axis].into())
     }
+}
 
+impl<S: Simd, F: Lanes<S>> Vectors<S, F> {
     #[inline(always)]
-    pub fn extend(self, last: Floats<S>) -> [Floats<S>; 4] {
+    pub fn extend(self, last: F) -> [F; 4] {
         [self.0[0], self.0[1], self.0[2], last]
     }
 
     #[inline(always)]
-    pub fn dot(self, other: Self) -> Floats<S> {
-        shared_body!(self.0[0].simd, {
+    pub fn dot(self, other: Self) -> F {
+        shared_body!(self.0[0].token(), {
             let ([x, y, z], other) = (self.0, other.0);
             z.mul_add(other[2], y.mul_add(other[1], x * other[0]))
         })
     }
 
     #[inline(always)]
-    pub fn square(self) -> Floats<S> {
+    pub fn square(self) -> F {
         self.dot(self)
     }
 
     #[inline(always)]
     pub fn cross(self, other: Self) -> Self {
-        shared_body!(self.0[0].simd, {
+        shared_body!(self.0[0].token(), {
             let (a, b) = (self.0, other.0);
             Self(
                 three!(k => a[(k + 1) % 3].mul_sub(b[(k + 2) % 3], a[(k + 2) % 3] * b[(k + 1) % 3])),
@@ -132,56 +139,56 @@ impl<S: Simd> Vectors<S> {
 
     /// `self * factor + other`.
     #[inline(always)]
-    pub fn mul_add(self, factor: impl SimdInto<Floats<S>, S>, other: Self) -> Self {
-        shared_body!(self.0[0].simd, {
-            let factor = factor.simd_into(self.0[0].simd);
+    pub fn mul_add(self, factor: impl SimdInto<F, S>, other: Self) -> Self {
+        shared_body!(self.0[0].token(), {
+            let factor: F = factor.simd_into(self.0[0].token());
             Self(three!(axis => self.0[axis].mul_add(factor, other.0[axis])))
         })
     }
 
     /// `self` in the lanes of `mask`, and `other` in the rest.
     #[inline(always)]
-    pub fn or_else(self, mask: Mask<S>, other: Self) -> Self {
-        shared_body!(self.0[0].simd, {
+    pub fn or_else(self, mask: F::Mask, other: Self) -> Self {
+        shared_body!(self.0[0].token(), {
             Self(three!(axis => mask.select(self.0[axis], other.0[axis])))
         })
     }
 }
 
-impl<S: Simd> Add for Vectors<S> {
+impl<S: Simd, F: Lanes<S>> Add for Vectors<S, F> {
     type Output = Self;
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        shared_body!(self.0[0].simd, { Self(three!(axis => self.0[axis] + other.0[axis])) })
+        shared_body!(self.0[0].token(), { Self(three!(axis => self.0[axis] + other.0[axis])) })
     }
 }
 
-impl<S: Simd> Sub for Vectors<S> {
+impl<S: Simd, F: Lanes<S>> Sub for Vectors<S, F> {
     type Output = Self;
 
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
-        shared_body!(self.0[0].simd, { Self(three!(axis => self.0[axis] - other.0[axis])) })
+        shared_body!(self.0[0].token(), { Self(three!(axis => self.0[axis] - other.0[axis])) })
     }
 }
 
-impl<S: Simd> Neg for Vectors<S> {
+impl<S: Simd, F: Lanes<S>> Neg for Vectors<S, F> {
     type Output = Self;
 
     #[inline(always)]
     fn neg(self) -> Self {
-        shared_body!(self.0[0].simd, { Self(three!(axis => -self.0[axis])) })
+        shared_body!(self.0[0].token(), { Self(three!(axis => -self.0[axis])) })
     }
 }
 
-impl<S: Simd, F: SimdInto<Floats<S>, S>> Mul<F> for Vectors<S> {
+impl<S: Simd, F: Lanes<S>, T: SimdInto<F, S>> Mul<T> for Vectors<S, F> {
     type Output = Self;
 
     #[inline(always)]
-    fn mul(self, factor: F) -> Self {
-        shared_body!(self.0[0].simd, {
-            let factor = factor.simd_into(self.0[0].simd);
+    fn mul(self, factor: T) -> Self {
+        shared_body!(self.0[0].token(), {
+            let factor: F = factor.simd_into(self.0[0].token());
             Self(three!(axis => self.0[axis] * factor))
         })
     }

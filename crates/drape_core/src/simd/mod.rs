@@ -2,5 +2,6 @@
 
 pub(crate) mod dispatch;
 pub(crate) mod lanes;
+pub(crate) mod native;
 pub(crate) mod prefetch;
 pub(crate) mod shuffles;

@@ -5,7 +5,7 @@ use fearless_simd::{f32x4, prelude::*};
 
 #[cfg(target_arch = "x86_64")]
 use super::dispatch::register_bytes;
-use super::lanes::*;
+use super::{lanes::*, native::Native};
 
 /// The four groups of four numbers.
 #[inline(always)]
@@ -19,17 +19,30 @@ pub(crate) fn from_groups<S: Simd>([a, b, c, d]: [f32x4<S>; 4]) -> Floats<S> {
     a.combine(b).combine(c.combine(d))
 }
 
-/// Within each group, interleaves the low numbers of both, and then the high ones.
+/// Within each group, the even numbers of both, and then the odd ones. Intel's processors do twice as many of these
+/// shuffles in a cycle as of those that interleave.
 #[inline(always)]
-pub(crate) fn zip_in_groups<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
+pub(crate) fn unzip_in_groups<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
+    let (mut both, width) = ([Column::default(); 2], Native::<S>::LEN);
+    four!(register => if register * width < LANES {
+        let lanes = register * width..(register + 1) * width;
+        let [a, b] = two!(k => Native::<S>::from_slice(a.simd, &[a, b][k].as_slice()[lanes.clone()]));
+        let unzipped = unzip_native::<S>(a, b);
+        two!(k => unzipped[k].store_slice(&mut both[k].0[lanes.clone()]));
+    });
+    two!(k => both[k].load(a.simd))
+}
+
+/// As [`unzip_in_groups`], for one register of each.
+#[inline(always)]
+pub(crate) fn unzip_native<S: Simd>(a: Native<S>, b: Native<S>) -> [Native<S>; 2] {
     #[cfg(target_arch = "x86_64")]
     if const { register_bytes::<S>() == 64 } {
-        return x86::zip_with_avx512(a, b);
+        return x86::unzip_native_with_avx512::<S>(a, b);
     } else if const { register_bytes::<S>() == 32 } {
-        return x86::zip_with_avx2(a, b);
+        return x86::unzip_native_with_avx2::<S>(a, b);
     }
-    let (a, b) = (groups_of(a), groups_of(b));
-    [from_groups(four!(k => a[k].zip_low(b[k]))), from_groups(four!(k => a[k].zip_high(b[k])))]
+    [a.unzip_low(b), a.unzip_high(b)]
 }
 
 /// The even groups of both, and then the odd ones.
@@ -49,14 +62,8 @@ mod x86 {
 
     use fearless_simd::{f32x8, kernel, prelude::*};
 
-    use super::super::lanes::*;
+    use super::super::{lanes::*, native::Native};
 
-    kernel!(
-        #[inline(always)]
-        fn zip_512(token: Avx512, a: __m512, b: __m512) -> [__m512; 2] {
-            [_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b)]
-        }
-    );
     kernel!(
         #[inline(always)]
         fn unzip_512(token: Avx512, a: __m512, b: __m512) -> [__m512; 2] {
@@ -65,8 +72,14 @@ mod x86 {
     );
     kernel!(
         #[inline(always)]
-        fn zip_256(token: Avx2, a: __m256, b: __m256) -> [__m256; 2] {
-            [_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b)]
+        fn unzip_in_groups_512(token: Avx512, a: __m512, b: __m512) -> [__m512; 2] {
+            [_mm512_shuffle_ps::<0x88>(a, b), _mm512_shuffle_ps::<0xDD>(a, b)]
+        }
+    );
+    kernel!(
+        #[inline(always)]
+        fn unzip_in_groups_256(token: Avx2, a: __m256, b: __m256) -> [__m256; 2] {
+            [_mm256_shuffle_ps::<0x88>(a, b), _mm256_shuffle_ps::<0xDD>(a, b)]
         }
     );
 
@@ -77,22 +90,19 @@ mod x86 {
     }
 
     #[inline(always)]
-    pub fn zip_with_avx512<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
-        let Some(wide) = a.simd.level().as_avx512() else { unreachable!() };
-        let zipped = zip_512(wide, recast(a, wide).into(), recast(b, wide).into());
-        two!(k => recast(Floats::simd_from(wide, zipped[k]), a.simd))
+    pub fn unzip_native_with_avx512<S: Simd>(a: Native<S>, b: Native<S>) -> [Native<S>; 2] {
+        let Some(wide) = a.token().level().as_avx512() else { unreachable!() };
+        let [low, high] = two!(k => Floats::from_slice(wide, [a, b][k].as_slice()));
+        let both = unzip_in_groups_512(wide, low.into(), high.into());
+        two!(k => Native::<S>::from_slice(a.token(), Floats::simd_from(wide, both[k]).as_slice()))
     }
 
     #[inline(always)]
-    pub fn zip_with_avx2<S: Simd>(a: Floats<S>, b: Floats<S>) -> [Floats<S>; 2] {
-        let Some(wide) = a.simd.level().as_avx2() else { unreachable!() };
-        let ((a0, a1), (b0, b1)) = (recast(a, wide).split(), recast(b, wide).split());
-        let (low, high) =
-            (zip_256(wide, a0.into(), b0.into()), zip_256(wide, a1.into(), b1.into()));
-        two!(k => {
-            let both = f32x8::simd_from(wide, low[k]).combine(f32x8::simd_from(wide, high[k]));
-            recast(both, a.simd)
-        })
+    pub fn unzip_native_with_avx2<S: Simd>(a: Native<S>, b: Native<S>) -> [Native<S>; 2] {
+        let Some(wide) = a.token().level().as_avx2() else { unreachable!() };
+        let [low, high] = two!(k => f32x8::from_slice(wide, [a, b][k].as_slice()));
+        let both = unzip_in_groups_256(wide, low.into(), high.into());
+        two!(k => Native::<S>::from_slice(a.token(), f32x8::simd_from(wide, both[k]).as_slice()))
     }
 
     #[inline(always)]

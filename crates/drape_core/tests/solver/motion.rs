@@ -42,3 +42,25 @@ fn a_level_sheet_falls_through_air_at_its_terminal_speed() {
     let expected = (2.0 * DENSITY * GRAVITY / (1.2 * rig.params(cloth).drag)).sqrt();
     assert!((speed / expected - 1.0).abs() < 0.02, "{speed} and not {expected}");
 }
+
+/// Where the far corner of a clamped, level sheet comes to rest, and the speed that is left.
+fn clamped_sheet(substeps: u32) -> (Vec3, f32) {
+    let mut rig = Rig::new(substeps);
+    let sheet = Mesh::level_sheet(0.4, 9, 0.0);
+    let cloth = rig.add_pinned_cloth(&sheet, SelfCollision::Off, |it| it.z > 0.149);
+    (rig.params(cloth).bending_compliance, rig.params(cloth).damping) = (100.0, 8.0);
+    rig.run(150);
+    (rig.positions(cloth)[80], rig.cloth(cloth).state.summary.top_speed)
+}
+
+#[test]
+fn a_clamped_sheet_rests_in_one_shape_however_long_its_bending_is_held() {
+    // With the fewest it bends in every substep, and with the most in every fifth.
+    let (finest, _) = clamped_sheet(80);
+    assert!((-0.3..-0.1).contains(&finest.y), "{finest}");
+    for substeps in (14..44).step_by(3) {
+        let (corner, speed) = clamped_sheet(substeps);
+        println!("{substeps} substeps: {corner} at {speed} m/s");
+        assert!(corner.distance(finest) < 0.01 && speed < 1e-3);
+    }
+}

@@ -6,18 +6,20 @@ use bevy_math::{Affine3A, prelude::*};
 use bytemuck::Zeroable;
 
 use super::{
-    batches::CpuPatch,
+    bending_modes::BendingModes,
     boxes::GROUPS,
     facets::facets_by_tile,
     fragments::Fragments,
     lookahead::look_ahead,
     margins::PAGES,
-    tile::{Goals, RestPack, Tile},
+    patch::CpuPatch,
+    tile::{Goals, Tile},
 };
 use crate::{
     abi::{ClothParams, ClothState, Guide, NONE, Particle},
     cpu::support::Rows,
     frame::PackedCloth,
+    sharing::SharedBytes,
     simd::lanes::*,
     sync::read,
 };
@@ -50,6 +52,15 @@ pub(crate) struct PinPull {
     pub lead: Vec3,
 }
 
+/// How a cloth's bending is held in one step: see `held_bending.rs`.
+#[derive(Clone, Copy)]
+pub(crate) struct Hold {
+    /// How many holds the substeps are shared among.
+    pub count: u32,
+    /// Where the cloth's tiles start among its island's held rows.
+    pub first_tile: usize,
+}
+
 /// A cloth's rest data and state, arranged for the CPU's kernels.
 pub struct CpuCloth {
     pub(crate) id: u64,
@@ -59,6 +70,9 @@ pub struct CpuCloth {
     pub state: ClothState,
     pub(crate) tiles: Vec<Tile>,
     pub(crate) phases: Vec<Vec<CpuPatch>>,
+    pub(crate) bending_modes: BendingModes,
+    /// `None` if the cloth bends in every substep of this step.
+    pub(crate) hold: Option<Hold>,
     pub(crate) pins: Vec<Pin>,
     pub(crate) pin_paths: RwLock<PinPaths>,
     /// The `strain_per_metre` that the tethers' lengths allow for.
@@ -123,15 +137,6 @@ impl CpuCloth {
 
     /// Takes the records out of `packed`. The cloth has no state until a solver admits it.
     pub fn new(packed: &mut PackedCloth, facets: &[[u32; 3]]) -> Self {
-        Self::reusing(packed, facets, &mut [])
-    }
-
-    /// As [`new`](Self::new), but takes over those of the `former` patches that have not changed.
-    pub(crate) fn reusing(
-        packed: &mut PackedCloth,
-        facets: &[[u32; 3]],
-        former: &mut [Vec<CpuPatch>],
-    ) -> Self {
         let records = &std::mem::take(&mut packed.records);
         let facets = facets.iter().map(|it| it.map(|it| packed.solver_index_of[it as usize]));
         let locate = |particle: u32| {
@@ -157,10 +162,8 @@ impl CpuCloth {
             let (first, fragments) = (tile.start as usize, Fragments::new(rests, pieces));
             Tile { first, fragments, ..Tile::new(rests, &pin_offsets, pins, facets) }
         });
-        let phases = records.phases.iter().enumerate().map(|(phase, patches)| {
-            let mut former = former.get_mut(phase).into_iter().flatten();
-            patches.iter().map(|it| CpuPatch::new(records, it, locate, former.next())).collect()
-        });
+        let phases = (records.phases.iter())
+            .map(|patches| patches.iter().map(|it| CpuPatch::new(records, it, locate)).collect());
         let (mut tiles, mut phases): (Vec<Tile>, Vec<Vec<CpuPatch>>) =
             (tiles.collect(), phases.collect());
         look_ahead(&mut tiles, &mut phases);
@@ -171,6 +174,8 @@ impl CpuCloth {
             state: Zeroable::zeroed(),
             tiles,
             phases,
+            bending_modes: BendingModes::new(records),
+            hold: None,
             pin_paths: RwLock::new(PinPaths {
                 rows: vec![Zeroable::zeroed(); pins.len()],
                 pulls: Vec::new(),
@@ -198,16 +203,20 @@ impl CpuCloth {
         bytemuck::cast_slice(&read(&tile.particles))[place]
     }
 
-    /// An estimate of the cloth's memory.
-    pub(crate) fn bytes(&self) -> usize {
-        let pack = size_of::<(RestPack, [Rows; 3], [Column; 3 + 4 + 2], [[i32; 4]; LANES])>()
+    /// An estimate of the memory that the cloth has to itself. What it may share goes into `shared`.
+    pub(crate) fn count_bytes(&self, shared: &mut SharedBytes) -> usize {
+        let pack = size_of::<([Rows; 3], [Column; 3 + 4 + 2 + 2], [[i32; 4]; LANES])>()
             + PAGES * GROUPS * (size_of::<Column>() + size_of::<u32>());
-        let lists = |tile: &Tile| size_of_val(&tile.tethers[..]) + size_of_val(&tile.facets[..]);
-        let tiles =
-            self.tiles.iter().map(|it| size_of::<Tile>() + pack * it.rests.len() + lists(it));
-        tiles.sum::<usize>()
-            + self.phases.iter().flatten().map(CpuPatch::bytes).sum::<usize>()
-            + (size_of::<Guide>() + size_of::<Goals>() / LANES) * self.guides.len()
-            + size_of::<(Pin, Particle)>() * self.pins.len()
+        let mut bytes = (size_of::<Guide>() + size_of::<Goals>() / LANES) * self.guides.len()
+            + size_of::<(Pin, Particle)>() * self.pins.len();
+        for tile in &self.tiles {
+            bytes += size_of::<Tile>() + pack * tile.rests.len();
+            shared.add(&tile.rest, tile.rest.bytes());
+        }
+        for patch in self.phases.iter().flatten() {
+            bytes += size_of::<CpuPatch>() + size_of_val(&patch.next_lines[..]);
+            shared.add(&patch.rest, patch.rest.bytes());
+        }
+        bytes
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::abi::PATCH_CAPACITY;
 
 /// A particle's tile times the most that a tile holds, plus its place there.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub(crate) struct Corner(u32);
 
 impl Corner {
@@ -23,7 +23,7 @@ impl Corner {
 }
 
 /// A triangle, or a link with its second end twice.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub(crate) struct Facet {
     pub corners: [Corner; 3],
     /// The facet's index in the cloth, which is the order that the GPU meets them in.

@@ -4,36 +4,32 @@ use std::sync::RwLock;
 
 use bytemuck::Zeroable;
 
-use super::{batches::CpuPatch, tile::Tile};
+use super::patch::CpuPatch;
 use crate::{
-    cpu::support::{Row, Rows},
-    simd::lanes::*,
+    cpu::support::{Row, RowTable, Rows},
     sync::{read, write},
 };
-
-/// Every `u16` is the offset of a whole row in this many numbers, so no access needs a check.
-const LENGTH: usize = (1 << 16) + 8;
 
 pub(crate) struct PatchMemory(Vec<Rows>);
 
 impl Default for PatchMemory {
     fn default() -> Self {
-        Self(vec![Rows::zeroed(); LENGTH.div_ceil(8 * LANES)])
+        Self(vec![Rows::zeroed(); size_of::<RowTable>().div_ceil(size_of::<Rows>())])
     }
 }
 
 impl PatchMemory {
     #[inline(always)]
-    pub fn numbers(&mut self) -> &mut [f32] {
-        &mut bytemuck::cast_slice_mut(&mut self.0)[..LENGTH]
+    pub fn numbers(&mut self) -> &mut RowTable {
+        bytemuck::cast_slice_mut(&mut self.0).first_chunk_mut().expect("it was made that long")
     }
 
-    /// Copies in the members' rows from the array of each tile that `of` chooses.
+    /// Copies in the members' rows from the array that `of` gives for each tile's index.
     #[inline(always)]
-    pub fn load(&mut self, patch: &CpuPatch, tiles: &[Tile], of: fn(&Tile) -> &RwLock<Vec<Rows>>) {
+    pub fn load<'a>(&mut self, patch: &CpuPatch, of: impl Fn(usize) -> &'a RwLock<Vec<Rows>>) {
         let mut members: &mut [Row] = bytemuck::cast_slice_mut(&mut self.0);
         for run in &patch.runs {
-            let rows = read(of(&tiles[run.tile]));
+            let rows = read(of(run.tile));
             let rows: &[Row] = bytemuck::cast_slice(&rows);
             if run.is_in_order {
                 members[..run.places.len()].copy_from_slice(&rows[..run.places.len()]);
@@ -47,10 +43,10 @@ impl PatchMemory {
     }
 
     #[inline(always)]
-    pub fn store(&self, patch: &CpuPatch, tiles: &[Tile], of: fn(&Tile) -> &RwLock<Vec<Rows>>) {
+    pub fn store<'a>(&self, patch: &CpuPatch, of: impl Fn(usize) -> &'a RwLock<Vec<Rows>>) {
         let mut members: &[Row] = bytemuck::cast_slice(&self.0);
         for run in &patch.runs {
-            let mut rows = write(of(&tiles[run.tile]));
+            let mut rows = write(of(run.tile));
             let rows: &mut [Row] = bytemuck::cast_slice_mut(&mut rows);
             if run.is_in_order {
                 rows[..run.places.len()].copy_from_slice(&members[..run.places.len()]);

@@ -38,7 +38,6 @@ impl CpuCloth {
     pub(crate) fn take_over(&mut self, former: &mut Self, packed: &PackedCloth) {
         let mut before = Vec::with_capacity(packed.solver_index_of.len());
         former.change_particles(|_, particle, began| before.push((*particle, *began)));
-        self.phases.iter_mut().flatten().for_each(|it| it.is_stopped = false);
         (self.id, self.params, self.state, self.serial) =
             (former.id, former.params, former.state, former.serial);
         self.change_particles(|info, particle, began| {
@@ -122,7 +121,7 @@ impl CpuCloth {
                     disc: *disc,
                 };
                 let mut began = lane_of(&scratch.starts[pack], lane);
-                let rest = lane_of(&tile.rests[pack].position, lane);
+                let rest = lane_of(&tile.rest.rests[pack].position, lane);
                 let is_torn_off = tile.torn_off[pack] >> lane & 1 != 0;
                 change(
                     ParticleInfo { place: tile.first + place, rest, is_torn_off },

@@ -3,31 +3,28 @@
 //! A tile has its own locks, so threads share a cloth without `unsafe`.
 
 use std::{
-    ops::Range,
-    sync::{Mutex, RwLock},
+    ops::{Deref, Range},
+    sync::{Arc, Mutex, RwLock},
 };
 
 use bevy_math::prelude::*;
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
 use super::{
     boxes::{GROUPS, TileBoxes},
     facets::Facet,
     fragments::Fragments,
     margins::Margins,
+    tile_rest::{RestPack, SLACK_TETHER, TileRest},
 };
 use crate::{
-    abi::PACK,
-    abi::{NONE, PATCH_CAPACITY, PIN_BITS, Rest, Summary, TORN_OFF},
+    abi::{PACK, PATCH_CAPACITY, Rest, Summary, TORN_OFF},
     cpu::support::Rows,
     simd::{lanes::*, prefetch::Address},
     sync::read,
 };
 
 const _: () = assert!(PACK == LANES);
-
-/// In m: the length of a missing tether, which never pulls.
-const SLACK_TETHER: f32 = 1e15;
 
 /// Added for one step to the last field of a sewn particle's history.
 pub(crate) const SEWN_MARK: f32 = 2.0;
@@ -36,20 +33,16 @@ pub(crate) struct Tile {
     /// The place of the tile's first particle in the solver order.
     pub first: usize,
     pub count: usize,
-    pub rests: Vec<RestPack>,
+    pub rest: Arc<TileRest>,
     /// The tile's part of `CpuCloth::pins`.
     pub pins: Range<usize>,
-    /// The most tethers that any of the tile's particles has.
-    pub tether_count: usize,
-    /// Each particle's tethers. Empty if `tether_count` is zero.
-    pub tethers: Vec<RestTethers>,
+    /// In m: the lengths of each pack's tethers, with the stretch that the fabric allows.
+    pub tether_lengths: Vec<[Column; 2]>,
     /// For each pack, the lanes that are [`TORN_OFF`].
     pub torn_off: [u16; PATCH_CAPACITY / LANES],
     /// For each pack, the lanes whose piece of the cloth takes no steps.
     pub stopped: [u16; PATCH_CAPACITY / LANES],
     pub fragments: Fragments,
-    /// The triangles and links that have a corner here.
-    pub facets: Vec<Facet>,
     /// A [`Particle`] in each row.
     pub particles: RwLock<Vec<Rows>>,
     /// Each particle's drag, a symmetric matrix: in rows while patches sum it, and then in columns.
@@ -98,28 +91,6 @@ pub(crate) struct ContactSums {
     pub contacts: f32,
 }
 
-/// The fields of [`Rest`] for a pack. A lane without a particle is pinned to nothing.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct RestPack {
-    pub position: [Column; 3],
-    /// Infinite when pinned.
-    pub mass: Column,
-    pub size: Column,
-    /// In m, with the stretch that the fabric allows.
-    pub tether_lengths: [Column; 2],
-    /// The offsets of rows in `PinPaths::rows`.
-    pub tether_pins: [[u32; LANES]; 2],
-}
-
-/// One particle's two tethers as they were baked.
-pub(crate) struct RestTethers {
-    /// In m.
-    pub lengths: [f32; 2],
-    /// The share of the first tether that runs along the weft.
-    pub weft_share: f32,
-}
-
 /// A pack's animated pose during one step.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Goals {
@@ -146,10 +117,19 @@ pub(crate) struct TileAddresses {
     pub particles: Address<Rows>,
     pub drag: Address<Rows>,
     pub rests: Address<RestPack>,
+    pub tether_lengths: Address<[Column; 2]>,
     pub histories: Address<Rows>,
     pub spheres: Address<[Column; 4]>,
     pub margins: Address<[Column; GROUPS]>,
     pub sums: Address<[[i32; 4]; LANES]>,
+}
+
+impl Deref for Tile {
+    type Target = TileRest;
+
+    fn deref(&self) -> &TileRest {
+        &self.rest
+    }
 }
 
 impl Tile {
@@ -171,9 +151,6 @@ impl Tile {
             rest.position.write_to_slice(&mut row[4..]);
             row[7] = rest.is_on_tear_lip().into();
         }
-        let tether_count =
-            |rest: &Rest| rest.tether_pins.iter().filter(|&&it| it < TORN_OFF).count();
-        let tether_count = rests.iter().map(tether_count).max().unwrap_or(0);
         let mut torn_off = [0; PATCH_CAPACITY / LANES];
         for (place, rest) in rests.iter().enumerate() {
             torn_off[place / LANES] |=
@@ -185,14 +162,9 @@ impl Tile {
             fragments: Default::default(),
             first: 0,
             count: rests.len(),
-            rests: rests.chunks(LANES).map(|pack| RestPack::new(pack, pin_offsets)).collect(),
+            rest: TileRest::shared(rests, pin_offsets, facets),
             pins,
-            tether_count,
-            tethers: match tether_count {
-                0 => Vec::new(),
-                _ => rests.iter().map(RestTethers::new).collect(),
-            },
-            facets,
+            tether_lengths: vec![[Column([SLACK_TETHER; LANES]); 2]; pack_count],
             particles: RwLock::new(vec![Rows::zeroed(); pack_count]),
             drag: RwLock::new(vec![Rows::zeroed(); pack_count]),
             discs: RwLock::new(vec![[0; LANES]; pack_count]),
@@ -237,39 +209,6 @@ impl Tile {
     #[inline(always)]
     pub fn lanes_of(&self, pack: usize) -> u64 {
         (1 << (self.count - pack * LANES).min(LANES)) - 1
-    }
-}
-
-impl RestTethers {
-    fn new(Rest { tether_pins, tether_lengths, .. }: &Rest) -> Self {
-        Self {
-            lengths: [0, 1].map(|it| {
-                if tether_pins[it] >= TORN_OFF { SLACK_TETHER } else { tether_lengths[it] }
-            }),
-            weft_share: (tether_pins[0] >> PIN_BITS) as f32 / 255.0,
-        }
-    }
-}
-
-impl RestPack {
-    fn new(rests: &[Rest], pin_offsets: &[u32]) -> Self {
-        let mut pack = Self {
-            mass: Column([f32::INFINITY; LANES]),
-            tether_lengths: [Column([SLACK_TETHER; LANES]); 2],
-            ..Zeroable::zeroed()
-        };
-        for (lane, rest) in rests.iter().enumerate() {
-            set_lane(&mut pack.position, lane, rest.position);
-            pack.size.0[lane] = rest.rest_size();
-            if rest.anchor == NONE {
-                pack.mass.0[lane] = rest.mass;
-            }
-            for tether in (0..2).filter(|&it| rest.tether_pins[it] < TORN_OFF) {
-                let pin = rest.tether_pins[tether] % (1 << PIN_BITS);
-                pack.tether_pins[tether][lane] = pin_offsets[pin as usize];
-            }
-        }
-        pack
     }
 }
 

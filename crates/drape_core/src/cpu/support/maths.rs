@@ -15,15 +15,15 @@ const ARCTANGENT: [f32; 6] = [ATAN_11TH, ATAN_9TH, ATAN_7TH, ATAN_5TH, ATAN_3RD,
 
 /// One symmetric 3×3 matrix for each lane.
 #[derive(Clone, Copy)]
-pub(crate) struct Symmetric<S: Simd> {
-    pub diagonal: [Floats<S>; 3],
+pub(crate) struct Symmetric<S: Simd, F: ExtractToken<S = S> = Floats<S>> {
+    pub diagonal: [F; 3],
     /// Entries 01, 12 and 20.
-    pub coupling: [Floats<S>; 3],
+    pub coupling: [F; 3],
 }
 
-impl<S: Simd> Symmetric<S> {
+impl<S: Simd, F: Lanes<S>> Symmetric<S, F> {
     #[inline(always)]
-    pub fn row(self, k: usize) -> Vectors<S> {
+    pub fn row(self, k: usize) -> Vectors<S, F> {
         Vectors(three!(l => match (l + 3 - k) % 3 {
             0 => self.diagonal[k],
             1 => self.coupling[k],
@@ -32,15 +32,15 @@ impl<S: Simd> Symmetric<S> {
     }
 
     #[inline(always)]
-    pub fn multiply(self, vector: Vectors<S>) -> Vectors<S> {
+    pub fn multiply(self, vector: Vectors<S, F>) -> Vectors<S, F> {
         Vectors(three!(k => self.row(k).dot(vector)))
     }
 
     /// Solves a positive definite system by elimination, as `maths.wgsl` does.
     #[inline(always)]
-    pub fn solve(self, right: Vectors<S>) -> Vectors<S> {
+    pub fn solve(self, right: Vectors<S, F>) -> Vectors<S, F> {
         let Vectors(right) = right;
-        long_body!(right[0].simd, {
+        long_body!(right[0].token(), {
             let Self { diagonal, coupling } = self;
             let per_first = diagonal[0].recip();
             let from_first = [-coupling[0] * per_first, -coupling[2] * per_first];
@@ -65,19 +65,23 @@ impl<S: Simd> Symmetric<S> {
     }
 }
 
+/// For a `slope` from -1 to 1.
 #[inline(always)]
-pub(crate) fn atan2<S: Simd>(y: Floats<S>, x: Floats<S>) -> Floats<S> {
-    shared_body!(y.simd, {
+pub(crate) fn atan<S: Simd, F: Lanes<S>>(slope: F) -> F {
+    let (square, mut series) = (slope * slope, F::splat(slope.token(), ARCTANGENT[0]));
+    for &term in &ARCTANGENT[1..] {
+        series = series.mul_add(square, term);
+    }
+    series * slope
+}
+
+#[inline(always)]
+pub(crate) fn atan2<S: Simd, F: Lanes<S>>(y: F, x: F) -> F {
+    shared_body!(y.token(), {
         let (rise, run) = (y.abs(), x.abs());
-        let slope = rise.min(run) / rise.max(run);
-        let square = slope * slope;
-        let mut series = Floats::splat(y.simd, ARCTANGENT[0]);
-        for &term in &ARCTANGENT[1..] {
-            series = series.mul_add(square, term);
-        }
-        let octant = series * slope;
-        let quadrant = rise.simd_gt(run).select(FRAC_PI_2 - octant, octant);
-        x.simd_lt(0.0).select(PI - quadrant, quadrant).copysign(y)
+        let octant = atan(rise.min(run) / rise.max(run));
+        let quadrant = rise.simd_gt(run).select(-octant + FRAC_PI_2, octant);
+        x.simd_lt(0.0).select(-quadrant + PI, quadrant).copysign(y)
     })
 }
 
@@ -89,7 +93,7 @@ pub(crate) fn transform<S: Simd>(matrix: Mat3, vectors: Vectors<S>) -> Vectors<S
 }
 
 #[inline(always)]
-pub(crate) fn safe_length<S: Simd>(vector: Vectors<S>) -> Floats<S> {
+pub(crate) fn safe_length<S: Simd, F: Lanes<S>>(vector: Vectors<S, F>) -> F {
     vector.square().max(TINY).sqrt()
 }
 

@@ -6,7 +6,7 @@ use fearless_simd::{f32x4, f32x8, prelude::*};
 
 use crate::simd::{
     lanes::*,
-    shuffles::{groups_of, unzip_groups, zip_in_groups},
+    shuffles::{groups_of, unzip_groups, unzip_in_groups},
 };
 
 /// One particle's record, which a single load fetches.
@@ -98,8 +98,8 @@ impl<S: Simd> HalfRows<S> {
     pub fn fields(self) -> [Floats<S>; 4] {
         long_body!(self.0[0].simd, {
             let [a, b, c, d] = self.0;
-            let (even, odd) = (zip_in_groups(a, c), zip_in_groups(b, d));
-            let ([x, y], [z, w]) = (zip_in_groups(even[0], odd[0]), zip_in_groups(even[1], odd[1]));
+            let (low, high) = (unzip_in_groups(a, b), unzip_in_groups(c, d));
+            let [[x, z], [y, w]] = two!(k => unzip_in_groups(low[k], high[k]));
             [x, y, z, w]
         })
     }
@@ -113,24 +113,6 @@ impl<S: Simd> HalfRows<S> {
     pub fn store(&self, half_rows: &mut [[f32; 4]; LANES]) {
         long_body!(self.0[0].simd, {
             each_lane!(lane => half_rows[lane] = *self.lane(lane));
-        })
-    }
-
-    #[inline(always)]
-    pub fn scatter(&self, table: &mut [f32], offsets: &[u16; LANES]) {
-        long_body!(self.0[0].simd, {
-            each_lane!(lane => self.lane(lane).store_slice(&mut table[offsets[lane].into()..][..4]));
-        })
-    }
-
-    /// Lanes may share an offset.
-    #[inline(always)]
-    pub fn scatter_add(&self, table: &mut [f32], offsets: &[u16; LANES]) {
-        long_body!(self.0[0].simd, {
-            each_lane!(lane => {
-                let (place, added) = (&mut table[offsets[lane].into()..][..4], self.lane(lane));
-                (f32x4::from_slice(added.simd, place) + added).store_slice(place);
-            });
         })
     }
 }

@@ -4,7 +4,7 @@ use fearless_simd::{f32x4, prelude::*};
 
 use crate::simd::{
     lanes::*,
-    shuffles::{from_groups, groups_of, zip_in_groups},
+    shuffles::{from_groups, groups_of, unzip_in_groups},
 };
 
 pub(crate) type Row = [f32; 4];
@@ -12,9 +12,9 @@ pub(crate) type Row = [f32; 4];
 /// Transposes each 4×4 block, and so is its own inverse.
 #[inline(always)]
 fn transpose<S: Simd>([a, b, c, d]: [Floats<S>; 4]) -> [Floats<S>; 4] {
-    let (even, odd) = (zip_in_groups(a, c), zip_in_groups(b, d));
-    let (low, high) = (zip_in_groups(even[0], odd[0]), zip_in_groups(even[1], odd[1]));
-    [low[0], low[1], high[0], high[1]]
+    let (low, high) = (unzip_in_groups(a, b), unzip_in_groups(c, d));
+    let [[x, z], [y, w]] = two!(k => unzip_in_groups(low[k], high[k]));
+    [x, y, z, w]
 }
 
 #[inline(always)]
