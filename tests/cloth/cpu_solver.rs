@@ -115,27 +115,71 @@ fn a_steady_step_allocates_nothing() {
     assert_eq!(allocations(true), allocations(false), "Bevy's own are in both");
 }
 
-#[test]
-fn the_solver_holds_under_600_bytes_a_particle_and_knows_it() {
+/// The bytes for each particle that further cloths take beside the first, as allocated and as reported. `pose` has that of
+/// each cloth by its index.
+fn bytes_of_further_cloths(side: u32, pose: impl Fn(f32) -> Transform) -> [f64; 2] {
     let held = |count: u32| {
         // Without mesh assets nothing is drawn, and the solver and the cloths' patterns are all there is.
         let mut app = App::new();
         app.add_plugins((MinimalPlugins, ClothPlugin::default()));
         run_on_this_thread(&mut app);
-        let grid = Grid::new(Vec2::ONE, UVec2::splat(45));
+        let grid = Grid::new(Vec2::ONE, UVec2::splat(side));
         let constraints = ClothConstraints::from_triangles(grid.triangles);
         let cloth = (ClothParticles::new(grid.positions), constraints, Pins::above(0.5));
         for index in 0..count {
-            app.world_mut().spawn((cloth.clone(), level(2.0 * index as f32)));
+            app.world_mut().spawn((cloth.clone(), pose(index as f32)));
         }
         let measured = allocation_counter::measure(|| app.update()).bytes_current;
         let stats = app.world().resource::<ClothStats>();
         [measured as f64, (stats.cpu_bytes + stats.pattern_bytes) as f64]
     };
     let (few, many) = (held(1), held(9));
-    let [measured, reported] = [0, 1].map(|it| (many[it] - few[it]) / (8.0 * 45.0 * 45.0));
+    let [measured, reported] = [0, 1].map(|it| (many[it] - few[it]) / f64::from(8 * side * side));
     println!("{measured} bytes a particle allocated, {reported} reported");
+    [measured, reported]
+}
+
+#[test]
+fn the_solver_holds_under_600_bytes_a_particle_and_knows_it() {
+    let unlike = |index: f32| level(2.0 * index).with_scale(Vec3::splat(1.0 + 0.01 * index));
+    let [measured, reported] = bytes_of_further_cloths(45, unlike);
     assert!(measured < 600.0 && (0.9..1.0).contains(&(reported / measured)));
+}
+
+fn somewhere_else(index: f32) -> Transform {
+    let turn = Quat::from_euler(EulerRot::YXZ, 1.1 * index, 0.3 * index, 0.0);
+    Transform::from_xyz(3.37 * index, 0.21 * index, -1.73 * index).with_rotation(turn)
+}
+
+#[test]
+fn cloths_from_one_mesh_hold_one_copy_of_their_rest_data_however_they_are_placed_and_turned() {
+    let [measured, reported] = bytes_of_further_cloths(44, somewhere_else);
+    assert!(measured < 300.0 && (0.85..1.0).contains(&(reported / measured)));
+}
+
+#[test]
+fn a_cut_new_pins_or_a_new_size_leave_the_cloths_that_shared_the_rest_data_alone() {
+    let [changed, unchanged] = [true, false].map(|changes| {
+        let mut rig = Rig::new(ClothBackend::Cpu);
+        rig.settings().wind = Vec3::Z;
+        let wearers = [0.0, 1.0, 2.0, 3.0].map(|it| rig.spawn(somewhere_else(it)));
+        let cloths @ [cut, repinned, ..] = wearers.map(|wearer| {
+            rig.cloth((sheet(1.0, 12), Pins::above(0.5).attached_to(wearer), ChildOf(wearer)))
+        });
+        rig.run(5);
+        if changes {
+            let [from, to] = [-1.0, 0.1].map(|y| [-1.0, 1.0].map(|z| Vec3::new(0.02, y, z)));
+            rig.world_mut().write_message(ClothCut::stroke(from, to));
+            rig.insert(repinned, Pins::vertices([0]).attached_to(wearers[1]));
+            rig.insert(wearers[2], somewhere_else(2.0).with_scale(Vec3::splat(1.5)));
+        }
+        (0..10).for_each(|_| rig.run(2));
+        assert!(rig.errors().is_empty() && (rig.positions(cut).len() > 144) == changes);
+        cloths.map(|it| (rig.get::<ClothInfo>(it).area(), rig.positions(it)))
+    });
+    assert!(furthest_apart(&changed[1].1, &unchanged[1].1) > 0.1);
+    assert!((changed[2].0 / unchanged[2].0 - 2.25).abs() < 0.01);
+    assert!(changed[3] == unchanged[3]);
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod particle_mesh;
 mod pinning;
 mod reduction;
 mod rest_data;
+mod shared_bake;
 mod skin;
 mod source;
 mod subdivide;

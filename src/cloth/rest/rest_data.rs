@@ -10,11 +10,13 @@ use drape_core::{
     abi::Guide,
     bake::{AnchorBindings, BakedCloth, GREATEST_GATHER, NoEdge, Resolution, Wearer},
     frame::PackedCloth,
+    sharing::SharedBytes,
 };
 
 use super::{
     geometry::bake_particles,
     particle_mesh::{ParticleMesh, Reduction},
+    shared_bake::{SharedBake, baking_pose},
 };
 use crate::cloth::components::{
     ClothInfo, ClothPlace, ClothPoint, ClothProblem, check_index, check_value,
@@ -22,14 +24,13 @@ use crate::cloth::components::{
 
 #[derive(Component, Clone)]
 pub(crate) struct RestData {
-    /// Boxed, since every table that a cloth passes through keeps room for its components.
-    pub baked: Box<BakedCloth>,
+    pub baked: SharedBake,
     pub anchor_bindings: AnchorBindings,
     /// Measured on the whole cloth, so that a piece which comes off costs no more substeps.
     pub resolution: Resolution,
     /// Some region of the cloth's `Pins` holds no vertex.
     pub has_empty_region: bool,
-    /// The entity's pose that the rest shape lies in, and that which it was baked for, before any resizing.
+    /// The pose that the rest shape lies in; and the entity's as it was baked, before any resizing.
     pub world_from_local: DAffine3,
     pub baked_at: DAffine3,
     /// All resizing since: the rest position that has stayed, and the factors about it.
@@ -83,11 +84,8 @@ fn checksum(words: impl Iterator<Item = u32>) -> u32 {
 }
 
 impl RestData {
-    pub fn new(
-        mesh: &ParticleMesh,
-        has_guide: bool,
-        world_from_local: DAffine3,
-    ) -> Result<Self, ClothProblem> {
+    pub fn new(mesh: &ParticleMesh, has_guide: bool, pose: DAffine3) -> Result<Self, ClothProblem> {
+        let world_from_local = baking_pose(pose);
         let ParticleMesh { particles, constraints, vertex_particles, traits, pins, pinned, .. } =
             mesh;
         let mut baked = bake_particles(
@@ -114,7 +112,7 @@ impl RestData {
             resolution: Resolution::of(&baked),
             has_empty_region: pinned.has_empty_region,
             world_from_local,
-            baked_at: world_from_local,
+            baked_at: pose,
             resizing: None,
             reduction: mesh.reduction.clone(),
             fingerprint: Fingerprint::of(&baked),
@@ -122,7 +120,7 @@ impl RestData {
             vertex_particles: vertex_particles[..].into(),
             triangles: constraints.triangles[..].into(),
             links: constraints.links.iter().map(|it| it.ends).collect(),
-            baked: Box::new(baked),
+            baked: SharedBake::new(baked),
         })
     }
 
@@ -189,9 +187,11 @@ impl RestData {
         self.wearer().filter(|it| it.is_alone)
     }
 
-    pub fn bytes(&self) -> u64 {
+    /// The memory that the cloth has to itself. What it may share goes into `shared`.
+    pub fn count_bytes(&self, shared: &mut SharedBytes) -> u64 {
+        self.baked.count_bytes(shared);
         let authored = size_of_val(&*self.vertex_particles) + size_of_val(&*self.triangles);
-        (self.baked.bytes() + authored + size_of_val(&self.anchor_bindings.guides[..])) as u64
+        (authored + size_of_val(&self.anchor_bindings.guides[..])) as u64
     }
 
     pub fn rest_from_local(&self) -> DAffine3 {
@@ -202,7 +202,7 @@ impl RestData {
         self.world_from_local.inverse() * DAffine3::from_translation(self.baked.origin.as_dvec3())
     }
 
-    /// Where the rest shape lies once its entity, which may have turned and travelled during the bake, is at `pose`.
+    /// Where the rest shape lies while its entity is at `pose`.
     pub fn world_from_rest(&self, pose: DAffine3) -> DAffine3 {
         let rigid =
             |it: DAffine3| DAffine3::from_rotation_translation(rotation_of(it), it.translation);

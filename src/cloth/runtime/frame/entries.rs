@@ -4,7 +4,10 @@ use bevy::{
     ecs::{entity_disabling::Disabled, query::QueryData},
     prelude::*,
 };
-use drape_core::abi::{LIVE, SETTLING};
+use drape_core::{
+    abi::{LIVE, SETTLING},
+    sharing::SharedBytes,
+};
 
 use super::{
     builder::FrameBuilder,
@@ -34,7 +37,9 @@ pub(super) fn begin_entries(
     )>,
     builder: Res<FrameBuilder>,
     mut stats: ResMut<ClothStats>,
+    mut shared: Local<SharedBytes>,
 ) {
+    shared.clear();
     (stats.cloths, stats.particles, stats.pattern_bytes) = (0, 0, 0);
     for (cloth, rest, mut progress, mut entry, fabric, layers, is_disabled) in &mut cloths {
         let entry = &mut *entry;
@@ -50,12 +55,13 @@ pub(super) fn begin_entries(
         entry.steps.clear();
         entry.steps.resize(builder.ticks.len(), default());
         entry.kicks.clear();
-        stats.pattern_bytes += rest.bytes();
+        stats.pattern_bytes += rest.count_bytes(&mut shared);
         if entry.is_running {
             stats.cloths += 1;
             stats.particles += cloth.particle_count();
         }
     }
+    stats.pattern_bytes += shared.total() as u64;
 }
 
 #[derive(QueryData)]
