@@ -33,7 +33,8 @@ fn a_landing_is_told_once_with_its_speed_and_place_and_lasts_through_sleep() {
     let drop = |rig: &mut Rig, x: f32, height: f32| {
         rig.cloth((sheet(0.4, 5), UNDAMPED, level(0.0).with_translation(Vec3::new(x, height, 1.0))))
     };
-    let cloths = [(0.0, 0.2), (2.0, 0.8)].map(|(x, height)| drop(&mut rig, x, height));
+    // From 0.2 m it would land just as a step ends, and that step would tell of a graze.
+    let cloths = [(0.0, 0.21), (2.0, 0.8)].map(|(x, height)| drop(&mut rig, x, height));
     cloths.iter().for_each(|&it| rig.insert(it, ReportClothContacts));
     let unheard = drop(&mut rig, 4.0, 0.1);
     play(&mut rig, 40, 1);
@@ -45,7 +46,7 @@ fn a_landing_is_told_once_with_its_speed_and_place_and_lasts_through_sleep() {
         heard(&rig).started
     );
     for ((told, cloth), (x, height)) in
-        heard(&rig).started.iter().zip(cloths).zip([(0.0, 0.2_f32), (2.0, 0.8)])
+        heard(&rig).started.iter().zip(cloths).zip([(0.0, 0.21_f32), (2.0, 0.8)])
     {
         let speed = (2.0 * 9.81 * height).sqrt();
         let momentum = speed * 0.16 * Fabric::COTTON.density;
