@@ -31,6 +31,9 @@ shared! {
     /// How much more of its excess a tether takes back where it is square to the particle's other one, or has none. Only
     /// two in line add up to an overshoot.
     pub const CROSSED_TETHER_GAIN: f32 = 0.3;
+    /// In s: only a longer substep has that gain. A shorter one leaves tethers under 0.1 mm too long by gravity,
+    /// which is not worth making a net harder on what strikes it.
+    pub const COARSE_SUBSTEP: f32 = 0.0021;
 
     /// A triangle or a link; `bake/elements.rs` explains the fields. Ids count within the patch.
     pub struct PackedElement {

@@ -12,7 +12,7 @@ use super::{
     support::{Particles, Rows, Substep, gather, safe_length},
 };
 use crate::{
-    abi::{CROSSED_TETHER_GAIN, ClothParams, Particle, RUNAWAY_SPEED},
+    abi::{COARSE_SUBSTEP, CROSSED_TETHER_GAIN, ClothParams, Particle, RUNAWAY_SPEED},
     simd::lanes::*,
     sync::{lock, read},
 };
@@ -51,9 +51,10 @@ pub(super) fn apply_tethers<S: Simd>(
     apart!(simd, {
         let (inputs, seconds) = (substep.inputs, substep.seconds());
         let stiffness = cloth.params.tether_stiffness * cloth.mobility();
-        // A body that pins pull on yields to the tethers, and the share allows for just that.
         let share = cloth.params.tether_share / seconds;
-        let gain = if cloth.params.pulls == 0 { CROSSED_TETHER_GAIN * share } else { 0.0 };
+        // A body that pins pull on yields to the tethers, and the share allows for just that.
+        let has_gain = cloth.params.pulls == 0 && seconds > COARSE_SUBSTEP;
+        let gain = if has_gain { CROSSED_TETHER_GAIN * share } else { 0.0 };
         let elapsed = (substep.index + 1) as f32 * seconds;
         if tile.tethers.is_empty() {
             return;
