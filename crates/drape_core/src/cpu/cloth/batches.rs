@@ -1,5 +1,7 @@
 //! A *batch*: sixteen elements, with a column for each field.
 
+use std::hash::{Hash, Hasher};
+
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
@@ -7,8 +9,33 @@ use crate::{
     simd::lanes::*,
 };
 
+/// The most members of one of the CPU's patches, which may stand for several of the layout's.
+pub(crate) const MOST_MEMBERS: usize = 2 * PATCH_CAPACITY;
 /// The offset of the row that empty lanes work on, after those of the members.
-pub(crate) const SPARE_ROW: u16 = 8 * PATCH_CAPACITY as u16;
+pub(crate) const SPARE_ROW: u16 = 8 * MOST_MEMBERS as u16;
+
+/// An element, with its three corners and three wings as members of one of the CPU's patches.
+#[derive(Clone, Copy)]
+pub(crate) struct Element<'a> {
+    pub packed: &'a PackedElement,
+    pub members: [Option<u16>; 6],
+}
+
+impl<'a> Element<'a> {
+    /// `member_of` takes the ids in `packed` to members.
+    pub fn new(packed: &'a PackedElement, member_of: impl Fn(u32) -> u32) -> Self {
+        Self {
+            packed,
+            members: packed.members().map(|id| (id != NO_WING).then(|| member_of(id) as u16)),
+        }
+    }
+}
+
+impl Hash for Element<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (bytemuck::bytes_of(self.packed), self.members).hash(state);
+    }
+}
 
 /// Elements that share no particle. The fields are those of [`PackedElement`].
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -32,7 +59,7 @@ fn gradients_of([a, b, c, d]: [f32; 4]) -> [f32; 4] {
 
 impl Batch {
     /// A lane without an element holds one that can be solved, and moves nothing.
-    pub fn new(elements: &[&PackedElement]) -> Self {
+    pub fn new(elements: &[Element]) -> Self {
         let [zero, one] = [0.0, 1.0].map(|it| Column([it; LANES]));
         let mut batch = Self {
             offsets: [[SPARE_ROW; LANES]; 6],
@@ -40,11 +67,9 @@ impl Batch {
             hinge_diagonal: [one; 3],
             ..Zeroable::zeroed()
         };
-        for (lane, element) in elements.iter().enumerate() {
-            let ids = element.members();
+        for (lane, &Element { packed: element, members: ids }) in elements.iter().enumerate() {
             for (k, (offsets, id)) in batch.offsets.iter_mut().zip(ids).enumerate() {
-                let present = [id, ids[k % 3]].into_iter().find(|&it| it != NO_WING);
-                offsets[lane] = present.map_or(SPARE_ROW, |id| 8 * id as u16);
+                offsets[lane] = id.or(ids[k % 3]).map_or(SPARE_ROW, |id| 8 * id);
             }
             let set = |columns: &mut [Column], values: &[f32]| {
                 columns.iter_mut().zip(values).for_each(|(column, &value)| column.0[lane] = value);

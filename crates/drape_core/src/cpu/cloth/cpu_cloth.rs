@@ -162,10 +162,13 @@ impl CpuCloth {
             let (first, fragments) = (tile.start as usize, Fragments::new(rests, pieces));
             Tile { first, fragments, ..Tile::new(rests, &pin_offsets, pins, facets) }
         });
-        let phases = (records.phases.iter())
-            .map(|patches| patches.iter().map(|it| CpuPatch::new(records, it, locate)).collect());
-        let (mut tiles, mut phases): (Vec<Tile>, Vec<Vec<CpuPatch>>) =
-            (tiles.collect(), phases.collect());
+        let patches_of =
+            |phase: &Vec<_>| phase.iter().map(|it| CpuPatch::new(records, it, locate)).collect();
+        let mut phases: Vec<Vec<CpuPatch>> = match CpuPatch::whole(records, locate) {
+            Some(whole) => vec![vec![whole]],
+            None => records.phases.iter().map(patches_of).collect(),
+        };
+        let mut tiles: Vec<Tile> = tiles.collect();
         look_ahead(&mut tiles, &mut phases);
         Self {
             id: 0,

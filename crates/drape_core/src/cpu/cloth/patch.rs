@@ -3,12 +3,12 @@
 use std::{ops::Deref, sync::Arc};
 
 use super::{
-    batches::Batch,
+    batches::{Batch, Element, MOST_MEMBERS},
     schedule::schedule,
     wave::{Wave, WaveKind},
 };
 use crate::{
-    abi::{NO_WING, PackedElement, PackedPatch},
+    abi::{PackedElement, PackedPatch},
     frame::Records,
     sharing::{ContentKey, Interner},
     simd::lanes::*,
@@ -64,12 +64,36 @@ impl CpuPatch {
         patch: &PackedPatch,
         locate: impl Fn(u32) -> (usize, u16),
     ) -> Self {
+        let (members, elements) = contents_of(records, patch);
+        Self::of(
+            members.iter().map(|&it| locate(it)).collect(),
+            elements.iter().map(|it| Element::new(it, |id| id)).collect(),
+        )
+    }
+
+    /// One patch with all the elements of a small cloth, in the order of its phases. The few along the borders of its
+    /// tiles then fill up other waves, and need none of their own. `None` for a cloth that is too large, or whose links
+    /// are swept patch by patch.
+    pub fn whole(records: &Records, locate: impl Fn(u32) -> (usize, u16)) -> Option<Self> {
+        let count = records.rests.len();
+        if count > MOST_MEMBERS
+            || records.phases.len() < 2
+            || records.elements.iter().any(PackedElement::is_link)
+        {
+            return None;
+        }
+        let elements = records.phases.iter().flatten().flat_map(|patch| {
+            let (places, elements) = contents_of(records, patch);
+            elements.iter().map(|it| Element::new(it, |id| places[id as usize]))
+        });
+        Some(Self::of((0..count as u32).map(locate).collect(), elements.collect()))
+    }
+
+    fn of(located: Vec<(usize, u16)>, elements: Vec<Element>) -> Self {
         static PATCHES: Interner<PatchRest> = Interner::empty();
 
-        let (members, elements) = contents_of(records, patch);
-        let located: Vec<(usize, u16)> = members.iter().map(|&it| locate(it)).collect();
-        let key = ContentKey::of((&located, bytemuck::cast_slice::<_, u8>(elements)));
-        let rest = PATCHES.share(key, || PatchRest::new(&located, elements).into());
+        let key = ContentKey::of((&located, &elements));
+        let rest = PATCHES.share(key, || PatchRest::new(&located, &elements).into());
         Self { rest, is_stopped: false, prefetches: false, next_lines: Box::default() }
     }
 }
@@ -85,7 +109,7 @@ pub(super) fn contents_of<'a>(
 }
 
 impl PatchRest {
-    fn new(located: &[(usize, u16)], elements: &[PackedElement]) -> Self {
+    fn new(located: &[(usize, u16)], elements: &[Element]) -> Self {
         let runs = located.chunk_by(|a, b| a.0 == b.0).map(|run| Run {
             tile: run[0].0,
             places: run.iter().map(|it| it.1).collect(),
@@ -94,9 +118,11 @@ impl PatchRest {
         let waves = schedule(elements);
         let plans = waves.iter().map(|it| WavePlan { kind: kind_of(it), count: it.len() as u8 });
         let batches: Vec<_> = waves.iter().flat_map(|it| it.chunks(LANES)).collect();
-        let is_painted = elements.iter().any(|it| it.stiffness != 1.0);
+        let is_painted = elements.iter().any(|it| it.packed.stiffness != 1.0);
         let stiffnesses = batches.iter().filter(|_| is_painted).map(|batch| {
-            Column(std::array::from_fn(|lane| batch.get(lane).map_or(1.0, |it| it.stiffness)))
+            Column(std::array::from_fn(|lane| {
+                batch.get(lane).map_or(1.0, |it| it.packed.stiffness)
+            }))
         });
         Self {
             runs: runs.collect(),
@@ -127,12 +153,12 @@ impl PatchRest {
     }
 }
 
-fn kind_of(elements: &[&PackedElement]) -> WaveKind {
-    let shares_wings = |element: &&PackedElement| {
-        let wings = &element.members()[3..];
-        (0..3).any(|k| wings[k] != NO_WING && wings[k] == wings[(k + 1) % 3])
+fn kind_of(elements: &[Element]) -> WaveKind {
+    let shares_wings = |element: &Element| {
+        let wings = &element.members[3..];
+        (0..3).any(|k| wings[k].is_some() && wings[k] == wings[(k + 1) % 3])
     };
-    match elements[0].is_link() {
+    match elements[0].packed.is_link() {
         true => WaveKind::Links,
         false if elements.iter().any(shares_wings) => WaveKind::SharedWings,
         false => WaveKind::Triangles,

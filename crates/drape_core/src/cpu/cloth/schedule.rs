@@ -5,10 +5,8 @@
 
 use std::cmp::Reverse;
 
-use crate::{
-    abi::{NO_WING, PATCH_CAPACITY, PackedElement},
-    simd::lanes::*,
-};
+use super::batches::{Element, MOST_MEMBERS};
+use crate::simd::lanes::*;
 
 /// The most elements in a wave. What the stages hand on for more would crowd the particles out of the first cache.
 pub(crate) const WAVE_CAPACITY: usize = 3 * LANES;
@@ -25,15 +23,15 @@ struct Node {
 }
 
 /// Gives the waves: elements of one kind that share no particle.
-pub(crate) fn schedule(elements: &[PackedElement]) -> Vec<Vec<&PackedElement>> {
+pub(crate) fn schedule<'a>(elements: &[Element<'a>]) -> Vec<Vec<Element<'a>>> {
     let mut nodes = link_up(elements);
     let mut ready: Vec<usize> = (0..nodes.len()).filter(|&it| nodes[it].blocks == 0).collect();
     let mut waves = Vec::new();
     while !ready.is_empty() {
         // Long chains go first, or they would end the patch with nearly empty waves.
         ready.sort_unstable_by_key(|&it| (Reverse(nodes[it].height), it));
-        let kind = elements[ready[0]].is_link();
-        let fits = |it: usize| elements[it].is_link() == kind;
+        let kind = elements[ready[0]].packed.is_link();
+        let fits = |it: usize| elements[it].packed.is_link() == kind;
         let count = ready.iter().filter(|&&it| fits(it)).take(WAVE_CAPACITY).count();
         // Those that would leave a batch partly empty wait for company.
         let left_over = if count > LANES { count % LANES } else { 0 };
@@ -45,16 +43,16 @@ pub(crate) fn schedule(elements: &[PackedElement]) -> Vec<Vec<&PackedElement>> {
                 ready.extend((nodes[follower].blocks == 0).then_some(follower));
             }
         }
-        waves.push(chosen.iter().map(|&it| &elements[it]).collect());
+        waves.push(chosen.iter().map(|&it| elements[it]).collect());
     }
     waves
 }
 
-fn link_up(elements: &[PackedElement]) -> Vec<Node> {
+fn link_up(elements: &[Element]) -> Vec<Node> {
     let mut nodes = vec![Node::default(); elements.len()];
-    let mut next_of_member = [None; PATCH_CAPACITY];
+    let mut next_of_member = [None; MOST_MEMBERS];
     for (index, element) in elements.iter().enumerate().rev() {
-        let members = element.members().map(|it| (it != NO_WING).then_some(it as usize));
+        let members = element.members.map(|it| it.map(usize::from));
         let followers = members.map(|member| next_of_member[member?]);
         members.into_iter().flatten().for_each(|member| next_of_member[member] = Some(index));
         for follower in followers.into_iter().flatten() {
@@ -71,6 +69,7 @@ mod tests {
     use bytemuck::Zeroable;
 
     use super::*;
+    use crate::abi::{NO_WING, PackedElement};
 
     #[test]
     fn particles_meet_their_elements_in_order_and_once_in_a_wave() {
@@ -84,12 +83,12 @@ mod tests {
                 PackedElement { corners, wings, shape: [index as f32; 4], ..Zeroable::zeroed() }
             })
             .collect();
-        let waves = schedule(&elements);
-        let mut last: [Option<(usize, f32)>; PATCH_CAPACITY] = [None; PATCH_CAPACITY];
+        let waves = schedule(&Vec::from_iter(elements.iter().map(|it| Element::new(it, |id| id))));
+        let mut last: [Option<(usize, f32)>; MOST_MEMBERS] = [None; MOST_MEMBERS];
         for (now, wave) in waves.iter().enumerate() {
-            for element in wave {
-                assert_eq!(element.is_link(), wave[0].is_link());
-                for member in element.members().into_iter().filter(|&it| it != NO_WING) {
+            for Element { packed: element, members } in wave {
+                assert_eq!(element.is_link(), wave[0].packed.is_link());
+                for member in members.iter().flatten().copied() {
                     if let Some((then, index)) =
                         last[member as usize].replace((now, element.shape[0]))
                     {
