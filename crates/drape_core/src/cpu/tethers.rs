@@ -54,7 +54,6 @@ pub(super) fn apply_tethers<S: Simd>(
         let share = cloth.params.tether_share / seconds;
         // A body that pins pull on yields to the tethers, and the share allows for just that.
         let has_gain = cloth.params.pulls == 0 && seconds > COARSE_SUBSTEP;
-        let gain = if has_gain { CROSSED_TETHER_GAIN * share } else { 0.0 };
         let elapsed = (substep.index + 1) as f32 * seconds;
         if tile.tethers.is_empty() {
             return;
@@ -72,10 +71,13 @@ pub(super) fn apply_tethers<S: Simd>(
                 (position - start) + velocity.mul_add(seconds, pin_velocity * -elapsed)
             });
             let per_length = two!(tether => safe_length(gaps[tether]).recip());
-            let cosine = (gaps[0].dot(gaps[1]) * per_length[0] * per_length[1]).abs();
-            let has_second = tile.tether_lengths[index][1].load(simd).simd_lt(SLACK_TETHER);
-            let rate =
-                or_zero(has_second, cosine).mul_add(-gain, share + gain).min(stiffness * seconds);
+            let mut rate = Floats::splat(simd, share.min(stiffness * seconds));
+            if has_gain {
+                let cosine = (gaps[0].dot(gaps[1]) * per_length[0] * per_length[1]).abs();
+                let has_second = tile.tether_lengths[index][1].load(simd).simd_lt(SLACK_TETHER);
+                let gain = CROSSED_TETHER_GAIN * share;
+                rate = or_zero(has_second, cosine).mul_add(-gain, share + gain).min(stiffness * seconds);
+            }
             let (mut pulled, first_gap) = (velocity, gaps[0]);
             for tether in 0..2 {
                 let (gap, allowed) = (gaps[tether], tile.tether_lengths[index][tether].load(simd));
