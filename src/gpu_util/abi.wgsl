@@ -61,24 +61,6 @@ struct Particle {
     size: f32,
 }
 
-// What no step changes of a particle. The GPU splits it by stage: see `RestBlock`.
-struct Rest {
-    position: vec3f,
-    // The cloth's slot plus one, so that cleared memory is vacant.
-    cloth_tag: u32,
-    tether_pins: vec2u,
-    tether_lengths: vec2f,
-    // Where the particle's fan lies in the cloth's words: a count, then the other two corners of each
-    // triangle around it. A link is a triangle with its far end twice.
-    fan: u32,
-    // The anchor that a pin follows, or `NONE` for a free particle.
-    anchor: u32,
-    // The particle's size, negated on the lip of a tear. Read it by `rest_size` and `is_on_tear_lip`.
-    size: f32,
-    // The particle's mass before the cloth's `mass_scale`.
-    mass: f32,
-}
-
 // A vector in 12 bytes. WGSL gives a `vec3f` in an array 16.
 struct Triple {
     x: f32,
@@ -553,6 +535,14 @@ const CRUSHED_FIRMNESS: f32 = 0.3;
 // The share of a strain's change within a substep that a sweep takes back. It stills buckled cloth sooner.
 const STRAIN_RATE_DAMPING: f32 = 0.1;
 
+// How much more of its excess a tether takes back where it is square to the particle's other one, or has none. Only
+// two in line add up to an overshoot.
+const CROSSED_TETHER_GAIN: f32 = 0.3;
+
+// In s: only a longer substep has that gain. A shorter one leaves tethers under 0.1 mm too long by gravity,
+// which is not worth making a net harder on what strikes it.
+const COARSE_SUBSTEP: f32 = 0.0021;
+
 // A triangle or a link; `bake/elements.rs` explains the fields. Ids count within the patch.
 struct PackedElement {
     // A triangle's edges 0 and 1 at rest, or a link's length and compliance.
@@ -565,16 +555,6 @@ struct PackedElement {
     hinge_coupling: vec3f,
     // The painted factor on a triangle's stiffness.
     stiffness: f32,
-}
-
-// The elements that one workgroup solves, colour by colour.
-struct PackedPatch {
-    cloth: u32,
-    // Where the patch lies in the cloth's words: its member particles, then each colour's first element,
-    // then the end of the last.
-    first_member: u32,
-    member_count: u32,
-    color_count: u32,
 }
 
 // The rows of two elements.
@@ -1007,7 +987,7 @@ const TOUCH_PLACE_BIAS: i32 = 1073741824;
 // In m: the furthest from a collider's centre that a touch is told to be.
 const FURTHEST_TOUCH: f32 = 1000000.0;
 
-// The most particles in one slot of the hash that self-collision takes on.
+// The most particles or tiles in one slot of the hash that self-collision takes on.
 const WORK_LIMIT: u32 = 512u;
 
 // Parts of one cloth touch at this share of their distance at rest, if that is less than their size.

@@ -213,8 +213,8 @@ impl RestData {
         motion * DAffine3::from_translation(self.baked.origin.as_dvec3())
     }
 
-    /// The solver's records, for a cloth in `slot`.
-    pub fn pack(&self, slot: u32) -> PackedCloth {
+    /// The solver's records.
+    pub fn pack(&self) -> PackedCloth {
         let guide_of = |particle: u32| {
             let guide =
                 *self.anchor_bindings.guides.get(self.baked.original_of(particle) as usize)?;
@@ -222,7 +222,7 @@ impl RestData {
         };
         let guides: Vec<Guide> =
             (0..self.baked.positions.len() as u32).map_while(guide_of).collect();
-        PackedCloth::new(&self.baked, &guides, slot)
+        PackedCloth::new(&self.baked, &guides)
     }
 
     pub fn info(&self) -> ClothInfo {

@@ -151,7 +151,7 @@ impl TopologyEditor<'_> {
         if !former.baked.tears.slits.is_empty() {
             rest.baked.tear_to(&former.baked.tears.slits);
         }
-        let mut repacked = Repacked::new(&rest, target.cloth.slot(), wholes, preparer)?;
+        let mut repacked = Repacked::new(&rest, wholes, preparer)?;
         if is_resized {
             repacked.prepared = Some((preparer.cloth)(&mut repacked.packed, &rest.baked.facets));
         }
@@ -162,7 +162,7 @@ impl TopologyEditor<'_> {
     /// Has the cloth go on with the tears that its rest data now has, or changes nothing.
     fn repack(&mut self, target: &mut EditableItem) -> Result<(), ClothProblem> {
         let wholes = wholes_of(target.binding.as_deref());
-        let repacked = Repacked::new(&target.rest, target.cloth.slot(), wholes, self.preparer()?)?;
+        let repacked = Repacked::new(&target.rest, wholes, self.preparer()?)?;
         self.install(target, repacked)
     }
 

@@ -29,10 +29,10 @@ impl FirstCut {
         pool: &AsyncComputeTaskPool,
     ) -> Self {
         let slits: Vec<Slit> = tears.iter().flat_map(|it| &it.0).copied().collect();
-        let (slot, wholes) = (cloth.slot(), wholes_of(binding));
+        let wholes = wholes_of(binding);
         let task = pool.spawn(async move {
             rest.baked.tear_to(&slits);
-            let mut repacked = Repacked::new(&rest, slot, wholes, preparer)?;
+            let mut repacked = Repacked::new(&rest, wholes, preparer)?;
             repacked.prepared = Some((preparer.cloth)(&mut repacked.packed, &rest.baked.facets));
             Ok((rest, repacked))
         });

@@ -37,11 +37,10 @@ impl Repacked {
     /// `wholes` is empty unless the meshes are to be opened anew.
     pub fn new(
         rest: &RestData,
-        slot: u32,
         wholes: Vec<WholeMesh>,
         preparer: Preparer,
     ) -> Result<Self, ClothProblem> {
-        let (packed, info) = (rest.pack(slot), rest.info());
+        let (packed, info) = (rest.pack(), rest.info());
         let corners = LazyCell::new(|| rest.drawn_corners(&info));
         let redraw = |whole: WholeMesh| {
             let (mesh, mut drawing) =

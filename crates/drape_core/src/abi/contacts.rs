@@ -3,7 +3,7 @@
 use super::declare::shared;
 
 shared! {
-    /// The most particles in one slot of the hash that self-collision takes on.
+    /// The most particles or tiles in one slot of the hash that self-collision takes on.
     pub const WORK_LIMIT: u32 = 512;
     /// Parts of one cloth touch at this share of their distance at rest, if that is less than their size.
     /// Otherwise close ones would push each other apart for ever.

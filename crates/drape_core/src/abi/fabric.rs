@@ -48,16 +48,16 @@ shared! {
         /// The painted factor on a triangle's stiffness.
         pub stiffness: f32,
     }
+}
 
-    /// The elements that one workgroup solves, colour by colour.
-    pub struct PackedPatch {
-        pub cloth: u32,
-        /// Where the patch lies in the cloth's words: its member particles, then each colour's first element,
-        /// then the end of the last.
-        pub first_member: u32,
-        pub member_count: u32,
-        pub color_count: u32,
-    }
+/// The elements that one workgroup or job solves, colour by colour.
+#[derive(Clone, Copy)]
+pub struct PackedPatch {
+    /// Where the patch lies in the cloth's words: its member particles, then each colour's first element,
+    /// then the end of the last.
+    pub first_member: u32,
+    pub member_count: u32,
+    pub color_count: u32,
 }
 
 impl PackedElement {

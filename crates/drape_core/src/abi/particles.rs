@@ -33,24 +33,23 @@ shared! {
         /// The distance that the particle keeps from others.
         pub size: f32,
     }
+}
 
-    /// What no step changes of a particle. The GPU splits it by stage: see `RestBlock`.
-    pub struct Rest {
-        pub position: Vec3,
-        /// The cloth's slot plus one, so that cleared memory is vacant.
-        pub cloth_tag: u32,
-        pub tether_pins: [u32; 2] as "vec2u",
-        pub tether_lengths: [f32; 2] as "vec2f",
-        /// Where the particle's fan lies in the cloth's words: a count, then the other two corners of each
-        /// triangle around it. A link is a triangle with its far end twice.
-        pub fan: u32,
-        /// The anchor that a pin follows, or `NONE` for a free particle.
-        pub anchor: u32,
-        /// The particle's size, negated on the lip of a tear. Read it by `rest_size` and `is_on_tear_lip`.
-        pub size: f32,
-        /// The particle's mass before the cloth's `mass_scale`.
-        pub mass: f32,
-    }
+/// What no step changes of a particle. The GPU splits it by stage: see `RestBlock`.
+#[derive(Clone, Copy)]
+pub struct Rest {
+    pub position: Vec3,
+    pub tether_pins: [u32; 2],
+    pub tether_lengths: [f32; 2],
+    /// Where the particle's fan lies in the cloth's words: a count, then the other two corners of each
+    /// triangle around it. A link is a triangle with its far end twice.
+    pub fan: u32,
+    /// The anchor that a pin follows, or `NONE` for a free particle.
+    pub anchor: u32,
+    /// The particle's size, negated on the lip of a tear. Read it by `rest_size` and `is_on_tear_lip`.
+    pub size: f32,
+    /// The particle's mass before the cloth's `mass_scale`.
+    pub mass: f32,
 }
 
 impl Rest {

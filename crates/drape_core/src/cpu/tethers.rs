@@ -76,7 +76,9 @@ pub(super) fn apply_tethers<S: Simd>(
                 let cosine = (gaps[0].dot(gaps[1]) * per_length[0] * per_length[1]).abs();
                 let has_second = tile.tether_lengths[index][1].load(simd).simd_lt(SLACK_TETHER);
                 let gain = CROSSED_TETHER_GAIN * share;
-                rate = or_zero(has_second, cosine).mul_add(-gain, share + gain).min(stiffness * seconds);
+                rate = or_zero(has_second, cosine)
+                    .mul_add(-gain, share + gain)
+                    .min(stiffness * seconds);
             }
             let (mut pulled, first_gap) = (velocity, gaps[0]);
             for tether in 0..2 {

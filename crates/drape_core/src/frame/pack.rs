@@ -78,8 +78,7 @@ impl Records {
 }
 
 impl PackedCloth {
-    /// `slot` is the cloth's index in the per-cloth buffers.
-    pub fn new(baked: &BakedCloth, guides: &[Guide], slot: u32) -> Self {
+    pub fn new(baked: &BakedCloth, guides: &[Guide]) -> Self {
         static NEXT_REVISION: AtomicU64 = AtomicU64::new(0);
 
         let mut solver_index_of = vec![0; baked.positions.len()];
@@ -95,7 +94,6 @@ impl PackedCloth {
         let mut packer = Packer {
             baked,
             solver_index_of: &solver_index_of,
-            slot,
             records,
             member_of: vec![0; solver_index_of.len()],
             is_split: baked.split_particles(),
@@ -189,7 +187,6 @@ fn find_pieces(baked: &BakedCloth) -> Vec<u32> {
 struct Packer<'a> {
     baked: &'a BakedCloth,
     solver_index_of: &'a [u32],
-    slot: u32,
     records: Records,
     /// For each authored particle of the patch in hand, its index there.
     member_of: Vec<u32>,
@@ -208,7 +205,6 @@ impl Packer<'_> {
         }
         rests.push(Rest {
             position: baked.pose_of(particle),
-            cloth_tag: self.slot + 1,
             tether_pins,
             tether_lengths: baked.tethers[index].map(|tether| tether.map_or(0.0, |it| it.length)),
             fan: words.len() as u32,
@@ -237,7 +233,6 @@ impl Packer<'_> {
         }
         words.push(elements.len() as u32);
         PackedPatch {
-            cloth: self.slot,
             first_member: first_member as u32,
             member_count: patch.particles.len() as u32,
             color_count: patch.colors.len() as u32,

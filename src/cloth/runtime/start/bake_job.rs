@@ -52,7 +52,7 @@ impl BakeJob {
             |drawn| WholeMesh::bind(drawn, &rest, preparer).map(|it| (it.drawn.mesh.clone(), it));
         let drawn =
             mesh.drawn.drain(..).filter(|_| is_drawn).map(bind).collect::<Result<_, _>>()?;
-        let mut packed = rest.pack(slot.range.start);
+        let mut packed = rest.pack();
         let prepared = (preparer.cloth)(&mut packed, &rest.baked.facets);
         Ok(BakeOutput { mesh, rest, packed, prepared, drawn, slot })
     }

@@ -102,7 +102,7 @@ mod tests {
         let geometry =
             ClothGeometry { positions: &positions, triangles: &triangles, ..Default::default() };
         let baked = bake(&geometry, vec![None; 10_000], Default::default()).unwrap();
-        let mut packed = PackedCloth::new(&baked, &[], 0);
+        let mut packed = PackedCloth::new(&baked, &[]);
         let mut cloth = CpuCloth::new(&mut packed, &baked.facets);
         cloth.place(0, &Start::new(packed.at_rest, Default::default()));
         cloth.params.layers = layers;

@@ -94,7 +94,7 @@ impl Rig {
         };
         let guides: Vec<Guide> = baked.positions.iter().map(guide).collect();
         let slot = self.frame.cloths.len() as u32;
-        let mut packed = PackedCloth::new(&baked, &guides, slot);
+        let mut packed = PackedCloth::new(&baked, &guides);
         let cell = baked.sizes.iter().sum::<f32>() / baked.sizes.len() as f32;
         let mut params = ClothParams {
             bending_compliance: 1e5,

@@ -83,5 +83,7 @@ fn move_and_predict(id: u32, state: Finishing) {
     } else if state.is_on_collider {
         hand_number_over(id, handed_number(id) + 1.0);
     }
-    particles[id] = particle;
+    particles[id].position = particle.position;
+    particles[id].inverse_mass = particle.inverse_mass;
+    particles[id].velocity = particle.velocity;
 }

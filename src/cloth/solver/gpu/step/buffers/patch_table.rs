@@ -83,14 +83,13 @@ impl PatchTable {
 
 /// A cloth's patches by phase. The first phase has every tile, even one without elements.
 fn jobs_of(records: &Records, cloth: u32) -> Vec<Vec<PatchJob>> {
-    let job =
-        |&PackedPatch { first_member, member_count, color_count, .. }: &PackedPatch| PatchJob {
-            cloth,
-            first_member,
-            member_count,
-            first_color: first_member + member_count,
-            color_count,
-        };
+    let job = |&PackedPatch { first_member, member_count, color_count }: &PackedPatch| PatchJob {
+        cloth,
+        first_member,
+        member_count,
+        first_color: first_member + member_count,
+        color_count,
+    };
     let mut solved = records.phases.iter().take(1).flatten().peekable();
     let tiles = records.tiles.iter().map(|tile| {
         let own = solved.next_if(|it| records.words[it.first_member as usize] == tile.start);
