@@ -8,7 +8,7 @@ use drape_support::{
     theory::balloon_radius,
 };
 
-use super::BACKEND;
+use super::{BACKEND, sized};
 use crate::rig::*;
 
 fn volume(rig: &Rig, cloth: Entity) -> f32 {
@@ -32,7 +32,7 @@ fn a_balloon_swells_as_laplace_and_boyle_say() {
 fn a_cushion_rests_plump_and_goes_flat_when_its_gas_is_taken() {
     let mut rig = Rig::new(BACKEND);
     scenes::floor(rig.world_mut());
-    let mesh = rig.mesh(cushion_mesh(0.5, 17));
+    let mesh = rig.mesh(cushion_mesh(0.5, sized(17, 11)));
     let cushion = rig.cloth((mesh, Pressure::new(100.0), SelfCollision::Off, level(0.15)));
     rig.run(0);
     let sewn = volume(&rig, cushion);

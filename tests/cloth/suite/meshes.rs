@@ -170,7 +170,7 @@ fn a_fan_of_a_thousand_slivers_and_a_closed_tetrahedron_hold_together() {
         Fabric::default().with_bending(10.0),
         Transform::from_xyz(5.0, 0.0, 0.0),
     ));
-    rig.run(30);
+    rig.run(sized(30, 10));
     assert_eq!(rig.positions(solid).len(), 4);
     assert!(rig.strain(solid).worst < 0.01);
     assert!(rig.positions(fan).iter().all(|it| it.length() < 0.51));

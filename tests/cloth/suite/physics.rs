@@ -60,11 +60,11 @@ fn a_cloth_10_km_away_hangs_as_it_does_at_the_origin() {
 #[test]
 fn a_cloth_keeps_its_shape_after_falling_for_kilometres() {
     let mut rig = Rig::new(BACKEND);
-    (rig.settings().gravity, rig.settings().substeps) = (Vec3::new(100.0, -300.0, 0.0), Some(10));
+    (rig.settings().gravity, rig.settings().substeps) = (Vec3::new(0.0, -300.0, 100.0), Some(10));
     let cloth = rig.cloth((sheet(0.1, sized(6, 3)), UNDAMPED));
     rig.run(300);
     let fallen = center(&rig.positions(cloth));
-    assert!(fallen.distance(Vec3::new(1250.0, -3750.0, 0.0)) < 10.0, "{fallen}");
+    assert!(fallen.distance(Vec3::new(0.0, -3750.0, 1250.0)) < 10.0, "{fallen}");
     let velocities = rig.get::<ClothReadback>(cloth).velocities();
     assert!(greatest(velocities.iter().map(|it| it.distance(velocities[0]))) < 0.05);
 }
