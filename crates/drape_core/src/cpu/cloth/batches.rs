@@ -53,7 +53,7 @@ pub(crate) struct Batch {
 
 /// From a triangle's edges 0 and 1, the gradients of its first and last corners' barycentric weights.
 fn gradients_of([a, b, c, d]: [f32; 4]) -> [f32; 4] {
-    let signed_cell = (f64::from(a) * f64::from(d) - f64::from(b) * f64::from(c)) as f32;
+    let signed_cell = a * d - b * c;
     [-d, c, -b, a].map(|it| it / signed_cell)
 }
 
