@@ -24,7 +24,8 @@ use crate::{
 
 /// The most substeps that a force is held for. Any more would gain little.
 const LONGEST_HOLD: u32 = 5;
-/// In substeps: how far past the middle of its hold a force is found. It damps as an implicit substep does.
+/// In substeps: how much further ahead a force is found than the mean of its substeps' starts. It then damps as an implicit
+/// substep does.
 const LEAD: f32 = 1.0;
 /// The share of the stable stiffness that a cloth may have at rest. Compression shortens its triangles, and stiffens it.
 const RESTING_SHARE: f32 = 0.8;

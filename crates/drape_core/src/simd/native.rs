@@ -25,8 +25,8 @@ macro_rules! native_from_groups {
             let [a, b] = two!($index => $group);
             Native::<S>::from_slice($simd, a.combine(b).as_slice())
         } else {
-            let groups = four!($index => $group);
-            Native::<S>::from_slice($simd, $crate::simd::shuffles::from_groups(groups).as_slice())
+            let [a, b, c, d] = four!($index => $group);
+            Native::<S>::from_slice($simd, a.combine(b).combine(c.combine(d)).as_slice())
         }
     };
 }

@@ -61,6 +61,6 @@ fn a_clamped_sheet_rests_in_one_shape_however_long_its_bending_is_held() {
     for substeps in (14..44).step_by(3) {
         let (corner, speed) = clamped_sheet(substeps);
         println!("{substeps} substeps: {corner} at {speed} m/s");
-        assert!(corner.distance(finest) < 0.01 && speed < 1e-3);
+        assert!(corner.distance(finest) < 0.003 && speed < 1e-3);
     }
 }

@@ -17,8 +17,8 @@ use crate::{
 const BATCHES_AHEAD: usize = 4;
 /// How many of the next patch's cache lines each batch prefetches.
 const LINES_PER_BATCH: usize = 12;
-/// The patches of a cloth with no more tiles stay in any processor's second cache from one substep to the next.
-const MOST_CACHED_TILES: usize = 2;
+/// The patches of a cloth with no more tiles stay in a second cache of 512 KiB from one substep to the next.
+const MOST_CACHED_TILES: usize = 4;
 
 impl CpuPatch {
     /// Prefetches the first `bytes` of the batches that follow a `wave`, and its share of the next patch.
