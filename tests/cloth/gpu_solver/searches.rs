@@ -159,16 +159,16 @@ fn a_heap_keeps_its_lists_while_the_rest_of_one_of_its_cloths_flies() {
 }
 
 #[test]
-fn a_grab_that_darts_through_other_cloth_strikes_it_as_on_the_cpu() {
+fn a_point_that_is_kicked_after_the_fabric_is_solved_strikes_as_on_the_cpu() {
     let [on_cpu, on_gpu] = [ClothBackend::Cpu, ClothBackend::Gpu].map(|backend| {
         let mut rig = weightless(backend, 1);
         let bead = |x: f32| {
             (ClothParticles::new([Vec3::X * x]).with_mass_each(0.01), UNDAMPED.with_thickness(0.02))
         };
-        let [held, struck] = [0.0, 0.05].map(|x| rig.cloth(bead(x)));
-        let hand = rig.spawn((ClothGrab::new(held, ClothPoint::vertex(0)), Transform::default()));
+        let [kicked, struck] = [0.0, 0.05].map(|x| rig.cloth(bead(x)));
         rig.run(2);
-        rig.insert(hand, Transform::from_xyz(0.06, 0.0, 0.0));
+        let mut forces = rig.world_mut().get_mut::<ClothForces>(kicked).unwrap();
+        forces.apply_impulse_at(ClothPoint::vertex(0), Vec3::X * 0.036);
         rig.run(1);
         rig.velocity(struck).x
     });

@@ -59,7 +59,7 @@ fn find_crowds(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_in
     }
 }
 
-// Once a substep, where `solve_patches` cannot hash the tiles: a grab or a seam comes after it, and can move a particle far.
+// Once a substep, where `solve_patches` cannot hash the tiles: attachments come after it, and can move a particle far.
 @compute @workgroup_size(BLOCK)
 fn hash_tiles(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let job = patches[group.x];
