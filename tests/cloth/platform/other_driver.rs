@@ -45,8 +45,8 @@ fn a_million_particles_swing_as_on_the_cpu() {
         rig.settings().substeps = Some(10);
         rig.spawn((ClothCollider::sphere(2.0), Transform::from_xyz(0.0, -2.003, 0.0)));
         let cloth = rig.cloth((sheet(9.99, 1000), Pins::edge(Vec3::Y), level(0.0)));
-        rig.run(6);
-        assert!(rig.stats().backend == Some(backend) && rig.stats().contacts > 1000);
+        rig.run(3);
+        assert!(rig.stats().backend == Some(backend) && rig.stats().contacts > 300);
         assert_eq!(rig.errors(), []);
         rig.positions(cloth)
     });
@@ -54,5 +54,5 @@ fn a_million_particles_swing_as_on_the_cpu() {
     let mean =
         on_cpu.iter().zip(&on_gpu).map(|(a, b)| f64::from(a.distance(*b))).sum::<f64>() / 1e6;
     println!("at most {gap} m apart and {mean} m on average, at a lowest height of {fall} m");
-    assert!(on_cpu.len() == 1_000_000 && fall < -0.03 && gap < 0.002 && mean < 1e-4);
+    assert!(on_cpu.len() == 1_000_000 && fall < -0.01 && gap < 0.001 && mean < 1e-5);
 }

@@ -1,7 +1,7 @@
 //! Bounds the work that a GPU is given at once. A driver resets a GPU that stays busy with one
 //! submission for long: after 2 s on Windows.
 //!
-//! Work counts in particles that take a substep. One moves about 1,000 bytes, which takes 50 ns at the
+//! Work counts in particles that take a substep. One in a heap moves about 1,000 bytes, which takes 50 ns at the
 //! 20 GB/s of a weak integrated GPU.
 
 use std::ops::Range;
