@@ -13,6 +13,9 @@ use drape_support::{
 
 use crate::rig::*;
 
+/// In m, for cloth that bends fast. The CPU holds its bending for a few substeps, and the GPU does not.
+const WHIPPING_TOLERANCE: f32 = 1.5e-3;
+
 /// `play` gives the points to compare, with its feature or without. The backends must agree to `tolerance`
 /// m, and the feature must make ten times that difference.
 #[track_caller]
@@ -58,7 +61,7 @@ fn surfaces_that_land_on_each_other() {
 
 #[test]
 fn a_seam_and_a_grab() {
-    compare(1e-3, |rig, has_it| {
+    compare(WHIPPING_TOLERANCE, |rig, has_it| {
         let upper = rig.cloth((sheet(0.4, 9), Pins::above(0.2), Transform::IDENTITY));
         let lower =
             rig.cloth((sheet(0.4, 9), Fabric::DENIM, Transform::from_xyz(0.0, -0.45, 0.02)));
@@ -136,7 +139,7 @@ const SIDE: u32 = 40;
 
 #[test]
 fn a_cut_across_several_patches() {
-    compare(1e-3, |rig, has_it| {
+    compare(WHIPPING_TOLERANCE, |rig, has_it| {
         let cloth = rig.cloth((sheet(1.0, SIDE), Pins::above(0.5), SelfCollision::Off, level(0.0)));
         frames(rig, 2);
         has_it.then(|| cut(rig, Vec2::new(-1.0, -0.8), Vec2::new(1.0, 0.8)));

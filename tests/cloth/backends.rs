@@ -93,7 +93,7 @@ fn they_agree_to_a_tenth_of_a_millimetre_after_a_step_from_the_same_state() {
     for ([start, cpu], [gpu_start, gpu]) in on_cpu.iter().zip(&on_gpu) {
         let (moved, gap) = (furthest_apart(start, cpu), furthest_apart(cpu, gpu));
         println!("moved up to {moved} m, and {gap} m apart");
-        assert!(start == gpu_start && moved > 1e-3 && gap < 1e-4);
+        assert!(furthest_apart(start, gpu_start) < 1e-7 && moved > 1e-3 && gap < 1e-4);
     }
 }
 

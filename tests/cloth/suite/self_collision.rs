@@ -45,7 +45,7 @@ pub fn check_piling_strip(vertices: UVec2) {
 
 #[test]
 fn a_strip_piles_up_and_rests_with_its_layers_apart() {
-    check_piling_strip(sized(UVec2::new(12, 80), UVec2::new(4, 40)));
+    check_piling_strip(sized(UVec2::new(12, 80), UVec2::new(6, 48)));
 }
 
 /// The height of a cloth above each of `points` that it covers, less the point's own.
