@@ -30,4 +30,9 @@ impl NeededStages {
     pub fn can_fuse(self) -> bool {
         !(self.has_gas || self.has_surface || self.has_meshes)
     }
+
+    /// Whether it does. The baseline, which solves `by_color`, has no patches.
+    pub fn is_fused(self, by_color: bool) -> bool {
+        self.can_fuse() && !by_color
+    }
 }

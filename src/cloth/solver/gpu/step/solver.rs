@@ -70,8 +70,8 @@ impl GpuSolver {
     pub fn upload(&mut self, device: &RenderDevice, queue: &RenderQueue, frame: &SolverFrame) {
         #[cfg(feature = "baseline")]
         self.baseline.iter_mut().for_each(|it| it.upload(device, queue, &frame.cloths));
-        let has_patches = !self.has_baseline();
-        let is_fused = |step: &StepInputs| has_patches && NeededStages::of(frame, step).can_fuse();
+        let by_color = self.has_baseline();
+        let is_fused = |step: &StepInputs| NeededStages::of(frame, step).is_fused(by_color);
         self.storage.upload(device, queue, frame, is_fused);
         self.bound.take_if(|bound| bound.generation != self.storage.generation);
         self.surfaces.upload(device, queue, &frame.cloths);
@@ -134,7 +134,7 @@ impl GpuSolver {
         let step = &frame.steps[part.step];
         let needs = NeededStages::of(frame, step);
         let NeededStages { self_collides, has_gas, has_surface, .. } = needs;
-        let is_fused = needs.can_fuse() && !self.has_baseline();
+        let is_fused = needs.is_fused(self.has_baseline());
         let tiles = self.storage.table.tile_count();
         let blocks = self.storage.particles.capacity() / BLOCK;
         let slots = self.storage.states.capacity();
@@ -261,7 +261,7 @@ impl GpuSolver {
     pub fn bytes_moved(&self, frame: &SolverFrame) -> u64 {
         let by_color = self.has_baseline();
         let of_step = |step| {
-            let is_fused = NeededStages::of(frame, step).can_fuse() && !by_color;
+            let is_fused = NeededStages::of(frame, step).is_fused(by_color);
             frame.cloths_of(step).map(move |it| traffic::bytes_moved(it, step, by_color, is_fused))
         };
         frame.steps.iter().skip(frame.last_tick).flat_map(of_step).sum()
