@@ -89,7 +89,9 @@ fn run(options: &Options) -> Result<AppExit, String> {
 }
 
 fn print_contacts(discs: &[Disc]) -> Result<AppExit, String> {
-    let mut pairs = OverlapFinder::default().find(discs, CircleDetector::Diagram).to_vec();
+    let mut finder = OverlapFinder::default();
+    let found = finder.try_find(discs, CircleDetector::Diagram);
+    let mut pairs = found.map_err(|error| format!("cannot list the contacts: {error}"))?.to_vec();
     pairs.sort_unstable();
     let mut output = BufWriter::new(std::io::stdout().lock());
     let printed = pairs.iter().try_for_each(|[a, b]| writeln!(output, "{a} {b}"));

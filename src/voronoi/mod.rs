@@ -35,7 +35,7 @@ use problem::Reporter;
 use world::announce_contacts;
 
 pub use authoring::{CircleBody, CircleSettings, CircleVelocity, FixedCircle};
-pub use drape_core::voronoi::Disc;
+pub use drape_core::voronoi::{Disc, TooManyPairs};
 pub use finder::{CircleDetector, OverlapFinder};
 pub use messages::{CircleContact, CircleContactEnded, CircleContactStarted};
 pub use problem::{CircleError, CircleProblem};

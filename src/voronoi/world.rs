@@ -81,7 +81,7 @@ impl CircleWorld {
     }
 
     fn ask<T>(&self, question: impl FnOnce(&Diagram, Rect) -> T) -> T {
-        let diagram = &mut lock(&self.finder).0.diagram;
+        let diagram = &mut lock(&self.finder).broad_phase.diagram;
         let bounds = *self.bounds.get_or_init(|| {
             let bounds = self.find_bounds();
             diagram.update(&self.physics.discs, Some(bounds).filter(|it| !it.is_empty()));

@@ -15,4 +15,4 @@ mod primitives;
 pub use broad_phase::{BroadPhase, Detector};
 pub use diagram::Diagram;
 pub use physics::{Body, Contact, Physics, Step, WALLS, keep_moved};
-pub use primitives::{Disc, Jobs, LARGEST, Threads};
+pub use primitives::{Disc, Jobs, LARGEST, Path, PathSearch, Threads, TooManyPairs};

@@ -5,13 +5,13 @@
 
 use std::ops::Range;
 
-use bevy_math::{IVec2, Vec4};
+use bevy_math::{DVec2, IVec2, Vec4, Vec4Swizzles};
 use fearless_simd::{Level, f32x8, prelude::*};
 
 use crate::{
     simd::{lanes::*, prefetch::prefetch_item},
     voronoi::primitives::{
-        Candidate, Disc, Pairs,
+        Candidate, Collector, Disc, Pairs, Sweep, TooManyPairs,
         site::{MedianDisc, NEAR, Site},
     },
 };
@@ -28,6 +28,7 @@ const LEAST_SLOTS: usize = 16;
 const WIDTH: usize = 8;
 /// How many sites ahead to ask for memory.
 const SITES_AHEAD: usize = 32;
+const SITES_PER_JOB: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Grid {
@@ -35,6 +36,8 @@ pub(super) struct Grid {
     layers: Vec<Layer>,
     /// The bits of the greatest radius.
     greatest: u32,
+    /// The point of the world that sites are measured from.
+    pub origin: DVec2,
 }
 
 #[derive(Default)]
@@ -42,6 +45,8 @@ struct Layer {
     /// The sites' centres and radii, with the bits of their discs' indices.
     unsorted: Vec<[f32; 4]>,
     sorted: Vec<[f32; 4]>,
+    /// The least and the greatest of the centres and radii.
+    bounds: [Vec4; 2],
     cells_per_unit: f64,
     /// Slots from a cell to the one above it.
     pitch: u32,
@@ -55,31 +60,22 @@ struct Layer {
 }
 
 impl Grid {
-    pub fn find_overlaps(&mut self, discs: &[Disc], pairs: &mut Pairs) {
-        self.assign_layers(discs);
-        in_lanes!(Level::new(), simd => {
-            for layer in &mut self.layers {
-                layer.sort();
-            }
-            let layers = || self.layers.iter().filter(|it| !it.sorted.is_empty());
-            for (index, layer) in layers().enumerate() {
-                layer.search_within(simd, pairs);
-                for coarser in layers().take(index) {
-                    layer.search_in(simd, coarser, pairs);
-                }
-            }
+    pub fn fill_with_discs(&mut self, discs: &[Disc]) {
+        let origin = MedianDisc::of(discs).center;
+        self.fill(origin, || {
+            let valid = discs.iter().zip(0..).filter(|(it, _)| it.is_valid());
+            valid.map(|(it, disc)| Candidate { site: Site::new(it, disc, origin), disc })
         });
     }
 
-    /// Puts each disc in the layer for its size. Layers count down from the greatest radius, which is seldom
+    /// Puts each site in the layer for its size. Layers count down from the greatest radius, which is seldom
     /// far from last time's.
-    fn assign_layers(&mut self, discs: &[Disc]) {
-        let origin = MedianDisc::of(discs).center;
+    pub fn fill<I: Iterator<Item = Candidate>>(&mut self, origin: DVec2, sites: impl Fn() -> I) {
+        self.origin = origin;
         loop {
             self.layers.iter_mut().for_each(|it| it.unsorted.clear());
             let mut greatest = 0;
-            for (disc, index) in discs.iter().zip(0..).filter(|(it, _)| it.is_valid()) {
-                let site = Site::new(disc, index, origin);
+            for Candidate { site, disc } in sites() {
                 // The bits of a positive float rise with its logarithm.
                 let bits = site.radius.to_bits();
                 greatest = greatest.max(bits);
@@ -92,30 +88,67 @@ impl Grid {
                     site.x,
                     site.y,
                     site.radius,
-                    f32::from_bits(index),
+                    f32::from_bits(disc),
                 ]);
             }
             if std::mem::replace(&mut self.greatest, greatest).abs_diff(greatest) < OCTAVE / 2 {
-                return;
+                return self.sort();
             }
         }
+    }
+
+    /// Makes the next filling independent of the last.
+    pub fn forget_sizes(&mut self) {
+        self.greatest = 0;
+    }
+
+    fn sort(&mut self) {
+        in_lanes!(Level::new(), _simd => {
+            for layer in &mut self.layers {
+                layer.sort();
+            }
+        });
+    }
+
+    pub fn find_overlaps(&self, collector: &mut Collector) -> Result<(), TooManyPairs> {
+        let layers = || self.layers.iter().filter(|it| !it.sorted.is_empty());
+        for (index, layer) in layers().enumerate() {
+            collector.each((0..layer.sorted.len()).step_by(SITES_PER_JOB), |first, pairs| {
+                let sites = first..layer.sorted.len().min(first + SITES_PER_JOB);
+                in_lanes!(Level::new(), simd => {
+                    let mut is_full = layer.search_within(simd, sites.clone(), pairs);
+                    for coarser in layers().take(index) {
+                        is_full = is_full || layer.search_in(simd, sites.clone(), coarser, pairs);
+                    }
+                });
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Visits the sites that touch `sweep`.
+    pub fn along(&self, sweep: &mut Sweep) {
+        self.layers.iter().filter(|it| !it.sorted.is_empty()).for_each(|it| it.along(sweep));
     }
 }
 
 impl Layer {
     /// A site is at least 2⁻²² of its coordinates wide, so cell numbers fit an `i32` with room to spare.
     #[inline(always)]
-    fn cell(&self, x: f32, y: f32) -> IVec2 {
+    fn cell(&self, x: impl Into<f64>, y: impl Into<f64>) -> IVec2 {
         // Adding 1.5 × 2⁵² leaves the nearest whole number in the low bits.
-        let round = |it: f32| {
-            (f64::from(it) * self.cells_per_unit + 6_755_399_441_055_744.0).to_bits() as i32
-        };
-        IVec2::new(round(x), round(y))
+        let round = |it: f64| (it * self.cells_per_unit + 6_755_399_441_055_744.0).to_bits() as i32;
+        IVec2::new(round(x.into()), round(y.into()))
     }
 
     #[inline(always)]
     fn slot(&self, x: f32, y: f32) -> u32 {
-        let cell = self.cell(x, y).as_uvec2();
+        self.slot_of(self.cell(x, y))
+    }
+
+    #[inline(always)]
+    fn slot_of(&self, cell: IVec2) -> u32 {
+        let cell = cell.as_uvec2();
         cell.y.wrapping_mul(self.pitch).wrapping_add(cell.x) & self.slot_mask
     }
 
@@ -130,6 +163,7 @@ impl Layer {
             self.unsorted.iter().fold((Vec4::MAX, Vec4::MIN), |bounds, &row| {
                 (bounds.0.min(row.into()), bounds.1.max(row.into()))
             });
+        self.bounds = [least, greatest];
         self.cells_per_unit = 1.0 / (CELL_SIDE * f64::from(greatest.z));
         let slot_count = count.next_power_of_two().max(LEAST_SLOTS);
         self.slot_mask = slot_count as u32 - 1;
@@ -169,30 +203,106 @@ impl Layer {
         self.slots = slots;
     }
 
-    /// Each site looks at the rest of its cell, the cell to its right and the three above.
+    /// Each site looks at the rest of its cell, the cell to its right and the three above. Gives whether the list
+    /// of pairs is full.
     #[inline(always)]
-    fn search_within<S: Simd>(&self, simd: S, pairs: &mut Pairs) {
+    fn search_within<S: Simd>(&self, simd: S, sites: Range<usize>, pairs: &mut Pairs) -> bool {
         let (mut search, mask) = (Search::new(simd, self, pairs), self.slot_mask);
-        for (at, row) in self.sorted.iter().enumerate() {
+        for (row, at) in self.sorted[sites.clone()].iter().zip(sites) {
             let slot = self.slot(row[0], row[1]);
-            search.slots(row, slot..slot + 2, at + 1);
             let above = (slot + self.pitch - 1) & mask;
-            search.slots(row, above..above + 3, 0);
+            if search.slots(row, slot..slot + 2, at + 1) || search.slots(row, above..above + 3, 0) {
+                return true;
+            }
         }
+        false
     }
 
-    /// Each site looks at the rows of cells that it reaches in a layer of larger circles.
+    /// Each site looks at the rows of cells that it reaches in a layer of larger circles. Gives whether the list of
+    /// pairs is full.
     #[inline(always)]
-    fn search_in<S: Simd>(&self, simd: S, coarser: &Self, pairs: &mut Pairs) {
+    fn search_in<S: Simd>(
+        &self,
+        simd: S,
+        sites: Range<usize>,
+        coarser: &Self,
+        pairs: &mut Pairs,
+    ) -> bool {
         let mut search = Search::new(simd, coarser, pairs);
-        for row in &self.sorted {
+        for row in &self.sorted[sites] {
             let slot = coarser.slot(row[0], row[1]);
             for offset in [coarser.pitch.wrapping_neg(), 0, coarser.pitch] {
                 let left = slot.wrapping_add(offset).wrapping_sub(1) & coarser.slot_mask;
-                search.slots(row, left..left + 3, 0);
+                if search.slots(row, left..left + 3, 0) {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// Scans the rows of cells that `sweep` covers from its start on, or all sites if those are fewer.
+    fn along(&self, sweep: &mut Sweep) {
+        let [min, max] = self.bounds.map(|it| it.xy().as_dvec2());
+        let reach = sweep.radius + f64::from(self.bounds[1].z);
+        let [entry, exit] = sweep.span_within(min - reach, max + reach);
+        if entry > exit {
+            return;
+        }
+        // Clamped to the sites' box, cell numbers fit an `i32`.
+        let cell_at = |point: DVec2| {
+            let point = point.max(min).min(max);
+            self.cell(point.x, point.y)
+        };
+        let (from, to) = (sweep.point_at(entry), sweep.point_at(exit));
+        let (low, high) = (cell_at(from.min(to) - reach), cell_at(from.max(to) + reach));
+        if (high.y - low.y) as usize >= self.sorted.len() {
+            return self.offer_sites(0..self.sorted.len(), sweep);
+        }
+        let (side, mut scanned) = (self.cells_per_unit.recip(), 0);
+        for index in 0..=high.y - low.y {
+            let y = if sweep.direction.y < 0.0 { high.y - index } else { low.y + index };
+            let (middle, half) = (f64::from(y) * side, 0.501 * side + reach);
+            let [entry, exit] = sweep.span_within(
+                DVec2::new(min.x - reach, middle - half),
+                DVec2::new(max.x + reach, middle + half),
+            );
+            if entry > exit {
+                continue;
+            }
+            let (from, to) = (sweep.point_at(entry), sweep.point_at(exit));
+            let (left, right) = (cell_at(from.min(to) - reach).x, cell_at(from.max(to) + reach).x);
+            let (first, width) =
+                (self.slot_of(IVec2::new(left, y)) as usize, (right - left) as usize + 1);
+            let slot_count = self.starts.len() - 1;
+            scanned += width;
+            if scanned >= slot_count {
+                return self.offer_sites(0..self.sorted.len(), sweep);
+            }
+            for slots in [
+                first..(first + width).min(slot_count),
+                0..(first + width).saturating_sub(slot_count),
+            ] {
+                self.offer_sites(
+                    self.starts[slots.start] as usize..self.starts[slots.end] as usize,
+                    sweep,
+                );
             }
         }
     }
+
+    fn offer_sites(&self, sites: Range<usize>, sweep: &mut Sweep) {
+        for Candidate { site, disc } in self.sorted[sites].iter().map(candidate) {
+            if sweep.touches(site) {
+                sweep.visit(disc);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn candidate(&[x, y, radius, disc]: &[f32; 4]) -> Candidate {
+    Candidate { site: Site { x, y, radius, tie_break: 0.0 }, disc: disc.to_bits() }
 }
 
 /// Tests sites against those of one layer.
@@ -211,25 +321,23 @@ impl<'a, 'b, S: Simd> Search<'a, 'b, S> {
         Self { simd, starts: &layer.starts, columns, sorted: &layer.sorted, pairs }
     }
 
-    /// Leaves out the sites before `least`, unless they lie past the wrap of the table.
+    /// Leaves out the sites before `least`, unless they lie past the wrap of the table. Gives whether the list of
+    /// pairs is full.
     #[inline(always)]
-    fn slots(&mut self, row: &[f32; 4], slots: Range<u32>, least: usize) {
+    fn slots(&mut self, row: &[f32; 4], slots: Range<u32>, least: usize) -> bool {
         let (starts, end) = (self.starts, slots.end as usize);
         let first = (starts[slots.start as usize] as usize).max(least);
         if let Some(&last) = starts.get(end) {
-            self.sites(row, first..last as usize);
+            self.sites(row, first..last as usize)
         } else {
-            self.sites(row, first..self.sorted.len());
-            self.sites(row, 0..starts[end + 1 - starts.len()] as usize);
+            self.sites(row, first..self.sorted.len())
+                || self.sites(row, 0..starts[end + 1 - starts.len()] as usize)
         }
     }
 
+    /// Only a run of more than one test asks whether the list is full: the others find a few pairs for each site.
     #[inline(always)]
-    fn sites(&mut self, row: &[f32; 4], mut sites: Range<usize>) {
-        let candidate = |&[x, y, radius, disc]: &[f32; 4]| Candidate {
-            site: Site { x, y, radius, tie_break: 0.0 },
-            disc: disc.to_bits(),
-        };
+    fn sites(&mut self, row: &[f32; 4], mut sites: Range<usize>) -> bool {
         loop {
             let at = sites.start;
             let [x, y, radius] =
@@ -241,7 +349,9 @@ impl<'a, 'b, S: Simd> Search<'a, 'b, S> {
             }
             sites.start += WIDTH;
             if sites.is_empty() {
-                return;
+                return false;
+            } else if self.pairs.is_full() {
+                return true;
             }
         }
     }

@@ -20,6 +20,8 @@ pub(super) struct KineticTriangulation {
     pub vertices: Vec<Vertex>,
     /// The vertices whose discs are gone or not valid.
     pub absent: Vec<Detached>,
+    /// No site is larger.
+    pub greatest_radius: f32,
 }
 
 impl KineticTriangulation {
@@ -38,6 +40,7 @@ impl KineticTriangulation {
         let extent = extents.fold(self.extent_of(region).max(f32::EPSILON), f32::max);
         self.triangulation.build(&mut items, ROOM_TO_SPREAD * extent);
         self.triangulation.work = 0;
+        self.greatest_radius = items.iter().map(|(it, _)| it.radius).fold(0.0, f32::max);
 
         self.vertices.clear();
         self.vertices.resize(discs.len(), 0);

@@ -1,6 +1,7 @@
 //! The power diagram of a list of discs, kept from one step to the next.
 
 mod cells;
+mod floods;
 mod kinetic;
 mod mesh;
 mod order;
@@ -10,5 +11,7 @@ mod predicates;
 mod repair;
 mod scan;
 mod triangulation;
+mod walk;
 
+pub(super) use overlaps::Unfinished;
 pub use power_diagram::Diagram;

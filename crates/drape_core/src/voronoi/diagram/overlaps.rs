@@ -1,26 +1,32 @@
 //! Reads the overlapping pairs off the diagram. `docs/circles-design.md` has the proofs.
 //!
-//! Most are neighbours. Any other pair shares a point with a third disc, and a *flood* fill finds it:
-//! the discs with cells that overlap any one disc are connected in the triangulation.
+//! Most are neighbours, and are found here. The floods find the rest.
 
 use fearless_simd::{Level, prelude::*};
 
 use super::{
+    floods::Floods,
     mesh::{FRAME, Vertex},
-    predicates::power,
     scan::for_each_edge,
-    triangulation::{Detached, Triangulation},
+    triangulation::Triangulation,
 };
 use crate::{
     simd::{lanes::*, prefetch::prefetch_item},
     voronoi::primitives::{
-        Pairs,
+        Collector, Pairs, TooManyPairs,
         rows::gather,
         site::{self, NEAR, Site},
     },
 };
 
 const MASKS_PER_RUN: usize = 64;
+const MASKS_PER_JOB: usize = 16 * MASKS_PER_RUN;
+/// The floods may take this many steps for each site, about twice the time of a search with the grid,
+const STEPS_PER_SITE: usize = 32;
+/// and so many in any case.
+const LEAST_STEPS: usize = 100_000;
+/// What each site of a new layer counts as.
+const STEPS_PER_BUILT_SITE: usize = 64;
 /// For [`is_deep`]: of three discs through one point, two have centres within 120° as seen from it.
 const TRIPLE_DEPTH: f32 = 1.1;
 /// Circles that cross at over a right angle can hide an overlap behind each other.
@@ -28,63 +34,94 @@ const HIDING_DEPTH: f32 = 0.1;
 /// Covers the rounding of a sum of squared radii.
 const ROUNDED_UP: f32 = 1.0 + 8.0 * f32::EPSILON;
 
+/// Why a search stopped short.
+pub(crate) enum Unfinished {
+    TooManyPairs(TooManyPairs),
+    /// The discs overlap so deeply that floods would cost far more than the pairs that they find.
+    TooCrowded,
+}
+
+impl From<TooManyPairs> for Unfinished {
+    fn from(error: TooManyPairs) -> Self {
+        Self::TooManyPairs(error)
+    }
+}
+
 /// The memory that the search for overlaps keeps from one step to the next.
 #[derive(Default)]
 pub(super) struct OverlapSearch {
     /// The buried discs' own diagram.
     underlayer: Triangulation,
     buried: Vec<(Site, u32)>,
-    search: LayerSearch,
+    /// One for each job.
+    edge_searches: Vec<EdgeSearch>,
+    floods: Floods,
 }
 
+/// Aligned so that no two threads write to one cache line.
 #[derive(Default)]
-struct LayerSearch {
+#[repr(align(128))]
+struct EdgeSearch {
     /// Edges whose ends may overlap.
     near: Vec<usize>,
-    /// The vertices to flood from.
-    sources: Vec<Vertex>,
-    /// The number of the last flood that reached each vertex.
-    visits: Vec<u32>,
-    flood: u32,
-    stack: Vec<Vertex>,
+    /// The vertices that may share a point with two others.
+    crowded: Vec<Vertex>,
 }
 
 impl OverlapSearch {
-    pub fn run(&mut self, triangulation: &mut Triangulation, pairs: &mut Pairs) {
-        let Self { underlayer, buried, search } = self;
+    pub fn run(
+        &mut self,
+        triangulation: &mut Triangulation,
+        collector: &mut Collector,
+    ) -> Result<(), Unfinished> {
+        let Self { underlayer, buried, edge_searches, floods } = self;
         let reach = triangulation.reach;
+        floods.steps_left = STEPS_PER_SITE * triangulation.sites.len() + LEAST_STEPS;
         let mut layer = triangulation;
         // Pairs of buried discs come from a diagram of those alone, which may bury some in turn.
         loop {
-            in_lanes!(Level::new(), simd => search.along_edges(simd, layer, pairs));
-            search.around_crowded(layer, pairs);
-            search.around_buried(layer, pairs);
-            if layer.buried.len() < 2 {
-                return;
+            let count = layer.mesh.near.len().div_ceil(MASKS_PER_JOB);
+            edge_searches.resize_with(count.max(edge_searches.len()), EdgeSearch::default);
+            collector.each(edge_searches[..count].iter_mut().enumerate(), |(job, search), pairs| {
+                in_lanes!(Level::new(), simd => search.run(simd, layer, job * MASKS_PER_JOB, pairs));
+            })?;
+            floods.sources.clear();
+            floods.sources.extend(edge_searches[..count].iter().flat_map(|it| &it.crowded));
+            floods.steps_left =
+                floods.steps_left.saturating_sub(STEPS_PER_BUILT_SITE * layer.buried.len());
+            collector.alone(|pairs| {
+                floods.around_crowded(layer, pairs);
+                floods.around_buried(layer, pairs);
+            })?;
+            if floods.steps_left == 0 {
+                return Err(Unfinished::TooCrowded);
+            } else if layer.buried.len() < 2 {
+                return Ok(());
             }
             buried.clear();
-            buried.extend(
-                layer
-                    .buried
-                    .iter()
-                    .map(|it| layer.candidate(it.vertex))
-                    .map(|it| (it.site, it.disc)),
-            );
+            let candidates = layer.buried.iter().map(|it| layer.candidate(it.vertex));
+            buried.extend(candidates.map(|it| (it.site, it.disc)));
             underlayer.build(buried, reach);
             layer = &mut *underlayer;
         }
     }
 }
 
-impl LayerSearch {
+impl EdgeSearch {
     /// Takes a run of edges at a time, whose records are on their way while the run is listed.
     #[inline(always)]
-    fn along_edges<S: Simd>(&mut self, simd: S, layer: &Triangulation, pairs: &mut Pairs) {
-        self.sources.clear();
+    fn run<S: Simd>(
+        &mut self,
+        simd: S,
+        layer: &Triangulation,
+        first_mask: usize,
+        pairs: &mut Pairs,
+    ) {
+        self.crowded.clear();
         let (quads, mut near) = (layer.mesh.quads(), std::mem::take(&mut self.near));
-        for (masks, first) in
-            layer.mesh.near.chunks(MASKS_PER_RUN).zip((0..).step_by(MASKS_PER_RUN * LANES))
-        {
+        let runs =
+            layer.mesh.near[first_mask..].chunks(MASKS_PER_RUN).take(MASKS_PER_JOB / MASKS_PER_RUN);
+        for (masks, first) in runs.zip((first_mask * LANES..).step_by(MASKS_PER_RUN * LANES)) {
             near.clear();
             for_each_edge(masks, |half| {
                 prefetch_item(quads, first + half as usize / 2);
@@ -109,90 +146,15 @@ impl LayerSearch {
         self.near = near;
     }
 
-    /// Floods from the crowded discs, and from the neighbours that overlap them.
-    fn around_crowded(&mut self, layer: &Triangulation, pairs: &mut Pairs) {
-        self.sources.sort_unstable();
-        self.sources.dedup();
-        for index in 0..self.sources.len() {
-            let crowded = self.sources[index];
-            let is_near = |it: &Vertex| layer.site(*it).is_near(layer.site(crowded));
-            self.sources.extend(layer.mesh.neighbors(crowded).filter(is_near));
-        }
-        self.sources.sort_unstable();
-        self.sources.dedup();
-
-        let sources = std::mem::take(&mut self.sources);
-        for &source in &sources {
-            self.start(layer, source);
-            for neighbor in layer.mesh.neighbors(source) {
-                self.reach(layer, neighbor, layer.site(source));
-            }
-            self.spread(layer, layer.site(source), |found| {
-                if source < found || sources.binary_search(&found).is_err() {
-                    pairs.offer(layer.candidate(source), layer.candidate(found));
-                }
-            });
-        }
-        self.sources = sources;
-    }
-
     /// Notes the discs at a deep overlap that may share a point with two others.
     fn note_crowding(&mut self, layer: &Triangulation, ends: [Vertex; 2], apexes: [Vertex; 2]) {
         let [a, b] = ends.map(|it| layer.site(it));
         let closes =
             |&it: &Vertex| it >= FRAME && layer.site(it).is_near(a) && layer.site(it).is_near(b);
-        let before = self.sources.len();
-        self.sources.extend(apexes.into_iter().filter(closes));
-        if self.sources.len() > before || is_deep(a, b, HIDING_DEPTH) {
-            self.sources.extend(ends);
-        }
-    }
-
-    /// A corner of the triangle around a buried disc's centre covers it. The flood starts there.
-    fn around_buried(&mut self, layer: &mut Triangulation, pairs: &mut Pairs) {
-        let mut owner = 0;
-        for index in 0..layer.buried.len() {
-            let Detached { vertex, hint } = layer.buried[index];
-            let (candidate, site) = (layer.candidate(vertex), layer.site(vertex));
-            owner = if layer.mesh.contains(hint) { hint } else { owner };
-            if owner < FRAME || power(layer.site(owner), site) >= 0.0 {
-                let (half, _) = layer.locate(site, layer.mesh.spoke(owner));
-                owner = layer.strongest_corner(half, site);
-            }
-            pairs.offer(candidate, layer.candidate(owner));
-            self.start(layer, owner);
-            self.stack.push(owner);
-            self.spread(layer, site, |found| pairs.offer(candidate, layer.candidate(found)));
-        }
-    }
-
-    fn start(&mut self, layer: &Triangulation, first: Vertex) {
-        if self.flood == u32::MAX {
-            (self.visits, self.flood) = (Vec::new(), 0);
-        }
-        self.visits.resize(layer.sites.len().max(self.visits.len()), 0);
-        self.flood += 1;
-        self.visits[first as usize] = self.flood;
-    }
-
-    /// Whether `vertex` is new to this flood and near `site`. The flood then goes on from it.
-    #[inline(always)]
-    fn reach(&mut self, layer: &Triangulation, vertex: Vertex, site: Site) -> bool {
-        let is_new = std::mem::replace(&mut self.visits[vertex as usize], self.flood) != self.flood;
-        let is_reached = is_new && layer.site(vertex).is_near(site);
-        if is_reached {
-            self.stack.push(vertex);
-        }
-        is_reached
-    }
-
-    fn spread(&mut self, layer: &Triangulation, site: Site, mut on_found: impl FnMut(Vertex)) {
-        while let Some(vertex) = self.stack.pop() {
-            for neighbor in layer.mesh.neighbors(vertex) {
-                if self.reach(layer, neighbor, site) {
-                    on_found(neighbor);
-                }
-            }
+        let before = self.crowded.len();
+        self.crowded.extend(apexes.into_iter().filter(closes));
+        if self.crowded.len() > before || is_deep(a, b, HIDING_DEPTH) {
+            self.crowded.extend(ends);
         }
     }
 }

@@ -89,12 +89,14 @@ impl Repair {
         sites[..FRAME as usize].copy_from_slice(&previous[..FRAME as usize]);
         held.clear();
         let (origin, reach) = (kinetic.origin, *reach);
+        kinetic.greatest_radius = 0.0;
         for (vertex, (site, &index)) in
             sites.iter_mut().zip(&*indices).enumerate().skip(FRAME as usize)
         {
             prefetch_item(discs, indices.get(vertex + SITES_AHEAD).map_or(0, |&it| it as usize));
             if let Some(disc) = discs.get(index as usize).filter(|it| it.is_valid()) {
                 *site = Site::new(disc, index, origin);
+                kinetic.greatest_radius = kinetic.greatest_radius.max(site.radius);
                 if site.x.abs() + site.radius > reach || site.y.abs() + site.radius > reach {
                     return Err(NeedsRebuild);
                 }

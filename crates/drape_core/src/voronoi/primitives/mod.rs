@@ -2,10 +2,14 @@
 
 mod disc;
 mod pairs;
+mod path;
 pub(super) mod rows;
 pub(super) mod site;
 mod threads;
 
 pub use disc::{Disc, LARGEST};
-pub(super) use pairs::{Candidate, Pairs};
+pub use pairs::TooManyPairs;
+pub(super) use pairs::{Candidate, Collector, PairLists, Pairs};
+pub(super) use path::Sweep;
+pub use path::{Path, PathSearch};
 pub use threads::{Jobs, Threads};

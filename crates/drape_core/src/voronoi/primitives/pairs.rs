@@ -1,6 +1,29 @@
-//! The narrow phase: confirms the pairs that a detector finds, and lists them.
+//! The narrow phase: confirms the pairs that a detector finds, and lists them up to a limit.
 
-use super::{disc::Disc, site::Site};
+use std::sync::{
+    Mutex,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use thiserror::Error;
+
+use super::{disc::Disc, site::Site, threads::Jobs};
+use crate::sync::lock;
+
+/// A job adds this many pairs at a time to the count that all jobs share.
+const PAIRS_PER_TALLY: usize = 1024;
+
+/// More circles overlap than a search may list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Error)]
+#[error(
+    "more than {most_pairs} pairs of circles overlap; spread the circles out, or raise the limit with \
+     `OverlapFinder::with_most_pairs`"
+)]
+#[non_exhaustive]
+pub struct TooManyPairs {
+    /// The limit that was passed.
+    pub most_pairs: usize,
+}
 
 /// A site, with the index of its disc.
 #[derive(Clone, Copy)]
@@ -9,17 +32,94 @@ pub(crate) struct Candidate {
     pub disc: u32,
 }
 
-/// Takes pairs that may overlap, and keeps those that do.
-pub(crate) struct Pairs<'a> {
-    discs: &'a [Disc],
-    found: &'a mut Vec<[u32; 2]>,
+/// The memory of a [`Collector`].
+#[derive(Default)]
+pub(crate) struct PairLists {
+    pub all: Vec<[u32; 2]>,
+    /// The pairs of each job that began before the one ahead of it had ended.
+    parts: Vec<Vec<[u32; 2]>>,
 }
 
-impl<'a> Pairs<'a> {
-    pub fn new(discs: &'a [Disc], found: &'a mut Vec<[u32; 2]>) -> Self {
-        Self { discs, found }
+/// Runs the jobs of a search, and joins their pairs in the order of the jobs.
+pub(crate) struct Collector<'a> {
+    discs: &'a [Disc],
+    lists: &'a mut PairLists,
+    most_pairs: usize,
+    jobs: Jobs,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(discs: &'a [Disc], lists: &'a mut PairLists, most_pairs: usize, jobs: Jobs) -> Self {
+        lists.all.clear();
+        Self { discs, lists, most_pairs, jobs }
     }
 
+    /// Runs `job` for each item. A job that can find many pairs must stop once [`Pairs::is_full`].
+    pub fn each<T: Send>(
+        &mut self,
+        items: impl ExactSizeIterator<Item = T>,
+        job: impl Fn(T, &mut Pairs) + Sync,
+    ) -> Result<(), TooManyPairs> {
+        let (discs, most_pairs, PairLists { all, parts }) =
+            (self.discs, self.most_pairs, &mut *self.lists);
+        parts.resize_with(parts.len().max(items.len()), Vec::new);
+        let count = AtomicUsize::new(all.len());
+        // The job whose turn it is writes to the joined list itself, so one thread copies nothing.
+        let turn = Mutex::new((0, &mut *all));
+        self.jobs.each(items.zip(parts.iter_mut()).enumerate(), |(index, (item, part))| {
+            let joined =
+                Some(lock(&turn)).filter(|it| it.0 == index).map(|mut it| std::mem::take(it.1));
+            let has_turn = joined.is_some();
+            let found = joined.unwrap_or_else(|| std::mem::take(part));
+            let mut pairs = Pairs { discs, tallied: found.len(), found, count: &count, most_pairs };
+            if pairs.tally() <= most_pairs {
+                job(item, &mut pairs);
+                pairs.tally();
+            }
+            if has_turn {
+                let mut turn = lock(&turn);
+                (turn.0, *turn.1) = (index + 1, pairs.found);
+            } else {
+                *part = pairs.found;
+            }
+        });
+        if count.into_inner() > most_pairs {
+            // Each refusal may fill other parts, whose capacities would add up.
+            parts.clear();
+            return Err(TooManyPairs { most_pairs });
+        }
+        parts.iter_mut().for_each(|it| all.append(it));
+        Ok(())
+    }
+
+    /// Runs one job on the caller's thread.
+    pub fn alone<R>(&mut self, job: impl FnOnce(&mut Pairs) -> R) -> Result<R, TooManyPairs> {
+        let (found, most_pairs) = (std::mem::take(&mut self.lists.all), self.most_pairs);
+        let count = AtomicUsize::new(found.len());
+        let mut pairs =
+            Pairs { discs: self.discs, tallied: found.len(), found, count: &count, most_pairs };
+        let result = job(&mut pairs);
+        self.lists.all = pairs.found;
+        if self.lists.all.len() > most_pairs {
+            Err(TooManyPairs { most_pairs })
+        } else {
+            Ok(result)
+        }
+    }
+}
+
+/// Takes one job's pairs that may overlap, and keeps those that do.
+pub(crate) struct Pairs<'a> {
+    discs: &'a [Disc],
+    found: Vec<[u32; 2]>,
+    /// How many of `found` are in `count`.
+    tallied: usize,
+    /// The pairs of all jobs.
+    count: &'a AtomicUsize,
+    most_pairs: usize,
+}
+
+impl Pairs<'_> {
     /// Keeps a pair if its discs overlap. Those lie all over memory, so the sites decide where they can.
     #[inline(always)]
     pub fn offer(&mut self, a: Candidate, b: Candidate) {
@@ -34,5 +134,18 @@ impl<'a> Pairs<'a> {
     #[inline(always)]
     pub fn accept(&mut self, a: u32, b: u32) {
         self.found.push([a.min(b), a.max(b)]);
+    }
+
+    /// Whether the search has passed its limit, so that this job should stop. It may notice late.
+    #[inline(always)]
+    pub fn is_full(&mut self) -> bool {
+        self.found.len() >= self.tallied + PAIRS_PER_TALLY && self.tally() > self.most_pairs
+    }
+
+    /// Adds the new pairs to the shared count, and gives that.
+    #[cold]
+    fn tally(&mut self) -> usize {
+        let new = self.found.len() - std::mem::replace(&mut self.tallied, self.found.len());
+        self.count.fetch_add(new, Relaxed) + new
     }
 }

@@ -80,7 +80,7 @@ pub(crate) const NEAR: f32 = 1.01;
 pub(crate) struct MedianDisc {
     /// Sites count from here, since `f32` is finest near zero.
     pub center: DVec2,
-    radius: f64,
+    pub radius: f64,
 }
 
 impl MedianDisc {
