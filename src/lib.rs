@@ -96,8 +96,8 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::voronoi::{
         CircleBody, CircleContactEnded, CircleContactStarted, CircleDetector, CircleError,
-        CircleSettings, CircleSystems, CircleVelocity, CircleWorld, FixedCircle,
-        VoronoiCirclesPlugin,
+        CircleLayers, CircleSensor, CircleSettings, CircleSystems, CircleThreads, CircleVelocity,
+        CircleWorld, FixedCircle, FixedSegment, VoronoiCirclesPlugin,
     };
     #[doc(no_inline)]
     pub use crate::{

@@ -1,22 +1,17 @@
-//! The components and the resource that users set.
+//! The components that users set.
 
 use std::f32::consts::PI;
 
 use bevy::prelude::*;
+use drape_core::voronoi::{LARGEST, Layers};
 
-use super::{
-    CircleDetector,
-    problem::{CircleProblem, check_bounded, check_positive, check_range},
-};
+use super::problem::{CircleProblem, check_bounded, check_positive, check_range};
 use crate::util::builders::builders;
 
 /// A circle that collides, in the world's XY plane. Any field may change at any time.
 ///
 /// Each step moves and turns its `Transform`; set that to put it somewhere else. Its Z is kept, and
-/// its scale does not change the radius. Steps are not interpolated.
-///
-/// Circles meet only where they overlap at a step, so two that close by more than their radii in one
-/// step can pass through each other. A higher rate of `Time<Fixed>` mends that.
+/// its scale does not change the radius. Its `GlobalTransform` lies between the last two steps, for drawing.
 #[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
@@ -31,12 +26,15 @@ pub struct CircleBody {
     pub restitution: f32,
     /// Coulomb's coefficient. Two circles use their mean.
     pub friction: f32,
+    /// The slope, as rise over run, on which the circle no longer starts to roll. Two circles use their mean.
+    pub rolling_resistance: f32,
 }
 
 builders!(CircleBody {
     with_radius(radius: f32),
     with_restitution(restitution: f32),
-    with_friction(friction: f32);
+    with_friction(friction: f32),
+    with_rolling_resistance(rolling_resistance: f32);
     with_mass(mass: f32),
 });
 
@@ -46,9 +44,9 @@ impl CircleBody {
         Self { radius, ..default() }
     }
 
-    /// A circle whose bounces off others like it, and off the walls, lose no energy.
+    /// A circle whose bounces off others like it, and off walls and segments, lose no energy.
     pub fn elastic(radius: f32) -> Self {
-        Self { radius, mass: None, restitution: 1.0, friction: 0.0 }
+        Self { radius, restitution: 1.0, friction: 0.0, ..default() }
     }
 
     /// The mass that it has, whether given or not.
@@ -60,14 +58,15 @@ impl CircleBody {
     pub(super) fn check(&self) -> Result<(), CircleProblem> {
         check_positive("CircleBody::radius", self.radius)?;
         check_positive("CircleBody::mass", self.mass.unwrap_or(1.0))?;
-        check_range("CircleBody::restitution", self.restitution, 0.0..=1.0, "between 0 and 1")?;
-        check_range("CircleBody::friction", self.friction, 0.0..=1000.0, "between 0 and 1,000")
+        check_restitution("CircleBody::restitution", self.restitution)?;
+        check_coefficient("CircleBody::friction", self.friction)?;
+        check_coefficient("CircleBody::rolling_resistance", self.rolling_resistance)
     }
 }
 
 impl Default for CircleBody {
     fn default() -> Self {
-        Self { radius: 0.5, mass: None, restitution: 0.3, friction: 0.3 }
+        Self { radius: 0.5, mass: None, restitution: 0.3, friction: 0.3, rolling_resistance: 0.0 }
     }
 }
 
@@ -97,57 +96,113 @@ impl CircleVelocity {
 
 /// Makes a [`CircleBody`] stay where it is put, whatever its velocity, the gravity and the walls.
 ///
-/// Moved through its `Transform`, it strikes other circles at the speed of its move since the last
-/// step, so move it in `FixedUpdate`. A move of more than its diameter is a jump, and has no speed.
+/// Moved or turned through its `Transform`, it strikes and drags other circles at the speed of that change since the
+/// last step, so make it in `FixedUpdate`. A move of more than its diameter is a jump, and has no speed, unless it
+/// continues the last step's move or matches the circle's [`CircleVelocity`].
 #[derive(Component, Reflect, Debug, Clone, Copy, Default, PartialEq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
 pub struct FixedCircle;
 
-/// The world that all circles share. Changes apply from the next step.
-#[derive(Resource, Reflect, Debug, Clone, Copy, PartialEq)]
-#[reflect(Resource, Default, Clone)]
+/// A straight piece of a level, such as a ramp, that circles bounce off from both sides. It has no cell.
+///
+/// Its `Transform` places, turns and scales the two ends. Like a [`FixedCircle`] it may be moved in `FixedUpdate`, and
+/// a sudden move of more than its length is a jump. Circles roll smoothly over segments that share an end.
+#[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]
+#[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
+#[require(Transform)]
 #[non_exhaustive]
-pub struct CircleSettings {
-    /// In world units a second squared.
-    pub gravity: Vec2,
-    /// The box that holds the circles and bounds their cells. A side at infinity is open.
-    pub walls: Option<Rect>,
-    /// How to find the circles that overlap.
-    pub detector: CircleDetector,
-    /// Substeps for circles that press on each other, from 1 to 1,000. More make deep piles stiffer,
-    /// and cost time in proportion.
-    pub substeps: u32,
+pub struct FixedSegment {
+    /// One end, in the entity's own XY plane.
+    pub start: Vec2,
+    /// The other end.
+    pub end: Vec2,
+    /// Half its thickness, in world units. Nothing passes through it even at zero.
+    pub radius: f32,
+    /// A contact takes the mean of this and the circle's. With `None` it takes the circle's, as at a wall.
+    pub restitution: Option<f32>,
+    /// Likewise for friction.
+    pub friction: Option<f32>,
 }
 
-builders!(CircleSettings {
-    with_gravity(gravity: Vec2),
-    with_detector(detector: CircleDetector),
-    with_substeps(substeps: u32);
-    with_walls(walls: Rect),
+builders!(FixedSegment {
+    with_radius(radius: f32);
+    with_restitution(restitution: f32),
+    with_friction(friction: f32),
 });
 
-impl CircleSettings {
+impl FixedSegment {
+    /// A segment without thickness.
+    pub const fn new(start: Vec2, end: Vec2) -> Self {
+        Self { start, end, radius: 0.0, restitution: None, friction: None }
+    }
+
     pub(super) fn check(&self) -> Result<(), CircleProblem> {
-        check_bounded("CircleSettings::gravity", self.gravity)?;
-        let substeps = self.substeps as f32;
-        check_range("CircleSettings::substeps", substeps, 1.0..=1000.0, "between 1 and 1,000")?;
-        let Some(walls) = self.walls else { return Ok(()) };
-        if !walls.min.cmplt(walls.max).all() {
-            return Err(CircleProblem::EmptyWalls(walls));
-        }
-        [walls.min, walls.max].into_iter().try_for_each(|corner| {
-            check_bounded(
-                "CircleSettings::walls",
-                Vec2::select(corner.is_finite_mask(), corner, Vec2::ZERO),
-            )
+        check_bounded("FixedSegment::start", self.start)?;
+        check_bounded("FixedSegment::end", self.end)?;
+        check_range("FixedSegment::radius", self.radius, 0.0..=LARGEST, "between 0 and 1e15")?;
+        check_restitution("FixedSegment::restitution", self.restitution.unwrap_or_default())?;
+        check_coefficient("FixedSegment::friction", self.friction.unwrap_or_default())
+    }
+}
+
+impl Default for FixedSegment {
+    fn default() -> Self {
+        Self::new(Vec2::new(-0.5, 0.0), Vec2::new(0.5, 0.0))
+    }
+}
+
+/// Chooses what a circle or a segment meets. Two meet if each is a member of a layer in the other's filters. Walls
+/// hold every circle.
+///
+/// A body without it is a member of the first layer, and meets all.
+#[derive(Component, Reflect, Debug, Clone, Copy, PartialEq, Eq)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "bevy_drape"]
+pub struct CircleLayers {
+    /// A bit for each layer that the body is in.
+    pub memberships: u32,
+    /// A bit for each layer that it meets.
+    pub filters: u32,
+}
+
+impl CircleLayers {
+    /// A body in the layers of `memberships` that meets those of `filters`.
+    pub const fn new(memberships: u32, filters: u32) -> Self {
+        Self { memberships, filters }
+    }
+
+    #[inline]
+    pub(super) fn or_default(layers: Option<&Self>) -> Layers {
+        layers.map_or(Layers::DEFAULT, |it| Layers {
+            memberships: it.memberships,
+            filters: it.filters,
         })
     }
 }
 
-impl Default for CircleSettings {
+impl Default for CircleLayers {
     fn default() -> Self {
-        Self { gravity: Vec2::new(0.0, -9.81), walls: None, detector: default(), substeps: 12 }
+        Self::new(Layers::DEFAULT.memberships, Layers::DEFAULT.filters)
     }
+}
+
+/// Makes a circle or a segment report contacts and push nothing. Even a circle that crosses it within one step is
+/// reported.
+///
+/// A sensor has no cell, and does not sense other sensors. One that is not fixed still falls, and the walls hold it.
+#[derive(Component, Reflect, Debug, Clone, Copy, Default, PartialEq)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "bevy_drape"]
+pub struct CircleSensor;
+
+#[inline]
+fn check_restitution(field: &'static str, value: f32) -> Result<(), CircleProblem> {
+    check_range(field, value, 0.0..=1.0, "between 0 and 1")
+}
+
+#[inline]
+fn check_coefficient(field: &'static str, value: f32) -> Result<(), CircleProblem> {
+    check_range(field, value, 0.0..=1000.0, "between 0 and 1,000")
 }

@@ -40,7 +40,7 @@ impl From<CircleDetector> for Detector {
 /// assert_eq!(finder.find(&discs, CircleDetector::Diagram), [[0, 2]]);
 /// ```
 pub struct OverlapFinder {
-    pub(super) broad_phase: BroadPhase,
+    broad_phase: BroadPhase,
     most_pairs: usize,
     /// Whether the last call of `find` was refused, and so has been logged.
     was_refused: bool,

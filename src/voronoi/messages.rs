@@ -1,17 +1,17 @@
 //! The messages that tell users of contacts.
 
-use bevy::prelude::*;
+use bevy::{ecs::system::SystemParam, prelude::*};
 
-/// Two circles that overlap, or a circle on a wall. Two fixed circles make no contact.
+/// Two circles that overlap, or a circle on a wall or a segment. Two fixed bodies make no contact.
 ///
-/// Circles that pressed on each other a moment ago may also bounce across a gap of up to a fifth of a
-/// radius. That contact has no depth.
+/// A fast circle's impact within a step is a contact for that step. Circles that pressed on each other a moment ago
+/// may also bounce across a gap of up to a fifth of a radius. Neither contact has depth.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct CircleContact {
     /// One circle.
     pub circle: Entity,
-    /// The other circle, or `None` for a wall.
+    /// The other circle or the segment, or `None` for a wall.
     pub other: Option<Entity>,
     /// Where the edge between their cells crosses the line of their centres, kept within both. In world units.
     pub point: Vec2,
@@ -21,6 +21,8 @@ pub struct CircleContact {
     pub depth: f32,
     /// The momentum that `circle` gained from it along the normal in the step, as mass times world units a second.
     pub impulse: f32,
+    /// Whether either is a [`CircleSensor`](super::CircleSensor). The impulse is then zero.
+    pub is_sensed: bool,
 }
 
 /// Written in the step in which a contact begins.
@@ -34,6 +36,14 @@ pub struct CircleContactStarted(pub CircleContact);
 pub struct CircleContactEnded {
     /// One circle.
     pub circle: Entity,
-    /// The other circle, or `None` for a wall.
+    /// The other circle or the segment, or `None` for a wall.
     pub other: Option<Entity>,
+    /// Whether either was a [`CircleSensor`](super::CircleSensor).
+    pub is_sensed: bool,
+}
+
+#[derive(SystemParam)]
+pub(super) struct ContactMessages<'w> {
+    pub started: MessageWriter<'w, CircleContactStarted>,
+    pub ended: MessageWriter<'w, CircleContactEnded>,
 }

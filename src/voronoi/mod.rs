@@ -15,7 +15,8 @@
 //! | To | Use |
 //! |---|---|
 //! | Make a circle | [`CircleBody`], [`CircleVelocity`], [`FixedCircle`] |
-//! | Set gravity, walls and the detector | [`CircleSettings`] |
+//! | Build a level | [`FixedSegment`], [`CircleSensor`], [`CircleLayers`] |
+//! | Set gravity, walls, the detector and threads | [`CircleSettings`], [`CircleThreads`] |
 //! | Hear of contacts | [`CircleContactStarted`], [`CircleContactEnded`] |
 //! | Ask for cells, neighbours and all contacts | [`CircleWorld`] |
 //! | Learn what went wrong | [`CircleError`] |
@@ -26,19 +27,24 @@ mod entities;
 mod finder;
 mod messages;
 mod problem;
+mod settings;
 mod slots;
 mod world;
 
-use bevy::prelude::*;
-use entities::{Placements, Sources, Targets, read_circles, restore_velocities, write_circles};
-use problem::Reporter;
-use world::announce_contacts;
+use bevy::{
+    prelude::*,
+    transform::systems::{propagate_parent_transforms, sync_simple_transforms},
+};
+use entities::{Placements, Smoothed};
 
-pub use authoring::{CircleBody, CircleSettings, CircleVelocity, FixedCircle};
+pub use authoring::{
+    CircleBody, CircleLayers, CircleSensor, CircleVelocity, FixedCircle, FixedSegment,
+};
 pub use drape_core::voronoi::{Disc, TooManyPairs};
 pub use finder::{CircleDetector, OverlapFinder};
 pub use messages::{CircleContact, CircleContactEnded, CircleContactStarted};
 pub use problem::{CircleError, CircleProblem};
+pub use settings::{CircleSettings, CircleThreads};
 pub use world::{CellEdge, CircleWorld};
 
 /// Simulates every [`CircleBody`], one step for each tick of `Time<Fixed>`. It draws nothing, and
@@ -53,6 +59,9 @@ pub struct VoronoiCirclesPlugin;
 pub enum CircleSystems {
     /// In `FixedPostUpdate`: reads the circles, takes a step, and writes them and the messages.
     Step,
+    /// In `PostUpdate`, at the end of `TransformSystems::Propagate`: places each `GlobalTransform` between the last two
+    /// steps.
+    Interpolate,
 }
 
 impl Plugin for VoronoiCirclesPlugin {
@@ -60,37 +69,41 @@ impl Plugin for VoronoiCirclesPlugin {
         app.register_type::<CircleBody>()
             .register_type::<CircleVelocity>()
             .register_type::<FixedCircle>()
+            .register_type::<FixedSegment>()
+            .register_type::<CircleLayers>()
+            .register_type::<CircleSensor>()
             .register_type::<CircleSettings>()
             .add_message::<CircleContactStarted>()
             .add_message::<CircleContactEnded>()
             .add_message::<CircleError>()
             .init_resource::<CircleSettings>()
+            .init_resource::<CircleThreads>()
             .init_resource::<CircleWorld>()
+            .init_resource::<Placements>()
+            .init_resource::<Smoothed>()
             .add_systems(
                 FixedPostUpdate,
-                (restore_velocities, step, announce_contacts)
+                (entities::restore_velocities, entities::step)
                     .run_if(|time: Res<Time>| time.delta_secs() > 0.0)
                     .chain()
                     .in_set(CircleSystems::Step),
+            )
+            .configure_sets(
+                PostUpdate,
+                (CircleSystems::Interpolate.in_set(TransformSystems::Propagate))
+                    .after(propagate_parent_transforms)
+                    .after(sync_simple_transforms),
             );
     }
-}
 
-/// One system, so that no other can see the circles halfway or have its changes overwritten.
-fn step(
-    settings: Res<CircleSettings>,
-    time: Res<Time>,
-    mut world: ResMut<CircleWorld>,
-    mut placements: Local<Placements>,
-    mut circles: ParamSet<(Sources, Targets)>,
-    mut reporter: Reporter,
-) {
-    reporter.start_step();
-    match settings.check() {
-        Ok(()) => world.settings = *settings,
-        Err(problem) => reporter.report(None, problem),
+    fn finish(&self, app: &mut App) {
+        // Without it, as on a server, nothing keeps a `GlobalTransform`.
+        if app.is_plugin_added::<TransformPlugin>() {
+            let undo = entities::undo_smoothing.before(TransformSystems::Propagate);
+            app.add_systems(
+                PostUpdate,
+                (undo, entities::smooth.in_set(CircleSystems::Interpolate)),
+            );
+        }
     }
-    read_circles(circles.p0(), &mut world, &mut placements, time.delta_secs(), &mut reporter);
-    world.step(time.delta_secs());
-    write_circles(circles.p1(), &world, &mut placements);
 }

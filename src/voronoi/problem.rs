@@ -13,7 +13,7 @@ use drape_core::voronoi::LARGEST;
 #[derive(Message, Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct CircleError {
-    /// The circle at fault, or `None` for `CircleSettings`.
+    /// The circle or segment at fault, or `None` for `CircleSettings`.
     pub entity: Option<Entity>,
     /// The cause. Its text also names the remedy.
     pub problem: CircleProblem,
@@ -44,6 +44,9 @@ pub enum CircleProblem {
         "it descends from a circle that is not fixed; remove its `ChildOf`, or its `CircleBody`"
     )]
     InsideCircle,
+    /// An entity is one body. It is simulated as the circle.
+    #[error("it has both a `CircleBody` and a `FixedSegment`; move one to another entity")]
+    TwoShapes,
 }
 
 /// A problem apart from its figures, so that dragging a slider through bad values is one problem.

@@ -1,4 +1,4 @@
-//! Gives each circle a slot that lasts, so that the diagram and the contacts carry over.
+//! Gives each circle and segment a slot that lasts, so that the diagram and the contacts carry over.
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use drape_core::voronoi::{WALLS, keep_moved};
@@ -13,6 +13,8 @@ pub(super) struct Slots {
     by_entity: EntityHashMap<u32>,
     /// The slots in the order of the last scan. It seldom changes, which spares the hashing.
     order: Vec<u32>,
+    /// Their entities.
+    ordered_entities: Vec<Entity>,
     /// How many circles this scan has visited.
     visited: usize,
     /// The slots that the last scan found empty. Their contacts must end before any reuse.
@@ -26,6 +28,7 @@ impl Default for Slots {
             entities: vec![Entity::PLACEHOLDER; WALLS as usize],
             by_entity: default(),
             order: Vec::new(),
+            ordered_entities: Vec::new(),
             visited: 0,
             vacated: Vec::new(),
             free: Vec::new(),
@@ -38,11 +41,21 @@ impl Slots {
         self.by_entity.get(&entity).copied()
     }
 
+    /// The slots in the order in which this scan visited their entities.
+    pub fn order(&self) -> &[u32] {
+        &self.order[..self.visited]
+    }
+
     /// As [`Self::slot`], but quicker when `entity` was the `position`th to be visited.
     #[inline]
     pub fn slot_at(&self, position: usize, entity: Entity) -> Option<u32> {
-        let expected = self.order.get(position).copied();
-        expected.filter(|&it| self.entities[it as usize] == entity).or_else(|| self.slot(entity))
+        let is_expected = self.ordered_entities.get(position) == Some(&entity);
+        if is_expected { Some(self.order[position]) } else { self.slot(entity) }
+    }
+
+    /// How many slots there are, empty ones and the walls' too.
+    pub fn count(&self) -> usize {
+        self.entities.len()
     }
 
     #[inline]
@@ -58,33 +71,37 @@ impl Slots {
         self.visited = 0;
     }
 
-    /// Gives the entity's slot, and whether it is new to it.
-    #[inline]
-    pub fn visit(&mut self, entity: Entity) -> (u32, bool) {
-        let position = self.visited;
-        self.visited += 1;
-        match self.order.get(position) {
-            Some(&slot) if self.entities[slot as usize] == entity => (slot, false),
-            _ => self.visit_out_of_order(position, entity),
+    /// Adds the entities' slots to the [order](Self::order).
+    pub fn visit(&mut self, entities: &[Entity]) {
+        let (first, end) = (self.visited, self.visited + entities.len());
+        self.visited = end;
+        if self.order.len() < end {
+            self.order.resize(end, 0);
+            self.ordered_entities.resize(end, Entity::PLACEHOLDER);
+        }
+        let pairs = self.ordered_entities[first..end].iter().zip(entities);
+        // Without a branch, this compares several at a time.
+        if pairs.fold(0, |differences, (a, b)| differences | (a.to_bits() ^ b.to_bits())) == 0 {
+            return;
+        }
+        for (&entity, position) in entities.iter().zip(first..) {
+            if std::mem::replace(&mut self.ordered_entities[position], entity) != entity {
+                self.order[position] = self.slot(entity).unwrap_or_else(|| self.admit(entity));
+            }
         }
     }
 
-    fn visit_out_of_order(&mut self, position: usize, entity: Entity) -> (u32, bool) {
-        let known = self.slot(entity);
-        let slot = known.unwrap_or_else(|| {
-            let slot = self.free.pop().unwrap_or(self.entities.len() as u32);
-            self.entities.resize(self.entities.len().max(slot as usize + 1), entity);
-            self.entities[slot as usize] = entity;
-            self.by_entity.insert(entity, slot);
-            slot
-        });
-        self.order.resize(self.order.len().max(position + 1), slot);
-        self.order[position] = slot;
-        (slot, known.is_none())
+    fn admit(&mut self, entity: Entity) -> u32 {
+        let slot = self.free.pop().unwrap_or(self.entities.len() as u32);
+        self.entities.resize(self.entities.len().max(slot as usize + 1), entity);
+        self.entities[slot as usize] = entity;
+        self.by_entity.insert(entity, slot);
+        slot
     }
 
     pub fn end_scan(&mut self) {
         self.order.truncate(self.visited);
+        self.ordered_entities.truncate(self.visited);
         if self.by_entity.len() == self.visited {
             return;
         }
@@ -114,6 +131,7 @@ impl Slots {
         keep_moved(&mut self.entities, &moves);
         self.by_entity.values_mut().for_each(|it| *it = moves[*it as usize].unwrap_or(0));
         self.order.clear();
+        self.ordered_entities.clear();
         self.free.clear();
         Some(moves)
     }

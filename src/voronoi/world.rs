@@ -5,13 +5,12 @@ use std::sync::{Mutex, OnceLock};
 use bevy::prelude::*;
 use drape_core::{
     sync::lock,
-    voronoi::{Contact, Diagram, Physics, Step},
+    voronoi::{BroadPhase, Contact, Diagram, Jobs, Physics, Settings, Step},
 };
 
 use super::{
-    authoring::CircleSettings,
-    finder::OverlapFinder,
-    messages::{CircleContact, CircleContactEnded, CircleContactStarted},
+    messages::{CircleContact, CircleContactEnded, CircleContactStarted, ContactMessages},
+    settings::CircleSettings,
     slots::Slots,
 };
 
@@ -25,7 +24,7 @@ pub struct CircleWorld {
     pub(super) physics: Physics,
     /// The last settings that were valid.
     pub(super) settings: CircleSettings,
-    finder: Mutex<OverlapFinder>,
+    broad_phase: Mutex<BroadPhase>,
     /// Where cells end. It is set once the diagram matches the circles.
     bounds: OnceLock<Rect>,
     /// The length of the last step.
@@ -46,18 +45,27 @@ pub struct CellEdge {
 }
 
 impl CircleWorld {
-    /// The contacts that the last step resolved, as they were at its start.
+    /// The contacts that the last step resolved, as they were at its start or at their impact. Sleeping circles keep
+    /// theirs.
     pub fn contacts(&self) -> impl Iterator<Item = CircleContact> {
-        self.physics.contacts.current.iter().filter(|it| it.is_touching).map(|it| self.describe(it))
+        self.physics.contacts().map(|it| self.describe(it))
+    }
+
+    /// Whether a circle sleeps. Any change to it wakes it, and so does a touch or the loss of what it lies on.
+    pub fn is_asleep(&self, circle: Entity) -> bool {
+        self.slots
+            .slot(circle)
+            .is_some_and(|it| self.physics.circles.bodies[it as usize].is_asleep())
     }
 
     /// The polygon of a circle's cell, with its neighbours. With unequal radii it is the power cell,
     /// which need not hold the centre.
     ///
-    /// It is empty for a circle that others bury, and for an entity that was in no step.
+    /// It is empty for a circle that others bury, for a sensor, and for an entity that was in no step.
     pub fn cell(&self, circle: Entity) -> Vec<CellEdge> {
         let Some(slot) = self.slots.slot(circle) else { return Vec::new() };
-        let corners = self.ask(|diagram, bounds| diagram.cell(&self.physics.discs, slot, bounds));
+        let corners =
+            self.ask(|diagram, bounds| diagram.cell(&self.physics.circles.discs, slot, bounds));
         let edges =
             corners.iter().zip(corners.iter().cycle().skip(1)).map(|(start, end)| CellEdge {
                 start: start.0.as_vec2(),
@@ -75,23 +83,28 @@ impl CircleWorld {
     /// The circle whose cell holds `point`. If any circle covers the point, this one does.
     pub fn cell_at(&self, point: Vec2) -> Option<Entity> {
         let slot = self.ask(|diagram, bounds| {
-            bounds.contains(point).then(|| diagram.owner(&self.physics.discs, point.as_dvec2()))?
+            bounds
+                .contains(point)
+                .then(|| diagram.owner(&self.physics.circles.discs, point.as_dvec2()))?
         });
         slot.map(|it| self.slots.entity(it))
     }
 
     fn ask<T>(&self, question: impl FnOnce(&Diagram, Rect) -> T) -> T {
-        let diagram = &mut lock(&self.finder).broad_phase.diagram;
+        let diagram = &mut lock(&self.broad_phase).diagram;
         let bounds = *self.bounds.get_or_init(|| {
             let bounds = self.find_bounds();
-            diagram.update(&self.physics.discs, Some(bounds).filter(|it| !it.is_empty()));
+            diagram.update(
+                self.physics.circles.solid_discs(&mut Vec::new()),
+                Some(bounds).filter(|it| !it.is_empty()),
+            );
             bounds
         });
         question(diagram, bounds)
     }
 
     fn find_bounds(&self) -> Rect {
-        let discs = self.physics.discs.iter().filter(|it| it.is_valid());
+        let discs = self.physics.circles.discs.iter().filter(|it| it.is_valid());
         let around = discs.fold(Rect::EMPTY, |bounds, it| {
             let (min, max) = ((it.center - it.radius).as_vec2(), (it.center + it.radius).as_vec2());
             bounds.union(Rect { min, max })
@@ -101,14 +114,22 @@ impl CircleWorld {
         Rect { min: choose(walls.min, around.min), max: choose(walls.max, around.max) }
     }
 
-    pub(super) fn step(&mut self, seconds: f32) {
-        let CircleSettings { gravity, substeps, walls, .. } = self.settings;
-        let (step, mut finder) = (Step::new(seconds, substeps, gravity, walls), lock(&self.finder));
-        self.physics.meet_walls(&step);
-        let overlaps = finder.find(&self.physics.discs, self.settings.detector);
-        self.physics.step(&step, overlaps);
-        self.bounds.take();
-        self.seconds = seconds;
+    /// Says whether any circle may have changed.
+    pub(super) fn step(&mut self, seconds: f32, jobs: Jobs) -> bool {
+        let CircleSettings { gravity, walls, detector, substeps, sleeps, .. } = self.settings;
+        let step = Step::new(
+            seconds,
+            Settings { gravity, walls, sleeps },
+            substeps,
+            detector.into(),
+            jobs,
+        );
+        let has_changed = self.physics.step(&step, &mut lock(&self.broad_phase));
+        if has_changed {
+            self.bounds.take();
+            self.seconds = seconds;
+        }
+        has_changed
     }
 
     /// A contact's circle, and the other one if it is not a wall.
@@ -119,20 +140,17 @@ impl CircleWorld {
 
     fn describe(&self, contact: &Contact) -> CircleContact {
         let (circle, other) = self.entities(contact.bodies);
-        let Contact { point, normal, depth, bounce, warm_start, .. } = *contact;
+        let Contact { point, normal, depth, bounce, warm_start, is_sensed, .. } = *contact;
         let impulse = bounce + warm_start.loads[0] * self.seconds;
-        CircleContact { circle, other, point, normal, depth: depth.max(0.0), impulse }
+        CircleContact { circle, other, point, normal, depth: depth.max(0.0), impulse, is_sensed }
     }
-}
 
-pub(super) fn announce_contacts(
-    world: Res<CircleWorld>,
-    mut started: MessageWriter<CircleContactStarted>,
-    mut ended: MessageWriter<CircleContactEnded>,
-) {
-    let contacts = &world.physics.contacts;
-    let gone = contacts.ended().map(|it| world.entities(it));
-    ended.write_batch(gone.map(|(circle, other)| CircleContactEnded { circle, other }));
-    let new = contacts.started.iter().map(|&it| &contacts.current[it as usize]);
-    started.write_batch(new.map(|it| CircleContactStarted(world.describe(it))));
+    pub(super) fn announce_contacts(&self, messages: &mut ContactMessages) {
+        messages.ended.write_batch(self.physics.ended().map(|(bodies, is_sensed)| {
+            let (circle, other) = self.entities(bodies);
+            CircleContactEnded { circle, other, is_sensed }
+        }));
+        let started = self.physics.started();
+        messages.started.write_batch(started.map(|it| CircleContactStarted(self.describe(it))));
+    }
 }

@@ -10,7 +10,7 @@ pub const WALLS: u32 = 4;
 /// A circle touches a wall within this share of its radius, so that resting on it is one contact.
 const TOUCHING: f64 = 0.01;
 
-pub(super) struct Walls {
+pub struct Walls {
     min: DVec2,
     max: DVec2,
 }

@@ -4,14 +4,16 @@
 
 use fearless_simd::prelude::*;
 
-use super::{
-    coloring::Entry,
-    contact::{Contact, WarmStart},
-    step::Step,
-};
+use super::coloring::Entry;
 use crate::{
     simd::lanes::*,
-    voronoi::primitives::rows::{Row, gather, scatter, to_lanes, to_rows},
+    voronoi::{
+        physics::{
+            contacts::{Contact, WarmStart},
+            state::Step,
+        },
+        primitives::rows::{Row, gather, scatter, to_lanes, to_rows},
+    },
 };
 
 /// The overlap at which a pressed contact rests. Above zero, so that detection keeps finding it.
@@ -34,6 +36,15 @@ const PARTING_KEPT: f32 = 0.7;
 const LOAD_DAMPING: f32 = 0.4;
 /// The weight of one step in that mean.
 const MEAN_RATE: f32 = 0.1;
+
+/// How the substeps of one step go.
+#[derive(Clone, Copy)]
+pub(super) struct Substeps {
+    /// The length of each.
+    pub seconds: f32,
+    /// Whether the contacts remember a load that is gone.
+    pub is_unloaded: bool,
+}
 
 /// One contact in each lane. Pairs are for the two bodies, or for the normal and the tangent.
 pub(super) struct Batch {
@@ -65,7 +76,7 @@ impl Batch {
         motions: &mut [Row],
         shifts: &mut [Row],
         step: &Step,
-        is_unloaded: bool,
+        substeps: Substeps,
     ) -> Self {
         let contact =
             |lane: usize| contacts.get(members[lane].contact as usize).unwrap_or(&Contact::NONE);
@@ -94,7 +105,7 @@ impl Batch {
         let (normal, arms) = ([x, y], [first_arm, second_arm]);
 
         let impulses = two!(k => {
-            (loads[k] + (loads[k + 2] - loads[k]) * LOAD_DAMPING) * step.substep_seconds()
+            (loads[k] + (loads[k + 2] - loads[k]) * LOAD_DAMPING) * substeps.seconds
         });
         let bodies = gather_both(simd, motions, &places);
         scatter_both(motions, &places, apply(bodies, normal, arms, impulses));
@@ -108,7 +119,7 @@ impl Batch {
         let across =
             along + (bodies[0][3] * arms[0] * arms[0] + bodies[1][3] * arms[1] * arms[1]) * 2.0;
         let closing = (radius * RESTING_DEPTH - depth) * step.rate;
-        let gravity = step.gravity.length();
+        let gravity = step.weight;
         let recovery = (closing * RECOVERY).max(-FASTEST_RECOVERY * gravity * step.seconds);
         let recovery = or_zero((loads[2] * along).simd_lt(HEAVIEST_RECOVERY * gravity), recovery);
         Self {
@@ -122,7 +133,7 @@ impl Batch {
             gap: (radius * PARTING_DEPTH - depth).max(radius * -LONGEST_PARTING).into(),
             parting: parting.into(),
             mean_load: two!(k => loads[k + 2].into()),
-            mean_rate: if is_unloaded { 1.0 } else { MEAN_RATE },
+            mean_rate: if substeps.is_unloaded { 1.0 } else { MEAN_RATE },
             contacts: std::array::from_fn(|lane| members[lane].contact),
         }
     }
@@ -150,6 +161,12 @@ impl Batch {
         );
     }
 
+    /// The normal impulse of one lane in the last substep.
+    #[inline]
+    pub fn push(&self, lane: usize) -> f32 {
+        self.impulses[0].0[lane]
+    }
+
     /// One pass of position correction. Says whether it shifted any circle.
     #[inline(always)]
     pub fn part<S: Simd>(&mut self, simd: S, shifts: &mut [Row]) -> bool {
@@ -170,8 +187,8 @@ impl Batch {
     }
 
     #[inline(always)]
-    pub fn finish<S: Simd>(&self, simd: S, contacts: &mut [Contact], step: &Step) {
-        let load = two!(k => self.impulses[k].load(simd) * step.substep_seconds().recip());
+    pub fn finish<S: Simd>(&self, simd: S, contacts: &mut [Contact], substeps: Substeps) {
+        let load = two!(k => self.impulses[k].load(simd) * substeps.seconds.recip());
         let mean = two!(k => self.mean_load[k].load(simd) * (1.0 - self.mean_rate) + load[k] * self.mean_rate);
         to_rows(
             [load[0], load[1], mean[0], mean[1]],

@@ -1,0 +1,204 @@
+//! What a mover meets on its leg. Slow circles come from the detector's cells, other movers from their tree, and
+//! segments and sensors from theirs.
+
+use std::ops::Range;
+
+use bevy_math::Vec2;
+
+use super::movers::{Mover, Movers};
+use crate::voronoi::{
+    broad_phase::BroadPhase,
+    physics::{
+        contacts::Contact,
+        state::{Circles, Extent, Fixtures, SLOW, Segment, Shape, Step, kinds},
+    },
+    primitives::{Disc, Path, PathSearch},
+};
+
+const SAMPLES: usize = 31;
+
+/// How far a circle may move in a step and still be slow. A large circle is held to the median radius, so that a search
+/// knows how far any slow circle can be from its cell.
+#[derive(Clone, Copy)]
+pub struct SlowBound {
+    median_radius: f32,
+}
+
+impl SlowBound {
+    pub fn new(discs: &[Disc]) -> Self {
+        let runs = discs.chunks(discs.len().div_ceil(SAMPLES));
+        let mut radii: Vec<_> =
+            runs.filter_map(|run| run.iter().map(|it| it.radius).find(|&it| it > 0.0)).collect();
+        radii.sort_unstable_by(f64::total_cmp);
+        Self { median_radius: radii.get(radii.len() / 2).map_or(0.0, |&it| it as f32) }
+    }
+
+    #[inline]
+    pub fn of(self, radius: f32) -> f32 {
+        SLOW * radius.min(self.median_radius)
+    }
+}
+
+/// What stays the same while the movers are swept.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub circles: &'a Circles,
+    pub fixtures: &'a Fixtures,
+    pub broad_phase: &'a BroadPhase,
+    pub slow: SlowBound,
+    pub step: &'a Step,
+}
+
+pub(super) struct Search<'a> {
+    pub scene: Scene<'a>,
+    pub movers: &'a Movers,
+    pub cells: &'a mut PathSearch,
+}
+
+impl Search<'_> {
+    /// The time of a mover's first impact from `now` on, and with what. Of impacts at one time it is the one with the
+    /// lowest slot, so that it does not depend on the detector.
+    pub fn next_impact(&mut self, mover: &Mover, now: f64) -> Option<(f64, u32)> {
+        let (scene @ Scene { circles, step, slow, .. }, movers) = (self.scene, self.movers);
+        let (body, course) = (&circles.bodies[mover.slot as usize], mover.course_at(now));
+        if mover.is_halted {
+            return None;
+        }
+        let mut first =
+            body.is_free().then(|| course.strikes_wall(&step.walls, 1.0 - now)).flatten();
+        // The margin keeps rounding from hiding an impact at the same time.
+        let horizon =
+            |first: Option<(f64, u32)>| first.map_or(1.0, |it| (now + it.0 + 1e-9).min(1.0));
+        // Free circles that fly together are slow for each other.
+        let may_strike = |it: &Extent, probe: &Extent| {
+            let bound = f64::from(slow.of(it.least_radius.min(probe.least_radius)));
+            (it.kinds | probe.kinds) & !(kinds::FREE | kinds::CROWDED) != 0
+                || it.squared_rate_from(probe) > bound * bound
+        };
+        self.for_each_near(mover, now..horizon(first), body.struck_kinds(), may_strike, |other| {
+            let time = time_of_impact(mover, other, now, movers, scene);
+            first = time
+                .map(|it| (it, other))
+                .filter(|&it| first.is_none_or(|first| it < first))
+                .or(first);
+            horizon(first)
+        });
+        first.map(|(time, other)| ((now + time).min(1.0), other))
+    }
+
+    /// Adds the sensors' contacts of a mover's leg, which ends at the time `end`.
+    pub fn sense(&mut self, mover: &Mover, end: f64, sensed: &mut Vec<Contact>) {
+        let (Scene { circles, step, fixtures, .. }, movers) = (self.scene, self.movers);
+        if !fixtures.has_sensors() {
+            return;
+        }
+        let wanted = if circles.bodies[mover.slot as usize].is_sensor {
+            kinds::SOLID
+        } else {
+            kinds::SENSOR
+        };
+        self.for_each_near(
+            mover,
+            mover.start..end,
+            wanted,
+            |_, _| true,
+            |slot| {
+                if !circles.sense(mover.slot, slot) {
+                    return end;
+                }
+                // The other's earlier legs have sensed this one already.
+                let other = movers.get(slot, circles, step);
+                let from = mover.start.max(other.start);
+                let outline =
+                    circles.segments.get(&slot).map(|it| it.at(from)).unwrap_or_else(|| {
+                        let course = other.course_at(from);
+                        Segment { moves: [course.rate; 2], ..Segment::of_disc(&course.disc) }
+                    });
+                if let Some(time) =
+                    mover.course_at(from).touches(&outline, end - from).map(|it| from + it)
+                {
+                    let pair = circles.ordered(mover.slot, slot);
+                    let discs =
+                        pair.map(|it| if it == slot { &other } else { mover }.course_at(time).disc);
+                    sensed.push(Contact::at(pair, discs, time, circles, &step.walls));
+                }
+                end
+            },
+        );
+    }
+
+    /// Visits at least the bodies of the `wanted` kinds that the mover meets within `times`. `visit` gives the latest
+    /// time that still matters. `matters` may rule out a branch of movers, given the mover's own extent.
+    #[inline]
+    fn for_each_near(
+        &mut self,
+        mover: &Mover,
+        times: Range<f64>,
+        wanted: u8,
+        matters: impl Fn(&Extent, &Extent) -> bool,
+        mut visit: impl FnMut(u32) -> f64,
+    ) {
+        let (Scene { circles, fixtures, broad_phase, slow, .. }, movers) =
+            (self.scene, self.movers);
+        let (now, mut horizon) = (times.start, times.end);
+        let filters = circles.layers[mover.slot as usize].filters;
+        for (tree, epoch) in [(&fixtures.tree, 0.0), (&movers.tree, movers.epoch)] {
+            let probe = mover.extent(epoch, circles);
+            let entry = |it: &Extent, horizon: f64| {
+                let is_wanted = it.kinds & wanted != 0 && it.memberships & filters != 0;
+                let time = is_wanted.then(|| it.entry_of(&probe, now - epoch..horizon))?;
+                time.filter(|_| matters(it, &probe))
+            };
+            tree.search(horizon - epoch, entry, |slot| {
+                horizon = visit(slot);
+                horizon - epoch
+            });
+        }
+        if movers.holds_all || wanted & kinds::SOLID == 0 {
+            return;
+        }
+        let [from, to] = [now, horizon].map(|it| mover.course_at(it).disc);
+        let radius = 1.001 * (from.radius + f64::from(slow.of(f32::MAX)));
+        let (path, span) = (Path { from: from.center, to: to.center, radius }, horizon - now);
+        broad_phase.along(&path, mover.slot, self.cells, |slot| {
+            if !movers.contains(slot) {
+                horizon = visit(slot);
+            }
+            if span > 0.0 { (horizon - now) / span } else { 1.0 }
+        });
+    }
+}
+
+/// From `now`.
+#[inline]
+fn time_of_impact(
+    mover: &Mover,
+    slot: u32,
+    now: f64,
+    movers: &Movers,
+    scene: Scene,
+) -> Option<f64> {
+    let Scene { circles, step, slow, .. } = scene;
+    if slot == mover.slot || !circles.collide(mover.slot, slot) {
+        return None;
+    }
+    let course = mover.course_at(now);
+    if circles.bodies[slot as usize].shape == Shape::Segment {
+        return course.strikes_segment(&circles.segments[&slot].at(now), 1.0 - now);
+    }
+    let other = movers.get(slot, circles, step);
+    let theirs = other.course_at(now);
+    let time = course.strikes_circle(&theirs, 1.0 - now)?;
+    if mover.inverse_mass() == 0.0 || other.inverse_mass() == 0.0 {
+        return Some(time).filter(|_| !other.is_halted);
+    }
+    let bound = f64::from(slow.of(course.disc.radius.min(theirs.disc.radius) as f32));
+    // A first leg includes the shifts out of overlaps, which strike nothing that is free.
+    let is_only_shifted = || {
+        let [a, b] = [mover, &other].map(|it| Vec2::from_slice(&it.motion_at(0.0, step)));
+        mover.legs + other.legs == 0 && f64::from(a.distance(b) * step.seconds) <= bound
+    };
+    ((course.rate - theirs.rate).length_squared() > bound * bound * (1.0 + 1e-9)
+        && !is_only_shifted())
+    .then_some(time)
+}

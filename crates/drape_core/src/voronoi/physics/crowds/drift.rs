@@ -1,0 +1,144 @@
+//! Shifts the members of crowds to their places. They gain no speed, and glance off whatever is fixed.
+
+use bevy_math::DVec2;
+
+use super::layout::{Placing, find_room};
+use crate::voronoi::{
+    physics::{
+        contacts::Contact,
+        state::{Activity, Circles, Course, Extent, Shape, Step, Tree, kinds},
+    },
+    primitives::Disc,
+};
+
+/// A crowd spreads in this many steps, whatever its size. Those who are still crowded then form a new one.
+const STEPS: u8 = 16;
+/// A drift ends for the step at this many glances.
+const MOST_GLANCES: u32 = 8;
+const MEMBERS_PER_JOB: usize = 512;
+
+#[derive(Default)]
+pub struct Crowds {
+    members: Vec<Member>,
+    /// The fixed circles and the segments.
+    fixed: Tree,
+}
+
+struct Member {
+    slot: u32,
+    steps_left: u8,
+    /// In lengths a step.
+    drift: DVec2,
+    /// What the last step made of that.
+    shift: DVec2,
+}
+
+impl Crowds {
+    /// Plans for where the circles' own velocities will take them, so an explosion that is fast enough gets no help.
+    pub fn admit(&mut self, crowded: &[u32], circles: &mut Circles, step: &Step) {
+        let duration = f64::from(STEPS) * f64::from(step.seconds);
+        let mut placings: Vec<_> = (crowded.iter())
+            .map(|&slot| {
+                let (disc, body) =
+                    (circles.discs[slot as usize], &mut circles.bodies[slot as usize]);
+                body.activity = Activity::Crowded;
+                let center = disc.center + body.velocity.as_dvec2() * duration;
+                Placing { slot, disc: Disc { center, ..disc }, shift: DVec2::ZERO }
+            })
+            .collect();
+        find_room(&mut placings);
+        self.members.extend(placings.iter().map(|it| Member {
+            slot: it.slot,
+            steps_left: STEPS,
+            drift: it.shift / f64::from(STEPS),
+            shift: DVec2::ZERO,
+        }));
+    }
+
+    pub fn drift(&mut self, circles: &mut Circles, step: &Step) {
+        let Self { members, fixed } = self;
+        members.retain(|it| circles.bodies[it.slot as usize].activity == Activity::Crowded);
+        if members.is_empty() {
+            return;
+        }
+        let slots = circles
+            .bodies
+            .iter()
+            .zip(0..)
+            .filter(|it| it.0.kind() & (kinds::FIXED | kinds::SEGMENT) != 0);
+        fixed.build(
+            slots.map(|(_, it)| (it, Extent::of_segment(circles, it, &circles.outline(it)))),
+            step.jobs,
+        );
+        step.jobs.each(members.chunks_mut(MEMBERS_PER_JOB), |members| {
+            members.iter_mut().for_each(|it| it.advance(fixed, circles, step));
+        });
+        members.retain_mut(|member| {
+            let slot = member.slot as usize;
+            circles.discs[slot].center += member.shift;
+            step.walls.confine(&mut circles.discs[slot]);
+            circles.travels[slot].shift += member.shift.as_vec2();
+            circles.travels[slot].rested = 0.0;
+            member.steps_left -= 1;
+            if member.steps_left == 0 {
+                circles.bodies[slot].activity = Activity::Awake;
+            }
+            member.steps_left > 0
+        });
+    }
+
+    pub fn renumber(&mut self, moves: &[Option<u32>]) {
+        self.members.retain_mut(|it| moves[it.slot as usize].map(|slot| it.slot = slot).is_some());
+    }
+}
+
+impl Member {
+    fn advance(&mut self, fixed: &Tree, circles: &Circles, step: &Step) {
+        let start = circles.discs[self.slot as usize];
+        let (mut course, mut left) = (Course { disc: start, rate: self.drift }, 1.0);
+        for _ in 0..MOST_GLANCES {
+            let strike = self.next_strike(&course, left, fixed, circles, step);
+            let time = strike.map_or(left, |it| it.0);
+            (course.disc, left) = (course.disc_after(time), left - time);
+            let Some((_, other)) = strike else { break };
+            let discs = [circles.discs[other as usize], course.disc];
+            let normal = Contact::at([other, self.slot], discs, 0.0, circles, &step.walls).normal;
+            course.rate = course.rate.reflect(normal.as_dvec2().normalize());
+        }
+        (self.drift, self.shift) = (course.rate, course.disc.center - start.center);
+    }
+
+    fn next_strike(
+        &self,
+        course: &Course,
+        left: f64,
+        fixed: &Tree,
+        circles: &Circles,
+        step: &Step,
+    ) -> Option<(f64, u32)> {
+        let mut first = course.strikes_wall(&step.walls, left);
+        let probe = Extent::of_disc(circles, self.slot, course.disc, course.rate);
+        fixed.search(
+            first.map_or(left, |it| it.0),
+            |it, horizon| it.entry_of(&probe, 0.0..horizon),
+            |other| {
+                let time = if !circles.share_a_layer(other, self.slot) {
+                    None
+                } else if circles.bodies[other as usize].shape == Shape::Segment {
+                    course.strikes_segment(&circles.segments[&other], left)
+                } else {
+                    course.strikes_circle(
+                        &Course { disc: circles.discs[other as usize], rate: DVec2::ZERO },
+                        left,
+                    )
+                };
+                first = time
+                    .map(|it| (it, other))
+                    .filter(|&it| first.is_none_or(|first| it < first))
+                    .or(first);
+                first.map_or(left, |it| it.0)
+            },
+        );
+        first
+    }
+}

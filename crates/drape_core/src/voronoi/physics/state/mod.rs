@@ -1,0 +1,22 @@
+//! What every stage of a step reads: the bodies, their geometry and the step's settings.
+
+mod body;
+mod circles;
+mod fixtures;
+mod impact_time;
+mod segment;
+mod step;
+mod tree;
+mod walls;
+
+pub(super) use body::kinds;
+pub use body::{Activity, Body, Layers, Shape, Travel};
+pub(super) use circles::SLOTS_PER_JOB;
+pub use circles::{Circles, keep_moved};
+pub(super) use fixtures::{Fixtures, SLOW};
+pub(super) use impact_time::{Course, DEEPEST};
+pub use segment::Segment;
+pub use step::{Settings, Step};
+pub(super) use tree::{Extent, Tree};
+pub use walls::WALLS;
+pub(super) use walls::Walls;
