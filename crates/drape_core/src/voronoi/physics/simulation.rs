@@ -52,6 +52,7 @@ impl Physics {
         }
         self.find_pairs(step, broad_phase);
         self.solver.solve(&mut self.contacts, &self.circles, step);
+        self.circles.landings.update(self.solver.landings());
         self.move_circles(step, broad_phase);
         self.sensors.renew();
         self.is_still = !self.flight.has_awake() && self.circles.changed.is_empty();

@@ -116,6 +116,12 @@ impl Contact {
         radius > 0.0 && -self.depth < REMEMBERED_GAP * radius
     }
 
+    /// Whether the bodies are apart, by more than counts as touching.
+    pub(super) fn is_open(&self, discs: &[Disc]) -> bool {
+        let radius = discs[self.bodies[1] as usize].radius;
+        self.depth < 0.0 && !(self.is_with_wall() && Walls::is_touched(-self.depth, radius))
+    }
+
     /// The contact of two bodies where they stand at the start of the step.
     #[inline(always)]
     pub fn between(pair: [u32; 2], circles: &Circles, walls: &Walls) -> Self {

@@ -18,7 +18,7 @@ const ELASTIC_STEPS: u8 = 4;
 /// Two free circles that overlap by this share of a radius, after this many steps of parting, may be jammed in an
 /// exact row. Their normal then turns by up to this many radians, and the row buckles.
 const JAMMED_DEPTH: f32 = 0.1;
-const JAMMED_STEPS: u8 = 8;
+const JAMMED_STEPS: u8 = 30;
 const BUCKLING: f32 = 0.02;
 
 #[derive(Default)]
@@ -106,11 +106,21 @@ impl ContactList {
             self.current.pop();
             return self.end(last, circles, step);
         }
+        let is_open = is_found && circles.landings.are_on() && contact.is_open(&circles.discs);
+        if is_open && last.is_none() {
+            if is_plain_impact(contact, circles, step) {
+                self.current.pop();
+                return;
+            }
+            // It bounces as a remembered contact does, only if it closes within the step.
+            contact.age = 1;
+        }
+        let is_found = is_found && !is_open;
         if let Some(last) = last {
             (contact.warm_start, contact.rolling_load) = (last.warm_start, last.rolling_load);
             contact.age = last.age.saturating_add(1);
             let is_idle = !is_found && last.warm_start.loads[0] == 0.0;
-            contact.idle_steps = if is_idle { last.idle_steps + 1 } else { 0 };
+            contact.idle_steps = if is_idle { last.idle_steps.saturating_add(1) } else { 0 };
         }
         if contact.age >= JAMMED_STEPS && contact.depth > JAMMED_DEPTH * contact.radius {
             buckle(contact, circles);
@@ -149,6 +159,13 @@ impl ContactList {
         let parted = self.parted.iter().map(|&it| &self.current[it as usize]);
         parted.filter(|it| !it.is_touching).map(|it| it.bodies).chain(self.dropped.iter().copied())
     }
+}
+
+/// Whether an open contact closes in this step between bodies that press on nothing. It then bounces when they meet.
+fn is_plain_impact(contact: &Contact, circles: &Circles, step: &Step) -> bool {
+    let [a, b] = contact.bodies.map(|it| &circles.bodies[it as usize]);
+    let closing = (a.velocity - b.velocity).dot(contact.normal) * step.seconds;
+    closing > -contact.depth && !a.is_pressed && !b.is_pressed
 }
 
 #[cold]

@@ -23,7 +23,7 @@ pub struct Census {
     pub crowded: Vec<u32>,
     /// Whether the detector gave up, and the pairs come from `tree`.
     is_capped: bool,
-    solid_discs: Vec<Disc>,
+    sought: Vec<Disc>,
     counts: Vec<u8>,
     tree: Tree,
     /// The free circles of `tree`, in its order.
@@ -33,7 +33,7 @@ pub struct Census {
 
 impl Census {
     pub fn find_crowded(&mut self, circles: &Circles, broad_phase: &mut BroadPhase, step: &Step) {
-        let discs = circles.solid_discs(&mut self.solid_discs);
+        let discs = sought_discs(circles, &mut self.sought, step);
         let found = broad_phase.find(
             discs,
             step.detector,
@@ -180,9 +180,23 @@ fn may_join(slot: u32, circles: &Circles) -> bool {
     circles.bodies[slot as usize].kind() == kinds::FREE
 }
 
-/// Whether `other`, which overlaps the circle in `slot`, counts towards crowding it.
+/// Whether `other` counts towards crowding the circle in `slot`.
 fn hems_in(other: u32, slot: u32, circles: &Circles) -> bool {
     circles.bodies[other as usize].is_free()
         && circles.discs[other as usize].radius >= circles.discs[slot as usize].radius
         && circles.share_a_layer(slot, other)
+        && circles.discs[other as usize].overlaps(&circles.discs[slot as usize])
+}
+
+/// The discs whose overlaps may be contacts: without the sensors, and with the margins of landing circles.
+fn sought_discs<'a>(circles: &'a Circles, spare: &'a mut Vec<Disc>, step: &Step) -> &'a [Disc] {
+    if !circles.landings.are_on() {
+        return circles.solid_discs(spare);
+    }
+    spare.clear();
+    spare.extend(circles.discs.iter().zip(&circles.bodies).map(|(disc, body)| {
+        let radius = disc.radius + circles.landings.margin(disc, body, step.seconds);
+        if body.is_sensor { Disc::ABSENT } else { Disc { radius, ..*disc } }
+    }));
+    spare
 }

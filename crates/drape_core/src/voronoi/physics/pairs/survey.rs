@@ -6,7 +6,7 @@ use bevy_math::DVec2;
 use crate::voronoi::{
     physics::{
         contacts::{Contact, Cuts, Zone},
-        state::{Circles, Fixtures, SLOTS_PER_JOB, Segment, Shape, Step, kinds},
+        state::{Body, Circles, Fixtures, SLOTS_PER_JOB, Segment, Shape, Step, kinds},
     },
     primitives::Disc,
 };
@@ -83,10 +83,11 @@ impl Findings {
         for (((zone, disc), body), slot) in all.zip(first as u32..) {
             let mut disc = *disc;
             let wanted = if body.is_awake() {
-                if step.walls.is_near(&disc) {
+                if step.walls.is_near(&with_margin(disc, body, circles, step)) {
                     step.walls.confine(&mut disc);
                     self.confined.push((slot, disc));
-                    self.pairs.extend(step.walls.touched_by(&disc).map(|wall| [wall, slot]));
+                    let walls = step.walls.touched_by(&with_margin(disc, body, circles, step));
+                    self.pairs.extend(walls.map(|wall| [wall, slot]));
                 }
                 *zone = cuts.zone_of(disc.center);
                 present
@@ -116,20 +117,18 @@ impl Findings {
     ) {
         let filters = circles.layers[slot as usize].filters;
         self.segments.clear();
+        let sought = with_margin(disc, &circles.bodies[slot as usize], circles, step);
         fixtures.tree.around(
-            &disc,
+            &sought,
             |it| it.kinds & wanted != 0 && it.memberships & filters != 0,
             |other| {
                 let outline = circles.outline(other);
-                if outline.offset_of(disc.center).length_squared()
-                    < (disc.radius + outline.radius).powi(2)
-                {
-                    if circles.collide(other, slot) {
-                        self.segments.push((other, outline));
-                    } else if circles.sense(other, slot) {
-                        let pair = circles.ordered(other, slot);
-                        self.sensed.push(Contact::between(pair, circles, &step.walls));
-                    }
+                let distance = outline.offset_of(disc.center).length() - outline.radius;
+                if distance < sought.radius && circles.collide(other, slot) {
+                    self.segments.push((other, outline));
+                } else if distance < disc.radius && circles.sense(other, slot) {
+                    let pair = circles.ordered(other, slot);
+                    self.sensed.push(Contact::between(pair, circles, &step.walls));
                 }
                 true
             },
@@ -138,6 +137,12 @@ impl Findings {
             |it: &&(u32, Segment)| !self.segments.iter().any(|other| hides(&other.1, &it.1, &disc));
         self.pairs.extend(self.segments.iter().filter(is_exposed).map(|it| [it.0, slot]));
     }
+}
+
+/// Walls and segments have no margin of their own, so the circle brings both.
+#[inline]
+fn with_margin(disc: Disc, body: &Body, circles: &Circles, step: &Step) -> Disc {
+    Disc { radius: disc.radius + 2.0 * circles.landings.margin(&disc, body, step.seconds), ..disc }
 }
 
 /// Whether `disc` touches `segment` only at a point that is buried in `nearer`. At a joint, that end would be a bump.

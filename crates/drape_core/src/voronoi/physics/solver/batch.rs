@@ -20,7 +20,10 @@ use crate::{
 const RESTING_DEPTH: f32 = 0.01;
 /// Baumgarte's factor: the share of any further overlap that velocities remove in a step. They reach
 /// through a whole pile at once, which shifts do not.
-const RECOVERY: f32 = 0.1;
+const RECOVERY: f32 = 0.05;
+/// Under more than this many times a contact's weight, recovery is slower in proportion. Its speeds add up from the
+/// floor to the top, and would throw a deep pile into the air.
+const LIGHT_LOAD: f32 = 30.0;
 /// The most speed that recovery may take, in what gravity gives in a step.
 const FASTEST_RECOVERY: f32 = 1.0;
 /// Recovery stops at this many times a contact's weight. A jam would otherwise wind up for ever.
@@ -33,7 +36,7 @@ const LONGEST_PARTING: f32 = 0.5;
 const PARTING_KEPT: f32 = 0.7;
 /// In each step a load moves this share of the way to its running mean. A warm start makes a pile a
 /// spring, and this damps it without making it creep.
-const LOAD_DAMPING: f32 = 0.4;
+const LOAD_DAMPING: f32 = 0.25;
 /// The weight of one step in that mean.
 const MEAN_RATE: f32 = 0.1;
 
@@ -120,7 +123,9 @@ impl Batch {
             along + (bodies[0][3] * arms[0] * arms[0] + bodies[1][3] * arms[1] * arms[1]) * 2.0;
         let closing = (radius * RESTING_DEPTH - depth) * step.rate;
         let gravity = step.weight;
-        let recovery = (closing * RECOVERY).max(-FASTEST_RECOVERY * gravity * step.seconds);
+        let lightness = (loads[2] * along).max(f32::MIN_POSITIVE).recip() * (LIGHT_LOAD * gravity);
+        let recovery = (closing * lightness.min(1.0) * RECOVERY)
+            .max(-FASTEST_RECOVERY * gravity * step.seconds);
         let recovery = or_zero((loads[2] * along).simd_lt(HEAVIEST_RECOVERY * gravity), recovery);
         Self {
             places,

@@ -18,7 +18,7 @@ use crate::{
     voronoi::{
         physics::{
             contacts::Contact,
-            state::{Circles, Step},
+            state::{Circles, LandingSite, Step},
         },
         primitives::rows::Row,
     },
@@ -46,6 +46,7 @@ pub(super) struct Part {
     pub guests: Vec<(u32, bool)>,
     /// The greatest load of a contact, as the acceleration that it would give its circles, in radii a second squared.
     pub heaviest_load: f32,
+    pub landings: LandingSite,
     /// Whether the last pass of parting shifted two circles.
     pub has_parted: bool,
     /// The contacts that press: those of two free circles, and those with a fixed body.
@@ -64,8 +65,9 @@ pub(super) struct Part {
 
 impl Part {
     /// Sorts the contacts by what they need, once their rows are gathered.
-    pub fn sort_out(&mut self, contacts: &[Contact]) {
+    pub fn sort_out(&mut self, contacts: &[Contact], circles: &Circles, step: &Step) {
         self.barriers.clear();
+        self.landings = LandingSite::default();
         self.heaviest_load = 0.0;
         for ((contact, &places), index) in contacts.iter().zip(&self.rows.pairs).zip(0..) {
             let [a, b] = places.map(|it| self.rows.motions[it as usize][3]);
@@ -76,6 +78,13 @@ impl Part {
             if !is_fixed {
                 let load = contact.warm_start.loads[0] * (a + b) / contact.radius;
                 self.heaviest_load = self.heaviest_load.max(load);
+                let is_pressed = |it: u32| circles.bodies[it as usize].is_pressed;
+                if contact.restitution < 1.0
+                    && LandingSite::is_hard(contact.bounce * (a + b) * step.seconds, contact.radius)
+                    && contact.bodies.into_iter().any(is_pressed)
+                {
+                    self.landings.add(contact.point, contact.radius);
+                }
             } else if !contact.is_with_wall() {
                 self.barriers.push(index);
             }

@@ -12,7 +12,7 @@ use super::{
 use crate::voronoi::{
     physics::{
         contacts::{ContactList, Contacts, Zone},
-        state::{Circles, Step},
+        state::{Circles, LandingSite, Step},
     },
     primitives::rows::Row,
 };
@@ -21,8 +21,8 @@ const PARTING_PASSES: u32 = 3;
 /// Passes that take back a load that is gone, which would otherwise fling the circles under it.
 const UNLOADING_PASSES: u32 = 32;
 /// A contact gives way by about its load times the square of a substep. There are enough substeps to keep that
-/// within this share of a radius,
-const MOST_GIVE: f32 = 0.03;
+/// within this share of a radius at the heaviest contact, at rest and while circles land,
+const MOST_GIVE: [f32; 2] = [0.06, 0.02];
 /// but no more than this many times the least.
 const MOST_SUBSTEP_FACTOR: u32 = 8;
 
@@ -54,7 +54,7 @@ impl Solver {
 
         let is_unloaded =
             circles.has_lost_weight || lists.iter().chain([&*seam]).any(|it| it.has_lost_load);
-        let count = self.substep_count(step);
+        let count = self.substep_count(circles, step);
         let substeps = Substeps { seconds: step.seconds / count as f32, is_unloaded };
         // Gives whether any two circles were parted.
         let mut run = |pass: Pass| {
@@ -117,7 +117,7 @@ impl Solver {
         let bounce_within = |part: &mut Part, list: &mut ContactList| {
             bounce(list, &mut part.rows, step);
             part_elastic_circles(&list.current, &mut part.rows, circles, step);
-            part.sort_out(&list.current);
+            part.sort_out(&list.current, circles, step);
         };
         step.jobs.each(self.strips.iter_mut().zip(lists), |(part, list)| {
             list.renew(circles, step);
@@ -135,13 +135,15 @@ impl Solver {
     }
 
     /// Zero if nothing presses.
-    fn substep_count(&self, step: &Step) -> u32 {
+    fn substep_count(&self, circles: &Circles, step: &Step) -> u32 {
         if self.strips.iter().all(|it| it.rows.pressed == 0) {
             return 0;
         }
         let load =
             self.strips.iter().map(|it| it.heaviest_load).fold(self.seam.heaviest_load, f32::max);
-        let needed = (step.seconds * (load / MOST_GIVE).sqrt()) as u32;
+        let needed = (step.seconds
+            * (load / MOST_GIVE[usize::from(circles.landings.are_on())]).sqrt())
+            as u32;
         needed.clamp(step.least_substeps, MOST_SUBSTEP_FACTOR * step.least_substeps)
     }
 
@@ -156,6 +158,10 @@ impl Solver {
         for &[place, strip, home] in &self.loans {
             copy(&self.seam.rows, place, &mut self.strips[strip].rows, home);
         }
+    }
+
+    pub fn landings(&self) -> LandingSite {
+        self.strips.iter().map(|it| it.landings).fold(self.seam.landings, LandingSite::union)
     }
 
     /// `None` for a circle without contacts.

@@ -6,6 +6,7 @@ use bevy_math::{DVec2, Vec2};
 
 use super::{
     body::{Activity, Body, Layers, Shape, Travel, kinds},
+    landing::Landings,
     segment::Segment,
     walls::WALLS,
 };
@@ -27,6 +28,7 @@ pub struct Circles {
     pub(crate) changed: Vec<u32>,
     /// The fixed bodies that move or turn in this step, each with its travel and the place where it arrives.
     pub(crate) carried: Vec<(u32, Travel, DVec2)>,
+    pub(crate) landings: Landings,
     /// Whether a segment or a sensor has changed since the last step.
     pub(crate) has_new_fixtures: bool,
     /// Whether a circle has become much lighter since the last step.
@@ -49,6 +51,7 @@ impl Default for Circles {
             sensors: BTreeSet::new(),
             changed: Vec::new(),
             carried: Vec::new(),
+            landings: Landings::default(),
             has_new_fixtures: false,
             has_lost_weight: false,
             has_rolling: false,

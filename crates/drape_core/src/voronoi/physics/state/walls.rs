@@ -39,6 +39,12 @@ impl Walls {
         self.distances(disc).into_iter().fold(false, |is_near, it| is_near | (it < reach))
     }
 
+    /// Whether a circle touches a wall across a `gap`.
+    #[inline]
+    pub fn is_touched(gap: f32, radius: f64) -> bool {
+        f64::from(gap) < TOUCHING * radius
+    }
+
     pub fn touched_by(&self, disc: &Disc) -> impl Iterator<Item = u32> + use<> {
         let (distances, reach) = (self.distances(disc), (1.0 + TOUCHING) * disc.radius);
         (0..WALLS).filter(move |&it| distances[it as usize] < reach)
