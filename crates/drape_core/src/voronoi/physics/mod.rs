@@ -9,7 +9,7 @@
 //! | `solver/` | Bounces and substeps |
 //! | `flight.rs` | Moves the circles |
 //! | `ccd/` | Sweeps the fast ones |
-//! | `sleep.rs` | Islands |
+//! | `sleep/` | Puts resting circles to sleep, and wakes them |
 
 mod ccd;
 mod contacts;

@@ -6,7 +6,7 @@ use super::{
     crowds::{Census, Crowds},
     flight::Flight,
     pairs::{Sensors, Survey},
-    sleep::Islands,
+    sleep::Patches,
     solver::Solver,
     state::{Circles, Fixtures, Settings, Step},
 };
@@ -29,7 +29,7 @@ pub struct Physics {
     solver: Solver,
     flight: Flight,
     sweeps: Sweeps,
-    islands: Islands,
+    patches: Patches,
 }
 
 impl Physics {
@@ -42,13 +42,13 @@ impl Physics {
         if self.is_still && !has_new_settings && self.circles.changed.is_empty() {
             return false;
         }
-        let Self { circles, contacts, islands, .. } = self;
+        let Self { circles, contacts, patches, .. } = self;
         if has_new_settings {
-            islands.wake_all(circles, contacts);
+            patches.wake_all(circles, contacts);
         }
-        islands.wake_changed(circles, contacts);
+        patches.wake_changed(circles, contacts);
         if step.settings.sleeps && self.flight.has_rested() {
-            islands.settle(circles, contacts, step);
+            patches.settle(circles, contacts, step);
         }
         self.find_pairs(step, broad_phase);
         self.solver.solve(&mut self.contacts, &self.circles, step);
@@ -63,19 +63,19 @@ impl Physics {
 
     /// Finds what touches, wakes it, and deals it to the strips.
     fn find_pairs(&mut self, step: &Step, broad_phase: &mut BroadPhase) {
-        let Self { circles, fixtures, survey, census, cuts, contacts, islands, .. } = self;
+        let Self { circles, fixtures, survey, census, cuts, contacts, patches, .. } = self;
         fixtures.update(circles, step.jobs);
-        cuts.update(circles, circles.discs.len() - islands.asleep);
+        cuts.update(circles, circles.discs.len() - patches.asleep);
         survey.run(circles, fixtures, cuts, &mut contacts.zones, step);
         census.find_crowded(circles, broad_phase, step);
-        let asleep = islands.asleep;
-        census.crowded.iter().for_each(|&it| islands.wake(it, circles, contacts));
+        let asleep = patches.asleep;
+        census.crowded.iter().for_each(|&it| patches.wake(it, circles, contacts));
         self.crowds.admit(&census.crowded, circles, step);
         census.list_capped_pairs(circles, step);
         let overlaps = census.pairs(broad_phase);
-        survey.pairs().chain([overlaps]).for_each(|it| islands.wake_touched(it, circles, contacts));
-        if islands.asleep < asleep {
-            cuts.update(circles, circles.discs.len() - islands.asleep);
+        patches.wake_touched(survey.pairs().chain([overlaps]), circles, contacts);
+        if patches.asleep < asleep {
+            cuts.update(circles, circles.discs.len() - patches.asleep);
             survey.run(circles, fixtures, cuts, &mut contacts.zones, step);
         }
         self.sensors.found.extend(survey.sensed());
@@ -84,7 +84,7 @@ impl Physics {
 
     fn move_circles(&mut self, step: &Step, broad_phase: &BroadPhase) {
         let Self { circles, fixtures, contacts, flight, sweeps, .. } = self;
-        let slow = SlowBound::new(&circles.discs);
+        let slow = SlowBound { median_radius: circles.median_radius() };
         flight.launch(circles, &self.solver, &contacts.zones, slow, step);
         sweeps.run(
             flight.swept(circles, fixtures, step),
@@ -93,7 +93,7 @@ impl Physics {
         sweeps
             .finish(circles, step)
             .into_iter()
-            .for_each(|it| self.islands.wake(it, circles, contacts));
+            .for_each(|it| self.patches.wake(it, circles, contacts));
         contacts.add_impacts(&mut sweeps.impacts);
         self.sensors.found.append(&mut sweeps.sensed);
         flight.land(circles, step);
@@ -104,7 +104,7 @@ impl Physics {
     /// Moves each body to the slot that `moves` gives it, or drops it. The order stays, and no contact is with a closed
     /// slot.
     pub fn renumber(&mut self, moves: &[Option<u32>]) {
-        self.islands.wake_all(&mut self.circles, &mut self.contacts);
+        self.patches.wake_all(&mut self.circles, &mut self.contacts);
         self.is_still = false;
         self.circles.renumber(moves);
         self.crowds.renumber(moves);
@@ -115,7 +115,7 @@ impl Physics {
 
     /// The contacts that touch.
     pub fn contacts(&self) -> impl Iterator<Item = &Contact> {
-        let all = self.contacts.all().chain(self.islands.contacts()).chain(&self.sensors.current);
+        let all = self.contacts.all().chain(self.patches.contacts()).chain(&self.sensors.current);
         all.filter(|it| it.is_touching)
     }
 

@@ -21,6 +21,8 @@ pub(super) struct Mover {
     turn: [f32; 2],
     /// Whether the leg is the chord of a parabola.
     falls: bool,
+    /// Twice the work that gravity does on the shift out of an overlap that a first leg includes, for each unit of mass.
+    shift_gain: f32,
     /// The legs before this one.
     pub legs: u32,
     /// The impacts in which it was the lighter body.
@@ -37,8 +39,11 @@ impl Mover {
     fn of(slot: u32, circles: &Circles, step: &Step) -> Self {
         let (body, travel) = (&circles.bodies[slot as usize], &circles.travels[slot as usize]);
         let (falls, mut motion) = (body.is_awake() && !body.is_pressed, body.motion());
+        let mut shift_gain = 0.0;
         if falls {
-            (body.velocity - step.gravity * step.seconds).write_to_slice(&mut motion);
+            let velocity = body.velocity - step.gravity * step.seconds;
+            velocity.write_to_slice(&mut motion);
+            shift_gain = 2.0 * step.gravity.dot(travel.shift - step.fly(velocity)[1]);
         }
         let course = Course { disc: circles.discs[slot as usize], rate: travel.shift.as_dvec2() };
         let turn = [0.0, travel.turn];
@@ -49,6 +54,7 @@ impl Mover {
             motion,
             turn,
             falls,
+            shift_gain,
             legs: 0,
             impacts: 0,
             is_halted: false,
@@ -72,7 +78,9 @@ impl Mover {
         if self.falls && step.weight > 0.0 {
             let velocity = Vec2::from_slice(&motion) + step.gravity * (flown * step.seconds);
             // The chord runs under the parabola, so the circle is faster there by the energy of that height.
-            let gain = (step.weight * step.seconds).powi(2) * flown * (1.0 - time) as f32;
+            let sag = (step.weight * step.seconds).powi(2) * flown;
+            // The rest of its shift was to balance another circle's, so its speed makes up for that.
+            let gain = (sag - self.shift_gain) * (1.0 - time) as f32;
             let factor = (1.0 + gain / velocity.length_squared()).sqrt();
             (if factor.is_finite() { velocity * factor } else { velocity })
                 .write_to_slice(&mut motion);
@@ -105,7 +113,7 @@ impl Mover {
         let disc = self.course_at(time).disc;
         self.turn = [self.turn_at(time), motion[2] * step.seconds / disc.radius as f32];
         (self.start, self.course, self.motion) = (time, Course { disc, rate }, motion);
-        self.legs += 1;
+        (self.shift_gain, self.legs) = (0.0, self.legs + 1);
     }
 
     /// Its extent in a tree whose time zero is `epoch`.

@@ -12,27 +12,17 @@ use crate::voronoi::{
         contacts::Contact,
         state::{Circles, Extent, Fixtures, SLOW, Segment, Shape, Step, kinds},
     },
-    primitives::{Disc, Path, PathSearch},
+    primitives::{Path, PathSearch},
 };
-
-const SAMPLES: usize = 31;
 
 /// How far a circle may move in a step and still be slow. A large circle is held to the median radius, so that a search
 /// knows how far any slow circle can be from its cell.
 #[derive(Clone, Copy)]
 pub struct SlowBound {
-    median_radius: f32,
+    pub median_radius: f32,
 }
 
 impl SlowBound {
-    pub fn new(discs: &[Disc]) -> Self {
-        let runs = discs.chunks(discs.len().div_ceil(SAMPLES));
-        let mut radii: Vec<_> =
-            runs.filter_map(|run| run.iter().map(|it| it.radius).find(|&it| it > 0.0)).collect();
-        radii.sort_unstable_by(f64::total_cmp);
-        Self { median_radius: radii.get(radii.len() / 2).map_or(0.0, |&it| it as f32) }
-    }
-
     #[inline]
     pub fn of(self, radius: f32) -> f32 {
         SLOW * radius.min(self.median_radius)

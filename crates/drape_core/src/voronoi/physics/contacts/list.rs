@@ -15,11 +15,13 @@ const HEAVY_LOAD: f32 = 10.0;
 /// Perfectly elastic contacts stay out of the substeps, which take some energy, for this many steps.
 /// One that lasts longer bears a load, and from about 10 on a heap of such circles caves in.
 const ELASTIC_STEPS: u8 = 4;
-/// Two free circles that overlap by this share of a radius, after this many steps of parting, may be jammed in an
+/// Two circles that overlap by this share of a radius, after this many steps of parting, may be jammed in an
 /// exact row. Their normal then turns by up to this many radians, and the row buckles.
 const JAMMED_DEPTH: f32 = 0.1;
 const JAMMED_STEPS: u8 = 30;
 const BUCKLING: f32 = 0.02;
+/// In a stack, weight may explain an overlap of up to this, and the stack should stand.
+const STACKED_DEPTH: f32 = 0.5;
 
 #[derive(Default)]
 pub struct ContactList {
@@ -123,7 +125,7 @@ impl ContactList {
             contact.idle_steps = if is_idle { last.idle_steps.saturating_add(1) } else { 0 };
         }
         if contact.age >= JAMMED_STEPS && contact.depth > JAMMED_DEPTH * contact.radius {
-            buckle(contact, circles);
+            buckle(contact, circles, step);
         }
         (contact.is_touching, contact.was_touching) = (is_found, was_touching);
         contact.is_pressing = contact.restitution < 1.0 || contact.age >= ELASTIC_STEPS;
@@ -169,9 +171,11 @@ fn is_plain_impact(contact: &Contact, circles: &Circles, step: &Step) -> bool {
 }
 
 #[cold]
-fn buckle(contact: &mut Contact, circles: &Circles) {
+fn buckle(contact: &mut Contact, circles: &Circles, step: &Step) {
     let [first, second] = contact.bodies;
-    if circles.bodies[first as usize].shape == Shape::Circle {
+    let is_stack = contact.normal.dot(step.gravity).abs() > 0.5 * step.weight
+        && contact.depth < STACKED_DEPTH * contact.radius;
+    if circles.bodies[first as usize].shape == Shape::Circle && !is_stack {
         let share = (f64::from(first + second) * GOLDEN_ANGLE).fract() as f32;
         let tilt = BUCKLING * (2.0 * share - 1.0);
         contact.normal = Vec2::new(1.0, tilt).normalize().rotate(contact.normal);

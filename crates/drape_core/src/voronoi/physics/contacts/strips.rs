@@ -11,7 +11,7 @@ use crate::voronoi::primitives::Jobs;
 pub struct Contacts {
     /// A list for each strip, and then the seam's.
     pub lists: Vec<ContactList>,
-    /// The contacts that are in no list until the next step: those of swept impacts and of islands that woke.
+    /// The contacts that are in no list until the next step: those of swept impacts and of patches that woke.
     pub loose: Vec<Contact>,
     pub zones: Vec<Zone>,
 }

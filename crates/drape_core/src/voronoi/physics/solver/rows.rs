@@ -48,7 +48,7 @@ impl Rows {
                     continue;
                 }
                 self.pairs[index] = contact.bodies.map(|slot| {
-                    if circles.bodies[slot as usize].is_free() {
+                    if circles.bodies[slot as usize].is_awake() {
                         return self.place_of(slot, places, circles);
                     }
                     let center = circles.discs[contact.bodies[1] as usize].center;

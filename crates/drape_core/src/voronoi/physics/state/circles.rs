@@ -10,7 +10,7 @@ use super::{
     segment::Segment,
     walls::WALLS,
 };
-use crate::voronoi::primitives::{Disc, rows::Row};
+use crate::voronoi::primitives::{Disc, rows::Row, site::MedianDisc};
 
 /// The slots in one job of a pass over all bodies.
 pub(crate) const SLOTS_PER_JOB: usize = 4096;
@@ -82,7 +82,7 @@ impl Circles {
         } else if old.is_sensor {
             self.sensors.remove(&slot);
         }
-        // A crowd keeps its members under the game's forces. The next step wakes a sleeper, with its island.
+        // A crowd keeps its members under the game's forces. The next step wakes a sleeper, with its patch.
         let stays_crowded = old.activity == Activity::Crowded && body.is_free();
         body.activity = if stays_crowded { Activity::Crowded } else { Activity::Awake };
         (self.discs[slot as usize], self.bodies[slot as usize]) = (disc, body);
@@ -162,6 +162,11 @@ impl Circles {
             && self.share_a_layer(first, second)
     }
 
+    /// Of a sample.
+    pub(crate) fn median_radius(&self) -> f32 {
+        MedianDisc::of(&self.discs).radius as f32
+    }
+
     /// Two bodies in the order of their contact.
     #[inline]
     pub(crate) fn ordered(&self, a: u32, b: u32) -> [u32; 2] {
@@ -185,13 +190,13 @@ impl Circles {
         spare
     }
 
-    /// A body's motion as the solver holds it. A segment's is that of its part nearest to `point`, at `rate` steps a
+    /// A body's motion as the solver holds it, to which a sleeping circle is fixed. A segment's is that of its part nearest to `point`, at `rate` steps a
     /// second.
     #[inline]
     pub(crate) fn motion_near(&self, slot: u32, point: DVec2, rate: f32) -> Row {
         let body = &self.bodies[slot as usize];
         if body.shape != Shape::Segment {
-            return body.motion();
+            return if body.is_asleep() { [0.0; 4] } else { body.motion() };
         }
         let velocity = self.segments[&slot].move_near(point).as_vec2() * rate;
         [velocity.x, velocity.y, 0.0, 0.0]
