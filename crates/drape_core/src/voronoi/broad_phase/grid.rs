@@ -11,7 +11,7 @@ use fearless_simd::{Level, f32x8, prelude::*};
 use crate::{
     simd::{lanes::*, prefetch::prefetch_item},
     voronoi::primitives::{
-        Candidate, Collector, Disc, Pairs, Sweep, TooManyPairs,
+        Collector, Disc, Pairs, Sweep, TooManyPairs,
         site::{MedianDisc, NEAR, Site},
     },
 };
@@ -42,9 +42,8 @@ pub(super) struct Grid {
 
 #[derive(Default)]
 struct Layer {
-    /// The sites' centres and radii, with the bits of their discs' indices.
-    unsorted: Vec<[f32; 4]>,
-    sorted: Vec<[f32; 4]>,
+    unsorted: Vec<Site>,
+    sorted: Vec<Site>,
     /// The least and the greatest of the centres and radii.
     bounds: [Vec4; 2],
     cells_per_unit: f64,
@@ -64,18 +63,18 @@ impl Grid {
         let origin = MedianDisc::of(discs).center;
         self.fill(origin, || {
             let valid = discs.iter().zip(0..).filter(|(it, _)| it.is_valid());
-            valid.map(|(it, disc)| Candidate { site: Site::new(it, disc, origin), disc })
+            valid.map(|(it, disc)| Site::new(it, disc, origin))
         });
     }
 
     /// Puts each site in the layer for its size. Layers count down from the greatest radius, which is seldom
     /// far from last time's.
-    pub fn fill<I: Iterator<Item = Candidate>>(&mut self, origin: DVec2, sites: impl Fn() -> I) {
+    pub fn fill<I: Iterator<Item = Site>>(&mut self, origin: DVec2, sites: impl Fn() -> I) {
         self.origin = origin;
         loop {
             self.layers.iter_mut().for_each(|it| it.unsorted.clear());
             let mut greatest = 0;
-            for Candidate { site, disc } in sites() {
+            for site in sites() {
                 // The bits of a positive float rise with its logarithm.
                 let bits = site.radius.to_bits();
                 greatest = greatest.max(bits);
@@ -84,12 +83,7 @@ impl Grid {
                 if layer >= self.layers.len() {
                     self.layers.resize_with(layer + 1, Layer::default);
                 }
-                self.layers[layer].unsorted.push([
-                    site.x,
-                    site.y,
-                    site.radius,
-                    f32::from_bits(disc),
-                ]);
+                self.layers[layer].unsorted.push(site);
             }
             if std::mem::replace(&mut self.greatest, greatest).abs_diff(greatest) < OCTAVE / 2 {
                 return self.sort();
@@ -160,8 +154,10 @@ impl Layer {
             return;
         }
         let (least, greatest) =
-            self.unsorted.iter().fold((Vec4::MAX, Vec4::MIN), |bounds, &row| {
-                (bounds.0.min(row.into()), bounds.1.max(row.into()))
+            self.unsorted.iter().fold((Vec4::MAX, Vec4::MIN), |bounds, &site| {
+                // As a float, a disc's index is subnormal, which comparing alone does not slow down.
+                let fields = Vec4::from_array(bytemuck::cast(site));
+                (bounds.0.min(fields), bounds.1.max(fields))
             });
         self.bounds = [least, greatest];
         self.cells_per_unit = 1.0 / (CELL_SIDE * f64::from(greatest.z));
@@ -174,7 +170,7 @@ impl Layer {
 
         let mut slots = std::mem::take(&mut self.slots);
         slots.clear();
-        slots.extend(self.unsorted.iter().map(|it| self.slot(it[0], it[1])));
+        slots.extend(self.unsorted.iter().map(|it| self.slot(it.x, it.y)));
         self.starts.clear();
         self.starts.resize(slot_count + 1, 0);
         slots.iter().for_each(|&slot| self.starts[slot as usize] += 1);
@@ -187,18 +183,18 @@ impl Layer {
             self.starts[*slot as usize] -= 1;
             *slot = self.starts[*slot as usize];
         }
-        self.sorted.resize(count, [0.0; 4]);
-        for (index, (&row, &at)) in self.unsorted.iter().zip(&slots).enumerate() {
+        self.sorted.resize(count, Site::default());
+        for (index, (&site, &at)) in self.unsorted.iter().zip(&slots).enumerate() {
             prefetch_item(
                 &self.sorted,
                 slots.get(index + SITES_AHEAD).map_or(0, |&it| it as usize),
             );
-            self.sorted[at as usize] = row;
+            self.sorted[at as usize] = site;
         }
         self.columns.iter_mut().for_each(|it| it.resize(count + WIDTH, 0.0));
         let [xs, ys, radii] = &mut self.columns;
-        for (((row, x), y), radius) in self.sorted.iter().zip(xs).zip(ys).zip(radii) {
-            (*x, *y, *radius) = (row[0], row[1], row[2]);
+        for (((site, x), y), radius) in self.sorted.iter().zip(xs).zip(ys).zip(radii) {
+            (*x, *y, *radius) = (site.x, site.y, site.radius);
         }
         self.slots = slots;
     }
@@ -208,10 +204,11 @@ impl Layer {
     #[inline(always)]
     fn search_within<S: Simd>(&self, simd: S, sites: Range<usize>, pairs: &mut Pairs) -> bool {
         let (mut search, mask) = (Search::new(simd, self, pairs), self.slot_mask);
-        for (row, at) in self.sorted[sites.clone()].iter().zip(sites) {
-            let slot = self.slot(row[0], row[1]);
+        for (site, at) in self.sorted[sites.clone()].iter().zip(sites) {
+            let slot = self.slot(site.x, site.y);
             let above = (slot + self.pitch - 1) & mask;
-            if search.slots(row, slot..slot + 2, at + 1) || search.slots(row, above..above + 3, 0) {
+            if search.slots(site, slot..slot + 2, at + 1) || search.slots(site, above..above + 3, 0)
+            {
                 return true;
             }
         }
@@ -229,11 +226,11 @@ impl Layer {
         pairs: &mut Pairs,
     ) -> bool {
         let mut search = Search::new(simd, coarser, pairs);
-        for row in &self.sorted[sites] {
-            let slot = coarser.slot(row[0], row[1]);
+        for site in &self.sorted[sites] {
+            let slot = coarser.slot(site.x, site.y);
             for offset in [coarser.pitch.wrapping_neg(), 0, coarser.pitch] {
                 let left = slot.wrapping_add(offset).wrapping_sub(1) & coarser.slot_mask;
-                if search.slots(row, left..left + 3, 0) {
+                if search.slots(site, left..left + 3, 0) {
                     return true;
                 }
             }
@@ -292,17 +289,8 @@ impl Layer {
     }
 
     fn offer_sites(&self, sites: Range<usize>, sweep: &mut Sweep) {
-        for Candidate { site, disc } in self.sorted[sites].iter().map(candidate) {
-            if sweep.touches(site) {
-                sweep.visit(disc);
-            }
-        }
+        self.sorted[sites].iter().for_each(|&it| sweep.offer(it));
     }
-}
-
-#[inline(always)]
-fn candidate(&[x, y, radius, disc]: &[f32; 4]) -> Candidate {
-    Candidate { site: Site { x, y, radius, tie_break: 0.0 }, disc: disc.to_bits() }
 }
 
 /// Tests sites against those of one layer.
@@ -310,7 +298,7 @@ struct Search<'a, 'b, S: Simd> {
     simd: S,
     starts: &'a [u32],
     columns: [&'a [f32]; 3],
-    sorted: &'a [[f32; 4]],
+    sorted: &'a [Site],
     pairs: &'a mut Pairs<'b>,
 }
 
@@ -324,28 +312,28 @@ impl<'a, 'b, S: Simd> Search<'a, 'b, S> {
     /// Leaves out the sites before `least`, unless they lie past the wrap of the table. Gives whether the list of
     /// pairs is full.
     #[inline(always)]
-    fn slots(&mut self, row: &[f32; 4], slots: Range<u32>, least: usize) -> bool {
+    fn slots(&mut self, site: &Site, slots: Range<u32>, least: usize) -> bool {
         let (starts, end) = (self.starts, slots.end as usize);
         let first = (starts[slots.start as usize] as usize).max(least);
         if let Some(&last) = starts.get(end) {
-            self.sites(row, first..last as usize)
+            self.sites(site, first..last as usize)
         } else {
-            self.sites(row, first..self.sorted.len())
-                || self.sites(row, 0..starts[end + 1 - starts.len()] as usize)
+            self.sites(site, first..self.sorted.len())
+                || self.sites(site, 0..starts[end + 1 - starts.len()] as usize)
         }
     }
 
     /// Only a run of more than one test asks whether the list is full: the others find a few pairs for each site.
     #[inline(always)]
-    fn sites(&mut self, row: &[f32; 4], mut sites: Range<usize>) -> bool {
+    fn sites(&mut self, site: &Site, mut sites: Range<usize>) -> bool {
         loop {
             let at = sites.start;
             let [x, y, radius] =
                 three!(k => f32x8::from_slice(self.simd, &self.columns[k][at..][..WIDTH]));
-            let (x, y, reach) = (x - row[0], y - row[1], radius + row[2]);
+            let (x, y, reach) = (x - site.x, y - site.y, radius + site.radius);
             let near = x.mul_add(x, y * y).simd_lt(reach * reach * NEAR).to_bitmask();
             for lane in set_bits(near & ((1 << (sites.end - at).min(WIDTH)) - 1)) {
-                self.pairs.offer(candidate(row), candidate(&self.sorted[at + lane]));
+                self.pairs.offer(*site, self.sorted[at + lane]);
             }
             sites.start += WIDTH;
             if sites.is_empty() {

@@ -107,7 +107,7 @@ impl BroadPhase {
                 let rest = if diagram.walk(&mut sweep, near, search).is_ok() {
                     self.outliers.get_or_fill(|it| it.fill(origin, || diagram.outliers()))
                 } else {
-                    self.fallback.get_or_fill(|it| it.fill(origin, || diagram.candidates()))
+                    self.fallback.get_or_fill(|it| it.fill(origin, || diagram.sites()))
                 };
                 rest.along(&mut sweep);
             }

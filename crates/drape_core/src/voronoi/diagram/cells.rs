@@ -2,10 +2,7 @@
 
 use bevy_math::{DVec2, Rect};
 
-use super::{
-    mesh::{FRAME, Vertex},
-    power_diagram::Diagram,
-};
+use super::{mesh::FRAME, power_diagram::Diagram, region::Vertex};
 use crate::voronoi::primitives::Disc;
 
 /// Edges shorter than this share of the radius are rounding: four cells that meet at a point.

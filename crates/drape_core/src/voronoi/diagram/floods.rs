@@ -1,107 +1,151 @@
 //! Finds the pairs that are not neighbours. Each shares a point with a third disc, and a *flood* fill finds it: the
 //! discs with cells that overlap any one disc are connected in the triangulation.
 
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+
+use bevy_platform::collections::HashSet;
+
 use super::{
-    mesh::{FRAME, Vertex},
+    mesh::FRAME,
     predicates::power,
+    region::Vertex,
     triangulation::{Detached, Triangulation},
 };
 use crate::voronoi::primitives::{Pairs, site::Site};
 
+/// A flood looks through this many of the vertices that it has reached, and hashes the rest.
+const LISTED: usize = 16;
+/// A job takes this many steps from the budget at a time.
+const STEPS_PER_TALLY: usize = 4096;
+
+/// How many more steps from a vertex to a neighbour the floods of a search may take.
+pub(super) struct Budget(AtomicIsize);
+
+impl Budget {
+    pub fn new(steps: usize) -> Self {
+        Self(AtomicIsize::new(steps as isize))
+    }
+
+    pub fn spend(&self, steps: usize) {
+        self.0.fetch_sub(steps as isize, Relaxed);
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.0.load(Relaxed) < 0
+    }
+}
+
+/// One job's memory for floods. Aligned so that no two threads write to one cache line.
 #[derive(Default)]
+#[repr(align(128))]
 pub(super) struct Floods {
-    /// The vertices to flood from.
-    pub sources: Vec<Vertex>,
-    /// How many more steps from a vertex to a neighbour the floods may take. They stop short at zero.
-    pub steps_left: usize,
-    /// The number of the last flood that reached each vertex.
-    visits: Vec<u32>,
-    flood: u32,
-    stack: Vec<Vertex>,
+    /// The vertices that this flood has reached, in order.
+    reached: Vec<Vertex>,
+    /// Those past the first [`LISTED`].
+    hashed: HashSet<Vertex>,
+    /// Steps not yet taken from the budget.
+    steps: usize,
 }
 
 impl Floods {
-    /// Floods from the crowded discs, and from the neighbours that overlap them.
-    pub fn around_crowded(&mut self, layer: &Triangulation, pairs: &mut Pairs) {
-        self.sources.sort_unstable();
-        self.sources.dedup();
-        for index in 0..self.sources.len() {
-            let crowded = self.sources[index];
-            let is_near = |it: &Vertex| layer.site(*it).is_near(layer.site(crowded));
-            self.sources.extend(layer.mesh.neighbors(crowded).filter(is_near));
-        }
-        self.sources.sort_unstable();
-        self.sources.dedup();
-
-        let sources = std::mem::take(&mut self.sources);
-        for &source in &sources {
-            if self.steps_left == 0 || pairs.is_full() {
+    /// Offers the pairs of each of `own` that are not neighbours. They are a part of `sources`, which is sorted.
+    pub fn around_crowded(
+        &mut self,
+        layer: &Triangulation,
+        own: &[Vertex],
+        sources: &[Vertex],
+        budget: &Budget,
+        pairs: &mut Pairs,
+    ) {
+        for &source in own {
+            if self.must_stop(budget, pairs) {
                 break;
             }
-            self.start(layer, source);
+            let site = layer.site(source);
+            self.start(source);
+            // Neighbours are all different, and need no look at what was reached.
             for neighbor in layer.mesh.neighbors(source) {
-                self.reach(layer, neighbor, layer.site(source));
-            }
-            self.spread(layer, layer.site(source), |found| {
-                if source < found || sources.binary_search(&found).is_err() {
-                    pairs.offer(layer.candidate(source), layer.candidate(found));
+                self.steps += 1;
+                if layer.site(neighbor).is_near(site) {
+                    self.add(neighbor);
                 }
-            });
+            }
+            let neighbors = self.reached.len();
+            self.spread(layer, site, 1);
+            for &found in &self.reached[neighbors..] {
+                if source < found || sources.binary_search(&found).is_err() {
+                    pairs.offer(site, layer.site(found));
+                }
+            }
         }
-        self.sources = sources;
+        budget.spend(std::mem::take(&mut self.steps));
     }
 
     /// A corner of the triangle around a buried disc's centre covers it. The flood starts there.
-    pub fn around_buried(&mut self, layer: &mut Triangulation, pairs: &mut Pairs) {
+    pub fn around_buried(
+        &mut self,
+        layer: &Triangulation,
+        buried: &[Detached],
+        budget: &Budget,
+        pairs: &mut Pairs,
+    ) {
         let mut owner = 0;
-        for index in 0..layer.buried.len() {
-            if self.steps_left == 0 || pairs.is_full() {
+        for &Detached { vertex, hint } in buried {
+            if self.must_stop(budget, pairs) {
                 break;
             }
-            let Detached { vertex, hint } = layer.buried[index];
-            let (candidate, site) = (layer.candidate(vertex), layer.site(vertex));
+            let site = layer.site(vertex);
             owner = if layer.mesh.contains(hint) { hint } else { owner };
             if owner < FRAME || power(layer.site(owner), site) >= 0.0 {
-                let before = layer.work;
-                let (half, _) = layer.locate(site, layer.mesh.spoke(owner));
-                self.steps_left = self.steps_left.saturating_sub(layer.work - before);
-                owner = layer.strongest_corner(half, site);
+                let place = layer.locate(site, owner);
+                owner = layer.strongest_corner(place.half, site);
+                self.steps += place.steps;
             }
-            pairs.offer(candidate, layer.candidate(owner));
-            self.start(layer, owner);
-            self.stack.push(owner);
-            self.spread(layer, site, |found| pairs.offer(candidate, layer.candidate(found)));
+            self.start(owner);
+            self.spread(layer, site, 0);
+            self.reached.iter().for_each(|&found| pairs.offer(site, layer.site(found)));
         }
+        budget.spend(std::mem::take(&mut self.steps));
     }
 
-    fn start(&mut self, layer: &Triangulation, first: Vertex) {
-        if self.flood == u32::MAX {
-            (self.visits, self.flood) = (Vec::new(), 0);
+    fn must_stop(&mut self, budget: &Budget, pairs: &mut Pairs) -> bool {
+        if self.steps >= STEPS_PER_TALLY {
+            budget.spend(std::mem::take(&mut self.steps));
         }
-        self.visits.resize(layer.sites.len().max(self.visits.len()), 0);
-        self.flood += 1;
-        self.visits[first as usize] = self.flood;
+        budget.is_spent() || pairs.is_full()
     }
 
-    /// Whether `vertex` is new to this flood and near `site`. The flood then goes on from it.
+    fn start(&mut self, first: Vertex) {
+        // Clearing the set would take time by its capacity.
+        self.reached.iter().skip(LISTED).for_each(|it| _ = self.hashed.remove(it));
+        self.reached.clear();
+        self.reached.push(first);
+    }
+
     #[inline(always)]
-    fn reach(&mut self, layer: &Triangulation, vertex: Vertex, site: Site) -> bool {
-        self.steps_left = self.steps_left.saturating_sub(1);
-        let is_new = std::mem::replace(&mut self.visits[vertex as usize], self.flood) != self.flood;
-        let is_reached = is_new && layer.site(vertex).is_near(site);
-        if is_reached {
-            self.stack.push(vertex);
+    fn add(&mut self, vertex: Vertex) {
+        if self.reached.len() >= LISTED {
+            self.hashed.insert(vertex);
         }
-        is_reached
+        self.reached.push(vertex);
     }
 
-    fn spread(&mut self, layer: &Triangulation, site: Site, mut on_found: impl FnMut(Vertex)) {
-        while let Some(vertex) = self.stack.pop() {
+    #[inline(always)]
+    fn has_reached(&self, vertex: Vertex) -> bool {
+        let (listed, rest) = self.reached.split_at(self.reached.len().min(LISTED));
+        listed.contains(&vertex) || (!rest.is_empty() && self.hashed.contains(&vertex))
+    }
+
+    /// Goes on through the vertices near `site`, from those reached at index `next` and after.
+    fn spread(&mut self, layer: &Triangulation, site: Site, mut next: usize) {
+        while let Some(&vertex) = self.reached.get(next) {
             for neighbor in layer.mesh.neighbors(vertex) {
-                if self.reach(layer, neighbor, site) {
-                    on_found(neighbor);
+                self.steps += 1;
+                if layer.site(neighbor).is_near(site) && !self.has_reached(neighbor) {
+                    self.add(neighbor);
                 }
             }
+            next += 1;
         }
     }
 }

@@ -3,7 +3,8 @@
 use bevy_math::{DVec2, Rect};
 
 use super::{
-    mesh::{FRAME, Vertex},
+    mesh::FRAME,
+    region::Vertex,
     triangulation::{Detached, Triangulation},
 };
 use crate::voronoi::primitives::{Disc, LARGEST, site::Site};
@@ -35,17 +36,17 @@ impl KineticTriangulation {
     pub fn rebuild(&mut self, discs: &[Disc], region: Option<Rect>) {
         let valid = discs.iter().zip(0..).filter(|(it, _)| it.is_valid());
         let mut items: Vec<_> =
-            valid.map(|(disc, index)| (Site::new(disc, index, self.origin), index)).collect();
-        let extents = items.iter().map(|(it, _)| it.x.abs().max(it.y.abs()) + it.radius);
+            valid.map(|(disc, index)| Site::new(disc, index, self.origin)).collect();
+        let extents = items.iter().map(|it| it.x.abs().max(it.y.abs()) + it.radius);
         let extent = extents.fold(self.extent_of(region).max(f32::EPSILON), f32::max);
         self.triangulation.build(&mut items, ROOM_TO_SPREAD * extent);
         self.triangulation.work = 0;
-        self.greatest_radius = items.iter().map(|(it, _)| it.radius).fold(0.0, f32::max);
+        self.greatest_radius = items.iter().map(|it| it.radius).fold(0.0, f32::max);
 
         self.vertices.clear();
         self.vertices.resize(discs.len(), 0);
-        for (&(_, disc), vertex) in items.iter().zip(FRAME..) {
-            self.vertices[disc as usize] = vertex;
+        for (site, vertex) in items.iter().zip(FRAME..) {
+            self.vertices[site.disc as usize] = vertex;
         }
         self.absent.clear();
         for (_, index) in discs.iter().zip(0..).filter(|(it, _)| !it.is_valid()) {
@@ -56,11 +57,10 @@ impl KineticTriangulation {
     /// Makes a vertex for a disc, outside the mesh.
     pub fn add_absent(&mut self, disc: u32) -> Vertex {
         let Triangulation { mesh, sites, discs, .. } = &mut self.triangulation;
-        let vertex = sites.len() as Vertex;
-        sites.push(Site::default());
+        let vertex = discs.len() as Vertex;
         discs.push(disc);
-        mesh.grow(sites.len());
-        mesh.bring_edges(vertex);
+        sites.resize(discs.len().next_power_of_two(), Site::default());
+        mesh.grow(discs.len());
         self.absent.push(Detached { vertex, hint: vertex });
         vertex
     }

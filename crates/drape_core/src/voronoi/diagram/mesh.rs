@@ -8,10 +8,10 @@
 //! origin(h) --h-> target(h)
 //! ```
 
-use crate::simd::{lanes::LANES, prefetch::prefetch_item};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-pub(super) type Vertex = u32;
-pub(super) type HalfEdge = u32;
+use super::region::{HalfEdge, Region, Vertex, twin};
+use crate::simd::{lanes::LANES, prefetch::prefetch_item};
 
 /// The first three vertices and edges are the frame, a super-triangle around all others. They never change.
 pub(super) const FRAME: u32 = 3;
@@ -24,16 +24,12 @@ pub(super) struct Mesh {
     /// Each half's next and previous half.
     links: Vec<[HalfEdge; 2]>,
     /// A half that leaves each vertex, or `NONE` if the vertex is not in the mesh.
-    spokes: Vec<HalfEdge>,
-    /// The first halves of unused edges.
-    spare: Vec<HalfEdge>,
+    spokes: Vec<AtomicU32>,
+    /// The first halves of the three edges that each vertex keeps while it is not in the mesh. It mostly comes back
+    /// near where it left, so edges that are near in memory stay near in space.
+    spare: Vec<[HalfEdge; 3]>,
     /// A bit for each edge whose ends may overlap. A new edge starts with it set.
     pub near: Vec<u16>,
-}
-
-#[inline(always)]
-pub(super) fn twin(half: HalfEdge) -> HalfEdge {
-    half ^ 1
 }
 
 impl Mesh {
@@ -47,21 +43,29 @@ impl Mesh {
         self.grow(vertices);
         self.set_triangle([1, 5, 3], [1, 0, 2]);
         self.set_triangle([0, 2, 4], [0, 1, 2]);
-        self.spokes[..3].copy_from_slice(&[0, 2, 4]);
+        (0..FRAME).for_each(|it| self.set_spoke(it, 2 * it));
     }
 
-    /// Each new vertex must then [bring its edges](Self::bring_edges).
+    /// Adds vertices outside the mesh, each with three spare edges that are numbered after it.
     pub fn grow(&mut self, vertices: usize) {
         let blocks = (3 * vertices).div_ceil(LANES);
         self.corners.resize(2 * LANES * blocks, [0; 2]);
         self.links.resize(2 * LANES * blocks, [0; 2]);
         self.near.resize(blocks, 0);
-        self.spokes.resize(vertices, NONE);
+        self.spokes.resize_with(vertices, || NONE.into());
+        let new = self.spare.len() as Vertex..vertices as Vertex;
+        self.spare.extend(new.map(|vertex| [0, 2, 4].map(|it| 6 * vertex + it)));
     }
 
-    /// Adds three spare edges, numbered after the vertex so that near edges share cache lines.
-    pub fn bring_edges(&mut self, vertex: Vertex) {
-        self.spare.extend([0, 2, 4].map(|it| 6 * vertex + it));
+    /// Cuts the mesh into regions of so many masks of edges.
+    #[inline(always)]
+    pub fn regions(&mut self, masks: usize) -> impl Iterator<Item = Region<'_>> {
+        let (halves, spokes) = (2 * LANES * masks, &self.spokes);
+        let records = self.corners.chunks_mut(halves).zip(self.links.chunks_mut(halves));
+        records
+            .zip(self.near.chunks_mut(masks))
+            .zip((0..).step_by(halves))
+            .map(|(((corners, links), near), first)| Region { first, corners, links, near, spokes })
     }
 
     /// For each edge: the origin and apex of one half, and then of the other.
@@ -83,7 +87,7 @@ impl Mesh {
 
     #[inline(always)]
     pub fn contains(&self, vertex: Vertex) -> bool {
-        self.spokes[vertex as usize] != NONE
+        self.spoke(vertex) != NONE
     }
 
     #[inline(always)]
@@ -120,7 +124,12 @@ impl Mesh {
     /// A half that leaves `vertex`, with an inner triangle on its left.
     #[inline(always)]
     pub fn spoke(&self, vertex: Vertex) -> HalfEdge {
-        self.spokes[vertex as usize]
+        self.spokes[vertex as usize].load(Relaxed)
+    }
+
+    #[inline(always)]
+    fn set_spoke(&mut self, vertex: Vertex, half: HalfEdge) {
+        *self.spokes[vertex as usize].get_mut() = half;
     }
 
     /// The halves that leave `vertex`, anticlockwise.
@@ -136,33 +145,25 @@ impl Mesh {
         self.spokes(vertex).map(|it| self.target(it)).filter(|&it| it >= FRAME)
     }
 
-    /// Asks for the record of an edge that may soon flip.
     #[inline(always)]
     pub fn prefetch_edge(&self, half: HalfEdge) {
         prefetch_item(&self.corners, half as usize);
         prefetch_item(&self.links, half as usize);
     }
 
-    /// Asks for the rest of what that flip writes, once the record has come.
     #[inline(always)]
-    pub fn prefetch_around(&self, half: HalfEdge) {
-        for side in [half, twin(half)] {
-            self.links[side as usize].into_iter().for_each(|it| self.prefetch_edge(it));
-            prefetch_item(&self.spokes, self.origin(side) as usize);
-        }
+    pub fn prefetch_spoke(&self, vertex: Vertex) {
+        prefetch_item(&self.spokes, vertex as usize);
     }
 
     /// Turns an edge to join its apexes. Gives the four halves around it, starting with the two
     /// that face the old `apex(half)`.
     #[inline(always)]
     pub fn flip(&mut self, half: HalfEdge) -> [HalfEdge; 4] {
-        let [a, c, b, d] = self.quad(half);
-        let ([bc, ca], [ad, db]) = (self.links[half as usize], self.links[twin(half) as usize]);
-        self.set_triangle([half, ca, ad], [d, c, a]);
-        self.set_triangle([twin(half), db, bc], [c, d, b]);
-        (self.spokes[a as usize], self.spokes[b as usize]) = (ad, bc);
-        self.mark_near(half);
-        [ad, db, bc, ca]
+        let Self { corners, links, near, spokes, .. } = self;
+        Region { first: 0, corners, links, near, spokes }
+            .flip(half, true)
+            .expect("one region holds all")
     }
 
     /// Puts `vertex` inside the triangle of `half`. Gives that triangle's halves, from `half` on.
@@ -170,15 +171,13 @@ impl Mesh {
     pub fn split(&mut self, half: HalfEdge, vertex: Vertex) -> [HalfEdge; 3] {
         let rim = [half, self.next(half), self.prev(half)];
         let corners = rim.map(|it| self.origin(it));
-        let first = self.spare.len() - 3;
-        let spokes = [0, 1, 2].map(|it| self.spare[first + it]);
-        self.spare.truncate(first);
+        let spokes = self.spare[vertex as usize];
         for (this, next) in [(0, 1), (1, 2), (2, 0)] {
             let halves = [spokes[this], rim[this], twin(spokes[next])];
             self.set_triangle(halves, [vertex, corners[this], corners[next]]);
             self.mark_near(spokes[this]);
         }
-        self.spokes[vertex as usize] = spokes[0];
+        self.set_spoke(vertex, spokes[0]);
         rim
     }
 
@@ -190,12 +189,12 @@ impl Mesh {
         let corners = rim.map(|it| self.origin(it));
         self.set_triangle(rim, corners);
         for ((spoke, half), corner) in spokes.into_iter().zip(rim).zip(corners) {
-            self.spokes[corner as usize] = half;
+            self.set_spoke(corner, half);
             self.corners[spoke as usize] = [0; 2];
             self.corners[twin(spoke) as usize] = [0; 2];
-            self.spare.push(spoke & !1);
         }
-        self.spokes[vertex as usize] = NONE;
+        self.spare[vertex as usize] = spokes.map(|it| it & !1);
+        self.set_spoke(vertex, NONE);
         rim
     }
 

@@ -1,13 +1,17 @@
 //! The power diagram of a list of discs, kept from one step to the next.
 
 mod cells;
+mod flips;
 mod floods;
 mod kinetic;
+mod laps;
 mod mesh;
+mod motion;
 mod order;
 mod overlaps;
 mod power_diagram;
 mod predicates;
+mod region;
 mod repair;
 mod scan;
 mod triangulation;

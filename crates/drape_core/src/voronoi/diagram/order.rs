@@ -6,23 +6,23 @@ use crate::voronoi::primitives::site::Site;
 
 /// Halves the list at the median of its longer side, again and again. Unlike a space-filling curve
 /// over fixed cells, this suits clumps and lines too.
-pub(super) fn sort_by_place<T>(items: &mut [(Site, T)]) {
-    let points = items.iter().map(|(site, _)| Vec2::new(site.x, site.y));
-    halve(points.fold(Rect::EMPTY, |bounds, it| bounds.union_point(it)), items);
+pub(super) fn sort_by_place<T>(items: &mut [T], site_of: impl Fn(&T) -> Site + Copy) {
+    let points = items.iter().map(site_of).map(|site| Vec2::new(site.x, site.y));
+    halve(points.fold(Rect::EMPTY, |bounds, it| bounds.union_point(it)), items, site_of);
 }
 
-fn halve<T>(bounds: Rect, items: &mut [(Site, T)]) {
+fn halve<T>(bounds: Rect, items: &mut [T], site_of: impl Fn(&T) -> Site + Copy) {
     if items.len() <= 4 {
         return;
     }
     let (axis, middle) = (usize::from(bounds.height() > bounds.width()), items.len() / 2);
-    let along = |site: &Site| if axis == 0 { site.x } else { site.y };
-    items.select_nth_unstable_by(middle, |a, b| along(&a.0).total_cmp(&along(&b.0)));
-    let (mut low, mut high, cut) = (bounds, bounds, along(&items[middle].0));
+    let along = |item: &T| if axis == 0 { site_of(item).x } else { site_of(item).y };
+    items.select_nth_unstable_by(middle, |a, b| along(a).total_cmp(&along(b)));
+    let (mut low, mut high, cut) = (bounds, bounds, along(&items[middle]));
     (low.max[axis], high.min[axis]) = (cut, cut);
     let (first, second) = items.split_at_mut(middle);
-    halve(low, first);
-    halve(high, second);
+    halve(low, first, site_of);
+    halve(high, second, site_of);
 }
 
 /// Every number below `count` once, in rounds that each fill the gaps of the last. Inserting sites

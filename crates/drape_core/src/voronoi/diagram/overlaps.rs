@@ -2,25 +2,28 @@
 //!
 //! Most are neighbours, and are found here. The floods find the rest.
 
-use fearless_simd::{Level, prelude::*};
+use fearless_simd::{Level, prelude::*, u32x16};
 
 use super::{
-    floods::Floods,
-    mesh::{FRAME, Vertex},
-    scan::for_each_edge,
+    floods::{Budget, Floods},
+    laps::Laps,
+    mesh::FRAME,
+    region::{HalfEdge, Vertex},
+    scan::{MASKS_PER_JOB, list_edges},
     triangulation::Triangulation,
 };
 use crate::{
     simd::{lanes::*, prefetch::prefetch_item},
     voronoi::primitives::{
         Collector, Pairs, TooManyPairs,
-        rows::gather,
+        rows::gather_wrapping,
         site::{self, NEAR, Site},
     },
 };
 
-const MASKS_PER_RUN: usize = 64;
-const MASKS_PER_JOB: usize = 16 * MASKS_PER_RUN;
+/// How many blocks of edges ahead to ask for sites. Their records are asked for twice as far ahead.
+const BLOCKS_AHEAD: usize = 2;
+const FLOODS_PER_JOB: usize = 64;
 /// The floods may take this many steps for each site, about twice the time of a search with the grid,
 const STEPS_PER_SITE: usize = 32;
 /// and so many in any case.
@@ -52,10 +55,12 @@ impl From<TooManyPairs> for Unfinished {
 pub(super) struct OverlapSearch {
     /// The buried discs' own diagram.
     underlayer: Triangulation,
-    buried: Vec<(Site, u32)>,
+    buried: Vec<Site>,
     /// One for each job.
     edge_searches: Vec<EdgeSearch>,
-    floods: Floods,
+    floods: Vec<Floods>,
+    /// The vertices to flood from, in order.
+    sources: Vec<Vertex>,
 }
 
 /// Aligned so that no two threads write to one cache line.
@@ -63,52 +68,73 @@ pub(super) struct OverlapSearch {
 #[repr(align(128))]
 struct EdgeSearch {
     /// Edges whose ends may overlap.
-    near: Vec<usize>,
-    /// The vertices that may share a point with two others.
+    near: Vec<HalfEdge>,
+    /// Those that overlap deeply, or by too little to be sure.
+    doubtful: Vec<[Vertex; 4]>,
+    /// The vertices that may share a point with two others, and at the end the neighbours that overlap them.
     crowded: Vec<Vertex>,
+    laps: Laps,
 }
 
 impl OverlapSearch {
     pub fn run(
         &mut self,
-        triangulation: &mut Triangulation,
+        triangulation: &Triangulation,
         collector: &mut Collector,
     ) -> Result<(), Unfinished> {
-        let Self { underlayer, buried, edge_searches, floods } = self;
-        let reach = triangulation.reach;
-        floods.steps_left = STEPS_PER_SITE * triangulation.sites.len() + LEAST_STEPS;
+        let Self { underlayer, buried, edge_searches, floods, sources } = self;
+        let budget = Budget::new(STEPS_PER_SITE * triangulation.discs.len() + LEAST_STEPS);
         let mut layer = triangulation;
         // Pairs of buried discs come from a diagram of those alone, which may bury some in turn.
         loop {
-            let count = layer.mesh.near.len().div_ceil(MASKS_PER_JOB);
-            edge_searches.resize_with(count.max(edge_searches.len()), EdgeSearch::default);
-            collector.each(edge_searches[..count].iter_mut().enumerate(), |(job, search), pairs| {
+            let searches = first_of(edge_searches, layer.mesh.near.len().div_ceil(MASKS_PER_JOB));
+            collector.each(searches.iter_mut().enumerate(), |(job, search), pairs| {
                 in_lanes!(Level::new(), simd => search.run(simd, layer, job * MASKS_PER_JOB, pairs));
+                search.add_neighbors(layer, &budget);
             })?;
-            floods.sources.clear();
-            floods.sources.extend(edge_searches[..count].iter().flat_map(|it| &it.crowded));
-            floods.steps_left =
-                floods.steps_left.saturating_sub(STEPS_PER_BUILT_SITE * layer.buried.len());
-            collector.alone(|pairs| {
-                floods.around_crowded(layer, pairs);
-                floods.around_buried(layer, pairs);
-            })?;
-            if floods.steps_left == 0 {
+            budget.spend(STEPS_PER_BUILT_SITE * layer.buried.len());
+            if budget.is_spent() {
+                return Err(Unfinished::TooCrowded);
+            }
+            sources.clear();
+            sources.extend(searches.iter().flat_map(|it| &it.crowded));
+            sources.sort_unstable();
+            sources.dedup();
+
+            let parts = sources.chunks(FLOODS_PER_JOB);
+            collector.each(
+                first_of(floods, parts.len()).iter_mut().zip(parts),
+                |(floods, own), pairs| {
+                    floods.around_crowded(layer, own, sources, &budget, pairs);
+                },
+            )?;
+            let parts = layer.buried.chunks(FLOODS_PER_JOB);
+            collector.each(
+                first_of(floods, parts.len()).iter_mut().zip(parts),
+                |(floods, own), pairs| {
+                    floods.around_buried(layer, own, &budget, pairs);
+                },
+            )?;
+            if budget.is_spent() {
                 return Err(Unfinished::TooCrowded);
             } else if layer.buried.len() < 2 {
                 return Ok(());
             }
             buried.clear();
-            let candidates = layer.buried.iter().map(|it| layer.candidate(it.vertex));
-            buried.extend(candidates.map(|it| (it.site, it.disc)));
-            underlayer.build(buried, reach);
-            layer = &mut *underlayer;
+            buried.extend(layer.buried.iter().map(|it| layer.site(it.vertex)));
+            underlayer.build(buried, triangulation.reach);
+            layer = underlayer;
         }
     }
 }
 
+/// The memory for `count` jobs.
+fn first_of<T: Default>(items: &mut Vec<T>, count: usize) -> &mut [T] {
+    items.resize_with(count.max(items.len()), T::default);
+    &mut items[..count]
+}
+
 impl EdgeSearch {
-    /// Takes a run of edges at a time, whose records are on their way while the run is listed.
     #[inline(always)]
     fn run<S: Simd>(
         &mut self,
@@ -117,59 +143,106 @@ impl EdgeSearch {
         first_mask: usize,
         pairs: &mut Pairs,
     ) {
-        self.crowded.clear();
-        let (quads, mut near) = (layer.mesh.quads(), std::mem::take(&mut self.near));
-        let runs =
-            layer.mesh.near[first_mask..].chunks(MASKS_PER_RUN).take(MASKS_PER_JOB / MASKS_PER_RUN);
-        for (masks, first) in runs.zip((first_mask * LANES..).step_by(MASKS_PER_RUN * LANES)) {
-            near.clear();
-            for_each_edge(masks, |half| {
-                prefetch_item(quads, first + half as usize / 2);
-                near.push(first + half as usize / 2);
-            });
-            // Zero is an edge of the frame, whose ends are near nothing.
-            near.resize(near.len().next_multiple_of(LANES), 0);
-            for edges in near.as_chunks::<LANES>().0 {
-                let quads = edges.map(|it| quads[it]);
-                let (plain, doubtful) = sift_overlaps(simd, &layer.sites, &quads);
-                for [a, _, b, _] in set_bits(plain).map(|it| quads[it % LANES]) {
-                    pairs.accept(layer.discs[a as usize], layer.discs[b as usize]);
-                }
-                for [a, c, b, d] in set_bits(doubtful).map(|it| quads[it]) {
-                    pairs.offer(layer.candidate(a), layer.candidate(b));
-                    if is_deep(layer.site(a), layer.site(b), TRIPLE_DEPTH) {
-                        self.note_crowding(layer, [a, b], [c, d]);
-                    }
+        let Self { near, doubtful, crowded, .. } = self;
+        let (quads, sites, masks) =
+            (layer.mesh.quads(), &layer.sites[..], &layer.mesh.near[first_mask..]);
+        list_edges(
+            &masks[..masks.len().min(MASKS_PER_JOB)],
+            (2 * LANES * first_mask) as HalfEdge,
+            near,
+        );
+        // Zero is an edge of the frame, whose ends are near nothing.
+        near.resize(near.len().next_multiple_of(LANES), 0);
+        let blocks = near.as_chunks::<LANES>().0;
+        // Where most edges are near, the processor foresees the reads by itself.
+        let is_sparse = blocks.len() < MASKS_PER_JOB / 4;
+        doubtful.clear();
+        for index in 0..blocks.len() + 2 * BLOCKS_AHEAD {
+            if let Some(halves) = blocks.get(index).filter(|_| is_sparse) {
+                halves.iter().for_each(|&it| prefetch_item(quads, it as usize / 2));
+            }
+            if let Some(halves) = blocks.get(index.wrapping_sub(BLOCKS_AHEAD)).filter(|_| is_sparse)
+            {
+                for &half in halves {
+                    two!(end => prefetch_item(sites, quads[half as usize / 2][2 * end] as usize));
                 }
             }
+            let Some(halves) = blocks.get(index.wrapping_sub(2 * BLOCKS_AHEAD)) else { continue };
+            let sifted = sift_overlaps(
+                simd,
+                sites,
+                #[inline(always)]
+                |lane| &quads[halves[lane] as usize / 2],
+            );
+            pairs.accept_lanes(sifted.ends, sifted.plain);
+            for lane in set_bits(sifted.doubtful) {
+                let quad = quads[halves[lane % LANES] as usize / 2];
+                two!(side => prefetch_item(sites, quad[2 * side + 1] as usize));
+                doubtful.push(quad);
+            }
         }
-        self.near = near;
+        crowded.clear();
+        for &quad in &*doubtful {
+            let [a, c, b, d] = quad.map(|it| sites[it as usize]);
+            pairs.offer(a, b);
+            let closes = [(c, quad[1]), (d, quad[3])]
+                .map(|(apex, vertex)| (vertex >= FRAME) & apex.is_near(a) & apex.is_near(b));
+            if is_deep(a, b, TRIPLE_DEPTH) & (closes[0] | closes[1] | is_deep(a, b, HIDING_DEPTH)) {
+                let first = crowded.len();
+                crowded.extend([quad[0], quad[2]]);
+                crowded.extend((0..2).filter(|&it| closes[it]).map(|it| quad[2 * it + 1]));
+                crowded[first..].iter().for_each(|&it| layer.mesh.prefetch_spoke(it));
+            }
+        }
     }
 
-    /// Notes the discs at a deep overlap that may share a point with two others.
-    fn note_crowding(&mut self, layer: &Triangulation, ends: [Vertex; 2], apexes: [Vertex; 2]) {
-        let [a, b] = ends.map(|it| layer.site(it));
-        let closes =
-            |&it: &Vertex| it >= FRAME && layer.site(it).is_near(a) && layer.site(it).is_near(b);
-        let before = self.crowded.len();
-        self.crowded.extend(apexes.into_iter().filter(closes));
-        if self.crowded.len() > before || is_deep(a, b, HIDING_DEPTH) {
-            self.crowded.extend(ends);
+    /// Adds the neighbours that overlap the crowded vertices.
+    fn add_neighbors(&mut self, layer: &Triangulation, budget: &Budget) {
+        self.crowded.sort_unstable();
+        self.crowded.dedup();
+        if budget.is_spent() {
+            return;
         }
+        let mut steps = 0;
+        self.laps.start(&layer.mesh, &self.crowded);
+        self.laps.run(&layer.mesh, &layer.sites, |center, spoke| {
+            let neighbor = layer.mesh.target(spoke);
+            if neighbor >= FRAME && layer.site(neighbor).is_near(layer.site(center)) {
+                self.crowded.push(neighbor);
+            }
+            steps += 1;
+        });
+        budget.spend(steps);
+        self.crowded.sort_unstable();
+        self.crowded.dedup();
     }
 }
 
-/// The edges whose ends surely overlap and not deeply, and the others whose ends are near.
+/// Sixteen edges.
+struct Sifted<S: Simd> {
+    /// The discs at either end.
+    ends: [u32x16<S>; 2],
+    /// A bit for each edge whose ends surely overlap, and not deeply.
+    plain: u64,
+    /// A bit for each other edge whose ends are near.
+    doubtful: u64,
+}
+
 #[inline(always)]
-fn sift_overlaps<S: Simd>(simd: S, sites: &[Site], quads: &[[Vertex; 4]; LANES]) -> (u64, u64) {
-    let [a, b] = two!(end => gather(simd, bytemuck::cast_slice(sites), #[inline(always)] |lane| quads[lane][2 * end]));
+fn sift_overlaps<'a, S: Simd>(
+    simd: S,
+    sites: &[Site],
+    quad_of_lane: impl Fn(usize) -> &'a [Vertex; 4],
+) -> Sifted<S> {
+    let [a, b] = two!(end => gather_wrapping(simd, bytemuck::cast_slice(sites), #[inline(always)] |lane| quad_of_lane(lane)[2 * end]));
     let (x, y, reach) = (b[0] - a[0], b[1] - a[1], a[2] + b[2]);
     let square = x * x + y * y;
     let least_reach = site::least_reach(a[0].abs() + a[1].abs(), reach);
     let deep = (a[2] * a[2] + b[2] * b[2]) * ROUNDED_UP + a[2] * b[2] * TRIPLE_DEPTH;
     let plain =
         (square.simd_lt(least_reach * least_reach.abs()) & square.simd_ge(deep)).to_bitmask();
-    (plain, square.simd_lt(reach * reach * NEAR).to_bitmask() & !plain)
+    let doubtful = square.simd_lt(reach * reach * NEAR).to_bitmask() & !plain;
+    Sifted { ends: two!(k => [a, b][k][3].bitcast()), plain, doubtful }
 }
 
 /// Whether the radii to a point where the circles cross meet at less than `acos(-factor / 2)`.

@@ -31,7 +31,7 @@ impl Diagram {
         self.update_with(discs, region, Jobs::ALONE);
     }
 
-    fn update_with(&mut self, discs: &[Disc], region: Option<Rect>, _jobs: Jobs) {
+    fn update_with(&mut self, discs: &[Disc], region: Option<Rect>, jobs: Jobs) {
         let kinetic = &mut self.kinetic;
         let (median, known) = (MedianDisc::of(discs), kinetic.vertices.len());
         (self.median_radius, self.is_as_searched) = (median.radius, false);
@@ -40,7 +40,7 @@ impl Diagram {
             && kinetic.triangulation.work < WORK_BETWEEN_REBUILDS * known.max(1000)
             && !median.is_far_from(kinetic.origin)
             && kinetic.extent_of(region) <= kinetic.triangulation.reach;
-        if !is_worth_repairing || self.repair.run(kinetic, discs).is_err() {
+        if !is_worth_repairing || self.repair.run(kinetic, discs, jobs).is_err() {
             kinetic.origin = median.center;
             kinetic.rebuild(discs, region);
             self.rebuilds += 1;
@@ -66,6 +66,6 @@ impl Diagram {
     ) -> Result<(), Unfinished> {
         self.update_with(discs, None, jobs);
         self.is_as_searched = true;
-        self.search.run(&mut self.kinetic.triangulation, collector)
+        self.search.run(&self.kinetic.triangulation, collector)
     }
 }

@@ -2,15 +2,19 @@
 //! and flips keep it *regular*, which is the weighted form of Delaunay.
 
 use super::{
-    mesh::{FRAME, HalfEdge, Mesh, Vertex, twin},
+    mesh::{FRAME, Mesh},
     order::{coarse_to_fine, sort_by_place},
-    predicates::{conflicts, orientation, power},
+    predicates::{EdgeTest, classify, conflicts, orientation, power},
+    region::{HalfEdge, Vertex, twin},
 };
-use crate::voronoi::primitives::{Candidate, site::Site};
+use crate::voronoi::primitives::site::Site;
 
 /// The frame's distance from the origin, in [`Triangulation::reach`]es. At this distance its
 /// corners own no point within reach.
 const FRAME_DISTANCE: f32 = 8.0;
+
+/// The triangles that a walk to a nearby point may come through.
+const NEARBY_STEPS: usize = 12;
 
 /// A vertex that is not in the mesh, and one that was near it when last seen.
 #[derive(Clone, Copy)]
@@ -19,9 +23,20 @@ pub(super) struct Detached {
     pub hint: Vertex,
 }
 
+/// Where a walk found a point.
+pub(super) struct Place {
+    /// A half of the triangle that holds it.
+    pub half: HalfEdge,
+    /// Its side of that triangle's three edges.
+    sides: [f64; 3],
+    /// The triangles that the walk came through.
+    pub steps: usize,
+}
+
 #[derive(Default)]
 pub(super) struct Triangulation {
     pub mesh: Mesh,
+    /// The site of each vertex, and then padding up to a power of two.
     pub sites: Vec<Site>,
     /// The disc of each vertex.
     pub discs: Vec<u32>,
@@ -36,25 +51,24 @@ pub(super) struct Triangulation {
 }
 
 impl Triangulation {
-    /// Builds the triangulation anew by incremental insertion. `items` are sites with their discs.
-    pub fn build(&mut self, items: &mut [(Site, u32)], reach: f32) {
-        sort_by_place(items);
+    /// Builds the triangulation anew by incremental insertion.
+    pub fn build(&mut self, items: &mut [Site], reach: f32) {
+        sort_by_place(items, |it| *it);
         let far = FRAME_DISTANCE * reach;
         let frame = [(-2.0 * far, -far), (2.0 * far, -far), (0.0, 2.0 * far)];
         self.reach = reach;
         self.sites.clear();
-        self.sites.extend(frame.map(|(x, y)| Site { x, y, ..Site::default() }));
-        self.sites.extend(items.iter().map(|it| it.0));
+        self.sites.extend(frame.map(|(x, y)| Site { x, y, radius: 0.0, disc: u32::MAX }));
+        self.sites.extend(&*items);
         self.discs.clear();
-        self.discs
-            .extend([u32::MAX; FRAME as usize].into_iter().chain(items.iter().map(|it| it.1)));
+        self.discs.extend(self.sites.iter().map(|it| it.disc));
+        self.sites.resize(self.discs.len().next_power_of_two(), Site::default());
         self.buried.clear();
         self.suspects.clear();
-        self.mesh.reset(self.sites.len());
+        self.mesh.reset(self.discs.len());
 
         let mut hint = 0;
         for vertex in coarse_to_fine(items.len() as u32).map(|it| it + FRAME) {
-            self.mesh.bring_edges(vertex);
             hint = self.insert(vertex, hint);
         }
     }
@@ -64,16 +78,12 @@ impl Triangulation {
         self.sites[vertex as usize]
     }
 
-    #[inline(always)]
-    pub fn candidate(&self, vertex: Vertex) -> Candidate {
-        Candidate { site: self.site(vertex), disc: self.discs[vertex as usize] }
-    }
-
     /// Adds `vertex` to a regular mesh, or buries it, walking there from `start`. Gives a vertex of
     /// the mesh near it.
     pub fn insert(&mut self, vertex: Vertex, start: Vertex) -> Vertex {
         let site = self.site(vertex);
-        let (half, sides) = self.locate(site, self.mesh.spoke(start));
+        let Place { half, sides, steps } = self.locate(site, start);
+        self.work += steps;
         let [a, c, b, _] = self.mesh.quad(half);
         if !conflicts(self.site(a), self.site(b), self.site(c), site) {
             let hint = self.strongest_corner(half, site);
@@ -100,29 +110,49 @@ impl Triangulation {
         vertex
     }
 
-    /// A half of the triangle that holds `point`, and the point's side of its three edges.
-    pub fn locate(&mut self, point: Site, mut half: HalfEdge) -> (HalfEdge, [f64; 3]) {
-        let side_of = |this: &Self, half: HalfEdge| {
-            orientation(this.site(this.mesh.origin(half)), this.site(this.mesh.target(half)), point)
+    /// Adds `vertex` to any mesh without inverted triangles, and leaves suspects behind. It declines unless the site
+    /// is a short walk from `start`, inside a triangle that it conflicts with.
+    pub fn insert_nearby(&mut self, vertex: Vertex, start: Vertex) -> bool {
+        let site = self.site(vertex);
+        let place =
+            self.mesh.contains(start).then(|| self.locate_within(site, start, NEARBY_STEPS));
+        let Some(Place { half, sides, .. }) = place.flatten() else { return false };
+        let [a, c, b, _] = self.mesh.quad(half).map(|it| self.site(it));
+        let fits = !sides.contains(&0.0) && conflicts(a, b, c, site);
+        if fits {
+            self.suspects.extend(self.mesh.split(half, vertex));
+        }
+        fits
+    }
+
+    /// Walks from `start` to the triangle that holds `point`.
+    pub fn locate(&self, point: Site, start: Vertex) -> Place {
+        self.locate_within(point, start, usize::MAX).expect("the frame holds every site")
+    }
+
+    fn locate_within(&self, point: Site, start: Vertex, most_steps: usize) -> Option<Place> {
+        let side_of = |half: HalfEdge| {
+            orientation(self.site(self.mesh.origin(half)), self.site(self.mesh.target(half)), point)
         };
-        let mut side = side_of(self, half);
+        let mut half = self.mesh.spoke(start);
+        let mut side = side_of(half);
         if side < 0.0 {
             (half, side) = (twin(half), 1.0);
         }
-        loop {
-            self.work += 1;
+        for steps in 1..most_steps {
             let (next, prev) = (self.mesh.next(half), self.mesh.prev(half));
-            let sides = [side, side_of(self, next), side_of(self, prev)];
+            let sides = [side, side_of(next), side_of(prev)];
             // Among sites that tie, a walk that always chose alike could go round for ever.
-            let prefers_next = (self.work as u32).wrapping_mul(0x9E37_79B9) >> 31 == 0;
+            let prefers_next = ((self.work + steps) as u32).wrapping_mul(0x9E37_79B9) >> 31 == 0;
             half = match (sides[1] < 0.0, sides[2] < 0.0) {
-                (false, false) => return (half, sides),
+                (false, false) => return Some(Place { half, sides, steps }),
                 (true, false) => twin(next),
                 (true, true) if prefers_next => twin(next),
                 _ => twin(prev),
             };
             side = 1.0;
         }
+        None
     }
 
     /// The corner of a triangle with the best claim to `point`.
@@ -137,14 +167,15 @@ impl Triangulation {
         let (mut degree, mut spoke) = (self.mesh.spokes(vertex).count(), self.mesh.spoke(vertex));
         while degree > 3 {
             let [center, after, tip, before] = self.mesh.quad(spoke).map(|it| self.site(it));
-            let following = self.mesh.turn(spoke);
             // Cut off an ear that does not hold the vertex. Every polygon has one.
             if orientation(before, tip, after) > 0.0 && orientation(center, before, after) >= 0.0 {
-                let [_, first, second, _] = self.mesh.flip(spoke);
+                let [earlier, first, second, _] = self.mesh.flip(spoke);
                 self.suspects.extend([first, second]);
-                degree -= 1;
+                // The cut may have made an ear of the corner before, which a whole lap would be slow to reach.
+                (degree, spoke) = (degree - 1, earlier);
+            } else {
+                spoke = self.mesh.turn(spoke);
             }
-            spoke = following;
             self.work += 1;
         }
         let rim = self.mesh.merge(vertex);
@@ -200,24 +231,10 @@ impl Triangulation {
 
     #[inline(always)]
     fn classify(&self, half: HalfEdge) -> EdgeTest {
-        let quad = self.mesh.quad(half);
-        let [a, c, b, d] = quad.map(|it| self.site(it));
-        if !self.mesh.is_inner(half) || !conflicts(a, b, c, d) {
+        if half < 2 * FRAME {
             EdgeTest::Regular
-        } else if orientation(d, c, a) <= 0.0 {
-            EdgeTest::Bury(quad[0])
-        } else if orientation(c, d, b) <= 0.0 {
-            EdgeTest::Bury(quad[2])
         } else {
-            EdgeTest::Flip
+            classify(&self.sites, self.mesh.quad(half))
         }
     }
-}
-
-enum EdgeTest {
-    Regular,
-    Flip,
-    /// The edge cannot flip, since this end lies within the triangle of the other three vertices.
-    /// Those three then leave it no cell.
-    Bury(Vertex),
 }

@@ -2,12 +2,8 @@
 
 use bevy_math::DVec2;
 
-use super::{
-    mesh::{FRAME, Vertex},
-    power_diagram::Diagram,
-    triangulation::Triangulation,
-};
-use crate::voronoi::primitives::{Candidate, PathSearch, Sweep, site::Site};
+use super::{mesh::FRAME, power_diagram::Diagram, region::Vertex, triangulation::Triangulation};
+use crate::voronoi::primitives::{PathSearch, Sweep, site::Site};
 
 /// A walk finds the sites of up to this many median radii. Larger ones would widen every flood.
 const ORDINARY_RADII: f64 = 3.0;
@@ -30,19 +26,19 @@ impl Diagram {
     }
 
     /// The sites of all valid discs.
-    pub(crate) fn candidates(&self) -> impl Iterator<Item = Candidate> {
+    pub(crate) fn sites(&self) -> impl Iterator<Item = Site> {
         let layer = &self.kinetic.triangulation;
-        let with_cells = (FRAME..layer.sites.len() as Vertex).filter(|&it| layer.mesh.contains(it));
-        with_cells.chain(layer.buried.iter().map(|it| it.vertex)).map(|it| layer.candidate(it))
+        let with_cells = (FRAME..layer.discs.len() as Vertex).filter(|&it| layer.mesh.contains(it));
+        with_cells.chain(layer.buried.iter().map(|it| it.vertex)).map(|it| layer.site(it))
     }
 
     /// The sites that [`Self::walk`] may miss: the buried and the large.
-    pub(crate) fn outliers(&self) -> impl Iterator<Item = Candidate> {
+    pub(crate) fn outliers(&self) -> impl Iterator<Item = Site> {
         let (layer, ordinary) = (&self.kinetic.triangulation, self.ordinary_radius());
-        let end = if self.kinetic.greatest_radius > ordinary { layer.sites.len() } else { 0 };
+        let end = if self.kinetic.greatest_radius > ordinary { layer.discs.len() } else { 0 };
         let large = (FRAME..end as Vertex)
             .filter(move |&it| layer.site(it).radius > ordinary && layer.mesh.contains(it));
-        large.chain(layer.buried.iter().map(|it| it.vertex)).map(|it| layer.candidate(it))
+        large.chain(layer.buried.iter().map(|it| it.vertex)).map(|it| layer.site(it))
     }
 
     fn ordinary_radius(&self) -> f32 {
@@ -97,7 +93,7 @@ impl Diagram {
 
 /// A vertex of the mesh that is not far from `point`.
 fn sample(layer: &Triangulation, point: DVec2) -> Vertex {
-    let vertices = (FRAME..layer.sites.len() as Vertex).step_by(layer.sites.len() / SAMPLES + 1);
+    let vertices = (FRAME..layer.discs.len() as Vertex).step_by(layer.discs.len() / SAMPLES + 1);
     let power = |it: &Vertex| Power::of(layer.site(*it), point).least;
     let best = vertices.filter(|&it| layer.mesh.contains(it));
     best.min_by(|a, b| power(a).total_cmp(&power(b))).unwrap_or(0)
@@ -115,7 +111,7 @@ impl Power {
     fn of(site: Site, point: DVec2) -> Self {
         let center = DVec2::from(site.point());
         let square = center.distance_squared(point);
-        let weight = f64::from(site.radius).powi(2) + f64::from(site.tie_break);
+        let weight = site.weight();
         let error = 8.0 * f64::EPSILON * (square + weight + center.length_squared());
         Self { least: square - weight - error, most: square - weight + error }
     }
@@ -183,8 +179,8 @@ impl Probe<'_> {
                 self.owner = owner;
                 return Ok(least);
             };
-            if vertex >= FRAME && sweep.touches(self.layer.site(vertex)) {
-                sweep.visit(self.layer.discs[vertex as usize]);
+            if vertex >= FRAME {
+                sweep.offer(self.layer.site(vertex));
             }
             self.around(vertex, |neighbor| {
                 let power = self.power(neighbor).least;

@@ -9,7 +9,7 @@ mod threads;
 
 pub use disc::{Disc, LARGEST};
 pub use pairs::TooManyPairs;
-pub(super) use pairs::{Candidate, Collector, PairLists, Pairs};
+pub(super) use pairs::{Collector, PairLists, Pairs};
 pub(super) use path::Sweep;
 pub use path::{Path, PathSearch};
 pub use threads::{Jobs, Threads};

@@ -5,10 +5,11 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
+use fearless_simd::{prelude::*, u32x16};
 use thiserror::Error;
 
 use super::{disc::Disc, site::Site, threads::Jobs};
-use crate::sync::lock;
+use crate::{simd::lanes::*, sync::lock};
 
 /// A job adds this many pairs at a time to the count that all jobs share.
 const PAIRS_PER_TALLY: usize = 1024;
@@ -23,13 +24,6 @@ const PAIRS_PER_TALLY: usize = 1024;
 pub struct TooManyPairs {
     /// The limit that was passed.
     pub most_pairs: usize,
-}
-
-/// A site, with the index of its disc.
-#[derive(Clone, Copy)]
-pub(crate) struct Candidate {
-    pub site: Site,
-    pub disc: u32,
 }
 
 /// The memory of a [`Collector`].
@@ -122,8 +116,8 @@ pub(crate) struct Pairs<'a> {
 impl Pairs<'_> {
     /// Keeps a pair if its discs overlap. Those lie all over memory, so the sites decide where they can.
     #[inline(always)]
-    pub fn offer(&mut self, a: Candidate, b: Candidate) {
-        if a.site.surely_overlaps(b.site)
+    pub fn offer(&mut self, a: Site, b: Site) {
+        if a.surely_overlaps(b)
             || self.discs[a.disc as usize].overlaps(&self.discs[b.disc as usize])
         {
             self.accept(a.disc, b.disc);
@@ -134,6 +128,17 @@ impl Pairs<'_> {
     #[inline(always)]
     pub fn accept(&mut self, a: u32, b: u32) {
         self.found.push([a.min(b), a.max(b)]);
+    }
+
+    /// As [`Self::accept`], for the lanes whose bits are set.
+    #[inline(always)]
+    pub fn accept_lanes<S: Simd>(&mut self, [a, b]: [u32x16<S>; 2], lanes: u64) {
+        let (mask, end) =
+            (Mask::from_bitmask(a.simd, lanes), self.found.len() + lanes.count_ones() as usize);
+        let (low, high) = a.min(b).compress(mask).interleave(a.max(b).compress(mask));
+        let pairs: [[u32; 2]; LANES] = bytemuck::cast([low.to_array(), high.to_array()]);
+        self.found.extend_from_slice(&pairs);
+        self.found.truncate(end);
     }
 
     /// Whether the search has passed its limit, so that this job should stop. It may notice late.

@@ -65,16 +65,13 @@ impl<'a> Sweep<'a> {
         span
     }
 
-    /// Whether a site overlaps what is left of the capsule.
+    /// Visits a site's disc if the site overlaps what is left of the capsule.
     #[inline(always)]
-    pub fn touches(&self, site: Site) -> bool {
+    pub fn offer(&mut self, site: Site) {
         let offset = DVec2::from(site.point()) - self.start;
         let nearest = self.direction * offset.dot(self.direction).max(0.0).min(self.length);
-        offset.distance_squared(nearest) <= (self.radius + f64::from(site.radius)).powi(2)
-    }
-
-    #[inline(always)]
-    pub fn visit(&mut self, disc: u32) {
-        self.length = self.length.min((self.visit)(disc).max(0.0) * self.full_length);
+        if offset.distance_squared(nearest) <= (self.radius + f64::from(site.radius)).powi(2) {
+            self.length = self.length.min((self.visit)(site.disc).max(0.0) * self.full_length);
+        }
     }
 }

@@ -48,6 +48,22 @@ pub(crate) fn gather<S: Simd>(
     )
 }
 
+/// As [`gather`] for a power of two of rows, where a mask can take the place of the slower clamp.
+#[inline(always)]
+pub(crate) fn gather_wrapping<S: Simd>(
+    simd: S,
+    rows: &[Row],
+    index_of_lane: impl Fn(usize) -> u32,
+) -> [Floats<S>; 4] {
+    debug_assert!(rows.len().is_power_of_two());
+    let mask = rows.len().checked_sub(1).expect("zero is no power of two");
+    to_lanes(
+        simd,
+        #[inline(always)]
+        |lane| rows[index_of_lane(lane) as usize & mask],
+    )
+}
+
 #[inline(always)]
 pub(crate) fn scatter<S: Simd>(rows: &mut [Row], indices: &[u32; LANES], fields: [Floats<S>; 4]) {
     to_rows(

@@ -1,7 +1,7 @@
 //! Discs in `f32`, for the diagram and the grid to search. A site covers its disc whatever the
 //! rounding, so the search misses no pair, and the discs themselves confirm each one.
 
-use std::ops::{Mul, Sub};
+use std::ops::{Add, Mul, Sub};
 
 use bevy_math::DVec2;
 use bytemuck::{Pod, Zeroable};
@@ -22,21 +22,25 @@ pub(crate) struct Site {
     pub x: f32,
     pub y: f32,
     pub radius: f32,
-    /// A pseudo-random addition to the squared radius, below its rounding in `f32`. Without it,
-    /// every square of a lattice would need exact arithmetic in every step.
-    pub tie_break: f32,
+    /// The index of its disc.
+    pub disc: u32,
 }
 
 impl Site {
     #[inline(always)]
     pub fn new(disc: &Disc, index: u32, origin: DVec2) -> Self {
         let (x, y) = ((disc.center.x - origin.x) as f32, (disc.center.y - origin.y) as f32);
-        let radius = disc.radius as f32;
-        let radius = radius + (PADDING * (x.abs() + y.abs() + radius) + LEAST_RADIUS);
+        Self { x, y, radius: padded_radius(x.abs() + y.abs(), disc.radius as f32), disc: index }
+    }
+
+    /// The squared radius, with a pseudo-random addition below its rounding in `f32`. Without that, every square of
+    /// a lattice would need exact arithmetic in every step.
+    #[inline(always)]
+    pub fn weight(self) -> f64 {
         // Squaring the index keeps the corners of a lattice's squares from cancelling out.
-        let noise = (index.wrapping_mul(index).wrapping_mul(0x9E37_79B9) >> 8) as i32 as f32;
-        let tie_break = noise * (f32::EPSILON / (1 << 24) as f32) * (radius * radius);
-        Self { x, y, radius, tie_break }
+        let noise = self.disc.wrapping_mul(self.disc).wrapping_mul(0x9E37_79B9) >> 3;
+        // The noise fills the 29 bits that an `f64` has more than an `f32`.
+        f64::from(self.radius).powi(2) * f64::from_bits(1f64.to_bits() | u64::from(noise))
     }
 
     #[inline(always)]
@@ -61,6 +65,15 @@ impl Site {
         let least_reach = least_reach(self.x.abs() + self.y.abs(), self.radius + other.radius);
         self.distance_squared(other) < least_reach * least_reach.abs()
     }
+}
+
+/// A radius that covers the rounding of a site. `offset` is the sum of its absolute coordinates.
+#[inline(always)]
+pub(crate) fn padded_radius<T>(offset: T, radius: T) -> T
+where
+    T: Copy + Add<Output = T> + Add<f32, Output = T> + Mul<f32, Output = T>,
+{
+    radius + ((offset + radius) * PADDING + LEAST_RADIUS)
 }
 
 /// Sites nearer than this have discs that overlap. `reach` is the sum of their radii, and `offset`
