@@ -97,6 +97,12 @@ fn layout_files_as_people_save_them_give_the_clean_files_pairs() {
 }
 
 #[test]
+fn too_many_contacts_are_refused() {
+    let (succeeded, pairs, errors) = contacts_of("0 0 1\n".repeat(5000));
+    assert!(!succeeded && pairs.is_empty() && errors.contains("more than 10000000"), "{errors}");
+}
+
+#[test]
 fn a_line_that_cannot_be_read_is_named() {
     for line in ["1 2", "1 2 3 4", "1,,2,3", "1 two 3", "O.5 1 1", "x", "#N/A,1,1", "1,5\t2,5\t1,0"]
     {

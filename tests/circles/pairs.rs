@@ -241,3 +241,52 @@ fn the_diagram_is_rebuilt_only_when_that_is_cheaper() {
     assert_eq!(rebuilds_after(&discs), 3, "a circle has left the frame");
     assert_eq!(rebuilds_after(&discs), 3);
 }
+
+#[test]
+fn a_burst_is_refused_without_filling_the_list() {
+    let mut rng = Rng::with_seed(4);
+    let at_one_point = vec![disc(3.0, 4.0, 1.0); 10_000];
+    let within_a_radius =
+        (0..10_000).map(|_| Disc { center: offset(&mut rng, 1.4), radius: 1.0 }).collect();
+    let nested = (1..=10_000).map(f64::from).map(|it| disc(0.5 * it, 0.0, it)).collect();
+    for discs in [at_one_point, within_a_radius, nested] {
+        for detector in DETECTORS {
+            for most_pairs in [80_000, OverlapFinder::DEFAULT_MOST_PAIRS] {
+                let mut finder = OverlapFinder::default().with_most_pairs(most_pairs);
+                let memory = allocation_counter::measure(|| {
+                    assert_eq!(
+                        finder.try_find(&discs, detector).unwrap_err().most_pairs,
+                        most_pairs
+                    );
+                });
+                // All 50 million pairs would take 400 MB.
+                assert!(memory.bytes_max < 12 << 20, "{detector:?}: {} bytes", memory.bytes_max);
+            }
+        }
+    }
+}
+
+#[test]
+fn past_its_limit_a_finder_names_the_remedy_or_gives_no_pairs() {
+    let (discs, mut finder) =
+        ([disc(0.0, 0.0, 1.0); 4], OverlapFinder::default().with_most_pairs(3));
+    for detector in DETECTORS {
+        assert_eq!(check(&mut finder, &discs[..3], &[detector], "at the limit"), 3);
+        assert!(finder.find(&discs, detector).is_empty());
+        let said = finder.try_find(&discs, detector).unwrap_err().to_string();
+        assert!(said.contains("more than 3 pairs") && said.contains("with_most_pairs"), "{said}");
+    }
+}
+
+/// Only the slowest of the exact tests allocates, and a row would need it for every circle.
+#[test]
+fn a_row_is_exact_without_the_slowest_tests() {
+    for [x, y] in [[1.9, 0.0], [0.0, 1.9], [1.25, -1.25]] {
+        let row: Vec<_> = (0..1500).map(f64::from).map(|it| disc(x * it, y * it, 1.0)).collect();
+        let memory = allocation_counter::measure(|| {
+            let found = check(&mut OverlapFinder::default(), &row, &DETECTORS[..2], "a row");
+            assert_eq!(found, 1499);
+        });
+        assert!(memory.count_total < 1000, "along {x}, {y}: {}", memory.count_total);
+    }
+}

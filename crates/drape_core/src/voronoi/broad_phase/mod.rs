@@ -14,8 +14,10 @@ use super::{
 
 /// Past this many pairs for each disc, the grid makes sure that the rest are worth listing.
 const PAIRS_BEFORE_COUNTING: usize = 32;
-/// After a crowd that was too deep for the diagram, the grid takes this many searches in its place.
-const SEARCHES_AFTER_CROWD: u32 = 8;
+/// After a crowd that was too deep for the diagram, the grid takes this many searches in its place,
+const LEAST_STAND_INS: u32 = 4;
+/// and twice as many each time that the diagram fails again, up to this.
+const MOST_STAND_INS: u32 = 128;
 
 /// How to find the discs that overlap. All three find the same pairs.
 #[derive(Clone, Copy)]
@@ -38,6 +40,8 @@ pub struct BroadPhase {
     count: usize,
     /// How many more searches the grid takes in the diagram's place.
     stand_ins: u32,
+    /// How many it was given when the diagram last failed. Zero once that has succeeded.
+    last_stand_ins: u32,
     /// The diagram's sites that a walk may miss.
     outliers: LazyGrid,
     /// All its sites, for the paths on which a walk gives up.
@@ -59,7 +63,8 @@ impl BroadPhase {
         self.outliers.clear();
         self.fallback.clear();
         let used = self.list(discs, detector, most_pairs, jobs);
-        self.used = Some(used.inspect_err(|_| self.stand_ins = SEARCHES_AFTER_CROWD)?);
+        self.used =
+            Some(used.inspect_err(|_| self.stand_ins = self.stand_ins.max(LEAST_STAND_INS))?);
         std::mem::swap(&mut self.pairs, &mut self.lists.all);
         Ok(&self.pairs)
     }
@@ -128,10 +133,14 @@ impl BroadPhase {
         self.stand_ins = self.stand_ins.saturating_sub(1);
         if matches!(detector, Detector::Diagram) && !is_after_crowd {
             let mut collector = Collector::new(discs, &mut self.lists, most_pairs, jobs);
-            match self.diagram.find_overlaps(discs, &mut collector, jobs) {
-                Ok(()) => return Ok(Detector::Diagram),
-                Err(Unfinished::TooManyPairs(error)) => return Err(error),
-                Err(Unfinished::TooCrowded) => self.stand_ins = SEARCHES_AFTER_CROWD,
+            let Err(unfinished) = self.diagram.find_overlaps(discs, &mut collector, jobs) else {
+                self.last_stand_ins = 0;
+                return Ok(Detector::Diagram);
+            };
+            self.stand_ins = (2 * self.last_stand_ins).clamp(LEAST_STAND_INS, MOST_STAND_INS);
+            self.last_stand_ins = self.stand_ins;
+            if let Unfinished::TooManyPairs(error) = unfinished {
+                return Err(error);
             }
         }
         let is_hopeless = || crowding::least_pairs(discs) > most_pairs as u64;

@@ -4,6 +4,7 @@ use bevy_math::DVec2;
 use fastrand::Rng;
 
 use super::*;
+use crate::voronoi::primitives::Threads;
 
 const DETECTORS: [Detector; 3] = [Detector::Diagram, Detector::Grid, Detector::BruteForce];
 
@@ -148,4 +149,98 @@ fn only_an_unchanged_search_can_be_followed_along_paths() {
     assert!(broad_phase.find(&discs[1..], Detector::Grid, 7, Jobs::ALONE).is_err());
     assert!(!broad_phase.can_search());
     assert_eq!(broad_phase.pairs().len(), 9);
+}
+
+/// A walk that did not stride would take 10¹⁴ probes here.
+#[test]
+fn walks_stay_in_the_diagram_across_empty_space_and_near_a_huge_disc() {
+    let (mut rng, mut search, mut broad_phase) =
+        (Rng::with_seed(3), PathSearch::default(), BroadPhase::default());
+    let mut discs = gas(&mut rng, 1000);
+    discs.push(Disc { center: DVec2::Y * -10_100.0, radius: 1e4 });
+    discs.push(Disc { center: DVec2::X * 1e6, radius: 1.0 });
+    sorted_pairs(&mut broad_phase, &discs, Detector::Diagram);
+    let mut visits = 0;
+    for (disc, near) in discs[..1000].iter().zip(0..) {
+        let travel = if near % 50 == 0 { DVec2::new(1e6, 1e3) } else { offset(&mut rng, 4.0) };
+        let path = Path { from: disc.center, to: disc.center + travel, radius: 1.7 };
+        broad_phase.along(&path, near, &mut search, |_| {
+            visits += 1;
+            1.0
+        });
+    }
+    assert!((1000..6000).contains(&visits), "{visits}");
+    let mut was_unused = false;
+    broad_phase.fallback.get_or_fill(|_| was_unused = true);
+    assert!(was_unused && matches!(broad_phase.used, Some(Detector::Diagram)));
+
+    sorted_pairs(
+        &mut broad_phase,
+        &[row(1, DVec2::ZERO), row(2, DVec2::X * 9e14)].concat(),
+        Detector::Diagram,
+    );
+    let mut last = 0;
+    broad_phase.along(
+        &Path { from: DVec2::ZERO, to: DVec2::X * 9e14, radius: 1.0 },
+        0,
+        &mut search,
+        |it| {
+            last = last.max(it);
+            1.0
+        },
+    );
+    assert_eq!(last, 2);
+}
+
+#[test]
+fn a_search_is_refused_exactly_past_its_limit() {
+    let (mut rng, mut threads) = (Rng::with_seed(4), Threads::default());
+    let mut crowd = |size: f64| {
+        (0..500).map(|_| Disc { center: offset(&mut rng, size), radius: 1.0 + rng.f64() }).collect()
+    };
+    let nested = (1..500)
+        .map(|it| Disc { center: DVec2::X * f64::from(it), radius: 2.0 * f64::from(it) })
+        .collect();
+    let scenes: [Vec<Disc>; 6] =
+        [crowd(0.0), crowd(5.0), crowd(30.0), crowd(200.0), nested, row(9000, DVec2::Y * 0.9)];
+    for (index, discs) in scenes.iter().enumerate() {
+        let detectors = &DETECTORS[..if discs.len() > 1000 { 2 } else { 3 }];
+        let expected =
+            sorted_pairs(&mut BroadPhase::default(), discs, detectors[detectors.len() - 1]);
+        for &detector in detectors {
+            let [alone, shared] = [1, 2].map(|count| {
+                let mut pairs = Vec::new();
+                threads.run(count, &mut |jobs| {
+                    let most_pairs = expected.len() - 1;
+                    assert_eq!(
+                        BroadPhase::default().find(discs, detector, most_pairs, jobs),
+                        Err(TooManyPairs { most_pairs })
+                    );
+                    pairs = BroadPhase::default()
+                        .find(discs, detector, expected.len(), jobs)
+                        .unwrap()
+                        .to_vec();
+                });
+                pairs
+            });
+            assert!(alone == shared, "scene {index}");
+            let mut sorted = alone;
+            sorted.sort_unstable();
+            assert!(sorted == expected, "scene {index}");
+        }
+    }
+}
+
+#[test]
+fn the_grid_stands_in_while_a_crowd_lasts() {
+    let (mut rng, mut broad_phase) = (Rng::with_seed(5), BroadPhase::default());
+    let spread = row(2000, DVec2::X * 1.9);
+    let crowd: Vec<_> =
+        (0..2000).map(|_| Disc { center: offset(&mut rng, 40.0), radius: 1.0 }).collect();
+    let mut is_by_diagram = |discs: &[Disc]| {
+        broad_phase.find(discs, Detector::Diagram, usize::MAX, Jobs::ALONE).unwrap();
+        matches!(broad_phase.used, Some(Detector::Diagram))
+    };
+    assert!(!is_by_diagram(&crowd));
+    assert_eq!([(); 6].map(|()| is_by_diagram(&spread)), [false, false, false, false, true, true]);
 }

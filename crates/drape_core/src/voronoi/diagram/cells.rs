@@ -2,7 +2,10 @@
 
 use bevy_math::{DVec2, Rect};
 
-use super::{mesh::FRAME, power_diagram::Diagram, region::Vertex};
+use super::{
+    elements::{FRAME, Vertex},
+    power_diagram::Diagram,
+};
 use crate::voronoi::primitives::Disc;
 
 /// Edges shorter than this share of the radius are rounding: four cells that meet at a point.

@@ -5,10 +5,11 @@
 use fearless_simd::{Level, prelude::*};
 
 use super::{
-    mesh::FRAME,
+    elements::{FRAME, HalfEdge, Vertex},
+    masks::{list_edges, mark},
     predicates::{EdgeTest, classify},
-    region::{HalfEdge, Region, Vertex},
-    scan::{Quads, list_edges, mark},
+    region::Region,
+    scan::Quads,
     triangulation::Triangulation,
 };
 use crate::{
@@ -21,7 +22,7 @@ const LEAST_MASKS_PER_REGION: usize = 2048;
 /// Each pass joins this many regions of the last.
 const REGIONS_JOINED: usize = 4;
 /// Each wave takes this many listed suspects, besides those that the last wave left.
-const LISTED_PER_WAVE: usize = 48;
+const LISTED_PER_WAVE: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Flips {
@@ -124,18 +125,13 @@ impl Waves {
                 if half < 2 * FRAME {
                     continue;
                 }
-                match if flips >> lane & 1 == 1 {
-                    EdgeTest::Flip
-                } else {
-                    test_exactly(sites, quad)
-                } {
+                let is_sure = flips >> lane & 1 == 1;
+                let test = if is_sure { EdgeTest::Flip } else { test_exactly(sites, quad) };
+                match test {
                     EdgeTest::Regular => {}
                     EdgeTest::Flip => {
-                        self.irregular.push(Irregular {
-                            quad,
-                            half,
-                            are_apexes_near: near >> lane & 1 == 1,
-                        });
+                        let are_apexes_near = near >> lane & 1 == 1;
+                        self.irregular.push(Irregular { quad, half, are_apexes_near });
                     }
                     EdgeTest::Bury(_) => mark(masks, region.index(half)),
                 }
@@ -177,6 +173,7 @@ impl Waves {
     }
 }
 
+/// Kept out of the kernel, which is compiled for each instruction set.
 #[inline(never)]
 fn test_exactly(sites: &[Site], quad: [Vertex; 4]) -> EdgeTest {
     classify(sites, quad)

@@ -6,15 +6,16 @@ use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 use bevy_platform::collections::HashSet;
 
 use super::{
-    mesh::FRAME,
+    elements::{FRAME, Vertex},
     predicates::power,
-    region::Vertex,
     triangulation::{Detached, Triangulation},
 };
 use crate::voronoi::primitives::{Pairs, site::Site};
 
 /// A flood looks through this many of the vertices that it has reached, and hashes the rest.
 const LISTED: usize = 16;
+/// What each crowded or buried site is charged ahead, so that a hopeless search ends before its floods begin.
+const STEPS_PER_FLOOD: usize = 64;
 /// A job takes this many steps from the budget at a time.
 const STEPS_PER_TALLY: usize = 4096;
 
@@ -28,6 +29,11 @@ impl Budget {
 
     pub fn spend(&self, steps: usize) {
         self.0.fetch_sub(steps as isize, Relaxed);
+    }
+
+    /// Charges for floods that are still to come.
+    pub fn spend_ahead(&self, floods: usize) {
+        self.spend(STEPS_PER_FLOOD * floods);
     }
 
     pub fn is_spent(&self) -> bool {

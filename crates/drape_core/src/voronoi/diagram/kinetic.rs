@@ -3,8 +3,7 @@
 use bevy_math::{DVec2, Rect};
 
 use super::{
-    mesh::FRAME,
-    region::Vertex,
+    elements::{FRAME, Vertex},
     triangulation::{Detached, Triangulation},
 };
 use crate::voronoi::primitives::{Disc, LARGEST, site::Site};
@@ -21,6 +20,8 @@ pub(super) struct KineticTriangulation {
     pub vertices: Vec<Vertex>,
     /// The vertices whose discs are gone or not valid.
     pub absent: Vec<Detached>,
+    /// The triangulation's work when it had last been built anew.
+    pub work_at_rebuild: usize,
     /// No site is larger.
     pub greatest_radius: f32,
 }
@@ -40,7 +41,7 @@ impl KineticTriangulation {
         let extents = items.iter().map(|it| it.x.abs().max(it.y.abs()) + it.radius);
         let extent = extents.fold(self.extent_of(region).max(f32::EPSILON), f32::max);
         self.triangulation.build(&mut items, ROOM_TO_SPREAD * extent);
-        self.triangulation.work = 0;
+        self.work_at_rebuild = self.triangulation.work;
         self.greatest_radius = items.iter().map(|it| it.radius).fold(0.0, f32::max);
 
         self.vertices.clear();

@@ -2,8 +2,8 @@
 //! would wait for them one at a time.
 
 use super::{
+    elements::{HalfEdge, Vertex},
     mesh::Mesh,
-    region::{HalfEdge, Vertex},
 };
 use crate::{simd::prefetch::prefetch_item, voronoi::primitives::site::Site};
 

@@ -10,11 +10,12 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::region::{HalfEdge, Region, Vertex, twin};
+use super::{
+    elements::{FRAME, HalfEdge, Vertex, twin},
+    region::Region,
+};
 use crate::simd::{lanes::LANES, prefetch::prefetch_item};
 
-/// The first three vertices and edges are the frame, a super-triangle around all others. They never change.
-pub(super) const FRAME: u32 = 3;
 const NONE: HalfEdge = HalfEdge::MAX;
 
 #[derive(Default)]

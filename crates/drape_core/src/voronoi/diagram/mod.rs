@@ -1,10 +1,13 @@
 //! The power diagram of a list of discs, kept from one step to the next.
 
 mod cells;
+mod edges;
+mod elements;
 mod flips;
 mod floods;
 mod kinetic;
 mod laps;
+mod masks;
 mod mesh;
 mod motion;
 mod order;
@@ -19,3 +22,6 @@ mod walk;
 
 pub(super) use overlaps::Unfinished;
 pub use power_diagram::Diagram;
+
+#[cfg(test)]
+mod tests;

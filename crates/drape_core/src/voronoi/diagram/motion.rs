@@ -4,13 +4,16 @@ use bevy_math::DVec2;
 use fearless_simd::{Level, prelude::*, u32x16};
 
 use super::{
+    elements::{FRAME, Vertex},
     kinetic::KineticTriangulation,
-    mesh::{FRAME, Mesh},
-    region::Vertex,
+    mesh::Mesh,
     triangulation::Triangulation,
 };
 use crate::{
-    simd::{lanes::*, prefetch::prefetch_item},
+    simd::{
+        lanes::*,
+        prefetch::{Address, prefetch_item},
+    },
     voronoi::primitives::{
         Disc, Jobs, LARGEST,
         rows::to_rows,
@@ -20,7 +23,7 @@ use crate::{
 
 const SITES_PER_JOB: usize = 4096;
 /// How many sites ahead to ask for memory.
-const SITES_AHEAD: usize = 48;
+const SITES_AHEAD: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Motion {
@@ -91,8 +94,12 @@ impl Mover<'_> {
             if let Some(later) =
                 indices.get(block * LANES + SITES_AHEAD..).and_then(<[_]>::first_chunk::<LANES>)
             {
-                later.iter().for_each(|&it| prefetch_item(discs, it as usize));
+                for &index in later {
+                    // A quarter of the discs lie across two cache lines.
+                    two!(end => Address::of(discs).prefetch_part(simd, index as usize, 16 * end..16 * end + 8));
+                }
             }
+            four!(line => prefetch_item(sites, 2 * SITES_AHEAD + 4 * line));
             let mut fields = [[0.0; LANES]; 3];
             for (lane, &index) in own.iter().enumerate() {
                 let Disc { center, radius } = discs[(index as usize).min(last)];

@@ -37,7 +37,8 @@ impl Diagram {
         (self.median_radius, self.is_as_searched) = (median.radius, false);
         let is_worth_repairing = known > 0
             && (known / 2..2 * known).contains(&discs.len())
-            && kinetic.triangulation.work < WORK_BETWEEN_REBUILDS * known.max(1000)
+            && kinetic.triangulation.work - kinetic.work_at_rebuild
+                < WORK_BETWEEN_REBUILDS * known.max(1000)
             && !median.is_far_from(kinetic.origin)
             && kinetic.extent_of(region) <= kinetic.triangulation.reach;
         if !is_worth_repairing || self.repair.run(kinetic, discs, jobs).is_err() {

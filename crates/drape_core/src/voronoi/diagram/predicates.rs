@@ -2,7 +2,7 @@
 
 use geogram_predicates::{Sign, orient_2dlifted};
 
-use super::region::Vertex;
+use super::elements::Vertex;
 use crate::voronoi::primitives::site::Site;
 
 /// Has the sign of the triangle's area, which is positive when it runs anticlockwise.

@@ -2,15 +2,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use super::elements::{HalfEdge, Vertex, twin};
 use crate::simd::{lanes::LANES, prefetch::prefetch_item};
-
-pub(super) type Vertex = u32;
-pub(super) type HalfEdge = u32;
-
-#[inline(always)]
-pub(super) fn twin(half: HalfEdge) -> HalfEdge {
-    half ^ 1
-}
 
 /// The fields are parts of the `Mesh`'s.
 pub(super) struct Region<'a> {

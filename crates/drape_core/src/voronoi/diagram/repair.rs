@@ -4,14 +4,15 @@
 //! it was, taken out there, and inserted at its new place once the rest is regular again.
 
 use super::{
+    elements::{HalfEdge, Vertex, twin},
     flips::Flips,
     kinetic::KineticTriangulation,
     laps::Laps,
+    masks::{list_edges, mark},
     motion::Motion,
     order::sort_by_place,
     predicates::orientation,
-    region::{HalfEdge, Vertex, twin},
-    scan::{Scan, for_each_edge, mark},
+    scan::Scan,
     triangulation::{Detached, Triangulation},
 };
 use crate::{
@@ -77,19 +78,18 @@ impl Repair {
     /// Takes the held vertices out. Most have not gone far, and go back in while the cache holds their triangles.
     fn replace_held(&mut self, kinetic: &mut KineticTriangulation, discs: &[Disc]) {
         let KineticTriangulation { triangulation, absent, origin, .. } = kinetic;
-        let first = absent.len();
+        self.held.iter().for_each(|&it| prefetch_item(discs, triangulation.site(it).disc as usize));
         for &vertex in &self.held {
-            prefetch_item(discs, triangulation.site(vertex).disc as usize);
-            absent.push(Detached { vertex, hint: triangulation.remove(vertex) });
+            let (hint, index) = (triangulation.remove(vertex), triangulation.site(vertex).disc);
+            let is_back =
+                discs.get(index as usize).filter(|it| it.is_valid()).is_some_and(|disc| {
+                    triangulation.sites[vertex as usize] = Site::new(disc, index, *origin);
+                    triangulation.insert_nearby(vertex, hint)
+                });
+            if !is_back {
+                absent.push(Detached { vertex, hint });
+            }
         }
-        let is_back = |&mut Detached { vertex, hint }: &mut Detached| {
-            let index = triangulation.site(vertex).disc;
-            discs.get(index as usize).filter(|it| it.is_valid()).is_some_and(|disc| {
-                triangulation.sites[vertex as usize] = Site::new(disc, index, *origin);
-                triangulation.insert_nearby(vertex, hint)
-            })
-        };
-        absent.extract_if(first.., is_back).for_each(drop);
     }
 
     /// Tries every vertex that is not in the mesh and has a disc.
@@ -130,12 +130,12 @@ impl Repair {
     ) -> Result<(), NeedsRebuild> {
         let Triangulation { mesh, sites, .. } = triangulation;
         let Self { motion: Motion { previous, .. }, scan, held, halves, laps, .. } = self;
-        halves.clear();
-        for_each_edge(&scan.inverted, |half| {
-            mesh.prefetch_edge(half);
-            halves.extend([half, twin(half)]);
-        });
+        list_edges(&scan.inverted, 0, halves);
+        halves.iter().for_each(|&it| mesh.prefetch_edge(it));
         halves.retain(|&it| mesh.is_inner(it));
+        for index in 0..halves.len() {
+            halves.push(twin(halves[index]));
+        }
         for &half in &*halves {
             for vertex in [mesh.origin(half), mesh.apex(half)] {
                 prefetch_item(sites, vertex as usize);
@@ -179,7 +179,7 @@ impl Repair {
         triangulation.suspects.drain(..).for_each(|it| mark(masks, it as usize));
         self.flips.run(triangulation, masks, self.work_limit, jobs);
         // Burying a site changes edges in any region.
-        for_each_edge(masks, |half| triangulation.suspects.push(half));
+        list_edges(masks, 0, &mut triangulation.suspects);
         while triangulation.work <= self.work_limit {
             let Some(half) = triangulation.suspects.pop() else { return Ok(()) };
             triangulation.legalize(half);

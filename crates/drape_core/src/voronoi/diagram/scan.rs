@@ -2,10 +2,7 @@
 
 use fearless_simd::{Level, prelude::*};
 
-use super::{
-    mesh::Mesh,
-    region::{HalfEdge, Vertex},
-};
+use super::{elements::Vertex, masks::MASKS_PER_JOB, mesh::Mesh};
 use crate::{
     simd::{lanes::*, prefetch::prefetch_item},
     voronoi::primitives::{
@@ -19,9 +16,9 @@ use crate::{
 const ROUNDING: f32 = 8.0 * f32::EPSILON;
 /// The rounding of a site's height in `f64`, as a share of `ROUNDING` × its squared coordinates.
 const HEIGHT_ROUNDING: f32 = 1e-9;
-/// How many blocks of edges ahead to ask for memory.
+/// How many blocks of edges, and how many sites, ahead to ask for memory.
 const BLOCKS_AHEAD: usize = 16;
-pub(super) const MASKS_PER_JOB: usize = 512;
+const SITES_AHEAD: usize = 2048;
 
 /// What a scan of all edges found, as a bit for each.
 #[derive(Default)]
@@ -41,14 +38,23 @@ impl Scan {
         let [nears, inverted, suspects] = [&mut near, &mut self.inverted, &mut self.suspects]
             .map(|it| it.chunks_mut(MASKS_PER_JOB));
         let blocks = mesh.quads().as_chunks::<LANES>().0.chunks(MASKS_PER_JOB);
-        jobs.each(blocks.zip(nears.zip(inverted).zip(suspects)), |(blocks, ((near, inverted), suspects))| {
+        let parts = blocks.zip(nears.zip(inverted).zip(suspects)).enumerate();
+        jobs.each(parts, |(job, (blocks, ((near, inverted), suspects)))| {
+            let (near, inverted, suspects) = (
+                &mut near[..blocks.len()],
+                &mut inverted[..blocks.len()],
+                &mut suspects[..blocks.len()],
+            );
             in_lanes!(Level::new(), simd => {
-                for (quads, ((near, inverted), suspect)) in blocks.iter().zip(near.iter_mut().zip(inverted).zip(suspects)) {
+                for (index, quads) in blocks.iter().enumerate() {
                     four!(line => prefetch_item(quads, BLOCKS_AHEAD * LANES + 4 * line));
+                    // Each vertex has three edges, numbered after it.
+                    let vertex = (job * MASKS_PER_JOB + index) * LANES / 3;
+                    two!(line => prefetch_item(sites, vertex + SITES_AHEAD + 4 * line));
                     let lanes = Quads::gather(simd, sites, quads);
-                    *near = lanes.have_near_ends();
-                    *inverted = lanes.may_be_inverted();
-                    *suspect = lanes.may_be_irregular();
+                    near[index] = lanes.have_near_ends();
+                    inverted[index] = lanes.may_be_inverted();
+                    suspects[index] = lanes.may_be_irregular();
                 }
             });
         });
@@ -68,7 +74,6 @@ pub(super) struct Quads<S: Simd> {
     /// Positive if the edge is irregular.
     conflict: Floats<S>,
     conflict_error: Floats<S>,
-    is_finite: Mask<S>,
 }
 
 impl<S: Simd> Quads<S> {
@@ -85,31 +90,30 @@ impl<S: Simd> Quads<S> {
             let (first, second) = ((k + 2) % 3, (k + 1) % 3);
             x[first].mul_sub(y[second], y[first] * x[second])
         });
-        let extent = squares[0] + squares[1] + squares[2];
-        let area_error = extent.mul_add(ROUNDING, f32::MIN_POSITIVE);
+        // The least extent covers products that underflow.
+        let extent = (squares[0] + squares[1]) + (squares[2] + f32::MIN_POSITIVE / ROUNDING);
         let far = a[0].mul_add(a[0], a[1] * a[1]);
-        let rise_size = far
-            .mul_add(HEIGHT_ROUNDING, extent + own_weight + weights[0] + weights[1] + weights[2]);
+        let rise_size = extent
+            + ((weights[0] + weights[1]) + far.mul_add(HEIGHT_ROUNDING, own_weight + weights[2]));
         Self {
             sites: [a, c, b, d],
             squared_length: squares[0],
             areas,
-            area_error,
+            area_error: extent * ROUNDING,
             conflict: rises[0].mul_add(areas[0], rises[1].mul_add(areas[1], rises[2] * areas[2])),
-            conflict_error: area_error.mul_add(rise_size, f32::MIN_POSITIVE),
-            is_finite: (extent * rise_size).simd_lt(1e37),
+            // This product is greater than any sum in the conflict, and so overflows if one does.
+            conflict_error: (extent * rise_size).mul_add(ROUNDING, f32::MIN_POSITIVE),
         }
     }
 
     #[inline(always)]
     fn may_be_inverted(&self) -> u16 {
-        let [left, right] = two!(k => (self.areas[k + 1] + self.area_error).simd_lt(0.0));
-        !(left & right).to_bitmask() as u16
+        !(self.areas[1].max(self.areas[2]) + self.area_error).simd_lt(0.0).to_bitmask() as u16
     }
 
     #[inline(always)]
     pub fn may_be_irregular(&self) -> u16 {
-        !((self.conflict + self.conflict_error).simd_lt(0.0) & self.is_finite).to_bitmask() as u16
+        !(-self.conflict).simd_gt(self.conflict_error).to_bitmask() as u16
     }
 
     /// The edges that are irregular, and whose flips leave two upright triangles. None may be inverted now.
@@ -117,9 +121,8 @@ impl<S: Simd> Quads<S> {
     pub fn surely_flip(&self) -> u16 {
         let [first, left, right] = self.areas;
         let is_convex = first.simd_gt(self.area_error)
-            & (self.area_error.mul_add(4.0, first + left + right)).simd_lt(0.0);
-        (self.conflict.simd_gt(self.conflict_error) & is_convex & self.is_finite).to_bitmask()
-            as u16
+            & self.area_error.mul_add(4.0, first + left + right).simd_lt(0.0);
+        (self.conflict.simd_gt(self.conflict_error) & is_convex).to_bitmask() as u16
     }
 
     #[inline(always)]
@@ -134,51 +137,4 @@ impl<S: Simd> Quads<S> {
         let (x, y, reach) = (d[0] - c[0], d[1] - c[1], c[2] + d[2]);
         (x * x + y * y).simd_lt(reach * reach * NEAR).to_bitmask() as u16
     }
-}
-
-/// Sets the bit of a half's edge, in masks of sixteen edges.
-#[inline(always)]
-pub(super) fn mark(masks: &mut [u16], half: usize) {
-    masks[half / 2 / LANES] |= 1 << (half / 2 % LANES);
-}
-
-/// The first half of each edge whose bit is set, in masks of sixteen edges.
-#[inline(always)]
-pub(super) fn for_each_edge(masks: &[u16], mut visit: impl FnMut(HalfEdge)) {
-    let join = |four: &[u16]| four.iter().rev().fold(0, |bits, &it| bits << LANES | u64::from(it));
-    let mut visit_four = |index: usize, bits: u64| {
-        set_bits(bits).for_each(|it| visit(2 * (4 * LANES * index + it) as HalfEdge));
-    };
-    let (fours, rest) = masks.as_chunks::<4>();
-    for (index, four) in fours.iter().enumerate() {
-        visit_four(
-            index,
-            if cfg!(target_endian = "little") { bytemuck::cast(*four) } else { join(four) },
-        );
-    }
-    visit_four(fours.len(), join(rest));
-}
-
-/// Lists what [`for_each_edge`] visits, counting from `first`. It mispredicts few branches where a few edges in a
-/// hundred are set.
-#[inline(always)]
-pub(super) fn list_edges(masks: &[u16], first: HalfEdge, halves: &mut Vec<HalfEdge>) {
-    const AT_ONCE: usize = 6;
-    halves.clear();
-    let (fours, rest) = masks.as_chunks::<4>();
-    for (four, first) in fours.iter().zip((first..).step_by(8 * LANES)) {
-        let mut bits = three!(k => u64::from(four[k + 1]) << (LANES * (k + 1)))
-            .into_iter()
-            .fold(u64::from(four[0]), |a, b| a | b);
-        let end = halves.len() + bits.count_ones() as usize;
-        while bits != 0 {
-            halves.extend_from_slice(&[(); AT_ONCE].map(|()| {
-                let half = first + 2 * bits.trailing_zeros();
-                bits &= bits.wrapping_sub(1);
-                half
-            }));
-        }
-        halves.truncate(end);
-    }
-    for_each_edge(rest, |it| halves.push(first + (8 * LANES * fours.len()) as HalfEdge + it));
 }

@@ -2,10 +2,10 @@
 //! and flips keep it *regular*, which is the weighted form of Delaunay.
 
 use super::{
-    mesh::{FRAME, Mesh},
+    elements::{FRAME, HalfEdge, Vertex, twin},
+    mesh::Mesh,
     order::{coarse_to_fine, sort_by_place},
     predicates::{EdgeTest, classify, conflicts, orientation, power},
-    region::{HalfEdge, Vertex, twin},
 };
 use crate::voronoi::primitives::site::Site;
 
@@ -14,7 +14,7 @@ use crate::voronoi::primitives::site::Site;
 const FRAME_DISTANCE: f32 = 8.0;
 
 /// The triangles that a walk to a nearby point may come through.
-const NEARBY_STEPS: usize = 12;
+const NEARBY_STEPS: usize = 32;
 
 /// A vertex that is not in the mesh, and one that was near it when last seen.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ pub(super) struct Triangulation {
     pub reach: f32,
     /// The edges that may not be regular.
     pub suspects: Vec<HalfEdge>,
-    /// Flips and steps of walks so far: the measure of effort.
+    /// Flips and steps of walks since the last build began: the measure of effort.
     pub work: usize,
 }
 
@@ -56,7 +56,7 @@ impl Triangulation {
         sort_by_place(items, |it| *it);
         let far = FRAME_DISTANCE * reach;
         let frame = [(-2.0 * far, -far), (2.0 * far, -far), (0.0, 2.0 * far)];
-        self.reach = reach;
+        (self.reach, self.work) = (reach, 0);
         self.sites.clear();
         self.sites.extend(frame.map(|(x, y)| Site { x, y, radius: 0.0, disc: u32::MAX }));
         self.sites.extend(&*items);
@@ -114,9 +114,9 @@ impl Triangulation {
     /// is a short walk from `start`, inside a triangle that it conflicts with.
     pub fn insert_nearby(&mut self, vertex: Vertex, start: Vertex) -> bool {
         let site = self.site(vertex);
-        let place =
-            self.mesh.contains(start).then(|| self.locate_within(site, start, NEARBY_STEPS));
-        let Some(Place { half, sides, .. }) = place.flatten() else { return false };
+        let Some(Place { half, sides, .. }) = self.locate_within(site, start, NEARBY_STEPS) else {
+            return false;
+        };
         let [a, c, b, _] = self.mesh.quad(half).map(|it| self.site(it));
         let fits = !sides.contains(&0.0) && conflicts(a, b, c, site);
         if fits {

@@ -1,18 +1,24 @@
 //! Walks the cells along a path, for the sites that it touches. `docs/circles-design.md` has the proofs.
 
+use std::hint::select_unpredictable;
+
 use bevy_math::DVec2;
 
-use super::{mesh::FRAME, power_diagram::Diagram, region::Vertex, triangulation::Triangulation};
+use super::{
+    elements::{FRAME, Vertex, twin},
+    power_diagram::Diagram,
+    triangulation::Triangulation,
+};
 use crate::voronoi::primitives::{PathSearch, Sweep, site::Site};
 
 /// A walk finds the sites of up to this many median radii. Larger ones would widen every flood.
 const ORDINARY_RADII: f64 = 3.0;
-/// A walk gives up at a cell with more neighbours than this,
+/// A walk gives up when a flood passes this many edges of cells,
+const MOST_FLOOD_STEPS: usize = 512;
+/// or the way to a point's owner this many,
+const MOST_DESCENT_STEPS: usize = 8192;
+/// or a cell on that way has more than this many.
 const MOST_NEIGHBORS: usize = 128;
-/// at a flood of more sites,
-const MOST_FLOODED: usize = 128;
-/// or when the way to a point's owner crosses more cells.
-const MOST_CROSSED: usize = 2048;
 /// Vertices to choose a start from, where the caller knows none.
 const SAMPLES: usize = 32;
 
@@ -76,7 +82,7 @@ impl Diagram {
                 owner,
             };
             probe.descend()?;
-            let least_power = probe.flood(sweep, &mut search.reached)?;
+            let least_power = probe.flood(sweep, search)?;
             if 2.0 * half >= left {
                 return Ok(());
             }
@@ -132,65 +138,64 @@ impl Probe<'_> {
         Power::of(self.layer.site(vertex), self.point)
     }
 
-    /// Calls `visit` for each neighbour, the frame's corners included.
+    /// Goes downhill in power, until it is below the threshold or can fall no further.
     #[inline(always)]
-    fn around(&self, vertex: Vertex, mut visit: impl FnMut(Vertex)) -> Result<(), TooIntricate> {
-        let mesh = &self.layer.mesh;
-        for (count, spoke) in mesh.spokes(vertex).enumerate() {
-            if count == MOST_NEIGHBORS {
-                return Err(TooIntricate);
+    fn descend(&mut self) -> Result<(), TooIntricate> {
+        let (mesh, mut least, mut steps) = (&self.layer.mesh, self.power(self.owner).most, 0);
+        while least > self.threshold {
+            let (from, most_steps) = (self.owner, MOST_DESCENT_STEPS.min(steps + MOST_NEIGHBORS));
+            for neighbor in mesh.spokes(from).map(|it| mesh.target(it)) {
+                let power = self.power(neighbor).most;
+                (least, self.owner) =
+                    select_unpredictable(power < least, (power, neighbor), (least, self.owner));
+                steps += 1;
+                if steps > most_steps {
+                    return Err(TooIntricate);
+                }
             }
-            visit(mesh.target(spoke));
+            if self.owner == from {
+                break;
+            }
         }
         Ok(())
     }
 
-    /// Goes downhill in power, until it is below the threshold or can fall no further.
-    #[inline(always)]
-    fn descend(&mut self) -> Result<(), TooIntricate> {
-        let mut least = self.power(self.owner).most;
-        for _ in 0..MOST_CROSSED {
-            let mut best = self.owner;
-            if least > self.threshold {
-                self.around(self.owner, |neighbor| {
-                    let power = self.power(neighbor).most;
-                    if power < least {
-                        (least, best) = (power, neighbor);
-                    }
-                })?;
-            }
-            if std::mem::replace(&mut self.owner, best) == best {
-                return Ok(());
-            }
-        }
-        Err(TooIntricate)
-    }
-
     /// Visits the sites below the threshold that touch `sweep`. Gives a power that no site is below.
+    ///
+    /// The laps around all vertices advance in turn, so that their cache misses overlap.
     #[inline(always)]
-    fn flood(&mut self, sweep: &mut Sweep, reached: &mut Vec<Vertex>) -> Result<f64, TooIntricate> {
+    fn flood(&mut self, sweep: &mut Sweep, search: &mut PathSearch) -> Result<f64, TooIntricate> {
         // Rounding may have ended the descent early. The way on lies below the power at which it did.
         let Power { mut least, most } = self.power(self.owner);
-        let (threshold, mut owner) = (self.threshold.max(most), self.owner);
+        let (threshold, mesh) = (self.threshold.max(most), &self.layer.mesh);
+        let PathSearch { reached, laps } = search;
         reached.clear();
-        reached.push(owner);
-        for index in 0..MOST_FLOODED {
-            let Some(&vertex) = reached.get(index) else {
-                self.owner = owner;
+        reached.push(self.owner);
+        laps.clear();
+        laps.push([mesh.spoke(self.owner); 2]);
+        for index in 0..MOST_FLOOD_STEPS {
+            let Some(&[spoke, end]) = laps.get(index) else {
+                reached
+                    .iter()
+                    .filter(|&&it| it >= FRAME)
+                    .for_each(|&it| sweep.offer(self.layer.site(it)));
                 return Ok(least);
             };
-            if vertex >= FRAME {
-                sweep.offer(self.layer.site(vertex));
+            let (next, neighbor) = (mesh.turn(spoke), mesh.target(spoke));
+            mesh.prefetch_edge(next);
+            laps.push([next, end]);
+            laps.truncate(laps.len() - usize::from(next == end));
+            let power = self.power(neighbor).least;
+            if (power <= threshold)
+                & !reached.iter().fold(false, |is_known, &it| is_known | (it == neighbor))
+            {
+                let first = mesh.turn(twin(spoke));
+                mesh.prefetch_edge(first);
+                reached.push(neighbor);
+                laps.push([first, twin(spoke)]);
+                (least, self.owner) =
+                    select_unpredictable(power < least, (power, neighbor), (least, self.owner));
             }
-            self.around(vertex, |neighbor| {
-                let power = self.power(neighbor).least;
-                if power <= threshold && !reached.contains(&neighbor) {
-                    reached.push(neighbor);
-                    if power < least {
-                        (least, owner) = (power, neighbor);
-                    }
-                }
-            })?;
         }
         Err(TooIntricate)
     }

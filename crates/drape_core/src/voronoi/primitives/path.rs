@@ -20,6 +20,8 @@ pub struct Path {
 pub struct PathSearch {
     /// The vertices that a flood has reached.
     pub(crate) reached: Vec<u32>,
+    /// Its queue: a half-edge that leaves one of them, and the one before which the lap around that vertex ends.
+    pub(crate) laps: Vec<[u32; 2]>,
 }
 
 /// A path measured from the sites' origin. Each visit to a disc may cut it shorter.
