@@ -16,20 +16,27 @@ pub(super) fn mark(masks: &mut [u16], half: usize) {
 #[inline(always)]
 pub(super) fn list_edges(masks: &[u16], first: HalfEdge, halves: &mut Vec<HalfEdge>) {
     halves.clear();
-    for (four, first) in masks.chunks(4).zip((first..).step_by(8 * LANES)) {
-        let mut bits = match <[u16; 4]>::try_from(four) {
-            Ok(four) if cfg!(target_endian = "little") => bytemuck::cast(four),
-            _ => four.iter().rev().fold(0, |bits, &it| bits << LANES | u64::from(it)),
-        };
-        // Taking six at a time, and dropping those too many, mispredicts few branches.
-        while bits != 0 {
-            let end = halves.len() + bits.count_ones().min(6) as usize;
-            halves.extend_from_slice(&[(); 6].map(|()| {
-                let half = first + 2 * bits.trailing_zeros();
-                bits &= bits.wrapping_sub(1);
-                half
-            }));
-            halves.truncate(end);
-        }
+    let (fours, rest) = masks.as_chunks::<4>();
+    let join = |four: &[u16]| four.iter().rev().fold(0, |bits, &it| bits << LANES | u64::from(it));
+    let runs = fours.chunks(8).enumerate();
+    let used = runs.filter(|(_, run)| run.as_flattened().iter().fold(0, |any, it| any | it) != 0);
+    for (four, index) in used.flat_map(|(index, run)| run.iter().zip(8 * index..)) {
+        let bits = if cfg!(target_endian = "little") { bytemuck::cast(*four) } else { join(four) };
+        list_bits(bits, first + (8 * LANES * index) as HalfEdge, halves);
+    }
+    list_bits(join(rest), first + (8 * LANES * fours.len()) as HalfEdge, halves);
+}
+
+/// Takes six bits at a time and drops those too many, which mispredicts few branches.
+#[inline(always)]
+fn list_bits(mut bits: u64, first: HalfEdge, halves: &mut Vec<HalfEdge>) {
+    while bits != 0 {
+        let end = halves.len() + bits.count_ones().min(6) as usize;
+        halves.extend_from_slice(&[(); 6].map(|()| {
+            let half = first + 2 * bits.trailing_zeros();
+            bits &= bits.wrapping_sub(1);
+            half
+        }));
+        halves.truncate(end);
     }
 }

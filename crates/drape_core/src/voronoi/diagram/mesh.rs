@@ -102,11 +102,6 @@ impl Mesh {
     }
 
     #[inline(always)]
-    pub fn apex(&self, half: HalfEdge) -> Vertex {
-        self.corners[half as usize][1]
-    }
-
-    #[inline(always)]
     pub fn next(&self, half: HalfEdge) -> HalfEdge {
         self.links[half as usize][0]
     }

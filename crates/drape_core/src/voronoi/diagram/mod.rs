@@ -18,6 +18,7 @@ mod region;
 mod repair;
 mod scan;
 mod triangulation;
+mod untangle;
 mod walk;
 
 pub(super) use overlaps::Unfinished;

@@ -1,19 +1,18 @@
 //! Brings last step's triangulation up to date with the discs.
 //!
-//! Flips mend a mesh only if no triangle is inverted. So a site that inverts one is put back where
-//! it was, taken out there, and inserted at its new place once the rest is regular again.
+//! Flips mend a mesh only if no triangle is inverted. So a site that the untangling had to put back is
+//! taken out where it was, and inserted at its new place.
 
 use super::{
-    elements::{HalfEdge, Vertex, twin},
+    elements::Vertex,
     flips::Flips,
     kinetic::KineticTriangulation,
-    laps::Laps,
     masks::{list_edges, mark},
     motion::Motion,
     order::sort_by_place,
-    predicates::orientation,
     scan::Scan,
     triangulation::{Detached, Triangulation},
+    untangle::Untangler,
 };
 use crate::{
     simd::prefetch::prefetch_item,
@@ -35,11 +34,7 @@ pub(super) struct Repair {
     motion: Motion,
     scan: Scan,
     flips: Flips,
-    /// The vertices that stay at their previous sites until they are taken out.
-    held: Vec<Vertex>,
-    /// Triangles to test for inversion.
-    halves: Vec<HalfEdge>,
-    laps: Laps,
+    untangler: Untangler,
     arrivals: Vec<(Site, Detached)>,
     /// The repair gives up when the triangulation's work passes this.
     work_limit: usize,
@@ -61,12 +56,15 @@ impl Repair {
         if !self.motion.run(kinetic, discs, jobs) {
             return Err(NeedsRebuild);
         }
-        self.held.clear();
-        self.held.extend(self.motion.gone());
+        self.untangler.held.clear();
+        self.untangler.held.extend(self.motion.gone());
 
         let triangulation = &mut kinetic.triangulation;
         self.scan.run(&mut triangulation.mesh, &triangulation.sites, jobs);
-        self.hold_back_inverters(triangulation, size / VERTICES_PER_HELD)?;
+        let (previous, inverted) = (&self.motion.previous, &self.scan.inverted);
+        if !self.untangler.run(triangulation, previous, inverted, size / VERTICES_PER_HELD) {
+            return Err(NeedsRebuild);
+        }
         self.replace_held(kinetic, discs);
         let KineticTriangulation { triangulation, absent, .. } = kinetic;
         // Those that the flips bury need no second try in this step.
@@ -78,8 +76,11 @@ impl Repair {
     /// Takes the held vertices out. Most have not gone far, and go back in while the cache holds their triangles.
     fn replace_held(&mut self, kinetic: &mut KineticTriangulation, discs: &[Disc]) {
         let KineticTriangulation { triangulation, absent, origin, .. } = kinetic;
-        self.held.iter().for_each(|&it| prefetch_item(discs, triangulation.site(it).disc as usize));
-        for &vertex in &self.held {
+        self.untangler
+            .held
+            .iter()
+            .for_each(|&it| prefetch_item(discs, triangulation.site(it).disc as usize));
+        for &vertex in &self.untangler.held {
             let (hint, index) = (triangulation.remove(vertex), triangulation.site(vertex).disc);
             let is_back =
                 discs.get(index as usize).filter(|it| it.is_valid()).is_some_and(|disc| {
@@ -117,55 +118,6 @@ impl Repair {
             if triangulation.work > *work_limit {
                 return Err(NeedsRebuild);
             }
-        }
-        Ok(())
-    }
-
-    /// Puts sites back until no triangle is inverted. This ends, because a triangle whose corners are all
-    /// put back is upright.
-    fn hold_back_inverters(
-        &mut self,
-        triangulation: &mut Triangulation,
-        most_held: usize,
-    ) -> Result<(), NeedsRebuild> {
-        let Triangulation { mesh, sites, .. } = triangulation;
-        let Self { motion: Motion { previous, .. }, scan, held, halves, laps, .. } = self;
-        list_edges(&scan.inverted, 0, halves);
-        halves.iter().for_each(|&it| mesh.prefetch_edge(it));
-        halves.retain(|&it| mesh.is_inner(it));
-        for index in 0..halves.len() {
-            halves.push(twin(halves[index]));
-        }
-        for &half in &*halves {
-            for vertex in [mesh.origin(half), mesh.apex(half)] {
-                prefetch_item(sites, vertex as usize);
-                prefetch_item(previous, vertex as usize);
-            }
-        }
-        while !halves.is_empty() {
-            let first_new = held.len();
-            for half in halves.drain(..) {
-                let corners = [mesh.origin(half), mesh.target(half), mesh.apex(half)];
-                let [a, b, c] = corners.map(|it| sites[it as usize]);
-                if orientation(a, b, c) > 0.0 {
-                    continue;
-                }
-                let travel = |vertex: Vertex| {
-                    let (from, to) =
-                        (previous[vertex as usize].point(), sites[vertex as usize].point());
-                    (to[0] - from[0]).abs() + (to[1] - from[1]).abs()
-                };
-                let further = |a: Vertex, b: Vertex| if travel(b) > travel(a) { b } else { a };
-                let vertex = further(further(corners[0], corners[1]), corners[2]);
-                sites[vertex as usize] = previous[vertex as usize];
-                mesh.prefetch_spoke(vertex);
-                held.push(vertex);
-                if held.len() > most_held {
-                    return Err(NeedsRebuild);
-                }
-            }
-            laps.start(mesh, &held[first_new..]);
-            laps.run(mesh, sites, |_, spoke| halves.push(spoke));
         }
         Ok(())
     }
