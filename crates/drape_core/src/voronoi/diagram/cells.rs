@@ -1,5 +1,7 @@
 //! Answers questions about cells, from the discs themselves and not their sites.
 
+use std::collections::VecDeque;
+
 use bevy_math::{DVec2, Rect};
 
 use super::{
@@ -10,6 +12,8 @@ use crate::voronoi::primitives::Disc;
 
 /// Edges shorter than this share of the radius are rounding: four cells that meet at a point.
 const LEAST_EDGE: f64 = 1e-9;
+/// A cut is looked for among this many corners after the last one. Only the bounds' corners can lie between.
+const CORNERS_SEARCHED: usize = 16;
 
 /// A corner of a cell, and the disc across the edge that starts there: `None` at the bounds.
 pub(crate) type Corner = (DVec2, Option<u32>);
@@ -22,32 +26,21 @@ impl Diagram {
             return Vec::new();
         }
         let (min, max) = (bounds.min.as_dvec2() - disc.center, bounds.max.as_dvec2() - disc.center);
-        let mut polygon = Vec::with_capacity(16);
+        let mut polygon = VecDeque::with_capacity(16);
         polygon.extend(
             [min, DVec2::new(max.x, min.y), max, DVec2::new(min.x, max.y)].map(|it| (it, None)),
         );
-        let mut clipped = Vec::with_capacity(16);
         for neighbor in self.kinetic.triangulation.mesh.neighbors(vertex) {
             let other = self.kinetic.triangulation.discs[neighbor as usize];
             let axis = disc.radical_axis(&discs[other as usize], || DVec2::X);
-            let beyond = |point: DVec2| axis.normal.dot(point) - axis.distances[0];
-            for (start, end) in edges(&polygon) {
-                let (from, to) = (beyond(start.0), beyond(end));
-                if from <= 0.0 {
-                    clipped.push(start);
-                }
-                if (from <= 0.0) != (to <= 0.0) {
-                    let across = if from <= 0.0 { Some(other) } else { start.1 };
-                    clipped.push((start.0.lerp(end, from / (from - to)), across));
-                }
-            }
-            std::mem::swap(&mut polygon, &mut clipped);
-            clipped.clear();
+            clip(&mut polygon, other, |point| axis.normal.dot(point) - axis.distances[0]);
         }
         let least = (LEAST_EDGE * disc.radius).max(1e-14 * min.abs().max(max.abs()).max_element());
-        let long_edges = edges(&polygon).filter(|(start, end)| start.0.distance(*end) > least);
-        clipped.extend(long_edges.map(|((point, across), _)| (point + disc.center, across)));
-        if clipped.len() < 3 { Vec::new() } else { clipped }
+        let long_edges =
+            edges(polygon.make_contiguous()).filter(|(start, end)| start.0.distance(*end) > least);
+        let corners: Vec<_> =
+            long_edges.map(|((point, across), _)| (point + disc.center, across)).collect();
+        if corners.len() < 3 { Vec::new() } else { corners }
     }
 
     /// The disc whose cell holds `point`. It walks downhill in power from the best of a sample.
@@ -58,13 +51,35 @@ impl Diagram {
         let stride = (indices.len() as f32).powf(2.0 / 3.0) as usize / 4 + 1;
         let sample =
             (FRAME..indices.len() as Vertex).step_by(stride).filter(|&it| mesh.contains(it));
-        let mut owner = sample.chain(mesh.neighbors(0)).min_by(by_power)?;
+        let mut owner = sample.chain(mesh.neighbors(0).take(1)).min_by(by_power)?;
         while let Some(better) =
             mesh.neighbors(owner).min_by(by_power).filter(|&it| power(it) < power(owner))
         {
             owner = better;
         }
         Some(indices[owner as usize])
+    }
+}
+
+/// Cuts off what is `beyond` the edge with `neighbor`, and turns the polygon to start where that edge ends. Neighbours
+/// must come anticlockwise. Each cut then starts near the last, so a cell of thousands of sides takes linear time.
+fn clip(polygon: &mut VecDeque<Corner>, neighbor: u32, beyond: impl Fn(DVec2) -> f64) {
+    let Some(cut) = polygon.iter().take(CORNERS_SEARCHED).position(|it| beyond(it.0) > 0.0) else {
+        return;
+    };
+    polygon.rotate_left(cut);
+    let (mut first, mut last) = (polygon[0], polygon[0]);
+    while let Some(corner) = polygon.pop_front_if(|it| beyond(it.0) > 0.0) {
+        last = corner;
+    }
+    while let Some(corner) = polygon.pop_back_if(|it| beyond(it.0) > 0.0) {
+        first = corner;
+    }
+    let crossing =
+        |from: DVec2, to: DVec2| from.lerp(to, beyond(from) / (beyond(from) - beyond(to)));
+    if let (Some(&before), Some(&after)) = (polygon.back(), polygon.front()) {
+        polygon.push_back((crossing(before.0, first.0), Some(neighbor)));
+        polygon.push_front((crossing(last.0, after.0), last.1));
     }
 }
 

@@ -1,6 +1,6 @@
 //! The triangulation against its definition, and the work that it takes.
 
-use bevy_math::DVec2;
+use bevy_math::{DVec2, Rect};
 use fastrand::Rng;
 use geogram_predicates::{Sign, orient_2d};
 
@@ -70,6 +70,27 @@ fn a_row_takes_little_work_for_each_disc() {
                 assert_regular(&diagram, &what);
             }
         }
+    }
+}
+
+#[test]
+fn cells_with_hundreds_of_sides_tile_their_bounds() {
+    let row = (-200..200).map(|it| DVec2::X * 3.0 * f64::from(it));
+    let ring = (0..400).map(|it| DVec2::from_angle(0.0157 * f64::from(it)) * 300.0);
+    let bounds = Rect::new(-700.0, -250.0, 700.0, 800.0);
+    for around in [row.collect::<Vec<_>>(), ring.collect()] {
+        let centers = [DVec2::new(7.0, 90.0)].into_iter().chain(around);
+        let discs: Vec<_> = centers.map(|center| Disc { center, radius: 1.0 }).collect();
+        let mut diagram = Diagram::default();
+        diagram.update(&discs, Some(bounds));
+        let cells: Vec<_> = (0..401).map(|it| diagram.cell(&discs, it, bounds)).collect();
+        let sides = cells.iter().flat_map(|it| it.iter().zip(it.iter().cycle().skip(1)));
+        let area: f64 = sides.map(|(start, end)| 0.5 * start.0.perp_dot(end.0)).sum();
+        assert!(
+            cells[0].len() > 200 && (area - 1400.0 * 1050.0).abs() < 1e-3,
+            "{} sides, {area}",
+            cells[0].len()
+        );
     }
 }
 
