@@ -2,22 +2,9 @@
 
 use bevy::{math::DVec2, prelude::*};
 use bevy_drape::prelude::*;
-use drape_support::circles::{CircleApp, Layout, STEP_RATE};
+use drape_support::circles::{CircleApp, Layout, RADIUS, STEP_RATE};
 
 use crate::rig::*;
-
-const FLOOR: Option<Rect> =
-    Some(Rect { min: Vec2::new(f32::NEG_INFINITY, 0.0), max: Vec2::INFINITY });
-
-fn energy(layout: &Layout) -> f64 {
-    let floor = layout.settings.walls.map_or(Vec2::ZERO, |it| it.min);
-    let each = layout.circles.iter().map(|(position, body, velocity)| {
-        let motion = 0.5 * velocity.linear.length_squared()
-            + 0.25 * (velocity.angular * body.radius).powi(2);
-        f64::from(body.mass() * (motion - layout.settings.gravity.dot(*position - floor)))
-    });
-    each.sum()
-}
 
 fn assert_within_walls(layout: &Layout) {
     let walls = layout.settings.walls.unwrap();
@@ -353,4 +340,79 @@ fn taking_a_load_away_does_not_fling_the_circles_under_it() {
             assert_near(rig.velocity(upper).linear.y, 0.0, 0.05);
         }
     }
+}
+
+#[test]
+fn a_turned_fixed_circle_drags_by_friction() {
+    for (friction, expected) in [(0.3, -2.0), (0.0, 0.0)] {
+        let mut rig = Rig::new(9.81, None);
+        let body = CircleBody::new(0.45).with_friction(friction);
+        let rollers = [-0.5, 0.5].map(|x| rig.fixed(body, [x, 0.0]));
+        let disc = rig.spawn(body, [0.0, 0.76], [0.0; 2]);
+        // Starting the rollers wakes it.
+        rig.run(120);
+        assert!(rig.circles().is_asleep(disc));
+        for _ in 0..120 {
+            rollers.into_iter().for_each(|it| rig.transform(it).rotate_z(2.0 / STEP_RATE));
+            rig.run(1);
+        }
+        assert_near(rig.velocity(disc).angular, expected, 0.01);
+        rig.run(60);
+        assert_near(rig.velocity(disc).angular, 0.0, 0.01);
+    }
+}
+
+#[test]
+fn rolling_resistance_slows_a_disc_by_two_thirds_of_its_share_of_gravity() {
+    let mut rig = Rig::new(9.81, FLOOR);
+    let discs = [(0.05, 0.0), (0.0, -50.0)].map(|(resistance, x)| {
+        let disc =
+            rig.spawn(CircleBody::new(0.5).with_rolling_resistance(resistance), [x, 0.5], [0.0; 2]);
+        rig.insert(disc, CircleVelocity { linear: Vec2::X, angular: -2.0 });
+        disc
+    });
+    let slowing = 2.0 / 3.0 * 0.05 * 9.81;
+    rig.run(120);
+    assert_near(rig.velocity(discs[0]).linear.x, 1.0 - 2.0 * slowing, 0.005);
+    rig.run(180);
+    assert_near(rig.position(discs[0]).x, 0.5 / slowing, 0.01);
+    assert!(rig.circles().is_asleep(discs[0]));
+    assert_near(rig.velocity(discs[1]).linear.x, 1.0, 1e-4);
+}
+
+#[test]
+fn rolling_resistance_holds_a_disc_on_a_large_circle_up_to_its_slope() {
+    for (slope, stays) in [(0.09f32, true), (0.11, false)] {
+        let mut rig = Rig::new(9.81, None);
+        let body = |radius| CircleBody::new(radius).with_rolling_resistance(0.1);
+        let start = Vec2::new(slope, 1.0).normalize() * 20.495;
+        let disc = rig.spawn(body(0.5), start.into(), [0.0; 2]);
+        rig.fixed(body(20.0), [0.0; 2]);
+        rig.run(180);
+        assert_eq!(
+            rig.position(disc).distance(start) < 0.01,
+            stays,
+            "{}",
+            rig.position(disc) - start
+        );
+    }
+}
+
+#[test]
+fn a_pile_300_deep_does_not_squash_as_it_lands() {
+    let (mut rig, circles) = Rig::of(&Layout::silo(8, 300));
+    let height = |rig: &Rig| {
+        circles.iter().map(|&it| rig.position(it).y).sum::<f32>() * 2.0 / circles.len() as f32
+    };
+    let (mut lowest, mut worst_mean) = (f32::MAX, 0.0f32);
+    for _ in 0..240 {
+        rig.run(1);
+        (lowest, worst_mean) = (lowest.min(height(&rig)), worst_mean.max(rig.depths(RADIUS)[1]));
+    }
+    let [deepest, _] = rig.depths(RADIUS);
+    println!(
+        "height {} and at least {lowest}; mean overlap up to {worst_mean}; at the end up to {deepest}",
+        height(&rig)
+    );
+    assert!(lowest > 0.99 * height(&rig) && worst_mean < 0.03 && deepest < 0.05);
 }

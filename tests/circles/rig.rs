@@ -2,10 +2,13 @@
 
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
-use drape_support::circles::CircleApp;
+use drape_support::circles::{CircleApp, Layout};
 
 pub const DETECTORS: [CircleDetector; 3] =
     [CircleDetector::Diagram, CircleDetector::Grid, CircleDetector::BruteForce];
+
+pub const FLOOR: Option<Rect> =
+    Some(Rect { min: Vec2::new(f32::NEG_INFINITY, 0.0), max: Vec2::INFINITY });
 
 #[derive(Resource)]
 struct Heard<M>(Vec<M>);
@@ -36,6 +39,12 @@ impl Rig {
         }))
     }
 
+    pub fn of(layout: &Layout) -> (Self, Vec<Entity>) {
+        let mut rig = Self::with(layout.settings, |_| ());
+        let circles = layout.spawn(rig.world_mut());
+        (rig, circles)
+    }
+
     pub fn spawn(&mut self, body: CircleBody, [x, y]: [f32; 2], velocity: [f32; 2]) -> Entity {
         let velocity = CircleVelocity::new(velocity[0], velocity[1]);
         self.world_mut().spawn((body, Transform::from_xyz(x, y, 0.0), velocity)).id()
@@ -45,6 +54,23 @@ impl Rig {
         let circle = self.spawn(body, position, [0.0; 2]);
         self.insert(circle, FixedCircle);
         circle
+    }
+
+    pub fn segment(&mut self, start: [f32; 2], end: [f32; 2]) -> Entity {
+        self.world_mut().spawn(FixedSegment::new(start.into(), end.into())).id()
+    }
+
+    pub fn transform(&mut self, entity: Entity) -> Mut<'_, Transform> {
+        self.world_mut().get_mut(entity).unwrap()
+    }
+
+    /// The deepest of the last step's contacts and their mean depth, in radii.
+    pub fn depths(&self, radius: f32) -> [f32; 2] {
+        let depths: Vec<_> = self.circles().contacts().map(|it| it.depth / radius).collect();
+        [
+            depths.iter().copied().fold(0.0, f32::max),
+            depths.iter().sum::<f32>() / depths.len().max(1) as f32,
+        ]
     }
 
     pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) {
@@ -76,4 +102,14 @@ impl Rig {
 #[track_caller]
 pub fn assert_near(actual: f32, expected: f32, tolerance: f32) {
     assert!((actual - expected).abs() <= tolerance, "{actual} is not {expected} ± {tolerance}");
+}
+
+pub fn energy(layout: &Layout) -> f64 {
+    let floor = layout.settings.walls.map_or(Vec2::ZERO, |it| it.min);
+    let each = layout.circles.iter().map(|(position, body, velocity)| {
+        let motion = 0.5 * velocity.linear.length_squared()
+            + 0.25 * (velocity.angular * body.radius).powi(2);
+        f64::from(body.mass() * (motion - layout.settings.gravity.dot(*position - floor)))
+    });
+    each.sum()
 }

@@ -66,12 +66,26 @@ impl Layout {
         Self::weightless(circles.collect(), half_size)
     }
 
-    /// Loose rows of default circles, about to fall into a pile. Radii differ by up to a fifth, or
-    /// the pile would be a crystal.
+    /// Loose rows of default circles, about to fall into a pile.
     pub fn pile(count: usize) -> Self {
-        let mut rng = Rng::with_seed(3);
-        let (columns, pitch) =
-            (count.div_ceil(count.isqrt().clamp(1, MOST_ROWS)).max(1), 2.5 * RADIUS);
+        Self::rows(count, count.div_ceil(count.isqrt().clamp(1, MOST_ROWS)).max(1))
+    }
+
+    /// As [`Self::pile`], of any depth.
+    pub fn silo(columns: usize, rows: usize) -> Self {
+        Self::rows(columns * rows, columns)
+    }
+
+    /// Default circles on one point, without gravity, in a box that they would cover a quarter of.
+    pub fn burst(count: usize) -> Self {
+        let circle = (Vec2::ZERO, CircleBody::new(RADIUS), default());
+        let half_height = RADIUS * (PI * count.max(4) as f32 / ASPECT).sqrt();
+        Self::weightless(vec![circle; count], half_height * Vec2::new(ASPECT, 1.0))
+    }
+
+    /// Radii differ by up to a fifth, or the pile would be a crystal.
+    fn rows(count: usize, columns: usize) -> Self {
+        let (mut rng, pitch) = (Rng::with_seed(3), 2.5 * RADIUS);
         let half_width = 0.5 * pitch * (columns as f32 + 0.5);
         let circles = (0..count).map(|index| {
             let (column, row) = ((index % columns) as f32, index / columns);

@@ -3,8 +3,6 @@
 
 use std::ops::Range;
 
-use bevy_math::Vec2;
-
 use super::movers::{Mover, Movers};
 use crate::voronoi::{
     broad_phase::BroadPhase,
@@ -51,9 +49,6 @@ impl Search<'_> {
     pub fn next_impact(&mut self, mover: &Mover, now: f64) -> Option<(f64, u32)> {
         let (scene @ Scene { circles, step, slow, .. }, movers) = (self.scene, self.movers);
         let (body, course) = (&circles.bodies[mover.slot as usize], mover.course_at(now));
-        if mover.is_halted {
-            return None;
-        }
         let mut first =
             body.is_free().then(|| course.strikes_wall(&step.walls, 1.0 - now)).flatten();
         // The margin keeps rounding from hiding an impact at the same time.
@@ -173,22 +168,18 @@ fn time_of_impact(
         return None;
     }
     let course = mover.course_at(now);
+    // Nothing moves a halted circle, so a fixed body that still runs into it is crushing it.
     if circles.bodies[slot as usize].shape == Shape::Segment {
-        return course.strikes_segment(&circles.segments[&slot].at(now), 1.0 - now);
+        return course
+            .strikes_segment(&circles.segments[&slot].at(now), 1.0 - now)
+            .filter(|_| !mover.is_halted);
     }
     let other = movers.get(slot, circles, step);
     let theirs = other.course_at(now);
     let time = course.strikes_circle(&theirs, 1.0 - now)?;
     if mover.inverse_mass() == 0.0 || other.inverse_mass() == 0.0 {
-        return Some(time).filter(|_| !other.is_halted);
+        return Some(time).filter(|_| !mover.is_halted && !other.is_halted);
     }
     let bound = f64::from(slow.of(course.disc.radius.min(theirs.disc.radius) as f32));
-    // A first leg includes the shifts out of overlaps, which strike nothing that is free.
-    let is_only_shifted = || {
-        let [a, b] = [mover, &other].map(|it| Vec2::from_slice(&it.motion_at(0.0, step)));
-        mover.legs + other.legs == 0 && f64::from(a.distance(b) * step.seconds) <= bound
-    };
-    ((course.rate - theirs.rate).length_squared() > bound * bound * (1.0 + 1e-9)
-        && !is_only_shifted())
-    .then_some(time)
+    ((course.rate - theirs.rate).length_squared() > bound * bound * (1.0 + 1e-9)).then_some(time)
 }

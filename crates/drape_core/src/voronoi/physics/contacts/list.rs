@@ -31,6 +31,8 @@ pub struct ContactList {
     pub started: Vec<u32>,
     /// Whether a contact has ended under a heavy load, as when a circle is taken off a pile.
     pub has_lost_load: bool,
+    /// The bodies of the contacts that parting has long failed to open, some several times.
+    pub jammed: Vec<u32>,
     /// The keys of the bodies that overlap now, in any order.
     pub(super) found: Vec<u64>,
     /// Last step's contacts that have come from other lists, in any order.
@@ -62,6 +64,7 @@ impl ContactList {
         arrivals.sort_unstable_by_key(Contact::key);
         std::mem::swap(&mut self.current, &mut previous);
         self.current.clear();
+        self.jammed.clear();
 
         let (mut keys, mut histories) = (&found[..], [&previous[..], &arrivals[..]]);
         loop {
@@ -126,6 +129,7 @@ impl ContactList {
         }
         if contact.age >= JAMMED_STEPS && contact.depth > JAMMED_DEPTH * contact.radius {
             buckle(contact, circles, step);
+            self.jammed.extend(pair);
         }
         (contact.is_touching, contact.was_touching) = (is_found, was_touching);
         contact.is_pressing = contact.restitution < 1.0 || contact.age >= ELASTIC_STEPS;

@@ -102,6 +102,10 @@ impl Contacts {
         self.lists.iter().flat_map(|it| &it.current).chain(&self.loose)
     }
 
+    pub fn jammed(&self) -> impl Iterator<Item = u32> {
+        self.lists.iter().flat_map(|it| it.jammed.iter().copied())
+    }
+
     pub fn all_mut(&mut self) -> impl Iterator<Item = &mut Contact> {
         self.lists.iter_mut().flat_map(|it| &mut it.current).chain(&mut self.loose)
     }

@@ -13,6 +13,8 @@ use crate::voronoi::{
 
 /// A crowd spreads in this many steps, whatever its size. Those who are still crowded then form a new one.
 const STEPS: u8 = 16;
+/// Fewer jammed circles than this part by themselves.
+const LEAST_JAM: usize = 64;
 /// A drift ends for the step at this many glances.
 const MOST_GLANCES: u32 = 8;
 const MEMBERS_PER_JOB: usize = 512;
@@ -34,25 +36,40 @@ struct Member {
 }
 
 impl Crowds {
+    pub fn admit_crowded(&mut self, crowded: &[u32], circles: &mut Circles, step: &Step) {
+        self.admit(crowded, 0, circles, step);
+    }
+
+    /// Parting works inwards from the rim, and so is slow in a large jam. Those of the circles that form one are spread.
+    pub fn admit_jammed(
+        &mut self,
+        jammed: impl Iterator<Item = u32>,
+        circles: &mut Circles,
+        step: &Step,
+    ) {
+        let mut jammed: Vec<_> =
+            jammed.filter(|&it| circles.bodies[it as usize].kind() == kinds::FREE).collect();
+        jammed.sort_unstable();
+        jammed.dedup();
+        self.admit(&jammed, LEAST_JAM, circles, step);
+    }
+
     /// Plans for where the circles' own velocities will take them, so an explosion that is fast enough gets no help.
-    pub fn admit(&mut self, crowded: &[u32], circles: &mut Circles, step: &Step) {
+    fn admit(&mut self, slots: &[u32], least_group: usize, circles: &mut Circles, step: &Step) {
         let duration = f64::from(STEPS) * f64::from(step.seconds);
-        let mut placings: Vec<_> = (crowded.iter())
-            .map(|&slot| {
-                let (disc, body) =
-                    (circles.discs[slot as usize], &mut circles.bodies[slot as usize]);
-                body.activity = Activity::Crowded;
-                let center = disc.center + body.velocity.as_dvec2() * duration;
-                Placing { slot, disc: Disc { center, ..disc }, shift: DVec2::ZERO }
-            })
-            .collect();
-        find_room(&mut placings);
-        self.members.extend(placings.iter().map(|it| Member {
-            slot: it.slot,
-            steps_left: STEPS,
-            drift: it.shift / f64::from(STEPS),
-            shift: DVec2::ZERO,
-        }));
+        let placing = |&slot: &u32| {
+            let (disc, body) = (circles.discs[slot as usize], &circles.bodies[slot as usize]);
+            let center = disc.center + body.velocity.as_dvec2() * duration;
+            Placing { slot, disc: Disc { center, ..disc }, shift: DVec2::ZERO, group: 0 }
+        };
+        let mut placings: Vec<_> = slots.iter().map(placing).collect();
+        find_room(&mut placings, &step.walls);
+        for Placing { slot, shift, .. } in placings.into_iter().filter(|it| it.group >= least_group)
+        {
+            circles.bodies[slot as usize].activity = Activity::Crowded;
+            let drift = shift / f64::from(STEPS);
+            self.members.push(Member { slot, steps_left: STEPS, drift, shift: DVec2::ZERO });
+        }
     }
 
     pub fn drift(&mut self, circles: &mut Circles, step: &Step) {

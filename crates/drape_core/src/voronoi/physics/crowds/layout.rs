@@ -4,7 +4,10 @@ use std::f64::consts::TAU;
 
 use bevy_math::DVec2;
 
-use crate::voronoi::{physics::contacts::GOLDEN_ANGLE, primitives::Disc};
+use crate::voronoi::{
+    physics::{contacts::GOLDEN_ANGLE, state::Walls},
+    primitives::Disc,
+};
 
 /// The share of its area that a crowd covers once it has spread. Rings of equal circles begin to overlap at 0.78.
 const COVER: f64 = 0.6;
@@ -17,11 +20,13 @@ pub(super) struct Placing {
     pub disc: Disc,
     /// From there to its place.
     pub shift: DVec2,
+    /// How many circles are spread together with it, if any.
+    pub group: usize,
 }
 
 /// Halves the list until a part is too full for the room that it takes, and spreads that part into a disc. A burst is
 /// one such part, and a long row is many.
-pub(super) fn find_room(circles: &mut [Placing]) {
+pub(super) fn find_room(circles: &mut [Placing], walls: &Walls) {
     if circles.len() < 2 {
         return;
     }
@@ -32,18 +37,21 @@ pub(super) fn find_room(circles: &mut [Placing]) {
     let squared_radii: f64 = circles.iter().map(|it| it.disc.radius.powi(2)).sum();
     // An even disc's squared radius is twice its variance.
     if squared_radii / COVER > 2.0 * variance.element_sum() * LEAST_GROWTH.powi(2) {
-        return spread_in_rings(circles, center);
+        let mut room = Disc { center, radius: (squared_radii / COVER).sqrt() };
+        walls.confine(&mut room);
+        return spread_in_rings(circles, center, room.center);
     }
     let (axis, middle) = (usize::from(variance.y > variance.x), circles.len() / 2);
     circles
         .select_nth_unstable_by(middle, |a, b| a.disc.center[axis].total_cmp(&b.disc.center[axis]));
     let (low, high) = circles.split_at_mut(middle);
-    find_room(low);
-    find_room(high);
+    find_room(low, walls);
+    find_room(high, walls);
 }
 
 /// Keeps the circles' order outwards and round each ring, so that the crowd seems to swell.
-fn spread_in_rings(mut circles: &mut [Placing], center: DVec2) {
+fn spread_in_rings(mut circles: &mut [Placing], center: DVec2, new_center: DVec2) {
+    let group = circles.len();
     let distance = |it: &Placing| it.disc.center.distance_squared(center);
     circles.sort_unstable_by(|a, b| distance(a).total_cmp(&distance(b)).then(a.slot.cmp(&b.slot)));
     let mut inner = 0.0f64;
@@ -65,8 +73,10 @@ fn spread_in_rings(mut circles: &mut [Placing], center: DVec2) {
         let mut heading = 0.05 * (inner / width * GOLDEN_ANGLE).sin() - 0.5 * TAU;
         for circle in ring {
             let sector = TAU * circle.disc.radius / radii;
-            let place = center + DVec2::from_angle(heading + 0.5 * sector) * (inner + 0.5 * width);
+            let place =
+                new_center + DVec2::from_angle(heading + 0.5 * sector) * (inner + 0.5 * width);
             (circle.shift, heading) = (place - circle.disc.center, heading + sector);
+            circle.group = group;
         }
         (circles, inner) = (rest, squared_outer.sqrt());
     }

@@ -11,7 +11,7 @@ use crate::voronoi::physics::{
 };
 
 /// An island of more circles than this is tiled.
-const LARGEST_WHOLE: u32 = 2048;
+const LARGEST_WHOLE: u32 = 512;
 /// A tile's side, in median radii. It sleeps when it and the eight around it have rested.
 const TILE_SIDE: f64 = 32.0;
 

@@ -47,6 +47,8 @@ pub(super) struct Substeps {
     pub seconds: f32,
     /// Whether the contacts remember a load that is gone.
     pub is_unloaded: bool,
+    /// About how many circles take them. No pile is deeper, whatever its load.
+    pub pressed: usize,
 }
 
 /// One contact in each lane. Pairs are for the two bodies, or for the normal and the tangent.
@@ -124,8 +126,9 @@ impl Batch {
         let closing = (radius * RESTING_DEPTH - depth) * step.rate;
         let gravity = step.weight;
         let lightness = (loads[2] * along).max(f32::MIN_POSITIVE).recip() * (LIGHT_LOAD * gravity);
-        let recovery = (closing * lightness.min(1.0) * RECOVERY)
-            .max(-FASTEST_RECOVERY * gravity * step.seconds);
+        let recovery =
+            (closing * lightness.max(LIGHT_LOAD / substeps.pressed as f32).min(1.0) * RECOVERY)
+                .max(-FASTEST_RECOVERY * gravity * step.seconds);
         let recovery = or_zero((loads[2] * along).simd_lt(HEAVIEST_RECOVERY * gravity), recovery);
         Self {
             places,

@@ -20,11 +20,15 @@ use crate::voronoi::{
 const PARTING_PASSES: u32 = 3;
 /// Passes that take back a load that is gone, which would otherwise fling the circles under it.
 const UNLOADING_PASSES: u32 = 32;
-/// A contact gives way by about its load times the square of a substep. There are enough substeps to keep that
-/// within this share of a radius at the heaviest contact, at rest and while circles land,
-const MOST_GIVE: [f32; 2] = [0.06, 0.02];
+/// A contact gives way by about its load times the square of a substep. There are enough substeps to keep that within
+/// this share of a radius at the heaviest contact,
+const MOST_GIVE: f32 = 0.02;
 /// but no more than this many times the least.
 const MOST_SUBSTEP_FACTOR: u32 = 8;
+/// Among more circles than this, the heaviest contact is an outlier that all would pay for. Unless circles are
+/// landing, it may give way by this much.
+const MANY_PRESSED: usize = 1024;
+const OUTLIER_GIVE: f32 = 0.06;
 
 #[derive(Default)]
 pub struct Solver {
@@ -54,8 +58,9 @@ impl Solver {
 
         let is_unloaded =
             circles.has_lost_weight || lists.iter().chain([&*seam]).any(|it| it.has_lost_load);
-        let count = self.substep_count(circles, step);
-        let substeps = Substeps { seconds: step.seconds / count as f32, is_unloaded };
+        let pressed = self.strips.iter().map(|it| it.rows.pressed).sum();
+        let count = self.substep_count(pressed, circles, step);
+        let substeps = Substeps { seconds: step.seconds / count as f32, is_unloaded, pressed };
         // Gives whether any two circles were parted.
         let mut run = |pass: Pass| {
             let seam_pass = if let Pass::Substep { .. } = pass { Pass::Velocities } else { pass };
@@ -81,7 +86,7 @@ impl Solver {
             }
             self.strips.iter().chain([&self.seam]).any(|it| it.has_parted)
         };
-        if count > 0 {
+        if pressed > 0 {
             run(Pass::Start);
             (1..if is_unloaded { UNLOADING_PASSES } else { 1 })
                 .for_each(|_| _ = run(Pass::Velocities));
@@ -134,16 +139,15 @@ impl Solver {
         self.with_seam(|part| bounce_within(part, seam));
     }
 
-    /// Zero if nothing presses.
-    fn substep_count(&self, circles: &Circles, step: &Step) -> u32 {
-        if self.strips.iter().all(|it| it.rows.pressed == 0) {
-            return 0;
-        }
+    fn substep_count(&self, pressed: usize, circles: &Circles, step: &Step) -> u32 {
         let load =
             self.strips.iter().map(|it| it.heaviest_load).fold(self.seam.heaviest_load, f32::max);
-        let needed = (step.seconds
-            * (load / MOST_GIVE[usize::from(circles.landings.are_on())]).sqrt())
-            as u32;
+        let give = if pressed > MANY_PRESSED && !circles.landings.are_on() {
+            OUTLIER_GIVE
+        } else {
+            MOST_GIVE
+        };
+        let needed = (step.seconds * (load / give).sqrt()) as u32;
         needed.clamp(step.least_substeps, MOST_SUBSTEP_FACTOR * step.least_substeps)
     }
 
