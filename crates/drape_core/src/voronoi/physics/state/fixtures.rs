@@ -11,7 +11,7 @@ use crate::voronoi::primitives::{Disc, Jobs};
 
 /// A circle is *slow* if a step moves it by at most this share of its radius. It then passes through nothing, and is
 /// not swept.
-pub const SLOW: f32 = 2.0 / 3.0;
+pub const SLOW: f32 = 0.75;
 
 #[derive(Default)]
 pub struct Fixtures {

@@ -10,8 +10,8 @@ use crate::voronoi::primitives::Disc;
 const LEAST_SPEED: f32 = 0.1;
 /// The stop may run this many radii from there in a step.
 const REACH: f32 = 48.0;
-/// A circle's margin is half its move in a step, and at most this share of its radius. Two margins are then the gap
-/// that slow circles can close.
+/// A circle's margin is half its move in a step, and at most this share of its radius. Circles that close a wider gap
+/// than two margins are swept, or nearly.
 const WIDEST_MARGIN: f32 = 1.0 / 3.0;
 /// Landings come in waves, so a site lasts this many steps.
 const STEPS: u32 = 8;
