@@ -12,6 +12,10 @@ use rayon::{ThreadPool, ThreadPoolBuilder, Yield, prelude::*};
 
 use crate::sync::lock;
 
+/// A thread stops waiting for the next stage after this many yields, about a millisecond. It might be waiting within a
+/// job that the step needs.
+const MOST_IDLE_YIELDS: u32 = 3000;
+
 /// Keeps the threads from one step to the next.
 #[derive(Default)]
 pub struct Threads(Option<ThreadPool>);
@@ -39,18 +43,19 @@ impl Threads {
             self.0 = builder.thread_name(|it| format!("Circles ({it})")).build().ok();
         }
         let Some(pool) = self.0.as_ref().filter(|_| count > 1) else { return step(Jobs::ALONE) };
-        let (step, is_over) = (Mutex::new(step), AtomicBool::new(false));
-        pool.broadcast(|thread| {
-            if thread.index() == 0 {
-                let _ending = Ending(&is_over);
-                lock(&step)(Jobs { is_shared: true });
-            }
-            // A stage is over sooner than a sleeping thread wakes.
-            while !is_over.load(Relaxed) {
-                if rayon::yield_now() != Some(Yield::Executed) {
+        let is_over = &AtomicBool::new(false);
+        // One thread wakes the others once the caller sleeps. Woken together, two would often share a core.
+        pool.scope(|scope| {
+            let (_ending, leader) = (Ending(is_over), rayon::current_thread_index());
+            // A stage is over sooner than a sleeping thread wakes, so they stay up until the step ends.
+            scope.spawn_broadcast(move |_, thread| {
+                let mut idle = if Some(thread.index()) == leader { MOST_IDLE_YIELDS } else { 0 };
+                while idle < MOST_IDLE_YIELDS && !is_over.load(Relaxed) {
+                    idle = if rayon::yield_now() == Some(Yield::Executed) { 0 } else { idle + 1 };
                     std::thread::yield_now();
                 }
-            }
+            });
+            step(Jobs { is_shared: true });
         });
     }
 }
