@@ -225,3 +225,17 @@ fn a_disabling_component_in_a_sparse_set_takes_a_circle_out_and_changes_nothing_
         rig.layout().circles == plain.layout().circles && plain.layout().circles != layout.circles
     );
 }
+
+#[test]
+fn a_segment_that_becomes_a_circle_has_one_contact_with_what_lies_on_it() {
+    let mut rig = Rig::new(9.81, None);
+    let circle = rig.spawn(CircleBody::new(0.1), [0.0, 0.2], [0.0; 2]);
+    let shelf = rig.world_mut().spawn(FixedSegment::default().with_radius(0.1)).id();
+    rig.run(10);
+    rig.world_mut().entity_mut(shelf).remove::<FixedSegment>();
+    rig.insert(shelf, (CircleBody::new(0.1), FixedCircle));
+    // Even a contact that is only remembered counts once it bounces.
+    rig.insert(circle, CircleVelocity::new(0.0, -2.0));
+    rig.run(1);
+    assert_eq!(rig.circles().contacts().count(), 1);
+}

@@ -100,8 +100,12 @@ impl ContactList {
         step: &Step,
     ) {
         let was_touching = last.is_some_and(|it| it.is_touching);
-        let may_last = (is_found || last.is_some_and(Contact::is_worth_remembering))
-            && circles.collide(pair[0], pair[1]);
+        // A body that changes its shape may change the order, and the pair is then found under another key.
+        let is_remembered = || {
+            last.is_some_and(Contact::is_worth_remembering)
+                && circles.ordered(pair[0], pair[1]) == pair
+        };
+        let may_last = (is_found || is_remembered()) && circles.collide(pair[0], pair[1]);
         let index = self.current.len() as u32;
         if !may_last {
             return self.end(last, circles, step);
