@@ -104,3 +104,24 @@ fn circles_that_do_not_meet_each_other_stay_on_one_point_and_still_meet_the_leve
     rig.run(60);
     assert!(ghosts.iter().all(|&it| rig.position(it).abs_diff_eq(Vec2::new(0.0, 0.6), 0.003)));
 }
+
+#[test]
+fn a_burst_fills_a_shaft_and_a_stream_of_small_ones_fills_a_room() {
+    for (half_width, count, per_step) in [(0.4, 150, 150), (1.5, 360, 6)] {
+        let mut rig = Rig::new(9.81, None);
+        rig.segment([-half_width, 0.0], [half_width, 0.0]);
+        for x in [-half_width, half_width] {
+            rig.segment([x, 0.0], [x, 30.0]);
+        }
+        for _ in 0..count / per_step {
+            (0..per_step).for_each(|_| _ = rig.spawn(CircleBody::new(0.1), [0.0, 1.0], [0.0; 2]));
+            rig.run(1);
+        }
+        rig.run(150);
+        let circles = rig.layout().circles;
+        let height = 2.0 * circles.iter().map(|it| it.0.y).sum::<f32>() / count as f32;
+        let cover = count as f32 * circles[0].1.mass() / (2.0 * half_width * height);
+        assert!(cover < 1.0, "{per_step} a step cover their pile {cover} times");
+        assert!(circles.iter().all(|it| it.0.x.abs() < half_width && it.0.y > 0.0));
+    }
+}

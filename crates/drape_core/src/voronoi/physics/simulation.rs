@@ -70,7 +70,7 @@ impl Physics {
         census.find_crowded(circles, broad_phase, step);
         let asleep = patches.asleep;
         census.crowded.iter().for_each(|&it| patches.wake(it, circles, contacts));
-        self.crowds.admit_crowded(&census.crowded, circles, step);
+        self.crowds.admit_crowded(&census.crowded, circles, fixtures, step);
         census.list_capped_pairs(circles, step);
         let overlaps = census.pairs(broad_phase);
         patches.wake_touched(survey.pairs().chain([overlaps]), circles, contacts);
@@ -98,7 +98,7 @@ impl Physics {
         self.sensors.found.append(&mut sweeps.sensed);
         flight.land(circles, step);
         circles.set_down();
-        self.crowds.admit_jammed(contacts.jammed(), circles, step);
+        self.crowds.admit_jammed(contacts.jammed(), circles, fixtures, step);
         self.crowds.drift(circles, step);
     }
 
