@@ -258,3 +258,36 @@ fn a_swarm_moves_alike_at_any_common_speed() {
     let alike = ends[0].iter().zip(&ends[1]).filter(|(a, b)| a.distance(**b) < 0.01).count();
     assert!(alike > 190, "{alike}");
 }
+
+#[test]
+fn a_fast_paddle_leaves_none_of_a_pile_behind() {
+    let mut rig = Rig::new(9.81, FLOOR);
+    let place = |index: u32| [0.21 * (index % 30) as f32, 0.1 + 0.21 * (index / 30) as f32];
+    let circles: Vec<_> =
+        (0..240).map(|it| rig.spawn(CircleBody::new(0.1), place(it), [0.0; 2])).collect();
+    let paddle = rig.segment([0.0, -1.0], [0.0, 100.0]);
+    for step in 0..20 {
+        let x = 0.9 * step as f32 - 2.0;
+        rig.transform(paddle).translation.x = x;
+        rig.run(1);
+        assert_eq!(circles.iter().filter(|&&it| rig.position(it).x < x).count(), 0, "step {step}");
+    }
+}
+
+#[test]
+fn a_drum_holds_its_circles_at_nine_radii_a_step() {
+    let mut rig = Rig::new(9.81, None);
+    let drum = rig.world_mut().spawn(Transform::default()).id();
+    let corner = |index: u32| 3.0 * Vec2::from_angle(index as f32 * TAU / 8.0);
+    for index in 0..8 {
+        rig.world_mut().spawn((FixedSegment::new(corner(index), corner(index + 1)), ChildOf(drum)));
+    }
+    for index in 0..20 {
+        rig.spawn(CircleBody::new(0.1), [0.21 * index as f32 - 2.0, -1.0], [0.0; 2]);
+    }
+    for _ in 0..120 {
+        rig.transform(drum).rotate_z(0.3);
+        rig.run(1);
+    }
+    assert!(rig.layout().circles.iter().all(|it| it.0.length() < 3.0));
+}

@@ -176,6 +176,16 @@ fn next_legs(
     now: f64,
     step: &Step,
 ) -> [Mover; 2] {
+    if let Some(side) =
+        (0..2).find(|&it| movers[it].is_halted && movers[1 - it].inverse_mass() == 0.0)
+    {
+        movers[side].shoves += 1;
+        // Caught between two, it stays with the slower. In a turning drum's corner both go much the same way.
+        let is_slower = rates[side].length_squared() < rates[1 - side].length_squared();
+        let rate = rates[if movers[side].is_crushed() && is_slower { side } else { 1 - side }];
+        movers[side].follow(now, motions[side], rate, step);
+        return movers;
+    }
     let lightness = movers.map(|it| if it.is_halted { 0.0 } else { it.inverse_mass() });
     let light = usize::from(lightness[1] >= lightness[0]);
     let heavy = 1 - light;

@@ -8,6 +8,8 @@ use crate::voronoi::{
 };
 
 const NO_MOVER: u32 = u32::MAX;
+/// A halted circle goes along with this many fixed bodies that run into it. After that they are crushing it.
+const MOST_SHOVES: u32 = 8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Mover {
@@ -27,8 +29,10 @@ pub(super) struct Mover {
     pub legs: u32,
     /// The impacts in which it was the lighter body.
     pub impacts: u32,
-    /// Whether it stands still for the rest of the step, whatever strikes it.
+    /// Whether no free circle moves it for the rest of the step.
     pub is_halted: bool,
+    /// Its impacts with fixed bodies since then.
+    pub shoves: u32,
     /// Its leaf in the movers' tree.
     pub leaf: u32,
 }
@@ -58,6 +62,7 @@ impl Mover {
             legs: 0,
             impacts: 0,
             is_halted: false,
+            shoves: 0,
             leaf: 0,
         }
     }
@@ -65,6 +70,11 @@ impl Mover {
     #[inline]
     pub fn inverse_mass(&self) -> f32 {
         self.motion[3]
+    }
+
+    #[inline]
+    pub fn is_crushed(&self) -> bool {
+        self.shoves > MOST_SHOVES
     }
 
     #[inline]

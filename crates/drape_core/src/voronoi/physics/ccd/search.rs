@@ -168,17 +168,20 @@ fn time_of_impact(
         return None;
     }
     let course = mover.course_at(now);
-    // Nothing moves a halted circle, so a fixed body that still runs into it is crushing it.
     if circles.bodies[slot as usize].shape == Shape::Segment {
         return course
             .strikes_segment(&circles.segments[&slot].at(now), 1.0 - now)
-            .filter(|_| !mover.is_halted);
+            .filter(|_| !mover.is_crushed());
     }
     let other = movers.get(slot, circles, step);
     let theirs = other.course_at(now);
     let time = course.strikes_circle(&theirs, 1.0 - now)?;
     if mover.inverse_mass() == 0.0 || other.inverse_mass() == 0.0 {
-        return Some(time).filter(|_| !mover.is_halted && !other.is_halted);
+        return Some(time).filter(|_| !mover.is_crushed() && !other.is_crushed());
+    }
+    // A circle that has no impacts left had better overlap free circles than be left behind a fixed body.
+    if mover.shoves > 0 || other.shoves > 0 {
+        return None;
     }
     let bound = f64::from(slow.of(course.disc.radius.min(theirs.disc.radius) as f32));
     ((course.rate - theirs.rate).length_squared() > bound * bound * (1.0 + 1e-9)).then_some(time)
