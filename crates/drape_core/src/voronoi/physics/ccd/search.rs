@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use bevy_math::DVec2;
+
 use super::movers::{Mover, Movers};
 use crate::voronoi::{
     broad_phase::BroadPhase,
@@ -168,16 +170,20 @@ fn time_of_impact(
         return None;
     }
     let course = mover.course_at(now);
+    // A crushed circle passes through a body that moves, and is still held by one that stands.
     if circles.bodies[slot as usize].shape == Shape::Segment {
+        let segment = circles.segments[&slot].at(now);
         return course
-            .strikes_segment(&circles.segments[&slot].at(now), 1.0 - now)
-            .filter(|_| !mover.is_crushed());
+            .strikes_segment(&segment, 1.0 - now)
+            .filter(|_| !(mover.is_crushed() && segment.is_moving()));
     }
     let other = movers.get(slot, circles, step);
     let theirs = other.course_at(now);
     let time = course.strikes_circle(&theirs, 1.0 - now)?;
     if mover.inverse_mass() == 0.0 || other.inverse_mass() == 0.0 {
-        return Some(time).filter(|_| !mover.is_crushed() && !other.is_crushed());
+        let rate = if mover.inverse_mass() == 0.0 { course.rate } else { theirs.rate };
+        return Some(time)
+            .filter(|_| rate == DVec2::ZERO || !(mover.is_crushed() || other.is_crushed()));
     }
     // A circle that has no impacts left had better overlap free circles than be left behind a fixed body.
     if mover.shoves > 0 || other.shoves > 0 {
