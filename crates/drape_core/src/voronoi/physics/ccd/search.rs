@@ -56,7 +56,7 @@ impl Search<'_> {
             |first: Option<(f64, u32)>| first.map_or(1.0, |it| (now + it.0 + 1e-9).min(1.0));
         // Free circles that fly together are slow for each other.
         let may_strike = |it: &Extent, probe: &Extent| {
-            let bound = f64::from(slow.of(it.least_radius.min(probe.least_radius)));
+            let bound = 0.999 * slow.of(it.least_radius.min(probe.least_radius));
             (it.kinds | probe.kinds) & !(kinds::FREE | kinds::CROWDED) != 0
                 || it.squared_rate_from(probe) > bound * bound
         };
@@ -181,5 +181,5 @@ fn time_of_impact(
         return Some(time).filter(|_| !mover.is_halted && !other.is_halted);
     }
     let bound = f64::from(slow.of(course.disc.radius.min(theirs.disc.radius) as f32));
-    ((course.rate - theirs.rate).length_squared() > bound * bound * (1.0 + 1e-9)).then_some(time)
+    ((course.rate - theirs.rate).length_squared() > bound * bound).then_some(time)
 }

@@ -2,11 +2,7 @@
 
 use bevy_math::DVec2;
 
-use super::{
-    body::kinds,
-    circles::Circles,
-    tree::{Extent, Tree},
-};
+use super::{body::kinds, circles::Circles, extent::Extent, tree::Tree};
 use crate::voronoi::primitives::{Disc, Jobs};
 
 /// A circle is *slow* if a step moves it by at most this share of its radius. It then passes through nothing, and is

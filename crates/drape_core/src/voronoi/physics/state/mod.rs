@@ -2,6 +2,7 @@
 
 mod body;
 mod circles;
+mod extent;
 mod fixtures;
 mod impact_time;
 mod landing;
@@ -14,11 +15,12 @@ pub(super) use body::kinds;
 pub use body::{Activity, Body, Layers, Shape, Travel};
 pub(super) use circles::SLOTS_PER_JOB;
 pub use circles::{Circles, keep_moved};
+pub(super) use extent::Extent;
 pub(super) use fixtures::{Fixtures, SLOW};
 pub(super) use impact_time::{Course, DEEPEST};
 pub(super) use landing::LandingSite;
 pub use segment::Segment;
 pub use step::{Settings, Step};
-pub(super) use tree::{Extent, Tree};
+pub(super) use tree::Tree;
 pub use walls::WALLS;
 pub(super) use walls::Walls;

@@ -4,116 +4,19 @@
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
-use bevy_math::{DVec2, DVec4, Vec4};
+use bevy_math::Vec4;
 
-use super::{body::kinds, circles::Circles, segment::Segment};
-use crate::voronoi::primitives::{Disc, Jobs};
+use super::extent::Extent;
+use crate::{
+    simd::lanes::{three, two},
+    voronoi::primitives::{Disc, Jobs},
+};
 
 /// A leaf holds between half this many items and this many.
 const LEAF_ITEMS: usize = 8;
 /// Fewer items than this are sorted in one job.
 const ITEMS_PER_JOB: usize = 2048;
 const NO_ITEM: u32 = u32::MAX;
-
-/// Bounds some bodies from the tree's time zero on. Rates are in lengths a step.
-#[derive(Clone, Copy)]
-pub struct Extent {
-    /// The least x and y, and the greatest negated, so that all four merge and compare alike.
-    sides: DVec4,
-    /// How fast each of those changes, at the least.
-    rates: DVec4,
-    pub least_radius: f32,
-    pub greatest_radius: f32,
-    /// The union of the bodies' layers, and of their [`kinds`].
-    pub memberships: u32,
-    pub kinds: u8,
-}
-
-fn sides_of(min: DVec2, max: DVec2) -> DVec4 {
-    DVec4::new(min.x, min.y, -max.x, -max.y)
-}
-
-impl Extent {
-    const EMPTY: Self = Self {
-        sides: DVec4::MAX,
-        rates: DVec4::MAX,
-        least_radius: f32::MAX,
-        greatest_radius: 0.0,
-        memberships: 0,
-        kinds: 0,
-    };
-
-    /// The body in `slot`, as a `disc` that moves at `rate`.
-    #[inline]
-    pub fn of_disc(circles: &Circles, slot: u32, disc: Disc, rate: DVec2) -> Self {
-        // Tracing a fast body back to time zero rounds its place.
-        let reach = disc.radius + 8.0 * f64::EPSILON * rate.abs().max_element();
-        Self {
-            sides: sides_of(disc.center - reach, disc.center + reach),
-            rates: sides_of(rate, rate),
-            least_radius: disc.radius as f32,
-            greatest_radius: disc.radius as f32,
-            memberships: circles.layers[slot as usize].memberships,
-            kinds: circles.bodies[slot as usize].kind(),
-        }
-    }
-
-    pub fn of_segment(circles: &Circles, slot: u32, segment: &Segment) -> Self {
-        let [start, end] = [0, 1].map(|it| {
-            let disc = Disc { center: segment.ends[it], radius: segment.radius };
-            Self::of_disc(circles, slot, disc, segment.moves[it])
-        });
-        let moving = if segment.is_moving() { kinds::MOVING } else { 0 };
-        Self { kinds: start.kinds | moving, ..start.union(&end) }
-    }
-
-    #[inline]
-    fn union(&self, other: &Self) -> Self {
-        Self {
-            sides: self.sides.min(other.sides),
-            rates: self.rates.min(other.rates),
-            least_radius: self.least_radius.min(other.least_radius),
-            greatest_radius: self.greatest_radius.max(other.greatest_radius),
-            memberships: self.memberships | other.memberships,
-            kinds: self.kinds | other.kinds,
-        }
-    }
-
-    /// How far each side is from the opposite one of `probe`, and how fast that changes.
-    #[inline]
-    fn gaps_to(&self, probe: &Self) -> [DVec4; 2] {
-        let opposite = |it: DVec4| DVec4::new(it.z, it.w, it.x, it.y);
-        [self.sides + opposite(probe.sides), self.rates + opposite(probe.rates)]
-    }
-
-    /// The first time within `times` at which the two may overlap.
-    #[inline]
-    pub fn entry_of(&self, probe: &Self, times: Range<f64>) -> Option<f64> {
-        let [gaps, rates] = self.gaps_to(probe);
-        let least = (gaps + rates * times.start).min(gaps + rates * times.end);
-        if least.cmpgt(DVec4::ZERO).any() {
-            return None;
-        }
-        let closed = -gaps / rates;
-        let entry = DVec4::select(rates.cmplt(DVec4::ZERO), closed, DVec4::splat(times.start));
-        let exit = DVec4::select(rates.cmpgt(DVec4::ZERO), closed, DVec4::splat(times.end));
-        Some(entry.max_element().max(times.start)).filter(|&it| it <= exit.min_element())
-    }
-
-    /// The square of the most that any of the bodies moves in a step, as seen from `probe`.
-    #[inline]
-    pub fn squared_rate_from(&self, probe: &Self) -> f64 {
-        let rates = self.gaps_to(probe)[1];
-        rates.x.min(rates.z).powi(2) + rates.y.min(rates.w).powi(2)
-    }
-
-    /// The centre, and half the rate: where the body is, and how far from there it will be on average.
-    fn key(&self) -> Vec4 {
-        let [center, rate] =
-            [self.sides, self.rates].map(|it| DVec2::new(it.x - it.z, it.y - it.w));
-        DVec4::new(center.x, center.y, 0.5 * rate.x, 0.5 * rate.y).as_vec4()
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Item {
@@ -213,12 +116,10 @@ impl Tree {
                 continue;
             }
             let Some(leaf) = node.checked_sub(self.added.len()) else {
-                let [low, high] = [2 * node, 2 * node + 1]
-                    .map(|child| entry(&self.nodes[child], horizon).map(|time| (child, time)));
+                let [low, high] = two!(k => entry(&self.nodes[2 * node + k], horizon).map(|time| (2 * node + k, time)));
                 let is_low_first = low.zip(high).is_some_and(|(low, high)| low.1 <= high.1);
-                stack.extend(
-                    if is_low_first { [high, low] } else { [low, high] }.into_iter().flatten(),
-                );
+                let [later, sooner] = if is_low_first { [high, low] } else { [low, high] };
+                two!(k => if let Some(child) = [later, sooner][k] { stack.push(child) });
                 continue;
             };
             let added = std::iter::successors(self.items.get(self.added[leaf] as usize), |it| {
@@ -240,8 +141,8 @@ impl Tree {
         is_wanted: impl Fn(&Extent) -> bool,
         mut visit: impl FnMut(u32) -> bool,
     ) {
-        let reach = sides_of(disc.center + disc.radius, disc.center - disc.radius);
-        let entry = |it: &Extent, _| (it.sides.cmple(reach).all() && is_wanted(it)).then_some(0.0);
+        let probe = Extent::probe(disc);
+        let entry = |it: &Extent, _| (it.overlaps(&probe) && is_wanted(it)).then_some(0.0);
         self.search(0.0, entry, |slot| if visit(slot) { 0.0 } else { -1.0 });
     }
 }
