@@ -1,11 +1,13 @@
-//! Circles that collide by their Voronoi diagram. Drag them with the mouse, and scroll to zoom.
+//! Circles that collide by their Voronoi diagram. Drag them with the mouse, right-click for a burst, and scroll to zoom.
 
 mod draw;
 mod layout_file;
+mod level;
 mod panel;
 mod pointer;
 mod race;
 mod scene;
+mod shapes;
 mod view;
 
 use std::{
@@ -105,7 +107,7 @@ fn print_contacts(discs: &[Disc]) -> Result<AppExit, String> {
 
 /// Gives the camera.
 fn stage(app: &mut App, recipe: Recipe) -> Entity {
-    app.add_plugins((VoronoiCirclesPlugin::default(), draw::plugin, view::plugin))
+    app.add_plugins((VoronoiCirclesPlugin::default(), draw::plugin, level::plugin, view::plugin))
         .insert_resource(Time::<Fixed>::from_hz(STEP_RATE.into()))
         .insert_resource(recipe)
         .add_systems(PreUpdate, scene::follow_recipe);

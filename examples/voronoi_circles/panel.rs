@@ -23,6 +23,7 @@ pub fn show_panel(
     mut contexts: EguiContexts,
     (mut recipe, mut settings): (ResMut<Recipe>, ResMut<CircleSettings>),
     (race, mut view, mut time): (Res<Race>, ResMut<View>, ResMut<Time<Virtual>>),
+    (mut fixed_time, mut threads): (ResMut<Time<Fixed>>, ResMut<CircleThreads>),
     mut bodies: Query<&mut CircleBody>,
 ) -> Result {
     let window =
@@ -38,8 +39,19 @@ pub fn show_panel(
         }
         material_ui(ui, &mut bodies, "restitution", |it| &mut it.restitution);
         material_ui(ui, &mut bodies, "friction", |it| &mut it.friction);
-        let mut is_paused = time.is_paused();
-        ui.checkbox(&mut is_paused, "pause");
+        material_ui(ui, &mut bodies, "rolling resistance", |it| &mut it.rolling_resistance);
+        let mut rate = fixed_time.timestep().as_secs_f64().recip().round();
+        if ui.add(Slider::new(&mut rate, 5.0..=120.0).integer().text("steps a second")).changed() {
+            fixed_time.set_timestep_hz(rate);
+        }
+        let (mut is_paused, mut has_threads) = (time.is_paused(), threads.0.is_none());
+        ui.horizontal(|ui| {
+            ui.checkbox(&mut is_paused, "pause");
+            ui.checkbox(&mut settings.sleeps, "sleep");
+            ui.checkbox(&mut settings.interpolates, "interpolate");
+            ui.checkbox(&mut has_threads, "threads");
+        });
+        threads.0 = (!has_threads).then_some(1);
         if is_paused {
             time.pause()
         } else {
@@ -47,7 +59,8 @@ pub fn show_panel(
         }
 
         ui.separator();
-        ui.label(format!("{} circles, {} overlapping pairs", race.circles, race.pairs));
+        let pairs = race.pairs.map_or("too many".into(), |it| it.to_string());
+        ui.label(format!("{} circles, {} asleep, {pairs} overlaps", race.circles, race.asleep));
         detectors_ui(ui, &mut settings.detector, &race, bodies.iter().len());
         plot_ui(ui, &race);
     });
@@ -67,7 +80,7 @@ fn recipe_ui(ui: &mut Ui, recipe: &mut Recipe) -> bool {
     });
     let count = Slider::new(&mut recipe.count, 1..=100_000).text("count");
     let spread = Slider::new(&mut recipe.spread, 1.0..=100.0).prefix("1:").text("radii");
-    let is_generated = !matches!(recipe.scene, Scene::Pegs | Scene::File);
+    let is_generated = !matches!(recipe.scene, Scene::Level | Scene::Pegs | Scene::File);
     for (slider, applies) in [(count, is_generated), (spread, recipe.scene == Scene::Gas)] {
         let slider =
             slider.logarithmic(true).clamping(SliderClamping::Edits).update_while_editing(false);

@@ -1,4 +1,4 @@
-//! The left button drags a circle, or the view from empty space. The wheel zooms.
+//! The left button drags a circle, or the view from empty space. The right one spawns a burst, and the wheel zooms.
 
 use bevy::{
     input::mouse::{AccumulatedMouseScroll, MouseScrollUnit},
@@ -6,6 +6,7 @@ use bevy::{
 };
 use bevy_drape::prelude::*;
 use bevy_egui::input::EguiWantsInput;
+use drape_support::circles::RADIUS;
 
 use crate::view::View;
 
@@ -13,6 +14,8 @@ use crate::view::View;
 const GRACE: f32 = 6.0;
 /// The share of its way to the pointer that a held circle goes in a step.
 const PULL: f32 = 0.3;
+/// A burst adds a tenth to the circles, and at least this many.
+const LEAST_BURST: usize = 30;
 
 #[derive(Resource, Default)]
 struct Hand {
@@ -30,7 +33,7 @@ enum Grip {
 
 pub fn plugin(app: &mut App) {
     app.init_resource::<Hand>()
-        .add_systems(Update, follow_mouse)
+        .add_systems(Update, (follow_mouse, spawn_burst).chain())
         .add_systems(FixedUpdate, pull_circle);
 }
 
@@ -69,18 +72,29 @@ fn follow_mouse(
     view.zoom = zoom;
 }
 
+fn spawn_burst(
+    mut commands: Commands,
+    (hand, buttons, egui): (Res<Hand>, Res<ButtonInput<MouseButton>>, Res<EguiWantsInput>),
+    circles: Query<&CircleBody, Without<FixedCircle>>,
+) {
+    if buttons.just_pressed(MouseButton::Right) && !egui.wants_any_pointer_input() {
+        let model = circles.iter().last().copied().unwrap_or(CircleBody::new(RADIUS));
+        let count = (circles.iter().len() / 10).max(LEAST_BURST);
+        commands
+            .spawn_batch(vec![(model, Transform::from_translation(hand.point.extend(0.0))); count]);
+    }
+}
+
 fn pull_circle(
     (hand, time): (Res<Hand>, Res<Time>),
-    mut circles: Query<(&mut Transform, &mut CircleVelocity, &CircleBody, Has<FixedCircle>)>,
+    mut circles: Query<(&mut Transform, &mut CircleVelocity, Has<FixedCircle>)>,
 ) {
     let Some(Grip::Circle(circle)) = hand.grip else { return };
-    let Ok((mut transform, mut velocity, body, is_fixed)) = circles.get_mut(circle) else { return };
-    // Any faster and it could jump over its neighbours.
-    let shift = ((hand.point - transform.translation.truncate()) * PULL)
-        .clamp_length_max(1.5 * body.radius);
+    let Ok((mut transform, mut velocity, is_fixed)) = circles.get_mut(circle) else { return };
+    let shift = (hand.point - transform.translation.truncate()) * PULL;
+    // A fixed circle's velocity announces its move, which then is no jump however long it is.
+    velocity.linear = shift / time.delta_secs();
     if is_fixed {
         transform.translation += shift.extend(0.0);
-    } else {
-        velocity.linear = shift / time.delta_secs();
     }
 }

@@ -15,6 +15,8 @@ pub const DETECTORS: [(CircleDetector, &str); 3] = [
 ];
 /// With more circles, brute force would stall the window.
 pub const MOST_FOR_BRUTE_FORCE: usize = 5000;
+/// With more pairs, listing them would.
+const PAIRS_PER_CIRCLE: usize = 32;
 pub const HISTORY: usize = 240;
 
 #[derive(Resource, Default)]
@@ -22,7 +24,9 @@ pub struct Race {
     /// The last times of each of [`DETECTORS`], in ms.
     pub times: [VecDeque<f64>; DETECTORS.len()],
     pub circles: usize,
-    pub pairs: usize,
+    pub asleep: usize,
+    /// `None` while a burst has too many to list.
+    pub pairs: Option<usize>,
     finder: OverlapFinder,
 }
 
@@ -32,15 +36,21 @@ pub fn plugin(app: &mut App) {
         .add_systems(FixedLast, (reset.run_if(resource_changed::<Recipe>), run_race).chain());
 }
 
-fn run_race(race: ResMut<Race>, circles: Query<(&Transform, &CircleBody)>) {
-    let Race { times, circles: count, pairs, finder } = race.into_inner();
+fn run_race(
+    race: ResMut<Race>,
+    world: Res<CircleWorld>,
+    circles: Query<(Entity, &Transform, &CircleBody)>,
+) {
+    let Race { times, circles: count, asleep, pairs, finder } = race.into_inner();
     let discs: Vec<_> =
-        circles.iter().map(|(at, body)| disc(at.translation.truncate(), body)).collect();
+        circles.iter().map(|(_, at, body)| disc(at.translation.truncate(), body)).collect();
     *count = discs.len();
+    *asleep = circles.iter().filter(|it| world.is_asleep(it.0)).count();
+    *finder = std::mem::take(finder).with_most_pairs(PAIRS_PER_CIRCLE * discs.len());
     for ((detector, _), times) in DETECTORS.into_iter().zip(times) {
         if detector != CircleDetector::BruteForce || discs.len() <= MOST_FOR_BRUTE_FORCE {
             let start = Instant::now();
-            *pairs = finder.find(&discs, detector).len();
+            *pairs = finder.try_find(&discs, detector).map(<[_]>::len).ok();
             times.push_back(milliseconds(start.elapsed()));
             times.drain(..times.len().saturating_sub(HISTORY));
         }

@@ -5,7 +5,7 @@ use bevy_drape::{prelude::*, voronoi::Disc};
 use clap::ValueEnum;
 use drape_support::circles::{Layout, SCENE_FILE};
 
-use crate::race::MOST_FOR_BRUTE_FORCE;
+use crate::{level, race::MOST_FOR_BRUTE_FORCE};
 
 #[derive(Clone, Copy, PartialEq, Debug, ValueEnum)]
 pub enum Scene {
@@ -15,6 +15,10 @@ pub enum Scene {
     Pile,
     /// Clouds of gas, far apart
     Clumps,
+    /// Circles that all start on one point
+    Burst,
+    /// A sorting machine of ramps, rollers, layers and a sensor
+    Level,
     /// The scene file in `assets`
     Pegs,
     /// The layout file of `--from`.
@@ -42,7 +46,10 @@ pub fn follow_recipe(
     mut commands: Commands,
     (recipe, assets): (Res<Recipe>, Res<AssetServer>),
     mut settings: ResMut<CircleSettings>,
-    old: Query<Entity, (Or<(With<CircleBody>, With<DynamicWorldRoot>)>, Without<ChildOf>)>,
+    old: Query<
+        Entity,
+        (Or<(With<CircleBody>, With<FixedSegment>, With<DynamicWorldRoot>)>, Without<ChildOf>),
+    >,
     (bodies, mut shown): (Query<&CircleBody>, Local<Option<Scene>>),
 ) {
     if !recipe.is_changed() {
@@ -54,6 +61,14 @@ pub fn follow_recipe(
         Scene::Gas => Layout::gas(count, recipe.spread),
         Scene::Pile => Layout::pile(count),
         Scene::Clumps => Layout::clumps(count),
+        Scene::Burst => Layout::burst(count),
+        Scene::Level => {
+            level::spawn(&mut commands);
+            Layout {
+                circles: Vec::new(),
+                settings: CircleSettings::default().with_walls(level::WALLS),
+            }
+        }
         Scene::File => Layout::of(recipe.file.as_deref().unwrap_or_default()),
         Scene::Pegs => {
             commands.spawn(DynamicWorldRoot(assets.load(SCENE_FILE)));
@@ -71,6 +86,8 @@ pub fn follow_recipe(
     let would_stall = settings.detector == CircleDetector::BruteForce
         && layout.circles.len() > MOST_FOR_BRUTE_FORCE;
     let detector = if would_stall { default() } else { settings.detector };
-    *settings = layout.settings.with_detector(detector);
+    let CircleSettings { sleeps, interpolates, .. } = *settings;
+    *settings =
+        layout.settings.with_detector(detector).with_sleeps(sleeps).with_interpolates(interpolates);
     commands.queue(move |world: &mut World| _ = layout.spawn(world));
 }

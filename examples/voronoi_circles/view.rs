@@ -33,7 +33,7 @@ pub fn plugin(app: &mut App) {
     );
 }
 
-pub fn place_camera(
+fn place_camera(
     (mut view, settings): (ResMut<View>, Res<CircleSettings>),
     camera: Single<(&Camera, &mut Transform), With<Camera2d>>,
 ) {

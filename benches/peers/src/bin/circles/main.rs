@@ -1,6 +1,7 @@
 //! Prints the tables of `docs/circles-speed.md`, and draws its plot. Run it with `scripts/circles`, whose
-//! arguments pick among the scenes and the counts.
+//! arguments pick among the scenes and the counts, or ask for the `loads` alone.
 
+mod loads;
 mod measure;
 mod plot;
 mod rapier;
@@ -27,6 +28,10 @@ const SCENES: [Scene; 4] = [
 ];
 
 fn main() -> Result<(), String> {
+    if std::env::args().nth(1).is_some_and(|it| it == "loads") {
+        print_loads();
+        return Ok(());
+    }
     let (mut scenes, mut counts) = (Vec::new(), Vec::new());
     for argument in std::env::args().skip(1) {
         match (argument.parse::<usize>(), SCENES.iter().find(|it| it.name == argument)) {
@@ -52,7 +57,20 @@ fn main() -> Result<(), String> {
         }
         results.push((scene.title, rows));
     }
-    if is_whole { plot::draw(PLOT, &results).map_err(|it| format!("{PLOT}: {it}")) } else { Ok(()) }
+    if is_whole {
+        plot::draw(PLOT, &results).map_err(|it| format!("{PLOT}: {it}"))?;
+        print_loads();
+    }
+    Ok(())
+}
+
+fn print_loads() {
+    let counts = loads::COUNTS.map(|it| format!("{0}: median | {0}: longest", with_commas(it)));
+    println!("\n| Load | {} |\n|---|{}", counts.join(" | "), "---:|".repeat(2 * counts.len()));
+    for load in loads::LOADS {
+        let cells = loads::COUNTS.map(|it| load.measure(it).map(three_figures).join(" | "));
+        println!("| {} | {} |", load.title, cells.join(" | "));
+    }
 }
 
 fn three_figures(value: f64) -> String {

@@ -2,12 +2,14 @@
 
 use std::{hint::black_box, time::Instant};
 
-use bevy_drape::voronoi::{CircleDetector, Disc, OverlapFinder};
+use bevy_drape::voronoi::{CircleDetector, CircleThreads, Disc, OverlapFinder};
 use drape_support::{circles::CircleApp, timing::milliseconds};
 
 use crate::{Scene, rapier};
 
 const STEPS: usize = 100;
+/// One thread and two take turns of this many steps, so that both meet the same load of the machine.
+const RUN: usize = 10;
 /// In ms. A method that has run this long, and three times, sits out the remaining steps.
 const ALLOWANCE: f64 = 3000.0;
 /// More circles take fewer steps, and no brute force.
@@ -21,6 +23,7 @@ pub enum Method {
     Grid,
     BruteForce,
     OurStep,
+    TwoThreads,
     RapierStep,
 }
 
@@ -28,19 +31,28 @@ pub enum Method {
 pub type Times = [Option<f64>; Method::ALL.len()];
 
 impl Method {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Repaired,
         Self::Rebuilt,
         Self::Delaunator,
         Self::Grid,
         Self::BruteForce,
         Self::OurStep,
+        Self::TwoThreads,
         Self::RapierStep,
     ];
 
     pub fn name(self) -> &'static str {
-        ["Repaired", "Rebuilt", "delaunator", "Grid", "Brute force", "Our step", "rapier2d step"]
-            [self as usize]
+        [
+            "Repaired",
+            "Rebuilt",
+            "delaunator",
+            "Grid",
+            "Brute force",
+            "Our step",
+            "Two threads",
+            "rapier2d step",
+        ][self as usize]
     }
 }
 
@@ -61,7 +73,9 @@ impl Samples {
 }
 
 pub fn measure(scene: &Scene, count: usize) -> Result<Times, String> {
-    let mut app = CircleApp::with(&(scene.layout)(count));
+    let mut layout = (scene.layout)(count);
+    layout.settings.sleeps = false;
+    let mut app = CircleApp::with(&layout);
     let [mut repaired, mut grid, mut other] = [(); 3].map(|()| OverlapFinder::default());
     // The diagram follows the warm-up too, so that it is timed with its memory in a lived-in order.
     let (warm_up, steps) =
@@ -71,6 +85,7 @@ pub fn measure(scene: &Scene, count: usize) -> Result<Times, String> {
         repaired.find(&app.layout().discs(), CircleDetector::Diagram);
     }
 
+    app.insert_resource(CircleThreads(Some(1)));
     let (mut samples, start) = (Samples::default(), app.layout());
     let rebuilds = repaired.rebuilds();
     let mut frames: Vec<Vec<Disc>> = Vec::new();
@@ -99,7 +114,12 @@ pub fn measure(scene: &Scene, count: usize) -> Result<Times, String> {
         eprintln!("{} of the next row's repairs were rebuilds", repaired.rebuilds() - rebuilds);
     }
     // Whole steps run back to back, ours as well as rapier2d's.
-    (0..steps).for_each(|_| samples.time(Method::OurStep, || app.run(1)));
+    for _ in 0..steps / RUN {
+        for (method, threads) in [(Method::OurStep, 1), (Method::TwoThreads, 2)] {
+            app.insert_resource(CircleThreads(Some(threads)));
+            (0..RUN).for_each(|_| samples.time(method, || app.run(1)));
+        }
+    }
 
     for discs in &frames {
         if samples.wants(Method::Rebuilt) {

@@ -4,7 +4,7 @@ use bevy::math::{Rect, Vec2};
 use drape_support::circles::{Layout, RADIUS, STEP_RATE};
 use rapier2d::prelude::*;
 
-/// Nothing sleeps, since our circles do not.
+/// Nothing sleeps, as in our timed steps.
 pub fn world_of(layout: &Layout) -> PhysicsWorld {
     let theirs = |it: Vec2| Vector::from(it.to_array());
     let mut world = PhysicsWorld::new();
