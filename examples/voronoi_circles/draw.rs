@@ -19,6 +19,8 @@ const SHADER: Handle<Shader> = uuid_handle!("6f1d0c52-93b4-4f0e-8a57-2c9be1d7a34
 const MOST_CELLS: usize = 5000;
 /// In seconds. A bounce lasts a step or two, which is too short to see.
 const AFTERGLOW: f32 = 0.25;
+/// An edge is lit up to this many radii from the contact. In empty space it runs on for ever.
+const LIT_REACH: f32 = 3.0;
 
 const BACKGROUND: Color = Color::srgb(0.06, 0.07, 0.09);
 /// Awake and asleep.
@@ -101,6 +103,7 @@ fn draw(
             let ends = [index, index + 1].map(|it| drawn_corner(circle.entity, &edges, it, &all));
             shapes.line(ends, 1.0, view.pixel, EDGE);
             if let Some(at) = last_lit.get(&[circle.entity, neighbor]) {
+                let ends = around(circle.drawn.translation().truncate(), ends, LIT_REACH * radius);
                 let width = (0.25 * radius / view.pixel).clamp(1.0, 2.5);
                 lit.line(
                     ends,
@@ -136,6 +139,13 @@ fn draw(
     }
     shapes.append(lit);
     Ok(meshes.insert(&canvas.0, shapes.into_mesh())?)
+}
+
+/// The part of an edge within `reach` of its nearest point to `center`.
+fn around(center: Vec2, ends: [Vec2; 2], reach: f32) -> [Vec2; 2] {
+    let along = (ends[1] - ends[0]).normalize_or_zero();
+    let foot = ends[0] + along * along.dot(center - ends[0]);
+    ends.map(|it| foot.move_towards(it, reach))
 }
 
 /// Cells are those of the last step, so a corner is moved back with the three circles that meet there.

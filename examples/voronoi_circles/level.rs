@@ -1,7 +1,7 @@
 //! A sorting machine, which shows what a level is made of.
 //!
-//! Balls run from a funnel down a ramp. Its middle is a sieve, on a layer that only the blue ones meet. Rollers carry
-//! the green ones to a bin, where they sleep. The blue ones pass a wheel, and a sensor sends them back to the top.
+//! Balls run from a funnel down a ramp. Its middle is a sieve, on a layer that only the blue ones meet. A roller throws
+//! the green ones into a bin, where they sleep. The blue ones pass a wheel, and a sensor sends them back to the top.
 
 use std::f32::consts::TAU;
 
@@ -30,25 +30,22 @@ pub fn spawn(commands: &mut Commands) {
     let segment = |start: [f32; 2], end: [f32; 2]| FixedSegment::new(start.into(), end.into());
     let at = |x: f32, y: f32| Transform::from_xyz(x, y, 0.0);
     commands.spawn_batch([
-        segment([-3.9, 2.4], [-2.3, 1.5]),
+        segment([-4.0, 2.5], [-2.3, 1.5]),
         segment([-0.1, 2.4], [-1.7, 1.5]),
-        segment([-3.0, 1.1], [-0.4, 0.5]),
+        segment([-4.0, 1.33], [-0.4, 0.5]),
         segment([1.5, 0.1], [2.2, -0.05]),
-        segment([-1.5, -3.2], [-1.5, -1.8]),
-        segment([-1.5, -1.8], [3.0, -3.2]),
+        segment([2.0, 0.0], [2.0, -2.2]),
+        segment([2.0, -2.2], [3.2, -3.2]),
+        segment([2.0, -0.6], [-1.1, -1.2]),
+        segment([-1.5, -3.2], [-1.5, -1.9]),
     ]);
     commands.spawn((segment([-0.4, 0.5], [1.5, 0.1]), CircleLayers::new(1, !GREEN)));
-    for index in 0..17 {
-        let roller = CircleBody::new(0.1).with_friction(2.0);
-        let along = index as f32;
-        commands.spawn((
-            roller,
-            FixedCircle,
-            Motor(14.0),
-            at(-1.5 + 0.2 * along, -1.5 + 0.04 * along),
-        ));
-    }
-    commands.spawn(segment([1.8, -0.85], [1.9, -0.3]));
+
+    // One roller throws the green balls, and two turn a disc.
+    let roller = (CircleBody::new(0.35).with_friction(1.0), FixedCircle);
+    commands.spawn((roller, Motor(8.0), at(-1.3, -1.55)));
+    commands.spawn_batch([-0.1, 0.7].map(|x| (roller, Motor(3.0), at(x, -2.8))));
+    commands.spawn((CircleBody::new(0.4), at(0.3, -2.1)));
     for blade in [Vec2::X, Vec2::Y] {
         commands.spawn((
             FixedSegment::new(-0.7 * blade, 0.7 * blade).with_radius(0.03),
@@ -56,7 +53,7 @@ pub fn spawn(commands: &mut Commands) {
             at(3.0, -1.2),
         ));
     }
-    commands.spawn((CircleBody::new(0.6), FixedCircle, CircleSensor, at(3.4, -2.9)));
+    commands.spawn((CircleBody::new(0.5), FixedCircle, CircleSensor, at(3.5, -2.7)));
 
     // A bullet at 100 radii a step, in a cage without thickness.
     let corner =

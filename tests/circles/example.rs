@@ -186,16 +186,16 @@ fn the_mouse_drags_a_circle_and_the_panel_sets_the_count() {
 fn the_level_sorts_its_green_balls_into_the_bin_where_they_sleep() {
     let picture = tempfile::Builder::new().suffix(".png").tempfile().unwrap();
     let mut command = example("voronoi_circles");
-    let output = command.args(["--scene", "level", "--seconds", "30", "--png"]).arg(picture.path());
+    let output = command.args(["--scene", "level", "--seconds", "20", "--png"]).arg(picture.path());
     let (succeeded, _, errors) = outcome(output.output().unwrap());
     assert!(succeeded, "{errors}");
     let pixels = pixels_of(picture.path());
     let is_asleep_and_green =
         |[red, green, blue]: [u8; 3]| (100..115).contains(&green) && red < 50 && blue < 70;
     let green: Vec<_> = (0..pixels.len()).filter(|&it| is_asleep_and_green(pixels[it])).collect();
-    // Each of the 66 is about 200 pixels, and the bin is in the lowest quarter.
+    // Lit edges cover half of each of the 66, and the bin is in the lowest quarter.
     assert!(
-        green.len() > 10_000 && green.iter().all(|&it| it > pixels.len() * 3 / 4),
+        green.len() > 5000 && green.iter().all(|&it| it > pixels.len() * 3 / 4),
         "{}",
         green.len()
     );
