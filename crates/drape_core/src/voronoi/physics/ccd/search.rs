@@ -13,6 +13,9 @@ use crate::voronoi::{
     primitives::{Path, PathSearch},
 };
 
+/// Free circles that close by less than this share of the slow bound are left to the solver, whatever their overlap.
+const CREEP: f32 = 0.1;
+
 /// How far a circle may move in a step and still be slow. A large circle is held to the median radius, so that a search
 /// knows how far any slow circle can be from its cell.
 #[derive(Clone, Copy)]
@@ -56,7 +59,7 @@ impl Search<'_> {
             |first: Option<(f64, u32)>| first.map_or(1.0, |it| (now + it.0 + 1e-9).min(1.0));
         // Free circles that fly together are slow for each other.
         let may_strike = |it: &Extent, probe: &Extent| {
-            let bound = 0.999 * slow.of(it.least_radius.min(probe.least_radius));
+            let bound = 0.999 * CREEP * slow.of(it.least_radius.min(probe.least_radius));
             (it.kinds | probe.kinds) & !(kinds::FREE | kinds::CROWDED) != 0
                 || it.squared_rate_from(probe) > bound * bound
         };
@@ -181,5 +184,8 @@ fn time_of_impact(
         return Some(time).filter(|_| !mover.is_halted && !other.is_halted);
     }
     let bound = f64::from(slow.of(course.disc.radius.min(theirs.disc.radius) as f32));
+    // An overlap uses the bound up, or else circles that are pushed together would pass by degrees.
+    let depth = course.disc.radius + theirs.disc.radius - course.disc.center.distance(theirs.disc.center);
+    let bound = (bound - depth).clamp(f64::from(CREEP) * bound, bound);
     ((course.rate - theirs.rate).length_squared() > bound * bound).then_some(time)
 }
