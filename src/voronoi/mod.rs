@@ -22,14 +22,8 @@
 //! | Learn what went wrong | [`CircleError`] |
 //! | Find overlaps without an `App` | [`OverlapFinder`] |
 
-mod authoring;
 mod entities;
-mod finder;
-mod messages;
-mod problem;
-mod settings;
-mod slots;
-mod world;
+mod interface;
 
 use bevy::{
     prelude::*,
@@ -37,15 +31,15 @@ use bevy::{
 };
 use entities::{Placements, Smoothed};
 
-pub use authoring::{
+pub use drape_core::voronoi::{Disc, TooManyPairs};
+pub use entities::{CellEdge, CircleWorld};
+pub use interface::authoring::{
     CircleBody, CircleLayers, CircleSensor, CircleVelocity, FixedCircle, FixedSegment,
 };
-pub use drape_core::voronoi::{Disc, TooManyPairs};
-pub use finder::{CircleDetector, OverlapFinder};
-pub use messages::{CircleContact, CircleContactEnded, CircleContactStarted};
-pub use problem::{CircleError, CircleProblem};
-pub use settings::{CircleSettings, CircleThreads};
-pub use world::{CellEdge, CircleWorld};
+pub use interface::finder::{CircleDetector, OverlapFinder};
+pub use interface::messages::{CircleContact, CircleContactEnded, CircleContactStarted};
+pub use interface::problem::{CircleError, CircleProblem};
+pub use interface::settings::{CircleSettings, CircleThreads};
 
 /// Simulates every [`CircleBody`], one step for each tick of `Time<Fixed>`. It draws nothing, and
 /// works with `DefaultPlugins` and with `MinimalPlugins`.

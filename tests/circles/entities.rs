@@ -1,7 +1,10 @@
 //! Circles as entities: changes, messages, scenes and bad input.
 
 use bevy::{prelude::*, world_serialization::WorldSerializationPlugin};
-use bevy_drape::{prelude::*, voronoi::CircleProblem};
+use bevy_drape::{
+    prelude::*,
+    voronoi::{CircleContact, CircleProblem},
+};
 use drape_support::{
     circles::{Layout, SCENE_FILE},
     scenes::assets,
@@ -59,9 +62,16 @@ fn contacts_and_their_messages_follow_adding_removing_moving_and_resizing() {
             for b in &shapes[..index] {
                 let (depth, is_announced) =
                     (a.2 + b.2 - a.1.distance(b.1), announced.contains(&ordered(a.0, b.0)));
-                // Circles that have only just parted may bounce again across a small gap.
+                // Circles that were apart are announced only if they bounced within the step.
+                let has_bounced = || {
+                    let is_theirs = |it: &CircleContact| {
+                        ordered(it.circle, it.other.unwrap()) == ordered(a.0, b.0)
+                    };
+                    depth > -3.0
+                        && rig.circles().contacts().any(|it| is_theirs(&it) && it.impulse > 0.0)
+                };
                 assert!(
-                    if is_announced { depth > -0.2 * a.2.min(b.2) } else { depth < 1e-5 },
+                    if is_announced { depth > -1e-5 || has_bounced() } else { depth < 1e-5 },
                     "step {step}"
                 );
                 overlaps += usize::from(is_announced);
@@ -120,19 +130,23 @@ fn children_collide_in_the_world_and_keep_their_depth() {
     assert_eq!((error.entity, &error.problem), (Some(child), &CircleProblem::InsideCircle));
 }
 
-#[test]
-fn circles_spawn_from_the_scene_file() {
-    let walls = Some(Rect::new(-3.0, -2.4, 3.0, 2.4));
-    let mut rig = Rig::with(CircleSettings::default().with_walls(walls), |app| {
-        app.add_plugins((TransformPlugin, assets(), WorldSerializationPlugin));
-    });
-    let file = rig.world().resource::<AssetServer>().load(SCENE_FILE);
+fn spawn_scene_file(rig: &mut Rig, path: &'static str) {
+    let file = rig.world().resource::<AssetServer>().load(path);
     rig.world_mut().spawn(DynamicWorldRoot(file));
     let start = std::time::Instant::now();
     while rig.layout().circles.is_empty() {
         assert!(start.elapsed().as_secs() < 60, "the scene never spawned");
         rig.run(1);
     }
+}
+
+#[test]
+fn circles_spawn_from_the_scene_file() {
+    let walls = Some(Rect::new(-3.0, -2.4, 3.0, 2.4));
+    let mut rig = Rig::with(CircleSettings::default().with_walls(walls), |app| {
+        app.add_plugins((TransformPlugin, assets(), WorldSerializationPlugin));
+    });
+    spawn_scene_file(&mut rig, SCENE_FILE);
     let pegs = |rig: &mut Rig| {
         let world = rig.world_mut();
         world
@@ -152,6 +166,32 @@ fn circles_spawn_from_the_scene_file() {
     assert!(
         rig.heard::<CircleContactStarted>().iter().filter(|it| it.other.is_some()).count() >= 4
     );
+}
+
+#[test]
+fn a_level_spawns_from_a_scene_file_with_fields_left_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = r#"(resources: {}, entities: {
+        4294967295: (components: { "bevy_drape::FixedSegment": (end: (9.0, 0.0), restitution: Some(0.0)) }),
+        4294967294: (components: {
+            "bevy_transform::components::transform::Transform": (translation: (0.0, 2.0, 0.0)),
+            "bevy_drape::FixedSegment": (), "bevy_drape::CircleSensor": (), "bevy_drape::CircleLayers": (filters: 4),
+        }),
+        4294967293: (components: {
+            "bevy_transform::components::transform::Transform": (translation: (0.0, 3.0, 0.0)),
+            "bevy_drape::CircleBody": (rolling_resistance: 0.1), "bevy_drape::CircleLayers": (memberships: 4),
+        }),
+    })"#;
+    std::fs::write(folder.path().join("level.scn.ron"), text).unwrap();
+    let mut rig = Rig::with(default(), |app| {
+        let assets = AssetPlugin { file_path: folder.path().display().to_string(), ..assets() };
+        app.add_plugins((TransformPlugin, assets, WorldSerializationPlugin));
+    });
+    spawn_scene_file(&mut rig, "level.scn.ron");
+    rig.run(120);
+    let (position, body, _) = rig.layout().circles[0];
+    assert!(position.abs_diff_eq(Vec2::Y * 0.5, 0.01) && body.rolling_resistance == 0.1);
+    assert_eq!(rig.heard::<CircleContactStarted>().iter().filter(|it| it.is_sensed).count(), 1);
 }
 
 #[test]

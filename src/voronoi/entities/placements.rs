@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use bevy::{ecs::entity::EntityHashMap, math::Affine3A, prelude::*};
 use drape_core::voronoi::keep_moved;
 
-use crate::voronoi::{
+use crate::voronoi::interface::{
     authoring::{CircleBody, FixedCircle},
     problem::CircleProblem,
 };

@@ -5,11 +5,13 @@ use std::slice::from_ref;
 use bevy::prelude::*;
 use drape_core::voronoi::{self as core, Body, Disc, Jobs, LARGEST, Shape};
 
-use super::placements::{Ancestry, Placements, Pose, position_of};
-use crate::voronoi::{
+use super::{
+    placements::{Ancestry, Placements, Pose, position_of},
+    world::CircleWorld,
+};
+use crate::voronoi::interface::{
     authoring::{CircleBody, CircleLayers, CircleSensor, CircleVelocity, FixedCircle},
     problem::{CircleProblem, check_bounded},
-    world::CircleWorld,
 };
 
 /// Masses are held within these, so that impulses fit an `f32`.

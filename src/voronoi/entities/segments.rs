@@ -3,11 +3,13 @@
 use bevy::{math::DVec2, prelude::*};
 use drape_core::voronoi::{Circles, Layers, Segment};
 
-use super::placements::{Ancestry, Placements, Pose};
-use crate::voronoi::{
+use super::{
+    placements::{Ancestry, Placements, Pose},
+    world::CircleWorld,
+};
+use crate::voronoi::interface::{
     authoring::{CircleBody, CircleLayers, CircleSensor, FixedSegment},
     problem::{CircleProblem, check_bounded},
-    world::CircleWorld,
 };
 
 pub(super) type Segments<'w, 's> = Query<

@@ -3,8 +3,7 @@
 
 use bevy::{math::Affine3A, prelude::*};
 
-use super::placements::Placements;
-use crate::voronoi::world::CircleWorld;
+use super::{placements::Placements, world::CircleWorld};
 
 /// A body is as the last step left it within this share of that step's move. A child's place is rounded.
 const UNMOVED: f32 = 0.01;

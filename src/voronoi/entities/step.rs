@@ -7,14 +7,14 @@ use super::{
     placements::{Ancestry, Placements},
     read::{Circles, read_circles},
     segments::{Segments, read_segments},
+    world::CircleWorld,
     write::{Targets, write_circles},
 };
-use crate::voronoi::{
+use crate::voronoi::interface::{
     authoring::{CircleBody, CircleVelocity},
     messages::ContactMessages,
     problem::{CircleProblem, Reporter},
     settings::{CircleSettings, CircleThreads},
-    world::CircleWorld,
 };
 
 #[derive(SystemParam)]

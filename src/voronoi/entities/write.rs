@@ -9,11 +9,9 @@ use drape_core::voronoi::{Circles, Jobs};
 use super::{
     placements::{Placements, position_of},
     read::ROWS_PER_JOB,
-};
-use crate::voronoi::{
-    authoring::{CircleBody, CircleVelocity},
     world::CircleWorld,
 };
+use crate::voronoi::interface::authoring::{CircleBody, CircleVelocity};
 
 pub(super) type Targets<'w, 's> = Query<
     'w,

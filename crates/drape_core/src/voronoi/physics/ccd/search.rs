@@ -185,7 +185,8 @@ fn time_of_impact(
     }
     let bound = f64::from(slow.of(course.disc.radius.min(theirs.disc.radius) as f32));
     // An overlap uses the bound up, or else circles that are pushed together would pass by degrees.
-    let depth = course.disc.radius + theirs.disc.radius - course.disc.center.distance(theirs.disc.center);
+    let depth =
+        course.disc.radius + theirs.disc.radius - course.disc.center.distance(theirs.disc.center);
     let bound = (bound - depth).clamp(f64::from(CREEP) * bound, bound);
     ((course.rate - theirs.rate).length_squared() > bound * bound).then_some(time)
 }

@@ -21,7 +21,7 @@ pub struct CircleContact {
     pub depth: f32,
     /// The momentum that `circle` gained from it along the normal in the step, as mass times world units a second.
     pub impulse: f32,
-    /// Whether either is a [`CircleSensor`](super::CircleSensor). The impulse is then zero.
+    /// Whether either is a [`CircleSensor`](crate::voronoi::CircleSensor). The impulse is then zero.
     pub is_sensed: bool,
 }
 
@@ -38,12 +38,12 @@ pub struct CircleContactEnded {
     pub circle: Entity,
     /// The other circle or the segment, or `None` for a wall.
     pub other: Option<Entity>,
-    /// Whether either was a [`CircleSensor`](super::CircleSensor).
+    /// Whether either was a [`CircleSensor`](crate::voronoi::CircleSensor).
     pub is_sensed: bool,
 }
 
 #[derive(SystemParam)]
-pub(super) struct ContactMessages<'w> {
+pub(crate) struct ContactMessages<'w> {
     pub started: MessageWriter<'w, CircleContactStarted>,
     pub ended: MessageWriter<'w, CircleContactEnded>,
 }

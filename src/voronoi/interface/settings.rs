@@ -44,7 +44,7 @@ builders!(CircleSettings {
 });
 
 impl CircleSettings {
-    pub(super) fn check(&self) -> Result<(), CircleProblem> {
+    pub(crate) fn check(&self) -> Result<(), CircleProblem> {
         check_bounded("CircleSettings::gravity", self.gravity)?;
         let substeps = self.substeps as f32;
         check_range("CircleSettings::substeps", substeps, 1.0..=1000.0, "between 1 and 1,000")?;
@@ -81,7 +81,7 @@ pub struct CircleThreads(pub Option<usize>);
 
 impl CircleThreads {
     /// How many threads are worth using for so many `circles`.
-    pub(super) fn count_for(self, circles: usize) -> usize {
+    pub(crate) fn count_for(self, circles: usize) -> usize {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         self.0.unwrap_or(*CORES).min(circles / LEAST_CIRCLES_PER_THREAD).max(1)

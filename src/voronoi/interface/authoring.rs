@@ -55,7 +55,7 @@ impl CircleBody {
     }
 
     #[inline]
-    pub(super) fn check(&self) -> Result<(), CircleProblem> {
+    pub(crate) fn check(&self) -> Result<(), CircleProblem> {
         check_positive("CircleBody::radius", self.radius)?;
         check_positive("CircleBody::mass", self.mass.unwrap_or(1.0))?;
         check_restitution("CircleBody::restitution", self.restitution)?;
@@ -88,7 +88,7 @@ impl CircleVelocity {
     }
 
     #[inline]
-    pub(super) fn check(&self) -> Result<(), CircleProblem> {
+    pub(crate) fn check(&self) -> Result<(), CircleProblem> {
         check_bounded("CircleVelocity::linear", self.linear)?;
         check_bounded("CircleVelocity::angular", Vec2::splat(self.angular))
     }
@@ -138,7 +138,7 @@ impl FixedSegment {
         Self { start, end, radius: 0.0, restitution: None, friction: None }
     }
 
-    pub(super) fn check(&self) -> Result<(), CircleProblem> {
+    pub(crate) fn check(&self) -> Result<(), CircleProblem> {
         check_bounded("FixedSegment::start", self.start)?;
         check_bounded("FixedSegment::end", self.end)?;
         check_range("FixedSegment::radius", self.radius, 0.0..=LARGEST, "between 0 and 1e15")?;
@@ -174,7 +174,7 @@ impl CircleLayers {
     }
 
     #[inline]
-    pub(super) fn or_default(layers: Option<&Self>) -> Layers {
+    pub(crate) fn or_default(layers: Option<&Self>) -> Layers {
         layers.map_or(Layers::DEFAULT, |it| Layers {
             memberships: it.memberships,
             filters: it.filters,

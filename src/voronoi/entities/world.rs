@@ -8,10 +8,10 @@ use drape_core::{
     voronoi::{BroadPhase, Contact, Diagram, Jobs, Physics, Settings, Step},
 };
 
-use super::{
+use super::slots::Slots;
+use crate::voronoi::interface::{
     messages::{CircleContact, CircleContactEnded, CircleContactStarted, ContactMessages},
     settings::CircleSettings,
-    slots::Slots,
 };
 
 /// The circles as the last step left them: their contacts, and their cells.

@@ -54,7 +54,7 @@ type ProblemKey = (Option<Entity>, Discriminant<CircleProblem>, &'static str);
 
 /// Logs and announces each problem once, however many steps it lasts.
 #[derive(SystemParam)]
-pub(super) struct Reporter<'w, 's> {
+pub(crate) struct Reporter<'w, 's> {
     last_step: Local<'s, HashSet<ProblemKey>>,
     this_step: Local<'s, HashSet<ProblemKey>>,
     errors: MessageWriter<'w, CircleError>,
@@ -81,7 +81,7 @@ impl Reporter<'_, '_> {
 }
 
 #[inline]
-pub(super) fn check_range(
+pub(crate) fn check_range(
     field: &'static str,
     value: f32,
     range: RangeInclusive<f32>,
@@ -95,12 +95,12 @@ pub(super) fn check_range(
 }
 
 #[inline]
-pub(super) fn check_positive(field: &'static str, value: f32) -> Result<(), CircleProblem> {
+pub(crate) fn check_positive(field: &'static str, value: f32) -> Result<(), CircleProblem> {
     check_range(field, value, f32::MIN_POSITIVE..=LARGEST, "a number above zero, up to 1e15")
 }
 
 #[inline]
-pub(super) fn check_bounded(field: &'static str, vector: Vec2) -> Result<(), CircleProblem> {
+pub(crate) fn check_bounded(field: &'static str, vector: Vec2) -> Result<(), CircleProblem> {
     let check = |it: f32| check_range(field, it, -LARGEST..=LARGEST, "finite numbers within ±1e15");
     check(vector.x).and_then(|()| check(vector.y))
 }
