@@ -151,7 +151,8 @@ impl Search<'_> {
         let radius = 1.001 * (from.radius + f64::from(slow.of(f32::MAX)));
         let (path, span) = (Path { from: from.center, to: to.center, radius }, horizon - now);
         broad_phase.along(&path, mover.slot, self.cells, |slot| {
-            if !movers.contains(slot) {
+            // Brute force also lists the slots of segments.
+            if !movers.contains(slot) && circles.bodies[slot as usize].shape == Shape::Circle {
                 horizon = visit(slot);
             }
             if span > 0.0 { (horizon - now) / span } else { 1.0 }
@@ -196,6 +197,12 @@ fn time_of_impact(
     // An overlap uses the bound up, or else circles that are pushed together would pass by degrees.
     let depth =
         course.disc.radius + theirs.disc.radius - course.disc.center.distance(theirs.disc.center);
-    let bound = (bound - depth).clamp(f64::from(CREEP) * bound, bound);
+    // Between circles of one velocity only shifts are at work. Those part a jam, though they bring some pairs closer.
+    let is_sinking = || mover.motion_at(now, step)[..2] != other.motion_at(now, step)[..2];
+    let bound = if depth > 0.0 && is_sinking() {
+        (bound - depth).max(f64::from(CREEP) * bound)
+    } else {
+        bound
+    };
     ((course.rate - theirs.rate).length_squared() > bound * bound).then_some(time)
 }
