@@ -181,9 +181,9 @@ fn small_balls_dropped_on_a_closed_row_stay_above_it() {
 
 #[test]
 fn circles_in_a_narrow_lane_keep_their_order_at_any_speed() {
-    for restitution in [0.0, 0.5, 1.0] {
+    for (seed, restitution) in (0..24).zip([0.5, 0.0, 0.5, 1.0].into_iter().cycle()) {
         let (mut rig, mut rng) =
-            (Rig::new(0.0, Some(Rect::new(0.0, -1.2, 200.0, 1.2))), Rng::with_seed(4));
+            (Rig::new(0.0, Some(Rect::new(0.0, -1.2, 200.0, 1.2))), Rng::with_seed(seed));
         let row: Vec<_> = (0..40)
             .map(|index| {
                 let body = CircleBody::elastic(1.0)
@@ -196,12 +196,9 @@ fn circles_in_a_narrow_lane_keep_their_order_at_any_speed() {
                 )
             })
             .collect();
-        for step in 0..100 {
+        for step in 0..50 {
             rig.run(1);
-            assert!(
-                row.is_sorted_by_key(|&it| rig.position(it).x),
-                "restitution {restitution}, step {step}"
-            );
+            assert!(row.is_sorted_by_key(|&it| rig.position(it).x), "seed {seed}, step {step}");
         }
     }
 }

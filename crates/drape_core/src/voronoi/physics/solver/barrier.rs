@@ -1,4 +1,4 @@
-//! Keeps circles from being pressed through the fixed circles and segments that they touch, by any load.
+//! Keeps circles from being pressed through the bodies that they touch.
 
 use bevy_math::Vec2;
 
@@ -8,7 +8,11 @@ use crate::voronoi::physics::{
     state::{Circles, DEEPEST},
 };
 
-/// `fixed` are the indices of the contacts with fixed circles and segments.
+/// An overlap of two free circles is deep at this share of the smaller radius.
+pub(super) const DEEP: f32 = 0.25;
+const PASSES: u32 = 4;
+
+/// Holds against any load. `fixed` are the indices of the contacts with fixed circles and segments.
 pub(super) fn hold_back(fixed: &[u32], contacts: &[Contact], rows: &mut Rows, circles: &Circles) {
     for is_last_resort in [false, true] {
         for &index in fixed {
@@ -30,5 +34,21 @@ pub(super) fn hold_back(fixed: &[u32], contacts: &[Contact], rows: &mut Rows, ci
             };
             held.write_to_slice(&mut rows.shifts[places[side] as usize]);
         }
+    }
+}
+
+/// Parting leaves its error on a few contacts, the same in every step, until their circles change places. So the `deep`
+/// contacts of free circles get the last word, the deepest last, and go no deeper.
+pub(super) fn hold_apart(deep: &mut [u32], contacts: &[Contact], rows: &mut Rows) {
+    let depth = |index: u32| contacts[index as usize].depth / contacts[index as usize].radius;
+    deep.sort_unstable_by(|&a, &b| depth(a).total_cmp(&depth(b)).then(a.cmp(&b)));
+    for &index in (0..PASSES).flat_map(|_| deep.iter()) {
+        let (contact, places) = (&contacts[index as usize], rows.pairs[index as usize]);
+        let [a, b] = places.map(|it| rows.shifts[it as usize]);
+        let room = (DEEPEST * contact.radius - contact.depth).max(0.0);
+        let excess = (Vec2::from_slice(&a) - Vec2::from_slice(&b)).dot(contact.normal) - room;
+        let push = contact.normal * (excess.max(0.0) / (a[3] + b[3]));
+        (Vec2::from_slice(&a) - push * a[3]).write_to_slice(&mut rows.shifts[places[0] as usize]);
+        (Vec2::from_slice(&b) + push * b[3]).write_to_slice(&mut rows.shifts[places[1] as usize]);
     }
 }

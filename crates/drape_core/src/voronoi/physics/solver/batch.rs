@@ -24,6 +24,8 @@ const RECOVERY: f32 = 0.05;
 /// Under more than this many times a contact's weight, recovery is slower in proportion. Its speeds add up from the
 /// floor to the top, and would throw a deep pile into the air.
 const LIGHT_LOAD: f32 = 30.0;
+/// That holds up to this overlap. A pile that lands stays below it, and one that was spawned squashed must rise.
+const SLOWED_DEPTH: f32 = 0.04;
 /// The most speed that recovery may take, in what gravity gives in a step.
 const FASTEST_RECOVERY: f32 = 1.0;
 /// Recovery stops at this many times a contact's weight. A jam would otherwise wind up for ever.
@@ -126,9 +128,9 @@ impl Batch {
         let closing = (radius * RESTING_DEPTH - depth) * step.rate;
         let gravity = step.weight;
         let lightness = (loads[2] * along).max(f32::MIN_POSITIVE).recip() * (LIGHT_LOAD * gravity);
-        let recovery =
-            (closing * lightness.max(LIGHT_LOAD / substeps.pressed as f32).min(1.0) * RECOVERY)
-                .max(-FASTEST_RECOVERY * gravity * step.seconds);
+        let slowed = closing * lightness.max(LIGHT_LOAD / substeps.pressed as f32).min(1.0);
+        let recovery = (slowed.min((radius * SLOWED_DEPTH - depth) * step.rate) * RECOVERY)
+            .max(-FASTEST_RECOVERY * gravity * step.seconds);
         let recovery = or_zero((loads[2] * along).simd_lt(HEAVIEST_RECOVERY * gravity), recovery);
         Self {
             places,

@@ -53,6 +53,8 @@ pub(super) struct Part {
     entries: [Vec<Entry>; 2],
     /// The indices of all contacts with fixed circles and segments.
     barriers: Vec<u32>,
+    /// Those of the deep contacts in which two free circles press.
+    deep: Vec<u32>,
     is_free: Vec<bool>,
     /// The motions before the last substep.
     earlier: Vec<Row>,
@@ -67,6 +69,7 @@ impl Part {
     /// Sorts the contacts by what they need, once their rows are gathered.
     pub fn sort_out(&mut self, contacts: &[Contact], circles: &Circles, step: &Step) {
         self.barriers.clear();
+        self.deep.clear();
         self.landings = LandingSite::default();
         self.heaviest_load = 0.0;
         for ((contact, &places), index) in contacts.iter().zip(&self.rows.pairs).zip(0..) {
@@ -78,6 +81,9 @@ impl Part {
             if !is_fixed {
                 let load = contact.warm_start.loads[0] * (a + b) / contact.radius;
                 self.heaviest_load = self.heaviest_load.max(load);
+                if contact.is_pressing && contact.depth > barrier::DEEP * contact.radius {
+                    self.deep.push(index);
+                }
                 let is_pressed = |it: u32| circles.bodies[it as usize].is_pressed;
                 if contact.restitution < 1.0
                     && LandingSite::is_hard(contact.bounce * (a + b) * step.seconds, contact.radius)
@@ -127,6 +133,7 @@ impl Part {
                     batch.finish(simd, contacts, substeps);
                 }
                 self.rolling.iter().for_each(|it| it.finish(contacts, substeps.seconds));
+                barrier::hold_apart(&mut self.deep, contacts, &mut self.rows);
             }
         });
     }
