@@ -3,7 +3,7 @@
 use bevy::{prelude::*, world_serialization::WorldSerializationPlugin};
 use bevy_drape::{
     prelude::*,
-    voronoi::{CircleContact, CircleProblem},
+    voronoi::{CircleContact, CircleProblem, OverlapFinder},
 };
 use drape_support::{
     circles::{Layout, SCENE_FILE},
@@ -249,21 +249,37 @@ fn a_bad_circle_gets_one_error_and_the_others_go_on() {
     assert!(rig.circles().cell(mended).is_empty() && rig.heard::<CircleError>().len() == 1);
 }
 
-#[test]
-fn the_log_names_the_entity() {
+/// What `work` logs on this thread.
+fn log_of(work: impl FnOnce()) -> String {
     let log = tempfile::NamedTempFile::new().unwrap();
     let subscriber = bevy::log::tracing_subscriber::fmt()
         .with_ansi(false)
         .with_writer(log.reopen().unwrap())
         .finish();
-    let _guard = bevy::log::tracing::subscriber::set_default(subscriber);
+    bevy::log::tracing::subscriber::with_default(subscriber, work);
+    std::fs::read_to_string(log).unwrap()
+}
+
+#[test]
+fn the_log_names_the_entity() {
     let mut rig = Rig::new(0.0, None);
     let circle = rig.world_mut().spawn((CircleBody::new(-2.0), Name::new("Marble"))).id();
-    rig.run(3);
     let line = format!(
         "Entity {circle} \"Marble\": `CircleBody::radius` is -2; set it to a number above zero"
     );
-    assert_eq!(std::fs::read_to_string(log).unwrap().matches(&line).count(), 1);
+    assert_eq!(log_of(|| rig.run(3)).matches(&line).count(), 1);
+}
+
+#[test]
+fn a_finder_logs_its_refusal_once_while_it_lasts() {
+    let (mut finder, discs) =
+        (OverlapFinder::default().with_most_pairs(3), Layout::burst(4).discs());
+    let log = log_of(|| {
+        for (count, pairs) in [(4, 0), (4, 0), (3, 3), (4, 0)] {
+            assert_eq!(finder.find(&discs[..count], CircleDetector::Diagram).len(), pairs);
+        }
+    });
+    assert_eq!(log.matches("ERROR").count(), 2, "{log}");
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn steady_motion_is_drawn_one_step_behind_at_any_frame_rate() {
 }
 
 #[test]
-fn a_circle_is_drawn_at_its_transform_once_it_is_teleported_let_go_or_not_interpolated() {
+fn a_circle_is_drawn_at_its_transform_once_it_is_teleported_let_go_paused_or_not_interpolated() {
     let changes: [fn(&mut Rig, Entity); 2] = [
         |rig, ball| rig.transform(ball).translation.y = 50.0,
         |rig, ball| _ = rig.world_mut().entity_mut(ball).remove::<CircleBody>(),
@@ -82,6 +82,13 @@ fn a_circle_is_drawn_at_its_transform_once_it_is_teleported_let_go_or_not_interp
         rig.run(frames);
         assert_eq!(drawn(&rig, ball).truncate(), rig.position(ball));
     }
+    let mut rig = rig_at(1000.0, default());
+    let is_early = |time: Res<Time>| time.elapsed_secs() < 0.05;
+    rig.configure_sets(FixedPostUpdate, CircleSystems::Step.run_if(is_early));
+    let ball = rig.spawn(CircleBody::new(0.5), [0.0; 2], [3.0, 0.0]);
+    rig.run(90);
+    assert!(rig.position(ball).x > 0.09 && drawn(&rig, ball).truncate() == rig.position(ball));
+
     let mut rig = rig_at(144.0, CircleSettings::default().with_interpolates(false));
     let ball = rig.spawn(CircleBody::new(0.5), [0.0; 2], [3.0, 0.0]);
     rig.run(20);

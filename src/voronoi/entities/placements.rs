@@ -1,6 +1,9 @@
 //! Where the bodies' `Transform`s last put them, from which the game's own changes are told.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::{
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    time::Duration,
+};
 
 use bevy::{ecs::entity::EntityHashMap, math::Affine3A, prelude::*};
 use drape_core::voronoi::keep_moved;
@@ -29,6 +32,8 @@ pub struct Placements {
     pub(super) facings: Vec<Vec2>,
     /// Each circle as it was last read.
     pub(super) authored: Vec<CircleBody>,
+    /// The time of the tick that took the last step.
+    pub(super) stepped_at: Duration,
     parents: EntityHashMap<Result<Frames, CircleProblem>>,
     /// The fixed bodies that the game moved for the last step, and for this one.
     moves: [EntityHashMap<Move>; 2],

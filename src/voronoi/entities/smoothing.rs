@@ -28,7 +28,8 @@ pub fn smooth(
     mut globals: Query<(&mut GlobalTransform, Option<&Children>)>,
     mut descendants: Local<Vec<Entity>>,
 ) {
-    if !world.settings.interpolates {
+    // A game may pause the steps with a run condition, while the ticks go on.
+    if !world.settings.interpolates || placements.stepped_at != time.elapsed() {
         return;
     }
     let (state, lag) = (&world.physics.circles, (1.0 - time.overstep_fraction()).max(0.0));

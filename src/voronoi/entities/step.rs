@@ -55,6 +55,7 @@ pub fn step(
         Ok(()) => bodies.world.settings = *settings,
         Err(problem) => reporter.report(None, problem),
     }
+    bodies.placements.stepped_at = time.elapsed();
     let (seconds, mut problems) = (time.delta_secs(), Vec::new());
     threads.run(most_threads.count_for(bodies.world.slots.count()), &mut |jobs| {
         problems = bodies.read(seconds, jobs);

@@ -5,7 +5,8 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 /// Two circles that overlap, or a circle on a wall or a segment. Two fixed bodies make no contact.
 ///
 /// A fast circle's impact within a step is a contact for that step. Circles that pressed on each other a moment ago
-/// may also bounce across a gap of up to a fifth of a radius. Neither contact has depth.
+/// may also bounce across a gap of up to a fifth of a radius, and those that land on a pile across two thirds. No such
+/// contact has depth.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct CircleContact {
