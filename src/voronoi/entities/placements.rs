@@ -30,8 +30,8 @@ pub struct Placements {
     shown: Vec<AtomicU64>,
     /// Where each fixed body's X axis pointed.
     pub(super) facings: Vec<Vec2>,
-    /// Each circle as it was last read.
-    pub(super) authored: Vec<CircleBody>,
+    /// Each circle's radius and mass as they were last read.
+    pub(super) sizes: Vec<(f32, Option<f32>)>,
     /// The time of the tick that took the last step.
     pub(super) stepped_at: Duration,
     parents: EntityHashMap<Result<Frames, CircleProblem>>,
@@ -78,13 +78,13 @@ impl Placements {
     pub(super) fn grow(&mut self, slots: usize) {
         self.shown.resize_with(slots, default);
         self.facings.resize(slots, Vec2::X);
-        self.authored.resize(slots, default());
+        self.sizes.resize(slots, default());
     }
 
     pub(super) fn renumber(&mut self, moves: &[Option<u32>]) {
         keep_moved(&mut self.shown, moves);
         keep_moved(&mut self.facings, moves);
-        keep_moved(&mut self.authored, moves);
+        keep_moved(&mut self.sizes, moves);
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Finds the circles that the game has changed, on all threads, and gives those to the simulation.
 
-use std::slice::from_ref;
+use std::{ops::Range, slice::from_ref};
 
 use bevy::prelude::*;
 use drape_core::voronoi::{self as core, Body, Disc, Jobs, LARGEST, Shape};
@@ -106,10 +106,7 @@ pub(super) fn read_circles(
         for table in tables[first_table..].iter().take_while(|it| it.first < end) {
             let rows =
                 start.saturating_sub(table.first)..(end - table.first).min(table.circles.len());
-            let is_changed = |&row: &usize| {
-                !table.is_as_left(row, order[table.first + row], &physics.circles, placements)
-            };
-            changes.extend(rows.filter(is_changed).map(|row| (table, row)));
+            table.find_changes(rows, &order[table.first..], &physics.circles, placements, changes);
         }
     });
 
@@ -128,9 +125,25 @@ pub(super) fn read_circles(
 }
 
 impl Table<'_> {
+    /// Adds the `rows` whose circles the game has changed. It is all that a sleeping pile costs.
+    fn find_changes<'a>(
+        &'a self,
+        rows: Range<usize>,
+        slots: &[u32],
+        state: &core::Circles,
+        placements: &Placements,
+        changes: &mut Vec<(&'a Self, usize)>,
+    ) {
+        for row in rows {
+            if !self.is_as_left(row, slots[row], state, placements) {
+                changes.push((self, row));
+            }
+        }
+    }
+
     /// Whether a circle is as the last step left it. This compares values, since a game may bypass change detection,
     /// and since a mere `&mut` must not wake a pile.
-    #[inline]
+    #[inline(always)]
     fn is_as_left(
         &self,
         row: usize,
@@ -152,7 +165,9 @@ impl Table<'_> {
             && (body.is_free(), body.is_sensor) == (!self.is_fixed, self.is_sensor)
             && position == placements.shown(slot)
             && position.abs().max_element() <= LARGEST
-            && *circle == placements.authored[slot]
+            && (circle.radius, circle.mass) == placements.sizes[slot]
+            && (circle.restitution, circle.friction) == (body.restitution, body.friction)
+            && circle.rolling_resistance == body.rolling_resistance
             && CircleLayers::or_default(self.layers.map(|it| &it[row])) == state.layers[slot]
     }
 
@@ -193,7 +208,7 @@ impl Table<'_> {
             (body.velocity, body.rim_speed) = (velocity.linear, velocity.angular * radius);
             body.inverse_mass = circle.mass().clamp(MASSES[0], MASSES[1]).recip();
         }
-        placements.authored[index] = circle;
+        placements.sizes[index] = (radius, circle.mass);
         let layers = CircleLayers::or_default(self.layers.map(|it| &it[row]));
         state.set_circle(slot, Disc { center, radius: radius.into() }, body, layers);
         Ok(())
