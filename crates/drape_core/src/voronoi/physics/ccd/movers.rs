@@ -85,10 +85,10 @@ impl Mover {
     #[inline]
     pub fn motion_at(&self, time: f64, step: &Step) -> Row {
         let (mut motion, flown) = (self.motion, (time - self.start) as f32);
-        if self.falls && step.weight > 0.0 {
+        if self.falls && step.gravity_strength > 0.0 {
             let velocity = Vec2::from_slice(&motion) + step.gravity * (flown * step.seconds);
             // The chord runs under the parabola, so the circle is faster there by the energy of that height.
-            let sag = (step.weight * step.seconds).powi(2) * flown;
+            let sag = (step.gravity_strength * step.seconds).powi(2) * flown;
             // The rest of its shift was to balance another circle's, so its speed makes up for that.
             let gain = (sag - self.shift_gain) * (1.0 - time) as f32;
             let factor = (1.0 + gain / velocity.length_squared()).sqrt();

@@ -150,7 +150,7 @@ impl ContactList {
         self.dropped.extend(last.is_touching.then_some(last.bodies));
         let load = last.warm_start.loads[0];
         let is_heavy = |slot: u32| {
-            load * circles.bodies[slot as usize].inverse_mass > HEAVY_LOAD * step.weight
+            load * circles.bodies[slot as usize].inverse_mass > HEAVY_LOAD * step.gravity_strength
         };
         self.has_lost_load |= load > 0.0 && last.bodies.into_iter().any(is_heavy);
     }
@@ -181,7 +181,7 @@ fn is_plain_impact(contact: &Contact, circles: &Circles, step: &Step) -> bool {
 #[cold]
 fn buckle(contact: &mut Contact, circles: &Circles, step: &Step) {
     let [first, second] = contact.bodies;
-    let is_stack = contact.normal.dot(step.gravity).abs() > 0.5 * step.weight
+    let is_stack = contact.normal.dot(step.gravity).abs() > 0.5 * step.gravity_strength
         && contact.depth < STACKED_DEPTH * contact.radius;
     if circles.bodies[first as usize].shape == Shape::Circle && !is_stack {
         let share = (f64::from(first + second) * GOLDEN_ANGLE).fract() as f32;

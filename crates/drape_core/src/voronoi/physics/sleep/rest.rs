@@ -14,12 +14,12 @@ pub fn is_resting(body: &Body, travel: &Travel, radius: f32, step: &Step) -> boo
     let speeds =
         [body.velocity.length_squared(), travel.shift.length_squared() * step.rate * step.rate];
     speeds[0].max(speeds[1]).max(body.rim_speed.powi(2))
-        <= RESTING_SPEED.powi(2) * step.weight * radius
+        <= RESTING_SPEED.powi(2) * step.gravity_strength * radius
 }
 
 #[inline]
 pub fn has_rested(travel: &Travel, radius: f32, step: &Step) -> bool {
     travel.rested >= LEAST_RESTING_SECONDS
-        && (step.weight == 0.0
-            || travel.rested.powi(2) * step.weight >= RESTING_TIME.powi(2) * radius)
+        && (step.gravity_strength == 0.0
+            || travel.rested.powi(2) * step.gravity_strength >= RESTING_TIME.powi(2) * radius)
 }

@@ -126,7 +126,7 @@ impl Batch {
         let across =
             along + (bodies[0][3] * arms[0] * arms[0] + bodies[1][3] * arms[1] * arms[1]) * 2.0;
         let closing = (radius * RESTING_DEPTH - depth) * step.rate;
-        let gravity = step.weight;
+        let gravity = step.gravity_strength;
         let lightness = (loads[2] * along).max(f32::MIN_POSITIVE).recip() * (LIGHT_LOAD * gravity);
         let slowed = closing * lightness.max(LIGHT_LOAD / substeps.pressed as f32).min(1.0);
         let recovery = (slowed.min((radius * SLOWED_DEPTH - depth) * step.rate) * RECOVERY)

@@ -20,8 +20,7 @@ pub struct Step {
     /// Steps a second.
     pub(crate) rate: f32,
     pub(crate) gravity: Vec2,
-    /// The strength of gravity.
-    pub(crate) weight: f32,
+    pub(crate) gravity_strength: f32,
     /// Gravity alone brings resting circles together at less than this speed.
     pub(crate) resting_speed: f32,
     pub(crate) least_substeps: u32,
@@ -43,7 +42,7 @@ impl Step {
             seconds,
             rate: seconds.recip(),
             gravity: settings.gravity,
-            weight: settings.gravity.length(),
+            gravity_strength: settings.gravity.length(),
             resting_speed: 2.0 * settings.gravity.length() * seconds,
             least_substeps,
             walls: Walls::new(settings.walls),
