@@ -1,4 +1,5 @@
 //! Small things that both plugins use.
 
 pub(crate) mod builders;
+pub(crate) mod cores;
 pub(crate) mod naming;

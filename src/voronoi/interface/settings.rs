@@ -1,14 +1,12 @@
 //! The resources that users set.
 
-use std::sync::LazyLock;
-
 use bevy::prelude::*;
 
 use super::{
     finder::CircleDetector,
     problem::{CircleProblem, check_bounded, check_range},
 };
-use crate::util::builders::builders;
+use crate::util::{builders::builders, cores::CORES};
 
 /// With fewer circles than this for each, a thread costs more to wake than it saves.
 const LEAST_CIRCLES_PER_THREAD: usize = 3000;
@@ -82,8 +80,6 @@ pub struct CircleThreads(pub Option<usize>);
 impl CircleThreads {
     /// How many threads are worth using for so many `circles`.
     pub(crate) fn count_for(self, circles: usize) -> usize {
-        static CORES: LazyLock<usize> =
-            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         self.0.unwrap_or(*CORES).min(circles / LEAST_CIRCLES_PER_THREAD).max(1)
     }
 }

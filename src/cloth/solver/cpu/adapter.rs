@@ -1,7 +1,5 @@
 //! Takes the steps, answers readbacks and writes the meshes, all within the frame.
 
-use std::sync::LazyLock;
-
 use bevy::{platform::time::Instant, prelude::*, tasks::ComputeTaskPool};
 use drape_core::{
     abi::SETTLING,
@@ -18,6 +16,7 @@ use crate::cloth::{
         StateReadback, StepContext, StepStamp, TouchReadback,
     },
 };
+use crate::util::cores::CORES;
 
 #[derive(Default)]
 pub(crate) struct CpuAdapter {
@@ -37,8 +36,6 @@ pub(crate) struct CpuAdapter {
 /// As many as Bevy's pool has, and the main one. Workers spin between stages, so unless asked for there are
 /// no more of them than cores.
 fn thread_count(most: ClothThreads) -> usize {
-    static CORES: LazyLock<usize> =
-        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     let pool = ComputeTaskPool::try_get().filter(|_| bevy::tasks::cfg::multi_threaded!());
     pool.map_or(1, |pool| pool.thread_num() + 1).min(most.0.unwrap_or(*CORES))
 }

@@ -150,7 +150,8 @@ impl BroadPhase {
                 return Err(TooManyPairs { most_pairs });
             }
             let mut collector = Collector::new(discs, &mut self.lists, most_pairs, jobs);
-            return collector.alone(|pairs| try_every_pair(discs, pairs)).map(|()| detector);
+            collector.each(std::iter::once(discs), try_every_pair)?;
+            return Ok(detector);
         }
         self.grid.fill_with_discs(discs);
         let mut list =

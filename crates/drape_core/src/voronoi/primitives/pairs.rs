@@ -85,21 +85,6 @@ impl<'a> Collector<'a> {
         parts.iter_mut().for_each(|it| all.append(it));
         Ok(())
     }
-
-    /// Runs one job on the caller's thread.
-    pub fn alone<R>(&mut self, job: impl FnOnce(&mut Pairs) -> R) -> Result<R, TooManyPairs> {
-        let (found, most_pairs) = (std::mem::take(&mut self.lists.all), self.most_pairs);
-        let count = AtomicUsize::new(found.len());
-        let mut pairs =
-            Pairs { discs: self.discs, tallied: found.len(), found, count: &count, most_pairs };
-        let result = job(&mut pairs);
-        self.lists.all = pairs.found;
-        if self.lists.all.len() > most_pairs {
-            Err(TooManyPairs { most_pairs })
-        } else {
-            Ok(result)
-        }
-    }
 }
 
 /// Takes one job's pairs that may overlap, and keeps those that do.

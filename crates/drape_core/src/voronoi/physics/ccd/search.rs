@@ -10,7 +10,7 @@ use crate::voronoi::{
     broad_phase::BroadPhase,
     physics::{
         contacts::Contact,
-        state::{Circles, Extent, Fixtures, SLOW, Segment, Shape, Step, kinds},
+        state::{Circles, Extent, Fixtures, SLOW, Segment, Shape, Step, earlier, kinds},
     },
     primitives::{Path, PathSearch},
 };
@@ -49,8 +49,7 @@ pub(super) struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The time of a mover's first impact from `now` on, and with what. Of impacts at one time it is the one with the
-    /// lowest slot, so that it does not depend on the detector.
+    /// The time of a mover's first impact from `now` on, and with what.
     pub fn next_impact(&mut self, mover: &Mover, now: f64) -> Option<(f64, u32)> {
         let (scene @ Scene { circles, step, slow, .. }, movers) = (self.scene, self.movers);
         let (body, course) = (&circles.bodies[mover.slot as usize], mover.course_at(now));
@@ -67,10 +66,7 @@ impl Search<'_> {
         };
         self.for_each_near(mover, now..horizon(first), body.struck_kinds(), may_strike, |other| {
             let time = time_of_impact(mover, other, now, movers, scene);
-            first = time
-                .map(|it| (it, other))
-                .filter(|&it| first.is_none_or(|first| it < first))
-                .or(first);
+            first = earlier(first, time, other);
             horizon(first)
         });
         first.map(|(time, other)| ((now + time).min(1.0), other))

@@ -7,7 +7,8 @@ use crate::voronoi::{
     physics::{
         contacts::Contact,
         state::{
-            Activity, Body, Circles, Course, Extent, Fixtures, Shape, Step, Tree, Walls, kinds,
+            Activity, Body, Circles, Course, Extent, Fixtures, Shape, Step, Tree, Walls, earlier,
+            kinds,
         },
     },
     primitives::Disc,
@@ -204,10 +205,7 @@ impl Member {
                         left,
                     )
                 };
-                first = time
-                    .map(|it| (it, other))
-                    .filter(|&it| first.is_none_or(|first| it < first))
-                    .or(first);
+                first = earlier(first, time, other);
                 first.map_or(left, |it| it.0)
             },
         );

@@ -27,7 +27,7 @@ use crate::{
 /// One round of work on the contacts that press.
 #[derive(Clone, Copy)]
 pub(super) enum Pass {
-    /// Packs them, and applies gravity and the warm start.
+    /// Packs them, and applies the warm start.
     Start,
     Velocities,
     /// Solves velocities, and then moves the circles.

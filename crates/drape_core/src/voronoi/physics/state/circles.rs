@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bevy_math::{DVec2, Vec2};
 
 use super::{
-    body::{Activity, Body, Layers, Shape, Travel, kinds},
+    body::{Activity, Body, Layers, Shape, Travel},
     landing::Landings,
     segment::Segment,
     walls::WALLS,
@@ -155,9 +155,7 @@ impl Circles {
     /// Whether one body is a sensor that reports the other.
     pub(crate) fn sense(&self, first: u32, second: u32) -> bool {
         let (a, b) = (&self.bodies[first as usize], &self.bodies[second as usize]);
-        let is_one_solid = a.kind() | b.kind() != kinds::SENSOR;
         a.is_sensor != b.is_sensor
-            && is_one_solid
             && (a.is_free() || b.is_free())
             && self.share_a_layer(first, second)
     }
@@ -190,8 +188,8 @@ impl Circles {
         spare
     }
 
-    /// A body's motion as the solver holds it, to which a sleeping circle is fixed. A segment's is that of its part nearest to `point`, at `rate` steps a
-    /// second.
+    /// A body's motion as the solver holds it, to which a sleeping circle is fixed. A segment's is that of its part
+    /// nearest to `point`, at `rate` steps a second.
     #[inline]
     pub(crate) fn motion_near(&self, slot: u32, point: DVec2, rate: f32) -> Row {
         let body = &self.bodies[slot as usize];

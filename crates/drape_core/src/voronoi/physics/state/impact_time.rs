@@ -98,6 +98,13 @@ impl Course {
     }
 }
 
+/// The earlier of a known impact and one with `slot` at `time`. At one time it is the lower slot, so that the order of a
+/// search cannot show.
+#[inline]
+pub fn earlier(known: Option<(f64, u32)>, time: Option<f64>, slot: u32) -> Option<(f64, u32)> {
+    time.map(|it| (it, slot)).filter(|&it| known.is_none_or(|known| it < known)).or(known)
+}
+
 /// How much deeper than `depth` a path may go unnoticed.
 #[inline]
 fn slack_at(depth: f64, radius: f64) -> f64 {

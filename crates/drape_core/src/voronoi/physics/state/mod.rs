@@ -17,7 +17,7 @@ pub(super) use circles::SLOTS_PER_JOB;
 pub use circles::{Circles, keep_moved};
 pub(super) use extent::Extent;
 pub(super) use fixtures::{Fixtures, SLOW};
-pub(super) use impact_time::{Course, DEEPEST};
+pub(super) use impact_time::{Course, DEEPEST, earlier};
 pub(super) use landing::LandingSite;
 pub use segment::Segment;
 pub use step::{Settings, Step};
