@@ -81,7 +81,7 @@ pub use integrations::gltf::ClothProperties;
 pub use plugin::ClothPlugin;
 
 /// Has the whole examples in these pages compiled with the others.
-#[cfg(all(doctest, feature = "inspector"))]
+#[cfg(all(doctest, feature = "avian", feature = "inspector"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/inspector.md")]
 #[doc = include_str!("../docs/recipes.md")]

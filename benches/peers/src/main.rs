@@ -1,4 +1,4 @@
-//! Prints the tables of `docs/performance.md`. Run it with `scripts/peers`, whose arguments pick
+//! Prints the tables of `docs/internals/speed.md`. Run it with `scripts/peers`, whose arguments pick
 //! among `hang`, `stretch`, `strip`, `threads`, `sizes`, `surface`, `build`, `obstacles`, `crowd`, `tearing`, `sleep`,
 //! `leaves`, `level` and `overload`.
 

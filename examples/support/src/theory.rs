@@ -1,4 +1,4 @@
-//! Experiments whose right answers physics gives. The tests and `docs/fabrics.md` share them.
+//! Experiments whose right answers physics gives. The tests and `docs/internals/accuracy.md` share them.
 //!
 //! Each sets the app's `ClothSettings`, and removes its cloths again.
 

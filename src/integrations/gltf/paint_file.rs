@@ -1,4 +1,4 @@
-//! The file beside a glTF file that holds paint for its nodes. `docs/inspector.md` describes it.
+//! The file beside a glTF file that holds paint for its nodes. `docs/files.md` describes it.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-//! Third-party meshes, from the folder that `DRAPE_MESHES` names. `docs/testing.md` lists them.
+//! Third-party meshes, from the folder that `DRAPE_MESHES` names. `docs/internals/testing.md` lists them.
 
 use std::path::PathBuf;
 

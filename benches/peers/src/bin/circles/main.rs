@@ -1,4 +1,4 @@
-//! Prints the tables of `docs/circles-speed.md`, and draws its plot. Run it with `scripts/circles`, whose
+//! Prints the tables of `docs/internals/circles.md`, and draws its plot. Run it with `scripts/circles`, whose
 //! arguments pick among the scenes and the counts, or ask for the `loads` alone.
 
 mod loads;

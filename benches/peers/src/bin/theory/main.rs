@@ -1,4 +1,4 @@
-//! Prints the tables of `docs/fabrics.md`, and draws its plot. Run it with `scripts/theory`.
+//! Prints the tables of `docs/fabrics.md` and `docs/internals/accuracy.md`, and draws the plot. Run it with `scripts/theory`.
 
 mod plot;
 

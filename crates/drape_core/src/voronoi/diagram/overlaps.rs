@@ -1,4 +1,4 @@
-//! Reads the overlapping pairs off the diagram. `docs/circles-design.md` has the proofs.
+//! Reads the overlapping pairs off the diagram. `docs/internals/circles.md` has the proofs.
 //!
 //! Most are the ends of an edge, and floods find the rest.
 

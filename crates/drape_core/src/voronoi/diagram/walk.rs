@@ -1,4 +1,4 @@
-//! Walks the cells along a path, for the sites that it touches. `docs/circles-design.md` has the proofs.
+//! Walks the cells along a path, for the sites that it touches. `docs/internals/circles.md` has the proofs.
 
 use std::hint::select_unpredictable;
 

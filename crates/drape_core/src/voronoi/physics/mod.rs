@@ -1,4 +1,4 @@
-//! Moves the circles through one step. `docs/circles-solver.md` gives the reasons.
+//! Moves the circles through one step. `docs/internals/circles.md` gives the reasons.
 //!
 //! | Path | Job |
 //! |---|---|
