@@ -1,7 +1,9 @@
+//! Reads the triangles of a glTF file.
+
 use std::path::Path;
 
 use bevy::prelude::*;
-use gltf::{Document, Gltf, Node, Primitive, buffer::Data, mesh::Mode};
+use gltf::{Document, Gltf, Node, Primitive, Semantic, buffer::Data, mesh::Mode};
 
 use super::{Corner, Model, Nodes, flip_v};
 
@@ -22,6 +24,12 @@ pub(super) fn read(bytes: &[u8], folder: Option<&Path>, nodes: Nodes) -> Result<
         for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
             append(&mut model, &primitive, &buffers, world_from_node)?;
         }
+    }
+    if model.corners.is_empty() {
+        return Err(
+            "it has no faces, only points or lines if anything; export the mesh with its faces"
+                .into(),
+        );
     }
     Ok(model)
 }
@@ -61,8 +69,8 @@ fn append(
     buffers: &[Data],
     world_from_node: Mat4,
 ) -> Result<(), String> {
-    if primitive.mode() != Mode::Triangles {
-        return Err(format!("its mesh is made of {:?}; export it as triangles", primitive.mode()));
+    if !matches!(primitive.mode(), Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan) {
+        return Ok(());
     }
     let reader = primitive.reader(|buffer| buffers.get(buffer.index()).map(|data| &data[..]));
     let (first_position, first_uv) = (model.positions.len() as u32, model.uvs.len() as u32);
@@ -75,6 +83,9 @@ fn append(
         .map(|uvs| uvs.into_f32())
         .filter(|uvs| uvs.len() == count as usize);
     let has_uvs = uvs.is_some();
+    if !has_uvs && primitive.get(&Semantic::TexCoords(0)).is_some() {
+        return Err("its UVs are cut short; export it again".into());
+    }
     model.uvs.extend(uvs.into_iter().flatten().map(|uv| flip_v(uv.into())));
 
     let indices: Vec<u32> = match (primitive.indices(), reader.read_indices()) {
@@ -83,7 +94,12 @@ fn append(
             indices.ok_or("its indices are cut short; export it again")?.into_u32().collect()
         }
     };
-    for &index in indices.as_chunks::<3>().0.as_flattened() {
+    let mut triangles = triangles_of(primitive.mode(), &indices)?;
+    // In glTF a mirrored node's faces still point outwards.
+    if world_from_node.determinant() < 0.0 {
+        triangles.iter_mut().for_each(|it| it.swap(1, 2));
+    }
+    for &index in triangles.as_flattened() {
         if index >= count {
             return Err(format!("a triangle names vertex {index} of {count}; export it again"));
         }
@@ -93,4 +109,20 @@ fn append(
         });
     }
     Ok(())
+}
+
+fn triangles_of(mode: Mode, indices: &[u32]) -> Result<Vec<[u32; 3]>, String> {
+    if mode == Mode::Triangles {
+        return match indices.as_chunks() {
+            (triangles, []) => Ok(triangles.into()),
+            _ => Err("its last triangle is cut short; export it again".into()),
+        };
+    }
+    let triangles = indices.windows(3).enumerate().map(|(place, it)| match mode {
+        Mode::TriangleFan => [it[1], it[2], indices[0]],
+        _ if place % 2 == 0 => [it[0], it[1], it[2]],
+        _ => [it[0], it[2], it[1]],
+    });
+    // Strips are joined by triangles that repeat a vertex.
+    Ok(triangles.filter(|[a, b, c]| a != b && b != c && c != a).collect())
 }

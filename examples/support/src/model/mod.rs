@@ -2,6 +2,7 @@
 
 mod gltf;
 mod obj;
+mod polygon;
 
 use std::path::Path;
 
