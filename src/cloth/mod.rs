@@ -10,7 +10,7 @@ pub(crate) mod activity;
 pub(crate) mod anchors;
 mod attachments;
 mod bodies;
-mod chains;
+pub(crate) mod chains;
 pub(crate) mod colliders;
 pub(crate) mod components;
 pub(crate) mod diagnostics;
@@ -19,7 +19,7 @@ mod gas;
 mod ornaments;
 pub(crate) mod query;
 mod recovery;
-mod render;
+pub(crate) mod render;
 pub(crate) mod rest;
 pub(crate) mod runtime;
 pub(crate) mod scene;
@@ -58,6 +58,8 @@ pub(crate) fn plugin(app: &mut App) {
 /// Runs once all plugins are added, when it is known whether the app has a renderer and computes visibility.
 pub(crate) fn finish(app: &mut App) {
     activity::finish(app);
+    #[cfg(any(feature = "gltf", feature = "inspector"))]
+    scene::add_loader(app);
     #[cfg(feature = "gpu")]
     {
         render::connect_renderer(app);

@@ -26,6 +26,7 @@ mod paint_files;
 mod panel;
 mod pen;
 mod pinning;
+mod placement;
 mod pointer;
 mod save_error;
 mod saving;
@@ -34,6 +35,8 @@ mod state;
 mod stroke;
 mod timeline;
 mod tools;
+#[cfg(feature = "gltf")]
+mod tuning;
 mod undo;
 mod widgets;
 
@@ -58,6 +61,8 @@ impl Plugin for ClothInspectorPlugin {
         app.init_resource::<ClothInspector>();
         app.insert_resource(saving::AssetFolder::of(app))
             .add_systems(Update, saving::save_if_asked.after(timeline::record_times));
+        #[cfg(feature = "gltf")]
+        app.add_systems(PostUpdate, tuning::keep_tuning.before(TransformSystems::Propagate));
         if !(app.is_plugin_added::<GizmoPlugin>() && app.is_plugin_added::<WindowPlugin>()) {
             error!(
                 "The cloth inspector is off; add `DefaultPlugins` before `ClothInspectorPlugin`"

@@ -8,6 +8,7 @@ use std::{
 
 use bevy::{
     asset::{AssetPath, io::AssetSourceId},
+    ecs::entity_disabling::Disabled,
     prelude::*,
 };
 
@@ -37,7 +38,8 @@ type Strokes = Vec<(PaintOrigin, SavedPaint)>;
 /// The files that would change, in the assets `folder`. Each keeps whatever was not painted again.
 pub(super) fn draft_paint_files(world: &mut World, folder: &Path) -> Result<Vec<Draft>, SaveError> {
     let mut files: Vec<(AssetPath<'static>, Strokes)> = Vec::new();
-    let mut cloths = world.query_filtered::<(EntityRef, &Cloth, &Brushed), With<PaintOrigin>>();
+    let mut cloths = world
+        .query_filtered::<(EntityRef, &Cloth, &Brushed), (With<PaintOrigin>, Allow<Disabled>)>();
     for (entity, cloth, brushed) in cloths.iter(world) {
         let Cloth::Mesh(mesh) = cloth else { continue };
         let Some(gltf) = mesh.path().map(|it| it.without_label().into_owned()) else { continue };

@@ -20,6 +20,9 @@ use crate::{
     ClothStats, ClothStatus, Fabric, SelfCollision,
 };
 
+/// The most lines that the panel shows of what a save left out.
+const MOST_LEFT_OUT: usize = 4;
+
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(super) struct Editable {
@@ -184,8 +187,11 @@ fn save_ui(ui: &mut Ui, inspector: &mut ClothInspector) {
             for path in [path].into_iter().chain(&inspector.paint_files) {
                 ui.label(format!("Saved {}", path.display()));
             }
-            if inspector.lost_materials > 0 {
-                ui.weak("Materials made in code are not in it.");
+            for line in inspector.left_out.iter().take(MOST_LEFT_OUT) {
+                ui.colored_label(ui.visuals().warn_fg_color, format!("Left out, of {line}"));
+            }
+            if inspector.left_out.len() > MOST_LEFT_OUT {
+                ui.weak("The log lists the rest.");
             }
         }
         Some(Err(error)) => _ = ui.colored_label(ui.visuals().error_fg_color, error.to_string()),

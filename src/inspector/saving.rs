@@ -41,15 +41,14 @@ pub(super) fn save_if_asked(world: &mut World) {
         false => save(world, &path),
     };
     let result = result.map_err(|cause| SaveError { path: path.clone(), cause });
-    let result = result.and_then(|lost_materials| Ok((lost_materials, save_paint(world)?)));
+    let left_out = result.clone().unwrap_or_default();
+    left_out.iter().for_each(|it| warn!("{} leaves out, of {it}", path.display()));
+    let result = result.and_then(|_| save_paint(world));
     let mut inspector = world.resource_mut::<ClothInspector>();
-    inspector.wants_saving = false;
+    (inspector.wants_saving, inspector.left_out) = (false, left_out);
     inspector.last_save = Some(match result {
-        Ok((lost_materials, paint_files)) => {
-            if lost_materials > 0 {
-                info!("{} leaves out the materials that were made in code", path.display());
-            }
-            (inspector.lost_materials, inspector.paint_files) = (lost_materials, paint_files);
+        Ok(paint_files) => {
+            inspector.paint_files = paint_files;
             Ok(path)
         }
         Err(error) => {
@@ -59,8 +58,8 @@ pub(super) fn save_if_asked(world: &mut World) {
     });
 }
 
-/// Writes the scene to `path`, and gives the number of cloths whose materials it left out.
-fn save(world: &mut World, path: &Path) -> Result<usize, String> {
+/// Writes the scene to `path`, and gives what it left out.
+fn save(world: &mut World, path: &Path) -> Result<Vec<String>, String> {
     let replaceable = &mut world.resource_mut::<ClothInspector>().into_inner().replaceable;
     let is_expected = replaceable.replace(path.into()).is_some_and(|it| it == path);
     match fs::read(path) {
@@ -76,12 +75,12 @@ fn save(world: &mut World, path: &Path) -> Result<usize, String> {
         Err(error) if error.kind() != ErrorKind::NotFound => return Err(unwritable(error)),
         _ => {}
     }
-    let (scene, lost_materials) = gather(world)?;
+    let (scene, left_out) = gather(world)?;
     let text = scene.serialize(&world.resource::<AppTypeRegistry>().read());
     let text = text.map_err(|error| format!("{error}; register that type with the app"))?;
     let text = format!("{MARK}, which may replace it.\n{text}\n");
     write_whole(path, text.as_bytes()).map_err(unwritable)?;
-    Ok(lost_materials)
+    Ok(left_out)
 }
 
 /// Writes the paint files of the glTF scenes that were painted, and gives those that changed.

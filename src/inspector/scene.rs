@@ -7,31 +7,28 @@ use bevy::{
         entity_disabling::Disabled,
         relationship::RelationshipTarget,
     },
-    math::{Affine3A, DAffine3},
     mesh::skinning::SkinnedMeshInverseBindposes,
     prelude::*,
     reflect::TypeRegistry,
     world_serialization::DynamicEntity,
 };
 
-use super::{anatomy::holds_of, pointer::LentReadback};
+use super::{placement::Placement, pointer::LentReadback};
 use crate::{
     ClothReadback,
     cloth::{
+        chains::animated::animated_rotations,
         components::*,
-        scene::{EmbeddedAssets, EmbeddedMesh, SavedTies},
+        scene::{EmbeddedAssets, EmbeddedMesh, StartsDisabled},
     },
 };
 
-/// In m. A cloth whose anchor has carried it no further keeps its own transform, to the digit.
-const UNMOVED: f32 = 1e-4;
-
-/// Gives the scene, and the number of cloths whose materials had to be left out.
-pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, usize), String> {
+/// Gives the scene, and a line for each thing that had to be left out of it.
+pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, Vec<String>), String> {
     let (&settings, &sleep) = (world.get_resource::<ClothSettings>())
         .zip(world.get_resource::<ClothSleep>())
         .ok_or("the app has no cloth; add `ClothPlugin`")?;
-    let members = members(world);
+    let (members, animated) = (members(world), animated_rotations(world));
     let world = &*world;
     if !members
         .iter()
@@ -40,16 +37,26 @@ pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, usize), String>
         return Err("there is no cloth; spawn one first".into());
     }
     // Small numbers in a fixed order keep the file the same from one save to the next.
-    let ids = members.iter().copied().zip((0..).filter_map(Entity::from_raw_u32)).collect();
-    let present = members.iter().filter_map(|&it| world.get_entity(it).ok());
-    let present: Vec<EntityRef> = present.filter(|it| !it.contains::<Disabled>()).collect();
-    let mut writer = Writer { world, ids, parts: Vec::new() };
+    let mut numbers = (0..).filter_map(Entity::from_raw_u32);
+    let ids = members.iter().copied().zip(&mut numbers).collect();
+    let present: Vec<EntityRef> =
+        members.iter().filter_map(|&it| world.get_entity(it).ok()).collect();
     let parts = present.iter().filter_map(|it| it.get::<ClothParts>()).flat_map(|it| &it.0);
     let parts: EntityHashSet = parts.map(|it| it.entity).collect();
-    let places = places(world, &present);
+    let placement = Placement { world, animated };
+    let places = placement.places(&present);
     let registry = world.resource::<AppTypeRegistry>().read();
+    let mut writer = Writer {
+        world,
+        registry: &registry,
+        ids,
+        components: Vec::new(),
+        left_out: Vec::new(),
+        #[cfg(feature = "pbr")]
+        materials: default(),
+    };
 
-    let (mut scene, mut lost_materials) = (DynamicWorld::default(), 0);
+    let (mut scene, mut left_out) = (DynamicWorld::default(), Vec::new());
     let mut children = EntityHashMap::<Vec<Entity>>::default();
     for (entity, (parent, _)) in present.iter().zip(&places) {
         parent.iter().for_each(|&it| children.entry(it).or_default().push(entity.id()));
@@ -60,54 +67,59 @@ pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, usize), String>
         writer.push(Some(entity.get::<Visibility>().copied().unwrap_or_default()));
         writer.push(parent.map(ChildOf));
         writer.push(children.remove(&entity.id()).map(Children::from_collection_risky));
+        writer.push(entity.contains::<Disabled>().then_some(StartsDisabled));
         writer.add_settings(entity);
-        writer.push(held_pose(entity, world).map(|it| it.1).filter(|it| !it.anchors.is_empty()));
-        writer.add_shapes(entity).map_err(|cause| match entity.get::<Name>() {
-            Some(name) => format!("entity {} \"{name}\": {cause}", entity.id()),
-            None => format!("entity {}: {cause}", entity.id()),
-        })?;
-        let is_cloth = entity.contains::<Cloth>() || parts.contains(&entity.id());
-        let is_drawn = is_cloth || is_mesh_collider(entity);
-        match is_drawn.then(|| material_of(entity, world, &registry)).flatten() {
-            Some((material, true)) => writer.parts.push(material),
-            Some((_, false)) => lost_materials += usize::from(is_cloth),
-            None => {}
+        writer.push(placement.held_pose(entity).map(|it| it.1).filter(|it| !it.anchors.is_empty()));
+        let is_drawn = writer.add_shapes(entity, parts.contains(&entity.id()));
+        if is_drawn.map_err(|cause| format!("{}: {cause}", label(entity)))? {
+            writer.add_material(entity);
         }
-        let components = std::mem::take(&mut writer.parts);
+        left_out.extend(writer.left_out.drain(..).map(|it| format!("{}: {it}", label(entity))));
+        let components = std::mem::take(&mut writer.components);
         scene.entities.push(DynamicEntity { entity: writer.ids[&entity.id()], components });
+    }
+    // The textures' long lines go last.
+    #[cfg(feature = "pbr")]
+    if let Some((materials, entity)) = writer.materials.finish().zip(numbers.next()) {
+        scene.entities.push(DynamicEntity { entity, components: vec![Box::new(materials)] });
     }
     scene.resources.push(Box::new(settings));
     scene.resources.push(Box::new(sleep));
-    Ok((scene, lost_materials))
+    Ok((scene, left_out))
 }
 
 fn skeleton(entity: EntityRef<'_>) -> Option<Skeleton<'_>> {
-    ClothSkin::newest(entity.get(), entity.get()).filter(|_| entity.contains::<Cloth>())
+    ClothSkin::newest(entity.get(), entity.get())
+        .filter(|_| entity.contains::<Cloth>() || entity.contains::<Mesh3d>())
 }
 
 /// Cloths, what acts on them, and every entity that those name. Some of the last may be gone.
 fn members(world: &mut World) -> Vec<Entity> {
-    let mut actors = world.query_filtered::<EntityRef, Or<(
-        With<Cloth>,
-        With<ClothCollider>,
-        With<WindZone>,
-        With<ClothGrab>,
-        With<ClothAttachment>,
-        With<ClothSeam>,
-        With<ClothChains>,
-        With<ClothWearer>,
-    )>>();
+    let mut actors = world.query_filtered::<EntityRef, (
+        Allow<Disabled>,
+        Or<(
+            With<Cloth>,
+            With<ClothCollider>,
+            With<WindZone>,
+            With<ClothGrab>,
+            With<ClothAttachment>,
+            With<ClothSeam>,
+            With<ClothChains>,
+            With<ClothWearer>,
+        )>,
+    )>();
     let mut members = Vec::new();
     for actor in actors.iter(world).filter(|it| !is_avians(it.id(), world)) {
         members.push(actor.id());
         members.extend(actor.get::<Pins>().iter().flat_map(|it| it.groups()).filter_map(|it| it.1));
-        members.extend(skeleton(actor).iter().flat_map(|it| it.1));
         members.extend(actor.get::<ClothAttachment>().map(|it| it.cloth));
         members.extend(actor.get::<ClothGrab>().map(|it| it.cloth));
         members.extend(actor.get::<ClothSeam>().iter().flat_map(|it| [it.first, it.second]));
         members.extend(actor.get::<ClothParts>().iter().flat_map(|it| &it.0).map(|it| it.entity));
         members.extend(chain_bones(actor, world));
     }
+    let skins = members.iter().filter_map(|&it| skeleton(world.get_entity(it).ok()?));
+    members.extend(skins.flat_map(|it| it.1).copied().collect::<Vec<_>>());
     members.sort_by_key(|it| (it.index_u32(), *it));
     members.dedup();
     members
@@ -138,69 +150,28 @@ fn is_avians(_: Entity, _: &World) -> bool {
     false
 }
 
-/// A cloth's entity stays behind when its anchor moves, and would be tied to it wrongly on loading. This
-/// gives the pose to start it in, and its ties to the anchors that would hold it elsewhere.
-fn held_pose(cloth: EntityRef, world: &World) -> Option<(Affine3A, SavedTies)> {
-    let holds = holds_of(cloth).filter(|_| skeleton(cloth).is_none())?;
-    let pose_by = |&(anchor, from_local): &(Option<Entity>, DAffine3)| {
-        let anchor =
-            anchor.map_or(Some(default()), |it| world.get::<GlobalTransform>(it).copied())?;
-        Some((anchor.affine().as_daffine3() * from_local).as_affine3a())
-            .filter(|it| it.inverse().is_finite())
-    };
-    let on_world = holds.iter().filter(|it| it.0.is_none());
-    let pose = on_world.chain(&holds).find_map(pose_by)?;
-    let apart =
-        holds.iter().filter(|it| pose_by(it).is_some_and(|it| !it.abs_diff_eq(pose, UNMOVED)));
-    let (anchors, poses) = apart.filter_map(|it| Some((it.0?, it.1.to_cols_array()))).unzip();
-    Some((pose, SavedTies { anchors, poses }))
-}
-
-/// Each entity's nearest ancestor among `entities`, and its transform from that ancestor.
-fn places(world: &World, entities: &[EntityRef]) -> Vec<(Option<Entity>, Transform)> {
-    let global = |it: &EntityRef| it.get::<GlobalTransform>().copied().unwrap_or_default();
-    let carried = |it: &EntityRef| {
-        let (pose, _) = held_pose(*it, world)?;
-        (!pose.abs_diff_eq(global(it).affine(), UNMOVED)).then_some(GlobalTransform::from(pose))
-    };
-    let poses: EntityHashMap<(GlobalTransform, bool)> = (entities.iter())
-        .map(|it| (it.id(), carried(it).map_or((global(it), false), |pose| (pose, true))))
-        .collect();
-    let parent_of = |it: &Entity| world.get::<ChildOf>(*it).map(ChildOf::parent);
-    let place = |entity: &EntityRef| {
-        let ((pose, is_carried), own_parent) = (poses[&entity.id()], parent_of(&entity.id()));
-        let is_frame =
-            |it: &Entity| poses.get(it).is_some_and(|it| it.0.affine().inverse().is_finite());
-        let parent = std::iter::successors(own_parent, parent_of).find(is_frame);
-        let (frame, is_frame_carried) = parent.map_or_else(default, |it| poses[&it]);
-        let is_as_it_was = !is_carried
-            && !is_frame_carried
-            && own_parent
-                .and_then(|it| world.get(it))
-                .copied()
-                .unwrap_or(GlobalTransform::IDENTITY)
-                == frame;
-        let own = entity.get::<Transform>().copied().filter(|_| is_as_it_was);
-        (parent, own.unwrap_or_else(|| pose.reparented_to(&frame)))
-    };
-    entities.iter().map(place).collect()
-}
-
-/// The entity's `MeshMaterial3d` of any type, and whether that comes from a file.
-fn material_of(
-    entity: EntityRef,
+/// The entity's `MeshMaterial3d` of any type, and whether a scene can name that by its file.
+fn material_of<'w>(
+    entity: EntityRef<'w>,
     world: &World,
     registry: &TypeRegistry,
-) -> Option<(Box<dyn PartialReflect>, bool)> {
-    entity.archetype().components().iter().find_map(|&id| {
+) -> Option<(&'w dyn Reflect, bool)> {
+    let material = entity.archetype().components().iter().find_map(|&id| {
         let kind = registry.get(world.components().get_info(id)?.type_id()?)?;
         kind.type_info().type_path_table().ident().filter(|&it| it == "MeshMaterial3d")?;
-        let material = kind.data::<ReflectComponent>()?.reflect(entity)?;
-        let handle = material.reflect_ref().as_tuple_struct().ok()?.field(0)?.try_as_reflect()?;
-        let handles = registry.get_type_data::<ReflectHandle>(handle.as_any().type_id())?;
-        let has_file = handles.downcast_handle_untyped(handle.as_any())?.path().is_some();
-        Some((material.reflect_clone().ok()?.into_partial_reflect(), has_file))
-    })
+        kind.data::<ReflectComponent>()?.reflect(entity)
+    })?;
+    let handle = material.reflect_ref().as_tuple_struct().ok()?.field(0)?.try_as_reflect()?;
+    let handles = registry.get_type_data::<ReflectHandle>(handle.as_any().type_id());
+    let handle = handles.and_then(|it| it.downcast_handle_untyped(handle.as_any()));
+    Some((material, handle.is_some_and(|it| it.path().is_some())))
+}
+
+fn label(entity: EntityRef) -> String {
+    match entity.get::<Name>() {
+        Some(name) => format!("entity {} \"{name}\"", entity.id()),
+        None => format!("entity {}", entity.id()),
+    }
 }
 
 fn is_mesh_collider(entity: EntityRef) -> bool {
@@ -209,16 +180,20 @@ fn is_mesh_collider(entity: EntityRef) -> bool {
 
 struct Writer<'w> {
     world: &'w World,
+    registry: &'w TypeRegistry,
     ids: EntityHashMap<Entity>,
-    /// The components of the entity at hand.
-    parts: Vec<Box<dyn PartialReflect>>,
+    /// The components of the entity at hand, and what of it cannot be saved.
+    components: Vec<Box<dyn PartialReflect>>,
+    left_out: Vec<String>,
+    #[cfg(feature = "pbr")]
+    materials: crate::cloth::scene::MaterialPacker,
 }
 
 impl Writer<'_> {
     fn push<C: Component + PartialReflect>(&mut self, component: Option<C>) {
         if let Some(mut component) = component {
             C::map_entities(&mut component, &mut self.ids);
-            self.parts.push(Box::new(component));
+            self.components.push(Box::new(component));
         }
     }
 
@@ -256,8 +231,10 @@ impl Writer<'_> {
     }
 
     /// Adds the components that hold assets. An asset goes into the scene file unless it has a file of its own.
-    fn add_shapes(&mut self, entity: EntityRef) -> Result<(), String> {
+    /// Says whether the entity will have a mesh.
+    fn add_shapes(&mut self, entity: EntityRef, is_part: bool) -> Result<bool, String> {
         let mut assets = EmbeddedAssets::default();
+        let mut has_mesh = is_part || entity.contains::<Cloth>();
         match entity.get::<Cloth>() {
             Some(Cloth::Mesh(mesh)) => assets.cloth = self.embed(mesh)?,
             Some(Cloth::ByHand) => {
@@ -266,9 +243,17 @@ impl Writer<'_> {
             }
             Some(Cloth::Sheet { .. }) => {}
             None => {
-                if let Some(mesh) = entity.get::<Mesh3d>().filter(|_| is_mesh_collider(entity)) {
-                    assets.collider = self.embed(mesh)?;
-                    self.push(assets.collider.is_none().then(|| mesh.clone()));
+                match entity.get::<Mesh3d>().filter(|_| !is_part).map(|it| (it, self.embed(it))) {
+                    Some((mesh, Ok(embedded))) => {
+                        self.push(embedded.is_none().then(|| mesh.clone()));
+                        (assets.collider, has_mesh) = (embedded, true);
+                    }
+                    Some((_, Err(cause))) if is_mesh_collider(entity) => return Err(cause),
+                    // Cloth moves the same without a mesh that is only drawn.
+                    Some((_, Err(cause))) => {
+                        self.left_out.push(format!("what draws it, as {cause}"))
+                    }
+                    None => {}
                 }
             }
         }
@@ -293,24 +278,54 @@ impl Writer<'_> {
             }
             self.push(Some(parts));
         }
-        if let Some((bindposes, joints)) = skeleton(entity) {
+        if let Some((bindposes, joints)) = skeleton(entity).filter(|_| has_mesh && !is_part) {
             let all = self.world.get_resource::<Assets<SkinnedMeshInverseBindposes>>();
             let bindposes = all.and_then(|it| it.get(bindposes));
             let bindposes = bindposes.ok_or("its skin has not loaded; save again once it has")?;
             assets.inverse_bindposes = bindposes.iter().map(Mat4::to_cols_array).collect();
             assets.joints = joints.to_vec();
         }
+        #[cfg(feature = "gpu")]
+        if has_mesh {
+            assets.morph_weights =
+                crate::cloth::render::given_weights::given_morph_weights(entity, self.world);
+        }
         self.push(Some(assets).filter(|it| *it != default()));
-        Ok(())
+        Ok(has_mesh)
+    }
+
+    fn add_material(&mut self, entity: EntityRef) {
+        let Some((material, has_file)) = material_of(entity, self.world, self.registry) else {
+            return;
+        };
+        if let Some(copy) = material.reflect_clone().ok().filter(|_| has_file) {
+            return self.components.push(copy.into_partial_reflect());
+        }
+        #[cfg(feature = "pbr")]
+        if let Some(standard) = material.downcast_ref::<MeshMaterial3d<StandardMaterial>>() {
+            let user = self.ids[&entity.id()];
+            return self.left_out.extend(self.materials.add(
+                user,
+                standard.id(),
+                self.world,
+                self.registry,
+            ));
+        }
+        self.left_out.push(format!(
+            "its `{}`, since only a `StandardMaterial` can be saved, with the feature `pbr`; insert it again after loading",
+            material.reflect_short_type_path()
+        ));
     }
 
     /// The mesh as a scene file holds it, or `None` if the mesh has a file of its own.
-    fn embed(&self, handle: &Handle<Mesh>) -> Result<Option<EmbeddedMesh>, String> {
+    fn embed(&mut self, handle: &Handle<Mesh>) -> Result<Option<EmbeddedMesh>, String> {
         if handle.path().is_some() {
             return Ok(None);
         }
         let mesh = self.world.get_resource::<Assets<Mesh>>().and_then(|it| it.get(handle));
         let mesh = mesh.ok_or("its mesh does not exist; add that, or despawn the entity")?;
-        EmbeddedMesh::new(mesh).map(Some).map_err(|problem| problem.to_string())
+        EmbeddedMesh::new(mesh, |it| self.left_out.push(it))
+            .map(Some)
+            .map_err(|problem| problem.to_string())
     }
 }

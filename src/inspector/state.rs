@@ -41,8 +41,7 @@ pub struct ClothInspector {
     /// The file that the inspector last wrote, or warned that it would replace.
     pub(super) replaceable: Option<PathBuf>,
     pub(super) last_save: Option<Result<PathBuf, SaveError>>,
-    /// The number of cloths whose materials the last save had to leave out.
-    pub(super) lost_materials: usize,
+    pub(super) left_out: Vec<String>,
     /// The paint files that the last save wrote.
     pub(super) paint_files: Vec<PathBuf>,
     /// How much longer the cloth just picked is outlined, in s.
@@ -66,7 +65,7 @@ impl Default for ClothInspector {
             wants_saving: false,
             replaceable: None,
             last_save: None,
-            lost_materials: 0,
+            left_out: Vec::new(),
             paint_files: Vec::new(),
             highlight_seconds: 0.0,
         }
@@ -110,6 +109,11 @@ impl ClothInspector {
     /// The file that the last save wrote, or why it wrote none.
     pub fn last_save(&self) -> Option<&Result<PathBuf, SaveError>> {
         self.last_save.as_ref()
+    }
+
+    /// What the last save could not write, such as a custom `Material`: a line for each, with its entity, the cause and the remedy.
+    pub fn left_out(&self) -> &[String] {
+        &self.left_out
     }
 
     pub(super) fn pick(&mut self, cloth: Entity) {

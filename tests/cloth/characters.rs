@@ -212,6 +212,7 @@ fn each_fault_names_file_node_and_remedy_and_leaves_the_mesh_drawn() {
         ("Comma", 0, json!({ "cloth": true, "cloth_warp_stiffness": "5,000" }), "its comma"),
         ("Low", 0, json!({ "cloth": true, "cloth_pin_above": -1 }), "raise it above -0.5"),
         ("Rigid", 0, json!({ "cloth_collider": "body" }), "to mesh or a shape"),
+        ("Menu", 0, json!({ "cloth_collider": 2 }), "one of body, mesh"),
         ("Icy", 0, json!({ "cloth_collider": "box", "cloth_friction": -1 }), "zero or more"),
         ("Both", 0, json!({ "cloth": true, "cloth_collider": "box" }), "remove one"),
     ];

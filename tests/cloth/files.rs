@@ -1,12 +1,34 @@
-//! Files for tests to load.
+//! Files for tests to load, and an app that loads them.
 
 use std::path::Path;
 
 use bevy::prelude::*;
+use bevy_drape::prelude::*;
 use drape_support::{
     grid::Grid,
+    headless::HeadlessOptions,
     model::{Corner, Model},
 };
+
+use crate::rig::{Rig, options_for};
+
+/// A game with cloth and circles, and no inspector.
+pub fn rig_in(folder: &Path) -> Rig {
+    let assets = AssetPlugin { file_path: folder.to_str().unwrap().into(), ..default() };
+    Rig::with(HeadlessOptions { assets, ..options_for(ClothBackend::Cpu) }, |app| {
+        app.add_plugins(VoronoiCirclesPlugin::default());
+    })
+}
+
+/// Each name and value in a scene's text, with the name of its field.
+pub fn words_of(text: &str) -> Vec<String> {
+    // RON writes a variant named `None` as a raw identifier.
+    let text = text.replace(char::is_whitespace, "").replace("r#None", "None");
+    text.split(['(', ')', '[', ']', '{', '}', ','])
+        .filter(|it| !it.is_empty())
+        .map(Into::into)
+        .collect()
+}
 
 /// Writes a 0.6 × 1 m cape, with loose vertices and no normals, as `cape.gltf` and `cape.bin`.
 pub fn write_gltf_cape(folder: &Path) {

@@ -13,11 +13,14 @@ mod geometry;
 mod gpu_solver;
 mod inspector_files;
 mod intersections;
+mod mesh_files;
 mod own_files;
 mod paint_files;
 mod platform;
 mod released;
 mod rig;
+mod saved_looks;
+mod scene_values;
 mod spatial_hash;
 mod windows;
 

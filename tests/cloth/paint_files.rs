@@ -125,7 +125,12 @@ fn paint_across_two_materials_comes_back_with_the_file_and_with_the_scene() {
         .map(|it| [count(&it.mass, 5.0), count(&it.max_distance, 0.05)]);
     assert_eq!(Vec::from_iter(counts), [[1, 0], [1, 1]]);
 
+    let cloth = cloth_of(&mut desk, banner);
+    let tuned = (Fabric::DENIM, SelfCollision::Off, ClothGuide::default().with_pull(3.0));
+    desk.insert(cloth, tuned);
     save(&mut desk, banner);
+    let cloth = cloth_of(&mut desk, banner);
+    assert_eq!((*desk.get(cloth), *desk.get(cloth), *desk.get(cloth)), tuned);
     let mut game = game_with(&folder, banner);
     assert!(painted(&mut game, banner) == live && painted(&mut desk, banner) == live);
     assert!(painted(&mut game, "Points").layers == [None] && game.errors().is_empty());
@@ -140,7 +145,19 @@ fn paint_across_two_materials_comes_back_with_the_file_and_with_the_scene() {
     assert_eq!(live.layers, [Some(own), Some(scene.get::<ClothPaint>(part).clone())]);
     assert!(scene.get::<MeshMaterial3d<StandardMaterial>>(part).0.path().is_some());
 
-    // A later save adds to the file.
+    // Pins for one material of the two cannot be used, and that is said.
+    let path = folder.path().join(PAINT);
+    let text = fs::read_to_string(&path).unwrap();
+    let mut file: Value = serde_json::from_str(&text).unwrap();
+    file["nodes"][0]["primitives"][1]["pins"].take();
+    fs::write(&path, file.to_string()).unwrap();
+    let problem = game_with(&folder, banner).errors()[0].problem.to_string();
+    assert!(problem.contains("pins for only some of its materials"), "{problem}");
+    let wide =
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    fs::write(&path, wide).unwrap();
+
+    // A later save adds to the file, even one in UTF-16.
     dab(&mut desk, InspectorTool::Stiffness, 1, 3);
     let later = painted(&mut desk, banner);
     save(&mut desk, banner);
@@ -182,6 +199,7 @@ fn a_stale_or_damaged_paint_file_is_named_and_never_overwritten() {
         file.to_string()
     };
     let stale = edited("/nodes/0/mesh", json!(7));
+    let entry = serde_json::from_str::<Value>(&text).unwrap()["nodes"][0].take();
     let faults = [
         (text[..text.len() / 2].to_owned(), "it is damaged"),
         (edited("/version", json!(2)), "update bevy_drape"),
@@ -189,6 +207,7 @@ fn a_stale_or_damaged_paint_file_is_named_and_never_overwritten() {
         (edited("/nodes/0/primitives/0", json!({ "mass": [1] })), "1 values for 15 vertices"),
         (edited("/nodes/0/primitives/0", json!({ "pins": [15] })), "it pins vertex 15"),
         (edited("/nodes/0/primitives/0/mass/3", json!(-1)), "from 0.01 to 100"),
+        (edited("/nodes", json!([entry, entry])), "it has two entries"),
         (stale.clone(), "its mesh has changed since it was painted"),
     ];
     drop(desk);

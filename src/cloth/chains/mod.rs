@@ -1,6 +1,8 @@
 //! Bone chains: finds the bones under each root, steps them with the colliders and the wind of each tick, and writes them
 //! back in the same frame. The solver is `drape_core`'s `cpu/chains/`, under either backend.
 
+#[cfg(feature = "inspector")]
+pub(crate) mod animated;
 mod bones;
 mod finding;
 mod following;

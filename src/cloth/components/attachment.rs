@@ -13,7 +13,7 @@ use crate::util::builders::builders;
 ///
 /// The plugin writes the entity's `Transform`, but for its scale, and removes this once the cloth is gone.
 #[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]
-#[reflect(Component, Clone)]
+#[reflect(Component, Default, Clone)]
 #[type_path = "bevy_drape"]
 #[require(Transform)]
 #[non_exhaustive]
@@ -37,6 +37,12 @@ builders!(ClothAttachment {
     with_rotation(rotation: Quat),
     with_turning(turns: bool),
 });
+
+impl Default for ClothAttachment {
+    fn default() -> Self {
+        Self::new(Entity::PLACEHOLDER, default())
+    }
+}
 
 impl ClothAttachment {
     /// On the `point` itself, and turning with it.

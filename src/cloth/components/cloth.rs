@@ -23,15 +23,25 @@ pub enum Cloth {
     ///
     /// Vertices run row by row from the top left corner, where the UV is (0, 0).
     Sheet {
-        /// Width and height, in m.
+        /// Width and height, in m. In a scene file that leaves it out, 1 m each.
+        #[reflect(default = "default_size")]
         size: Vec2,
-        /// Vertices across and down, at least 2 each.
+        /// Vertices across and down, at least 2 each. In a scene file that leaves it out, 20 each.
+        #[reflect(default = "default_vertices")]
         vertices: UVec2,
     },
     /// The entity's [`ClothParticles`](super::ClothParticles) and
     /// [`ClothConstraints`](super::ClothConstraints), as you filled them.
     #[default]
     ByHand,
+}
+
+fn default_size() -> Vec2 {
+    Vec2::ONE
+}
+
+fn default_vertices() -> UVec2 {
+    UVec2::splat(20)
 }
 
 impl Cloth {

@@ -44,6 +44,8 @@ impl Default for FitClothColliders {
 }
 
 /// The shape of a [`ClothCollider`], in m. Under uneven scale a radius takes the largest factor.
+///
+/// In a scene file a radius that is left out is 0.5 m, and a length or a size 1 m, as in Bevy's own shapes.
 #[derive(bevy::ecs::VariantDefaults, Reflect, Debug, Clone, Copy, Default, PartialEq)]
 #[reflect(Default, Clone)]
 #[type_path = "bevy_drape"]
@@ -55,27 +57,34 @@ pub enum ClothColliderShape {
     /// A ball.
     Sphere {
         /// The radius, in m.
+        #[reflect(default = "default_radius")]
         radius: f32,
     },
     /// A capsule along the entity's Y axis, measured as Bevy's `Capsule3d::new` is.
     Capsule {
         /// The radius, in m.
+        #[reflect(default = "default_radius")]
         radius: f32,
         /// The length between the centres of its two ends, in m.
+        #[reflect(default = "default_length")]
         length: f32,
     },
     /// A capsule along the entity's Y axis whose ends differ, as a limb's do.
     TaperedCapsule {
         /// The radius of the end at -Y, in m.
+        #[reflect(default = "default_radius")]
         bottom_radius: f32,
         /// The radius of the end at +Y, in m.
+        #[reflect(default = "default_radius")]
         top_radius: f32,
         /// The length between the centres of its two ends, in m.
+        #[reflect(default = "default_length")]
         length: f32,
     },
     /// A box.
     Cuboid {
         /// The full width, height and depth, in m.
+        #[reflect(default = "default_size")]
         size: Vec3,
     },
     /// The triangles of the entity's `Mesh3d`, as a rigid body. With no material it is not drawn,
@@ -89,6 +98,19 @@ pub enum ClothColliderShape {
     /// The mesh may be open and may overlap itself. Its faces stop cloth from the front, and bring back cloth that
     /// is just behind them.
     DeformingMesh,
+}
+
+// Without these, reflection fails on a shape that lacks a field, and its collider silently takes the default shape.
+fn default_radius() -> f32 {
+    0.5
+}
+
+fn default_length() -> f32 {
+    1.0
+}
+
+fn default_size() -> Vec3 {
+    Vec3::ONE
 }
 
 impl ClothColliderShape {

@@ -15,7 +15,7 @@ pub struct ClothParts(#[entities] pub Vec<ClothPart>);
 
 /// One of the [`ClothParts`].
 #[derive(MapEntities, Reflect, Debug, Clone, PartialEq)]
-#[reflect(Clone)]
+#[reflect(Default, Clone)]
 #[type_path = "bevy_drape"]
 pub struct ClothPart {
     /// The entity that draws it, which is no `Cloth` itself.
@@ -23,4 +23,10 @@ pub struct ClothPart {
     pub entity: Entity,
     /// Its mesh, which is left untouched.
     pub mesh: Handle<Mesh>,
+}
+
+impl Default for ClothPart {
+    fn default() -> Self {
+        Self { entity: Entity::PLACEHOLDER, mesh: default() }
+    }
 }

@@ -94,6 +94,9 @@ pub enum ClothProblem {
     /// The properties of a glTF node are at fault. The text names the file and the node.
     #[error("{0}")]
     BadProperty(String),
+    /// A mesh or a material within a scene file is damaged. The rest of it is used.
+    #[error("in its scene file, {0}; repair the file, or save it again")]
+    BadScene(String),
     /// A root of [`ClothChains`](crate::ClothChains) is at fault. Its bones keep to their animation.
     #[error("{0}")]
     UnusableChain(String),

@@ -33,6 +33,8 @@ builders!(WindZone {
 });
 
 /// The shape of a [`WindZone`], in m. Under uneven scale a radius takes the largest factor.
+///
+/// In a scene file a radius or a size that is left out is 1 m.
 #[derive(bevy::ecs::VariantDefaults, Reflect, Debug, Clone, Copy, PartialEq)]
 #[reflect(Clone)]
 #[type_path = "bevy_drape"]
@@ -41,13 +43,23 @@ pub enum WindZoneShape {
     /// A ball.
     Sphere {
         /// The radius, in m.
+        #[reflect(default = "default_radius")]
         radius: f32,
     },
     /// A box.
     Cuboid {
         /// The full width, height and depth, in m.
+        #[reflect(default = "default_size")]
         size: Vec3,
     },
+}
+
+fn default_radius() -> f32 {
+    1.0
+}
+
+fn default_size() -> Vec3 {
+    Vec3::ONE
 }
 
 impl WindZone {

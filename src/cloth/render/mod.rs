@@ -2,6 +2,8 @@
 
 mod bounds;
 mod clearing;
+#[cfg(all(feature = "gpu", feature = "inspector"))]
+pub(crate) mod given_weights;
 mod lag;
 #[cfg(feature = "pbr")]
 mod materials;

@@ -77,9 +77,9 @@ impl SceneEditor<'_, '_> {
             pins.regions.push(PinRegion::Vertices(seam));
         }
         let mut subdivisions = settings.subdivisions;
-        if let Some(saved) = simulated.iter().map(|it| it.saved_pins).collect::<Option<Vec<_>>>() {
-            SavedPins::overrule(&saved, &mut pins, &mut subdivisions);
-        }
+        let saved: Vec<_> = simulated.iter().map(|it| it.saved_pins).collect();
+        // The cloth is made even if some of its saved pins do not fit.
+        let outcome = SavedPins::overrule(&saved, &mut pins, &mut subdivisions);
         pins.anchor = bone.or(simulated[0].skin.is_none().then_some(drawn.entity));
 
         let mut entity = self.commands.entity(drawn.entity);
@@ -113,7 +113,7 @@ impl SceneEditor<'_, '_> {
             }
             self.commands.entity(proxy.entity).remove::<(Mesh3d, SkinnedMesh)>();
         }
-        Ok(())
+        outcome
     }
 
     fn meshes_of(&self, primitives: &[&PrimitiveItem]) -> Vec<&Mesh> {

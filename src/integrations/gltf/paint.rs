@@ -219,6 +219,9 @@ impl PaintReader {
     ) -> Result<Vec<(PrimitivePaint, Option<SavedPins>)>, String> {
         let mut repainted: Vec<_> = paints.iter().map(|it| (it.clone(), None)).collect();
         let entries: Vec<&NodePaint> = self.entries().filter(|it| it.name == name).collect();
+        if entries.iter().filter(|it| it.mesh == shape.checksum).count() > 1 {
+            return Err("it has two entries; merge them, or delete one".into());
+        }
         let entry = match entries.iter().find(|it| it.mesh == shape.checksum) {
             Some(entry) if entry.primitives.len() <= paints.len() => entry,
             None if entries.is_empty() => return Ok(repainted),

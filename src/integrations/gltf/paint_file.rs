@@ -68,14 +68,14 @@ impl PaintFile {
             version: u32,
         }
         let damaged = |error: serde_json::Error| {
-            format!("it is damaged or not UTF-8 ({error}); repair it, or delete it and paint again")
+            format!("it is damaged ({error}); repair it, or delete it and paint again")
         };
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        match serde_json::from_slice(bytes).map_err(damaged)? {
+        let text = encoding_rs::UTF_8.decode(bytes).0;
+        match serde_json::from_str(&text).map_err(damaged)? {
             Header { version } if version > VERSION => Err(format!(
                 "it has version {version} of the format, and this release reads up to {VERSION}; update bevy_drape"
             )),
-            _ => serde_json::from_slice(bytes).map_err(damaged),
+            _ => serde_json::from_str(&text).map_err(damaged),
         }
     }
 
@@ -114,6 +114,9 @@ impl SavedPaint {
         }
         if let Some(pin) = self.pins.iter().flatten().find(|&&it| it as usize >= vertices) {
             return fault(format!("it pins vertex {pin}, and there are only {vertices}"));
+        }
+        if self.subdivided.is_some() && self.pins.is_none() {
+            return fault("it has `subdivided` and no `pins`".into());
         }
         for (layer, saved) in PaintLayer::ALL.into_iter().zip(layers) {
             let Some(saved) = saved else { continue };
@@ -167,8 +170,9 @@ pub(crate) struct SavedPins {
 }
 
 /// The pins on the vertices that subdivision adds to a cloth. Its first primitive has them.
-#[derive(Serialize, Deserialize, Reflect, Clone, PartialEq)]
+#[derive(Serialize, Deserialize, Reflect, Clone, Default, PartialEq)]
 #[serde(deny_unknown_fields)]
+#[reflect(Default)]
 #[type_path = "bevy_drape"]
 pub(crate) struct SubdividedPins {
     pub subdivisions: u32,
@@ -179,22 +183,41 @@ pub(crate) struct SubdividedPins {
 
 impl SavedPins {
     /// Gives a cloth the pins that were saved for its `primitives`, and their `subdivisions` unless it has its own.
-    pub fn overrule(primitives: &[&Self], pins: &mut Pins, subdivisions: &mut Option<u32>) {
+    /// The error tells of those that it cannot have.
+    pub fn overrule(
+        primitives: &[Option<&Self>],
+        pins: &mut Pins,
+        subdivisions: &mut Option<u32>,
+    ) -> Result<(), String> {
+        if primitives.iter().all(Option::is_none) {
+            return Ok(());
+        }
+        let primitives: Vec<&Self> = primitives.iter().copied().collect::<Option<_>>().ok_or(
+            "its paint file has pins for only some of its materials, which are left out; paint them again, or bring back its `cloth_materials`",
+        )?;
         let (mut pinned, mut first) = (Vec::new(), 0);
-        for saved in primitives {
+        for saved in &primitives {
             pinned.extend(saved.pinned.iter().map(|it| first + it));
             first += saved.vertices;
         }
-        // With other materials or fewer subdivisions, those vertices do not exist.
-        if let Some(saved) = primitives.first().and_then(|it| it.subdivided.as_ref())
-            && saved.first == first
-            && *subdivisions.get_or_insert(saved.subdivisions) >= saved.subdivisions
-        {
-            pinned.extend(&saved.pins);
+        let mut outcome = Ok(());
+        if let Some(saved) = &primitives[0].subdivided {
+            if saved.first == first
+                && *subdivisions.get_or_insert(saved.subdivisions) >= saved.subdivisions
+            {
+                pinned.extend(&saved.pins);
+            } else {
+                outcome = Err(format!(
+                    "{} pins of its paint file are on vertices that it no longer has, and are left out; paint them again, or bring back its `cloth_materials` and {} `cloth_subdivisions`",
+                    saved.pins.len(),
+                    saved.subdivisions
+                ));
+            }
         }
         let choices = pins.are_automatic().then_some(PinRegion::AutoChoices);
         let listed = (!pinned.is_empty()).then_some(PinRegion::Vertices(pinned));
         *pins = Pins::new(choices.into_iter().chain(listed));
+        outcome
     }
 }
 

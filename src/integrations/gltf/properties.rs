@@ -80,7 +80,7 @@ const PROPERTIES: &[(&str, Setter)] = &[
     ("cloth_self_collision", |it, text| {
         use SelfCollision::*;
         let modes = [("off", Off), ("particles", Particles), ("surface", Surface)];
-        let plain = boolean(text).map(|is_on| if is_on { Particles } else { Off });
+        let plain = switch(text).map(|is_on| if is_on { Particles } else { Off });
         plain.or_else(|_| choice(text, &modes)).map(|mode| it.self_collision = mode)
     }),
     ("cloth_pinned", |it, text| boolean(text).map(|is_pinned| it.is_unpinned = !is_pinned)),
@@ -149,7 +149,7 @@ const PROPERTIES: &[(&str, Setter)] = &[
             ("sphere", Sphere),
             ("capsule", Capsule),
         ];
-        let plain = boolean(text).map(|is_on| is_on.then_some(Mesh));
+        let plain = switch(text).map(|is_on| is_on.then_some(Mesh));
         plain.or_else(|_| choice(text, &shapes).map(Some)).map(|shape| it.collider = shape)
     }),
 ];
@@ -195,7 +195,7 @@ impl Properties {
     pub fn settings(mut self, mut report: impl FnMut(String)) -> NodeSettings {
         let mut settings = NodeSettings::default();
         if ["cloth_chain", "cloth_chains"].iter().any(|&it| self.0.contains_key(it))
-            && !self.0.contains_key("cloth")
+            && self.0.get("cloth").is_none_or(|it| boolean(it) == Ok(false))
         {
             settings.fabric = ClothChains::FABRIC;
         }
@@ -270,6 +270,14 @@ fn boolean(text: &str) -> Result<bool, String> {
     choice(text, &words)
         .or_else(|_| number(text).map(|it| it != 0.0))
         .map_err(|_| "true or false".into())
+}
+
+/// True or false, for a property that has other choices too. There a 2 is more likely the place of one of those in a menu.
+fn switch(text: &str) -> Result<bool, String> {
+    match number(text) {
+        Ok(value) if value != 0.0 && value != 1.0 => Err("true or false".into()),
+        _ => boolean(text),
+    }
 }
 
 fn name(text: &str) -> Result<String, String> {
