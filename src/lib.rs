@@ -40,6 +40,7 @@
 //! | Take it along in a vehicle | [`WindZone::shelter`] |
 //! | Tear or cut it | [`Fabric::strength`], [`ClothCut`], [`ClothTorn`] |
 //! | Save it | [`TakeClothSnapshot`], [`RestoreClothSnapshot`] |
+//! | Record it, and play it back with no solver | [`ClothRecorder`], [`ClothRecording`], [`ClothPlayback`] |
 //! | Set gravity and wind, or pause | [`ClothSettings`], [`WindZone`], [`ClothClock`] |
 //! | Learn where it is | [`ClothReadback`], [`ClothInfo`] |
 //! | Learn what went wrong | [`ClothError`], [`ClothStatus`] |
@@ -71,7 +72,9 @@ pub use cloth::solver::gpu::step::ClothBaseline;
 pub use cloth::{
     components::*,
     diagnostics::ClothDiagnosticsPlugin,
+    playback::{ClothPlayback, ClothPlaybackParts, ClothPlaybackTemplate},
     query::{ClothHit, ClothRayCast},
+    recording::{ClothRecorded, ClothRecording, RecordingError},
     runtime::ClothClock,
     snapshot::{ClothSnapshot, ClothSnapshotTaken, RestoreClothSnapshot, TakeClothSnapshot},
 };
@@ -111,5 +114,9 @@ pub mod prelude {
         ClothTeleport, ClothThreads, ClothTimeScale, ClothTorn, ClothWearer, Fabric,
         FitClothColliders, Link, PinMask, PinRegion, Pins, Pressure, ReportClothContacts,
         RestoreClothSnapshot, SelfCollision, TakeClothSnapshot, WindZone, WindZoneShape,
+    };
+    #[doc(no_inline)]
+    pub use crate::{
+        ClothPlayback, ClothPlaybackParts, ClothRecorded, ClothRecorder, ClothRecording,
     };
 }

@@ -1,6 +1,7 @@
 //! Times the gallery's scenes, stage by stage, or hashes their states: `cargo bench -- --help`.
 
 mod hashes;
+mod replay;
 
 use std::process::ExitCode;
 
@@ -38,6 +39,9 @@ struct Options {
     /// Time the bone chains of 100 characters instead, beside the 64×64 hang
     #[arg(long, conflicts_with_all = ["scenes", "hashes", "level"])]
     chains: bool,
+    /// Time so many flags of 1,000 particles instead: simulated, and played from one recording
+    #[arg(long, value_name = "FLAGS", conflicts_with_all = ["scenes", "hashes", "level", "chains"])]
+    replay: Option<u32>,
     #[command(flatten)]
     hardware: Hardware,
     /// Cargo passes this
@@ -53,6 +57,9 @@ fn main() -> ExitCode {
     let result = match options {
         Options { level: true, .. } => print_level(&options),
         Options { chains: true, .. } => time_chains(options.steps).map(|cost| println!("{cost}")),
+        Options { replay: Some(count), .. } => {
+            replay::print_replay(|| start_app(&options), count, options.steps)
+        }
         _ => print(scenes, &options),
     };
     match result {
@@ -65,8 +72,12 @@ fn main() -> ExitCode {
 }
 
 fn start_app(options: &Options) -> Result<Headless, String> {
-    let setup =
-        HeadlessOptions { assets: assets(), backend: options.hardware.backend(), ..default() };
+    let setup = HeadlessOptions {
+        assets: assets(),
+        backend: options.hardware.backend(),
+        takes_pictures: options.replay.is_some(),
+        ..default()
+    };
     Headless::new(setup, |app| {
         app.insert_resource(options.hardware.threads()).add_systems(FixedUpdate, (swing, wring));
         app.add_systems(Update, direct_actors).add_plugins(GamesPlugin);

@@ -1,6 +1,7 @@
-//! Settles a mesh without a window, through the real plugin: to pre-drape a prop, or to reproduce a
-//! bug. Run it with `--help` for the options.
+//! Settles a mesh without a window, through the real plugin: to pre-drape a prop, to record its motion, or to
+//! reproduce a bug. Run it with `--help` for the options.
 
+mod animation;
 mod options;
 
 use std::{
@@ -9,6 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use animation::Animation;
 use bevy::{
     log::{Level, LogPlugin},
     prelude::*,
@@ -23,7 +25,7 @@ use drape_support::{
     studio::{StudioPlugin, spawn_camera},
 };
 use indicatif::ProgressBar;
-use options::Options;
+use options::{Format, Options};
 
 fn main() -> ExitCode {
     match drape(&Options::parse()) {
@@ -44,10 +46,20 @@ fn drape(options: &Options) -> Result<(), String> {
     let obstacles = options.collider.iter().map(|path| Model::read_whole(path).map(scaled));
     let obstacles: Vec<Model> = obstacles.collect::<Result<_, _>>()?;
     let writes_every_step = options.out.as_deref().is_some_and(|out| numbered(out, 1) != out);
+    let recorder = options.recorder()?;
+    if writes_every_step && recorder.is_some() {
+        return Err("that format holds every step in one file; leave %d out of --out".into());
+    }
     let first_out = options.out.as_deref().map(|out| numbered(out, 1));
     first_out.iter().chain(&options.png).try_for_each(|path| check_writable(path))?;
 
     let mut job = Job::start(options, model, &obstacles)?;
+    if options.skipped_steps() > 0 {
+        job.app.run(options.skipped_steps())?;
+    }
+    if let Some(recorder) = recorder {
+        job.record(recorder)?;
+    }
     let progress = ProgressBar::new(options.steps().into());
     let mut step_times = Vec::new();
     for step in 1..=options.steps() {
@@ -61,12 +73,18 @@ fn drape(options: &Options) -> Result<(), String> {
     }
     progress.finish_and_clear();
 
-    let result = job.current_model()?.to_obj();
+    let last_shape = job.current_model()?.to_obj();
+    let result = match options.format() {
+        Format::Obj => last_shape.into_bytes(),
+        Format::Recording => job.recording()?.to_bytes(),
+        Format::Glb => Animation::of(&job.recording()?, options.looped)?.into_glb()?,
+        Format::Gltf => Animation::of(&job.recording()?, options.looped)?.into_gltf()?,
+    };
     if let Some(png) = &options.png {
         write_whole(png, &job.picture()?)?;
     }
     if let Some(out) = options.out.as_deref().filter(|_| !writes_every_step) {
-        write_whole(out, result.as_bytes())?;
+        write_whole(out, &result)?;
     }
     job.report(options, step_times)
 }
@@ -76,9 +94,25 @@ fn numbered(path: &Path, step: u32) -> PathBuf {
     path.to_str().map_or_else(|| path.into(), |path| path.replace("%d", &step.to_string()).into())
 }
 
-/// Problems that arise once the cloth runs do not stop it.
-fn print_warnings(mut errors: MessageReader<ClothError>) {
-    errors.read().for_each(|error| eprintln!("warning: {}", error.problem));
+/// What has come of the recorder, once anything has.
+#[derive(Resource, Default)]
+struct Outcome(Option<Result<Handle<ClothRecording>, String>>);
+
+/// Problems that arise once the cloth runs do not stop it. A recording that is not whole is not written.
+fn read_messages(
+    mut errors: MessageReader<ClothError>,
+    mut recorded: MessageReader<ClothRecorded>,
+    mut outcome: ResMut<Outcome>,
+) {
+    for ClothError { problem, .. } in errors.read() {
+        match problem {
+            ClothProblem::RecordingEnded(_) | ClothProblem::NotRecorded(_) => {
+                outcome.0 = Some(Err(format!("cannot record the cloth: {problem}")));
+            }
+            _ => eprintln!("warning: {problem}"),
+        }
+    }
+    recorded.read().for_each(|it| _ = outcome.0.get_or_insert(Ok(it.recording.clone())));
 }
 
 fn is_on_gpu(app: &App) -> bool {
@@ -140,7 +174,7 @@ impl Job {
             }
             Some(problem) => Err(format!("cannot use {}: {problem}", file.display())),
             None => {
-                app.add_systems(Last, print_warnings);
+                app.init_resource::<Outcome>().add_systems(Last, read_messages);
                 Ok(Self { app, cloth, model, vertex_of_position })
             }
         }
@@ -170,6 +204,22 @@ impl Job {
             });
         self.model.positions = moved.collect();
         Ok(&self.model)
+    }
+
+    /// Starts recording, with the shape that the cloth has now.
+    fn record(&mut self, recorder: ClothRecorder) -> Result<(), String> {
+        self.app.world_mut().entity_mut(self.cloth).insert(recorder);
+        self.app.run(0)
+    }
+
+    fn recording(&mut self) -> Result<ClothRecording, String> {
+        // A cloth that sat out some steps would otherwise be waited for in vain.
+        self.app.world_mut().entity_mut(self.cloth).remove::<ClothRecorder>();
+        self.app.wait_until("the recording", |world| world.resource::<Outcome>().0.is_some())?;
+        let world = self.app.world();
+        let handle = world.resource::<Outcome>().0.clone().transpose()?;
+        let recording = handle.and_then(|it| world.resource::<Assets<ClothRecording>>().get(&it));
+        recording.cloned().ok_or_else(|| "the recording was lost".into())
     }
 
     fn picture(&mut self) -> Result<Vec<u8>, String> {

@@ -97,15 +97,26 @@ pub struct Options {
     /// How long to simulate, in steps of 1/60 s
     #[arg(long, value_name = "S", default_value_t = 5.0, value_parser = not_negative)]
     seconds: f32,
+    /// How long to simulate before that, with nothing written
+    #[arg(long, value_name = "S", default_value_t = 0.0, value_parser = not_negative)]
+    skip: f32,
     /// Substeps in each step [default: chosen from the mesh]
     #[arg(long, value_name = "N")]
     substeps: Option<u32>,
     #[command(flatten)]
     pub hardware: Hardware,
 
-    /// Write the result as OBJ; %d in the name writes every step, from 1
-    #[arg(long, value_name = "FILE.obj")]
+    /// Write the motion as a recording (.clothrec) or a glTF animation (.glb, .gltf), or the last shape (.obj); %d in an
+    /// OBJ's name writes every step, from 1
+    #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
+    /// Have a glTF animation hold a seamless loop, which is shorter than --seconds. A recording always has one
+    #[arg(long = "loop")]
+    pub looped: bool,
+    /// How far a vertex in a recording or an animation may be from the simulated one [default: a 50th of an edge in a
+    /// recording, and 0.00001 in glTF]
+    #[arg(long, value_name = "M", value_parser = positive)]
+    tolerance: Option<f32>,
     /// Write a picture of the result
     #[arg(long, value_name = "FILE")]
     pub png: Option<PathBuf>,
@@ -121,7 +132,49 @@ enum Mode {
     Surface,
 }
 
+/// What `--out` writes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Obj,
+    Recording,
+    Glb,
+    Gltf,
+}
+
+/// In m. A glTF file is no smaller for a coarser one.
+const GLTF_TOLERANCE: f32 = 1e-5;
+
 impl Options {
+    pub fn format(&self) -> Format {
+        let extension = self.out.as_ref().and_then(|it| it.extension()).unwrap_or_default();
+        match extension.to_string_lossy().to_lowercase().as_str() {
+            "clothrec" => Format::Recording,
+            "glb" => Format::Glb,
+            "gltf" => Format::Gltf,
+            _ => Format::Obj,
+        }
+    }
+
+    /// `None` unless the output holds the motion.
+    pub fn recorder(&self) -> Result<Option<ClothRecorder>, String> {
+        let recorder = ClothRecorder::new(self.steps() as f32 / 60.0);
+        match self.format() {
+            Format::Obj if self.looped || self.tolerance.is_some() => {
+                Err("--loop and --tolerance need an --out that ends in .clothrec, .glb or .gltf"
+                    .into())
+            }
+            Format::Obj => Ok(None),
+            Format::Recording => Ok(Some(recorder.with_tolerance(self.tolerance))),
+            Format::Glb | Format::Gltf => {
+                Ok(Some(recorder.with_tolerance(self.tolerance.unwrap_or(GLTF_TOLERANCE))))
+            }
+        }
+    }
+
+    pub fn skipped_steps(&self) -> u32 {
+        (self.skip * 60.0).round() as u32
+    }
+
     pub fn steps(&self) -> u32 {
         (self.seconds * 60.0).round() as u32
     }

@@ -17,7 +17,9 @@ pub(crate) mod diagnostics;
 mod dressing;
 mod gas;
 mod ornaments;
+pub(crate) mod playback;
 pub(crate) mod query;
+pub(crate) mod recording;
 mod recovery;
 pub(crate) mod render;
 pub(crate) mod rest;
@@ -52,12 +54,14 @@ pub(crate) fn plugin(app: &mut App) {
             topology::plugin,
             wind::plugin,
         ))
-        .add_plugins((ornaments::plugin, touches::plugin, vehicles::plugin));
+        .add_plugins((ornaments::plugin, touches::plugin, vehicles::plugin))
+        .add_plugins((playback::plugin, recording::plugin));
 }
 
 /// Runs once all plugins are added, when it is known whether the app has a renderer and computes visibility.
 pub(crate) fn finish(app: &mut App) {
     activity::finish(app);
+    recording::register_asset(app);
     #[cfg(any(feature = "gltf", feature = "inspector"))]
     scene::add_loader(app);
     #[cfg(feature = "gpu")]

@@ -4,10 +4,12 @@ use std::{fs, path::Path, process::Output};
 
 use bevy::prelude::*;
 use bevy_drape::ClothBackend::{self, Cpu, Gpu};
-use drape_support::model::Model;
+use bevy_drape::ClothRecording;
+use drape_support::{headless::HeadlessOptions, model::Model};
 
 use crate::{
     files::{write_gltf_cape, write_obj},
+    recordings::positions_at,
     rig::*,
 };
 
@@ -228,6 +230,7 @@ fn bad_input_fails_with_its_cause_and_leaves_the_output_alone() {
         ("in.obj", "--fabric velvet", "silk, wool, cotton"),
         ("in.obj", "--lift -1", "lift"),
         ("in.obj", "--gusts 2", "gusts"),
+        ("in.obj", "--loop", ".clothrec, .glb or .gltf"),
         ("in.obj", "--pressure 100", "close every hole"),
         ("in.obj", "--collider gone.obj", "gone.obj"),
         ("in.obj", "--collider lines.obj", "lines.obj: it has no faces"),
@@ -275,4 +278,105 @@ fn threads_change_no_digit_of_the_result() {
         fs::read(folder.path().join("out.obj")).unwrap()
     });
     assert!(one == two);
+}
+
+/// The corners of the triangles that a glTF file shows at the time of one of its keys, with their normals and UVs.
+fn animated_corners(path: &Path, seconds: f32) -> Vec<(Vec3, Vec3, Vec2)> {
+    use gltf::animation::util::ReadOutputs::{MorphTargetWeights, Scales};
+    let (document, buffers, _) = gltf::import(path).unwrap();
+    let data = |it: gltf::Buffer| Some(&buffers[it.index()][..]);
+    let (animation, mut corners) = (document.animations().next().unwrap(), Vec::new());
+    for (node, mesh) in document.nodes().filter_map(|it| Some((it.index(), it.mesh()?))) {
+        let primitive = mesh.primitives().next().unwrap();
+        let (count, mut weights, mut is_shown) =
+            (primitive.morph_targets().len(), Vec::new(), true);
+        for channel in animation.channels().filter(|it| it.target().node().index() == node) {
+            let reader = channel.reader(data);
+            let key =
+                reader.read_inputs().unwrap().filter(|&it| it < seconds + 1e-3).count().max(1) - 1;
+            match reader.read_outputs().unwrap() {
+                MorphTargetWeights(all) => {
+                    weights.extend(all.into_f32().skip(key * count).take(count))
+                }
+                Scales(mut all) => is_shown = all.nth(key) == Some([1.0; 3]),
+                _ => panic!("something else is animated"),
+            }
+        }
+        let reader = primitive.reader(data);
+        let mut positions = Vec::from_iter(reader.read_positions().unwrap().map(Vec3::from));
+        let mut normals = Vec::from_iter(reader.read_normals().unwrap().map(Vec3::from));
+        for ((shifts, turns, _), weight) in reader.read_morph_targets().zip(weights) {
+            for (sums, offsets) in [(&mut positions, shifts), (&mut normals, turns)] {
+                sums.iter_mut()
+                    .zip(offsets.unwrap())
+                    .for_each(|(sum, it)| *sum += weight * Vec3::from(it));
+            }
+        }
+        let uvs = Vec::from_iter(reader.read_tex_coords(0).unwrap().into_f32().map(Vec2::from));
+        let indices = reader.read_indices().unwrap().into_u32().filter(|_| is_shown);
+        corners
+            .extend(indices.map(|it| it as usize).map(|it| (positions[it], normals[it], uvs[it])));
+    }
+    corners
+}
+
+#[test]
+fn recordings_and_animations_hold_the_steps_that_obj_files_do() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = |name: &str| folder.path().join(name);
+    fs::write(file("in.obj"), square_obj()).unwrap();
+    let scene = "--scale 0.0005 --pin-box -1,-1,-1,-0.04,1,1 --substeps 10 --wind 6,0,1 --gusts 0.5 --turbulence 0.3";
+    let run =
+        |options: &str| drape_json(folder.path(), "in.obj", &format!("{scene} {options}"), Cpu);
+    run("--seconds 4.5 --out %d.obj");
+    // More frames than Bevy has morph targets for in one mesh.
+    run("--seconds 4.5 --out out.glb");
+    run("--skip 1 --seconds 1 --loop --out loop.GLTF");
+    run("--skip 1 --seconds 0.5 --tolerance 0.0001 --out out.clothrec");
+
+    for step in [1, 100, 255, 256, 257, 270] {
+        let (truth, uvs) = corners(&file(&format!("{step}.obj")));
+        let shown = animated_corners(&file("out.glb"), step as f32 / 60.0);
+        assert!(
+            furthest_apart(&Vec::from_iter(shown.iter().map(|it| it.0)), &truth) < 2e-5,
+            "{step}"
+        );
+        assert!(shown.iter().zip(uvs).all(|(it, uv)| uv == Some(Vec2::new(it.2.x, 1.0 - it.2.y))));
+        for [a, b, c] in shown.as_chunks().0 {
+            let face = (b.0 - a.0).cross(c.0 - a.0);
+            assert!((a.1.length() - 1.0).abs() < 1e-3 && (a.1 + b.1 + c.1).dot(face) > 0.0);
+        }
+    }
+    let shape = |seconds: f32| {
+        Vec::from_iter(animated_corners(&file("loop.GLTF"), seconds).iter().map(|it| it.0))
+    };
+    assert!(
+        furthest_apart(&shape(0.0), &shape(9.0)) < 1e-5
+            && furthest_apart(&shape(0.0), &shape(0.1)) > 1e-3
+    );
+
+    let recording = ClothRecording::from_bytes(&fs::read(file("out.clothrec")).unwrap()).unwrap();
+    let (mesh, last) = (recording.mesh_at(0.0, false), positions_at(&recording, 0.5, false));
+    let last = Vec::from_iter(mesh.indices().unwrap().iter().map(|it| last[it]));
+    assert!(
+        recording.frame_count() == 31
+            && furthest_apart(&last, &corners(&file("90.obj")).0) < 1.1e-4
+    );
+
+    let assets = AssetPlugin { file_path: folder.path().to_str().unwrap().into(), ..default() };
+    let mut rig = Rig::with(HeadlessOptions { assets, ..options_for(Cpu) }, |_| ());
+    let loaded: Handle<Gltf> = rig.world().load_asset("out.glb");
+    rig.wait_until("the file", |world| {
+        !world.resource::<AssetServer>().load_state(&loaded).is_loading()
+    })
+    .unwrap();
+    let loaded = rig.world().resource::<Assets<Gltf>>().get(&loaded).unwrap();
+    let clip = rig.world().resource::<Assets<AnimationClip>>().get(&loaded.animations[0]).unwrap();
+    assert!((clip.duration() - 4.5).abs() < 1e-3 && clip.curves().values().flatten().count() == 4);
+
+    let refused = drape(folder.path(), "in.obj", "--out %d.glb");
+    assert!(
+        !refused.status.success()
+            && String::from_utf8_lossy(&refused.stderr).contains("leave %d out")
+    );
 }

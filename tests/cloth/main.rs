@@ -17,6 +17,7 @@ mod mesh_files;
 mod own_files;
 mod paint_files;
 mod platform;
+mod recordings;
 mod released;
 mod rig;
 mod saved_looks;

@@ -14,6 +14,7 @@
 //! | [`frame`] | What a backend is given: packed cloths, and one frame's steps |
 //! | [`cpu`] | The SIMD solver |
 //! | [`vertices`] | Positions, normals and tangents from the CPU's particles |
+//! | [`recording`] | Loops, prediction and normals for recorded cloth |
 //! | `voronoi` | The circles' diagram and physics, with the feature `circles` |
 
 pub mod abi;
@@ -21,6 +22,7 @@ pub mod bake;
 pub mod cpu;
 pub mod frame;
 pub mod geometry;
+pub mod recording;
 pub mod sharing;
 mod simd;
 pub mod spatial_hash;

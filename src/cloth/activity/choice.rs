@@ -22,7 +22,7 @@ use super::{
 };
 use crate::cloth::{
     anchors::Anchors,
-    components::{ClothActivity, ClothReadback, ClothSettings, ClothSleep},
+    components::{ClothActivity, ClothReadback, ClothRecorder, ClothSettings, ClothSleep},
     rest::RestData,
     runtime::{
         ClothClock, FrameBuilder, FrameEntry, Measurement, Progress, Reporter, SolverCloth,
@@ -47,6 +47,7 @@ pub(super) struct LiveCloth {
     surroundings: &'static mut Surroundings,
     pieces: &'static mut Pieces,
     is_read: Has<ClothReadback>,
+    is_recorded: Has<ClothRecorder>,
 }
 
 #[derive(SystemParam)]
@@ -164,7 +165,9 @@ impl LiveClothItem<'_, '_> {
                 0.0,
             ))
         };
-        if self.is_blended_out() || (is_unseen && self.can_be_carried()) {
+        if self.is_recorded && !self.entry.is_frozen {
+            ClothActivity::Awake
+        } else if self.is_blended_out() || (is_unseen && self.can_be_carried()) {
             ClothActivity::Unseen
         } else if self.entry.is_frozen && self.can_be_carried() {
             ClothActivity::Paused
@@ -354,7 +357,7 @@ impl LiveClothItem<'_, '_> {
             is_carried: awake()
                 .map(|it| &islands.nodes[it])
                 .any(|it| !it.is_pinned && it.found.sweep > 0.0),
-            is_noticed: self.detail.is_seen || self.is_read,
+            is_noticed: self.detail.is_seen || self.is_read || self.is_recorded,
             prominence: self
                 .detail
                 .prominence(self.in_world(islands.nodes[node].measured), criteria.cameras),

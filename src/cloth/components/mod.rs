@@ -27,6 +27,7 @@ mod pressure;
 mod problem;
 mod profile;
 mod readback;
+mod recorder;
 mod scales;
 mod settings;
 mod status;
@@ -61,6 +62,8 @@ pub use pressure::*;
 pub use problem::*;
 pub use profile::*;
 pub use readback::*;
+pub use recorder::ClothRecorder;
+pub(crate) use recorder::PlaysBareBack;
 pub use scales::*;
 pub use settings::*;
 pub use status::*;
@@ -97,6 +100,7 @@ pub(super) fn plugin(app: &mut bevy::app::App) {
         .register_type::<ClothParticles>()
         .register_type::<ClothConstraints>()
         .register_type::<ClothReadback>()
+        .register_type::<ClothRecorder>()
         .register_type::<ClothSettings>()
         .register_type::<ClothSleep>()
         .register_type::<ClothLod>()

@@ -210,6 +210,15 @@ pub enum ClothProblem {
     /// A snapshot was refused, and the cloth is as it was.
     #[error("its snapshot was not restored: {0}")]
     BadSnapshot(SnapshotError),
+    /// A recording is shorter than its [`ClothRecorder`](crate::ClothRecorder) asked. What came before is kept.
+    #[error("its recording has ended early: {0}")]
+    RecordingEnded(&'static str),
+    /// A [`ClothRecorder`](crate::ClothRecorder) gives no recording.
+    #[error("it is not recorded: {0}")]
+    NotRecorded(String),
+    /// The recording of a [`ClothPlayback`](crate::ClothPlayback) cannot be had, or does not fit its parts.
+    #[error("its recording cannot be played: {0}")]
+    UnusableRecording(String),
     /// `ClothBackend::Gpu` was asked for, and there is no GPU with compute shaders.
     #[error(
         "there is no GPU with compute shaders; choose `ClothBackend::Auto` or `Cpu`, or run with the \

@@ -17,6 +17,8 @@ mod posing;
 mod sorting;
 mod vertices;
 
+pub(crate) use outputs::Shown;
+
 use bevy::prelude::*;
 use bounds::update_bounds;
 use clearing::find_shown_colliders;

@@ -41,7 +41,7 @@ pub(super) struct StandIn {
 
 /// How a built cloth, or one of its parts, is being drawn.
 #[derive(Component)]
-pub(super) struct Shown {
+pub(crate) struct Shown {
     /// `None` in an app without mesh assets.
     pub mesh: Option<Handle<Mesh>>,
     /// The entity's last usable global transform, in the cloth's space.
@@ -64,7 +64,7 @@ pub(super) struct Shown {
 
 /// All that the drawn vertices depend on, unless the cloth lags its anchors.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct VertexInputs {
+pub(crate) struct VertexInputs {
     /// `Progress::changes`.
     pub changes: u64,
     pub blend: f32,

@@ -6,6 +6,7 @@ mod cpu;
 pub(crate) mod gpu;
 mod interface;
 
+pub(crate) use cpu::attributes_of;
 pub(crate) use interface::{
     Arena, Arenas, Backend, BackendSystems, Checkpoint, ClothVersion, Deliveries, DrawRequest,
     Drift, KernelGroup, Lease, MeshPlacement, PreparedCloth, Preparer, ProxyReadback,

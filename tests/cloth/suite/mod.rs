@@ -23,6 +23,7 @@ mod outside;
 mod physics;
 mod pins;
 pub mod real_meshes;
+mod recording;
 mod ridges;
 mod robustness;
 mod scales;

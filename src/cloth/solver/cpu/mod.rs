@@ -4,3 +4,4 @@ mod adapter;
 mod mesh;
 
 pub(crate) use adapter::CpuAdapter;
+pub(crate) use mesh::attributes_of;

@@ -12,6 +12,7 @@ mod motion_vectors;
 mod painted;
 mod passers_by;
 mod real_meshes;
+mod replay;
 mod scaling;
 mod skin;
 mod strides;

@@ -1,0 +1,35 @@
+//! Plays recordings. Nothing here uses a solver: the CPU writes one mesh for each moment that is seen.
+
+mod clock;
+mod component;
+mod drawers;
+mod riding;
+mod showing;
+
+pub use component::{ClothPlayback, ClothPlaybackParts, ClothPlaybackTemplate};
+
+use bevy::{asset::AssetEventSystems, camera::visibility::VisibilitySystems, prelude::*};
+use clock::{Playhead, move_playheads};
+use drawers::{Drawer, release_drawers, take_drawers};
+use riding::ride_joints;
+use showing::show_recordings;
+
+use crate::cloth::components::ClothSystems;
+
+pub(super) fn plugin(app: &mut App) {
+    let is_playing = any_match_filter::<Or<(With<ClothPlayback>, With<Playhead>, With<Drawer>)>>;
+    app.register_type::<(ClothPlayback, ClothPlaybackParts)>().add_systems(
+        PostUpdate,
+        (
+            // An entity that becomes cloth in this frame must first have its own mesh and skin back.
+            release_drawers.run_if(is_playing).before(TransformSystems::Propagate),
+            (move_playheads, take_drawers, ride_joints, show_recordings)
+                .chain()
+                .run_if(is_playing)
+                .after(ClothSystems::Queue)
+                .after(VisibilitySystems::UpdateFrusta)
+                .before(AssetEventSystems)
+                .before(VisibilitySystems::CalculateBounds),
+        ),
+    );
+}
