@@ -1330,6 +1330,8 @@ const EMBEDDING_WORDS: u32 = 33u;
 // the cloth. The guide is in the mesh's own space, and the tangent follows it.
 const POSED_GUIDE_WORD: u32 = 1u;
 
+// The words with which the stencil of a vertex that smoothing added starts: three other vertices, and then their weights.
+const PARENT_WORDS: u32 = 6u;
 // The squared length under which the normals of the faces around a vertex have cancelled out.
 const LEAST_NORMAL_SQUARED: f32 = 1e-12;
 
@@ -1400,8 +1402,14 @@ struct Drawn {
     collider_count: u32,
     // In m: the fabric's thickness.
     thickness: f32,
+    // `CpuVertexWriter::above` explains this and `wall_normal`.
+    floor_normal: vec3f,
     // Where the maps from the mesh to the world lie among the poses, for the vertices that follow anchors.
     first_anchor: u32,
+    wall_normal: vec3f,
+    // `DrawingLayout` explains this and `first_added`.
+    first_stencil: u32,
+    first_added: u32,
 }
 
 // The levels of the GPU's hash, one for each bit of a word.

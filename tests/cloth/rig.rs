@@ -34,6 +34,7 @@ pub struct Rig(Headless);
 struct Errors(Vec<ClothError>);
 
 /// A vertex in the renderer's own buffer, or else in the mesh, taken to the world as the renderer takes it.
+#[derive(Clone, Copy)]
 pub struct Drawn {
     pub position: Vec3,
     pub normal: Vec3,
@@ -341,7 +342,28 @@ impl Rig {
         self.world().resource::<Assets<Mesh>>().get(self.get::<Mesh3d>(cloth)).unwrap()
     }
 
+    /// The mesh's own vertices and their copies on tears, without those that smoothing adds after them.
     pub fn drawn(&self, cloth: Entity) -> Vec<Drawn> {
+        let mut drawn = self.all_drawn(cloth);
+        let indices = self.drawn_mesh(cloth).indices().into_iter().flat_map(|it| it.iter());
+        // A smoothed mesh begins with the tip of its first face, and the first vertex that was added.
+        if let [tip, first, second, a, _, b, c, d, e] = indices.take(9).collect::<Vec<_>>()[..]
+            && tip < first
+            && [second, a, c, d, e] == [first + 1, first, first, b, second]
+        {
+            drawn.truncate(first);
+        }
+        drawn
+    }
+
+    /// The corners of each triangle that is drawn.
+    pub fn drawn_faces(&self, cloth: Entity) -> Vec<[Drawn; 3]> {
+        let (vertices, indices) =
+            (self.all_drawn(cloth), self.drawn_mesh(cloth).indices().unwrap());
+        indices.iter().map(|it| vertices[it]).collect::<Vec<_>>().as_chunks().0.to_vec()
+    }
+
+    pub fn all_drawn(&self, cloth: Entity) -> Vec<Drawn> {
         let (mesh, pose) = (self.drawn_mesh(cloth), self.get::<GlobalTransform>(cloth).affine());
         let stride = mesh.get_vertex_size() as usize / 4;
         let vertices: Vec<f32> = match self.get_sub_app(RenderApp) {

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 /// Write this message to cut cloth wherever a blade has passed through it.
 ///
-/// The cut follows the nearest edges of the mesh. Strokes that join up make one cut.
+/// The cloth parts along the nearest edges of its mesh, and is drawn parted along the stroke. Strokes that join up make one cut.
 #[derive(Message, Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct ClothCut {

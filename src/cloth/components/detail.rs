@@ -1,4 +1,4 @@
-//! Subdivision, and a drawn mesh that differs from the simulated one.
+//! Subdivision, smoothing, and a drawn mesh that differs from the simulated one.
 
 use bevy::prelude::*;
 
@@ -18,19 +18,26 @@ pub struct ClothDetail {
     /// A mesh to draw in its place, in the same coordinates. It may be finer or thick: each vertex
     /// rides on the nearest triangle of the cloth.
     pub drawn: Option<Handle<Mesh>>,
+    /// Draws each edge as a curve of this many segments, from 1 to 8, as far as 2 million triangles allow. 1 draws the
+    /// triangles that are simulated. The mesh's vertices keep their indices, and the new ones follow them.
+    ///
+    /// With `None`, as without this component, cloth with cells of over 5.5 cm gets up to 4 segments and 3,072 triangles, unless
+    /// it has a [`drawn`](Self::drawn) mesh.
+    #[reflect(default)]
+    pub smoothing: Option<u32>,
 }
 
-builders!(ClothDetail { with_subdivisions(subdivisions: u32) });
+builders!(ClothDetail { with_subdivisions(subdivisions: u32); with_smoothing(smoothing: u32) });
 
 impl ClothDetail {
     /// Sets [`subdivisions`](Self::subdivisions).
     pub fn subdivided(subdivisions: u32) -> Self {
-        Self { subdivisions, drawn: None }
+        Self { subdivisions, ..default() }
     }
 
     /// Sets [`drawn`](Self::drawn).
     pub fn drawn_as(mesh: Handle<Mesh>) -> Self {
-        Self { subdivisions: 0, drawn: Some(mesh) }
+        Self { drawn: Some(mesh), ..default() }
     }
 
     /// Sets [`drawn`](Self::drawn).
@@ -41,6 +48,8 @@ impl ClothDetail {
 
     pub(crate) fn check(&self) -> Result<(), ClothProblem> {
         let count = self.subdivisions;
-        check_value("ClothDetail::subdivisions", count as f32, count <= 6, "6 or less")
+        check_value("ClothDetail::subdivisions", count as f32, count <= 6, "6 or less")?;
+        let count = self.smoothing.unwrap_or(1);
+        check_value("ClothDetail::smoothing", count as f32, (1..=8).contains(&count), "from 1 to 8")
     }
 }

@@ -121,7 +121,7 @@ impl Footage {
             };
             CpuVertexWriter::new(
                 &drawing.words,
-                drawing.first_embedding,
+                drawing.layout,
                 &particles,
                 &placing.anchors,
                 readback.state.origin,

@@ -15,6 +15,7 @@ mod outputs;
 mod posing;
 #[cfg(feature = "gpu")]
 mod sorting;
+mod supports;
 mod vertices;
 
 pub(crate) use outputs::Shown;
@@ -24,6 +25,7 @@ use bounds::update_bounds;
 use clearing::find_shown_colliders;
 use outputs::{keep_stand_ins, note_stand_ins, restore_stand_ins, show_cloths};
 use posing::pose_vertices;
+use supports::find_supports;
 use vertices::draw_cloths;
 
 use crate::cloth::runtime::{AddToStage, BuildSystems, DrawSystems};
@@ -35,6 +37,7 @@ pub(super) fn plugin(app: &mut App) {
         .add_to_stage(BuildSystems::Prepare, keep_stand_ins)
         .add_to_stage(BuildSystems::Show, (restore_stand_ins, show_cloths))
         .add_to_stage(DrawSystems::Prepare, (find_shown_colliders, pose_vertices, update_bounds))
+        .add_to_stage(DrawSystems::Prepare, find_supports)
         .add_to_stage(DrawSystems::Draw, draw_cloths);
 }
 

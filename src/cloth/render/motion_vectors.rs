@@ -6,8 +6,10 @@
 
 use bevy::{
     core_pipeline::prepass::MotionVectorPrepass,
-    mesh::morph::{MeshMorphWeights, MorphAttributes},
+    ecs::system::SystemParam,
+    mesh::morph::{MAX_TEXTURE_WIDTH, MeshMorphWeights, MorphAttributes},
     prelude::*,
+    render::{renderer::RenderDevice, storage_buffers_are_unsupported},
 };
 
 use super::outputs::Shown;
@@ -17,9 +19,29 @@ use crate::cloth::{runtime::VertexBinding, solver::Backend};
 /// had some then. So it is asked to pick again for this many frames after the targets are added.
 const FRAMES_TO_RESPECIALIZE: u32 = 3;
 
+/// A camera's demand for motion vectors, and the device's room for them.
+#[derive(SystemParam)]
+pub(super) struct Demand<'w, 's> {
+    cameras: Query<'w, 's, (), With<MotionVectorPrepass>>,
+    device: Option<Res<'w, RenderDevice>>,
+}
+
+impl Demand<'_, '_> {
+    /// Without storage buffers Bevy keeps morph targets in a 3D texture, and quits if that is too long for the device.
+    fn covers(&self, vertex_count: u32) -> bool {
+        let fits = |device: &RenderDevice| {
+            let (limits, length) =
+                (device.limits(), vertex_count * MorphAttributes::COMPONENT_COUNT as u32);
+            !storage_buffers_are_unsupported(&limits)
+                || length.min(MAX_TEXTURE_WIDTH) <= limits.max_texture_dimension_3d
+        };
+        !self.cameras.is_empty() && self.device.as_deref().is_none_or(fits)
+    }
+}
+
 pub(super) fn alternate_morphs(
     mut commands: Commands,
-    cameras: Query<(), With<MotionVectorPrepass>>,
+    demand: Demand,
     cloths: Query<&VertexBinding>,
     mut all_shown: Query<(&mut Shown, &mut Mesh3d, Option<&mut MeshMorphWeights>)>,
     mut meshes: ResMut<Assets<Mesh>>,
@@ -39,7 +61,7 @@ pub(super) fn alternate_morphs(
         let Shown { mesh: Some(mesh), morph_target, .. } = &mut *shown else { continue };
         let count = binding.drawing.vertex_count;
         if morph_target.is_none() {
-            let is_wanted = !cameras.is_empty() && room >= count.into();
+            let is_wanted = demand.covers(count) && room >= count.into();
             let mesh = is_wanted.then(|| meshes.get_mut(mesh.id())).flatten();
             let targets = || vec![default(); 2 * count as usize];
             if mesh.is_none_or(|mut it| it.try_set_morph_targets(targets()).is_err()) {

@@ -54,6 +54,8 @@ pub(crate) struct Shown {
     pub last_positions: Vec<[f32; 3]>,
     /// `DrawRequest::colliders`. The cloth's own entity has them for all parts.
     pub colliders: Vec<SweptCollider>,
+    /// `DrawRequest::supports`, likewise.
+    pub supports: [Vec3; 2],
     /// In m: how far a loose cloth is drawn ahead of its steps, with what it lies on.
     pub lead: Vec3,
     /// `DrawRequest::anchors`, likewise.
@@ -210,6 +212,7 @@ fn take_over(mut entity: EntityCommands, mesh: Option<Handle<Mesh>>, world_from_
         morph_target: None,
         last_positions: Vec::new(),
         colliders: Vec::new(),
+        supports: default(),
         lead: Vec3::ZERO,
         anchors: Vec::new(),
         morphed: None,

@@ -79,6 +79,7 @@ pub(super) fn draw_cloths(
         lists.colliders.clone_from(&shown.colliders);
         lists.anchors.clear();
         lists.anchors.extend(shown.anchors.iter().map(|&it| Pose::from(it)));
+        let supports = shown.supports;
         let is_plain = lists.poses.is_empty() && lists.colliders.is_empty();
         let is_due = !is_plain
             || drawers.iter_many(binding.iter().map(|it| it.entity)).any(|(shown, _)| {
@@ -104,6 +105,7 @@ pub(super) fn draw_cloths(
                 poses: &lists.poses,
                 anchors: &lists.anchors,
                 colliders: &lists.colliders,
+                supports,
                 thickness: entry.params.thickness,
                 simulated_share: anchors.simulated_share,
                 morph_target: shown.morph_target,

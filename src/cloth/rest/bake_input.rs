@@ -7,6 +7,7 @@ use drape_core::{
 };
 
 use super::{
+    attributes::faces_of,
     drawn_mesh::{DrawnMesh, mesh_by_hand},
     factors::read_factors,
     merging::{Merged, SourceMesh},
@@ -15,6 +16,7 @@ use super::{
     pinning::select_pins,
     reduction::{Reducer, pin_by_height},
     source::sheet_mesh,
+    tessellation::segments_for,
 };
 use crate::cloth::components::{ClothConstraints, ClothPaint, ClothParticles, ClothProblem, Pins};
 
@@ -46,6 +48,8 @@ pub(crate) struct BakeInput {
     pub joint_count: usize,
     /// `ClothDetail::subdivisions`, if the cloth has that.
     pub subdivisions: Option<u32>,
+    /// `ClothDetail::smoothing`.
+    pub smoothing: Option<u32>,
     /// `ClothDetail::drawn`.
     pub drawn: Option<Mesh>,
     /// `StartConditions::up`.
@@ -78,7 +82,8 @@ impl BakeInput {
     /// About the number of vertices to simulate or to draw, whichever is more.
     pub fn size(&self) -> u64 {
         let drawn = self.drawn.iter().chain(self.parts.iter().map(|it| &it.mesh));
-        self.simulated_size().max(drawn.map(size_of_mesh).sum())
+        let size = self.simulated_size().max(drawn.map(size_of_mesh).sum());
+        size.saturating_mul(self.smoothing.map_or(1, |it| u64::from(it).pow(2)))
     }
 
     /// The cloth's size in m, if it is worn by something that is scaled to nearly nothing at `pose`.
@@ -97,8 +102,24 @@ impl BakeInput {
         Some(scale * low.distance(high)).filter(|&it| it < SPECK)
     }
 
-    /// Merges, subdivides and welds the meshes, and finds the sheet among them.
+    /// The particles, and the meshes that draw them.
     pub fn into_particles(self, pose: DAffine3) -> Result<ParticleMesh, ClothProblem> {
+        // A mesh that is only drawn has the detail that its artist wanted.
+        let smoothing = self.smoothing.or(self.drawn.as_ref().map(|_| 1));
+        let mut mesh = self.find_particles(pose)?;
+        let (linear, triangles) = (pose.matrix3.as_mat3(), &mesh.constraints.triangles);
+        let cells = triangles.iter().filter_map(|corners| {
+            let [a, b, c] = corners.map(|it| mesh.particles.positions.get(it as usize));
+            Some((linear * (b? - a?)).cross(linear * (c? - a?)).length())
+        });
+        let cell = (cells.sum::<f32>() / triangles.len() as f32).sqrt();
+        let drawn_count = mesh.drawn.iter().map(|it| faces_of(&it.mesh).len()).sum();
+        mesh.reduction.segments = segments_for(smoothing, cell, drawn_count);
+        Ok(mesh)
+    }
+
+    /// Merges, subdivides and welds the meshes, and finds the sheet among them.
+    fn find_particles(self, pose: DAffine3) -> Result<ParticleMesh, ClothProblem> {
         let Self { mut pins, mask, factors, colors_are_paint, mut parts, mut first_pins, .. } =
             self;
         let linear = pose.matrix3.as_mat3();

@@ -1,19 +1,17 @@
 //! Binds each vertex of a mesh to its particle, and to the faces that give its normal.
 
-use bevy::{
-    math::DAffine3,
-    mesh::{Indices, PrimitiveTopology, VertexAttributeValues},
-    prelude::*,
-};
+use bevy::{math::DAffine3, mesh::VertexAttributeValues, prelude::*};
 use drape_core::{
     abi::{BINDING_WORDS, NONE},
     bake::BakedCloth,
     geometry::Csr,
 };
 
+use super::attributes::faces_of;
+
 /// Vertices of one particle shade as one surface when the cosine between their normals is above
 /// this, which is 2.5°. Any further apart, the artist made a hard edge.
-const SMOOTH_COSINE: f32 = 0.999;
+pub(super) const SMOOTH_COSINE: f32 = 0.999;
 
 pub(super) struct Binder<'a> {
     baked: &'a BakedCloth,
@@ -46,10 +44,6 @@ impl<'a> Binder<'a> {
         solver_index_of: &'a [u32],
         world_from_local: DAffine3,
     ) -> Self {
-        let faces = match (mesh.primitive_topology(), mesh.indices()) {
-            (PrimitiveTopology::TriangleList, Some(Indices::U32(it))) => it.as_chunks().0,
-            _ => &[],
-        };
         let normals = match mesh.attribute(Mesh::ATTRIBUTE_NORMAL).and_then(|it| it.as_float3()) {
             Some(normals) => normals.iter().map(|&it| Vec3::from(it).normalize_or_zero()).collect(),
             None => vec![Vec3::ZERO; vertex_particles.len()],
@@ -61,7 +55,7 @@ impl<'a> Binder<'a> {
             // A vertex that no face uses is never drawn, so it may sit on any particle.
             particles: vertex_particles.iter().map(|it| it.unwrap_or(0)).collect(),
             normals,
-            fans: Csr::fans(vertex_particles.len(), faces),
+            fans: Csr::fans(vertex_particles.len(), faces_of(mesh)),
             siblings: Csr::new(
                 baked.positions.len(),
                 (0..).zip(vertex_particles).filter_map(|(v, p)| Some(((*p)?, v))),

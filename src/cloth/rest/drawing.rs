@@ -13,6 +13,7 @@ use bevy::{
 use drape_core::{
     abi::{BINDING_WORDS, NONE},
     bake::{BakedCloth, Influences},
+    vertices::DrawingLayout,
 };
 
 use super::{binder::Binder, drawn_mesh::MorphTarget};
@@ -59,12 +60,10 @@ pub(crate) struct Drawing {
     /// The interleaved vertices, as the renderer stores them; then three words for each, where the GPU
     /// keeps the position that it drew last. The CPU has no use for them.
     pub vertices: Arc<[u32]>,
-    /// One binding for each vertex, then the fans that they point to. With embeddings the bindings are
-    /// the particles', and an embedding for each vertex follows.
+    /// The bindings and their fans, any embeddings, and any stencils, as `layout` has them.
     pub words: Vec<u32>,
-    /// Where the embeddings begin in `words`, or [`NONE`].
-    pub first_embedding: u32,
-    /// In m: the furthest that an embedded vertex is from the cloth.
+    pub layout: DrawingLayout,
+    /// In m: the furthest that a vertex is from the simulated cloth.
     pub furthest_offset: f32,
     /// For each anchor that some vertices follow in place of the cloth, their box in the mesh's space.
     pub posed_boxes: Vec<(u16, [Vec3; 2])>,
@@ -114,12 +113,17 @@ impl Drawing {
             },
             vertices: default(),
             words,
-            first_embedding: NONE,
+            layout: DrawingLayout::PLAIN,
             furthest_offset: 0.0,
             posed_boxes: Vec::new(),
             seats: default(),
             morphs: None,
         })
+    }
+
+    /// A copy that the GPU takes for another drawing.
+    pub fn renewed(&self) -> Self {
+        Self { revision: next_revision(), ..self.clone() }
     }
 
     /// Fills `vertices`, for the GPU.

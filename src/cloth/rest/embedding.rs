@@ -11,7 +11,7 @@ use drape_core::{
     abi::{BINDING_WORDS, EMBEDDING_WORDS, Guide, NONE},
     bake::{BakedCloth, Influences},
     geometry::{ClosestPointSearch, closest_barycentric},
-    vertices::frame_at,
+    vertices::{DrawingLayout, frame_at},
 };
 
 use super::{
@@ -143,7 +143,7 @@ impl Drawing {
             linear,
         });
         Ok(Self {
-            first_embedding,
+            layout: DrawingLayout { first_embedding, ..DrawingLayout::PLAIN },
             furthest_offset,
             posed_boxes: posed_boxes.into_iter().collect(),
             seats: seats.into(),

@@ -20,8 +20,10 @@ impl Drawing {
         };
         let active: Vec<_> = targets.iter().zip(weights).filter(|it| it.1.is_normal()).collect();
         let (for_normals, mut furthest) = (linear.inverse().transpose(), 0.0_f32);
-        let embeddings = morphed.words[self.first_embedding as usize..].chunks_mut(EMBEDDING_WORDS);
-        for (vertex, words) in embeddings.enumerate() {
+        let embeddings = &mut morphed.words[self.layout.first_embedding as usize..];
+        for (vertex, words) in
+            embeddings.chunks_mut(EMBEDDING_WORDS).take(self.seats.len()).enumerate()
+        {
             let source = sources.get(vertex).map_or(vertex, |&it| it as usize);
             let [shift, turn] =
                 [0, 1].map(|k| active.iter().map(|it| it.0[source][k] * it.1).sum::<Vec3>());

@@ -32,6 +32,8 @@ pub(crate) struct Reduction {
     pub thickness: f32,
     pub has_lid: bool,
     pub subdivisions: u32,
+    /// Each edge is drawn as a curve of this many segments, if they are more than one.
+    pub segments: u32,
     pub is_skirt: bool,
 }
 

@@ -1,12 +1,13 @@
 //! Opens the drawn mesh along a cloth's tears. A vertex on a tear is copied, with all its attributes.
 
-use bevy::{mesh::Indices, platform::collections::HashMap, prelude::*};
+use bevy::{platform::collections::HashMap, prelude::*};
 use drape_core::{
     abi::{BINDING_WORDS, NONE},
     bake::BakedCloth,
 };
 
 use super::{
+    attributes::gathered,
     binder::Binder,
     drawing::{Drawing, Seat},
     drawn_mesh::DrawnMesh,
@@ -39,8 +40,7 @@ impl Copies {
     }
 
     fn applied_to(self, mesh: &Mesh) -> Mesh {
-        let copied = mesh.clone().with_inserted_indices(Indices::U32(self.sources));
-        copied.with_duplicated_vertices().with_inserted_indices(Indices::U32(self.indices))
+        gathered(mesh, self.sources, self.indices)
     }
 }
 
@@ -56,7 +56,7 @@ impl Drawing {
     ) -> Result<(Mesh, Self), ClothProblem> {
         let (mesh, RestData { baked, vertex_particles, .. }) = (&drawn.mesh, rest);
         let mut copies = Copies::of(mesh);
-        if self.first_embedding != NONE {
+        if self.layout.first_embedding != NONE {
             let particle_of =
                 |vertex: u32| vertex_particles[*drawn.vertices.get(vertex as usize)? as usize];
             let seats = self.seats_after_tears(baked, particle_of, &mut copies);

@@ -17,8 +17,8 @@ pub(crate) use start::{
     Authored, AuthoredItem, BakeSources, BuildStage, BuildState, background_pool,
 };
 pub(crate) use state::{
-    FrameEntry, Jump, Jumps, Measurement, Progress, SolverCloth, StartCause, StateReadbacks,
-    StepNeeds, VertexBinding, Waking, Warnings, WholeMesh, publish_readback,
+    FinishedMesh, FrameEntry, Jump, Jumps, Measurement, Progress, SolverCloth, StartCause,
+    StateReadbacks, StepNeeds, VertexBinding, Waking, Warnings, WholeMesh, publish_readback,
 };
 
 pub use resources::ClothClock;

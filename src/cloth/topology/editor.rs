@@ -13,14 +13,14 @@ use drape_core::{
 
 use super::{
     first_cut::FirstCut,
-    repacked::{Redrawn, Repacked, wholes_of},
+    repacked::{Repacked, wholes_of},
 };
 use crate::cloth::{
     components::{ClothBudget, ClothCut, ClothInfo, ClothProblem, ClothReadback, ClothTorn},
     rest::RestData,
     runtime::{
-        ClothClock, FrameEntry, Measurement, Progress, SolverCloth, StateReadbacks, VertexBinding,
-        Warnings, WholeMesh, publish_readback,
+        ClothClock, FinishedMesh, FrameEntry, Measurement, Progress, SolverCloth, StateReadbacks,
+        VertexBinding, Warnings, WholeMesh, publish_readback,
     },
     solver::{Backend, Preparer, StateReadback},
 };
@@ -144,7 +144,9 @@ impl TopologyEditor<'_> {
     ) -> Result<(), ClothProblem> {
         let (former, preparer) = (&*target.rest, self.preparer()?);
         let is_resized = rest.world_from_local != former.world_from_local;
-        let is_rebound = is_resized || rest.reduction.hosts != former.reduction.hosts;
+        // Curves leave pinned edges alone.
+        let is_curved = rest.reduction.segments.max(former.reduction.segments) > 1;
+        let is_rebound = is_resized || is_curved || rest.reduction.hosts != former.reduction.hosts;
         let rebound = wholes_of(target.binding.as_deref().filter(|_| is_rebound)).into_iter();
         let wholes = rebound.map(|it| WholeMesh::bind((*it.drawn).clone(), &rest, preparer));
         let wholes = wholes.collect::<Result<_, _>>()?;
@@ -200,7 +202,7 @@ impl TopologyEditor<'_> {
         (target.cloth.packed, *target.info) = (Arc::new(packed), info);
         target.progress.disturb(self.clock.steps());
         target.tearing.next_gauging = self.clock.now.step + 1;
-        for (bound, Redrawn { whole, mesh, drawing }) in meshes.iter_mut().zip(redrawn) {
+        for (bound, FinishedMesh { whole, mesh, drawing }) in meshes.iter_mut().zip(redrawn) {
             (bound.whole, bound.drawing, bound.new_mesh) = (whole, drawing, Some(mesh));
         }
         Ok(())

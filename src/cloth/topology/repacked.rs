@@ -1,14 +1,11 @@
 //! What the solver and the mesh need of a cloth whose rest data has changed. Any thread can make it.
 
-use std::{cell::LazyCell, sync::Arc};
-
-use bevy::prelude::*;
 use drape_core::frame::PackedCloth;
 
 use crate::cloth::{
     components::{ClothInfo, ClothProblem},
-    rest::{Drawing, RestData},
-    runtime::{VertexBinding, WholeMesh},
+    rest::RestData,
+    runtime::{FinishedMesh, VertexBinding, WholeMesh},
     solver::{PreparedCloth, Preparer},
 };
 
@@ -16,16 +13,9 @@ pub(super) struct Repacked {
     pub packed: PackedCloth,
     pub info: ClothInfo,
     /// For each of the cloth's meshes, or for none.
-    pub redrawn: Vec<Redrawn>,
+    pub redrawn: Vec<FinishedMesh>,
     /// Without this the backend rearranges only what has changed.
     pub prepared: Option<PreparedCloth>,
-}
-
-/// A mesh that is opened along the cloth's tears.
-pub(super) struct Redrawn {
-    pub whole: WholeMesh,
-    pub mesh: Mesh,
-    pub drawing: Arc<Drawing>,
 }
 
 /// The cloth's meshes from before any tear.
@@ -41,15 +31,9 @@ impl Repacked {
         preparer: Preparer,
     ) -> Result<Self, ClothProblem> {
         let (packed, info) = (rest.pack(), rest.info());
-        let corners = LazyCell::new(|| rest.drawn_corners(&info));
-        let redraw = |whole: WholeMesh| {
-            let (mesh, mut drawing) =
-                whole.drawing.torn(&whole.drawn, &corners, rest, &packed.solver_index_of)?;
-            (preparer.drawing)(&mut drawing, &mesh);
-            Ok(Redrawn { whole, mesh, drawing: drawing.into() })
-        };
-        let redrawn = wholes.into_iter().map(redraw).collect::<Result<_, ClothProblem>>()?;
-        drop(corners);
+        let corners = if wholes.is_empty() { Vec::new() } else { rest.drawn_corners(&info) };
+        let redrawn =
+            FinishedMesh::all_of(wholes, rest, &packed.solver_index_of, &corners, preparer)?;
         Ok(Self { packed, info, redrawn, prepared: None })
     }
 }

@@ -89,6 +89,7 @@ impl SceneEditor<'_, '_> {
             entity.insert(ClothDetail {
                 subdivisions,
                 drawn: proxy.as_ref().map(|_| drawn.mesh.0.clone()),
+                ..default()
             });
         }
         entity.insert((Cloth::from_mesh(simulated[0].mesh.0.clone()), pins));

@@ -15,6 +15,8 @@ shared! {
     /// The word of an embedding at which its `Guide` starts, if its first is `NONE`. Such a vertex follows anchors and not
     /// the cloth. The guide is in the mesh's own space, and the tangent follows it.
     pub const POSED_GUIDE_WORD: usize = 1;
+    /// The words with which the stencil of a vertex that smoothing added starts: three other vertices, and then their weights.
+    pub const PARENT_WORDS: usize = 6;
     /// The squared length under which the normals of the faces around a vertex have cancelled out.
     pub const LEAST_NORMAL_SQUARED: f32 = 1e-12;
 
@@ -87,8 +89,14 @@ shared! {
         pub collider_count: u32,
         /// In m: the fabric's thickness.
         pub thickness: f32,
+        /// `CpuVertexWriter::above` explains this and `wall_normal`.
+        pub floor_normal: Vec3,
         /// Where the maps from the mesh to the world lie among the poses, for the vertices that follow anchors.
         pub first_anchor: u32,
+        pub wall_normal: Vec3,
+        /// `DrawingLayout` explains this and `first_added`.
+        pub first_stencil: u32,
+        pub first_added: u32,
         pub padding: [u32; 3] as RUST_ONLY,
     }
 }

@@ -4,4 +4,4 @@ mod interpolation;
 mod writer;
 
 pub use interpolation::Interpolator;
-pub use writer::{CpuVertexWriter, VertexAttributes, frame_at};
+pub use writer::{CpuVertexWriter, DrawingLayout, VertexAttributes, frame_at};

@@ -135,6 +135,7 @@ impl AuthoredItem<'_, '_> {
             has_guide: self.has_guide,
             joint_count,
             subdivisions: self.detail.as_ref().map(|it| it.subdivisions),
+            smoothing: detail.smoothing,
             drawn: drawn.flatten(),
         }))
     }

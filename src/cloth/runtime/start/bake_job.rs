@@ -1,12 +1,12 @@
 //! Bakes one cloth from copies of what was authored, so that any thread can do it.
 
-use bevy::{math::DAffine3, prelude::*, tasks::AsyncComputeTaskPool};
+use bevy::{math::DAffine3, tasks::AsyncComputeTaskPool};
 use drape_core::frame::PackedCloth;
 
 use crate::cloth::{
     components::ClothProblem,
     rest::{BakeInput, ParticleMesh, RestData},
-    runtime::state::WholeMesh,
+    runtime::state::{FinishedMesh, WholeMesh},
     solver::{Arena, Lease, PreparedCloth, Preparer},
 };
 
@@ -36,8 +36,7 @@ pub(crate) struct BakeOutput {
     pub(super) rest: RestData,
     pub(super) packed: PackedCloth,
     pub(super) prepared: PreparedCloth,
-    /// A copy of each mesh, and its binding.
-    pub(super) drawn: Vec<(Mesh, WholeMesh)>,
+    pub(super) drawn: Vec<FinishedMesh>,
     pub(super) slot: Lease,
 }
 
@@ -48,11 +47,14 @@ impl BakeJob {
         let mut mesh = input.into_particles(world_from_local)?;
         particle_room.check(mesh.particles.positions.len() as u64)?;
         let rest = RestData::new(&mesh, has_guide, world_from_local)?;
-        let bind =
-            |drawn| WholeMesh::bind(drawn, &rest, preparer).map(|it| (it.drawn.mesh.clone(), it));
-        let drawn =
+        let bind = |drawn| WholeMesh::bind(drawn, &rest, preparer);
+        let wholes: Vec<WholeMesh> =
             mesh.drawn.drain(..).filter(|_| is_drawn).map(bind).collect::<Result<_, _>>()?;
         let mut packed = rest.pack();
+        let drawn = match rest.reduction.segments {
+            ..=1 => wholes.into_iter().map(FinishedMesh::plain).collect(),
+            _ => FinishedMesh::all_of(wholes, &rest, &packed.solver_index_of, &[], preparer)?,
+        };
         let prepared = (preparer.cloth)(&mut packed, &rest.baked.facets);
         Ok(BakeOutput { mesh, rest, packed, prepared, drawn, slot })
     }

@@ -124,10 +124,8 @@ impl Baker<'_, '_> {
         let pose = state.conditions.world_from_local.ok_or(ClothProblem::InvalidTransform)?;
         let arenas = &self.backend.arenas;
         let cloth = SolverCloth::new(packed, slot, rest.world_from_rest(pose), arenas)?;
-        let bound = authored
-            .drawers()
-            .zip(drawn)
-            .map(|(entity, it)| BoundMesh::new(entity, it.1, it.0, arenas));
+        let bound =
+            authored.drawers().zip(drawn).map(|(entity, it)| BoundMesh::new(entity, it, arenas));
         let binding = VertexBinding(bound.collect::<Result<_, _>>()?);
         self.backend.solver_or_problem()?.upload(cloth.id, prepared, &cloth.start);
 

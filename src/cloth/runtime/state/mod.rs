@@ -16,5 +16,5 @@ pub(crate) use jumps::{Jump, Jumps};
 pub(crate) use measurement::Measurement;
 pub(crate) use progress::{Progress, SETTLING_STEP, StartCause, Waking};
 pub(crate) use readbacks::{StateReadbacks, publish_readback};
-pub(crate) use solver_cloth::{BoundMesh, SolverCloth, VertexBinding, WholeMesh};
+pub(crate) use solver_cloth::{BoundMesh, FinishedMesh, SolverCloth, VertexBinding, WholeMesh};
 pub(crate) use warnings::Warnings;

@@ -16,7 +16,7 @@ use drape_core::{
 
 use crate::cloth::{
     components::ClothProblem,
-    rest::{Drawing, DrawnMesh, RestData},
+    rest::{Drawing, DrawnMesh, RestData, smooth},
     solver::{Arenas, ClothVersion, Lease, Preparer, StateReadback},
 };
 
@@ -49,7 +49,7 @@ pub(crate) struct BoundMesh {
     pub vertices: Lease,
 }
 
-/// A mesh and its drawing before any tear.
+/// A mesh and its drawing before any tear or smoothing.
 #[derive(Clone)]
 pub(crate) struct WholeMesh {
     pub drawn: Arc<DrawnMesh>,
@@ -68,21 +68,56 @@ impl WholeMesh {
     }
 }
 
+/// A mesh as it is drawn. It is made beforehand, since copying a large one takes long.
+pub(crate) struct FinishedMesh {
+    pub whole: WholeMesh,
+    pub mesh: Mesh,
+    pub drawing: Arc<Drawing>,
+}
+
+impl FinishedMesh {
+    /// Opens a cloth's meshes along its tears, and smooths them.
+    pub fn all_of(
+        wholes: Vec<WholeMesh>,
+        rest: &RestData,
+        solver_index_of: &[u32],
+        corners: &[u32],
+        preparer: Preparer,
+    ) -> Result<Vec<Self>, ClothProblem> {
+        let open = |it: &WholeMesh| match rest.is_torn() {
+            true => it.drawing.torn(&it.drawn, corners, rest, solver_index_of),
+            false => Ok((it.drawn.mesh.clone(), it.drawing.renewed())),
+        };
+        let mut opened = wholes.iter().map(open).collect::<Result<Vec<_>, _>>()?;
+        let sources: Vec<&DrawnMesh> = wholes.iter().map(|it| &*it.drawn).collect();
+        smooth(&mut opened, &sources, rest, solver_index_of);
+        let finish = |(whole, (mesh, mut drawing))| {
+            (preparer.drawing)(&mut drawing, &mesh);
+            Self { whole, mesh, drawing: drawing.into() }
+        };
+        Ok(wholes.into_iter().zip(opened).map(finish).collect())
+    }
+
+    /// A mesh that is neither torn nor smoothed, and so has one drawing.
+    pub fn plain(whole: WholeMesh) -> Self {
+        Self { mesh: whole.drawn.mesh.clone(), drawing: whole.drawing.clone(), whole }
+    }
+}
+
 impl BoundMesh {
-    /// `copy` equals the whole mesh, and is made beforehand since copying a large one takes long.
     pub fn new(
         entity: Entity,
-        whole: WholeMesh,
-        copy: Mesh,
+        finished: FinishedMesh,
         arenas: &Arenas,
     ) -> Result<Self, ClothProblem> {
+        let FinishedMesh { whole, mesh, drawing } = finished;
         Ok(Self {
             entity,
-            words: arenas.drawing_words.lease(whole.drawing.words.len())?,
-            vertices: arenas.vertex_words.lease(whole.drawing.vertices.len())?,
-            drawing: whole.drawing.clone(),
+            words: arenas.drawing_words.lease(drawing.words.len())?,
+            vertices: arenas.vertex_words.lease(drawing.vertices.len())?,
+            drawing,
             whole,
-            new_mesh: Some(copy),
+            new_mesh: Some(mesh),
         })
     }
 }

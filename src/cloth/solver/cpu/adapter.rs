@@ -180,12 +180,13 @@ impl Solver for CpuAdapter {
         }
         CpuVertexWriter::new(
             &drawing.words,
-            drawing.first_embedding,
+            drawing.layout,
             particles,
             request.anchors,
             cloth.state.origin,
             world_from_local,
         )
+        .above(request.supports)
         .write_vertices(
             attributes_of(&mut mesh, drawing.vertex_count as usize),
             self.solver.threads().filter(|_| self.threads > 1),

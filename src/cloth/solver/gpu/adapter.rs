@@ -138,6 +138,7 @@ impl Solver for GpuAdapter {
             first_pose,
             first_anchor,
             colliders: first_collider as u32..frame.colliders.len() as u32,
+            supports: request.supports,
             thickness: request.thickness,
             simulated_share: request.simulated_share,
             morph_target: request.morph_target,

@@ -133,6 +133,8 @@ pub(crate) struct DrawRequest<'a> {
     pub anchors: &'a [Pose],
     /// The colliders to draw the cloth clear of, each swept to where it is drawn and with its friction against this cloth.
     pub colliders: &'a [SweptCollider],
+    /// The normals of a floor and a wall that the cloth's curves must not dip into, or zero.
+    pub supports: [Vec3; 2],
     /// In m: the fabric's thickness.
     pub thickness: f32,
     /// `ClothGuide::blend`.

@@ -41,8 +41,11 @@ fn they_are_put_back_when_the_cloth_stops_or_fails_and_ours_are_taken_away() {
     let morphing = plain.clone().with_morph_targets(vec![MorphAttributes::default(); 9]);
     let [plain, morphing] = [plain, morphing].map(|mesh| {
         let mesh = Mesh3d(rig.world_mut().add_asset(mesh));
-        rig.spawn((mesh, material.clone(), Pins::above(0.5), SelfCollision::Off))
+        let unsmoothed = ClothDetail::default().with_smoothing(1);
+        rig.spawn((mesh, material.clone(), unsmoothed, Pins::above(0.5), SelfCollision::Off))
     });
+    // Its targets would not fit the least 3D texture of WebGL2.
+    rig.spawn((sheet(1.0, 3), material.clone(), Transform::from_xyz(0.0, 0.0, -1.0)));
     rig.insert(morphing, MeshMorphWeights::Value { weights: vec![0.25] });
     // Bevy's shaders load in the background. The white sheets fill the middle once they have.
     assert!((0..2000).any(|_| {

@@ -9,10 +9,7 @@ use crate::intersections::Soup;
 
 /// The drawn triangles, with each corner's position in the world and its UV.
 fn drawn_faces(rig: &Rig, cloth: Entity) -> Vec<[(Vec3, Vec2); 3]> {
-    let (vertices, indices) = (rig.drawn(cloth), rig.drawn_mesh(cloth).indices().unwrap());
-    let corners: Vec<_> =
-        indices.iter().map(|it| (vertices[it].position, vertices[it].uv.unwrap())).collect();
-    corners.as_chunks().0.to_vec()
+    rig.drawn_faces(cloth).iter().map(|it| it.map(|it| (it.position, it.uv.unwrap()))).collect()
 }
 
 fn longest_edge(faces: &[[(Vec3, Vec2); 3]]) -> f32 {
@@ -103,7 +100,12 @@ fn a_hundred_random_cuts_keep_mass_and_area_and_leave_no_sliver() {
             particles as u32 > size * size + 10 * size && count as u32 == 2 * (size - 1).pow(2)
         );
         assert!((area - 1.0).abs() < 1e-3 && (0.9..1.01).contains(&covered) && worst < 0.25);
-        assert!(longest_edge(&drawn_faces(&rig, cloth)) < 1.25 * 2_f32.sqrt() / (size - 1) as f32);
+        // The sheet's UVs are its metres at rest, and slide with the lips. A lip may fold away from its triangle.
+        let excess = |[a, b]: [(Vec3, Vec2); 2]| a.0.distance(b.0) - 1.25 * a.1.distance(b.1);
+        let faces = drawn_faces(&rig, cloth);
+        let edges = faces.iter().flat_map(|it| [0, 1, 2].map(|k| [it[k], it[(k + 1) % 3]]));
+        let cells = greatest(edges.map(excess)) * (size - 1) as f32;
+        assert!(cells < 1.0, "an edge is drawn {cells} cells too long");
     }
 }
 
@@ -208,7 +210,7 @@ fn a_two_sided_mesh_a_detail_mesh_and_a_rope_open_too() {
     cut(&mut rig, Vec2::new(-1.0, -0.2), Vec2::new(1.0, 0.2));
     rig.run(30);
     for (cloth, faces, cell) in
-        [(two_sided, 4 * 64, 1.0 / 8.0), (detailed, 2 * 29 * 29, 1.0 / 29.0)]
+        [(two_sided, 9 * 4 * 64, 1.0 / 24.0), (detailed, 2 * 29 * 29, 1.0 / 29.0)]
     {
         let drawn = drawn_faces(&rig, cloth);
 

@@ -2,7 +2,7 @@
 // space.
 #import bevy_drape::abi::{
     BINDING_WORDS, BLOCK, CORNER_WORDS, Drawn, GUIDE_ANCHORS_WORD, GUIDE_NORMAL_WORD, GUIDE_WEIGHTS_WORD, GUIDE_WORDS,
-    LEAST_NORMAL_SQUARED, NONE, POSED_GUIDE_WORD,
+    LEAST_NORMAL_SQUARED, NONE, PARENT_WORDS, POSED_GUIDE_WORD,
 }
 #import bevy_drape::drawn::{drawing_of, frame, poses, shown, states}
 #import bevy_drape::maths::{along_surface, safe_normalize}
@@ -81,7 +81,7 @@ fn posed_vertex(drawn: Drawn, guide: u32) -> Vertex {
 
 // A vertex, from its cloth's origin. Its normal is zero where the faces are crushed flat: last frame's is
 // then the best there is.
-fn find_vertex(drawn: Drawn, index: u32) -> Vertex {
+fn bound_vertex(drawn: Drawn, index: u32) -> Vertex {
     if drawn.first_embedding == NONE {
         let binding = drawn.first_word + BINDING_WORDS * index;
         let around = surroundings_of(drawn, binding);
@@ -100,6 +100,62 @@ fn find_vertex(drawn: Drawn, index: u32) -> Vertex {
         sum.position += weight * (around.position + around.axes * vector_at(corner + 2u));
         sum.normal += weight * (around.axes * vector_at(corner + 5u));
         sum.thread += weight * (around.axes * vector_at(corner + 8u));
+    }
+    return sum;
+}
+
+// The word at which a vertex's stencil starts, or `NONE`.
+fn stencil_of(drawn: Drawn, index: u32) -> u32 {
+    if drawn.first_stencil == NONE {
+        return NONE;
+    }
+    let word = words[drawn.first_word + drawn.first_stencil + index];
+    return select(drawn.first_word + word, NONE, word == NONE);
+}
+
+// A stencil is a count, and then so many particles, each with a weight.
+fn sum_of(drawn: Drawn, stencil: u32) -> vec3f {
+    var sum = vec3f();
+    if stencil != NONE {
+        let count = words[stencil];
+        for (var k = 0u; k < count; k++) {
+            let term = stencil + 1u + 2u * k;
+            sum += bitcast<f32>(words[term + 1u]) * particle_at(drawn, term);
+        }
+    }
+    return sum;
+}
+
+// A vertex with its stencil. One that smoothing added starts from a mix of three that are bound, and stays above the lowest of
+// them, as seen from the floor and from the wall.
+fn find_vertex(drawn: Drawn, index: u32) -> Vertex {
+    let is_added = index >= drawn.first_added;
+    let own = stencil_of(drawn, index);
+    var sum = Vertex();
+    var lowest = vec2f();
+    for (var k = 0u; k < select(1u, 3u, is_added); k++) {
+        var parent = index;
+        var weight = 1.0;
+        if is_added {
+            parent = words[own + k];
+            weight = bitcast<f32>(words[own + 3u + k]);
+        }
+        var found = bound_vertex(drawn, parent);
+        found.position += sum_of(drawn, stencil_of(drawn, parent));
+        if is_added {
+            found.normal = safe_normalize(found.normal);
+            found.thread = safe_normalize(along_surface(found.thread, found.normal));
+        }
+        sum.position += weight * found.position;
+        sum.normal += weight * found.normal;
+        sum.thread += weight * found.thread;
+        let heights = vec2f(dot(found.position, drawn.floor_normal), dot(found.position, drawn.wall_normal));
+        lowest = select(min(lowest, heights), heights, k == 0u);
+    }
+    if is_added {
+        sum.position += sum_of(drawn, own + PARENT_WORDS);
+        sum.position += drawn.floor_normal * max(lowest.x - dot(sum.position, drawn.floor_normal), 0.0);
+        sum.position += drawn.wall_normal * max(lowest.y - dot(sum.position, drawn.wall_normal), 0.0);
     }
     return sum;
 }

@@ -210,7 +210,7 @@ impl VertexWriter {
                 first_guide: it.first_guide.saturating_add(it.placement.words.start),
                 first_pose: it.first_pose.unwrap_or(NONE),
                 simulated_share: it.simulated_share,
-                first_embedding: it.drawing.first_embedding,
+                first_embedding: it.drawing.layout.first_embedding,
                 shown_target: target.map_or(NONE, |it| first + it * count),
                 idle_target: target.map_or(NONE, |it| first + (1 - it) * count),
                 is_new: is_new.into(),
@@ -220,6 +220,10 @@ impl VertexWriter {
                 thickness: it.thickness,
                 first_anchor: it.first_anchor,
                 padding: default(),
+                floor_normal: it.supports[0],
+                first_stencil: it.drawing.layout.first_stencil,
+                wall_normal: it.supports[1],
+                first_added: it.drawing.layout.first_added,
             });
             self.block_count += count.max(it.particle_count).div_ceil(BLOCK);
         }

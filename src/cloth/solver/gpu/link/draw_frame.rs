@@ -33,6 +33,7 @@ pub(crate) struct FrameDrawing {
     pub first_anchor: u32,
     /// Where its colliders lie in [`DrawFrame::colliders`].
     pub colliders: Range<u32>,
+    pub supports: [Vec3; 2],
     pub thickness: f32,
     pub simulated_share: f32,
     pub morph_target: Option<u32>,
