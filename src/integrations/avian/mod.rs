@@ -13,7 +13,7 @@ mod waiting;
 use avian3d::prelude::*;
 use bevy::prelude::*;
 
-use crate::ClothSystems;
+use crate::{ClothClock, ClothSystems};
 
 pub(crate) use colliders::AvianStandIn;
 
@@ -28,6 +28,10 @@ pub(crate) fn add_systems(app: &mut App) {
         coming::note_running_cloths,
     );
     let push = (bodies::accelerate_bodies, bodies::shift_bodies);
+    // The ticks that follow a single step must not describe its bodies as held, since the frame takes it after them.
+    let describe = (stacks::find_stacks, bodies::describe_bodies)
+        .chain()
+        .run_if(|clock: Res<ClothClock>| clock.is_ticking());
     app.register_type::<AvianStandIn>()
         .add_systems(
             PostUpdate,
@@ -37,10 +41,7 @@ pub(crate) fn add_systems(app: &mut App) {
         )
         .add_systems(
             FixedFirst,
-            (waiting::hold_bodies, stacks::find_stacks, bodies::describe_bodies)
-                .chain()
-                .run_if(has_avian())
-                .before(ClothSystems::Push),
+            (waiting::hold_bodies, describe).chain().run_if(has_avian()).before(ClothSystems::Push),
         )
         .add_systems(
             PhysicsSchedule,

@@ -13,7 +13,7 @@ use bevy::{
 use drape_core::geometry::grown;
 
 use super::{owners::Owners, stacks::UPWARD_COSINE};
-use crate::cloth::runtime::current_pose;
+use crate::cloth::{anchors::Figure, runtime::current_pose};
 
 /// In m: a body that is spawned no higher than this above another stands on it.
 const FOOTING: f32 = 0.1;
@@ -31,6 +31,7 @@ pub(super) struct Solid<'a> {
 pub(super) struct Solids<'w, 's> {
     colliders:
         Query<'w, 's, (Entity, &'static Collider), (Without<Sensor>, Without<ColliderDisabled>)>,
+    figures: Query<'w, 's, Entity, With<Figure>>,
     owners: Owners<'w, 's>,
     transforms: TransformHelper<'w, 's>,
     gravity: Res<'w, Gravity>,
@@ -49,6 +50,11 @@ impl Solids<'_, '_> {
             })
         };
         self.colliders.iter().filter_map(solid).collect()
+    }
+
+    /// The bodies that have the capsule of a figure.
+    pub(super) fn figures(&self) -> impl Iterator<Item = Entity> {
+        self.figures.iter().filter_map(|it| self.owners.body_of(it))
     }
 
     pub(super) fn stands_on(&self, upper: &Solid, lower: &Solid) -> bool {

@@ -1,7 +1,7 @@
-//! Holds still the bodies that would fall through a cloth which is loading, compiling or being built.
+//! Holds still the bodies that would fall through a cloth which is loading, compiling, being built or paused.
 //!
-//! Only a body that is new, or that cloth bore before it restarted, is held, and only while nothing else bears it. So no
-//! player is stopped by a curtain that is streamed in.
+//! A body is held only while nothing else bears it. For a cloth that starts, it must also be new, or have been borne before
+//! a restart. For a paused one, a figure must have been borne. So no player is stopped by a curtain.
 
 use avian3d::{
     dynamics::solver::joint_graph::JointGraph,
@@ -19,7 +19,7 @@ use bevy::{
 use drape_core::geometry::grown;
 
 use super::{
-    coming::{Coming, ComingCloths},
+    coming::{Coming, ComingCloths, Delay},
     stacks::LEAST_BEARING,
     supports::{Solid, Solids},
 };
@@ -69,7 +69,22 @@ pub(super) struct Body {
 struct Candidate {
     /// In m: how far it may go before the next look.
     stride: f32,
-    was_borne: bool,
+    chance: Option<MayAwaitCloth>,
+    /// The body is in some cloth's layers and reach, or hangs from one.
+    meets_cloth: bool,
+    is_figure: bool,
+}
+
+impl Candidate {
+    fn waits_out(&self, delay: Delay) -> bool {
+        let [is_new, was_borne] =
+            [false, true].map(|borne| self.chance.is_some_and(|it| it.was_borne == borne));
+        match delay {
+            Delay::Start => is_new,
+            Delay::Restart => is_new || was_borne,
+            Delay::Pause => was_borne || (!self.is_figure && (is_new || self.meets_cloth)),
+        }
+    }
 }
 
 /// Each body that must wait, and the carrier of the cloth that it waits for.
@@ -84,15 +99,20 @@ pub(super) fn hold_bodies(
     time: Res<Time>,
 ) {
     let coming = cloths.list();
+    let is_paused = !cloths.clock.is_ticking();
+    // No pause is too long to wait out.
+    let aging = if is_paused { 0.0 } else { time.delta_secs() };
+    let figures = EntityHashSet::from_iter(solids.figures().take_while(|_| is_paused));
     let (mut candidates, mut held) = (EntityHashMap::default(), EntityHashSet::default());
     for mut body in bodies.iter_mut().filter(|it| it.kind.is_dynamic() || it.is_held) {
         held.extend(body.is_held.then_some(body.entity));
-        let chance = body.renew_chance(&mut commands, time.delta_secs(), !coming.is_empty());
+        let chance = body.renew_chance(&mut commands, aging, !coming.is_empty());
         let is_free =
             !coming.is_empty() && body.kind.is_dynamic() && (body.is_held || !body.is_disabled);
-        if let Some(MayAwaitCloth { was_borne, .. }) = chance.filter(|_| is_free) {
+        if is_free && (is_paused || chance.is_some()) {
             let stride = 2.0 * body.velocity.f32().length() * time.delta_secs();
-            candidates.insert(body.entity, Candidate { stride, was_borne });
+            let (meets_cloth, is_figure) = (body.push.is_some(), figures.contains(&body.entity));
+            candidates.insert(body.entity, Candidate { stride, chance, meets_cloth, is_figure });
         }
     }
     let waiting = match candidates.is_empty() {
@@ -158,8 +178,8 @@ fn find_waiting(
         };
         let needy =
             own.iter().filter(is_near).map(|it| it.owner).chain(cloth.loads.iter().copied());
-        let needy = needy
-            .filter(|it| candidates.get(it).is_some_and(|it| cloth.is_restarting || !it.was_borne));
+        let needy =
+            needy.filter(|it| candidates.get(it).is_some_and(|it| it.waits_out(cloth.delay)));
         waiting.extend(needy.map(|it| (it, cloth.carriers.first().copied())));
     }
 

@@ -10,7 +10,7 @@ const MOST_STEPS_PER_FRAME: usize = 1024;
 /// Counts the cloth's steps, and pauses them apart from the rest of the game.
 #[derive(Resource, Default)]
 pub struct ClothClock {
-    /// While set, cloth stays as it is and is still drawn.
+    /// While set, cloth stays as it is and is still drawn. Those of Avian's bodies that would fall through it wait with it.
     pub paused: bool,
     single_steps: u32,
     /// The length in s of each step that this frame's ticks have asked for.
@@ -43,7 +43,8 @@ impl ClothClock {
         self.is_ticking() && !self.awaits_cloth
     }
 
-    fn is_ticking(&self) -> bool {
+    /// Whether the game lets cloth take the next tick.
+    pub(crate) fn is_ticking(&self) -> bool {
         !self.paused || self.single_steps > 0
     }
 

@@ -130,3 +130,33 @@ fn the_clock_does_not_wait_for_cloth_that_has_failed_or_is_disabled() {
     rig.run(2);
     assert!(is_running(&rig) && rig.errors().len() == 1);
 }
+
+#[test]
+fn bodies_wait_on_paused_cloth_and_take_its_single_steps_while_a_player_jumps_through() {
+    let mut rig = avian_rig();
+    rig.cloth((sheet(1.5, 9), border(9), Fabric::CANVAS, SelfCollision::Off, level(0.0)));
+    let resting = cargo(&mut rig, at(0.35, 0.16, 0.0));
+    play(&mut rig, 24, USUAL);
+    rig.world_mut().resource_mut::<ClothClock>().paused = true;
+    let before = rig.get::<Position>(resting).0;
+    let [falling, far] = [-0.35, 30.0].map(|x| cargo(&mut rig, at(x, 0.7, 0.0)));
+    let player = rig.spawn((RigidBody::Dynamic, Collider::capsule(0.1, 0.4), at(0.0, 1.0, 0.5)));
+    (0..20).for_each(|_| rig.frame_of(3));
+    let height = |rig: &Rig, body: Entity| rig.get::<Position>(body).y;
+    assert_eq!(rig.get::<Position>(resting).0, before);
+    assert!((0.13..0.6).contains(&height(&rig, falling)), "{}", height(&rig, falling));
+    assert!(height(&rig, far) < -3.0 && height(&rig, player) < -3.0);
+
+    let waited_at = height(&rig, falling);
+    for _ in 0..30 {
+        rig.world_mut().resource_mut::<ClothClock>().step_once();
+        rig.frame_of(2);
+    }
+    let heights = [resting, falling].map(|it| height(&rig, it));
+    assert!(heights[1] < waited_at && heights.iter().all(|&it| it > 0.0), "{heights:?}");
+    rig.world_mut().resource_mut::<ClothClock>().paused = false;
+    play(&mut rig, 18, USUAL);
+    for body in [resting, falling] {
+        assert!(height(&rig, body) > 0.0 && rig.world().get::<RigidBodyDisabled>(body).is_none());
+    }
+}
