@@ -20,10 +20,10 @@ use drape_core::geometry::{box_around, grown};
 
 use super::{
     precision::narrow,
-    shapes::{Piece, add_pieces, is_large_mesh, is_made_from_mesh},
+    shapes::{Piece, add_pieces, is_large_mesh},
 };
 use crate::{
-    Cloth, ClothCollider, ClothColliderShape, ClothLayers, ClothParts,
+    Cloth, ClothCollider, ClothColliderShape, ClothLayers,
     cloth::{
         activity::UnlistedGround,
         anchors::{Figure, is_figure},
@@ -115,18 +115,10 @@ pub(super) struct OwnColliders<'w, 's> {
     /// The ancestors of limbs. A character's limbs stand in for the capsule that moves it, which its
     /// clothes are inside.
     characters: Local<'s, EntityHashSet>,
-    cloths: Query<'w, 's, (Entity, Option<&'static ClothParts>), (With<Cloth>, Allow<Disabled>)>,
-    /// The entities that draw cloth.
-    drawers: Local<'s, EntityHashSet>,
 }
 
 impl OwnColliders<'_, '_> {
     fn survey(&mut self) {
-        self.drawers.clear();
-        for (cloth, parts) in &self.cloths {
-            self.drawers
-                .extend(parts.iter().flat_map(|it| &it.0).map(|it| it.entity).chain([cloth]));
-        }
         self.characters.clear();
         let limbs = self
             .colliders
@@ -135,12 +127,9 @@ impl OwnColliders<'_, '_> {
         self.characters.extend(limbs.flat_map(|it| self.parents.iter_ancestors(it.0)));
     }
 
-    /// Whether they take the place of Avian's `collider` on `entity`. A cloth takes that of one which was made from its mesh,
-    /// as `ColliderConstructorHierarchy` does for a whole scene.
-    fn replace(&self, entity: Entity, collider: &Collider) -> bool {
-        self.colliders.contains(entity)
-            || self.characters.contains(&entity)
-            || (self.drawers.contains(&entity) && is_made_from_mesh(collider.shape()))
+    /// Whether they take the place of Avian's collider on `entity`.
+    fn replace(&self, entity: Entity) -> bool {
+        self.colliders.contains(entity) || self.characters.contains(&entity)
     }
 }
 
@@ -229,8 +218,7 @@ pub(super) fn mirror_colliders(
         let (velocity, friction, is_disabled) =
             source.owner.and_then(|it| bodies.get(it.body).ok()).unwrap_or_default();
         let layers = source.layers.map(layers_of).unwrap_or_default();
-        let is_active =
-            !(source.is_sensor || source.is_off || own.replace(source.entity, &source.collider));
+        let is_active = !(source.is_sensor || source.is_off || own.replace(source.entity));
         let bounds = bounds_of(
             &source.collider,
             source.pose,

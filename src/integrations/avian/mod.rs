@@ -5,6 +5,7 @@ mod colliders;
 mod coming;
 mod owners;
 mod precision;
+mod rest_shapes;
 mod shapes;
 mod stacks;
 mod supports;
@@ -22,6 +23,7 @@ pub(crate) fn add_systems(app: &mut App) {
     let mirror = (
         colliders::copy_cloth_layers,
         colliders::mark_figures,
+        rest_shapes::disable_rest_shapes,
         colliders::mirror_colliders,
         colliders::measure_ground,
         bodies::enrol_bodies,

@@ -1,9 +1,14 @@
 //! Turns one of Avian's shapes into cloth colliders.
 
+use std::f32::consts::TAU;
+
 use avian3d::{
     collision::collider::trimesh_builder::TrimeshBuilder,
-    math::{AsF32, Vector},
-    parry::shape::{SharedShape, TypedShape},
+    math::{AdjustPrecision, AsF32, Scalar, Vector},
+    parry::{
+        shape::{SharedShape, TypedShape},
+        transformation::try_convex_hull,
+    },
 };
 use bevy::{
     asset::RenderAssetUsages,
@@ -16,6 +21,10 @@ use crate::{ClothCollider, cloth::colliders::LARGEST_INDEXED_AT_ONCE};
 
 /// A cylinder or a cone gets this many sides, which keeps within 0.5% of its radius.
 const SIDES: u32 = 32;
+/// The steps from pole to pole of a rounded border, which keep within 2.5% of its radius.
+const BORDER_STEPS: u32 = 8;
+/// In m: a box whose border is no wider gets sharp edges, and so costs less than a mesh. They stand out by under 4 mm.
+const LEAST_BORDER: Scalar = 0.005;
 /// In m: the radius of the capsule which stands in for a segment.
 const WIRE_RADIUS: f32 = 1e-3;
 
@@ -26,7 +35,7 @@ pub(super) struct Piece {
     pub mesh: Option<Mesh>,
 }
 
-/// Appends the pieces of `shape`, which is at `place`. A custom shape has none.
+/// Appends the pieces of `shape`, which is at `place`. A custom shape that is not convex has none.
 pub(super) fn add_pieces(shape: &SharedShape, place: Transform, pieces: &mut Vec<Piece>) {
     let mut add = |collider: ClothCollider, within: Transform| {
         pieces.push(Piece { collider, place: place * within, mesh: None });
@@ -49,7 +58,7 @@ pub(super) fn add_pieces(shape: &SharedShape, place: Transform, pieces: &mut Vec
         TypedShape::Cuboid(it) => {
             add(ClothCollider::cuboid(2.0 * it.half_extents.f32()), default())
         }
-        TypedShape::RoundCuboid(it) => {
+        TypedShape::RoundCuboid(it) if it.border_radius <= LEAST_BORDER => {
             let half_size = it.inner_shape.half_extents + it.border_radius;
             add(ClothCollider::cuboid(2.0 * half_size.f32()), default());
         }
@@ -62,20 +71,50 @@ pub(super) fn add_pieces(shape: &SharedShape, place: Transform, pieces: &mut Vec
             }
         }
         _ => {
-            let Ok(triangles) =
-                TrimeshBuilder::new(shape.clone()).fallback_subdivisions(SIDES).build()
-            else {
+            let Some((vertices, triangles)) = surface_of(shape) else {
                 return warn_once!(
-                    "Cloth passes through a custom Avian shape; give its entity a `ClothCollider`"
+                    "Cloth passes through a custom Avian shape that has no support map; give its entity a `ClothCollider`"
                 );
             };
-            let positions: Vec<Vec3> = triangles.vertices.iter().map(AsF32::f32).collect();
+            let positions: Vec<Vec3> = vertices.iter().map(AsF32::f32).collect();
             let mesh = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::MAIN_WORLD)
                 .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)
-                .with_inserted_indices(Indices::U32(triangles.indices.into_flattened()));
+                .with_inserted_indices(Indices::U32(triangles.into_flattened()));
             pieces.push(Piece { collider: ClothCollider::mesh(), place, mesh: Some(mesh) });
         }
     }
+}
+
+/// The vertices and triangles of a shape. Avian's own leave out a rounded border, and a custom shape has none, so those get the
+/// hull of their furthest points in many directions.
+fn surface_of(shape: &SharedShape) -> Option<(Vec<Vector>, Vec<[u32; 3]>)> {
+    let border = match shape.as_typed_shape() {
+        TypedShape::RoundCuboid(it) => it.border_radius,
+        TypedShape::RoundTriangle(it) => it.border_radius,
+        TypedShape::RoundCylinder(it) => it.border_radius,
+        TypedShape::RoundCone(it) => it.border_radius,
+        TypedShape::RoundConvexPolyhedron(it) => it.border_radius,
+        _ => 0.0,
+    };
+    let mut points = Vec::new();
+    if let Ok(inner) = TrimeshBuilder::new(shape.clone()).fallback_subdivisions(SIDES).build() {
+        if border == 0.0 {
+            return Some((inner.vertices, inner.indices));
+        }
+        // No direction would find all the corners of a flat face.
+        for [a, b, c] in inner.indices.iter().map(|it| it.map(|it| inner.vertices[it as usize])) {
+            let rise = border * (b - a).cross(c - a).normalize_or_zero();
+            points.extend([a, b, c].iter().flat_map(|&it| [it + rise, it - rise]));
+        }
+    }
+    let convex = shape.as_support_map()?;
+    let directions = (0..SIDES * (BORDER_STEPS + 1)).map(|it| {
+        let around = Quat::from_rotation_y(TAU * (it % SIDES) as f32 / SIDES as f32);
+        let down = Quat::from_rotation_z(0.5 * TAU * (it / SIDES) as f32 / BORDER_STEPS as f32);
+        around * down * Vec3::Y
+    });
+    points.extend(directions.map(|it| convex.local_support_point(it.adjust_precision())));
+    try_convex_hull(&points).ok()
 }
 
 /// Whether the shape has a mesh that will be indexed in the background.

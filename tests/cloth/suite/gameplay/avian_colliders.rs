@@ -142,3 +142,48 @@ fn a_characters_limbs_stand_in_for_its_capsule_and_what_is_shrunk_away_does_no_h
     assert!((top_of(&rig, cloths[0]) - 0.305).abs() < 0.01 && top_of(&rig, cloths[1]) < 0.3);
     assert_eq!(rig.errors(), []);
 }
+
+#[test]
+fn cloth_rests_on_a_rounded_border_and_follows_it_round() {
+    use avian3d::parry::shape::SharedShape;
+
+    let mut rig = avian_rig();
+    let tilted = Quat::from_rotation_z(std::f32::consts::FRAC_PI_4);
+    let corners = Vec::from_iter(
+        (0..8).map(|it| 0.8 * (UVec3::new(it & 1, it >> 1 & 1, it >> 2).as_vec3() - 0.5)),
+    );
+    let [a, b, c] = [Vec3::X, Vec3::Z, Vec3::NEG_ONE].map(|it| it.with_y(0.4));
+    // Each is 0.5 m high with its border, and the box stands on an edge.
+    let shapes = [
+        (SharedShape::round_cylinder(0.4, 0.4, 0.1), default()),
+        (SharedShape::round_convex_hull(&corners, 0.1).unwrap(), default()),
+        (SharedShape::round_triangle(a, b, c, 0.1), default()),
+        (SharedShape::round_cuboid(0.02_f32.sqrt(), 0.02_f32.sqrt(), 0.4, 0.3), tilted),
+    ];
+    let cloths = Vec::from_iter((0..).zip(shapes).map(|(index, (shape, rotation))| {
+        let place = Transform::from_xyz(3.0 * index as f32, 0.0, 0.0).with_rotation(rotation);
+        rig.spawn((RigidBody::Static, Collider::from(shape), place));
+        drop_sheet(&mut rig, place.translation.x)
+    }));
+    rig.run(24);
+    let tops = Vec::from_iter(cloths.iter().map(|&it| top_of(&rig, it)));
+    assert!(tops.iter().all(|it| (it - 0.503).abs() < 0.004), "{tops:?}");
+    assert_eq!(rig.errors(), []);
+}
+
+#[test]
+fn a_collider_that_was_made_from_a_cloths_mesh_stops_nothing_while_that_is_cloth() {
+    let mut rig = avian_rig();
+    let corners = [Vec3::X, Vec3::NEG_ONE, Vec3::Z].map(|it| it.with_y(0.0));
+    let shape = (RigidBody::Static, Collider::trimesh(corners.into(), vec![[0, 1, 2]]));
+    let cloth = rig.cloth((sheet(0.1, 2), Pins::above(0.05), shape));
+    let drop_ball = |rig: &mut Rig| {
+        let place = Transform::from_xyz(-0.3, 0.11, -0.3);
+        let ball = rig.spawn((RigidBody::Dynamic, Collider::sphere(0.1), place));
+        play(rig, 24, 3);
+        rig.get::<Position>(ball).y
+    };
+    assert!(drop_ball(&mut rig) < -0.2);
+    rig.world_mut().entity_mut(cloth).remove::<Cloth>();
+    assert!(drop_ball(&mut rig) > 0.09);
+}
