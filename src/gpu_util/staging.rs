@@ -12,7 +12,11 @@ use drape_core::sync::lock;
 const MOST_IN_FLIGHT: usize = 4;
 
 #[derive(Default)]
-pub(crate) struct Staging(Arc<Mutex<Buffers>>);
+pub(crate) struct Staging {
+    buffers: Arc<Mutex<Buffers>>,
+    /// While set, a copy is made however many are under way.
+    pub is_urgent: bool,
+}
 
 #[derive(Default)]
 struct Buffers {
@@ -33,7 +37,7 @@ impl Staging {
     ) -> bool {
         let Some(buffer) = self.take(device, bytes) else { return false };
         fill(encoder, &buffer);
-        let shared = self.0.clone();
+        let shared = self.buffers.clone();
         encoder.map_buffer_on_submit(&buffer.clone(), MapMode::Read, ..bytes, move |mapped| {
             // Mapping fails when the device is lost, and the buffer is then of no further use.
             if mapped.is_ok() {
@@ -48,8 +52,8 @@ impl Staging {
 
     fn take(&self, device: &RenderDevice, bytes: u64) -> Option<Buffer> {
         let reused = {
-            let mut buffers = lock(&self.0);
-            if buffers.in_flight == MOST_IN_FLIGHT {
+            let mut buffers = lock(&self.buffers);
+            if buffers.in_flight >= MOST_IN_FLIGHT && !self.is_urgent {
                 return None;
             }
             buffers.in_flight += 1;

@@ -4,6 +4,7 @@
 //! and takes it back from [`Restored`].
 
 mod conversion;
+mod exiting;
 mod format;
 mod handover;
 mod place;
@@ -23,18 +24,21 @@ pub use restoring::RestoreClothSnapshot;
 pub use taking::{ClothSnapshotTaken, TakeClothSnapshot};
 
 use bevy::prelude::*;
+use exiting::put_off_exit;
 use handover::hand_over_cloths;
 use restoring::{end_rewind, make_room_for_snapshots, restore_snapshots};
-use taking::{draft_snapshots, finish_snapshots, hurry_cuts};
+use taking::{OrphanedDrafts, draft_snapshots, finish_snapshots, hurry_cuts, keep_orphaned_drafts};
 
 use crate::cloth::{
-    runtime::{AddToStage, BuildSystems, FrameSystems, ResultSystems, SolverCloth},
+    runtime::{AddToStage, BuildSystems, DrawSystems, FrameSystems, ResultSystems, SolverCloth},
     solver::BackendSystems,
 };
 
 pub(super) fn plugin(app: &mut App) {
     app.add_message::<ClothSnapshotTaken>()
         .init_resource::<Restored>()
+        .init_resource::<OrphanedDrafts>()
+        .add_observer(keep_orphaned_drafts)
         .add_observer(place::note_teleport)
         .add_systems(PreUpdate, hand_over_cloths.in_set(BackendSystems::HandOver))
         .add_to_stage(BuildSystems::RequestRestarts, make_room_for_snapshots)
@@ -42,5 +46,6 @@ pub(super) fn plugin(app: &mut App) {
         .add_to_stage(FrameSystems::Finish, end_rewind)
         .add_to_stage(FrameSystems::Draft, draft_snapshots)
         .add_to_stage(ResultSystems::Read, finish_snapshots)
+        .add_to_stage(DrawSystems::Finish, put_off_exit)
         .register_required_components::<SolverCloth, SnapshotDrafts>();
 }

@@ -1,9 +1,10 @@
 //! Takes snapshots: a draft has the main world's part, until the particles of the same frame arrive.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use bevy::{
     ecs::{entity_disabling::Disabled, query::QueryData},
+    platform::time::Instant,
     prelude::*,
 };
 use drape_core::frame::PackedCloth;
@@ -16,6 +17,9 @@ use crate::cloth::{
     topology::Tearing,
 };
 
+/// How long a snapshot is waited for once its cloth has stopped, or the app is to exit. A lost device never answers.
+pub(super) const PATIENCE: Duration = Duration::from_secs(10);
+
 /// Insert this on a cloth to get a [`ClothSnapshotTaken`], of its state after this frame's steps. The
 /// plugin removes it once the cloth runs.
 #[derive(Component, Debug, Clone, Copy, Default)]
@@ -23,7 +27,8 @@ pub struct TakeClothSnapshot;
 
 /// The answer to a [`TakeClothSnapshot`].
 ///
-/// The CPU writes it in the same frame. From the GPU it comes a few frames late.
+/// The CPU writes it in the same frame. From the GPU it comes a few frames late, even if the cloth has been despawned or
+/// has restarted since. An [`AppExit`] that is written before `PostUpdate` is put off until the frame in which it comes.
 #[derive(Message, Debug, Clone)]
 #[non_exhaustive]
 pub struct ClothSnapshotTaken {
@@ -37,7 +42,7 @@ pub struct ClothSnapshotTaken {
 
 struct Draft {
     ticket: u64,
-    /// The GPU skips a frame's copy when it is busy. So while a snapshot is owed, each frame leaves a
+    /// A frame's copy fails if the device is lost. So while a snapshot is owed, each frame leaves a
     /// draft that could stand in for the one that was asked for.
     is_asked_for: bool,
     saved: SavedCloth,
@@ -65,6 +70,61 @@ impl SnapshotDrafts {
     /// This frame's draft, if the cloth has one.
     pub fn open_draft(&mut self) -> Option<&mut SavedCloth> {
         self.drafts.back_mut().filter(|_| self.is_open).map(|it| &mut it.saved)
+    }
+
+    pub(super) fn is_owed(&self) -> bool {
+        self.drafts.iter().any(|it| it.is_asked_for)
+    }
+
+    /// Completes the draft of a readback's frame, and writes it if that or an earlier one was asked for.
+    fn answer(
+        &mut self,
+        readback: &StateReadback,
+        packed: &PackedCloth,
+        taken: &mut MessageWriter<ClothSnapshotTaken>,
+    ) -> Option<ClothSnapshot> {
+        let answered = self.drafts.partition_point(|it| it.ticket <= readback.ticket);
+        let is_due = self.drafts.range(..answered).any(|it| it.is_asked_for);
+        let snapshot = complete(self.drafts.drain(..answered).next_back()?.saved, readback, packed);
+        if !self.is_owed() {
+            self.drafts.clear();
+        }
+        if is_due {
+            let (cloth, step) = (readback.cloth.entity, readback.stamp.step);
+            taken.write(ClothSnapshotTaken { cloth, step, snapshot: snapshot.clone() });
+        }
+        Some(snapshot)
+    }
+}
+
+/// The drafts of cloths that have stopped while their particles were on their way back.
+#[derive(Resource, Default)]
+pub(super) struct OrphanedDrafts(Vec<Orphan>);
+
+struct Orphan {
+    /// `SolverCloth::id`.
+    id: u64,
+    packed: Arc<PackedCloth>,
+    drafts: SnapshotDrafts,
+    since: Instant,
+}
+
+impl OrphanedDrafts {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+pub(super) fn keep_orphaned_drafts(
+    removal: On<Remove, SolverCloth>,
+    mut cloths: Query<(&SolverCloth, &mut SnapshotDrafts), Allow<Disabled>>,
+    mut orphans: ResMut<OrphanedDrafts>,
+) {
+    if let Ok((cloth, mut drafts)) = cloths.get_mut(removal.entity)
+        && drafts.is_owed()
+    {
+        let (packed, drafts) = (cloth.packed.clone(), std::mem::take(&mut *drafts));
+        orphans.0.push(Orphan { id: cloth.id, packed, drafts, since: Instant::now() });
     }
 }
 
@@ -123,39 +183,32 @@ pub(super) fn draft_snapshots(
             ..default()
         };
         drafts.drafts.push_back(Draft { ticket: readbacks.next_ticket(), is_asked_for, saved });
-        (readbacks.is_awaited, readbacks.is_saved) = (true, true);
+        (readbacks.is_awaited, readbacks.is_saved, readbacks.is_urgent) =
+            (true, true, is_asked_for);
     }
 }
 
-/// Completes the draft of each readback's frame, if that or an earlier one was wanted.
 pub(super) fn finish_snapshots(
     mut cloths: Query<(&SolverCloth, &mut SnapshotDrafts), Allow<Disabled>>,
+    mut orphans: ResMut<OrphanedDrafts>,
     deliveries: Res<Deliveries>,
     mut taken: MessageWriter<ClothSnapshotTaken>,
 ) {
     for readback in deliveries.cloths.iter().filter(|it| !it.particles.is_empty()) {
-        let entity = readback.cloth.entity;
-        let Some((cloth, drafts)) =
-            cloths.get_mut(entity).ok().filter(|it| it.0.id == readback.cloth.id)
-        else {
-            continue;
-        };
-        let SnapshotDrafts { drafts, handover, .. } = drafts.into_inner();
-        let answered = drafts.partition_point(|it| it.ticket <= readback.ticket);
-        let is_owed = drafts.range(..answered).any(|it| it.is_asked_for);
-        let Some(draft) = drafts.drain(..answered).next_back() else { continue };
-        let snapshot = complete(draft.saved, readback, &cloth.packed);
-        let can_resume = cloth.is_shown_by(readback) && !readback.state.summary.has_blown_up();
-        if matches!(handover, Handover::Wanted) && can_resume {
-            *handover = Handover::Taken(readback.cloth, snapshot.clone());
-        }
-        if drafts.iter().all(|it| !it.is_asked_for) {
-            drafts.clear();
-        }
-        if is_owed {
-            taken.write(ClothSnapshotTaken { cloth: entity, step: readback.stamp.step, snapshot });
+        let ClothVersion { entity, id, .. } = readback.cloth;
+        if let Some(orphan) = orphans.0.iter_mut().find(|it| it.id == id) {
+            orphan.drafts.answer(readback, &orphan.packed, &mut taken);
+        } else if let Ok((cloth, mut drafts)) = cloths.get_mut(entity)
+            && cloth.id == id
+            && let Some(snapshot) = drafts.answer(readback, &cloth.packed, &mut taken)
+            && matches!(drafts.handover, Handover::Wanted)
+            && cloth.is_shown_by(readback)
+            && !readback.state.summary.has_blown_up()
+        {
+            drafts.handover = Handover::Taken(readback.cloth, snapshot);
         }
     }
+    orphans.0.retain(|it| it.drafts.is_owed() && it.since.elapsed() < PATIENCE);
 }
 
 /// Joins a draft with the particles of its frame.

@@ -48,6 +48,7 @@ pub(super) fn request_readbacks(
             wants_particles,
             wants_contacts,
             wants_memory,
+            is_urgent: std::mem::take(&mut readbacks.is_urgent),
             ..readbacks.request(entity, cloth)
         };
         solver.request_readback(request, &mut readbacks.latest);

@@ -26,6 +26,8 @@ pub(crate) struct StateReadbacks {
     pub is_watched: bool,
     /// What waits is a snapshot, which also needs what the particles remember.
     pub is_saved: bool,
+    /// `ReadbackRequest::is_urgent`, for this frame.
+    pub is_urgent: bool,
 }
 
 impl StateReadbacks {
@@ -66,6 +68,7 @@ impl StateReadbacks {
             wants_particles: false,
             wants_contacts: false,
             wants_memory: false,
+            is_urgent: false,
         }
     }
 }

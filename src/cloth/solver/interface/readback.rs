@@ -55,6 +55,8 @@ pub(crate) struct ReadbackRequest {
     pub wants_contacts: bool,
     /// With the particles: all else that they remember, for a snapshot.
     pub wants_memory: bool,
+    /// A busy GPU must not skip this frame's copy, since the cloth may be gone by the next.
+    pub is_urgent: bool,
 }
 
 pub(crate) struct StateReadback {

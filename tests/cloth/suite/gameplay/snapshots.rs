@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_drape::{SnapshotError, prelude::*};
-use drape_support::scenes::level;
+use drape_support::{headless::Headless, scenes::level};
 
 use super::*;
 
@@ -223,4 +223,32 @@ fn a_cloth_that_is_restored_and_not_stepped_gives_the_same_snapshot_and_keeps_st
         rig.world().entity(cloth).get_ref::<ClothReadback>().unwrap().last_changed()
     };
     assert_eq!(last_changed(&mut rig), last_changed(&mut rig));
+}
+
+#[test]
+fn a_snapshot_arrives_though_its_cloth_is_despawned_or_restarts_or_the_app_exits() {
+    let mut rig = plain_rig();
+    let cloths = [0.0, 2.0, 4.0]
+        .map(|x| rig.cloth((sheet(0.4, 4), Pins::above(0.2), SelfCollision::Off, level(x))));
+    rig.run(5);
+    let heard =
+        |rig: &mut Rig| std::mem::take(&mut rig.world_mut().resource_mut::<Heard>().snapshots);
+    let [despawned, restarted, _] = cloths;
+    let saved = [despawned, restarted].map(|it| (it, take(&mut rig, it).to_bytes()));
+    saved.iter().for_each(|it| rig.insert(it.0, TakeClothSnapshot));
+    rig.frame_of(0);
+    rig.world_mut().despawn(despawned);
+    rig.world_mut().entity_mut(restarted).remove::<Cloth>().insert(sheet(0.4, 3));
+    rig.run(0);
+    let taken = Vec::from_iter(heard(&mut rig).iter().map(|it| (it.cloth, it.snapshot.to_bytes())));
+    assert!(taken.len() == 2 && saved.iter().all(|it| taken.contains(it)));
+
+    rig.insert(cloths[2], TakeClothSnapshot);
+    rig.world_mut().write_message(AppExit::Success);
+    let frames = (1..=5).find(|_| {
+        // A frame fails once the app is to exit.
+        Headless::frame(&mut rig, default()).is_err() && rig.should_exit() == Some(AppExit::Success)
+    });
+    assert!(frames.is_some_and(|it| ON_GPU || it == 1), "{frames:?}");
+    assert_eq!(heard(&mut rig).len(), 1);
 }

@@ -81,6 +81,7 @@ impl StateReader {
             let mut arrived = contents.parse(bytes);
             lock(&link.deliveries).append(&mut arrived);
         };
+        self.staging.is_urgent = requests.iter().any(|it| it.is_urgent);
         if self.staging.read(device, encoder, bytes + (touches.end - touches.start), fill, deliver)
         {
             self.last_stamp = stamp;
