@@ -22,6 +22,11 @@ const RATE_PER_WIND: f32 = 4.0;
 /// How many times as many it takes to hold a sail that the wind suddenly fills.
 const FACE_ON_FACTOR: f32 = 8.0;
 
+/// The rate per `√(bending / density) / cell²` at which a cantilever droops within 3° of theory.
+const RATE_PER_BENDING: f32 = 4.0;
+/// In m. A fabric whose bending length is shorter, as cotton's and silk's are, hangs limp at any number of substeps.
+const LIMP_BENDING_LENGTH: f32 = 0.02;
+
 /// The strain around a point that a load on it should stay under.
 const POINT_STRAIN: f32 = 0.1;
 
@@ -42,6 +47,8 @@ pub struct Resolution {
     per_cell: f32,
     /// In m: for a closed cloth, the radius of a ball with as much volume to its area.
     radius: f32,
+    /// The greatest ratio of a particle's painted factors on stiffness and on mass.
+    stiffening: f32,
     /// `None` for a cloth without rigid links.
     pub links: Option<RigidLinks>,
 }
@@ -89,6 +96,8 @@ impl Resolution {
             inflated_rate: untethered_rate(baked, |_| true).unwrap_or(0.0),
             per_cell: if baked.area > 0.0 { cell.recip() } else { 0.0 },
             radius: baked.volume.map_or(0.0, |volume| 3.0 * volume.abs() / baked.area),
+            stiffening: (baked.paint.factors.iter().map(|it| it.x / it.y).reduce(f32::max))
+                .unwrap_or(1.0),
             links: RigidLinks::of(baked),
         }
     }
@@ -111,9 +120,15 @@ impl Resolution {
         self.demand(FACE_ON_FACTOR * wind, None)
     }
 
-    /// The demand of the cloth's own weight, which must be met before it lands.
-    pub fn weight_demand(&self) -> SubstepDemand {
-        SubstepDemand(self.untethered_rate.clamp(LEAST_RATE, GREATEST_RATE))
+    /// The demand of the cloth's own weight. It must be met before the cloth lands, and for a stiff fabric to bear itself,
+    /// since too few substeps leave no strain that would tell. `rigidity` is the fabric's bending over its density, in m⁴/s².
+    pub fn weight_demand(&self, rigidity: f32) -> SubstepDemand {
+        let rigidity = rigidity * self.stiffening;
+        let for_bending = match rigidity > EARTH_GRAVITY * LIMP_BENDING_LENGTH.powi(3) {
+            true => RATE_PER_BENDING * rigidity.sqrt() * self.per_cell * self.per_cell,
+            false => 0.0,
+        };
+        SubstepDemand(self.untethered_rate.max(for_bending).clamp(LEAST_RATE, GREATEST_RATE))
     }
 }
 

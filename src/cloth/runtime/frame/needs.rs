@@ -114,8 +114,11 @@ impl NeedyItem<'_, '_> {
             let (demand, sweeps) = links.demand(entry.load, entry.params.mass_scale);
             (entry.demand, entry.params.link_sweeps) = (entry.demand.max(demand), sweeps);
         }
-        let (weight, own_seconds) =
-            (self.rest.resolution.weight_demand(), entry.demanding_seconds(seconds));
+        let density = self.cloth.packed.own_density.unwrap_or(entry.fabric.density);
+        let (weight, own_seconds) = (
+            self.rest.resolution.weight_demand(entry.fabric.bending / density),
+            entry.demanding_seconds(seconds),
+        );
         let params = &mut entry.params;
         params.step_index = step.cloths.len() as u32;
         params.weight_substeps = weight.substeps(own_seconds);
