@@ -64,8 +64,11 @@ impl Grip {
 }
 
 /// Refuses `more` attachments if some step has no room for them.
-pub(super) fn check_room(steps: &[StepBuilder], more: usize) -> Result<(), ClothProblem> {
-    let most = steps.iter().map(|it| it.attachments.len()).max().unwrap_or(0);
+pub(super) fn check_room<'a>(
+    steps: impl IntoIterator<Item = &'a StepBuilder>,
+    more: usize,
+) -> Result<(), ClothProblem> {
+    let most = steps.into_iter().map(|it| it.attachments.len()).max().unwrap_or(0);
     let what = "stitches of seams, grabs and forces on points";
     (most + more <= MOST_ATTACHMENTS)
         .then_some(())
@@ -102,8 +105,8 @@ pub(super) fn color_attachments(
     mut builder: ResMut<FrameBuilder>,
     mut last_colors: Local<HashMap<[u32; 2], u32>>,
 ) {
-    let FrameBuilder { frame, ticks, merged, .. } = &mut *builder;
-    for StepBuilder { attachments, .. } in ticks.iter_mut().chain([merged]) {
+    let FrameBuilder { frame, ticks, merged, settling, .. } = &mut *builder;
+    for StepBuilder { attachments, .. } in ticks.iter_mut().chain([merged, settling]) {
         last_colors.clear();
         // Pins that pull have stages of their own, and any colour serves them.
         for attachment in attachments.iter_mut().filter(|it| it.kind != PINS) {

@@ -51,8 +51,8 @@ pub(super) fn hold_grabs(
 
 impl Grabber<'_, '_> {
     fn hold(&mut self, entity: Entity, grab: &ClothGrab) -> Result<(), ClothProblem> {
-        let FrameBuilder { frame, ticks, .. } = &mut *self.builder;
-        grab.check().and(check_room(ticks, 1))?;
+        let FrameBuilder { frame, ticks, settling, .. } = &mut *self.builder;
+        grab.check().and(check_room(ticks.iter().chain([&*settling]), 1))?;
         let slot = self.bodies.slot_under(entity, &self.tracker.parents);
         self.tracker.poses.tumbling.extend(slot.map(|_| entity));
         let in_world = self.tracker.track(entity).ok_or(ClothProblem::InvalidTransform)?;
@@ -72,17 +72,29 @@ impl Grabber<'_, '_> {
             max_force: grab.max_force.unwrap_or(f32::MAX),
             ..AttachmentConstraint::new(GRAB, grip.terms)
         };
+        let aimed = |ends: [GlobalTransform; 2]| {
+            let attachment = held.aimed(ends.map(|it| it.translation()));
+            AttachmentConstraint {
+                origin: attachment.origin.wrapping_add(track.origin),
+                ..attachment
+            }
+        };
+        let own_mass = cloth.packed.mass * mass_scale;
+        // No body moves while cloth settles, so a load holds its point as any other grab does.
+        if entry.settles && held.term_count > 0 {
+            settling.attachments.extend(track.spans(true).map(aimed));
+            entry.add_demand(SubstepDemand::of_weight(own_mass, grip.hold));
+        }
         let (is_live, mut load) = (entry.is_live(), 0.0);
         let spans = ticks.iter_mut().zip(&mut entry.steps).zip(track.spans(false)).enumerate();
         for (at, ((step, needs), ends)) in spans.filter(|_| is_live) {
-            let mut attachment = held.aimed(ends.map(|it| it.translation()));
-            attachment.origin = attachment.origin.wrapping_add(track.origin);
+            let mut attachment = aimed(ends);
             if let Some(index) = step.bodies.iter().position(|it| Some(it.slot) == slot) {
                 (attachment.body, attachment.lever) =
                     (index as u32, places[at] - step.body_centers[index]);
                 load = step.bodies[index].mass();
             }
-            let demand = SubstepDemand::of_weight(cloth.packed.mass * mass_scale + load, grip.hold);
+            let demand = SubstepDemand::of_weight(own_mass + load, grip.hold);
             add_attachment(step, needs, attachment, demand);
         }
         entry.load += load;

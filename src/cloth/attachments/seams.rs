@@ -10,8 +10,14 @@ use crate::cloth::{
     runtime::{FrameBuilder, FrameEntry, Progress, Reporter, SolverCloth},
 };
 
-/// A seam acts only while both its cloths run, so whatever hangs from a cloth that has yet to run waits for it.
-pub(super) fn hold_sewn_cloths(seams: Query<&ClothSeam>, mut cloths: Query<&mut Progress>) {
+/// A seam acts only while both its cloths take the same steps. So they settle together, and whatever hangs from a cloth that
+/// has yet to run waits for it.
+pub(super) fn hold_sewn_cloths(
+    seams: Query<&ClothSeam>,
+    mut cloths: Query<&mut Progress>,
+    mut builder: ResMut<FrameBuilder>,
+) {
+    builder.partners.extend(seams.iter().map(|it| [it.first, it.second]));
     let mut has_spread = true;
     while std::mem::take(&mut has_spread) {
         for seam in &seams {
@@ -35,18 +41,22 @@ pub(super) fn sew_seams(
     mut builder: ResMut<FrameBuilder>,
     mut reporter: Reporter,
 ) {
-    let FrameBuilder { frame, ticks, .. } = &mut *builder;
+    let FrameBuilder { frame, ticks, settling, .. } = &mut *builder;
     for (entity, seam) in in_entity_order(&seams) {
         if !all_cloths.contains(seam.first) || !all_cloths.contains(seam.second) {
             commands.entity(entity).try_remove::<ClothSeam>();
         }
         let Ok(pair) = cloths.get_many([seam.first, seam.second]) else { continue };
-        if let Err(problem) = check_room(ticks, seam.stitches.len()) {
+        if let Err(problem) = check_room(ticks.iter().chain([&*settling]), seam.stitches.len()) {
             reporter.report(Some(entity), &problem);
             continue;
         }
-        let is_live =
-            pair.iter().all(|(.., entry)| entry.is_live() && entry.space.id == pair[0].2.space.id);
+        let [first, second] = pair.map(|it| it.2);
+        let steps = match first.space.id == second.space.id {
+            true if first.is_live() && second.is_live() => &mut ticks[..],
+            true if first.settles && second.settles => std::slice::from_mut(settling),
+            _ => &mut [],
+        };
         let sewn = seam.stitches.iter().try_for_each(|points| {
             let mut grip = |side: usize, sign: f32| {
                 let (cloth, rest, entry) = pair[side];
@@ -64,9 +74,9 @@ pub(super) fn sew_seams(
                 longest_pull: FIRM_PULL * first.hold.min(second.hold),
                 ..AttachmentConstraint::new(SEAM, first.terms.start..second.terms.end)
             };
-            ticks
+            steps
                 .iter_mut()
-                .filter(|_| is_live && attachment.term_count > 0)
+                .filter(|_| attachment.term_count > 0)
                 .for_each(|step| step.attachments.push(attachment));
             Ok(())
         });

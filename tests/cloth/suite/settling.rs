@@ -56,23 +56,33 @@ fn it_takes_every_step_that_it_would_in_one_frame() {
 }
 
 #[test]
-fn neighbours_that_start_together_end_together_and_one_that_is_sewn_on_waits() {
+fn neighbours_that_start_together_end_together_and_seams_and_grabs_hold_meanwhile() {
     let (mut rig, _, cape) = settling_cape();
     let brief = ClothMotion::default().with_settle_seconds(0.1);
     let beside = Transform::from_xyz(0.6, 0.0, 0.0);
     let [layer, far] = [beside, Transform::from_xyz(9.0, 0.0, 0.0)]
         .map(|at| rig.cloth((sheet(0.4, 2), Pins::above(0.2), SelfCollision::Off, brief, at)));
-    let [hem, fringe] = [-1.0, -2.0]
-        .map(|y| rig.cloth((sheet(0.4, 2), SelfCollision::Off, Transform::from_xyz(0.0, y, 0.0))));
-    rig.spawn(ClothSeam::new(hem, fringe, [[2, 0]]));
-    rig.spawn(ClothSeam::new(cape, hem, [[12, 0]]));
+    // Both are loose, and start a little under what they are sewn to.
+    let [hem, fringe] = [-0.25, -0.7]
+        .map(|y| rig.cloth((sheet(0.4, 2), SelfCollision::Off, Transform::from_xyz(0.0, y, 0.2))));
+    rig.spawn(ClothSeam::new(hem, fringe, [[2, 0], [3, 1]]));
+    rig.spawn(ClothSeam::new(cape, hem, [[12, 0], [15, 1]]));
+    let towel =
+        rig.cloth((sheet(0.4, 3), SelfCollision::Off, brief, Transform::from_xyz(-9.0, 0.0, 0.0)));
+    let peg = Vec3::new(-9.0, 0.2, 0.0);
+    rig.spawn((ClothGrab::new(towel, ClothPoint::vertex(1)), Transform::from_translation(peg)));
     rig.frame_of(0);
-    assert!([cape, layer].iter().all(|&it| *rig.get::<ClothStatus>(it) == ClothStatus::Building));
+    for cloth in [cape, layer, hem, fringe] {
+        assert_eq!(*rig.get::<ClothStatus>(cloth), ClothStatus::Building);
+    }
     assert_eq!(*rig.get::<ClothStatus>(far), ClothStatus::Running);
-    let start = [hem, fringe].map(|it| rig.drawn_positions(it));
-    rig.frame_of(5);
     rig.run(0);
-    assert!([hem, fringe].map(|it| rig.positions(it)) == start);
-    rig.run(1);
-    assert!(rig.top_speed(fringe) > 0.1 && rig.errors().is_empty());
+    assert_eq!(rig.steps(), 0);
+    let [cape, hem, fringe, towel] = [cape, hem, fringe, towel].map(|it| rig.positions(it));
+    let gaps = [cape[12] - hem[0], hem[2] - fringe[0], towel[1] - peg].map(Vec3::length);
+    assert!(
+        greatest(gaps) < 2e-3 && cape[12].y < -0.3 && fringe[2].y < -1.0,
+        "{gaps:?} {fringe:?}"
+    );
+    assert_eq!(rig.errors(), []);
 }

@@ -31,6 +31,8 @@ pub(crate) struct FrameBuilder {
     pub stand_ins: Vec<StandIn>,
     /// For each cloth that starts across a limb, the steps of settling in which it is untangled.
     pub untangling_steps: EntityHashMap<u32>,
+    /// Pairs of cloths that hold each other, and so settle together. It is filled in `FrameSystems::Begin`.
+    pub partners: Vec<[Entity; 2]>,
     /// The `StepStamp::changes` after this frame, if it moves any cloth.
     pub changes: u64,
     /// The number of steps before this frame's first.
@@ -123,6 +125,7 @@ pub(super) fn begin_frame(mut builder: ResMut<FrameBuilder>, clock: Res<ClothClo
     builder.frame.clear();
     builder.stand_ins.clear();
     builder.untangling_steps.clear();
+    builder.partners.clear();
     builder.spare.extend(builder.ticks.drain(..).rev());
     for &seconds in &clock.pending {
         builder.ticks.push(builder.spare.pop().unwrap_or_default().emptied(seconds));

@@ -64,26 +64,12 @@ pub(super) fn begin_entries(
     stats.pattern_bytes += shared.total() as u64;
 }
 
-#[derive(QueryData)]
-#[query_data(mutable)]
-pub(super) struct Candidate {
-    entity: Entity,
-    cloth: &'static SolverCloth,
-    entry: &'static mut FrameEntry,
-    progress: &'static mut Progress,
-    readbacks: &'static mut StateReadbacks,
-    motion: Option<&'static ClothMotion>,
-}
-
-pub(super) fn assign_roles(
-    mut cloths: Query<Candidate, Allow<Disabled>>,
-    mut builder: ResMut<FrameBuilder>,
-    backend: Res<Backend>,
+/// Gives the cloths that start their steps of settling, and their partners as many.
+pub(super) fn count_settling_steps(
+    mut cloths: Query<(Entity, &FrameEntry, &mut Progress, Option<&ClothMotion>), Allow<Disabled>>,
+    builder: Res<FrameBuilder>,
 ) {
-    let (is_ready, steps_after) = (backend.is_ready(), builder.steps_after());
-    for CandidateItem { entity, cloth, mut entry, mut progress, mut readbacks, motion } in
-        &mut cloths
-    {
+    for (entity, entry, mut progress, motion) in &mut cloths {
         match entry.start {
             Some(StartCause::New | StartCause::Teleported) => {
                 let motion = motion.copied().filter(|it| it.check().is_ok()).unwrap_or_default();
@@ -97,6 +83,41 @@ pub(super) fn assign_roles(
         if let Some(steps) = builder.untangling_steps.get(&entity) {
             progress.settling_steps = steps + progress.settling_steps.max(CALMING_STEPS);
         }
+    }
+    let mut has_spread = true;
+    while std::mem::take(&mut has_spread) {
+        for &partners in &builder.partners {
+            let Ok(pair) = cloths.get_many_mut(partners) else { continue };
+            let can_share = pair.iter().all(|(_, entry, progress, _)| {
+                entry.is_running
+                    && !progress.awaits_collider
+                    && !matches!(entry.start, Some(StartCause::Lost | StartCause::Restored))
+            });
+            let [first, second] = pair.each_ref().map(|it| it.2.settling_steps);
+            if can_share && first != second {
+                pair.into_iter().for_each(|mut it| it.2.settling_steps = first.max(second));
+                has_spread = true;
+            }
+        }
+    }
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Candidate {
+    cloth: &'static SolverCloth,
+    entry: &'static mut FrameEntry,
+    progress: &'static mut Progress,
+    readbacks: &'static mut StateReadbacks,
+}
+
+pub(super) fn assign_roles(
+    mut cloths: Query<Candidate, Allow<Disabled>>,
+    mut builder: ResMut<FrameBuilder>,
+    backend: Res<Backend>,
+) {
+    let (is_ready, steps_after) = (backend.is_ready(), builder.steps_after());
+    for CandidateItem { cloth, mut entry, mut progress, mut readbacks } in &mut cloths {
         let (can_step, is_unsettled) = (entry.is_running && is_ready, progress.settling_steps > 0);
         let must_wait = std::mem::take(&mut progress.awaits_partner)
             || is_unsettled

@@ -15,7 +15,7 @@ pub(crate) use wearers::Wearers;
 use bevy::prelude::*;
 use builder::begin_frame;
 use commit::{commit_ticks, list_cloths, step_solver};
-use entries::{assign_roles, begin_entries};
+use entries::{assign_roles, begin_entries, count_settling_steps};
 use needs::gather_needs;
 use params::apply_scales;
 use settling::{commit_settling, plan_settling};
@@ -33,7 +33,7 @@ pub(super) fn plugin(app: &mut App) {
         .add_observer(await_new_cloth)
         .register_required_components::<SolverCloth, Jumps>();
     app.add_to_stage(FrameSystems::Begin, (begin_frame, begin_entries, report_problems))
-        .add_to_stage(FrameSystems::Roles, (assign_roles, apply_scales))
+        .add_to_stage(FrameSystems::Roles, (count_settling_steps, assign_roles, apply_scales))
         .add_to_stage(FrameSystems::Gather, gather_needs)
         .add_to_stage(FrameSystems::Settling, plan_settling)
         .add_to_stage(

@@ -24,6 +24,7 @@ const GLIDING_SPEED: f32 = 1.0;
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(super) struct Needy {
+    pub entity: Entity,
     pub cloth: &'static SolverCloth,
     rest: &'static RestData,
     pub measurement: &'static Measurement,

@@ -1,6 +1,6 @@
 //! Lets new and reset cloths hang before they run, for as many steps in a frame as cause no hitch.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use drape_core::{
     abi::{ClothStep, SETTLING},
     frame::substep_work,
@@ -23,8 +23,8 @@ const SETTLING_WORK: f32 = 200_000.0;
 const LEAST_SUBSTEP_WORK: f32 = 250.0;
 
 /// Cloth that settles does not meet cloth that runs. So those that begin together, and can swing into each other, also
-/// end together.
-fn share_durations(settlers: &mut [NeedyItem]) {
+/// end together, and so do `partners`.
+fn share_durations(settlers: &mut [NeedyItem], partners: &[[Entity; 2]]) {
     let reach = |it: &NeedyItem| {
         let at_rest = it.cloth.packed.at_rest;
         it.measurement.reach(it.measurement.stamp, at_rest.low.distance(at_rest.high))
@@ -35,6 +35,12 @@ fn share_durations(settlers: &mut [NeedyItem]) {
     groups.reset(settlers.len());
     for (cloth, id) in starting() {
         tree.overlapping(reach(cloth)).for_each(|other| groups.join([id, other]));
+    }
+    let ids: EntityHashMap<usize> = settlers.iter().map(|it| it.entity).zip(0..).collect();
+    for pair in partners {
+        if let [Some(&first), Some(&second)] = pair.map(|it| ids.get(&it)) {
+            groups.join([first, second]);
+        }
     }
     let mut longest = vec![0; settlers.len()];
     for (id, cloth) in settlers.iter().enumerate() {
@@ -58,9 +64,9 @@ pub(super) fn plan_settling(
     mut builder: ResMut<FrameBuilder>,
     clock: Res<ClothClock>,
 ) {
-    let FrameBuilder { settling, settling_count, ticks, .. } = &mut *builder;
+    let FrameBuilder { settling, settling_count, ticks, partners, .. } = &mut *builder;
     let mut settlers: Vec<NeedyItem> = cloths.iter_mut().filter(|it| it.entry.settles).collect();
-    share_durations(&mut settlers);
+    share_durations(&mut settlers, partners);
     settlers.iter_mut().for_each(|it| it.ask_of(settling, default(), SETTLING_STEP, 1));
 
     let longest = settlers.iter().map(|it| it.progress.settling_steps).max().unwrap_or(0);
