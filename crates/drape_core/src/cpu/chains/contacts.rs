@@ -10,9 +10,9 @@ use super::{
     state::Candidate,
 };
 use crate::{
-    abi::{PLANE, ROUNDED_BOX, StepInputs, SweptCollider, TAPERED, TINY},
+    abi::{DEFORMING, PLANE, ROUNDED_BOX, StepInputs, SweptCollider, TAPERED, TINY},
     cpu::{
-        cloth::lane_of,
+        cloth::{lane_of, set_lane},
         colliders::{BoxColumns, PosedCollider, avoid_faces, nearest_surface},
         support::{Particles, Substep, gather, safe_length, transform},
     },
@@ -25,6 +25,9 @@ const END_SHARE: f32 = 0.1;
 /// Where a pivot lies inside a collider, as the root of a tail does, its chain need only rise out by this share of its
 /// length. Asking more than the links allow would leave it trembling.
 const EXIT_SLOPE: f32 = 0.5;
+
+/// Where on each edge a mesh is met, beside the tips. At the default radius the balls around these places overlap.
+const MESH_PLACES: [f32; 2] = [1.0 / 3.0, 2.0 / 3.0];
 
 /// In m: a point this near to touching gets a contact whatever its radius and speed. It is about twice a step's fall.
 pub(super) const LEAST_MARGIN: f32 = 0.005;
@@ -366,7 +369,7 @@ impl Touch {
     }
 }
 
-/// Keeps the tips clear of a mesh during substep `index` of so many, which `sweep` describes, as a cloth's particles are kept.
+/// Keeps the tips and the edges clear of a mesh during substep `index` of so many, which `sweep` describes, as a cloth's particles are kept.
 pub(super) fn meet_mesh<S: Simd>(
     simd: S,
     sweep: &Sweep,
@@ -387,5 +390,55 @@ pub(super) fn meet_mesh<S: Simd>(
                     Vec3A::from(lane_of(&moved, lane));
             }
         }
+        // A body is round, and the bones that are rooted in it may have to pass through its faces.
+        if posed.collider.kind != DEFORMING {
+            for pack in &sweep.layout.packs {
+                for place in MESH_PLACES {
+                    meet_mesh_along(simd, sweep, pack, place, posed, bvhs, positions);
+                }
+            }
+        }
     })
+}
+
+/// Keeps the point at `place` of each of a pack's edges clear of a mesh, on its way to where `positions` have it by now.
+#[inline(always)]
+fn meet_mesh_along<S: Simd>(
+    simd: S,
+    sweep: &Sweep,
+    pack: &EdgePack,
+    place: f32,
+    posed: &PosedCollider,
+    bvhs: &Bvhs,
+    positions: &mut [Vec3A],
+) {
+    // Beside a pivot, the tip would have to move far.
+    let lanes = pack.edges & if place < 0.5 { !pack.first_bones } else { !0 };
+    let ends_of = |lane: usize| [0, 1].map(|k| (pack.offsets[k][lane] / ROW_LENGTH) as usize);
+    let mut goals = [Column::default(); 3];
+    for lane in set_bits(lanes) {
+        let [a, b] = ends_of(lane);
+        set_lane(&mut goals, lane, positions[a].lerp(positions[b], place).into());
+    }
+    let [a, b] = two!(k =>
+        Particles::new(gather(simd, bytemuck::cast_slice(sweep.rows), &pack.offsets[k])));
+    let position = (b.position - a.position).mul_add(place, a.position);
+    let points = Particles {
+        position,
+        inverse_mass: or_zero(Mask::from_bitmask(simd, lanes), b.inverse_mass),
+        velocity: (Vectors::load(simd, &goals) - position) * sweep.seconds.recip(),
+        size: (b.size - a.size).mul_add(place, a.size),
+    };
+    let velocity = avoid_faces(simd, points, posed, bvhs, points.size, sweep.seconds);
+    let moved = ((velocity - points.velocity) * sweep.seconds).columns();
+    for lane in set_bits(lanes) {
+        let ([a, b], wanted) = (ends_of(lane), Vec3A::from(lane_of(&moved, lane)));
+        let Some(way) = wanted.try_normalize() else { continue };
+        // An edge that shares an end may have brought the point some of the way.
+        let gained = positions[a].lerp(positions[b], place) - Vec3A::from(lane_of(&goals, lane));
+        let weights = Vec2::new(if sweep.rows[a][0].w == 0.0 { 0.0 } else { 1.0 - place }, place);
+        let shares = weights * way.dot(wanted - gained).max(0.0) / weights.length_squared();
+        positions[a] += way * shares.x;
+        positions[b] += way * shares.y;
+    }
 }

@@ -143,3 +143,29 @@ fn a_spinning_ring_flares_only_as_far_as_its_hem_allows() {
     assert!(sheet.iter().filter(|&&it| it > 1.3).count() == 1, "{sheet:?}");
     assert_eq!(rig.errors(), []);
 }
+
+#[test]
+fn a_bone_does_not_cut_through_a_mesh_between_its_ends() {
+    let mut rig = Rig::new(BACKEND);
+    // Rails 2 cm wide lie under each part of a bone.
+    let rail = rig.mesh_collider(Cuboid::new(0.02, 0.02, 1.0));
+    let pairs = Vec::from_iter((0..5).map(|index| {
+        let place = Vec3::Y * 3.0 * index as f32;
+        let middle = place + Vec3::new(0.22 + 0.02 * index as f32, -0.05, 0.0);
+        rig.spawn((rail.clone(), Transform::from_translation(middle)));
+        (middle, Chain::level(&mut rig, place, limp()))
+    }));
+    rig.run(120);
+    let before = Vec::from_iter(pairs.iter().map(|it| it.1.joints(&rig)));
+    rig.run(1);
+    for ((middle, chain), before) in pairs.iter().zip(before) {
+        let joints = chain.joints(&rig);
+        let distance = |it: Vec3| ((it - middle).xy().abs() - 0.01).max(Vec2::ZERO).length();
+        let gap = -greatest(points_along(&joints).map(|it| -distance(it)));
+        assert!(
+            (0.005..0.024).contains(&gap) && joints[4].x > middle.x,
+            "{gap} m at {middle}: {joints:?}"
+        );
+        assert!(furthest_apart(&joints, &before) < 1e-3, "{joints:?} after {before:?}");
+    }
+}
