@@ -82,10 +82,9 @@ pub enum ClothProblem {
          edge, and add any other pins with `Pins::and`"
     )]
     NoEdgeToGather,
-    /// The cloth is open, and its material does not show its back rightly. The cloth keeps running.
+    /// The cloth is open, and its material culls front faces. The cloth keeps running.
     #[error(
-        "its material is single-sided, so its back is invisible or lit wrongly; set `double_sided: true` \
-         and `cull_mode: None`, or turn off backface culling before exporting it"
+        "its material culls front faces, so one side of it is invisible; leave `cull_mode` at its default"
     )]
     SingleSided,
     /// The pins' paint is missing, or of no use.

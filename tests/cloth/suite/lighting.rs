@@ -5,7 +5,7 @@ use std::time::Duration;
 use bevy::{
     asset::RenderAssetUsages,
     prelude::*,
-    render::render_resource::{Extent3d, TextureDimension, TextureFormat},
+    render::render_resource::{Extent3d, Face, TextureDimension, TextureFormat},
 };
 use bevy_drape::prelude::*;
 use drape_support::headless::HeadlessOptions;
@@ -66,13 +66,35 @@ fn the_back_is_lit_as_the_front_is_with_a_normal_map_or_without() {
 }
 
 #[test]
-fn a_single_sided_material_is_reported_once_and_only_on_a_cloth_whose_back_shows() {
-    let (mut rig, _) = studio();
-    let material = MeshMaterial3d(rig.world_mut().add_asset::<StandardMaterial>(Color::WHITE));
-    let closed = rig.mesh(Cuboid::from_length(0.3).into());
-    rig.cloth((closed, material.clone(), Transform::from_xyz(1.0, 0.0, 0.0)));
-    let open = rig.cloth((sheet(1.0, 3), material));
-    (0..3).for_each(|_| rig.run(1));
+fn a_default_material_shows_the_back_of_cloth_alone_and_one_that_culls_fronts_is_reported() {
+    let (mut rig, film) = studio();
+    rig.insert_resource(ClearColor(Color::BLACK));
+    let handle = rig.world_mut().add_asset::<StandardMaterial>(Color::WHITE);
+    let material = MeshMaterial3d(handle.clone());
+    let turned = |x: f32| Transform::from_xyz(x, 0.0, 0.0).looking_to(Vec3::Z, Vec3::Y);
+    let closed = rig.mesh(Cuboid::from_length(0.6).into());
+    rig.cloth((closed, material.clone(), Transform::from_xyz(-1.0, 0.0, -0.3)));
+    let open = rig.cloth((sheet(0.8, 3), material.clone(), turned(0.0)));
+    let pane = Mesh3d(rig.world_mut().add_asset::<Mesh>(Rectangle::from_length(0.8)));
+    rig.spawn((pane, material, turned(1.0)));
+    let [front, back, pane] = colors_at(&mut rig, &film, [6, 16, 25]).map(|it| it.red);
+    assert!(front > 0.5 && (front - back).abs() < 0.02 && pane < 0.05, "{front} {back} {pane}");
+    assert_eq!(rig.get::<MeshMaterial3d<StandardMaterial>>(open).0, handle);
+
+    let edit = |rig: &mut Rig, change: fn(&mut StandardMaterial)| {
+        let mut materials = rig.world_mut().resource_mut::<Assets<StandardMaterial>>();
+        change(&mut materials.get_mut(&handle).unwrap());
+        drop(materials);
+        colors_at(rig, &film, [6, 16])
+    };
+    let [front, back] = edit(&mut rig, |it| it.base_color = Color::srgb(0.0, 0.0, 1.0));
+    assert!(back.blue > back.red + 0.3 && (front.blue - back.blue).abs() < 0.02, "{back:?}");
+    assert_eq!(rig.errors(), []);
+
+    let [_, back] = edit(&mut rig, |it| {
+        (it.cull_mode, it.unlit, it.base_color) = (Some(Face::Front), true, Color::WHITE)
+    });
+    assert!(back.red > 0.5, "{back:?}");
     let errors: Vec<_> = rig.errors().iter().map(|it| (it.entity, &it.problem)).collect();
     assert_eq!(errors, [(Some(open), &ClothProblem::SingleSided)]);
     assert_eq!(*rig.get::<ClothStatus>(open), ClothStatus::Running);

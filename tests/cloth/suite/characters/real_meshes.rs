@@ -221,13 +221,16 @@ fn check_garment(file: &'static str, properties: &[[&str; 3]], clips: [&str; 2],
         properties.iter().fold(ClothProperties::default(), |all, it| all.with(it[0], it[1], it[2]));
     let (mut rig, root, cloth) = stage(file, properties);
     assert_eq!(rig.cloths().len(), 1);
-    // The Witch's materials are single-sided in her file. Only the GPU's app has a renderer to mend them for.
+    // The Witch's materials are single-sided in her file. Only the GPU's app has a renderer to make twins for.
     if rig.get_sub_app(bevy::render::RenderApp).is_some() {
         let parts = rig.world().get::<ClothParts>(cloth).into_iter().flat_map(|it| &it.0);
         for drawer in parts.map(|it| it.entity).chain([cloth]) {
             let handle = rig.get::<MeshMaterial3d<StandardMaterial>>(drawer);
             let materials = rig.world().resource::<Assets<StandardMaterial>>();
-            assert_eq!(materials.get(handle).unwrap().cull_mode, None);
+            let color = materials.get(handle).unwrap().base_color;
+            assert!(
+                materials.iter().any(|it| it.1.base_color == color && it.1.cull_mode.is_none())
+            );
         }
     }
     for (clip, speed) in clips.into_iter().zip([0.0, 3.0]) {
