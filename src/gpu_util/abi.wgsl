@@ -876,7 +876,7 @@ const BEHIND_COSINE: f32 = 0.7;
 const ALIGNMENT_BONUS: f32 = 0.01;
 
 // The rows of the GPU's collider buffer that a `SweptCollider` takes.
-const COLLIDER_ROWS: u32 = 12u;
+const COLLIDER_ROWS: u32 = 13u;
 
 // The row of a `SweptCollider` that starts with `origin`.
 const COLLIDER_ORIGIN_ROW: u32 = 1u;
@@ -911,6 +911,9 @@ const COLLIDER_PHASES_ROW: u32 = 10u;
 // The row of a `SweptCollider` that starts with `space`.
 const COLLIDER_SPACE_ROW: u32 = 11u;
 
+// The row of a `SweptCollider` that starts with `growth`.
+const COLLIDER_GROWTH_ROW: u32 = 12u;
+
 // A collider during one step. `colliders/buffer.wgsl` reads it row by row, and takes `rotation` to come first.
 struct SweptCollider {
     // The rotation at the start of the step. `origin` and `offset` give the centre then.
@@ -926,7 +929,7 @@ struct SweptCollider {
     turn: vec3f,
     // Triangles of this size or less need not meet the collider's feature edges.
     finest_edge_cell: f32,
-    // The scale of the collider's BVHs. For a rounded box, this is the half size.
+    // The scale of the collider's BVHs as the step ends. For a rounded box, this is the half size.
     scale: vec3f,
     // Where the BVH of the feature edges begins. That of the faces follows it. A deforming mesh has only the latter.
     first_entry: u32,
@@ -958,6 +961,8 @@ struct SweptCollider {
     // modulo the count.
     first_touch: u32,
     touch_count: u32,
+    // What a rigid mesh's `scale` gains in the step.
+    growth: vec3f,
 }
 
 // The entries that a BVH's node takes.

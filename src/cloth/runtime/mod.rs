@@ -9,9 +9,9 @@ mod state;
 
 pub(crate) use frame::{FrameBuilder, StandIn, StepBuilder, Wearers};
 pub(crate) use resources::{
-    AddToStage, BuildSystems, DrawSystems, FrameSystems, GREATEST_JOLT, MeshSource, PoseTrack,
-    PoseTracker, Poses, Reporter, ResultSystems, Space, SpaceView, TickSystems, ValidSettings,
-    current_pose, is_usable, precise, rigid_motion,
+    AddToStage, BuildSystems, DrawSystems, FrameSystems, GREATEST_JOLT, LEAST_SHEAR, MeshSource,
+    PoseTrack, PoseTracker, Poses, Reporter, ResultSystems, ShearedPose, Space, SpaceView,
+    TickSystems, ValidSettings, current_pose, is_sheared, is_usable, precise, rigid_motion,
 };
 pub(crate) use start::{
     Authored, AuthoredItem, BakeSources, BuildStage, BuildState, background_pool,

@@ -99,3 +99,64 @@ fn a_new_cloth_waits_for_a_colliders_file() {
     rig.run(30);
     assert!(center(&rig.positions(cloth)).y > 0.0 && rig.errors().is_empty());
 }
+
+#[test]
+fn cloth_rests_on_sheared_colliders_where_they_are_drawn_and_as_they_turn() {
+    let mut rig = Rig::new(BACKEND);
+    let size = Vec3::new(1.0, 0.4, 1.0);
+    let slab = rig.mesh_collider(Cuboid::from_size(size)).1;
+    let tilted = |angle: f32| Transform::from_rotation(Quat::from_rotation_z(angle));
+    // Each with its height over its own origin. The plane is the lowest.
+    let shapes = [
+        (ClothCollider::plane(), 0.0),
+        (ClothCollider::cuboid(size), 0.2),
+        (ClothCollider::mesh(), 0.2),
+    ];
+    let pairs = Vec::from_iter((0..).zip(shapes).map(|(index, (shape, top))| {
+        let place = Vec3::Y * 3.0 * index as f32;
+        let parent =
+            rig.spawn(Transform::from_translation(place).with_scale(Vec3::new(3.0, 1.0, 1.0)));
+        let collider =
+            rig.spawn((shape.with_friction(1.0), slab.clone(), tilted(0.6), ChildOf(parent)));
+        let above = level(0.0).with_translation(place + Vec3::Y * 0.3);
+        (collider, top, rig.cloth((sheet(0.2, 3), UNDAMPED, SelfCollision::Off, above)))
+    }));
+    let check = |rig: &Rig| {
+        for &(collider, top, cloth) in &pairs {
+            let undo = rig.get::<GlobalTransform>(collider).affine().inverse();
+            let heights =
+                rig.positions(cloth).into_iter().map(|it| undo.transform_point3(it).y - top);
+            assert!(heights.clone().all(|it| (0.0..0.004).contains(&it)), "{heights:?}, at {top}");
+        }
+    };
+    rig.run(25);
+    check(&rig);
+    for frame in 1..=10 {
+        pairs.iter().for_each(|it| rig.insert(it.0, tilted(0.6 - 0.01 * frame as f32)));
+        rig.frame_of(2);
+    }
+    rig.run(6);
+    check(&rig);
+    assert_eq!(rig.errors(), []);
+}
+
+#[test]
+fn a_mesh_that_grows_lifts_the_cloth_on_it() {
+    let mut rig = Rig::new(BACKEND);
+    let ball = Sphere::new(1.0).mesh().ico(2).unwrap();
+    let parts = rig.mesh_collider(ball.clone());
+    let mut place = Transform::from_scale(Vec3::splat(0.2));
+    let collider = rig.spawn((parts, place));
+    let cloth = rig.cloth((sheet(0.3, 5), SelfCollision::Off, level(0.21)));
+    rig.run(10);
+    for _ in 0..20 {
+        place.scale += 0.015;
+        rig.insert(collider, place);
+        rig.frame_of(1);
+    }
+    rig.run(0);
+    let positions = rig.positions(cloth);
+    assert!(positions.iter().all(|it| it.length() > 0.48), "{positions:?}");
+    assert_eq!(crossings(&triangles_of(&ball, place), &rig.triangles(cloth)), 0);
+    assert_eq!(rig.errors(), []);
+}

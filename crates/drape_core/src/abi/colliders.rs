@@ -92,6 +92,8 @@ shared! {
 
     /// The row of a `SweptCollider` that starts with `space`.
     pub const COLLIDER_SPACE_ROW: usize = offset_of!(SweptCollider, space) / ROW_BYTES;
+    /// The row of a `SweptCollider` that starts with `growth`.
+    pub const COLLIDER_GROWTH_ROW: usize = offset_of!(SweptCollider, growth) / ROW_BYTES;
 
     /// A collider during one step. `colliders/buffer.wgsl` reads it row by row, and takes `rotation` to come first.
     pub struct SweptCollider {
@@ -108,7 +110,7 @@ shared! {
         pub turn: Vec3,
         /// Triangles of this size or less need not meet the collider's feature edges.
         pub finest_edge_cell: f32,
-        /// The scale of the collider's BVHs. For a rounded box, this is the half size.
+        /// The scale of the collider's BVHs as the step ends. For a rounded box, this is the half size.
         pub scale: Vec3,
         /// Where the BVH of the feature edges begins. That of the faces follows it. A deforming mesh has only the latter.
         pub first_entry: u32,
@@ -141,6 +143,9 @@ shared! {
         pub first_touch: u32,
         pub touch_count: u32,
         pub padding: u32 as RUST_ONLY,
+        /// What a rigid mesh's `scale` gains in the step.
+        pub growth: Vec3,
+        pub last_padding: u32 as RUST_ONLY,
     }
 }
 
@@ -185,6 +190,8 @@ impl SweptCollider {
         Self {
             travel: self.travel + next.travel,
             turn: (if turn.w < 0.0 { -turn } else { turn }).to_scaled_axis(),
+            scale: self.scale + next.growth,
+            growth: self.growth + next.growth,
             low: self.low.min(next.low),
             high: self.high.max(next.high),
             sweep: self.sweep + next.sweep,

@@ -1,11 +1,16 @@
-//! Keeps the BVHs of the meshes that colliders use. Colliders with one mesh share its BVH.
+//! Keeps the BVHs of the meshes that colliders use. Colliders with one mesh share its BVH, unless they are sheared.
 
-use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
+use bevy::{
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled, system::SystemParam},
+    platform::collections::HashMap,
+    prelude::*,
+};
 use drape_core::{frame::Bvhs, geometry::ColliderMesh};
 
 use super::{
     indexing::{Allowance, KnownMesh, Shape},
     mesh_source::{missing_asset, missing_component},
+    sheared::{ShearedForm, Shears, Unsheared},
     swept::PlacedBvh,
 };
 use crate::cloth::{
@@ -14,6 +19,13 @@ use crate::cloth::{
     solver::Backend,
 };
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum MeshKey {
+    Shared(AssetId<Mesh>),
+    /// With the collider's entity.
+    Sheared(Entity),
+}
+
 #[derive(Resource)]
 pub(crate) struct ColliderMeshes {
     pub(crate) bvhs: Bvhs,
@@ -21,7 +33,9 @@ pub(crate) struct ColliderMeshes {
     pub(crate) are_loading: bool,
     rod: Shape,
     cube: Shape,
-    meshes: HashMap<AssetId<Mesh>, KnownMesh>,
+    meshes: HashMap<MeshKey, KnownMesh>,
+    /// What each sheared collider's mesh is to be.
+    forms: EntityHashMap<ShearedForm>,
     /// The `Backend::epoch` whose room the shapes have.
     epoch: Option<u32>,
 }
@@ -29,25 +43,74 @@ pub(crate) struct ColliderMeshes {
 impl Default for ColliderMeshes {
     fn default() -> Self {
         let [rod, cube] = [ColliderMesh::rod(), ColliderMesh::cube()].map(Shape::from);
-        Self { bvhs: default(), are_loading: false, rod, cube, meshes: default(), epoch: None }
+        Self {
+            bvhs: default(),
+            are_loading: false,
+            rod,
+            cube,
+            meshes: default(),
+            forms: default(),
+            epoch: None,
+        }
     }
 }
 
 impl ColliderMeshes {
+    /// The collider as the solvers meet it: a sheared box is a mesh.
+    pub(crate) fn as_met(&self, entity: Entity, collider: ClothCollider) -> ClothCollider {
+        match self.forms.contains_key(&entity) {
+            true => ClothCollider { shape: ClothColliderShape::Mesh, ..collider },
+            false => collider,
+        }
+    }
+
     /// Where the collider's BVHs lie, or `None` while its mesh loads. A mesh that deforms has none here.
     pub(crate) fn bvh_of(
         &self,
+        entity: Entity,
         collider: &ClothCollider,
         mesh: Option<AssetId<Mesh>>,
     ) -> Result<Option<PlacedBvh>, ClothProblem> {
+        if let Some(sheared) = self.meshes.get(&MeshKey::Sheared(entity)) {
+            return sheared.placed();
+        }
         match (collider.shape, mesh) {
             (ClothColliderShape::Mesh, None) => Err(missing_component()),
             (ClothColliderShape::Mesh, Some(mesh)) => {
-                self.meshes.get(&mesh).map_or(Ok(None), KnownMesh::placed)
+                self.meshes.get(&MeshKey::Shared(mesh)).map_or(Ok(None), KnownMesh::placed)
             }
             (ClothColliderShape::DeformingMesh, _) => Ok(None),
             (ClothColliderShape::Cuboid { .. }, _) => Ok(Some(self.cube.placed())),
             _ => Ok(Some(self.rod.placed())),
+        }
+    }
+
+    /// Marks the mesh that a collider uses, and gives its key if it has one. A collider that has been sheared keeps its own
+    /// mesh, so that one which turns through square is never without.
+    fn note_use(&mut self, entity: Entity, source: Unsheared, shear: Mat3) -> Option<MeshKey> {
+        let (form, mut is_outdated) = (ShearedForm { source, shear }, false);
+        let key = if shear != Mat3::IDENTITY || self.forms.contains_key(&entity) {
+            is_outdated = self.forms.get(&entity).is_none_or(|it| !it.is_like(&form));
+            self.forms.extend(is_outdated.then_some((entity, form)));
+            MeshKey::Sheared(entity)
+        } else if let Unsheared::Mesh(id) = source {
+            MeshKey::Shared(id)
+        } else {
+            return None;
+        };
+        let mesh = self.meshes.entry(key).or_default();
+        (mesh.is_used, mesh.is_read) = (true, mesh.is_read && !is_outdated);
+        Some(key)
+    }
+
+    /// Has all that was made from an asset read again, if it `is_modified` or has failed.
+    fn outdate(&mut self, id: AssetId<Mesh>, is_modified: bool) {
+        let sheared = self.forms.iter().filter(|it| it.1.source == Unsheared::Mesh(id));
+        for key in sheared.map(|it| MeshKey::Sheared(*it.0)).chain([MeshKey::Shared(id)]) {
+            if let Some(mesh) = self.meshes.get_mut(&key) {
+                // A file that failed to load arrives as a new asset once it is mended.
+                mesh.is_read &= mesh.problem.is_none() && !is_modified;
+            }
         }
     }
 
@@ -65,11 +128,19 @@ impl ColliderMeshes {
     }
 }
 
+/// What colliders' meshes are made from.
+#[derive(SystemParam)]
+pub(crate) struct ColliderSources<'w, 's> {
+    colliders:
+        Query<'w, 's, (Entity, &'static ClothCollider, Option<&'static Mesh3d>), Allow<Disabled>>,
+    shears: Shears<'w, 's>,
+    meshes: MeshSource<'w>,
+    events: Option<MessageReader<'w, 's, AssetEvent<Mesh>>>,
+}
+
 pub(crate) fn read_collider_meshes(
     mut known: ResMut<ColliderMeshes>,
-    colliders: Query<(&ClothCollider, &Mesh3d), Allow<Disabled>>,
-    meshes: MeshSource,
-    mut events: Option<MessageReader<AssetEvent<Mesh>>>,
+    ColliderSources { colliders, shears, meshes, mut events }: ColliderSources,
     backend: Res<Backend>,
     budget: Res<ClothBudget>,
     mut stats: ResMut<ClothStats>,
@@ -77,11 +148,8 @@ pub(crate) fn read_collider_meshes(
     let known = &mut *known;
     let mut has_changed = known.follow_backend(&backend);
     for event in events.iter_mut().flat_map(MessageReader::read) {
-        if let AssetEvent::Added { id } | AssetEvent::Modified { id } = event
-            && let Some(mesh) = known.meshes.get_mut(id)
-        {
-            // A file that failed to load arrives as a new asset once it is mended.
-            mesh.is_read &= mesh.problem.is_none() && !event.is_modified(*id);
+        if let AssetEvent::Added { id } | AssetEvent::Modified { id } = event {
+            known.outdate(*id, event.is_modified(*id));
         }
     }
 
@@ -91,24 +159,41 @@ pub(crate) fn read_collider_meshes(
     } else {
         Allowance::new(upload_room)
     };
-    let handles =
-        || colliders.iter().filter(|it| it.0.shape == ClothColliderShape::Mesh).map(|it| it.1);
-    handles().for_each(|it| known.meshes.entry(it.id()).or_default().is_used = true);
+    let uses = Vec::from_iter(colliders.iter().filter_map(|(entity, collider, handle)| {
+        let source = match collider.shape {
+            ClothColliderShape::Mesh => Unsheared::Mesh(handle?.id()),
+            ClothColliderShape::Cuboid { size } if collider.check().is_ok() => {
+                Unsheared::Cuboid(size)
+            }
+            _ => return None,
+        };
+        Some((known.note_use(entity, source, shears.of(entity))?, source, handle))
+    }));
     let count = known.meshes.len();
     known.meshes.retain(|_, mesh| mesh.is_used);
+    known.forms.retain(|&it, _| known.meshes.contains_key(&MeshKey::Sheared(it)));
     has_changed |= known.meshes.len() != count;
 
     known.are_loading = false;
-    for handle in handles() {
-        let Some(mesh) = known.meshes.get_mut(&handle.id()).filter(|it| it.is_used) else {
+    for (key, source, handle) in uses {
+        let Some(mesh) = known.meshes.get_mut(&key).filter(|it| it.is_used) else {
             continue;
         };
         mesh.is_used = false;
         if mesh.is_due() {
-            match meshes.read(handle).transpose() {
-                None if meshes.is_loading(handle) => known.are_loading = true,
+            let (cuboid, handle) = match source {
+                Unsheared::Cuboid(size) => (Some(Mesh::from(Cuboid::from_size(size))), None),
+                Unsheared::Mesh(_) => (None, handle),
+            };
+            match handle.map_or(Ok(cuboid.as_ref()), |it| meshes.read(it)).transpose() {
+                None if handle.is_some_and(|it| meshes.is_loading(it)) => known.are_loading = true,
                 read => {
-                    mesh.read(read.unwrap_or(Err(missing_asset())), &mut allowance);
+                    let read = read.unwrap_or(Err(missing_asset()));
+                    let sheared = match (key, &read) {
+                        (MeshKey::Sheared(entity), Ok(plain)) => known.forms[&entity].apply(plain),
+                        _ => None,
+                    };
+                    mesh.read(sheared.as_ref().map_or(read, Ok), &mut allowance);
                     has_changed = true;
                 }
             }

@@ -7,7 +7,10 @@ use drape_core::abi::{
     split_metres,
 };
 
-use crate::cloth::components::{ClothCollider, ClothColliderShape};
+use crate::cloth::{
+    components::{ClothCollider, ClothColliderShape},
+    runtime::{ShearedPose, is_sheared},
+};
 
 /// Cells up to this share of a radius cannot let a round collider through, and need only keep a
 /// little further off.
@@ -20,6 +23,9 @@ const FINE_SHARE_FOR_LIMBS: f32 = 1.5;
 /// In m: the furthest that `FINE_SHARE_FOR_LIMBS` may keep a garment off a limb.
 const WIDEST_GAP: f32 = 0.02;
 
+/// A mesh's scale that changes by a smaller share in a step has only been rounded.
+const LEAST_GROWTH: f32 = 1e-5;
+
 /// In m: beyond any cloth.
 const ENDLESS: f32 = 1e30;
 
@@ -31,6 +37,23 @@ pub(crate) struct PlacedBvh {
     pub is_solid: bool,
     /// The corners of the shape's box, before the scale.
     pub corners: [Vec3; 2],
+}
+
+/// A collider's `pose` without its shear. A plane and a capsule's axis stay where that has them, and a box or a mesh has been
+/// indexed with it.
+pub(crate) fn place_of(collider: &ClothCollider, pose: GlobalTransform) -> Transform {
+    let mut pose = pose.affine();
+    match collider.shape {
+        // Its vertices are posed in this very frame.
+        ClothColliderShape::DeformingMesh => {
+            return GlobalTransform::from(pose).compute_transform();
+        }
+        ClothColliderShape::Plane if is_sheared(&pose.into()) => {
+            pose.matrix3.y_axis = pose.matrix3.inverse().row(1);
+        }
+        _ => {}
+    }
+    ShearedPose::new(&pose.into()).transform
 }
 
 /// A collider that moves from `start` to `end` during one step.
@@ -72,12 +95,19 @@ pub(crate) fn sweep_collider(
         false => (if turn.w < 0.0 { -turn } else { turn }).to_scaled_axis(),
     };
     let travel = end.translation - start.translation;
+    // Cloth is moved out of a convex shape that has overtaken it, but a mesh's faces must sweep it along.
+    let ratios = end.scale / start.scale;
+    let grows = matches!(kind, SHELL | SOLID)
+        && ratios.min_element() > 0.0
+        && !ratios.abs_diff_eq(Vec3::ONE, LEAST_GROWTH);
+    let growth = if grows { end.scale - start.scale } else { Vec3::ZERO };
 
     let [low, high] = shape.corners.map(|corner| corner * scale);
+    let spread = (shape.corners[0].abs().max(shape.corners[1].abs()) * growth).length();
     let arm = low.abs().max(high.abs()).length();
     // The arc of a turn bulges beyond its ends, and world positions are rounded.
     let bulge = arm * turn.length_squared() / 8.0;
-    let margin = radius + swelling + bulge + 1e-6 * start.translation.abs().max_element();
+    let margin = radius + swelling + bulge + spread + 1e-6 * start.translation.abs().max_element();
     let [first, last] = [start, end].map(|pose| {
         let center = pose.translation + pose.rotation * low.midpoint(high);
         let half_size = Mat3::from_quat(pose.rotation).abs() * (0.5 * (high - low).abs());
@@ -96,9 +126,10 @@ pub(crate) fn sweep_collider(
         turn,
         finest_edge_cell: finest_edge_cell(kind, radius),
         scale,
+        growth,
         first_entry: shape.first_entry,
         low: first[0].min(last[0]),
-        sweep: travel.length() + turn.length() * arm,
+        sweep: travel.length() + turn.length() * arm + spread,
         high: first[1].max(last[1]),
         slope,
         layers: filter.layers,

@@ -8,7 +8,7 @@ use drape_core::abi::{CollisionFilter, MOST_COLLIDERS, NONE, SweptCollider, WORL
 use crate::cloth::{
     colliders::{
         deforming::DeformingMeshes,
-        shapes::{ColliderMeshes, sweep_collider},
+        shapes::{ColliderMeshes, place_of, sweep_collider},
     },
     components::{ClothCollider, ClothColliderShape, ClothLayers, ClothProblem, FitClothColliders},
     runtime::{BuildState, FrameBuilder, PoseTracker, Reporter, Wearers, is_usable},
@@ -92,7 +92,12 @@ pub(crate) fn list_colliders<const IS_SETTLING: bool>(
     }
     // The order of a query changes with the components present, and that of contacts shows in the result's last bits.
     // Meshes go last: cloth that another collider pushed through one might not come back.
-    in_order.extend(lister.colliders.iter().map(|(entity, it, ..)| (it.shape.is_mesh(), entity)));
+    in_order.extend(
+        lister
+            .colliders
+            .iter()
+            .map(|(entity, &it, ..)| (lister.meshes.as_met(entity, it).shape.is_mesh(), entity)),
+    );
     in_order.sort_unstable_by_key(|&(is_mesh, entity)| (is_mesh, entity.index_u32()));
     in_order.drain(..).for_each(|(_, entity)| lister.list(entity, WORLD_SPACE, IS_SETTLING));
     for index in 0..lister.listed.copies.len() {
@@ -128,6 +133,7 @@ impl ColliderLister<'_, '_> {
             });
         }
         collider.check()?;
+        let collider = &self.meshes.as_met(entity, *collider);
         let body = self.deforming.bodies.get(&entity);
         // A skinned mesh goes with its skeleton, wherever its own entity is.
         let frame = body.map_or(entity, |it| it.frame);
@@ -140,10 +146,10 @@ impl ColliderLister<'_, '_> {
             wearer: self.wearers.id_of(frame),
             space,
         };
-        let bvh = self.meshes.bvh_of(collider, mesh.map(|it| it.id()))?;
+        let bvh = self.meshes.bvh_of(entity, collider, mesh.map(|it| it.id()))?;
         let Some(bvh) = bvh.or(body.map(|it| it.placed())) else { return Ok(()) };
         let sweep = |ends: [GlobalTransform; 2]| {
-            sweep_collider(collider, &bvh, filter, ends.map(|it| it.compute_transform()))
+            sweep_collider(collider, &bvh, filter, ends.map(|it| place_of(collider, it)))
                 .shifted(track.origin)
         };
         if bvh.first_entry == NONE {

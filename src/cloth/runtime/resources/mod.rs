@@ -7,6 +7,7 @@ mod poses;
 mod report;
 mod schedule;
 mod settings;
+mod shear;
 mod spaces;
 mod stages;
 
@@ -16,6 +17,7 @@ pub(crate) use poses::{PoseTracker, Poses, current_pose, is_usable};
 pub(crate) use report::Reporter;
 pub(crate) use schedule::{BuildSystems, DrawSystems, FrameSystems, ResultSystems, TickSystems};
 pub(crate) use settings::ValidSettings;
+pub(crate) use shear::{LEAST_SHEAR, ShearedPose, is_sheared};
 pub(crate) use spaces::{GREATEST_JOLT, Space, SpaceMotion, SpaceView};
 pub(crate) use stages::AddToStage;
 

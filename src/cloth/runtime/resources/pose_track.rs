@@ -6,6 +6,7 @@
 
 use bevy::{math::DAffine3, prelude::*};
 
+use super::shear::ShearedPose;
 use crate::cloth::{components::ClothTeleport, rest::rotation_of};
 
 /// An entity whose volume changes by more than this factor in one frame has teleported: 15% on each axis.
@@ -233,12 +234,7 @@ pub(super) fn interpolate(
     if start.affine().matrix3 == end.affine().matrix3 {
         return bevy::math::Affine3A { translation: translation.into(), ..end.affine() }.into();
     }
-    let (start, end) = (start.compute_transform(), end.compute_transform());
-    GlobalTransform::from(Transform {
-        translation,
-        rotation: start.rotation.slerp(end.rotation, fraction).normalize(),
-        scale: start.scale.lerp(end.scale, fraction),
-    })
+    ShearedPose::new(&start).lerp(ShearedPose::new(&end), fraction)
 }
 
 /// Products of poses far from the origin need `f64`.

@@ -14,6 +14,7 @@ use crate::{
 };
 
 pub(crate) struct PosedCollider {
+    /// With its scale as the substep begins.
     pub collider: SweptCollider,
     pub friction: f32,
     /// The collider is on a rigid body that this cloth pushes.
@@ -27,7 +28,7 @@ pub(crate) struct PosedCollider {
     center: Vec3,
     /// How far the centre moves in the substep.
     travel: Vec3,
-    /// Gives how far the substep's turn moves a point. Kept apart from the point, a tiny turn is
+    /// Gives how far the substep's turn and growth move a point. Kept apart from the point, a tiny turn is
     /// not rounded away.
     turning: Mat3,
 }
@@ -61,18 +62,25 @@ impl PosedCollider {
                 turn.w * across + turn.xyz().cross(across)
             });
         }
+        let (world_from_local, mut scale) = (Mat3::from_quat(rotation), collider.scale);
+        let mut turning = Mat3::from_cols(turning[0], turning[1], turning[2]);
+        if collider.growth != Vec3::ZERO {
+            scale -= (1.0 - elapsed) * collider.growth;
+            let swelling = Mat3::from_diagonal(share * collider.growth / scale);
+            turning += world_from_local * swelling * world_from_local.transpose();
+        }
         let metres = collider.origin.wrapping_sub(origin).as_vec3();
         Self {
-            collider: *collider,
+            collider: SweptCollider { scale, ..*collider },
             recoils: false,
             touch: None,
             phases: collider.phases.x
                 + (collider.phases.y - collider.phases.x) * Vec2::new(elapsed, elapsed + share),
             friction: collider.friction_or(friction),
-            world_from_local: Mat3::from_quat(rotation),
+            world_from_local,
             center: collider.offset + metres + elapsed * collider.travel,
             travel: share * collider.travel,
-            turning: Mat3::from_cols(turning[0], turning[1], turning[2]),
+            turning,
         }
     }
 

@@ -7,7 +7,7 @@
 #import bevy_drape::deforming::avoid_deforming
 #import bevy_drape::drawn::{drawing_of, frame, particles, shown, starts, states}
 #import bevy_drape::faces::avoid_faces
-#import bevy_drape::posed_collider::{clearance_of, pose_for_part}
+#import bevy_drape::posed_collider::{clearance_of, pose_for_part, sized_for_part}
 
 @group(0) @binding(13) var<storage, read> shown_colliders: array<SweptCollider>;
 
@@ -35,7 +35,7 @@ fn clear(drawn: Drawn, id: u32) {
         } else if collider.kind == DEFORMING {
             particle.velocity += avoid_deforming(particle, collider, posed, clearance);
         } else {
-            particle.velocity += avoid_faces(particle, collider, posed, clearance);
+            particle.velocity += avoid_faces(particle, sized_for_part(collider, vec2f(0.0, 1.0)), posed, clearance);
         }
     }
     shown[id] += (particle.position - start) + (particle.velocity - carried);

@@ -8,7 +8,7 @@
 #import bevy_drape::deforming::avoid_deforming
 #import bevy_drape::faces::avoid_faces
 #import bevy_drape::finish::{Finishing, apply_contacts_and_guide, avoid_convex_colliders, move_and_predict}
-#import bevy_drape::posed_collider::{own_clearance, pose_collider}
+#import bevy_drape::posed_collider::{own_clearance, pose_collider, sized_for_part, substep_part}
 #import bevy_drape::scratch::origin_of
 
 // A thread's particle while it walks a mesh's BVH. In registers it would spill on Apple's GPUs.
@@ -32,7 +32,7 @@ fn avoid_meshes(lane: u32) {
             if collider.kind == DEFORMING {
                 change = avoid_deforming(particle, collider, posed, own_clearance(particle.size));
             } else {
-                change = avoid_faces(particle, collider, posed, own_clearance(particle.size));
+                change = avoid_faces(particle, sized_for_part(collider, substep_part()), posed, own_clearance(particle.size));
             }
             var end = waiting[lane];
             end.state.particle.velocity += change;

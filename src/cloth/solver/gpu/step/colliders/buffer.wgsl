@@ -3,7 +3,7 @@
 #define_import_path bevy_drape::collider_buffer
 
 #import bevy_drape::abi::{
-    COLLIDER_HIGH_ROW, COLLIDER_LAYERS_ROW, COLLIDER_LEVER_ROW, COLLIDER_LOW_ROW, COLLIDER_OFFSET_ROW,
+    COLLIDER_GROWTH_ROW, COLLIDER_HIGH_ROW, COLLIDER_LAYERS_ROW, COLLIDER_LEVER_ROW, COLLIDER_LOW_ROW, COLLIDER_OFFSET_ROW,
     COLLIDER_ORIGIN_ROW, COLLIDER_PHASES_ROW, COLLIDER_ROWS, COLLIDER_SCALE_ROW, COLLIDER_SPACE_ROW, COLLIDER_TRAVEL_ROW,
     COLLIDER_TURN_ROW, SweptCollider,
 }
@@ -42,5 +42,6 @@ fn collider_at(index: u32) -> SweptCollider {
         collider_buffer[at + COLLIDER_SPACE_ROW].x,
         collider_buffer[at + COLLIDER_SPACE_ROW].y,
         collider_buffer[at + COLLIDER_SPACE_ROW].z,
+        floats_at(at + COLLIDER_GROWTH_ROW).xyz,
     );
 }

@@ -9,7 +9,7 @@
 }
 #import bevy_drape::bvh::{bvh_leaf_point, bvh_node_at, bvh_subtree_end, next_bvh_node}
 #import bevy_drape::maths::{contact_correction, from_segment, safe_length, safe_normalize}
-#import bevy_drape::posed_collider::{Path, PosedCollider, path_of, to_world}
+#import bevy_drape::posed_collider::{Path, PosedCollider, path_past, to_world}
 
 struct FaceHit {
     normal: vec3f,
@@ -89,14 +89,14 @@ fn first_hit_in_bvh(collider: SweptCollider, path: Path, clearance: f32) -> Face
     return best;
 }
 
-// The change of a particle's velocity that keeps its path clear of a mesh's faces.
+// The change of a particle's velocity that keeps its path clear of a mesh's faces. `collider` is as `sized_for_part` gives it.
 fn avoid_faces(
     particle: Particle,
     collider: SweptCollider,
     posed: PosedCollider,
     clearance: f32,
 ) -> vec3f {
-    var path = path_of(posed, particle);
+    var path = path_past(collider, posed, particle);
     var moved = vec3f();
     for (var passes = 1u; passes <= FACE_PASSES; passes++) {
         let hit = first_hit_in_bvh(collider, path, clearance);

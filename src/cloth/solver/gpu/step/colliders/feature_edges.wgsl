@@ -15,7 +15,9 @@
 #import bevy_drape::contact_sums::take_corrections
 #import bevy_drape::feature_edge_contact::{Facet, feature_edge_contact}
 #import bevy_drape::maths::{contact_correction, safe_normalize}
-#import bevy_drape::posed_collider::{PosedCollider, own_clearance, path_of, pose_collider, to_local, to_world}
+#import bevy_drape::posed_collider::{
+    PosedCollider, own_clearance, path_past, pose_collider, sized_for_part, substep_part, to_local, to_world,
+}
 #import bevy_drape::scratch::{hand_vector_over, origin_of}
 
 // A thread's particle, and how far other cloth and the feature edges have pushed it. The contacts leave no registers for it.
@@ -74,9 +76,13 @@ fn stands_out(node: BvhNode, collider: SweptCollider, size: f32, clearance: f32)
     return 0.25 * size * turn > clearance || collider.radius > 0.0;
 }
 
+fn sized_at(index: u32) -> SweptCollider {
+    return sized_for_part(collider_at(index), substep_part());
+}
+
 // The next leaf from `entry` on whose feature edge a facet may touch, or else `end`.
 fn next_leaf(facet: Facet, size: f32, index: u32, entry: u32, end: u32) -> u32 {
-    let collider = collider_at(index);
+    let collider = sized_at(index);
     let swept = sweep(facet, collider.radius + own_clearance(size));
     var at = entry;
     while at < end {
@@ -91,8 +97,8 @@ fn next_leaf(facet: Facet, size: f32, index: u32, entry: u32, end: u32) -> u32 {
 }
 
 // A triangle in a collider's frame.
-fn facet_of(first: Particle, second: Particle, third: Particle, posed: PosedCollider) -> Facet {
-    let paths = array(path_of(posed, first), path_of(posed, second), path_of(posed, third));
+fn facet_of(first: Particle, second: Particle, third: Particle, sized: SweptCollider, posed: PosedCollider) -> Facet {
+    let paths = array(path_past(sized, posed, first), path_past(sized, posed, second), path_past(sized, posed, third));
     return Facet(
         mat3x3f(paths[0].start, paths[1].start, paths[2].start),
         mat3x3f(paths[0].motion, paths[1].motion, paths[2].motion),
@@ -112,12 +118,12 @@ fn limit_fan(lane: u32, index: u32, posed: PosedCollider) -> vec3f {
         let second = particles[cloths[own_cloth()].first_particle + words[word]];
         let third = particles[cloths[own_cloth()].first_particle + words[word + 1u]];
         let size = max(max(own.size, second.size), third.size);
-        let facet = facet_of(own, second, third, posed);
+        let facet = facet_of(own, second, third, sized_at(index), posed);
         let end = select(bvh_subtree_end(root), 0u, size <= collider_at(index).finest_edge_cell);
         entry = next_leaf(facet, size, index, entry, end);
         if entry < end {
             let leaving = LEAVING_SPEED * substep_seconds();
-            let contact = feature_edge_contact(facet, entry, collider_at(index), own_clearance(size), leaving);
+            let contact = feature_edge_contact(facet, entry, sized_at(index), own_clearance(size), leaving);
             let sum = to_local(posed, corners[lane].pushed) + further;
             let motion = facet.motions[0] + to_local(posed, corners[lane].by_cloth) + sum;
             let owed = contact.push - max(dot(sum, contact.normal), 0.0);

@@ -28,9 +28,22 @@ struct Path {
 }
 
 fn pose_collider(collider: SweptCollider, origin: vec3i) -> PosedCollider {
+    let friction = friction_or(collider, cloths[own_cloth()].friction);
+    return pose_for_part(collider, origin, friction, substep_part(), substep_seconds());
+}
+
+// The shares of the step that are over, and that the substep takes.
+fn substep_part() -> vec2f {
     let share = 1.0 / f32(substep_count());
-    let part = vec2f(f32(substep_index()) * share, share);
-    return pose_for_part(collider, origin, friction_or(collider, cloths[own_cloth()].friction), part, substep_seconds());
+    return vec2f(f32(substep_index()) * share, share);
+}
+
+// The collider with its scale as a `part` of its sweep begins, and its growth in that part.
+fn sized_for_part(collider: SweptCollider, part: vec2f) -> SweptCollider {
+    var sized = collider;
+    sized.scale -= (1.0 - part.x) * collider.growth;
+    sized.growth *= part.y;
+    return sized;
 }
 
 // `part` has the shares of the collider's sweep that are over, and that the substep takes.
@@ -61,6 +74,13 @@ fn path_of(posed: PosedCollider, particle: Particle) -> Path {
     let carried = posed.travel + turning(posed.turn, arm);
     let relative = particle.velocity * posed.seconds - carried;
     return Path(to_local(posed, arm), to_local(posed, relative));
+}
+
+// As `path_of`, for a collider that may grow. It is as `sized_for_part` gives it.
+fn path_past(sized: SweptCollider, posed: PosedCollider, particle: Particle) -> Path {
+    let path = path_of(posed, particle);
+    let swelling = sized.growth / select(sized.scale, vec3f(1.0), sized.growth == vec3f());
+    return Path(path.start, path.motion - swelling * path.start);
 }
 
 // In m: the distance that a particle keeps from colliders.
