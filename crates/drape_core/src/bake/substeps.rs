@@ -91,8 +91,7 @@ impl Resolution {
     pub fn of(baked: &BakedCloth) -> Self {
         let cell = baked.sizes.iter().sum::<f32>() / baked.sizes.len() as f32;
         Self {
-            untethered_rate: untethered_rate(baked, |it| baked.tethers[it][0].is_none())
-                .unwrap_or(0.0),
+            untethered_rate: loose_rate(baked),
             inflated_rate: untethered_rate(baked, |_| true).unwrap_or(0.0),
             per_cell: if baked.area > 0.0 { cell.recip() } else { 0.0 },
             radius: baked.volume.map_or(0.0, |volume| 3.0 * volume.abs() / baked.area),
@@ -100,6 +99,11 @@ impl Resolution {
                 .unwrap_or(1.0),
             links: RigidLinks::of(baked),
         }
+    }
+
+    /// Takes in the pieces that tears have parted from the pins. `baked` must not be compact.
+    pub fn follow_tears(&mut self, baked: &BakedCloth) {
+        self.untethered_rate = loose_rate(baked);
     }
 
     /// The mean particle size in m, unless the cloth has no area.
@@ -130,6 +134,10 @@ impl Resolution {
         };
         SubstepDemand(self.untethered_rate.max(for_bending).clamp(LEAST_RATE, GREATEST_RATE))
     }
+}
+
+fn loose_rate(baked: &BakedCloth) -> f32 {
+    untethered_rate(baked, |it| baked.tethers[it][0].is_none()).unwrap_or(0.0)
 }
 
 fn untethered_rate(baked: &BakedCloth, is_untethered: impl Fn(usize) -> bool) -> Option<f32> {

@@ -1,6 +1,9 @@
 //! Gives each live cloth the kind of step that its activity asks for, and says what it asks of each.
 
-use bevy::{ecs::query::QueryData, prelude::*};
+use bevy::{
+    ecs::{entity_disabling::Disabled, query::QueryData},
+    prelude::*,
+};
 use drape_core::{
     abi::{
         ClothStep, GREATEST_SLOWING, LIVE, MAX_SUBSTEPS, MERGED, PLANNED_STEPS, SETTLING,
@@ -11,7 +14,7 @@ use drape_core::{
 
 use super::builder::{FrameBuilder, StepBuilder};
 use crate::cloth::{
-    components::{ClothActivity, ClothStats},
+    components::{ClothActivity, ClothInfo, ClothStats},
     rest::RestData,
     runtime::state::{FrameEntry, Measurement, Progress, SolverCloth, StepNeeds, Waking},
 };
@@ -30,6 +33,16 @@ pub(super) struct Needy {
     pub measurement: &'static Measurement,
     pub entry: &'static mut FrameEntry,
     pub progress: &'static mut Progress,
+}
+
+/// A piece that comes off has no tethers, and so needs the substeps of a loose cloth. Each tear renews `ClothInfo`.
+pub(super) fn follow_tears(
+    mut cloths: Query<&mut RestData, (Changed<ClothInfo>, Allow<Disabled>)>,
+) {
+    for rest in cloths.iter_mut().filter(|it| !it.baked.is_compact()) {
+        let RestData { resolution, baked, .. } = rest.into_inner();
+        resolution.follow_tears(baked);
+    }
 }
 
 pub(super) fn gather_needs(

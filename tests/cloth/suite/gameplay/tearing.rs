@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
-use drape_support::{banner, grid::Grid};
+use drape_support::{banner, grid::Grid, scenes::level};
 
 use super::*;
 
@@ -174,4 +174,34 @@ fn along_row(
             if column % (vertices.x - 1) == 0 { 0.5 } else { 1.0 } / (vertices.x - 1) as f32;
         (Some(ClothPoint::vertex(vertices.x * row + column)), force * share)
     })
+}
+
+#[test]
+fn a_piece_that_comes_off_stretches_as_it_lands_no_more_than_a_loose_sheet() {
+    let mut rig = plain_rig();
+    let side = sized(33, 17);
+    let width = 0.015 * (side - 1) as f32;
+    let [loose, pinned] = [0.0, 3.0].map(|x| {
+        rig.spawn((
+            ClothCollider::sphere(0.2 * width),
+            Transform::from_xyz(x, -0.3 - 0.2 * width, 0.0),
+        ));
+        rig.cloth((
+            sheet(width, side),
+            SelfCollision::Off,
+            UNDAMPED,
+            level(0.0).with_translation(Vec3::X * x),
+        ))
+    });
+    rig.insert(pinned, Pins::edge(Vec3::NEG_X));
+    rig.run(0);
+    let x = 3.0 - 0.5 * width + 0.016;
+    cut(&mut rig, Vec2::new(x, -1.0), Vec2::new(x, 1.0));
+    let mut worst = [0.0_f32; 2];
+    for _ in 0..30 {
+        rig.frame_of(1);
+        worst = [worst[0].max(rig.strain(loose).worst), worst[1].max(rig.strain(pinned).worst)];
+    }
+    println!("{worst:?}");
+    assert!(tears(&rig).len() == 1 && worst[1] < 1.5 * worst[0], "{worst:?}");
 }
