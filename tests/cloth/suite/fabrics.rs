@@ -42,14 +42,19 @@ fn by_default_silk_droops_more_than_denim_and_denim_more_than_leather() {
 fn by_default_a_stiff_fabric_on_a_fine_mesh_droops_as_theory_has_it_and_cotton_costs_no_more() {
     let mut rig = Rig::new(BACKEND);
     let (leather, length) = (Fabric::LEATHER, 0.08_f32);
-    let angles = cantilever_angles(&mut rig, &[leather], (length, 8), None).unwrap()[0];
-    let right = elastica_angle(leather.density * G * length.powi(3) / leather.bending);
-    println!("{angles:?} for {right}");
-    assert!(angles.iter().all(|it| (it - right).abs() < 3.0), "{angles:?} for {right}");
-
-    let cotton = rig.cloth((sheet(0.03, 9), Pins::edge(Vec3::Y), SelfCollision::Off));
+    let cloths = [(leather, length), (Fabric::COTTON, 0.03)].map(|(fabric, size)| {
+        rig.cloth((sheet(size, 9), fabric, Pins::edge(Vec3::Y), SelfCollision::Off))
+    });
     rig.run(2);
-    assert_eq!(rig.get::<ClothReadback>(cotton).substeps(), 10);
+    // `fabrics.md` has the formula, which gives leather 31.3.
+    assert_eq!(cloths.map(|it| rig.get::<ClothReadback>(it).substeps()), [32, 10]);
+    cloths.into_iter().for_each(|it| _ = rig.world_mut().despawn(it));
+
+    if sized(true, false) {
+        let angles = cantilever_angles(&mut rig, &[leather], (length, 8), None).unwrap()[0];
+        let right = elastica_angle(leather.density * G * length.powi(3) / leather.bending);
+        assert!(angles.iter().all(|it| (it - right).abs() < 3.0), "{angles:?} for {right}");
+    }
 }
 
 #[test]

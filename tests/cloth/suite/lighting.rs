@@ -84,7 +84,6 @@ fn a_default_material_shows_the_back_of_cloth_alone_and_one_that_culls_fronts_is
     let edit = |rig: &mut Rig, change: fn(&mut StandardMaterial)| {
         let mut materials = rig.world_mut().resource_mut::<Assets<StandardMaterial>>();
         change(&mut materials.get_mut(&handle).unwrap());
-        drop(materials);
         colors_at(rig, &film, [6, 16])
     };
     let [front, back] = edit(&mut rig, |it| it.base_color = Color::srgb(0.0, 0.0, 1.0));

@@ -1,6 +1,6 @@
 //! Avian's colliders act on cloth as they are.
 
-use avian3d::prelude::*;
+use avian3d::{parry::shape::SharedShape, prelude::*};
 use bevy::prelude::*;
 use bevy_drape::prelude::*;
 use drape_support::scenes::level;
@@ -145,9 +145,8 @@ fn a_characters_limbs_stand_in_for_its_capsule_and_what_is_shrunk_away_does_no_h
 
 #[test]
 fn cloth_rests_on_a_rounded_border_and_follows_it_round() {
-    use avian3d::parry::shape::SharedShape;
-
     let mut rig = avian_rig();
+    rig.settings().substeps = sized(None, Some(3));
     let tilted = Quat::from_rotation_z(std::f32::consts::FRAC_PI_4);
     let corners = Vec::from_iter(
         (0..8).map(|it| 0.8 * (UVec3::new(it & 1, it >> 1 & 1, it >> 2).as_vec3() - 0.5)),
@@ -165,7 +164,7 @@ fn cloth_rests_on_a_rounded_border_and_follows_it_round() {
         rig.spawn((RigidBody::Static, Collider::from(shape), place));
         drop_sheet(&mut rig, place.translation.x)
     }));
-    rig.run(24);
+    rig.run(16);
     let tops = Vec::from_iter(cloths.iter().map(|&it| top_of(&rig, it)));
     assert!(tops.iter().all(|it| (it - 0.503).abs() < 0.004), "{tops:?}");
     assert_eq!(rig.errors(), []);
@@ -174,6 +173,7 @@ fn cloth_rests_on_a_rounded_border_and_follows_it_round() {
 #[test]
 fn a_collider_that_was_made_from_a_cloths_mesh_stops_nothing_while_that_is_cloth() {
     let mut rig = avian_rig();
+    rig.settings().substeps = Some(1);
     let corners = [Vec3::X, Vec3::NEG_ONE, Vec3::Z].map(|it| it.with_y(0.0));
     let shape = (RigidBody::Static, Collider::trimesh(corners.into(), vec![[0, 1, 2]]));
     let cloth = rig.cloth((sheet(0.1, 2), Pins::above(0.05), shape));

@@ -134,6 +134,7 @@ fn the_clock_does_not_wait_for_cloth_that_has_failed_or_is_disabled() {
 #[test]
 fn bodies_wait_on_paused_cloth_and_take_its_single_steps_while_a_player_jumps_through() {
     let mut rig = avian_rig();
+    rig.settings().substeps = sized(None, Some(12));
     rig.cloth((sheet(1.5, 9), border(9), Fabric::CANVAS, SelfCollision::Off, level(0.0)));
     let resting = cargo(&mut rig, at(0.35, 0.16, 0.0));
     play(&mut rig, 24, USUAL);
