@@ -1,7 +1,7 @@
 """Makes a figure who runs in a ring, jumps and spins, in Blender 4.2 or later.
 
 assets/runner.glb wears a cape and a skirt, dancer.glb a skirt of three layers, and scout.glb a ponytail and a skirt that are
-rigged with chains of bones. Name those to make, or none for all:
+rigged with chains of bones. hero.glb has a cape that is not yet cloth. Name those to make, or none for all:
 
     blender --background --factory-startup --python scripts/runner.py -- scout
     python scripts/runner.py -- scout    # with Blender's `bpy` from PyPI
@@ -18,13 +18,12 @@ from pathlib import Path
 import bpy
 
 # isort: split
-# As a Python module, Blender has these only once `bpy` is imported.
-import bmesh
+# As a Python module, Blender has this only once `bpy` is imported.
 from mathutils import Euler, Matrix, Quaternion, Vector
 
-Point = tuple[float, float, float]
-# The share of each bone in a vertex.
-Weights = dict[str, float]
+# Blender does not look beside the script that it runs.
+sys.path.append(str(Path(__file__).parent))
+from figure import BONES, CRIMSON, HAIR, Clay, Point, Weights, model_body, model_trim
 
 FRAMES = 120
 RING_RADIUS = 1.4
@@ -32,19 +31,6 @@ STRIDES = 6
 PONYTAIL_BONES = 5
 SKIRT_CHAINS = 8
 SKIRT_BONES = 4
-# Name: parent, head, tail, and the radii of its flesh at both. The figure faces -Y.
-BONES: dict[str, tuple[str | None, Point, Point, float, float]] = {
-    "Hips": (None, (0, 0, 0.95), (0, 0, 1.06), 0.125, 0.11),
-    "Chest": ("Hips", (0, 0, 1.1), (0, 0, 1.35), 0.11, 0.135),
-    "Head": ("Chest", (0, 0, 1.6), (0, 0, 1.64), 0.09, 0.1),
-}
-for side, x in (("L", 1), ("R", -1)):
-    BONES |= {
-        f"Arm.{side}": ("Chest", (0.18 * x, 0, 1.38), (0.25 * x, 0, 1.14), 0.055, 0.042),
-        f"Forearm.{side}": (f"Arm.{side}", (0.25 * x, 0, 1.14), (0.27 * x, 0, 0.9), 0.042, 0.036),
-        f"Thigh.{side}": ("Hips", (0.07 * x, 0, 0.88), (0.09 * x, 0, 0.5), 0.075, 0.055),
-        f"Shin.{side}": (f"Thigh.{side}", (0.09 * x, 0, 0.5), (0.09 * x, 0, 0.06), 0.055, 0.042),
-    }
 
 
 def add_object(name: str, data: bpy.types.ID) -> bpy.types.Object:
@@ -67,7 +53,7 @@ def make_rig() -> bpy.types.Object:
     rig = add_object("Rig", bpy.data.armatures.new("Rig"))
     bpy.context.view_layer.objects.active = rig
     bpy.ops.object.mode_set(mode="EDIT")
-    for name, (parent, head, tail, _, _) in BONES.items():
+    for name, (parent, head, tail) in BONES.items():
         bone = rig.data.edit_bones.new(name)
         bone.head, bone.tail = head, tail
         bone.parent = rig.data.edit_bones[parent] if parent else None
@@ -110,21 +96,22 @@ def add_skinned(rig: bpy.types.Object, mesh: bpy.types.Mesh, weights: list[Weigh
     return made
 
 
+def add_clay(rig: bpy.types.Object, name: str, clay: Clay) -> bpy.types.Object:
+    made = add_skinned(rig, clay.mesh(name), clay.weights, (1.0, 1.0, 1.0))
+    made.data.set_sharp_from_angle(angle=1.1)
+    # Only colours that the material reads are exported as such.
+    tree = made.data.materials[0].node_tree
+    colors = tree.nodes.new("ShaderNodeVertexColor")
+    tree.links.new(colors.outputs["Color"], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    return made
+
+
 def make_body(rig: bpy.types.Object) -> None:
-    flesh = bmesh.new()
-    # New vertices fill the gaps that old ones left, so their order says nothing.
-    owner = flesh.verts.layers.int.new("bone")
-    for index, (_, head, tail, head_radius, tail_radius) in enumerate(BONES.values()):
-        turn = (Vector(tail) - Vector(head)).to_track_quat("Z", "Y")
-        for vertex in bmesh.ops.create_uvsphere(flesh, u_segments=16, v_segments=11, radius=1.0)["verts"]:
-            end, radius = (tail, tail_radius) if vertex.co.z > 0 else (head, head_radius)
-            vertex.co = Vector(end) + turn @ vertex.co * radius
-            vertex[owner] = index
-    weights = [{list(BONES)[vertex[owner]]: 1.0} for vertex in flesh.verts]
-    flesh.verts.layers.int.remove(owner)
-    mesh = bpy.data.meshes.new("Body")
-    flesh.to_mesh(mesh)
-    add_skinned(rig, mesh, weights, (0.1, 0.11, 0.13))["cloth_collider"] = "body"
+    add_clay(rig, "Body", model_body())["cloth_collider"] = "body"
+
+
+def make_trim(rig: bpy.types.Object) -> None:
+    add_clay(rig, "Trim", model_trim(has_cowl="Cape" in bpy.data.objects))
 
 
 def grid_uvs(columns: int, rows: int) -> list[tuple[float, float]]:
@@ -142,15 +129,23 @@ def make_grid(name: str, columns: int, rows: int, place: Callable[[float, float]
     return mesh, [float(v == 0) for _, v in uvs]
 
 
-def make_cape(rig: bpy.types.Object) -> None:
-    def place(u: float, v: float) -> Point:
-        angle, radius = (u - 0.5) * 1.9, 0.13 + 0.13 * v**0.5 + 0.2 * v
-        return (-radius * sin(angle), radius * cos(angle), 1.47 - 0.9 * v)
+def on_cape(u: float, v: float) -> Point:
+    angle, radius = (u - 0.5) * 2.1, 0.13 + 0.13 * v**0.5 + 0.26 * v
+    return (-radius * sin(angle), radius * cos(angle), 1.47 - 1.0 * v)
 
-    mesh, paint = make_grid("Cape", 14, 24, place)
+
+def make_cape(rig: bpy.types.Object) -> None:
+    mesh, paint = make_grid("Cape", 14, 24, on_cape)
     mesh.attributes.new("_PIN", "FLOAT", "POINT").data.foreach_set("value", paint)
-    cape = add_skinned(rig, mesh, [{"Chest": 1.0}] * len(paint), (0.48, 0.01, 0.014))
+    cape = add_skinned(rig, mesh, [{"Chest": 1.0}] * len(paint), CRIMSON)
     cape["cloth"], cape["cloth_settle_seconds"], cape["cloth_thickness"] = "denim", 1.0, 0.008
+
+
+def make_unprepared(rig: bpy.types.Object) -> None:
+    """A body and a coarse cape with no property and no paint, as a bought model has them."""
+    add_clay(rig, "Body", model_body())
+    mesh, paint = make_grid("Cape", 6, 8, on_cape)
+    add_skinned(rig, mesh, [{"Chest": 1.0}] * len(paint), CRIMSON)
 
 
 def on_skirt(around: float, down: float, widening: float = 0.0) -> Point:
@@ -176,7 +171,7 @@ def make_skirt(rig: bpy.types.Object) -> None:
 
 
 def make_layers(rig: bpy.types.Object) -> None:
-    colors: list[Point] = [(0.8, 0.75, 0.62), (0.85, 0.34, 0.01), (0.48, 0.01, 0.014)]
+    colors: list[Point] = [(0.8, 0.75, 0.62), (0.85, 0.34, 0.01), CRIMSON]
     for layer, color in enumerate(colors):
         skirt = add_skirt(rig, f"Layer{layer}", 0.009 * layer, 1.0 - 0.2 * layer, color)
         skirt["cloth_self_collision"], skirt["cloth_thickness"] = "surface", 0.007
@@ -185,10 +180,10 @@ def make_layers(rig: bpy.types.Object) -> None:
 
 def make_ponytail(rig: bpy.types.Object) -> None:
     def middle(v: float) -> Point:
-        return (0.0, 0.085 + 0.13 * (1 - (1 - v) ** 3), 1.69 - 0.1 * v - 0.32 * v**1.5)
+        return (0.0, 0.11 + 0.15 * (1 - (1 - v) ** 3), 1.74 - 0.06 * v - 0.42 * v**1.5)
 
     def place(u: float, v: float) -> Point:
-        radius = 0.02 * (1 - v) + 0.028 * sin(pi * v**0.7) + 0.002
+        radius = (0.02 * (1 - v) + 0.036 * sin(pi * v**0.7)) * (1 + 0.12 * cos(5 * tau * u)) + 0.002
         along = (Vector(middle(v + 0.01)) - Vector(middle(v))).normalized()
         across = Vector((1, 0, 0))
         x, y, z = Vector(middle(v)) + radius * (across * cos(tau * u) + across.cross(along) * sin(tau * u))
@@ -196,7 +191,7 @@ def make_ponytail(rig: bpy.types.Object) -> None:
 
     chain = add_chain(rig, "Ponytail", "Head", [middle(it / PONYTAIL_BONES) for it in range(PONYTAIL_BONES + 1)])
     mesh, _ = make_grid("Hair", 10, 20, place)
-    hair = add_skinned(rig, mesh, [weights_along(chain, v) for _, v in grid_uvs(10, 20)], (0.5, 0.13, 0.02))
+    hair = add_skinned(rig, mesh, [weights_along(chain, v) for _, v in grid_uvs(10, 20)], HAIR)
     hair["cloth_chains"] = chain[1]
 
 
@@ -215,7 +210,7 @@ def make_bone_skirt(rig: bpy.types.Object) -> None:
         return weights
 
     mesh, _ = make_grid("Skirt", 40, 16, on_skirt)
-    skirt = add_skinned(rig, mesh, [weigh(u, v) for u, v in grid_uvs(40, 16)], (0.03, 0.25, 0.2))
+    skirt = add_skinned(rig, mesh, [weigh(u, v) for u, v in grid_uvs(40, 16)], (0.85, 0.34, 0.01))
     skirt["cloth_chains"], skirt["cloth_chain_join"] = ", ".join(it[1] for it in chains), "ring"
 
 
@@ -228,12 +223,14 @@ def animate(rig: bpy.types.Object) -> None:
         stride = tau * STRIDES * lap
         spin = tau * leaps[1] ** 2 * (3 - 2 * leaps[1])
         turns = {"Hips": Euler((0.12, 0, tau * lap + pi + spin)), "Chest": Euler((0.1, 0, 0.15 * sin(stride)))}
+        turns["Head"] = Euler((-0.16, 0, 0.15 - 0.15 * sin(stride)))
         for side, phase in (("L", stride), ("R", stride + pi)):
             turns |= {
                 f"Arm.{side}": Euler((0.5 * sin(phase) - 0.1, 0, 0)),
                 f"Forearm.{side}": Euler((-1.3, 0, 0)),
                 f"Thigh.{side}": Euler((-0.3 - 0.55 * sin(phase), 0, 0)),
                 f"Shin.{side}": Euler((0.7 + 0.6 * cos(phase), 0, 0)),
+                f"Foot.{side}": Euler((-0.05 - 0.2 * sin(phase) + 0.25 * cos(phase), 0, 0)),
             }
         travel = Vector((RING_RADIUS * cos(tau * lap), RING_RADIUS * sin(tau * lap), height - 0.03 * cos(2 * stride) - 0.03))
         for name, turn in turns.items():
@@ -258,9 +255,10 @@ def export(path: Path) -> None:
 
 
 FIGURES: dict[str, list[Callable[[bpy.types.Object], None]]] = {
-    "runner": [make_cape, make_skirt],
-    "dancer": [make_layers],
-    "scout": [make_ponytail, make_bone_skirt],
+    "runner": [make_body, make_cape, make_skirt],
+    "dancer": [make_body, make_layers],
+    "scout": [make_body, make_ponytail, make_bone_skirt],
+    "hero": [make_unprepared],
 }
 
 
@@ -273,7 +271,7 @@ def main() -> None:
         scene = bpy.context.scene
         scene.render.fps, scene.frame_start, scene.frame_end = 30, 0, FRAMES
         rig = make_rig()
-        for make in (make_body, *FIGURES[name], animate):
+        for make in (*FIGURES[name], make_trim, animate):
             make(rig)
         export(Path(__file__).resolve().parent.parent / "assets" / f"{name}.glb")
 
