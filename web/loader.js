@@ -69,6 +69,39 @@ async function start() {
   await glue.default({ module_or_path: module });
 }
 
+/**
+ * @param {FileSystemEntry} entry A file or a folder.
+ * @returns {Promise<[string, Uint8Array][]>} The path and the bytes of each file in it.
+ */
+async function readEntry(entry) {
+  if (entry.isFile) {
+    const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
+    return [[entry.fullPath.slice(1), new Uint8Array(await file.arrayBuffer())]];
+  }
+  const [reader, files] = [entry.createReader(), []];
+  // A folder is listed in batches, of which the last is empty.
+  for (let batch; (batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) {
+    files.push(...(await Promise.all(batch.map(readEntry))).flat());
+  }
+  return files;
+}
+
+/**
+ * Queues what was dropped for the gallery. Nothing is uploaded.
+ * @param {DragEvent} event
+ * @returns {Promise<void>}
+ */
+async function takeDrop(event) {
+  event.preventDefault();
+  const entries = [...event.dataTransfer.items].map((it) => it.webkitGetAsEntry()).filter(Boolean);
+  globalThis.drops.push((await Promise.all(entries.map(readEntry))).flat());
+}
+
+if (root.dataset.example === 'gallery') {
+  globalThis.drops = [];
+  addEventListener('dragover', (event) => event.preventDefault());
+  addEventListener('drop', takeDrop);
+}
 new MutationObserver(() => (message.textContent = root.dataset.error ?? '')).observe(root, {
   attributeFilter: ['data-error'],
 });

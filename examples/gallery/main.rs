@@ -1,9 +1,10 @@
 //! Scenes to look at and play with. Drag cloth to pull it, and elsewhere to turn the camera. Drag with
-//! the right button to slice, and scroll to zoom.
+//! the right button to slice, and scroll to zoom. Drop a glTF file on the window to dress it.
 
 mod hand;
 mod orbit;
 mod panel;
+mod pictures;
 mod stage;
 
 use std::{
@@ -27,12 +28,12 @@ use drape_support::{
     games::GamesPlugin,
     headless::{Headless, HeadlessOptions, check_adapter, has_display},
     layering::wring,
-    output::{check_writable, write_whole},
     own_files::{OwnFile, OwnFilesPlugin, scene_failure},
     scenes::{OtherAssets, assets, swing},
     studio::{StudioPlugin, spawn_camera},
     window::{self, IN_A_BROWSER},
 };
+use pictures::Shot;
 use stage::{Show, Stage};
 
 /// Shows bevy_drape's scenes in a window, or writes a picture of one.
@@ -40,7 +41,7 @@ use stage::{Show, Stage};
 #[command(name = "gallery")]
 struct Options {
     /// The scene to open
-    #[arg(long, default_value = "sphere")]
+    #[arg(long, default_value = "character")]
     scene: Exhibit,
     /// Open a .scn.ron, .obj, .gltf or .glb file of your own. It reloads as it changes
     #[arg(long, value_name = "FILE", conflicts_with = "scene", value_parser = own_file)]
@@ -58,12 +59,11 @@ struct Options {
     /// its own folder, or the project's `assets`]
     #[arg(long, value_name = "FOLDER", value_parser = folder)]
     assets: Option<PathBuf>,
-    /// Write a picture in place of opening a window
+    /// Write a picture in place of opening a window. With %d in the name, write one for every other step, from 1
     #[arg(long, value_name = "FILE")]
     png: Option<PathBuf>,
-    /// The moment of that picture
-    #[arg(long, value_name = "S", default_value_t = 3.0)]
-    seconds: f32,
+    #[command(flatten)]
+    shot: Shot,
     /// How far round the scene the camera starts, from +Z towards +X
     #[arg(long, value_name = "DEGREES", allow_negative_numbers = true, value_parser = clap::value_parser!(i16).range(-360..=360))]
     yaw: Option<i16>,
@@ -168,7 +168,7 @@ fn open_window(options: &Options) -> AppExit {
         .add_systems(
             Update,
             (
-                panel::note_failure,
+                (panel::open_drops, panel::note_failure).chain(),
                 (hand::grab, hand::slice, orbit::follow_mouse)
                     .chain()
                     .run_if(not(egui_wants_any_pointer_input)),
@@ -198,7 +198,7 @@ fn spare_software_adapters(
 }
 
 fn write_picture(options: &Options, path: &Path) -> Result<AppExit, String> {
-    check_writable(path)?;
+    Shot::check(path)?;
     let log =
         Some(LogPlugin { level: Level::ERROR, filter: "bevy_drape=info".into(), ..default() });
     let backend = options.hardware.backend();
@@ -210,10 +210,7 @@ fn write_picture(options: &Options, path: &Path) -> Result<AppExit, String> {
     let camera = set_stage(&mut app, options);
     app.wait_for_scene()?;
     scene_failure(app.world()).map_or(Ok(()), Err)?;
-    // Animation moves once a frame.
-    let step = app.timestep();
-    (0..(options.seconds * 60.0) as u32).try_for_each(|_| app.frame(step))?;
-    write_whole(path, &app.png(camera)?)?;
+    options.shot.write(&mut app, camera, path)?;
     println!("Wrote {}", path.display());
     Ok(AppExit::Success)
 }

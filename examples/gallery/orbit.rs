@@ -2,12 +2,14 @@
 
 use bevy::{
     camera::primitives::Aabb,
+    ecs::system::SystemParam,
     input::mouse::{AccumulatedMouseMotion, AccumulatedMouseScroll, MouseScrollUnit},
     math::bounding::{Aabb3d, BoundingVolume},
+    mesh::skinning::SkinnedMesh,
     prelude::*,
 };
 use bevy_drape::prelude::*;
-use drape_support::{actors::Actor, exhibits::Exhibit, scenes::Followed};
+use drape_support::{actors::Actor, exhibits::Exhibit, scenes::Followed, studio::SubjectDistance};
 
 use crate::hand::IsOnCloth;
 
@@ -54,28 +56,35 @@ impl Orbit {
             Exhibit::Tablecloth => Orbit::around(0.42, 2.2),
             Exhibit::Balloon => Orbit { yaw: 0.2, ..Orbit::around(0.22, 2.1) },
             Exhibit::Character | Exhibit::Chains | Exhibit::Layers => {
-                Orbit { pitch: 0.2, ..Orbit::around(0.9, 5.6) }
+                Orbit { pitch: 0.1, ..Orbit::around(1.08, 4.4) }
             }
             Exhibit::Ribbon => Orbit { yaw: 0.15, pitch: 0.15, ..Orbit::around(0.48, 1.1) },
             Exhibit::Rod => Orbit { pitch: 0.25, ..Orbit::around(0.28, 1.3) },
             Exhibit::Goal => Orbit { yaw: 1.0, pitch: 0.2, ..Orbit::around(0.6, 5.2) },
             Exhibit::Banner => Orbit { yaw: 0.25, pitch: 0.1, ..Orbit::around(0.8, 3.6) },
-            Exhibit::Boat => Orbit { yaw: -0.5, pitch: 0.16, ..Orbit::around(1.35, 8.2) },
+            Exhibit::Boat => Orbit { yaw: -0.75, pitch: 0.1, ..Orbit::around(1.35, 9.0) },
+            Exhibit::Silk => Orbit { pitch: 0.12, ..Orbit::around(1.0, 4.0) },
+            Exhibit::Torn => Orbit { yaw: -0.35, pitch: 0.08, ..Orbit::around(1.05, 4.8) },
             Exhibit::Parachute => Orbit { pitch: 0.12, ..Orbit::around(1.0, 5.6) },
         }
     }
 }
 
-/// A figure moves about, and keeps the wide view.
+/// Takes in all that a user's file has, once its meshes have bounds.
 pub fn fit_orbit(
     mut orbit: ResMut<Orbit>,
-    cloths: Query<(Option<&Aabb>, &GlobalTransform), With<Cloth>>,
-    actors: Query<(), With<Actor>>,
+    shown: Query<(Entity, Option<&Aabb>, &GlobalTransform), Or<(With<Cloth>, With<Mesh3d>)>>,
+    (cloths, actors, parents): (Query<(), With<Cloth>>, Query<(), With<Actor>>, Query<&ChildOf>),
+    figure: Figure,
 ) {
-    if !orbit.is_guess || !actors.is_empty() || cloths.iter().any(|it| it.0.is_none()) {
+    let is_subject = |entity| {
+        cloths.contains(entity) || parents.iter_ancestors(entity).any(|it| actors.contains(it))
+    };
+    let subjects = || shown.iter().filter(|it| is_subject(it.0));
+    if !orbit.is_guess || subjects().any(|it| it.1.is_none()) {
         return;
     }
-    let boxes = cloths.iter().filter_map(|(bounds, pose)| {
+    let boxes = subjects().filter_map(|(_, bounds, pose)| {
         let (bounds, pose) = (bounds?, pose.affine());
         let half_size = pose.matrix3.abs() * bounds.half_extents;
         Some(Aabb3d::new(pose.transform_point3a(bounds.center), half_size))
@@ -83,8 +92,22 @@ pub fn fit_orbit(
     if let Some(mut all) = boxes.reduce(|a, b| a.merge(&b)) {
         // Cloth may fall to the ground.
         all.min.y = all.min.y.min(0.0);
-        (orbit.focus, orbit.distance) = (all.center().into(), 3.5 * all.half_size().length());
-        orbit.is_guess = false;
+        orbit.focus = Vec3::from(all.center()) - figure.place();
+        (orbit.distance, orbit.is_guess) = (4.0 * all.half_size().length(), false);
+    }
+}
+
+/// The first skeleton in the scene, which the camera follows over the ground.
+#[derive(SystemParam)]
+pub struct Figure<'w, 's> {
+    skins: Query<'w, 's, &'static SkinnedMesh>,
+    joints: Query<'w, 's, &'static GlobalTransform>,
+}
+
+impl Figure<'_, '_> {
+    fn place(&self) -> Vec3 {
+        let root = self.skins.iter().find_map(|it| self.joints.get(*it.joints.first()?).ok());
+        root.map_or(Vec3::ZERO, |it| it.translation().with_y(0.0))
     }
 }
 
@@ -99,20 +122,22 @@ pub fn follow_mouse(
         orbit.pitch = (orbit.pitch + 0.005 * motion.delta.y).clamp(0.02, 1.5);
     }
     let zoom_per_unit = if scroll.unit == MouseScrollUnit::Line { 0.1 } else { 0.002 };
-    orbit.distance = (orbit.distance * (-zoom_per_unit * scroll.delta.y).exp()).clamp(0.2, 30.0);
+    orbit.distance = (orbit.distance * (-zoom_per_unit * scroll.delta.y).exp()).clamp(0.05, 1000.0);
 }
 
 pub fn place_camera(
     orbit: Res<Orbit>,
-    camera: Single<(&mut Transform, &mut DistanceFog)>,
+    camera: Single<(&mut Transform, &mut SubjectDistance)>,
     windows: Query<(), With<Window>>,
-    followed: Query<&Transform, (With<Followed>, Without<DistanceFog>)>,
+    followed: Query<&Transform, (With<Followed>, Without<SubjectDistance>)>,
+    figure: Figure,
 ) {
-    let (mut camera, mut fog) = camera.into_inner();
-    fog.falloff = FogFalloff::Linear { start: orbit.distance + 2.0, end: orbit.distance + 7.5 };
+    let (mut camera, subject) = camera.into_inner();
+    subject.map_unchanged(|it| &mut it.0).set_if_neq(orbit.distance);
     // In a window, the scene stands to the right of the inspector.
     let aside = if windows.is_empty() { 0.0 } else { 0.12 };
     camera.rotation = Quat::from_euler(EulerRot::YXZ, orbit.yaw, -orbit.pitch, 0.0);
-    let focus = orbit.focus + followed.iter().map(|it| it.translation).sum::<Vec3>();
+    let focus =
+        orbit.focus + figure.place() + followed.iter().map(|it| it.translation).sum::<Vec3>();
     camera.translation = focus + orbit.distance * (*camera.back() + aside * camera.left());
 }

@@ -1,11 +1,13 @@
 //! The menu of scenes.
 
 use bevy::prelude::*;
-use bevy_drape::inspector::ClothInspector;
+use bevy_drape::{inspector::ClothInspector, prelude::*};
 use bevy_egui::{EguiContexts, egui};
 use clap::ValueEnum;
 use drape_support::{
+    dropped::Drops,
     exhibits::Exhibit,
+    outline::Outline,
     own_files::{OwnFile, scene_failure},
 };
 
@@ -13,10 +15,46 @@ use crate::stage::{Show, Stage};
 
 /// Why the last file could not be opened.
 #[derive(Resource, Default)]
-pub struct Complaint(Option<String>);
+pub struct Complaint {
+    of_drop: Option<String>,
+    of_loader: Option<String>,
+}
 
 pub fn note_failure(world: &mut World) {
-    world.resource_mut::<Complaint>().0 = scene_failure(world);
+    world.resource_mut::<Complaint>().of_loader = scene_failure(world);
+}
+
+pub fn open_drops(world: &mut World, mut drops: Local<Drops>) {
+    let Some(dropped) = drops.take(world) else { return };
+    world.resource_mut::<Complaint>().of_drop = dropped.as_ref().err().cloned();
+    if let Ok(file) = dropped {
+        // A bare mesh waits to have its pins painted.
+        world.resource_mut::<ClothClock>().paused = file.is_obj();
+        world.resource_mut::<Stage>().scale = 1.0;
+        Show::File(file).present(world);
+    }
+}
+
+/// The clip, the scale, and which nodes are cloth.
+fn edit_model(ui: &mut egui::Ui, outline: &mut Outline, scale: &mut f32) {
+    if !outline.clips.is_empty() {
+        let Outline { clip, clips, .. } = outline;
+        egui::ComboBox::from_label("Clip")
+            .show_index(ui, clip, clips.len(), |it| clips[it].clone());
+    }
+    ui.horizontal(|ui| {
+        ui.label("Its unit:");
+        for (metres, name) in [(1.0, "m"), (0.1, "dm"), (0.0254, "in"), (0.01, "cm"), (0.001, "mm")]
+        {
+            ui.selectable_value(scale, metres, name);
+        }
+    });
+    ui.label("Make cloth of:");
+    egui::ScrollArea::vertical().max_height(240.0).show(ui, |ui| {
+        for (name, is_cloth) in &mut outline.nodes {
+            ui.checkbox(is_cloth, name.as_str());
+        }
+    });
 }
 
 pub fn show_panel(
@@ -49,7 +87,22 @@ pub fn show_panel(
             }
         });
         ui.label("Drag cloth to pull it. Right-drag to slice.");
-        if let Some(cause) = &complaint.0 {
+        ui.label("Drop a glTF file here to dress it.");
+        if let Show::File(file) = &stage.show
+            && file.outline != default()
+        {
+            let (mut edited, mut scale) = (file.clone(), stage.scale);
+            edit_model(ui, &mut edited.outline, &mut scale);
+            if edited.outline != file.outline || scale != stage.scale {
+                commands.queue(move |world: &mut World| {
+                    let is_resized =
+                        std::mem::replace(&mut world.resource_mut::<Stage>().scale, scale) != scale;
+                    let show = Show::File(edited);
+                    if is_resized { show.present(world) } else { show.open(world) }
+                });
+            }
+        }
+        for cause in complaint.of_drop.iter().chain(&complaint.of_loader) {
             ui.colored_label(ui.visuals().error_fg_color, cause);
         }
     });

@@ -2,7 +2,10 @@
 
 use bevy::{asset::AssetPath, gltf::Gltf, prelude::*};
 
-use crate::scenes::InScene;
+use crate::{
+    looks::{Dye, Pattern, Wardrobe},
+    scenes::InScene,
+};
 
 /// The figure that `scripts/runner.py` makes, within `assets`.
 pub const RUNNER: &str = "runner.glb";
@@ -10,6 +13,16 @@ pub const RUNNER: &str = "runner.glb";
 pub const DANCER: &str = "dancer.glb";
 /// The same figure with a ponytail and a skirt that are rigged with bones.
 pub const SCOUT: &str = "scout.glb";
+/// The same figure as a bought model comes: its coarse cape is not yet cloth.
+pub const HERO: &str = "hero.glb";
+/// The garments of those figures.
+pub const WARDROBE: Wardrobe = Wardrobe(&[
+    ("Cape", Pattern::Border.dyed(Dye::Madder)),
+    ("Skirt", Pattern::Hem.dyed(Dye::Saffron)),
+    ("Layer0", Pattern::Hem.dyed(Dye::Indigo)),
+    ("Layer1", Pattern::Hem.dyed(Dye::Saffron)),
+    ("Layer2", Pattern::Hem.dyed(Dye::Madder)),
+]);
 
 /// A glTF file's scene, and which of its clips to loop. [`direct_actors`] plays it.
 #[derive(Component)]

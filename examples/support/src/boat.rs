@@ -6,8 +6,9 @@ use bevy_drape::prelude::*;
 
 use crate::{
     grid::Grid,
+    looks::{Dye, Painted, Pattern, Water},
     props,
-    scenes::{Followed, InScene, Painted, level},
+    scenes::{Followed, InScene, level},
 };
 
 /// In kg.
@@ -20,15 +21,13 @@ const FREEBOARD: f32 = 0.3;
 const BUOY_SPACING: f32 = 4.0;
 const LEG: f32 = 6.0 * BUOY_SPACING;
 
-const WOOD: Srgba = Srgba::rgb(0.52, 0.33, 0.18);
 const PALE_WOOD: Srgba = Srgba::rgb(0.78, 0.63, 0.42);
-const WATER: Srgba = Srgba::rgb(0.25, 0.5, 0.6);
 const BRASS: Srgba = Srgba::rgb(0.95, 0.72, 0.2);
 const ORANGE: Srgba = Srgba::rgb(0.9, 0.35, 0.12);
 
 /// Marks a hull that the water bears and brakes.
 #[derive(Component)]
-pub(crate) struct Hull;
+pub struct Hull;
 
 /// The boat's entities.
 #[expect(missing_docs, reason = "the names say it")]
@@ -41,7 +40,7 @@ pub struct Boat {
 
 /// Spawns the boat, which heads along +X, and its water. `cell` is the side of a cloth's cells in m.
 pub fn boat(world: &mut World, cell: f32) -> Boat {
-    world.spawn((InScene, ClothCollider::plane(), Painted(WATER)));
+    world.spawn((InScene, ClothCollider::plane(), Water));
     for (index, side) in (-4..11).flat_map(|it| [(it, -2.6), (it, 3.4)]) {
         let place = Transform::from_xyz(BUOY_SPACING * index as f32, 0.02, side);
         world.spawn((InScene, ClothCollider::sphere(0.11), Painted(ORANGE), place));
@@ -63,13 +62,21 @@ pub fn boat(world: &mut World, cell: f32) -> Boat {
     let afloat = (GravityScale(0.0), TransformInterpolation);
     let place = (Transform::from_xyz(0.0, FREEBOARD, 0.0), Visibility::default());
     let hull = world.spawn((InScene, Hull, Followed, RigidBody::Dynamic, mass, afloat, place)).id();
-    world.spawn((shape, Painted(WOOD), ChildOf(hull)));
+    world.spawn((shape, Visibility::Hidden, ChildOf(hull)));
 
     let sail = rigging(world, hull, cell);
     let staff = Vec3::new(0.55, 3.35, 0.0);
     let (cloth, hoist, mut place) = props::flag(Vec2::new(0.72, 0.4), 0.6 * cell);
     place.translation += staff + Vec3::new(0.045, -0.2, 0.0);
-    let flag = world.spawn((cloth, hoist.attached_to(hull), place, ChildOf(hull))).id();
+    let flag = world
+        .spawn((
+            cloth,
+            hoist.attached_to(hull),
+            Pattern::Border.dyed(Dye::Saffron),
+            place,
+            ChildOf(hull),
+        ))
+        .id();
     Boat { hull, sail, flag, tablecloth: cabin(world, hull, cell) }
 }
 
@@ -140,7 +147,16 @@ fn rigging(world: &mut World, hull: Entity, cell: f32) -> Entity {
         .map(|it| (it, place.transform_point(grid.positions[it as usize])));
     let head = Pins::vertices(0..vertices.x).attached_to(hull);
     let sail = Cloth::from_mesh(world.add_asset(grid.mesh()));
-    let sail = world.spawn((sail, head, Fabric::CANVAS, place, ChildOf(hull))).id();
+    let sail = world
+        .spawn((
+            sail,
+            head,
+            Fabric::CANVAS,
+            Pattern::Stripes.dyed(Dye::Madder),
+            place,
+            ChildOf(hull),
+        ))
+        .id();
     for (vertex, clew) in clews {
         let cleat = Vec3::new(0.2, 0.01, 0.72_f32.copysign(clew.z));
         let sheet = ClothGrab::new(sail, ClothPoint::vertex(vertex).with_radius(0.2))
@@ -167,7 +183,8 @@ fn cabin(world: &mut World, hull: Entity, cell: f32) -> Entity {
     let shelter = WindZone::cuboid(size, Vec3::ZERO).with_shelter(1.0);
     world.spawn((shelter, Transform::from_translation(middle.with_y(0.5 * size.y)), ChildOf(hull)));
     let cloth = Cloth::sheet(Vec2::splat(0.9), UVec2::splat((0.9 / (0.6 * cell)) as u32 + 1));
-    world.spawn((cloth, level(0.0).with_translation(middle.with_y(0.58)), ChildOf(hull))).id()
+    let place = level(0.0).with_translation(middle.with_y(0.58));
+    world.spawn((cloth, Pattern::Gingham.dyed(Dye::Indigo), place, ChildOf(hull))).id()
 }
 
 /// The water: it bears the hull, rights it, keeps it on its course and brakes it.

@@ -9,6 +9,7 @@ use clap::ValueEnum;
 use crate::{
     actors, banner, boat, games, layering, props,
     scenes::{self, InScene, own_asset},
+    showpieces,
 };
 
 /// One of the scenes. [`title`](Self::title) describes each.
@@ -33,6 +34,8 @@ pub enum Exhibit {
     Banner,
     Parachute,
     Boat,
+    Silk,
+    Torn,
 }
 
 /// Despawns the last scene, and stills its wind.
@@ -43,6 +46,11 @@ pub fn clear(world: &mut World) {
     }
     let mut settings = world.resource_mut::<ClothSettings>();
     *settings = settings.with_wind(Vec3::ZERO).with_gusts(0.0).with_turbulence(0.0);
+}
+
+fn figure(world: &mut World, file: &str) {
+    let root = actors::actor(world, own_asset(world, file), Some(0));
+    world.entity_mut(root).insert(actors::WARDROBE);
 }
 
 impl Exhibit {
@@ -67,6 +75,8 @@ impl Exhibit {
             Self::Banner => "A banner to rip and slice",
             Self::Parachute => "A parachute",
             Self::Boat => "A boat under sail",
+            Self::Silk => "Falling silk",
+            Self::Torn => "A slashed banner in a gale",
         }
     }
 
@@ -110,21 +120,15 @@ impl Exhibit {
                 props::tablecloth(world);
             }
             Self::Balloon => props::balloon_and_cushion(world),
-            Self::Character => {
-                actors::actor(world, own_asset(world, actors::RUNNER), Some(0));
-            }
-            Self::Chains => {
-                actors::actor(world, own_asset(world, actors::SCOUT), Some(0));
-            }
+            Self::Character => figure(world, actors::RUNNER),
+            Self::Chains => figure(world, actors::SCOUT),
             Self::Ribbon => {
                 layering::ribbon(world, UVec2::new(81, 17), 2.5);
             }
             Self::Rod => {
                 layering::sheets_on_a_rod(world, 21);
             }
-            Self::Layers => {
-                actors::actor(world, own_asset(world, actors::DANCER), Some(0));
-            }
+            Self::Layers => figure(world, actors::DANCER),
             Self::Goal => {
                 games::goal(world);
             }
@@ -138,6 +142,14 @@ impl Exhibit {
             Self::Boat => {
                 boat::boat(world, 0.05);
                 (wind, gusts, turbulence) = (boat::WIND, 0.25, 0.15);
+            }
+            Self::Silk => {
+                showpieces::falling_silk(world);
+                (wind, turbulence) = (showpieces::DRAUGHT, 1.0);
+            }
+            Self::Torn => {
+                showpieces::slashed_banner(world);
+                (wind, gusts, turbulence) = (showpieces::GALE, 0.2, 0.25);
             }
         }
         let mut settings = world.resource_mut::<ClothSettings>();

@@ -9,8 +9,10 @@ use bevy_drape::prelude::*;
 use crate::{
     boat::{float_hulls, shift_hulls},
     grid::{Grid, triangle_mesh},
+    looks::Netting,
     props::pole,
     scenes::{Followed, InScene},
+    showpieces,
 };
 
 /// The mass of the ball in [`goal`], in kg.
@@ -29,7 +31,7 @@ impl Plugin for GamesPlugin {
             .add_systems(FixedFirst, wait_for_cloth.before(ClothSystems::Push))
             .add_systems(
                 FixedUpdate,
-                (kick_balls, float_hulls, shift_hulls)
+                (kick_balls, float_hulls, shift_hulls, showpieces::play)
                     .run_if(|time: Res<Time<Physics>>| !time.is_paused()),
             );
     }
@@ -39,10 +41,6 @@ impl Plugin for GamesPlugin {
 fn wait_for_cloth(mut time: ResMut<Time<Physics>>, clock: Res<ClothClock>) {
     if clock.is_running() { time.unpause() } else { time.pause() }
 }
-
-/// Marks a cloth that is to look like a net.
-#[derive(Component)]
-pub struct Netting;
 
 /// Has a ball kicked at the goal every few seconds.
 #[derive(Component, Default)]

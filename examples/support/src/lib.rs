@@ -11,6 +11,8 @@ pub mod chains;
 pub mod circles;
 pub mod crowd;
 #[cfg(feature = "renderer")]
+pub mod dropped;
+#[cfg(feature = "renderer")]
 pub mod exhibits;
 #[cfg(feature = "renderer")]
 pub mod games;
@@ -18,9 +20,12 @@ pub mod grid;
 pub mod headless;
 pub mod layering;
 pub mod level;
+pub mod looks;
 pub mod measure;
 #[cfg(feature = "renderer")]
 pub mod model;
+#[cfg(feature = "renderer")]
+pub mod outline;
 #[cfg(feature = "renderer")]
 pub mod output;
 #[cfg(feature = "renderer")]
@@ -29,6 +34,8 @@ pub mod own_files;
 pub mod page;
 pub mod props;
 pub mod scenes;
+#[cfg(feature = "renderer")]
+pub mod showpieces;
 #[cfg(feature = "renderer")]
 pub mod studio;
 #[cfg(feature = "renderer")]

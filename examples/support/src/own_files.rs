@@ -17,7 +17,15 @@ use bevy::{
 };
 use bevy_drape::prelude::*;
 
-use crate::{actors, exhibits::clear, games, model::Model, scenes::InScene, text};
+use crate::{
+    actors::{self, Actor},
+    exhibits::clear,
+    games,
+    model::Model,
+    outline::Outline,
+    scenes::InScene,
+    text,
+};
 
 /// In m: how far above the ground an OBJ starts.
 const DROP: f32 = 0.3;
@@ -37,11 +45,12 @@ impl Plugin for OwnFilesPlugin {
 /// A file that has been checked as far as it can be without an app.
 #[derive(Clone)]
 pub struct OwnFile {
-    /// It is absolute.
+    /// It is absolute, unless the file is in memory.
     pub path: PathBuf,
+    /// What is chosen of a glTF file. It is empty for any other.
+    pub outline: Outline,
     kind: Kind,
-    /// For a glTF file: the index of the clip to play, and properties beside its own.
-    clip: usize,
+    /// For a glTF file, beside its own.
     properties: ClothProperties,
 }
 
@@ -72,7 +81,24 @@ impl OwnFile {
             }
         };
         let path = path.canonicalize().map_err(unreadable)?;
-        Ok(Self { path, kind, clip: 0, properties: default() })
+        let outline = match kind {
+            Kind::Gltf => Outline::of(&std::fs::read(&path).map_err(unreadable)?)?,
+            _ => default(),
+        };
+        Ok(Self { path, outline, kind, properties: default() })
+    }
+
+    /// A glTF file of these `bytes`, at a relative `path` in Bevy's source `embedded`.
+    pub fn in_memory(path: PathBuf, bytes: &[u8]) -> Result<Self, String> {
+        let name = path.file_name().unwrap_or_default().display();
+        let outline = Outline::of(bytes).map_err(|cause| format!("cannot read {name}: {cause}"))?;
+        Ok(Self { path, outline, kind: Kind::Gltf, properties: default() })
+    }
+
+    /// Has its outline [guess](Outline::guess).
+    pub fn dressed_by_names(mut self) -> Self {
+        self.outline.guess();
+        self
     }
 
     /// Gives a glTF file's node a property.
@@ -86,12 +112,8 @@ impl OwnFile {
     pub fn choose_clip(&mut self, name: &str) -> Result<(), String> {
         self.check_is_gltf("clips")?;
         let file = self.path.display();
-        let bytes = std::fs::read(&self.path).map_err(|it| format!("cannot read {file}: {it}"))?;
-        let document =
-            gltf::Gltf::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
-                .map_err(|it| format!("cannot read {file}: {it}"))?;
-        let names: Vec<&str> = document.animations().map(|it| it.name().unwrap_or("")).collect();
-        self.clip =
+        let names = &self.outline.clips;
+        self.outline.clip =
             names.iter().position(|it| it.eq_ignore_ascii_case(name)).ok_or_else(|| match names
                 .is_empty()
             {
@@ -130,15 +152,19 @@ impl OwnFile {
     pub fn open(&self, world: &mut World, assets: &Path, scale: f32) {
         clear(world);
         let path = AssetPath::from(self.path.strip_prefix(assets).unwrap_or(&self.path).to_owned());
+        let path = if self.path.is_relative() { path.with_source("embedded") } else { path };
         let server = world.resource::<AssetServer>().clone();
         let loader = server.load_builder().override_unapproved();
         match self.kind {
             Kind::Scene => _ = world.spawn((InScene, SceneFileRoot(loader.load(path)))),
             Kind::Gltf => {
                 games::ground(world);
-                let root = actors::actor(world, path, Some(self.clip));
+                let root = actors::actor(world, path, Some(self.outline.clip));
                 let size = Transform::from_scale(Vec3::splat(scale));
-                world.entity_mut(root).insert((size, self.properties.clone()));
+                let chosen = self.outline.nodes.iter().filter(|it| it.1);
+                let properties =
+                    chosen.fold(self.properties.clone(), |all, it| all.with(&it.0, "cloth", true));
+                world.entity_mut(root).insert((size, properties));
             }
             Kind::Obj([low, high]) => {
                 games::ground(world);
@@ -151,10 +177,13 @@ impl OwnFile {
     }
 }
 
-/// Why the scene file that is open could not be loaded, if it could not.
+/// Why the scene or glTF file that is open could not be loaded, if it could not.
 pub fn scene_failure(world: &World) -> Option<String> {
-    let root = world.try_query::<&SceneFileRoot>()?.iter(world).next()?;
-    match world.resource::<AssetServer>().load_state(&root.0) {
+    let scene = world
+        .try_query::<&SceneFileRoot>()
+        .and_then(|mut it| Some(it.iter(world).next()?.0.id().untyped()));
+    let model = || Some(world.try_query::<&Actor>()?.iter(world).next()?.file.id().untyped());
+    match world.resource::<AssetServer>().load_state(scene.or_else(model)?) {
         LoadState::Failed(error) => Some(error.to_string()),
         _ => None,
     }

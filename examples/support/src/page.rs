@@ -3,6 +3,12 @@
 use bevy::{prelude::*, render::renderer::RenderAdapterInfo};
 use bevy_drape::prelude::*;
 use clap::Parser;
+use web_sys::{
+    js_sys::{Array, Reflect, Uint8Array},
+    wasm_bindgen::JsCast,
+};
+
+use crate::dropped::DroppedFile;
 
 /// The options that a link may set. The others name files, and links pick up keys of their own as
 /// they are shared.
@@ -23,6 +29,17 @@ pub fn options_from_link<Options: Parser>() -> Option<Options> {
             tell_page("data-error", text.split("\n\n").next().unwrap_or_default());
         })
         .ok()
+}
+
+/// The files of the earliest drop that has not been taken yet. The page queues each as pairs of a path and bytes.
+pub fn take_dropped_files() -> Option<Vec<DroppedFile>> {
+    let queue: Array =
+        Reflect::get(web_sys::window()?.as_ref(), &"drops".into()).ok()?.dyn_into().ok()?;
+    let files: Array = queue.shift().dyn_into().ok()?;
+    let file = |pair: Array| {
+        Some((pair.get(0).as_string()?.into(), Uint8Array::new(&pair.get(1)).to_vec()))
+    };
+    files.iter().map(|it| file(Array::from(&it))).collect()
 }
 
 /// Tells the page when there is something to see, and which solver runs.

@@ -7,6 +7,7 @@ use bevy_drape::prelude::*;
 
 use crate::{
     grid::Grid,
+    looks::{Dye, Pattern},
     scenes::{InScene, Swinging, level},
 };
 
@@ -76,7 +77,7 @@ pub fn flags_and_sail(world: &mut World) {
     pole(world, at(-0.82, -0.71), at(0.82, -0.71));
     let pins = Pins::above(0.7).and(Pins::vertices([33 * 30, 33 * 31 - 1]));
     let sail = Cloth::from_mesh(world.add_asset(sail.mesh()));
-    world.spawn((InScene, sail, pins, place));
+    world.spawn((InScene, sail, pins, Pattern::Stripes.dyed(Dye::Peacock), place));
 }
 
 /// A cloth about to fall on a six-sided table, which is one mesh.
@@ -92,7 +93,7 @@ pub fn tablecloth(world: &mut World) -> Entity {
     let table = Mesh3d(world.add_asset(table));
     world.spawn((InScene, ClothCollider::mesh(), table));
     let cloth = Cloth::sheet(Vec2::splat(1.2), UVec2::splat(57));
-    world.spawn((InScene, cloth, level(0.73))).id()
+    world.spawn((InScene, cloth, Pattern::Gingham.dyed(Dye::Madder), level(0.73))).id()
 }
 
 /// Two sheets `side` metres wide, sewn together along their borders. They lie nearly flat.

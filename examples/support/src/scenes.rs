@@ -157,7 +157,3 @@ pub fn scene_file(world: &mut World) -> Entity {
 /// Marks what the camera should keep in view.
 #[derive(Component)]
 pub struct Followed;
-
-/// The colour that a thing is to have, in place of the studio's choice.
-#[derive(Component)]
-pub struct Painted(pub Srgba);

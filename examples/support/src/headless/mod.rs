@@ -20,6 +20,8 @@ use bevy_drape::prelude::*;
 pub use full::{HeadlessOptions, has_display};
 #[cfg(feature = "gpu")]
 pub use gpu::check_adapter;
+#[cfg(feature = "renderer")]
+pub use pictures::{PICTURE_SIZE, Photographer};
 
 /// Steps that [`Headless::run`] puts in one frame, to spend less time outside the solver.
 const STEPS_PER_FRAME: u32 = 10;

@@ -14,7 +14,8 @@ use bevy::{
 
 use super::{Headless, sketch::sketch};
 
-const PICTURE_SIZE: UVec2 = UVec2::new(1280, 800);
+/// In pixels, where none is asked for.
+pub const PICTURE_SIZE: UVec2 = UVec2::new(1280, 800);
 
 impl Headless {
     /// Makes `camera` draw into a new image, in every frame from now on.
@@ -53,15 +54,39 @@ impl Headless {
 
     /// What `camera` sees, as the bytes of a PNG file. Without a renderer it is a plainer sketch.
     pub fn png(&mut self, camera: Entity) -> Result<Vec<u8>, String> {
-        let film = self.adapter().map(|_| self.film(camera, PICTURE_SIZE));
+        self.photographer(camera, PICTURE_SIZE)?.png(self)
+    }
+
+    /// Readies `camera` for pictures of `size` pixels.
+    pub fn photographer(&mut self, camera: Entity, size: UVec2) -> Result<Photographer, String> {
+        let film = self.adapter().map(|_| self.film(camera, size));
         // A new view's pipelines and shadow maps take a few frames to arrive.
         for _ in 0..3 {
             self.frame(Duration::ZERO)?;
         }
-        let image = match film {
-            Some(film) => self.capture(&film, Duration::ZERO)?,
-            None => sketch(self.world_mut(), camera, PICTURE_SIZE).ok_or("the camera is gone")?,
+        Ok(Photographer { camera, film, size })
+    }
+}
+
+/// Takes pictures with one camera, which draws nothing between them.
+pub struct Photographer {
+    camera: Entity,
+    film: Option<Handle<Image>>,
+    size: UVec2,
+}
+
+impl Photographer {
+    /// What the camera sees now, as [`Headless::png`] gives it.
+    pub fn png(&self, app: &mut Headless) -> Result<Vec<u8>, String> {
+        let switch = |app: &mut Headless, is_on: bool| {
+            app.world_mut().get_mut::<Camera>(self.camera).map(|mut it| it.is_active = is_on)
         };
+        switch(app, true);
+        let image = match &self.film {
+            Some(film) => app.capture(film, Duration::ZERO)?,
+            None => sketch(app.world_mut(), self.camera, self.size).ok_or("the camera is gone")?,
+        };
+        switch(app, false);
         let image = image.try_into_dynamic().map_err(|it| it.to_string())?;
         let mut bytes = std::io::Cursor::new(Vec::new());
         let format = ImageFormat::Png.as_image_crate_format().ok_or("PNG is not enabled")?;

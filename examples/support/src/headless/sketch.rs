@@ -1,8 +1,12 @@
-//! Draws cloths and colliders on the CPU, for machines with no graphics adapter at all.
+//! Draws a scene on the CPU, for machines with no graphics adapter at all.
 
 use bevy::{
     asset::RenderAssetUsages,
-    mesh::{PrimitiveTopology, VertexAttributeValues},
+    light::NotShadowCaster,
+    mesh::{
+        PrimitiveTopology, VertexAttributeValues,
+        skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
+    },
     prelude::*,
     render::render_resource::{Extent3d, TextureDimension, TextureFormat},
 };
@@ -133,48 +137,77 @@ pub(super) fn sketch(world: &mut World, camera: Entity, size: UVec2) -> Option<I
     ))
 }
 
-/// The triangles of every cloth, and of every collider but planes.
+/// The triangles of all that is shown, but for the ground and the sky.
 fn faces_in(world: &mut World) -> Vec<Face> {
-    let mut shown = world.query_filtered::<(
-        &Mesh3d,
-        &MeshMaterial3d<StandardMaterial>,
-        &GlobalTransform,
-        Option<&ClothCollider>,
-    ), Or<(With<Cloth>, With<ClothCollider>)>>();
-    let faces_of = |mesh: &Mesh3d,
-                    material: &MeshMaterial3d<StandardMaterial>,
-                    pose: &GlobalTransform| {
-        let mesh = world.resource::<Assets<Mesh>>().get(mesh)?;
-        let material = world.resource::<Assets<StandardMaterial>>().get(material)?;
-        let positions = mesh.attribute(Mesh::ATTRIBUTE_POSITION)?.as_float3()?;
-        let normals = mesh.attribute(Mesh::ATTRIBUTE_NORMAL)?.as_float3()?;
-        let texel = |vertex: usize| {
-            let image =
-                world.resource::<Assets<Image>>().get(material.base_color_texture.as_ref()?)?;
-            let VertexAttributeValues::Float32x2(uvs) = mesh.attribute(Mesh::ATTRIBUTE_UV_0)?
-            else {
-                return None;
-            };
-            let at = (Vec2::from(uvs[vertex]).saturate() * (image.size() - 1).as_vec2()).as_uvec2();
-            image.get_color_at(at.x, at.y).ok()
-        };
-        let corners: Vec<usize> = mesh.indices()?.iter().collect();
-        let faces = corners.as_chunks().0.iter().map(|corners: &[usize; 3]| {
-            let each = |of: &dyn Fn(usize) -> Vec3| {
-                Mat3::from_cols(of(corners[0]), of(corners[1]), of(corners[2]))
-            };
-            Face {
-                positions: each(&|it| pose.transform_point(positions[it].into())),
-                normals: each(&|it| pose.rotation() * Vec3::from(normals[it])),
-                colors: each(&|it| texel(it).unwrap_or(material.base_color).to_linear().to_vec3()),
-            }
-        });
-        (mesh.primitive_topology() == PrimitiveTopology::TriangleList)
-            .then(|| faces.collect::<Vec<_>>())
-    };
-    (shown.iter(world))
-        .filter(|(.., collider)| collider.is_none_or(|it| it.shape != ClothColliderShape::Plane))
-        .filter_map(|(mesh, material, pose, _)| faces_of(mesh, material, pose))
+    let mut shown =
+        world.query_filtered::<(EntityRef, &InheritedVisibility), Without<NotShadowCaster>>();
+    shown
+        .iter(world)
+        .filter(|it| it.1.get())
+        .filter_map(|it| faces_of(world, it.0))
         .flatten()
         .collect()
+}
+
+fn faces_of(world: &World, entity: EntityRef) -> Option<Vec<Face>> {
+    let mesh = world.resource::<Assets<Mesh>>().get(entity.get::<Mesh3d>()?)?;
+    let material = entity.get::<MeshMaterial3d<StandardMaterial>>()?;
+    let material = world.resource::<Assets<StandardMaterial>>().get(material)?;
+    let positions = mesh.attribute(Mesh::ATTRIBUTE_POSITION)?.as_float3()?;
+    let normals = mesh.attribute(Mesh::ATTRIBUTE_NORMAL)?.as_float3()?;
+    let rigid = entity.get::<GlobalTransform>()?.to_matrix();
+    let poses = skin_poses(world, entity, mesh).unwrap_or_else(|| vec![rigid; positions.len()]);
+    let texel = |vertex: usize| {
+        let image = world.resource::<Assets<Image>>().get(material.base_color_texture.as_ref()?)?;
+        let VertexAttributeValues::Float32x2(uvs) = mesh.attribute(Mesh::ATTRIBUTE_UV_0)? else {
+            return None;
+        };
+        let at = (Vec2::from(uvs[vertex]).saturate() * (image.size() - 1).as_vec2()).as_uvec2();
+        image.get_color_at(at.x, at.y).ok()
+    };
+    let tint = |vertex: usize| match mesh.attribute(Mesh::ATTRIBUTE_COLOR) {
+        Some(VertexAttributeValues::Float32x4(colors)) => Vec4::from(colors[vertex]).truncate(),
+        _ => Vec3::ONE,
+    };
+    let corners: Vec<usize> = mesh.indices()?.iter().collect();
+    let faces = corners.as_chunks().0.iter().map(|corners: &[usize; 3]| {
+        let each = |of: &dyn Fn(usize) -> Vec3| {
+            Mat3::from_cols(of(corners[0]), of(corners[1]), of(corners[2]))
+        };
+        Face {
+            positions: each(&|it| poses[it].transform_point3(positions[it].into())),
+            normals: each(&|it| poses[it].transform_vector3(normals[it].into())),
+            colors: each(&|it| {
+                tint(it) * texel(it).unwrap_or(material.base_color).to_linear().to_vec3()
+            }),
+        }
+    });
+    (mesh.primitive_topology() == PrimitiveTopology::TriangleList).then(|| faces.collect())
+}
+
+/// The matrix that takes each vertex of a skinned mesh into the world.
+fn skin_poses(world: &World, entity: EntityRef, mesh: &Mesh) -> Option<Vec<Mat4>> {
+    let skin = entity.get::<SkinnedMesh>()?;
+    let unbind =
+        world.resource::<Assets<SkinnedMeshInverseBindposes>>().get(&skin.inverse_bindposes)?;
+    let (VertexAttributeValues::Uint16x4(joints), VertexAttributeValues::Float32x4(weights)) = (
+        mesh.attribute(Mesh::ATTRIBUTE_JOINT_INDEX)?,
+        mesh.attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT)?,
+    ) else {
+        return None;
+    };
+    let pose_of = |joint: usize| {
+        Some(
+            world.get::<GlobalTransform>(*skin.joints.get(joint)?)?.to_matrix()
+                * *unbind.get(joint)?,
+        )
+    };
+    let blend = |joints: &[u16; 4], weights: &[f32; 4]| {
+        joints
+            .iter()
+            .zip(weights)
+            .map(|(&joint, &weight)| Some(pose_of(joint.into())? * weight))
+            .sum()
+    };
+    joints.iter().zip(weights).map(|(joints, weights)| blend(joints, weights)).collect()
 }
