@@ -23,9 +23,6 @@ fn spawn(
         MeshMaterial3d(materials.add(StandardMaterial {
             base_color: Color::srgb(0.8, 0.1, 0.1),
             perceptual_roughness: 0.9,
-            // Cloth is seen from both sides.
-            double_sided: true,
-            cull_mode: None,
             ..default()
         })),
     ));

@@ -15,11 +15,7 @@
 //!     commands.spawn((
 //!         Cloth::sheet(Vec2::new(1.0, 1.5), UVec2::new(30, 45)),
 //!         Pins::edge(Vec3::Y),
-//!         MeshMaterial3d(materials.add(StandardMaterial {
-//!             double_sided: true,
-//!             cull_mode: None,
-//!             ..default()
-//!         })),
+//!         MeshMaterial3d(materials.add(Color::WHITE)),
 //!     ));
 //!     commands.spawn((ClothCollider::sphere(0.3), Transform::from_xyz(0.0, 0.0, -0.2)));
 //! }
