@@ -181,7 +181,10 @@ def model_trim(has_cowl: bool) -> Clay:
     color = CRIMSON if has_cowl else LINEN
     for height, radius, thickness in ((1.462, 0.105, 0.04), (1.5, 0.075, 0.03)) if has_cowl else ((1.47, 0.06, 0.024),):
         # It dips at the front.
-        path = [(radius * sin(it), -radius * cos(it), height - 0.3 * radius * cos(it / 2) ** 4) for it in (tau * it / 18 for it in range(19))]
+        path = [
+            (radius * sin(it), -radius * cos(it), height - 0.3 * radius * cos(it / 2) ** 4)
+            for it in (tau * it / 18 for it in range(19))
+        ]
         clay.tube("Chest", [(it, 0.85 * thickness, thickness, color) for it in path], 8, (0, 0, 1))
     clay.ball("Chest", (0, -0.14, 1.43) if has_cowl else (0, -0.082, 1.452), (0.026, 0.012, 0.026), GOLD)
     return clay

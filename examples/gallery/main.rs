@@ -59,7 +59,7 @@ struct Options {
     /// its own folder, or the project's `assets`]
     #[arg(long, value_name = "FOLDER", value_parser = folder)]
     assets: Option<PathBuf>,
-    /// Write a picture in place of opening a window. With %d in the name, write one for every other step, from 1
+    /// Write a picture in place of opening a window. With %d in the name, write the frames of a film, from 1
     #[arg(long, value_name = "FILE")]
     png: Option<PathBuf>,
     #[command(flatten)]

@@ -63,8 +63,9 @@ impl Orbit {
             Exhibit::Goal => Orbit { yaw: 1.0, pitch: 0.2, ..Orbit::around(0.6, 5.2) },
             Exhibit::Banner => Orbit { yaw: 0.25, pitch: 0.1, ..Orbit::around(0.8, 3.6) },
             Exhibit::Boat => Orbit { yaw: -0.75, pitch: 0.1, ..Orbit::around(1.35, 9.0) },
-            Exhibit::Silk => Orbit { pitch: 0.12, ..Orbit::around(1.0, 4.0) },
-            Exhibit::Torn => Orbit { yaw: -0.35, pitch: 0.08, ..Orbit::around(1.05, 4.8) },
+            Exhibit::Silk => Orbit { pitch: 0.17, ..Orbit::around(0.95, 4.0) },
+            Exhibit::Replay => Orbit { yaw: -0.3, pitch: 0.14, ..Orbit::around(1.3, 6.5) },
+            Exhibit::Torn => Orbit { yaw: -0.35, pitch: 0.08, ..Orbit::around(1.08, 4.4) },
             Exhibit::Parachute => Orbit { pitch: 0.12, ..Orbit::around(1.0, 5.6) },
         }
     }

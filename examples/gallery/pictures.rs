@@ -9,7 +9,6 @@ use drape_support::{
 };
 
 const STEPS_PER_SECOND: f32 = 60.0;
-const STEPS_PER_FRAME: usize = 2;
 
 #[derive(clap::Args)]
 pub struct Shot {
@@ -19,6 +18,9 @@ pub struct Shot {
     /// The moment of the first picture, if there are several
     #[arg(long, value_name = "S", default_value_t = 0.0)]
     from: f32,
+    /// The steps from one picture to the next, of 60 a second
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u16).range(1..))]
+    every: u16,
     /// The pictures' size in pixels
     #[arg(long, num_args = 2, value_names = ["WIDTH", "HEIGHT"], value_parser = clap::value_parser!(u32).range(16..=4096))]
     size: Option<Vec<u32>>,
@@ -44,8 +46,8 @@ impl Shot {
             |app: &mut Headless, steps: usize| (0..steps).try_for_each(|_| app.frame(step));
         advance(app, first as usize)?;
         let photographer = app.photographer(camera, size)?;
-        for (number, moment) in (1..).zip((first..=last).step_by(STEPS_PER_FRAME)) {
-            advance(app, if moment == first { 0 } else { STEPS_PER_FRAME })?;
+        for (number, moment) in (1..).zip((first..=last).step_by(self.every.into())) {
+            advance(app, if moment == first { 0 } else { self.every.into() })?;
             write_whole(&numbered(path, number), &photographer.png(app)?)?;
         }
         Ok(())

@@ -6,7 +6,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { extname, join } from 'node:path';
+import { extname, join, resolve } from 'node:path';
 import { chromium } from 'playwright-core';
 import { PNG } from 'pngjs';
 
@@ -17,6 +17,7 @@ import { PNG } from 'pngjs';
  * @property {'webgpu' | 'webgl2'} api The one that the loader must choose.
  * @property {'Gpu' | 'Cpu'} [backend]
  * @property {string} [error] Words that the page must show in place of a scene.
+ * @property {string} [drop] A file of the site to drop on the page, whose one cloth must take the place of the scene's.
  * @property {() => void} [prepare] Runs in the page before its scripts.
  */
 
@@ -56,10 +57,11 @@ function rejectAKernel() {
 
 /** @type {Visit[]} */
 const VISITS = [
-  ...['scene-file', 'character', 'flags'].flatMap((scene) => [
-    { link: `index.html?scene=${scene}&backend=gpu`, api: 'webgpu', backend: 'Gpu' },
-    { link: `index.html?scene=${scene}`, api: 'webgl2', backend: 'Cpu', prepare: hideWebGpu },
+  ...['scene=scene-file&', '', 'scene=flags&'].flatMap((scene) => [
+    { link: `index.html?${scene}backend=gpu`, api: 'webgpu', backend: 'Gpu' },
+    { link: `index.html?${scene}`, api: 'webgl2', backend: 'Cpu', prepare: hideWebGpu },
   ]),
+  { link: 'index.html?api=webgl2', api: 'webgl2', backend: 'Cpu', drop: 'assets/hero.glb' },
   { link: 'circles.html?api=webgpu', api: 'webgpu' },
   // The adapter is a software one, and the last key is none of ours.
   { link: 'circles.html?scene=pegs&from=a-friend', api: 'webgl2' },
@@ -103,7 +105,7 @@ function passFrames(page, count) {
  * @param {Visit} visit
  * @returns {Promise<string>} What was seen.
  */
-async function check(page, origin, { link, api, backend, error, prepare }) {
+async function check(page, origin, { link, api, backend, error, drop, prepare }) {
   /** @type {string[]} */
   const errors = [];
   page.on('pageerror', (it) => errors.push(it.message));
@@ -126,6 +128,16 @@ async function check(page, origin, { link, api, backend, error, prepare }) {
     return shown.split('\n')[0];
   }
 
+  if (drop) {
+    const browser = await page.context().newCDPSession(page);
+    const data = { items: [], files: [resolve(site, drop)], dragOperationsMask: 1 };
+    await page.waitForSelector('html[data-running-cloths="2"]', { state: 'attached' });
+    for (const type of ['dragEnter', 'dragOver', 'drop']) {
+      await browser.send('Input.dispatchDragEvent', { type, x: 256, y: 160, data });
+    }
+    await page.waitForSelector('html[data-running-cloths="1"]', { state: 'attached' });
+  }
+
   const name = `${api}-${link.replace(/\.html|\W+/g, '-').replace(/-+/g, '-')}`;
   await passFrames(page, 3);
   const before = await photograph(page, `${name}-1`);
@@ -137,7 +149,8 @@ async function check(page, origin, { link, api, backend, error, prepare }) {
   assert.ok(!backend || Number(state.runningCloths) > 0, 'no cloth runs');
   /** @type {(test: (color: number[], index: number) => boolean) => number} */
   const share = (test) => after.filter(test).length / after.length;
-  const dyed = share((it) => Math.max(...it) - Math.min(...it) > 50);
+  // The sky and the ground are paler.
+  const dyed = share((it) => Math.max(...it) - Math.min(...it) > 90);
   const changed = share((it, index) => it.some((value, channel) => Math.abs(value - before[index][channel]) > 20));
   const seen = `${(100 * dyed).toFixed(1)}% of the stage is dyed, and ${(100 * changed).toFixed(1)}% changed`;
   assert.ok(dyed > 0.005 && changed > 0.005, seen);
@@ -152,7 +165,7 @@ const server = createServer((request, response) => {
     response.writeHead(404).end();
   }
 });
-await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+await new Promise((done) => server.listen(0, '127.0.0.1', done));
 mkdirSync(pictures, { recursive: true });
 const browser = await chromium.launch({ executablePath: process.env.DRAPE_BROWSER, args: FLAGS });
 const visits = VISITS.filter((it) => `${it.api} ${it.link}`.includes(filter));

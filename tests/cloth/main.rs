@@ -9,6 +9,7 @@ mod cpu_solver;
 mod desk;
 mod drape_command;
 mod files;
+mod gallery;
 mod geometry;
 mod gpu_solver;
 mod inspector_files;

@@ -22,11 +22,12 @@ fn without_a_display_the_gallery_says_so_and_writes_a_picture() {
     let output = example("gallery")
         .current_dir(&folder)
         .env_remove("DISPLAY")
-        .args(["--seconds", "0.3"])
+        .args(["--seconds", "0.1", "--size", "200", "320"])
         .output()
         .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     assert!(String::from_utf8_lossy(&output.stdout).contains("no display"));
+    assert!(!String::from_utf8_lossy(&output.stderr).to_lowercase().contains("error"));
     assert!(share_of_red(&folder.path().join("gallery.png")) > 0.05);
 }
 
@@ -34,7 +35,12 @@ fn without_a_display_the_gallery_says_so_and_writes_a_picture() {
 #[cfg(target_os = "linux")]
 fn without_an_adapter_the_gallery_runs_on_the_cpu_and_writes_a_picture() {
     let folder = tempfile::tempdir().unwrap();
-    let output = example("gallery").current_dir(&folder).envs(NO_DRIVERS).output().unwrap();
+    let output = example("gallery")
+        .current_dir(&folder)
+        .envs(NO_DRIVERS)
+        .args(["--scene", "sphere"])
+        .output()
+        .unwrap();
     let log = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && log.matches("Cloth runs on the CPU").count() == 1, "{log}");
     assert!((0.1..0.2).contains(&share_of_red(&folder.path().join("gallery.png"))));

@@ -36,6 +36,7 @@ pub enum Exhibit {
     Boat,
     Silk,
     Torn,
+    Replay,
 }
 
 /// Despawns the last scene, and stills its wind.
@@ -76,7 +77,8 @@ impl Exhibit {
             Self::Parachute => "A parachute",
             Self::Boat => "A boat under sail",
             Self::Silk => "Falling silk",
-            Self::Torn => "A slashed banner in a gale",
+            Self::Torn => "A banner that is slashed and torn",
+            Self::Replay => "One flag recorded, and a field replayed",
         }
     }
 
@@ -149,7 +151,11 @@ impl Exhibit {
             }
             Self::Torn => {
                 showpieces::slashed_banner(world);
-                (wind, gusts, turbulence) = (showpieces::GALE, 0.2, 0.25);
+                (wind, gusts, turbulence) = (showpieces::BREEZE, 0.3, 0.35);
+            }
+            Self::Replay => {
+                showpieces::field_of_flags(world);
+                wind = Vec3::X * 7.0;
             }
         }
         let mut settings = world.resource_mut::<ClothSettings>();

@@ -28,6 +28,7 @@ pub struct GamesPlugin;
 impl Plugin for GamesPlugin {
     fn build(&self, app: &mut App) {
         app.add_plugins(PhysicsPlugins::default())
+            .add_systems(Update, showpieces::raise_flags)
             .add_systems(FixedFirst, wait_for_cloth.before(ClothSystems::Push))
             .add_systems(
                 FixedUpdate,

@@ -1,6 +1,6 @@
 //! Pictures of what a [`Headless`] app's camera sees.
 
-use std::time::Duration;
+use std::{sync::mpsc::Receiver, time::Duration};
 
 use bevy::{
     asset::RenderAssetUsages,
@@ -37,16 +37,24 @@ impl Headless {
 
     /// Runs a frame that lasts `delta`, and gives what that very frame drew into `film`.
     pub fn capture(&mut self, film: &Handle<Image>, delta: Duration) -> Result<Image, String> {
+        let shot = self.expose(film, delta)?;
+        self.develop(&shot)
+    }
+
+    fn expose(&mut self, film: &Handle<Image>, delta: Duration) -> Result<Receiver<Image>, String> {
         let (sender, receiver) = std::sync::mpsc::channel();
         self.world_mut().spawn(Screenshot::image(film.clone())).observe(
             move |shot: On<ScreenshotCaptured>| {
                 sender.send(shot.image.clone()).ok();
             },
         );
-        self.frame(delta)?;
+        self.frame(delta).map(|()| receiver)
+    }
+
+    fn develop(&mut self, shot: &Receiver<Image>) -> Result<Image, String> {
         let mut image = None;
         self.wait_until("a screenshot", |_| {
-            image = receiver.try_recv().ok();
+            image = shot.try_recv().ok();
             image.is_some()
         })?;
         image.ok_or_else(|| "the screenshot was lost".into())
@@ -82,11 +90,12 @@ impl Photographer {
             app.world_mut().get_mut::<Camera>(self.camera).map(|mut it| it.is_active = is_on)
         };
         switch(app, true);
-        let image = match &self.film {
-            Some(film) => app.capture(film, Duration::ZERO)?,
+        let shot = self.film.as_ref().map(|it| app.expose(it, Duration::ZERO)).transpose()?;
+        switch(app, false);
+        let image = match shot {
+            Some(shot) => app.develop(&shot)?,
             None => sketch(app.world_mut(), self.camera, self.size).ok_or("the camera is gone")?,
         };
-        switch(app, false);
         let image = image.try_into_dynamic().map_err(|it| it.to_string())?;
         let mut bytes = std::io::Cursor::new(Vec::new());
         let format = ImageFormat::Png.as_image_crate_format().ok_or("PNG is not enabled")?;

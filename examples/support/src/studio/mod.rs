@@ -22,7 +22,7 @@ impl Plugin for StudioPlugin {
         let looks = (wardrobe::dress_actors, wardrobe::weave_cloths, hull::plank_hulls);
         let solids = (solids::show_colliders, solids::show_bodies);
         app.insert_resource(GlobalAmbientLight::NONE)
-            .insert_resource(DirectionalLightShadowMap { size: 4096 })
+            .insert_resource(DirectionalLightShadowMap { size: 2048 })
             .init_resource::<wardrobe::Textures>()
             .add_systems(Update, (looks.chain(), solids, solids::paint).chain())
             .add_systems(PostUpdate, set::fit_to_subject.before(TransformSystems::Propagate))

@@ -57,7 +57,7 @@ pub fn weave_cloths(
     mut commands: Commands,
     bare: Query<
         (Entity, &Mesh3d, Option<&Fabric>, Option<&Woven>, Has<Netting>),
-        (Or<(With<Cloth>, With<Woven>)>, Without<MeshMaterial3d<StandardMaterial>>),
+        (With<Cloth>, Without<MeshMaterial3d<StandardMaterial>>),
     >,
     dressed: Query<(), (With<Cloth>, With<MeshMaterial3d<StandardMaterial>>)>,
     (meshes, mut textures): (Res<Assets<Mesh>>, ResMut<Textures>),
@@ -92,8 +92,6 @@ fn finish_of(fabric: &Fabric) -> (Option<Draft>, Pattern, StandardMaterial) {
         perceptual_roughness: 0.8,
         reflectance: 0.25,
         diffuse_transmission: 0.18,
-        double_sided: true,
-        cull_mode: None,
         ..default()
     };
     let is = |preset: Fabric| preset.density == fabric.density;
