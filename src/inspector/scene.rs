@@ -19,6 +19,7 @@ use crate::{
     cloth::{
         chains::animated::animated_rotations,
         components::*,
+        playback::{ClothPlayback, ClothPlaybackParts, given_skin::given_skin},
         scene::{EmbeddedAssets, EmbeddedMesh, StartsDisabled},
     },
 };
@@ -30,19 +31,15 @@ pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, Vec<String>), S
         .ok_or("the app has no cloth; add `ClothPlugin`")?;
     let (members, animated) = (members(world), animated_rotations(world));
     let world = &*world;
-    if !members
-        .iter()
-        .any(|&it| world.get::<Cloth>(it).is_some() || world.get::<ClothChains>(it).is_some())
-    {
+    let present: Vec<EntityRef> =
+        members.iter().filter_map(|&it| world.get_entity(it).ok()).collect();
+    if !present.iter().any(|&it| is_cloth_or_player(it) || it.contains::<ClothChains>()) {
         return Err("there is no cloth; spawn one first".into());
     }
     // Small numbers in a fixed order keep the file the same from one save to the next.
     let mut numbers = (0..).filter_map(Entity::from_raw_u32);
     let ids = members.iter().copied().zip(&mut numbers).collect();
-    let present: Vec<EntityRef> =
-        members.iter().filter_map(|&it| world.get_entity(it).ok()).collect();
-    let parts = present.iter().filter_map(|it| it.get::<ClothParts>()).flat_map(|it| &it.0);
-    let parts: EntityHashSet = parts.map(|it| it.entity).collect();
+    let parts: EntityHashSet = present.iter().flat_map(|&it| parts_of(it)).collect();
     let placement = Placement { world, animated };
     let places = placement.places(&present);
     let registry = world.resource::<AppTypeRegistry>().read();
@@ -69,6 +66,7 @@ pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, Vec<String>), S
         writer.push(children.remove(&entity.id()).map(Children::from_collection_risky));
         writer.push(entity.contains::<Disabled>().then_some(StartsDisabled));
         writer.add_settings(entity);
+        writer.add_playback(entity);
         writer.push(placement.held_pose(entity).map(|it| it.1).filter(|it| !it.anchors.is_empty()));
         let is_drawn = writer.add_shapes(entity, parts.contains(&entity.id()));
         if is_drawn.map_err(|cause| format!("{}: {cause}", label(entity)))? {
@@ -89,8 +87,20 @@ pub(super) fn gather(world: &mut World) -> Result<(DynamicWorld, Vec<String>), S
 }
 
 fn skeleton(entity: EntityRef<'_>) -> Option<Skeleton<'_>> {
-    ClothSkin::newest(entity.get(), entity.get())
-        .filter(|_| entity.contains::<Cloth>() || entity.contains::<Mesh3d>())
+    ClothSkin::newest(given_skin(entity), entity.get())
+        .filter(|_| is_cloth_or_player(entity) || entity.contains::<Mesh3d>())
+}
+
+/// The plugin gives these their meshes.
+fn is_cloth_or_player(entity: EntityRef) -> bool {
+    entity.contains::<Cloth>() || entity.contains::<ClothPlayback>()
+}
+
+/// The other entities that draw a cloth or a recording.
+fn parts_of(entity: EntityRef<'_>) -> impl Iterator<Item = Entity> {
+    let simulated = entity.get::<ClothParts>().into_iter().flat_map(|it| &it.0);
+    let played = entity.get::<ClothPlaybackParts>().into_iter().flat_map(|it| &it.0);
+    simulated.map(|it| it.entity).chain(played.copied())
 }
 
 /// Cloths, what acts on them, and every entity that those name. Some of the last may be gone.
@@ -106,6 +116,7 @@ fn members(world: &mut World) -> Vec<Entity> {
             With<ClothSeam>,
             With<ClothChains>,
             With<ClothWearer>,
+            With<ClothPlayback>,
         )>,
     )>();
     let mut members = Vec::new();
@@ -115,7 +126,7 @@ fn members(world: &mut World) -> Vec<Entity> {
         members.extend(actor.get::<ClothAttachment>().map(|it| it.cloth));
         members.extend(actor.get::<ClothGrab>().map(|it| it.cloth));
         members.extend(actor.get::<ClothSeam>().iter().flat_map(|it| [it.first, it.second]));
-        members.extend(actor.get::<ClothParts>().iter().flat_map(|it| &it.0).map(|it| it.entity));
+        members.extend(parts_of(actor));
         members.extend(chain_bones(actor, world));
     }
     let skins = members.iter().filter_map(|&it| skeleton(world.get_entity(it).ok()?));
@@ -230,11 +241,24 @@ impl Writer<'_> {
         }
     }
 
+    fn add_playback(&mut self, entity: EntityRef) {
+        match entity.get::<ClothPlayback>().map(|it| it.recording.path()) {
+            Some(Some(_)) => {
+                self.copy::<ClothPlayback>(entity);
+                self.copy::<ClothPlaybackParts>(entity);
+            }
+            Some(None) => self.left_out.push(
+                "its `ClothPlayback`, whose recording has no file; write that to one, and play it from there".into(),
+            ),
+            None => {}
+        }
+    }
+
     /// Adds the components that hold assets. An asset goes into the scene file unless it has a file of its own.
     /// Says whether the entity will have a mesh.
     fn add_shapes(&mut self, entity: EntityRef, is_part: bool) -> Result<bool, String> {
         let mut assets = EmbeddedAssets::default();
-        let mut has_mesh = is_part || entity.contains::<Cloth>();
+        let mut has_mesh = is_part || is_cloth_or_player(entity);
         match entity.get::<Cloth>() {
             Some(Cloth::Mesh(mesh)) => assets.cloth = self.embed(mesh)?,
             Some(Cloth::ByHand) => {
@@ -243,7 +267,7 @@ impl Writer<'_> {
             }
             Some(Cloth::Sheet { .. }) => {}
             None => {
-                match entity.get::<Mesh3d>().filter(|_| !is_part).map(|it| (it, self.embed(it))) {
+                match entity.get::<Mesh3d>().filter(|_| !has_mesh).map(|it| (it, self.embed(it))) {
                     Some((mesh, Ok(embedded))) => {
                         self.push(embedded.is_none().then(|| mesh.clone()));
                         (assets.collider, has_mesh) = (embedded, true);

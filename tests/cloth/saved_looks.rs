@@ -173,19 +173,23 @@ fn materials_made_in_code_come_back_with_their_textures_and_still_shared() {
     type Custom = MeshMaterial3d<ExtendedMaterial<StandardMaterial, Glow>>;
     desk.register_type::<Custom>();
     desk.spawn((Name::new("ghost"), sheet(1.0, 2), Custom::default()));
+    desk.spawn((Name::new("player"), ClothPlayback::default()));
     desk.save("look").unwrap();
     let left_out = desk.inspector().left_out().to_vec();
     let has =
         |words: [&str; 2]| left_out.iter().any(|line| words.iter().all(|it| line.contains(it)));
     assert!(
-        left_out.len() == 2 && has(["\"ball\"", "`depth_map`"]) && has(["\"ghost\"", "Glow"]),
+        left_out.len() == 3
+            && has(["\"player\"", "has no file"])
+            && has(["\"ball\"", "`depth_map`"])
+            && has(["\"ghost\"", "Glow"]),
         "{left_out:?}"
     );
     desk.place_of(&format!("Left out, of {}", left_out[0]));
 }
 
 #[test]
-fn attributes_skins_morphs_disabled_cloths_and_the_rest_pose_of_chains_come_back() {
+fn attributes_skins_morphs_players_disabled_cloths_and_the_rest_pose_of_chains_come_back() {
     let folder = tempfile::tempdir().unwrap();
     let mut desk = Desk::watching(false, ClothBackend::Cpu, folder.path());
     let offsets = (0..9).map(|it| MorphAttributes::new(Vec3::Z * it as f32, Vec3::X, Vec3::Y));
@@ -220,6 +224,14 @@ fn attributes_skins_morphs_disabled_cloths_and_the_rest_pose_of_chains_come_back
         Disabled,
     ));
 
+    fs::write(folder.path().join("flag.clothrec"), include_bytes!("../released/0.2/flag.clothrec"))
+        .unwrap();
+    let playback = ClothPlayback::new(desk.world().load_asset("flag.clothrec")).with_speed(0.5);
+    let red =
+        MeshMaterial3d::<StandardMaterial>(desk.world_mut().add_asset(Color::srgb(1.0, 0.0, 0.0)));
+    let player = desk.spawn((Name::new("player"), playback, red));
+    desk.wait_until("the recording", |world| world.get::<Mesh3d>(player).is_some()).unwrap();
+
     let rest = Transform::from_xyz(0.0, 0.0, 0.3).with_rotation(Quat::from_rotation_y(0.2));
     let mut parent = desk.spawn(Transform::from_xyz(-3.0, 0.0, 0.0));
     let bones = ["root", "middle", "tip"].map(|name| {
@@ -236,6 +248,10 @@ fn attributes_skins_morphs_disabled_cloths_and_the_rest_pose_of_chains_come_back
     let mut game = game_with(folder.path(), "all.scn.ron");
     game.run(0);
     let [twin, body, joint] = ["cloth", "body", "joint"].map(|it| game.named(it)[0]);
+    let player = game.named("player")[0];
+    let playback = game.get::<ClothPlayback>(player);
+    assert!(playback.speed == 0.5 && playback.recording.path() == Some(&"flag.clothrec".into()));
+    assert_eq!(material_of(&game, player).base_color, Color::srgb(1.0, 0.0, 0.0));
     assert!(*game.drawn_mesh(body) == skinned);
     assert!(matches!(game.get(body), MeshMorphWeights::Value { weights } if weights == &[0.25]));
     let skin = game.get::<SkinnedMesh>(body);
@@ -243,7 +259,8 @@ fn attributes_skins_morphs_disabled_cloths_and_the_rest_pose_of_chains_come_back
     assert!(
         skin.joints == [joint] && bindposes.get(&skin.inverse_bindposes).unwrap()[..] == [bindpose]
     );
-    assert!(game.drawn_mesh(twin).attribute(WEAR) == skinned.attribute(WEAR));
+    let wear = game.drawn_mesh(twin).attribute(WEAR);
+    assert!(wear.is_some() && wear == desk.drawn_mesh(cloth).attribute(WEAR));
     // The morph target lifts the last vertex by a quarter of 8 m.
     let lift = |rig: &Rig, cloth, from: f32| {
         greatest(rig.drawn_positions(cloth).iter().map(|it| it.z - from))

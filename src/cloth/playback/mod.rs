@@ -3,6 +3,8 @@
 mod clock;
 mod component;
 mod drawers;
+#[cfg(feature = "inspector")]
+pub(crate) mod given_skin;
 mod riding;
 mod showing;
 
