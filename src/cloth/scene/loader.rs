@@ -52,7 +52,7 @@ impl AssetLoader for SceneLoader {
     async fn load(
         &self,
         reader: &mut dyn Reader,
-        _: &(),
+        _: &Self::Settings,
         context: &mut LoadContext<'_>,
     ) -> io::Result<DynamicWorld> {
         let mut bytes = Vec::new();
