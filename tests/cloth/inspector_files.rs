@@ -157,7 +157,8 @@ fn parts_made_in_code_chains_and_wearers_are_saved() {
     let paint = ClothPaint::default().with_max_distance([f32::INFINITY; 9]).with_mass([4.0; 9]);
     let part = desk.spawn((paint.clone(), Name::new("hem"), Transform::default(), ChildOf(hero)));
     let parts = ClothParts(vec![ClothPart { entity: part, mesh: bottom }]);
-    desk.spawn((Cloth::from_mesh(top), parts, Pins::above(0.5), ChildOf(hero)));
+    let as_simulated = ClothDetail::default().with_smoothing(1);
+    desk.spawn((Cloth::from_mesh(top), parts, as_simulated, Pins::above(0.5), ChildOf(hero)));
     let bone = |name: &'static str, parent| {
         (Name::new(name), Transform::from_xyz(0.0, 0.0, 0.3), ChildOf(parent))
     };
