@@ -1337,6 +1337,7 @@ const POSED_GUIDE_WORD: u32 = 1u;
 
 // The words with which the stencil of a vertex that smoothing added starts: three other vertices, and then their weights.
 const PARENT_WORDS: u32 = 6u;
+
 // The squared length under which the normals of the faces around a vertex have cancelled out.
 const LEAST_NORMAL_SQUARED: f32 = 1e-12;
 

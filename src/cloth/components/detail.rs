@@ -50,6 +50,11 @@ impl ClothDetail {
         let count = self.subdivisions;
         check_value("ClothDetail::subdivisions", count as f32, count <= 6, "6 or less")?;
         let count = self.smoothing.unwrap_or(1);
-        check_value("ClothDetail::smoothing", count as f32, (1..=8).contains(&count), "from 1 to 8")
+        check_value(
+            "ClothDetail::smoothing",
+            count as f32,
+            (1..=8).contains(&count),
+            "a number from 1 to 8",
+        )
     }
 }

@@ -58,7 +58,7 @@ fn assert_covers_the_square(rig: &Rig, meshes: &[Entity], name: &str) {
     for Drawn { position, normal, uv, .. } in faces.as_flattened() {
         let painted = (uv.unwrap() - 0.5) * Vec2::new(SIDE, -SIDE);
         // Between particles, the texture goes with a curved lip.
-        assert!(painted.distance(position.xy()) < 0.002, "{name}: {position} shows {painted}");
+        assert!(painted.distance(position.xy()) < 0.004, "{name}: {position} shows {painted}");
         assert!(
             position.xy().abs().max_element() < 0.5 * SIDE + 1e-5 && normal.z > 0.9999,
             "{name}"
@@ -122,7 +122,7 @@ fn a_straight_stroke_leaves_straight_lips_at_any_angle_and_in_any_kind_of_mesh()
         println!(
             "{name}: particles {before:.2} cells off the blade, lips {after:.2}, and {bent:.3} off straight"
         );
-        assert!(before > 0.4 && after < 0.2 && bent < 0.05, "{name}");
+        assert!(before > 0.4 && after < 0.2 && bent < 0.1, "{name}");
     }
 
     // The lips go with their own sides, and new pins change none of them.

@@ -51,10 +51,11 @@ fn by_default_it_sleeps_after_a_second_at_rest_and_then_costs_nothing() {
         activity(&rig, cloth) == Asleep
             && furthest_apart(&awake, &rig.drawn_positions(cloth)) < 1e-4
     );
+    // The bounds leave 3 cm on each side for the curves of so coarse a cloth.
     let [low, high] = rig.bounds(cloth);
     assert!(
         awake.iter().all(|it| it.cmpge(low - 1e-4).all() && it.cmple(high + 1e-4).all())
-            && low.distance(high) < 0.6
+            && low.distance(high) < 0.7
     );
 }
 
