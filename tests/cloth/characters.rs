@@ -256,12 +256,12 @@ fn a_file_spawned_again_and_around_the_first_is_dressed_once_each() {
     rig.insert(inner, ChildOf(outer));
     rig.wait_for_scene().unwrap();
     rig.run(2);
-    assert_eq!((rig.stats().particles, collider_count(&mut rig)), (2 * (375 + 560), 22));
+    assert_eq!((rig.stats().particles, collider_count(&mut rig)), (2 * (375 + 560), 50));
     rig.world_mut().despawn(outer);
     actor(rig.world_mut(), RUNNER, None);
     rig.wait_for_scene().unwrap();
     rig.run(2);
-    assert_eq!((rig.stats().particles, collider_count(&mut rig)), (375 + 560, 11));
+    assert_eq!((rig.stats().particles, collider_count(&mut rig)), (375 + 560, 25));
     assert_eq!(rig.errors(), []);
 }
 

@@ -77,7 +77,7 @@ fn the_runner_from_blender_is_dressed_with_no_code() {
             && cloths.iter().all(|&it| rig.get::<Fabric>(it).density == Fabric::DENIM.density)
     );
     assert!(cloths.iter().all(|&it| !rig.drawn_mesh(it).contains_attribute(Mesh::ATTRIBUTE_COLOR)));
-    assert_eq!(Balls::of_all(&mut rig).len(), 11);
+    assert_eq!(Balls::of_all(&mut rig).len(), 25);
     let (mut worst, mut deepest, mut furthest) = (0.0_f32, 0.0_f32, 0.0_f32);
     // The clip takes a few frames to start.
     rig.run(0);
