@@ -69,6 +69,9 @@ fn drape(options: &Options) -> Result<(), String> {
         if let Some(out) = options.out.as_deref().filter(|_| writes_every_step) {
             write_whole(&numbered(out, step), job.current_model()?.to_obj().as_bytes())?;
         }
+        if let Some(Err(cause)) = &job.app.world().resource::<Outcome>().0 {
+            return Err(cause.clone());
+        }
         progress.inc(1);
     }
     progress.finish_and_clear();

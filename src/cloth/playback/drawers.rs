@@ -18,7 +18,7 @@ use super::{
     component::{ClothPlayback, ClothPlaybackParts},
 };
 use crate::cloth::{
-    components::{Cloth, ClothProblem, PlaysBareBack},
+    components::{Cloth, ClothProblem, ClothSkin, PlaysBareBack},
     recording::{ClothRecording, MeshLayout},
     runtime::Reporter,
 };
@@ -42,13 +42,13 @@ pub(super) struct Drawer {
     pub mesh: Option<Arc<SharedMesh>>,
     /// A camera or a light had the entity in the last frame.
     pub was_seen: bool,
-    pub stand_in: StandIn,
+    stand_in: StandIn,
 }
 
 /// What drew an entity before. The renderer fails on a skin or morph weights whose mesh has none.
-pub(super) struct StandIn {
+struct StandIn {
     mesh: Option<Mesh3d>,
-    pub skin: Option<SkinnedMesh>,
+    skin: Option<SkinnedMesh>,
     skinned_bounds: Option<DynamicSkinnedMeshBounds>,
     #[cfg(feature = "gpu")]
     morphs: Option<MeshMorphWeights>,
@@ -62,6 +62,9 @@ fn take_over(mut entity: EntityWorldMut, player: Entity, part: usize) {
         #[cfg(feature = "gpu")]
         morphs: entity.take(),
     };
+    if let Some(SkinnedMesh { inverse_bindposes, joints }) = stand_in.skin.clone() {
+        entity.insert(ClothSkin { inverse_bindposes, joints });
+    }
     let drawer = Drawer { player, part, mesh: None, was_seen: false, stand_in };
     entity.insert((drawer, Mesh3d::default(), Aabb::default(), NoAutoAabb));
 }

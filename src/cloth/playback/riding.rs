@@ -9,18 +9,16 @@ use crate::cloth::components::ClothSkin;
 /// that it is relative to.
 pub(super) fn ride_joints(
     drawers: Query<(Entity, &Drawer)>,
-    players: Query<(&Playhead, &Drawer, Option<&ClothSkin>)>,
+    players: Query<(&Playhead, &ClothSkin)>,
     mut poses: Query<&mut GlobalTransform>,
     bindposes: Option<Res<Assets<SkinnedMeshInverseBindposes>>>,
 ) {
     for (entity, drawer) in &drawers {
         let pose_on_joint = || {
-            let (playhead, player, kept) = players.get(drawer.player).ok()?;
+            let (playhead, skin) = players.get(drawer.player).ok()?;
             let joint = playhead.recording.joint()?;
-            let own = player.stand_in.skin.as_ref().map(|it| (&it.inverse_bindposes, &it.joints));
-            let (handle, joints) = own.or(kept.map(|it| (&it.inverse_bindposes, &it.joints)))?;
-            let bindpose = *bindposes.as_ref()?.get(handle)?.get(joint)?;
-            Some(*poses.get(*joints.get(joint)?).ok()? * GlobalTransform::from(bindpose))
+            let bindpose = *bindposes.as_ref()?.get(&skin.inverse_bindposes)?.get(joint)?;
+            Some(*poses.get(*skin.joints.get(joint)?).ok()? * GlobalTransform::from(bindpose))
         };
         if let Some(pose) = pose_on_joint()
             && let Ok(mut own) = poses.get_mut(entity)

@@ -171,7 +171,9 @@ pub(super) fn note_moments(
             let parts =
                 cloth.binding.iter().map(|it| Some((mesh_of(it.entity)?, it.drawing.vertex_count)));
             let parts: Option<Vec<_>> = parts.collect();
-            let footage = parts.and_then(|it| Footage::new(&it, cloth.joint(), step_seconds));
+            let is_mirrored = cloth.rest.world_from_local.matrix3.determinant() < 0.0;
+            let footage =
+                parts.and_then(|it| Footage::new(&it, cloth.joint(), is_mirrored, step_seconds));
             take.footage = footage.map(|it| (it, cloth.identity()));
             if take.footage.is_none() {
                 let cause = "its mesh or a part's is gone or was edited; leave their `Mesh3d` to the plugin";

@@ -15,7 +15,7 @@ use drape_core::{
 use super::{
     asset::{CELL_RADIUS, ClothRecording},
     format::{MOST_POSITIONS, RecordingError},
-    meshes::{corners_of, read_part, values_of},
+    meshes::{corners_of, is_wound_backwards, read_part, values_of},
     saved::{SavedPart, SavedRecording, SavedShading, faces_of, joined_indices, saved_cycle},
 };
 use crate::cloth::{rest::Drawing, solver::StateReadback};
@@ -55,16 +55,28 @@ pub(super) struct Footage {
 
 impl Footage {
     /// `meshes` has each part with its count of vertices. `None` if the game has edited one out of shape.
-    pub fn new(meshes: &[(&Mesh, u32)], joint: Option<u32>, step_seconds: f64) -> Option<Self> {
-        let mut normals = Vec::new();
+    pub fn new(
+        meshes: &[(&Mesh, u32)],
+        joint: Option<u32>,
+        is_mirrored: bool,
+        step_seconds: f64,
+    ) -> Option<Self> {
+        let (corners, mut parts, mut normals) =
+            (corners_of(meshes.first()?.0), Vec::new(), Vec::new());
         for &(mesh, count) in meshes {
+            let mut part = read_part(mesh, count)?;
+            // A mirrored cloth's faces were turned round for its material, which a player does for its own.
+            if is_mirrored && is_wound_backwards(mesh, faces_of(&part.indices, corners)) {
+                part.indices.chunks_mut(3).for_each(<[u32]>::reverse);
+            }
+            parts.push(part);
             let end = normals.len() + count as usize;
             normals.extend(values_of::<[f32; 3]>(mesh, Mesh::ATTRIBUTE_NORMAL));
             normals.resize(end, Vec3::Y.into());
         }
         Some(Self {
-            parts: meshes.iter().map(|it| read_part(it.0, it.1)).collect::<Option<_>>()?,
-            corners: corners_of(meshes.first()?.0),
+            parts,
+            corners,
             joint,
             frame_seconds: step_seconds
                 * (LEAST_FRAME_RATE * step_seconds).recip().floor().max(1.0),

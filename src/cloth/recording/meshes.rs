@@ -58,6 +58,17 @@ pub(super) fn read_part(mesh: &Mesh, vertex_count: u32) -> Option<SavedPart> {
     part.is_sound(corners_of(mesh).into()).then_some(part)
 }
 
+/// Whether most of a mesh's area is wound against its normals.
+pub(super) fn is_wound_backwards(mesh: &Mesh, faces: &[[u32; 3]]) -> bool {
+    let [positions, normals] =
+        [Mesh::ATTRIBUTE_POSITION, Mesh::ATTRIBUTE_NORMAL].map(|it| values_of::<Vec3>(mesh, it));
+    let agreement = |face: &[u32; 3]| {
+        let [a, b, c] = face.map(|it| positions.get(it as usize).copied());
+        Some((b? - a?).cross(c? - a?).dot(*normals.get(face[0] as usize)?))
+    };
+    faces.iter().filter_map(agreement).sum::<f32>() < 0.0
+}
+
 /// One attribute of all `parts`, with `usual` for those that lack it. `None` if all do.
 fn joined<T: Copy>(parts: &[&SavedPart], own: fn(&SavedPart) -> &[T], usual: T) -> Option<Vec<T>> {
     let padded = parts.iter().flat_map(|part| {

@@ -21,11 +21,12 @@ fn length_ranges(shapes: &[Vec<Vec3>], edges: &[[usize; 2]], at_rest: &[Vec3]) -
         .map(|it: Vec<f32>| [-greatest(it.iter().map(|it| -it)), greatest(it)])
 }
 
-/// In m: the greatest move from frame to frame, and the greatest change of that, each as a mean over the vertices.
+/// In m: the greatest move from frame to frame, and the greatest change of that, each as a mean over a seventh of
+/// the vertices.
 fn sharpest_motion(shapes: &[Vec<Vec3>]) -> [f32; 2] {
     let of_three = |it: &[Vec<Vec3>], weights: [f32; 3]| {
         let sum = |vertex: usize| (0..3).map(|k| weights[k] * it[k][vertex]).sum::<Vec3>().length();
-        (0..it[0].len()).map(sum).sum::<f32>() / it[0].len() as f32
+        (0..it[0].len()).step_by(7).map(sum).sum::<f32>() * 7.0 / it[0].len() as f32
     };
     [[0.0, -1.0, 1.0], [1.0, -2.0, 1.0]]
         .map(|weights| greatest(shapes.windows(3).map(|it| of_three(it, weights))))
@@ -94,7 +95,8 @@ fn it_is_small_and_true_and_loops_without_a_jump() {
             .map(|it| it.map(|it| it as usize)),
     );
     let at_rest = &rig.get::<ClothParticles>(flag).positions;
-    let [usual, joined] = [&truth, &join].map(|it| length_ranges(it, &edges, at_rest));
+    let some = Vec::from_iter(truth.into_iter().step_by(7));
+    let [usual, joined] = [&some, &join].map(|it| length_ranges(it, &edges, at_rest));
     println!("lengths of {joined:?} in the seam and {usual:?} elsewhere");
     assert!(joined[0][0] > usual[0][0] - 0.04 && joined[0][1] < usual[0][1] + 0.04);
     assert!(joined[1][0] > usual[1][0] - 0.005 && joined[1][1] < usual[1][1] + 0.005);

@@ -191,17 +191,24 @@ fn both_sides_are_lit_alike_even_in_a_mirror_and_it_casts_a_shadow() {
     let options = HeadlessOptions { takes_pictures: true, ..options_for(ClothBackend::Cpu) };
     let mut rig = Rig::with(options, |_| ());
     rig.keep_recordings();
-    let flat = rig.spawn((sheet(0.8, 3), Pins::above(-1.0), ClothRecorder::new(0.0)));
+    let white = StandardMaterial { double_sided: true, cull_mode: None, ..Color::WHITE.into() };
+    let white = MeshMaterial3d(rig.world_mut().add_asset::<StandardMaterial>(white));
+    let mirror = Transform::from_scale(Vec3::new(-1.0, 1.0, 1.0));
+    let flat = rig.spawn((
+        sheet(0.8, 3),
+        Pins::above(-1.0),
+        white.clone(),
+        mirror,
+        ClothRecorder::new(0.0),
+    ));
     let (handle, _) = rig.recording_of(flat);
     rig.world_mut().despawn(flat);
 
-    let white = StandardMaterial { double_sided: true, cull_mode: None, ..Color::WHITE.into() };
-    let white = MeshMaterial3d(rig.world_mut().add_asset::<StandardMaterial>(white));
     let half_turn = Quat::from_rotation_y(std::f32::consts::PI);
     let places = [
         Transform::from_xyz(-1.1, 0.8, 0.0),
         Transform::from_xyz(0.0, 0.8, 0.0).with_rotation(half_turn),
-        Transform::from_xyz(1.1, 0.8, 0.0).with_scale(Vec3::new(-1.0, 1.0, 1.0)),
+        mirror.with_translation(Vec3::new(1.1, 0.8, 0.0)),
     ];
     for place in places {
         rig.spawn((ClothPlayback::new(handle.clone()), white.clone(), place));
