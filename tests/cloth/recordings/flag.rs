@@ -98,6 +98,7 @@ fn it_is_small_and_true_and_loops_without_a_jump() {
     let some = Vec::from_iter(truth.into_iter().step_by(7));
     let [usual, joined] = [&some, &join].map(|it| length_ranges(it, &edges, at_rest));
     println!("lengths of {joined:?} in the seam and {usual:?} elsewhere");
-    assert!(joined[0][0] > usual[0][0] - 0.04 && joined[0][1] < usual[0][1] + 0.04);
+    // The solver lets an edge shorten by 30% for folds finer than the mesh. A plain blend shortens some by 90%.
+    assert!(joined[0][0] > 0.65 && joined[0][1] < 1.2);
     assert!(joined[1][0] > usual[1][0] - 0.005 && joined[1][1] < usual[1][1] + 0.005);
 }

@@ -47,3 +47,67 @@ fn a_skinned_cape_plays_on_the_joint_of_another_wearer() {
     );
     assert_eq!((*rig.get::<GlobalTransform>(player), rig.errors()), (elsewhere.into(), &[][..]));
 }
+
+mod real_meshes {
+    use bevy::prelude::*;
+    use bevy_drape::prelude::*;
+    use drape_support::actors::{actor, direct_actors};
+
+    use super::super::super::{real_meshes::folder, scene_files::rig_in};
+    use crate::rig::*;
+
+    #[test]
+    #[ignore = "needs DRAPE_MESHES"]
+    fn bought_garments_and_a_sail_play_in_place_of_their_cloth() {
+        let cases = [
+            ("Knight.glb", "Knight_Cape", None),
+            ("Witch.glb", "Witch_Legs", Some("Purple, Gold")),
+            ("Viking_boat.glb", "Sail", None),
+        ];
+        for (file, node, materials) in cases {
+            let mut rig = rig_in(&folder());
+            rig.add_systems(Update, direct_actors);
+            rig.keep_recordings();
+            rig.settings().wind = Vec3::new(1.0, 0.0, 3.0);
+            let root = actor(rig.world_mut(), file, Some(1));
+            let properties = ClothProperties::default().with(node, "cloth", true);
+            let properties =
+                materials.iter().fold(properties, |all, it| all.with(node, "cloth_materials", *it));
+            rig.insert(root, properties);
+            rig.wait_for_scene().unwrap();
+            let cloth = rig.cloths()[0];
+            rig.insert(cloth, ClothRecorder::new(0.5));
+            rig.run(0);
+            (0..30).for_each(|_| rig.frame_of(1));
+            rig.world_mut().resource_mut::<ClothClock>().paused = true;
+            let (handle, recording) = rig.recording_of(cloth);
+
+            let parts = rig.world().get::<ClothParts>(cloth).into_iter().flat_map(|it| &it.0);
+            let parts = Vec::from_iter(parts.map(|it| it.entity));
+            let drawn = |rig: &Rig| {
+                Vec::from_iter([cloth].iter().chain(&parts).flat_map(|&it| rig.drawn(it)))
+            };
+            let live = drawn(&rig);
+            let playback = ClothPlayback::once(handle).with_start(0.5);
+            rig.world_mut()
+                .entity_mut(cloth)
+                .remove::<Cloth>()
+                .insert((playback, ClothPlaybackParts(parts.clone())));
+            rig.run(0);
+            let played = drawn(&rig);
+            let pairs = || live.iter().zip(&played);
+            let error = greatest(pairs().map(|(a, b)| a.position.distance(b.position)));
+            let mut angles =
+                Vec::from_iter(pairs().map(|(a, b)| a.normal.angle_between(b.normal).to_degrees()));
+            angles.sort_by(f32::total_cmp);
+            let [median, high] = [50, 99].map(|it| angles[angles.len() * it / 100]);
+            println!(
+                "{file}: {recording:?}, {} bytes, within {error} m, {median}° and {high}°",
+                recording.to_bytes().len()
+            );
+            assert!(live.len() == played.len() && pairs().all(|(a, b)| a.uv == b.uv));
+            assert!(error < 5e-3 && median < 3.0, "{file}");
+            assert_eq!(rig.errors(), []);
+        }
+    }
+}
