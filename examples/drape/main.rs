@@ -163,6 +163,10 @@ impl Job {
         let parts =
             (options.fabric(), options.pins(), options.self_collision(), ClothReadback::default());
         let cloth = world.spawn((Cloth::from_mesh(mesh), parts, Visibility::Hidden)).id();
+        if matches!(options.format(), Format::Glb | Format::Gltf) {
+            // As an OBJ does, the file keeps the input's triangles.
+            world.entity_mut(cloth).insert(ClothDetail::default().with_smoothing(1));
+        }
         if let Some(gauge) = options.pressure {
             world.entity_mut(cloth).insert(Pressure::new(gauge));
         }

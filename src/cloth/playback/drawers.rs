@@ -42,13 +42,13 @@ pub(super) struct Drawer {
     pub mesh: Option<Arc<SharedMesh>>,
     /// A camera or a light had the entity in the last frame.
     pub was_seen: bool,
-    stand_in: StandIn,
+    pub stand_in: StandIn,
 }
 
 /// What drew an entity before. The renderer fails on a skin or morph weights whose mesh has none.
-struct StandIn {
+pub(super) struct StandIn {
     mesh: Option<Mesh3d>,
-    skin: Option<SkinnedMesh>,
+    pub skin: Option<SkinnedMesh>,
     skinned_bounds: Option<DynamicSkinnedMeshBounds>,
     #[cfg(feature = "gpu")]
     morphs: Option<MeshMorphWeights>,

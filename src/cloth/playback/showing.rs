@@ -14,6 +14,8 @@ use super::{
     component::ClothPlaybackParts,
     drawers::{Drawer, SharedMesh},
 };
+#[cfg(feature = "pbr")]
+use crate::cloth::render::{is_drawn_double_sided, uses_tangents};
 use crate::cloth::{
     components::PlaysBareBack,
     recording::{MeshLayout, Scratch},
@@ -81,31 +83,33 @@ impl SharedMesh {
     }
 }
 
-/// What a mesh needs so that both its sides are lit rightly. `render/materials.rs` has the reasons.
+/// The players, and the materials that decide how their meshes are laid out.
 #[derive(SystemParam)]
-pub(super) struct Materials<'w, 's> {
+pub(super) struct Players<'w, 's> {
     #[cfg(feature = "pbr")]
-    handles: Query<'w, 's, &'static MeshMaterial3d<StandardMaterial>>,
+    material_handles: Query<'w, 's, &'static MeshMaterial3d<StandardMaterial>>,
     #[cfg(feature = "pbr")]
-    assets: Option<Res<'w, Assets<StandardMaterial>>>,
-    players: Query<'w, 's, (&'static Playhead, Option<&'static ClothPlaybackParts>)>,
+    materials: Option<Res<'w, Assets<StandardMaterial>>>,
+    playheads: Query<'w, 's, (&'static Playhead, Option<&'static ClothPlaybackParts>)>,
 }
 
-impl Materials<'_, '_> {
+impl Players<'_, '_> {
+    /// `render/materials.rs` says why both sides are lit rightly only without tangents, and unmirrored.
     fn layout_of(&self, shown: &ShowingItem, playhead: &Playhead, listed: usize) -> MeshLayout {
         let part = shown.drawer.part;
         let rest_from = if part == 0 { 1 + listed } else { usize::MAX };
         let rest_from = rest_from.min(playhead.recording.part_count());
         let layout = MeshLayout { part, rest_from, ..MeshLayout::WHOLE };
         #[cfg(feature = "pbr")]
-        if let Some(material) =
-            self.handles.get(shown.entity).ok().and_then(|it| self.assets.as_ref()?.get(it))
-            && (material.double_sided || playhead.recording.has_bare_back())
+        if let Some(material) = self
+            .material_handles
+            .get(shown.entity)
+            .ok()
+            .and_then(|it| self.materials.as_ref()?.get(it))
+            && is_drawn_double_sided(material, playhead.recording.has_bare_back())
         {
             return MeshLayout {
-                hides_tangents: material.normal_map_texture.is_none()
-                    && material.depth_map.is_none()
-                    && material.anisotropy_strength == 0.0,
+                hides_tangents: !uses_tangents(material),
                 is_rewound: shown.pose.affine().matrix3.determinant() < 0.0,
                 ..layout
             };
@@ -129,19 +133,19 @@ pub(super) fn show_recordings(
     mut commands: Commands,
     mut drawers: Query<Showing>,
     cameras: Query<(&Camera, &Frustum)>,
-    materials: Materials,
+    players: Players,
     meshes: Option<ResMut<Assets<Mesh>>>,
     mut frame: Local<FrameMeshes>,
 ) {
     let Some(mut meshes) = meshes else { return };
     for mut shown in &mut drawers {
-        let Ok((playhead, parts)) = materials.players.get(shown.drawer.player) else { continue };
+        let Ok((playhead, parts)) = players.playheads.get(shown.drawer.player) else { continue };
         let (recording, had) = (&playhead.recording, shown.drawer.mesh.as_ref());
         let is_new = had.is_none_or(|it| it.recording.identity() != recording.identity());
         if !is_new && !shown.is_seen(&recording.bounds(), &cameras) {
             continue;
         }
-        let layout = materials.layout_of(&shown, playhead, parts.map_or(0, |it| it.0.len()));
+        let layout = players.layout_of(&shown, playhead, parts.map_or(0, |it| it.0.len()));
         let shared = frame.mesh_for(playhead, layout, had, &mut meshes);
         if shown.mesh.0 != shared.handle {
             shown.mesh.0 = shared.handle.clone();

@@ -122,7 +122,8 @@ impl RecordedItem<'_, '_> {
     /// Vertices that follow anchors keep the place that this frame gives them on the wearer.
     fn placing(&self, others: &Others) -> Placing {
         let pose_of = |it| Some(precise(others.get(it).ok()?.0)).filter(DAffine3::is_finite);
-        let morphed = |it| Some(&others.get(it).ok()?.1?.morphed.as_ref()?.0);
+        let shown = |it| others.get(it).ok()?.1;
+        let morphed = |it| Some(&shown(it)?.morphed.as_ref()?.0);
         let (list, rest_from_local) = (&self.anchors.list, self.rest.rest_from_local());
         let wearer = &list[self.wearer()];
         let world_from_local = wearer.world_from_rest * rest_from_local;
@@ -139,6 +140,7 @@ impl RecordedItem<'_, '_> {
                 .map(|it| morphed(it.entity).unwrap_or(&it.drawing).clone())
                 .collect(),
             world_from_local,
+            supports: shown(self.binding[0].entity).map_or_else(default, |it| it.supports),
             anchors: joints.chain(groups).map(Pose::from).collect(),
         }
     }

@@ -37,6 +37,8 @@ pub(super) struct Placing {
     /// From the mesh to the cloth's space: by its wearer, and for the vertices that follow anchors.
     pub world_from_local: DAffine3,
     pub anchors: Vec<Pose>,
+    /// `DrawRequest::supports`.
+    pub supports: [Vec3; 2],
 }
 
 pub(super) struct Footage {
@@ -139,6 +141,7 @@ impl Footage {
                 readback.state.origin,
                 placing.world_from_local,
             )
+            .above(placing.supports)
             .write_vertices(attributes, None);
         }
         if !positions.iter().all(|it| it.is_finite()) {

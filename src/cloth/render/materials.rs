@@ -136,6 +136,17 @@ fn shows_back(material: &StandardMaterial) -> bool {
     material.cull_mode.is_none() && (material.double_sided || material.unlit)
 }
 
+/// By itself, or through its twin.
+pub(crate) fn is_drawn_double_sided(material: &StandardMaterial, has_bare_back: bool) -> bool {
+    material.double_sided || (has_bare_back && needs_twin(material))
+}
+
+pub(crate) fn uses_tangents(material: &StandardMaterial) -> bool {
+    material.normal_map_texture.is_some()
+        || material.depth_map.is_some()
+        || material.anisotropy_strength != 0.0
+}
+
 /// A mirror turns the faces round and not their normals, so Bevy would light a double-sided material from behind.
 fn rewind_mirrored_meshes(
     mut cloths: Query<(&RestData, &mut VertexBinding)>,
@@ -148,7 +159,7 @@ fn rewind_mirrored_meshes(
             if let Some(mesh) = &mut bound.new_mesh
                 && rest.world_from_local.matrix3.determinant() < 0.0
                 && material_of(bound.entity)
-                    .is_some_and(|it| it.double_sided || (needs_twin(it) && rest.has_bare_back()))
+                    .is_some_and(|it| is_drawn_double_sided(it, rest.has_bare_back()))
             {
                 // The mesh is a list of whole triangles or lines.
                 _ = mesh.invert_winding();
@@ -176,12 +187,7 @@ fn extract_needless_tangents(
     materials: Extract<Option<Res<Assets<StandardMaterial>>>>,
     mut needless: ResMut<NeedlessTangents>,
 ) {
-    let has_no_use = |it: &StandardMaterial| {
-        it.double_sided
-            && it.normal_map_texture.is_none()
-            && it.depth_map.is_none()
-            && it.anisotropy_strength == 0.0
-    };
+    let has_no_use = |it: &StandardMaterial| it.double_sided && !uses_tangents(it);
     needless.0.clear();
     for (entity, mesh, material) in &cloths {
         let material = twins.of_drawer.get(&entity).copied().unwrap_or(material.id());

@@ -18,6 +18,8 @@ mod sorting;
 mod supports;
 mod vertices;
 
+#[cfg(feature = "pbr")]
+pub(crate) use materials::{is_drawn_double_sided, uses_tangents};
 pub(crate) use outputs::Shown;
 
 use bevy::prelude::*;

@@ -191,8 +191,8 @@ fn both_sides_are_lit_alike_even_in_a_mirror_and_it_casts_a_shadow() {
     let options = HeadlessOptions { takes_pictures: true, ..options_for(ClothBackend::Cpu) };
     let mut rig = Rig::with(options, |_| ());
     rig.keep_recordings();
-    let white = StandardMaterial { double_sided: true, cull_mode: None, ..Color::WHITE.into() };
-    let white = MeshMaterial3d(rig.world_mut().add_asset::<StandardMaterial>(white));
+    // The material is single-sided, as Bevy's are by default.
+    let white = MeshMaterial3d(rig.world_mut().add_asset::<StandardMaterial>(Color::WHITE));
     let mirror = Transform::from_scale(Vec3::new(-1.0, 1.0, 1.0));
     let flat = rig.spawn((
         sheet(0.8, 3),
