@@ -9,7 +9,8 @@ use crate::util::builders::builders;
 /// at the end; removing it sooner ends the recording there. Despawning the cloth discards what was recorded.
 ///
 /// All that draws the cloth is recorded, with its parts. Positions are in the mesh's own coordinates, as those are carried by
-/// what wears the cloth. A tear, a cut or a restart ends the recording, with a [`ClothProblem::RecordingEnded`].
+/// what wears the cloth. A tear, a cut or a restart ends the recording, with a [`ClothProblem::RecordingEnded`]; after a
+/// restart within the first 0.1 s it begins anew.
 ///
 /// Each of the game's frames gives one sample, so steps that share a frame with a later one are interpolated.
 #[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]

@@ -32,6 +32,9 @@ use crate::cloth::{
 /// The frames for which a take that has ended waits for its last readbacks.
 const PATIENCE: u32 = 8;
 
+/// In s: a cloth that starts again this early in a take, as a garment does when its wearer's first clip begins, is recorded anew.
+const FALSE_START: f64 = 0.1;
+
 const TORN: &str = "it tore or was cut, and a recording has one mesh; record before that, or after";
 const RESTARTED: &str =
     "it stopped or started again; record it while nothing restarts or restores it";
@@ -254,6 +257,7 @@ pub(super) fn end_takes(
     mut takes: Query<(Entity, &mut Take, Option<Recorded>, Has<ClothRecorder>), Allow<Disabled>>,
     idle: Query<(Entity, Has<Cloth>), (With<ClothRecorder>, Without<VertexBinding>)>,
     meshes: Option<Res<Assets<Mesh>>>,
+    clock: Res<ClothClock>,
     mut encodings: ResMut<Encodings>,
     mut reporter: Reporter,
 ) {
@@ -269,7 +273,14 @@ pub(super) fn end_takes(
     }
     for (entity, mut take, cloth, has_recorder) in &mut takes {
         if take.waited.is_none() {
-            take.interruption = take.interruption.or_else(|| take.break_with(cloth.as_ref()));
+            let cause = take.break_with(cloth.as_ref());
+            let is_early =
+                clock.now.seconds < take.since + f64::from(take.settings.delay) + FALSE_START;
+            if cause == Some(RESTARTED) && is_early && has_recorder && take.interruption.is_none() {
+                commands.entity(entity).try_remove::<Take>();
+                continue;
+            }
+            take.interruption = take.interruption.or(cause);
             if has_recorder && take.interruption.is_none() && !take.is_complete() {
                 continue;
             }

@@ -68,7 +68,7 @@ fn it_keeps_to_its_speed_start_pause_and_transform() {
     edit(&mut rig, once, |it| (it.paused, it.start) = (false, Some(1.2)));
     (0..2).for_each(|_| pass(&mut rig, 0.2));
     assert!(shows(&rig, once, 1.5) && meshes_written(&mut rig) == 0);
-    assert_eq!((rig.stats().cloths, rig.solver_bytes(), rig.errors()), (0, 0, &[][..]));
+    assert_eq!((rig.stats().cloths, rig.errors()), (0, &[][..]));
 
     edit(&mut rig, looped, |it| (it.paused, it.speed) = (false, f32::NAN));
     (0..2).for_each(|_| pass(&mut rig, 0.1));

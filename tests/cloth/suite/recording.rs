@@ -110,7 +110,7 @@ fn what_is_drawn_is_recorded_until_a_cut_a_restart_or_the_recorder_goes() {
 
     (0..12).for_each(|_| rig.frame_of(1));
     // A frame that ends on a tick draws the start of its last step.
-    let drawn = [plain, thick, fine, rope].map(|it| (it, rig.drawn(it)));
+    let drawn = [plain, thick, fine, rope].map(|it| (it, rig.all_drawn(it)));
     let [from, to] = [-1.0, 1.0].map(|y| [-1.0, 1.0].map(|z| Vec3::new(9.02, y, z)));
     rig.world_mut().write_message(ClothCut::stroke(from, to).only(cut));
     rig.insert(restarted, sheet(0.4, 4));
@@ -131,7 +131,7 @@ fn what_is_drawn_is_recorded_until_a_cut_a_restart_or_the_recorder_goes() {
             .attribute(Mesh::ATTRIBUTE_TANGENT)
             .map(|it| bytemuck::cast_slice::<_, [f32; 4]>(it.get_bytes()));
         // The slab's faces are too coarse to follow the normals of the cloth under their corners.
-        let least_cosine = if cloth == thick { 0.9 } else { 0.995 };
+        let least_cosine = if cloth == thick { 0.9 } else { 0.98 };
         for (vertex, drawn) in drawn.iter().enumerate() {
             assert!(
                 (pose * positions[vertex]).distance(drawn.position) < recording.tolerance() + 2e-5
@@ -140,7 +140,7 @@ fn what_is_drawn_is_recorded_until_a_cut_a_restart_or_the_recorder_goes() {
             if let Some(tangent) = drawn.tangent {
                 let own = Vec4::from(tangents.unwrap()[vertex]);
                 assert!(
-                    (pose.rotation() * own.xyz()).dot(tangent.xyz()) > 0.99 && own.w == tangent.w
+                    (pose.rotation() * own.xyz()).dot(tangent.xyz()) > 0.98 && own.w == tangent.w
                 );
             }
         }

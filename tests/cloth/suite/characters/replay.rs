@@ -78,14 +78,20 @@ mod real_meshes {
             let cloth = rig.cloths()[0];
             rig.insert(cloth, ClothRecorder::new(0.5));
             rig.run(0);
-            (0..30).for_each(|_| rig.frame_of(1));
+            // The Knight's cape starts again with his clip, and so does its recording.
+            for _ in 0..40 {
+                if rig.world().entity(cloth).contains::<ClothRecorder>() {
+                    rig.frame_of(1);
+                    rig.run(0);
+                }
+            }
             rig.world_mut().resource_mut::<ClothClock>().paused = true;
             let (handle, recording) = rig.recording_of(cloth);
 
             let parts = rig.world().get::<ClothParts>(cloth).into_iter().flat_map(|it| &it.0);
             let parts = Vec::from_iter(parts.map(|it| it.entity));
             let drawn = |rig: &Rig| {
-                Vec::from_iter([cloth].iter().chain(&parts).flat_map(|&it| rig.drawn(it)))
+                Vec::from_iter([cloth].iter().chain(&parts).flat_map(|&it| rig.all_drawn(it)))
             };
             let live = drawn(&rig);
             let playback = ClothPlayback::once(handle).with_start(0.5);
