@@ -5,7 +5,6 @@
 
 use std::ops::RangeInclusive;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use bevy::{mesh::MeshVertexAttribute, prelude::*};
 use bevy_drape::ClothRecording;
 use gltf::{
@@ -62,7 +61,7 @@ impl Animation {
 
     /// The buffer is within the text, so that there is one file to write whole.
     pub fn into_gltf(mut self) -> Result<Vec<u8>, String> {
-        let data = BASE64_STANDARD.encode(self.buffer);
+        let data = data_encoding::BASE64.encode(&self.buffer);
         self.root.buffers[0].uri = Some(format!("data:application/octet-stream;base64,{data}"));
         self.root.to_vec().map_err(|it| it.to_string())
     }

@@ -232,7 +232,7 @@ impl AssetLoader for RecordingLoader {
     async fn load(
         &self,
         reader: &mut dyn Reader,
-        _: &(),
+        _: &Self::Settings,
         _: &mut LoadContext<'_>,
     ) -> Result<ClothRecording> {
         let mut bytes = Vec::new();

@@ -3,18 +3,16 @@
 //! They are `MAGIC`; the version, the length of the body, its length once inflated and its CRC-32, each as a
 //! little-endian `u32`; and the body, which is a [`SavedRecording`] in postcard's encoding, deflated.
 
-use miniz_oxide::{
-    deflate::core::{
-        CompressionStrategy, CompressorOxide, TDEFLFlush, compress_to_output,
-        create_comp_flags_from_zip_params,
-    },
-    inflate::decompress_to_vec_with_limit,
-};
+use zlib_rs::{DeflateConfig, InflateConfig, ReturnCode, Strategy};
 
 use super::saved::SavedRecording;
 
 const MAGIC: &[u8; 8] = b"DRAPEREC";
 const VERSION: u32 = 1;
+/// zlib's name for a window of 32 kB, with no header or checksum of its own.
+const RAW_DEFLATE: i32 = -15;
+/// Deflate shrinks nothing by more than this factor.
+const GREATEST_RATIO: usize = 1032;
 const HEADER_BYTES: usize = MAGIC.len() + 16;
 /// The most bytes of a body once inflated, and the most positions in all frames, which take 12 bytes each as they play.
 const MOST_BYTES: usize = 1 << 28;
@@ -62,16 +60,14 @@ pub(super) fn write(saved: &SavedRecording) -> Result<Vec<u8>, RecordingError> {
     if plain.len() > MOST_BYTES {
         return Err(RecordingError::TooLarge);
     }
-    // Residuals are noise, but for the runs of still cloth. Looking for other matches makes the file a tenth larger,
-    // and level 1 does so whatever the strategy.
-    let flags = create_comp_flags_from_zip_params(6, 0, CompressionStrategy::RLE as i32);
-    let mut body = Vec::new();
-    compress_to_output(&mut CompressorOxide::new(flags), &plain, TDEFLFlush::Finish, |bytes| {
-        body.extend_from_slice(bytes);
-        true
-    });
-    let header = [VERSION, body.len() as u32, plain.len() as u32, crc32fast::hash(&body)];
-    Ok([MAGIC, header.map(u32::to_le_bytes).as_flattened(), &body].concat())
+    // Residuals are noise, but for the runs of still cloth. Looking for other matches makes the file a tenth larger.
+    let config =
+        DeflateConfig { strategy: Strategy::Rle, window_bits: RAW_DEFLATE, ..Default::default() };
+    let mut buffer = vec![0; zlib_rs::compress_bound(plain.len())];
+    // With a buffer of that size it cannot fail.
+    let (body, _) = zlib_rs::compress_slice(&mut buffer, &plain, config);
+    let header = [VERSION, body.len() as u32, plain.len() as u32, crc32fast::hash(body)];
+    Ok([MAGIC, header.map(u32::to_le_bytes).as_flattened(), body].concat())
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<SavedRecording, RecordingError> {
@@ -99,10 +95,15 @@ pub(super) fn read(bytes: &[u8]) -> Result<SavedRecording, RecordingError> {
     if version != VERSION || body.len() != length || crc32fast::hash(body) != sum {
         return Err(RecordingError::Damaged);
     }
-    // The buffer grows only as the body fills it.
-    let plain = decompress_to_vec_with_limit(body, plain_length).ok();
-    let saved = plain.filter(|it| it.len() == plain_length).map(|it| postcard::from_bytes(&it));
-    let saved: SavedRecording = saved.and_then(Result::ok).ok_or(RecordingError::Damaged)?;
+    if plain_length / GREATEST_RATIO > body.len() {
+        return Err(RecordingError::Damaged);
+    }
+    let mut buffer = vec![0; plain_length];
+    let (plain, outcome) =
+        zlib_rs::decompress_slice(&mut buffer, body, InflateConfig { window_bits: RAW_DEFLATE });
+    let is_whole = outcome == ReturnCode::Ok && plain.len() == plain_length;
+    let saved: SavedRecording =
+        postcard::from_bytes(plain).ok().filter(|_| is_whole).ok_or(RecordingError::Damaged)?;
     match saved.motion.residuals.len() > 3 * MOST_POSITIONS {
         true => Err(RecordingError::TooLarge),
         false => Ok(saved),

@@ -59,14 +59,22 @@ fn bad_bytes_are_refused_with_their_cause() {
 /// The checksum is made right again, so that each check behind it has to hold by itself.
 #[test]
 fn a_body_that_makes_no_sense_is_refused_or_plays_without_a_panic() {
-    let plain = miniz_oxide::inflate::decompress_to_vec(&FLAG[24..]).unwrap();
+    let mut buffer = vec![0; 1 << 16];
+    let plain = zlib_rs::decompress_slice(
+        &mut buffer,
+        &FLAG[24..],
+        zlib_rs::InflateConfig { window_bits: -15 },
+    )
+    .0
+    .to_vec();
     let (mut random, mut refused) = (fastrand::Rng::with_seed(1), 0);
     for case in 0..240 {
         let mut plain = plain.clone();
         // The counts and indices come first.
         let index = if case < 20 { case } else { random.usize(..3000) };
         plain[index] = [0, 0x7f, 0xff][case % 3];
-        let body = miniz_oxide::deflate::compress_to_vec(&plain, 0);
+        let stored = zlib_rs::DeflateConfig { level: 0, window_bits: -15, ..default() };
+        let body = zlib_rs::compress_slice(&mut buffer, &plain, stored).0.to_vec();
         let header = [1, body.len() as u32, plain.len() as u32, crc32fast::hash(&body)];
         let bytes = [&FLAG[..8], header.map(u32::to_le_bytes).as_flattened(), &body].concat();
         match ClothRecording::from_bytes(&bytes) {
