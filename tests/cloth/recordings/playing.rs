@@ -78,7 +78,7 @@ fn it_keeps_to_its_speed_start_pause_and_transform() {
     );
 
     // It gives way to a cloth, comes back, and at last leaves the entity as it found it.
-    rig.insert(once, sheet(0.1, 3));
+    rig.insert(once, sheet(0.05, 3));
     rig.run(1);
     assert_eq!(rig.played(once).len(), 9);
     rig.world_mut().entity_mut(once).remove::<Cloth>();
