@@ -24,13 +24,12 @@ pub use restoring::RestoreClothSnapshot;
 pub use taking::{ClothSnapshotTaken, TakeClothSnapshot};
 
 use bevy::prelude::*;
-use exiting::put_off_exit;
 use handover::hand_over_cloths;
 use restoring::{end_rewind, make_room_for_snapshots, restore_snapshots};
 use taking::{OrphanedDrafts, draft_snapshots, finish_snapshots, hurry_cuts, keep_orphaned_drafts};
 
 use crate::cloth::{
-    runtime::{AddToStage, BuildSystems, DrawSystems, FrameSystems, ResultSystems, SolverCloth},
+    runtime::{AddToStage, BuildSystems, FrameSystems, ResultSystems, SolverCloth},
     solver::BackendSystems,
 };
 
@@ -46,6 +45,6 @@ pub(super) fn plugin(app: &mut App) {
         .add_to_stage(FrameSystems::Finish, end_rewind)
         .add_to_stage(FrameSystems::Draft, draft_snapshots)
         .add_to_stage(ResultSystems::Read, finish_snapshots)
-        .add_to_stage(DrawSystems::Finish, put_off_exit)
+        .add_plugins(exiting::plugin)
         .register_required_components::<SolverCloth, SnapshotDrafts>();
 }

@@ -28,7 +28,8 @@ pub struct TakeClothSnapshot;
 /// The answer to a [`TakeClothSnapshot`].
 ///
 /// The CPU writes it in the same frame. From the GPU it comes a few frames late, even if the cloth has been despawned or
-/// has restarted since. An [`AppExit`] that is written before `PostUpdate` is put off until the frame in which it comes.
+/// has restarted since. An [`AppExit`] that is written before `PostUpdate`, or by closing the window, is put off until the
+/// frame in which it comes.
 #[derive(Message, Debug, Clone)]
 #[non_exhaustive]
 pub struct ClothSnapshotTaken {

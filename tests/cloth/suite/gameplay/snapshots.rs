@@ -1,6 +1,9 @@
 //! Saving a cloth and restoring it.
 
-use bevy::prelude::*;
+use bevy::{
+    prelude::*,
+    window::{ExitSystems, exit_on_all_closed},
+};
 use bevy_drape::{SnapshotError, prelude::*};
 use drape_support::{headless::Headless, scenes::level};
 
@@ -251,4 +254,18 @@ fn a_snapshot_arrives_though_its_cloth_is_despawned_or_restarts_or_the_app_exits
     });
     assert!(frames.is_some_and(|it| ON_GPU || it == 1), "{frames:?}");
     assert_eq!(heard(&mut rig).len(), 1);
+}
+
+#[test]
+fn closing_the_last_window_waits_for_a_snapshot() {
+    let mut rig = plain_rig();
+    let cloth = rig.cloth((sheet(0.4, 4), Pins::above(0.2), SelfCollision::Off));
+    rig.run(5);
+    rig.insert(cloth, TakeClothSnapshot);
+    // The rig has no window, so Bevy's system asks to exit in every frame from here on.
+    rig.add_systems(Last, exit_on_all_closed.in_set(ExitSystems));
+    let frames = (1..=5).find(|_| Headless::frame(&mut rig, default()).is_err());
+    assert!(frames.is_some_and(|it| ON_GPU || it == 1), "{frames:?}");
+    assert_eq!(rig.should_exit(), Some(AppExit::Success));
+    assert_eq!(rig.world().resource::<Heard>().snapshots.len(), 1);
 }
