@@ -69,7 +69,11 @@ pub fn show_panel(
             for &exhibit in Exhibit::value_variants() {
                 let is_shown = matches!(stage.show, Show::Exhibit(it) if it == exhibit);
                 if ui.selectable_label(is_shown, exhibit.title()).clicked() {
-                    commands.queue(move |world: &mut World| Show::Exhibit(exhibit).present(world));
+                    commands.queue(move |world: &mut World| {
+                        world.resource_mut::<Complaint>().of_drop = None;
+                        world.resource_mut::<ClothClock>().paused = false;
+                        Show::Exhibit(exhibit).present(world);
+                    });
                 }
             }
         });

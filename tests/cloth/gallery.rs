@@ -55,7 +55,23 @@ fn a_dropped_model_is_dressed_by_its_names_and_a_bad_one_is_explained() {
     let lonely =
         br#"{"asset": {"version": "2.0"}, "buffers": [{"uri": "left.bin", "byteLength": 4}]}"#;
     assert!(from_page("lonely.gltf", lonely).unwrap_err().contains("left.bin"));
+    let hollow = br#"{"asset": {"version": "2.0"}, "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}]}"#;
+    assert!(from_page("hollow.gltf", hollow).unwrap_err().contains("accessor 0"));
     assert_eq!(rig.errors(), []);
+}
+
+#[test]
+fn another_programs_extras_do_not_keep_a_node_from_being_dressed() {
+    let nodes_with = |extras: serde_json::Value| {
+        let file = serde_json::json!({
+            "asset": { "version": "2.0" },
+            "nodes": [{ "name": "Cape", "mesh": 0, "extras": extras }],
+            "meshes": [{ "primitives": [] }],
+        });
+        Outline::of(file.to_string().as_bytes()).unwrap().nodes.len()
+    };
+    assert_eq!(nodes_with(serde_json::json!({ "Clothing": 1, "tag": "cloth" })), 1);
+    assert_eq!(nodes_with(serde_json::json!({ "user": { "Cloth_fabric": "silk" } })), 0);
 }
 
 #[test]

@@ -130,6 +130,14 @@ fn a_file_cut_anywhere_within_a_record_is_refused_with_that_line() {
         let error = read(&text[..end]).expect_err(&text[..end]);
         assert!(error.contains(&format!("line {},", text[..end].lines().count())), "{error}");
     }
+
+    // Here the last face names no new vertex.
+    let vertices: String = (0..12).map(|it| format!("v {} {} 0\n", it / 2, it % 2)).collect();
+    let text = format!("{vertices}f 1 3 4 2\nf 3 5 6 4\nf 5 7 8 6\nf 9 11 12 10\nf 8 7 9 10");
+    assert_eq!(read(&text).unwrap().len(), 10);
+    for lost in 1.."f 8 7 9 10".len() {
+        assert!(read(&text[..text.len() - lost]).unwrap_err().contains("line 17,"), "{lost}");
+    }
 }
 
 #[test]

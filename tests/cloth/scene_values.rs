@@ -4,6 +4,7 @@ use std::{fs, path::Path};
 
 use bevy::{
     asset::{LoadState, ReflectHandle},
+    mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh},
     prelude::*,
     reflect::{
         NamedField, TypeInfo, TypeRegistry, UnnamedField, enums::VariantInfo,
@@ -228,4 +229,27 @@ fn what_has_no_default_or_would_overwrite_a_value_is_named() {
         lines.len() == 3 && lines.iter().zip(causes).all(|it| it.0.contains(it.1)),
         "{lines:?}"
     );
+
+    let twins = scene_of(&[fabric, "\"bevy_drape::Pins\": ()"]).replace("294:", "295:");
+    load(&mut rig, folder.path(), "twins", twins).unwrap();
+    assert!(logged("twins.scn.ron")[0].contains("become one"));
+}
+
+#[test]
+fn joints_and_morph_weights_that_a_mesh_cannot_use_are_reported_and_left_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut rig = rig_in(folder.path());
+    let mesh =
+        "positions: [(0.0, 0.0, 0.0), (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)], triangles: [(0, 1, 2)]";
+    let assets = format!(
+        "\"bevy_drape::EmbeddedAssets\": (collider: Some(({mesh})), joints: [{FIRST}], morph_weights: [0.5])"
+    );
+    let file = load(&mut rig, folder.path(), "unmatched", scene_of(&[&assets])).unwrap();
+    rig.spawn(DynamicWorldRoot(file));
+    rig.wait_until("the mesh", |world| world.query::<&Mesh3d>().iter(world).len() == 1).unwrap();
+    rig.run(1);
+    let world = rig.world_mut();
+    let mut unusable = world.query::<AnyOf<(&SkinnedMesh, &MeshMorphWeights)>>();
+    assert_eq!(unusable.iter(world).count(), 0);
+    assert!(rig.errors()[0].problem.to_string().contains("no skin for its `joints`"));
 }

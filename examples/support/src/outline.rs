@@ -1,5 +1,9 @@
 //! What a glTF file offers to choose from: the nodes that could be cloth, and its clips.
 
+use gltf::json::{Value, deserialize::from_str};
+
+use crate::model::parse_gltf;
+
 /// Words for cloth, as artists name their nodes.
 const GARMENTS: [&str; 10] =
     ["Banner", "Cape", "Cloak", "Cloth", "Curtain", "Dress", "Flag", "Sail", "Scarf", "Skirt"];
@@ -20,12 +24,11 @@ pub struct Outline {
 impl Outline {
     /// Reads the bytes of a `.gltf` or `.glb` file.
     pub fn of(bytes: &[u8]) -> Result<Self, String> {
-        let document = gltf::Gltf::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes))
-            .map_err(|it| format!("it is not valid glTF ({it}); export it again, uncompressed"))?;
+        let document = parse_gltf(bytes)?;
         let has_properties = |node: &gltf::Node| {
             let mut extras =
                 node.extras().iter().chain(node.mesh().and_then(|it| it.extras().as_ref()));
-            extras.any(|it| it.get().to_lowercase().contains("\"cloth"))
+            extras.any(|it| has_cloth_key(&from_str(it.get()).unwrap_or_default()))
         };
         let plain = document.nodes().filter(|it| it.mesh().is_some() && !has_properties(it));
         let clip_name = |it: gltf::Animation| {
@@ -46,6 +49,13 @@ impl Outline {
             *is_cloth = !self.is_prepared && GARMENTS.iter().any(|word| has_word(name, word));
         }
     }
+}
+
+/// Exporters may wrap an artist's properties in objects of their own.
+fn has_cloth_key(extras: &Value) -> bool {
+    extras.as_object().into_iter().flatten().any(|(name, inner)| {
+        name.trim().to_lowercase().split('_').next() == Some("cloth") || has_cloth_key(inner)
+    })
 }
 
 /// "MageCape" and "old_cape.001" have the word "Cape", and "Landscape" and "Flagpole" have none.

@@ -6,14 +6,8 @@ use std::{
 };
 
 use bevy::{
-    asset::{
-        AssetLoader, AssetPath, LoadContext, LoadState,
-        io::{Reader, VecReader},
-    },
-    ecs::reflect::ReflectResource,
+    asset::{AssetLoader, AssetPath, LoadContext, LoadState, io::Reader},
     prelude::*,
-    reflect::TypeRegistryArc,
-    world_serialization::WorldAssetLoader,
 };
 use bevy_drape::prelude::*;
 
@@ -24,21 +18,17 @@ use crate::{
     model::Model,
     outline::Outline,
     scenes::InScene,
-    text,
 };
 
 /// In m: how far above the ground an OBJ starts.
 const DROP: f32 = 0.3;
 
-/// The loaders that [`OwnFile`] needs.
+/// The loader that [`OwnFile`] needs.
 pub struct OwnFilesPlugin;
 
 impl Plugin for OwnFilesPlugin {
     fn build(&self, app: &mut App) {
-        app.init_asset::<SceneFile>()
-            .init_asset_loader::<SceneFileLoader>()
-            .register_asset_loader(ObjLoader)
-            .add_systems(Update, spawn_scene_files);
+        app.register_asset_loader(ObjLoader);
     }
 }
 
@@ -156,7 +146,7 @@ impl OwnFile {
         let server = world.resource::<AssetServer>().clone();
         let loader = server.load_builder().override_unapproved();
         match self.kind {
-            Kind::Scene => _ = world.spawn((InScene, SceneFileRoot(loader.load(path)))),
+            Kind::Scene => _ = world.spawn((InScene, DynamicWorldRoot(loader.load(path)))),
             Kind::Gltf => {
                 games::ground(world);
                 let root = actors::actor(world, path, Some(self.outline.clip));
@@ -180,85 +170,12 @@ impl OwnFile {
 /// Why the scene or glTF file that is open could not be loaded, if it could not.
 pub fn scene_failure(world: &World) -> Option<String> {
     let scene = world
-        .try_query::<&SceneFileRoot>()
+        .try_query::<&DynamicWorldRoot>()
         .and_then(|mut it| Some(it.iter(world).next()?.0.id().untyped()));
     let model = || Some(world.try_query::<&Actor>()?.iter(world).next()?.file.id().untyped());
     match world.resource::<AssetServer>().load_state(scene.or_else(model)?) {
         LoadState::Failed(error) => Some(error.to_string()),
         _ => None,
-    }
-}
-
-/// A type of its own gets the file to our loader, whatever its extension.
-#[derive(Asset, TypePath)]
-pub struct SceneFile(Handle<DynamicWorld>);
-
-/// Gets the file's scene as its children.
-#[derive(Component)]
-#[require(Transform, Visibility)]
-pub struct SceneFileRoot(pub Handle<SceneFile>);
-
-fn spawn_scene_files(
-    mut commands: Commands,
-    roots: Query<(Entity, &SceneFileRoot), Without<DynamicWorldRoot>>,
-    files: Res<Assets<SceneFile>>,
-) {
-    for (entity, root) in &roots {
-        if let Some(SceneFile(scene)) = files.get(&root.0) {
-            commands.entity(entity).insert(DynamicWorldRoot(scene.clone()));
-        }
-    }
-}
-
-/// Bevy's own loader refuses a byte order mark, and its spawner panics at a type out of place.
-#[derive(TypePath)]
-struct SceneFileLoader {
-    bevys: WorldAssetLoader,
-    registry: TypeRegistryArc,
-}
-
-impl FromWorld for SceneFileLoader {
-    fn from_world(world: &mut World) -> Self {
-        let registry = world.resource::<AppTypeRegistry>().0.clone();
-        Self { bevys: WorldAssetLoader::from_world(world), registry }
-    }
-}
-
-impl SceneFileLoader {
-    fn check(&self, scene: &DynamicWorld) -> io::Result<()> {
-        let registry = self.registry.read();
-        let components = scene.entities.iter().flat_map(|it| &it.components).map(|it| (it, false));
-        for (value, is_resource) in components.chain(scene.resources.iter().map(|it| (it, true))) {
-            let Some(info) = value.get_represented_type_info() else { continue };
-            let (id, name) = (info.type_id(), info.type_path());
-            if registry.get_type_data::<ReflectComponent>(id).is_none()
-                || registry.get_type_data::<ReflectResource>(id).is_some() != is_resource
-            {
-                let role = if is_resource { "resource" } else { "component" };
-                return Err(io::Error::other(format!(
-                    "`{name}` is not a {role}; move or remove it"
-                )));
-            }
-        }
-        Ok(())
-    }
-}
-
-impl AssetLoader for SceneFileLoader {
-    type Asset = SceneFile;
-    type Settings = ();
-    type Error = io::Error;
-
-    async fn load(
-        &self,
-        reader: &mut dyn Reader,
-        _: &(),
-        context: &mut LoadContext<'_>,
-    ) -> io::Result<SceneFile> {
-        let mut text = VecReader::new(text::decode(&read_all(reader).await?).into_bytes());
-        let scene = self.bevys.load(&mut text, &(), context).await.map_err(io::Error::other)?;
-        self.check(&scene)?;
-        Ok(SceneFile(context.add_labeled_asset("Scene", scene)))
     }
 }
 
@@ -276,17 +193,13 @@ impl AssetLoader for ObjLoader {
         _: &(),
         _: &mut LoadContext<'_>,
     ) -> io::Result<Mesh> {
-        let model = Model::from_obj(&read_all(reader).await?).map_err(io::Error::other)?;
+        let mut bytes = Vec::new();
+        reader.read_to_end(&mut bytes).await?;
+        let model = Model::from_obj(&bytes).map_err(io::Error::other)?;
         Ok(model.mesh().0)
     }
 
     fn extensions(&self) -> &[&str] {
         &["obj", "OBJ"]
     }
-}
-
-async fn read_all(reader: &mut dyn Reader) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader.read_to_end(&mut bytes).await?;
-    Ok(bytes)
 }

@@ -351,13 +351,13 @@ impl LiveClothItem<'_, '_> {
             can_be_halved: self.can_be_halved()
                 && self.entry.substeps.is_none()
                 && !islands.nodes[node].is_halved,
-            needs_every_step: any(|it| it.needs_every_step),
+            needs_every_step: self.is_recorded || any(|it| it.needs_every_step),
             can_pause: self.can_be_carried() && !any(|it| it.has_load),
             is_swept: any(|it| it.sweep > 0.0),
             is_carried: awake()
                 .map(|it| &islands.nodes[it])
                 .any(|it| !it.is_pinned && it.found.sweep > 0.0),
-            is_noticed: self.detail.is_seen || self.is_read || self.is_recorded,
+            is_noticed: self.detail.is_seen || self.is_read,
             prominence: self
                 .detail
                 .prominence(self.in_world(islands.nodes[node].measured), criteria.cameras),

@@ -34,7 +34,8 @@ pub struct ClothPlayback {
     /// 1 is as it was recorded, and under 0 is backwards. A change goes on from the moment that shows.
     pub speed: f32,
     /// The moment of the recording to begin at, in s; a change goes there. With `None` a loop takes one of 32 phases, so
-    /// that a crowd is not in step, and any other playback begins at its start.
+    /// that a crowd is not in step, and any other playback begins at its start. In a loop, a moment outside the
+    /// [`loop_range`](ClothRecording::loop_range) is moved into it by whole turns of the loop.
     pub start: Option<f32>,
     /// Holds the moment that shows.
     pub paused: bool,

@@ -17,6 +17,7 @@ const HEADER_BYTES: usize = MAGIC.len() + 16;
 /// The most bytes of a body once inflated, and the most positions in all frames, which take 12 bytes each as they play.
 const MOST_BYTES: usize = 1 << 28;
 pub(super) const MOST_POSITIONS: usize = 1 << 25;
+const MOST_PARTS: usize = 1 << 16;
 
 /// Why a [`ClothRecording`](crate::ClothRecording) cannot be read.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -57,7 +58,7 @@ pub enum RecordingError {
 
 pub(super) fn write(saved: &SavedRecording) -> Result<Vec<u8>, RecordingError> {
     let plain = postcard::to_allocvec(saved).expect("plain data has an encoding");
-    if plain.len() > MOST_BYTES {
+    if plain.len() > MOST_BYTES || saved.parts.len() > MOST_PARTS {
         return Err(RecordingError::TooLarge);
     }
     // Residuals are noise, but for the runs of still cloth. Looking for other matches makes the file a tenth larger.
@@ -102,6 +103,11 @@ pub(super) fn read(bytes: &[u8]) -> Result<SavedRecording, RecordingError> {
     let (plain, outcome) =
         zlib_rs::decompress_slice(&mut buffer, body, InflateConfig { window_bits: RAW_DEFLATE });
     let is_whole = outcome == ReturnCode::Ok && plain.len() == plain_length;
+    // A part takes twenty times its stored size in memory, so their count is read first.
+    let head = postcard::take_from_bytes::<(f32, Option<u32>, u8, usize)>(plain);
+    if head.is_ok_and(|((.., parts), _)| parts > MOST_PARTS) {
+        return Err(RecordingError::TooLarge);
+    }
     let saved: SavedRecording =
         postcard::from_bytes(plain).ok().filter(|_| is_whole).ok_or(RecordingError::Damaged)?;
     match saved.motion.residuals.len() > 3 * MOST_POSITIONS {

@@ -36,6 +36,21 @@ pub(crate) struct EmbeddedAssets {
     pub morph_weights: Vec<f32>,
 }
 
+impl EmbeddedAssets {
+    /// Bevy's renderer fails at joints or morph weights that the mesh has no use for. A cloth checks its own.
+    fn drop_unmatched(&mut self, mut report: impl FnMut(String)) {
+        let Some(mesh) = self.collider.as_ref().filter(|_| self.cloth.is_none()) else { return };
+        if !self.joints.is_empty() && !mesh.has_skin() {
+            report("its mesh has no skin for its `joints`, which are left out".into());
+            self.joints.clear();
+        }
+        if !self.morph_weights.is_empty() && !mesh.has_morphs() {
+            report("its mesh has no targets for its `morph_weights`, which are left out".into());
+            self.morph_weights.clear();
+        }
+    }
+}
+
 /// The poses that a cloth starts with in the spaces of some of its anchors, in place of those that their
 /// transforms give.
 #[derive(Component, Reflect, Clone, Default)]
@@ -63,6 +78,7 @@ pub(super) fn unpack_assets(
     mut reporter: Reporter,
 ) {
     for (entity, mut assets, detail, listed, is_cloth, has_mesh) in &mut packed {
+        assets.drop_unmatched(|it| reporter.report_once(Some(entity), &ClothProblem::BadScene(it)));
         let mut add = |mesh: EmbeddedMesh| {
             let mesh = mesh
                 .into_mesh(|it| reporter.report_once(Some(entity), &ClothProblem::BadScene(it)));

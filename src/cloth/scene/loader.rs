@@ -114,10 +114,14 @@ fn is_ours(type_path: &str) -> bool {
     type_path.starts_with("bevy_drape::")
 }
 
-/// The entities and meshes that our components leave out or that the file lacks, for which there is no useful default.
+/// Entities that merge, and the entities and meshes that our components leave out or that the file lacks.
 fn find_gaps(scene: &mut DynamicWorld, registry: &TypeRegistry) -> Vec<String> {
-    let present: EntityHashSet = scene.entities.iter().map(|it| it.entity).collect();
-    let mut gaps = Vec::new();
+    let mut present = EntityHashSet::default();
+    let twins = scene.entities.iter().map(|it| it.entity).filter(|&it| !present.insert(it));
+    let mut gaps = Vec::from_iter(twins.map(|it| {
+        let number = it.to_bits();
+        format!("two entities have the number {number}, and become one; give one another number")
+    }));
     for entity in &mut scene.entities {
         let number = entity.entity.to_bits();
         let has_meshes = entity.components.iter().any(|it| it.represents::<EmbeddedAssets>());

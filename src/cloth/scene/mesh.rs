@@ -82,6 +82,15 @@ impl EmbeddedMesh {
         Ok(embedded)
     }
 
+    pub(super) fn has_skin(&self) -> bool {
+        !self.joints.is_empty() && !self.weights.is_empty()
+    }
+
+    pub(super) fn has_morphs(&self) -> bool {
+        !self.morph_targets.is_empty()
+            && self.morph_targets.len().is_multiple_of(self.positions.len())
+    }
+
     /// `report` hears of what is damaged. Whatever uses the mesh checks the rest, as it would any other.
     pub(super) fn into_mesh(self, mut report: impl FnMut(String)) -> Mesh {
         let vertices = self.positions.len();

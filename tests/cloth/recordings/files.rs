@@ -56,6 +56,13 @@ fn bad_bytes_are_refused_with_their_cause() {
     assert_eq!(error(&lines.join(&b"\r\n"[..])), Damaged);
 }
 
+fn file_of(plain: &[u8]) -> Vec<u8> {
+    let stored = zlib_rs::DeflateConfig { level: 0, window_bits: -15, ..default() };
+    let body = zlib_rs::compress_slice(&mut vec![0; 1 << 16], plain, stored).0.to_vec();
+    let header = [1, body.len() as u32, plain.len() as u32, crc32fast::hash(&body)];
+    [&FLAG[..8], header.map(u32::to_le_bytes).as_flattened(), &body].concat()
+}
+
 /// The checksum is made right again, so that each check behind it has to hold by itself.
 #[test]
 fn a_body_that_makes_no_sense_is_refused_or_plays_without_a_panic() {
@@ -73,14 +80,15 @@ fn a_body_that_makes_no_sense_is_refused_or_plays_without_a_panic() {
         // The counts and indices come first.
         let index = if case < 20 { case } else { random.usize(..3000) };
         plain[index] = [0, 0x7f, 0xff][case % 3];
-        let stored = zlib_rs::DeflateConfig { level: 0, window_bits: -15, ..default() };
-        let body = zlib_rs::compress_slice(&mut buffer, &plain, stored).0.to_vec();
-        let header = [1, body.len() as u32, plain.len() as u32, crc32fast::hash(&body)];
-        let bytes = [&FLAG[..8], header.map(u32::to_le_bytes).as_flattened(), &body].concat();
-        match ClothRecording::from_bytes(&bytes) {
+        match ClothRecording::from_bytes(&file_of(&plain)) {
             Ok(recording) => assert_eq!(positions_at(&recording, 0.9, case % 2 == 0).len(), 40),
             Err(error) => refused += usize::from(error == Damaged),
         }
     }
     assert!(refused > 30, "{refused}");
+    let with_millions_of_parts = [&plain[..6], &[0xff, 0xff, 0x7f]].concat();
+    assert_eq!(
+        ClothRecording::from_bytes(&file_of(&with_millions_of_parts)).unwrap_err(),
+        TooLarge
+    );
 }

@@ -7,7 +7,7 @@ use super::{
     Headless, all_cores,
     gpu::{check_adapter, no_window, renderer},
 };
-use crate::{actors::Actor, own_files::SceneFileRoot};
+use crate::actors::Actor;
 
 /// How to make a [`Headless`].
 #[derive(Default)]
@@ -77,15 +77,17 @@ impl Headless {
     /// Waits until all scene files have spawned or failed, and their cloths have too.
     pub fn wait_for_scene(&mut self) -> Result<(), String> {
         self.wait_until("the scene", |world| {
-            let mut roots = world.query_filtered::<AnyOf<(&Actor, &SceneFileRoot, &DynamicWorldRoot)>, Without<Children>>();
+            let mut roots =
+                world.query_filtered::<AnyOf<(&Actor, &DynamicWorldRoot)>, Without<Children>>();
             let mut statuses = world.query_filtered::<Option<&ClothStatus>, With<Cloth>>();
-            let has_ended = |(actor, own, root): (Option<&Actor>, Option<&SceneFileRoot>, Option<&DynamicWorldRoot>)| {
-                let file = (actor.map(|it| it.file.id().untyped()))
-                    .or(own.map(|it| it.0.id().untyped()))
-                    .or(root.map(|it| it.id().untyped()));
+            let has_ended = |(actor, root): (Option<&Actor>, Option<&DynamicWorldRoot>)| {
+                let file =
+                    (actor.map(|it| it.file.id().untyped())).or(root.map(|it| it.id().untyped()));
                 let scene = root.and_then(|it| world.resource::<Assets<DynamicWorld>>().get(&it.0));
                 scene.is_some_and(|it| it.entities.is_empty())
-                    || file.is_some_and(|it| world.resource::<AssetServer>().load_state(it).is_failed())
+                    || file.is_some_and(|it| {
+                        world.resource::<AssetServer>().load_state(it).is_failed()
+                    })
             };
             let has_started = |it: Option<&ClothStatus>| {
                 matches!(it, Some(ClothStatus::Running | ClothStatus::Failed(_)))

@@ -7,13 +7,27 @@ use gltf::{Document, Gltf, Node, Primitive, Semantic, buffer::Data, mesh::Mode};
 
 use super::{Corner, Model, Nodes, flip_v};
 
+/// The document in the bytes of a `.gltf` or `.glb` file, once it is known to be valid.
+pub(crate) fn parse(bytes: &[u8]) -> Result<Gltf, String> {
+    let invalid =
+        |cause: String| format!("it is not valid glTF ({cause}); export it again, uncompressed");
+    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    let Gltf { document, blob } =
+        Gltf::from_slice_without_validation(bytes).map_err(|it| invalid(it.to_string()))?;
+    // The crate's validation panics at positions whose accessor is missing.
+    let root = document.into_json();
+    let mut accessors =
+        root.meshes.iter().flat_map(|it| &it.primitives).flat_map(|it| it.attributes.values());
+    if let Some(missing) = accessors.find(|it| it.value() >= root.accessors.len()) {
+        return Err(invalid(format!("a mesh names accessor {missing}, which it lacks")));
+    }
+    let document = Document::from_json(root).map_err(|it| invalid(it.to_string()))?;
+    Ok(Gltf { document, blob })
+}
+
 /// The triangles of some nodes, placed as the file's hierarchy places them.
 pub(super) fn read(bytes: &[u8], folder: Option<&Path>, nodes: Nodes) -> Result<Model, String> {
-    let invalid = |error: gltf::Error| {
-        format!("it is not valid glTF ({error}); export it again, uncompressed")
-    };
-    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    let Gltf { document, blob } = Gltf::from_slice(bytes).map_err(invalid)?;
+    let Gltf { document, blob } = parse(bytes)?;
     let buffers = gltf::import_buffers(&document, folder, blob).map_err(|error| {
         format!("one of its buffers cannot be read ({error}); keep its .bin files beside it")
     })?;

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
+pub(crate) use self::gltf::parse as parse_gltf;
 use crate::grid::triangle_mesh;
 
 /// A file's triangles, with its positions and UVs indexed apart as OBJ has them.

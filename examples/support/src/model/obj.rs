@@ -40,7 +40,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model, String> {
     check_numbers(&records, &data)?;
 
     let mut builder = Builder::default();
-    let mut is_used = vec![false; data.position.len()];
+    let (mut is_used, mut faces) = (vec![false; data.position.len()], Vec::new());
     let mut elements = data.objects.iter().flat_map(|it| &it.groups).flat_map(|it| &it.polys);
     for record in &records {
         if let Some(fewest) = record.fewest_vertices() {
@@ -49,6 +49,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model, String> {
             vertices.iter().for_each(|it| is_used[it.0] = true);
             if fewest == 3 {
                 builder.add_face(vertices, &data);
+                faces.push(vertices);
             }
         } else if matches!(record.keyword.as_str(), "o" | "g") {
             // Each group has vertices of its own.
@@ -56,15 +57,19 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model, String> {
         }
     }
 
-    // A record that is cut within a number, or after a quad's third corner, is valid. But the faces after it are missing.
+    // A record that is cut within a number, or after a quad's third corner, is valid. So only the mesh can tell.
     let last_line = text.rsplit('\n').next().unwrap_or_default();
-    let unused = is_used.iter().filter(|it| !**it).count();
-    if let Some(last) = records.last().filter(|_| unused > 0 && !statement_of(last_line).is_empty())
-    {
-        let cause = format!(
-            "it ends there with no line break, and no face uses {unused} of its vertices, so it is cut short"
-        );
-        return Err(last.fault(&cause) + ", or end its last line if it is whole");
+    if let Some(last) = records.last().filter(|_| !statement_of(last_line).is_empty()) {
+        let unused = is_used.iter().filter(|it| !**it).count();
+        let ends_in_face = last.fewest_vertices() == Some(3);
+        let sign = match unused {
+            0 => oddity_of_last(&faces).filter(|_| ends_in_face).map(str::to_owned),
+            _ => Some(format!("no face uses {unused} of its vertices")),
+        };
+        if let Some(sign) = sign {
+            let cause = format!("it ends there with no line break, and {sign}, so it is cut short");
+            return Err(last.fault(&cause) + ", or end its last line if it is whole");
+        }
     }
     if builder.model.corners.is_empty() {
         return Err(
@@ -73,6 +78,21 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model, String> {
         );
     }
     Ok(builder.model)
+}
+
+/// How the last face shows that it has lost a corner, or the end of its last number.
+fn oddity_of_last(faces: &[&[IndexTuple]]) -> Option<&'static str> {
+    let (last, others) = faces.split_last().filter(|it| it.1.len() > 1)?;
+    let (end, rest) = last.split_last()?;
+    let has = |face: &[IndexTuple], vertex: &IndexTuple| face.iter().any(|it| it.0 == vertex.0);
+    let around = || others.iter().filter(|it| has(it, end));
+    let is_apart =
+        around().next().is_some() && !around().any(|it| rest.iter().any(|other| has(it, other)));
+    if others.iter().all(|it| it.len() > last.len()) {
+        Some("all other faces have more corners")
+    } else {
+        (is_apart || has(rest, end)).then_some("its last vertex does not fit the others")
+    }
 }
 
 fn statement_of(line: &str) -> &str {

@@ -97,6 +97,15 @@ fn substeps_that_were_set_are_never_shed() {
 }
 
 #[test]
+fn cloth_that_is_being_recorded_sheds_nothing() {
+    let mut rig = timed_rig();
+    let [recorded, other] = [0.0, 3.0].map(|x| rig.cloth(swinging(Vec3::X * x)));
+    rig.insert(recorded, ClothRecorder::new(10.0));
+    starve(&mut rig);
+    assert_eq!([recorded, other].map(|it| activity(&rig, it)), [Awake, Lagging]);
+}
+
+#[test]
 fn a_hammock_that_bears_a_body_keeps_its_bits_while_other_cloth_sheds() {
     let [free, starved] = [ClothBudget::Unlimited, NO_TIME].map(|budget| {
         let mut rig = timed_rig();
