@@ -10,7 +10,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::{ClothInfo, ClothReadback, ClothSystems};
+use crate::{ClothInfo, ClothReadback, ClothSystems, cloth::playback::PlaybackSystems};
 
 /// Marks a `SimplifiedMesh` as ours. A clone of its entity makes its own, since its `ClothInfo` is new.
 #[derive(Component, Clone)]
@@ -22,7 +22,8 @@ pub(crate) fn add_systems(app: &mut App) {
         follow_readbacks.run_if(resource_exists::<Assets<Mesh>>),
         forget_former_cloths,
     );
-    app.add_systems(PostUpdate, systems.after(ClothSystems::Queue).before(AssetEventSystems));
+    let systems = systems.after(ClothSystems::Queue).after(PlaybackSystems);
+    app.add_systems(PostUpdate, systems.before(AssetEventSystems));
 }
 
 fn ask_for_readbacks(

@@ -42,10 +42,14 @@ fn banner(rig: &mut Rig, name: &str) -> Vec<Entity> {
 
 /// The row of each vertex of a primitive, from the top. Call it before the banner moves.
 fn rows_of(rig: &Rig, primitive: Entity) -> Vec<usize> {
-    let mesh = match rig.world().get::<Cloth>(primitive) {
-        Some(Cloth::Mesh(source)) => rig.world().resource::<Assets<Mesh>>().get(source).unwrap(),
-        _ => rig.drawn_mesh(primitive),
+    let world = rig.world();
+    let mut lists = world.try_query::<&ClothParts>().unwrap();
+    let mut parts = lists.iter(world).flat_map(|it| &it.0);
+    let source = match world.get::<Cloth>(primitive) {
+        Some(Cloth::Mesh(source)) => source,
+        _ => &parts.find(|it| it.entity == primitive).unwrap().mesh,
     };
+    let mesh = world.resource::<Assets<Mesh>>().get(source).unwrap();
     let positions = mesh.attribute(Mesh::ATTRIBUTE_POSITION).unwrap().as_float3().unwrap();
     positions.iter().map(|it| (-4.0 * it[1]).round() as usize).collect()
 }

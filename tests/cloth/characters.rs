@@ -226,7 +226,8 @@ fn each_fault_names_file_node_and_remedy_and_leaves_the_mesh_drawn() {
             lines.iter().filter(|it| it.contains(&format!("node \"{name}\""))).collect();
         assert!(named.len() == 1 && named[0].contains(remedy), "{name}: {named:?}");
         let primitive = last_child(&mut rig, name);
-        assert_eq!(rig.drawn_mesh(primitive).count_vertices(), 54);
+        // Cloth that runs is drawn curved, with further vertices.
+        assert!(rig.drawn_mesh(primitive).count_vertices() >= 54);
     }
     assert!(
         lines.iter().any(|it| it.contains("no node or bone \"Vevlet\"; the nearest is \"Velvet\""))

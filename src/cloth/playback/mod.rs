@@ -18,6 +18,10 @@ use showing::show_recordings;
 
 use crate::cloth::components::ClothSystems;
 
+/// Moves the players, and writes their meshes.
+#[derive(SystemSet, Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct PlaybackSystems;
+
 pub(super) fn plugin(app: &mut App) {
     let is_playing = any_match_filter::<Or<(With<ClothPlayback>, With<Playhead>, With<Drawer>)>>;
     app.register_type::<(ClothPlayback, ClothPlaybackParts)>().add_systems(
@@ -27,6 +31,7 @@ pub(super) fn plugin(app: &mut App) {
             release_drawers.run_if(is_playing).before(TransformSystems::Propagate),
             (move_playheads, take_drawers, ride_joints, show_recordings)
                 .chain()
+                .in_set(PlaybackSystems)
                 .run_if(is_playing)
                 .after(ClothSystems::Queue)
                 .after(VisibilitySystems::UpdateFrusta)

@@ -46,6 +46,7 @@ pub(super) fn plugin(app: &mut App) {
         PostUpdate,
         standard_material::unpack_materials
             .run_if(any_with_component::<EmbeddedMaterials>)
+            .after(unpack_assets)
             .before(TransformSystems::Propagate),
     );
 }

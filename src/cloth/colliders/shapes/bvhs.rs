@@ -85,22 +85,26 @@ impl ColliderMeshes {
         }
     }
 
-    /// Marks the mesh that a collider uses, and gives its key if it has one. A collider that has been sheared keeps its own
-    /// mesh, so that one which turns through square is never without.
-    fn note_use(&mut self, entity: Entity, source: Unsheared, shear: Mat3) -> Option<MeshKey> {
-        let (form, mut is_outdated) = (ShearedForm { source, shear }, false);
-        let key = if shear != Mat3::IDENTITY || self.forms.contains_key(&entity) {
-            is_outdated = self.forms.get(&entity).is_none_or(|it| !it.is_like(&form));
-            self.forms.extend(is_outdated.then_some((entity, form)));
-            MeshKey::Sheared(entity)
-        } else if let Unsheared::Mesh(id) = source {
-            MeshKey::Shared(id)
-        } else {
-            return None;
-        };
-        let mesh = self.meshes.entry(key).or_default();
-        (mesh.is_used, mesh.is_read) = (true, mesh.is_read && !is_outdated);
-        Some(key)
+    /// A box that was never sheared has no mesh.
+    fn key_of(&self, entity: Entity, source: Unsheared) -> Option<MeshKey> {
+        match source {
+            _ if self.forms.contains_key(&entity) => Some(MeshKey::Sheared(entity)),
+            Unsheared::Mesh(id) => Some(MeshKey::Shared(id)),
+            Unsheared::Cuboid(_) => None,
+        }
+    }
+
+    /// Marks the mesh that a collider uses. A collider that has been sheared keeps its own mesh, so that one which turns
+    /// through square is never without.
+    fn note_use(&mut self, entity: Entity, source: Unsheared, shear: Mat3) {
+        let form = ShearedForm { source, shear };
+        let is_outdated =
+            self.forms.get(&entity).map_or(shear != Mat3::IDENTITY, |it| !it.is_like(&form));
+        self.forms.extend(is_outdated.then_some((entity, form)));
+        if let Some(key) = self.key_of(entity, source) {
+            let mesh = self.meshes.entry(key).or_default();
+            (mesh.is_used, mesh.is_read) = (true, mesh.is_read && !is_outdated);
+        }
     }
 
     /// Has all that was made from an asset read again, if it `is_modified` or has failed.
@@ -159,23 +163,27 @@ pub(crate) fn read_collider_meshes(
     } else {
         Allowance::new(upload_room)
     };
-    let uses = Vec::from_iter(colliders.iter().filter_map(|(entity, collider, handle)| {
-        let source = match collider.shape {
-            ClothColliderShape::Mesh => Unsheared::Mesh(handle?.id()),
-            ClothColliderShape::Cuboid { size } if collider.check().is_ok() => {
-                Unsheared::Cuboid(size)
-            }
-            _ => return None,
-        };
-        Some((known.note_use(entity, source, shears.of(entity))?, source, handle))
-    }));
+    let uses = || {
+        colliders.iter().filter_map(|(entity, collider, handle)| {
+            let source = match collider.shape {
+                ClothColliderShape::Mesh => Unsheared::Mesh(handle?.id()),
+                ClothColliderShape::Cuboid { size } if collider.check().is_ok() => {
+                    Unsheared::Cuboid(size)
+                }
+                _ => return None,
+            };
+            Some((entity, source, handle))
+        })
+    };
+    uses().for_each(|(entity, source, _)| known.note_use(entity, source, shears.of(entity)));
     let count = known.meshes.len();
     known.meshes.retain(|_, mesh| mesh.is_used);
     known.forms.retain(|&it, _| known.meshes.contains_key(&MeshKey::Sheared(it)));
     has_changed |= known.meshes.len() != count;
 
     known.are_loading = false;
-    for (key, source, handle) in uses {
+    for (entity, source, handle) in uses() {
+        let Some(key) = known.key_of(entity, source) else { continue };
         let Some(mesh) = known.meshes.get_mut(&key).filter(|it| it.is_used) else {
             continue;
         };

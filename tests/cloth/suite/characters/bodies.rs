@@ -76,7 +76,10 @@ fn the_runner_from_blender_is_dressed_with_no_code() {
         cloths.len() == 2
             && cloths.iter().all(|&it| rig.get::<Fabric>(it).density == Fabric::DENIM.density)
     );
-    assert!(cloths.iter().all(|&it| !rig.drawn_mesh(it).contains_attribute(Mesh::ATTRIBUTE_COLOR)));
+    // Blender gives the skirt white colours beside its paint, and only the paint would show.
+    let colors =
+        cloths.iter().filter_map(|&it| rig.drawn_mesh(it).attribute(Mesh::ATTRIBUTE_COLOR));
+    assert!(colors.flat_map(|it| bytemuck::cast_slice(it.get_bytes())).all(|it: &f32| *it > 0.99));
     assert_eq!(Balls::of_all(&mut rig).len(), 25);
     let (mut worst, mut deepest, mut furthest) = (0.0_f32, 0.0_f32, 0.0_f32);
     // The clip takes a few frames to start.
