@@ -232,7 +232,7 @@ fn each_fault_names_file_node_and_remedy_and_leaves_the_mesh_drawn() {
     assert!(
         lines.iter().any(|it| it.contains("no node or bone \"Vevlet\"; the nearest is \"Velvet\""))
     );
-    assert_eq!(rig.errors().len(), 15);
+    assert_eq!(rig.errors().len(), 16);
 }
 
 /// A CPU app with the runner spawning at `place`, standing still.
