@@ -68,7 +68,7 @@ pub fn slashed_banner(world: &mut World) {
     ));
 }
 
-/// One flag is simulated and recorded. [`raise_flags`] then fills the other poles of its field with the recording.
+/// One flag is simulated and recorded. `raise_flags` then fills the other poles of its field with the recording.
 pub fn field_of_flags(world: &mut World) {
     let staff = Mesh3d(world.add_asset(Cylinder::new(0.016, HOIST + 0.35).mesh().resolution(8)));
     for foot in field() {
