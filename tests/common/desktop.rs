@@ -32,6 +32,8 @@ impl Desktop {
             Command::new("Xvfb")
                 .args(options)
                 .stdout(Stdio::piped())
+                // Xvfb complains of each display that it finds taken.
+                .stderr(Stdio::null())
                 .spawn()
                 .expect("Xvfb is missing; run scripts/test"),
         );
