@@ -10,7 +10,7 @@ use bevy::{
     render::renderer::RenderDevice,
 };
 
-use super::materials::{EmbeddedMaterial, EmbeddedMaterials, SavedTexture};
+use super::materials::{EmbeddedMaterials, SavedTexture};
 use crate::cloth::{components::ClothProblem, runtime::Reporter};
 
 /// The one field that reflection leaves out.
@@ -45,7 +45,7 @@ impl MaterialPacker {
         let Some(material) = materials.and_then(|it| it.get(id)) else {
             return vec!["its material, which does not exist; add that to the assets".into()];
         };
-        let (mut saved, mut left_out) = (EmbeddedMaterial::default(), Vec::new());
+        let (mut saved, mut left_out) = (super::materials::EmbeddedMaterial::default(), Vec::new());
         let usual = StandardMaterial::default();
         let mut values = Vec::new();
         if material.cull_mode != usual.cull_mode {
