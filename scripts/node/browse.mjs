@@ -111,7 +111,9 @@ async function check(page, origin, { link, api, backend, error, drop, prepare })
   page.on('pageerror', (it) => errors.push(it.message));
   page.on('console', (it) => {
     // Bevy logs every level through `console.log`, and Chromium gives WebGL's errors as warnings.
-    if (it.type() === 'error' || /%cERROR|GL_INVALID|INVALID_OPERATION/.test(it.text())) errors.push(it.text());
+    if (it.type() === 'error' || /%cERROR|GL_INVALID|INVALID_OPERATION/.test(it.text())) {
+      errors.push(`${it.text()} at ${it.location().url}`);
+    }
   });
   if (prepare) await page.addInitScript(prepare);
   await page.addInitScript(() => {
