@@ -33,8 +33,9 @@ pub(super) fn commit_ticks(
     let FrameBuilder { frame, ticks, merged, .. } = &mut *builder;
     if let Some(longest) = ticks.iter().map(StepBuilder::longest_list).max() {
         // The merged step and the one that settles cloths take room too.
-        clock.room =
-            Some(((backend.arenas.buffer_bytes / longest as u64) as usize).saturating_sub(2));
+        let room = (backend.arenas.buffer_bytes / longest as u64).saturating_sub(2);
+        // The CPU's room is more than a browser's 32 bits can count.
+        clock.room = usize::try_from(room).ok();
     }
     // The room that the ticks went by was the last frame's.
     let count = ticks.len().min(clock.most_steps());
